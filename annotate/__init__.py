@@ -1,0 +1,1 @@
+"""What people and models add to a corpus."""

@@ -1,0 +1,1 @@
+"""Text models: features, term selection, SVMs, evaluation and model files."""

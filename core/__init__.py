@@ -1,0 +1,1 @@
+"""Records, errors, settings, language identification and the worker pool."""

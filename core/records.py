@@ -1,0 +1,63 @@
+"""The records that pass between the stages."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    POST = "post"
+    COMMENT = "comment"
+    REVIEW = "review"
+    TEXT = "text"  # a stretch of the page's main text
+
+
+class Label(StrEnum):
+    UGC = "ugc"
+    EDITORIAL = "editorial"
+
+
+# Stands in `Block.model` where the model does not know the language.
+BY_STRUCTURE = "structure"
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """A response as it was fetched. Header names are in lower case."""
+
+    url: str
+    body: bytes
+    headers: Mapping[str, str] = field(default_factory=dict)
+    status: int = 200
+    fetched_at: datetime = field(default_factory=now)
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """A post, or a stretch of main text. docs/corpus.md defines the fields."""
+
+    id: str
+    url: str
+    kind: Kind
+    text: str
+    own_text: str
+    thread_id: str
+    author: str | None = None
+    date: str | None = None
+    permalink: str | None = None
+    title: str | None = None
+    parent_id: str | None = None
+    position: int | None = None
+    rating: float | None = None
+    lang: str | None = None
+    label: Label | None = None
+    ugc_score: float | None = None
+    model: str | None = None  # what gave the label
+    staff: bool = False  # the page marks the writer as speaking for the company
+    found_by: str = ""
+    source_id: str | None = None  # the site's own id for the post

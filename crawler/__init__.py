@@ -1,0 +1,1 @@
+"""Search, polite fetching and extraction."""

@@ -1,0 +1,1 @@
+"""From a response to blocks and links, with no network and no database."""

@@ -1,0 +1,55 @@
+"""A page, parsed once."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from urllib.parse import urljoin
+
+from lxml import etree
+from lxml.html import HtmlElement, HTMLParser
+from scrapy.http import HtmlResponse
+
+from ugcmill.core.records import Page
+
+# Without huge_tree, libxml2 silently drops whatever is nested more than 256 deep.
+_PARSER = HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    tree: HtmlElement
+    html: str  # the source, for searches that are quicker than a walk of the tree
+    url: str
+    base_url: str  # what relative links start from
+    fetched_at: datetime
+    declared_lang: str | None  # as the page gives it, in lower case: "en-gb"
+
+    def link(self, href: str | None) -> str | None:
+        """The absolute http(s) URL that an href means, if any."""
+        return _absolute(self.base_url, href)
+
+
+def _absolute(base: str, href: str | None) -> str | None:
+    try:
+        url = urljoin(base, href.strip()) if href else ""
+    except ValueError:
+        return None
+    return url if url.startswith(("http://", "https://")) else None
+
+
+def decode(page: Page) -> str:
+    headers = {"Content-Type": page.headers.get("content-type", "")}
+    return HtmlResponse(page.url, headers=headers, body=page.body).text
+
+
+def parse_html(html: str) -> HtmlElement:
+    tree = etree.fromstring(html.replace("\0", "").encode(errors="replace"), _PARSER)
+    return tree if tree is not None else parse_html("<html></html>")
+
+
+def parse(page: Page) -> Document:
+    html = decode(page)
+    tree = parse_html(html)
+    base = tree.find("head/base")
+    base_url = _absolute(page.url, None if base is None else base.get("href")) or page.url
+    lang = (tree.get("lang") or tree.get("xml:lang") or "").strip().lower().replace("_", "-")
+    return Document(tree, html, page.url, base_url, page.fetched_at, lang or None)

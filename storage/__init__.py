@@ -1,0 +1,1 @@
+"""The corpus database, and tables in and out."""

@@ -1,0 +1,1 @@
+"""Turn a search query into a corpus of user-generated content."""

@@ -1,0 +1,33 @@
+"""The command line. Commands import their workflow when called, so that `--help` is quick."""
+
+import io
+import sys
+
+import typer
+
+from ugcmill.cli import gold, models
+from ugcmill.cli.console import say
+from ugcmill.core.errors import UgcmillError, UsageError
+
+app = typer.Typer(
+    help="Turn a search query into a corpus of user-generated content.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for commands in (models, gold):
+    app.add_typer(commands.app)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")  # whatever the locale
+    try:
+        app(prog_name="ugcmill")
+    except UgcmillError as error:
+        say(f"Error: {error}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        say(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
+        sys.exit(1)

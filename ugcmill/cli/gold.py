@@ -1,0 +1,5 @@
+"""Commands that make gold sets."""
+
+import typer
+
+app = typer.Typer()

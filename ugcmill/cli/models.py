@@ -1,0 +1,5 @@
+"""Commands that train, judge and apply models."""
+
+import typer
+
+app = typer.Typer()
