@@ -1,0 +1,1 @@
+"""Finding the posts on a page."""

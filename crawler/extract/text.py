@@ -1,0 +1,125 @@
+"""Markup to plain text, with paragraphs kept and quotations told apart."""
+
+import re
+from collections.abc import Callable
+
+from lxml import etree
+from lxml.html import HtmlElement
+
+from ugcmill.crawler.extract.document import parse_html
+
+LINE, PARAGRAPH = "\x01", "\x02"  # stand for breaks until white space has been collapsed
+_BREAKS = {
+    **dict.fromkeys(["td", "th"], " "),
+    **dict.fromkeys(
+        "div li tr dt dd section article header footer aside address caption figcaption summary "
+        "details center fieldset legend form main nav".split(),
+        LINE,
+    ),
+    **dict.fromkeys(
+        "p h1 h2 h3 h4 h5 h6 blockquote pre ul ol dl table hr figure".split(), PARAGRAPH
+    ),
+}
+BLOCK_TAGS = frozenset(_BREAKS)
+UNSEEN_TAGS = frozenset(
+    "script style template svg button select textarea input iframe object noscript head".split()
+)
+_QUOTE_CLASS = re.compile(r"(?<![a-z])(?:block|bb_?|bbcode_?)?(?:quote|zitat|citation)(?!s)", re.I)
+_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\ufeff]")
+_BREAK_RUN = re.compile("[\x01-\x03][\x01-\x03 ]*")
+_BR, _KEPT_SPACE = "\x03", "\x04"
+
+
+def squeeze(text: str | None) -> str:
+    return " ".join(text.split()) if text else ""
+
+
+def line(element: HtmlElement) -> str:
+    """All of an element's text, on one line."""
+    if not len(element):
+        return squeeze(element.text)
+    return squeeze(" ".join(element.itertext()))
+
+
+def is_quote(element: HtmlElement) -> bool:
+    if element.tag == "blockquote":
+        return True
+    names = element.get("class")
+    return bool(names and element.tag in BLOCK_TAGS and _QUOTE_CLASS.search(names))
+
+
+def render(body: HtmlElement, omit: Callable[[HtmlElement], bool] | None = None) -> tuple[str, str]:
+    """The text of `body` and the same less quotations, without the elements that `omit` picks."""
+    pieces: list[str] = []
+    own: list[str] = []
+    quote = pre = omitted = None
+    walk = etree.iterwalk(body, events=("start", "end"))
+    for event, element in walk:
+        tag = element.tag
+        piece = _BREAKS.get(tag, "")
+        if event == "start":
+            if element is not body:
+                if tag in UNSEEN_TAGS or (omit and omit(element)):
+                    omitted = element
+                    walk.skip_subtree()
+                    continue
+                if quote is None and piece and is_quote(element):
+                    quote = element
+            if tag == "br":
+                piece = _BR
+            elif tag == "img":
+                piece = _emoji(element)
+            elif tag == "pre" and pre is None:
+                pre = element
+            words = element.text
+        else:
+            if element is body:
+                break
+            if element is quote:
+                quote, piece = None, PARAGRAPH
+            if element is pre:
+                pre = None
+            if element is omitted:
+                piece = piece or " "
+            words = element.tail
+        if words:
+            if not words.isprintable():
+                words = _INVISIBLE.sub("", words)
+            if pre is not None:
+                words = words.replace("\n", _BR).replace("\t", "    ").replace(" ", _KEPT_SPACE)
+            piece += words
+        if piece:
+            pieces.append(piece)
+            if quote is None:
+                own.append(piece)
+    text = _join(pieces)
+    return text, _without_typed_quotes(text if len(own) == len(pieces) else _join(own))
+
+
+def fragment_text(html: str) -> tuple[str, str]:
+    """The text and own text of a post's body, as a JSON interface gives it."""
+    return render(parse_html(f"<body>{html}"))
+
+
+def _emoji(image: HtmlElement) -> str:
+    """Sites swap the emoji that a writer typed for pictures of them."""
+    alt = image.get("alt") or ""
+    is_emoji = 0 < len(alt) <= 8 and alt[0] >= "\u2190" and not any(map(str.isalnum, alt))
+    return alt if is_emoji else ""
+
+
+def _break(run: re.Match[str]) -> str:
+    return "\n\n" if PARAGRAPH in run[0] or run[0].count(_BR) > 1 else "\n"
+
+
+def _join(pieces: list[str]) -> str:
+    text = _BREAK_RUN.sub(_break, " ".join("".join(pieces).split()))
+    return text.replace(" \n", "\n").replace(_KEPT_SPACE, " ").strip()
+
+
+def _without_typed_quotes(text: str) -> str:
+    """Where a site has no quote markup, writers start a line with ">", as in e-mail."""
+    if not text.startswith(">") and "\n>" not in text:
+        return text
+    kept = "\n".join(row for row in text.split("\n") if not re.match(r">+ ?[\w\"'“*(\[]|>+$", row))
+    return re.sub(r"\n{3,}", "\n\n", kept).strip()
