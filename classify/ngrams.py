@@ -1,0 +1,129 @@
+"""The wide terms of a text: n-grams of its characters, its words and their shapes.
+
+A whole batch is hashed at once with array arithmetic, which is many times quicker than cutting
+strings, and leaves no text in a model. Stored models depend on every detail here.
+"""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+BITS = 22
+TERM_IDS = 1 << BITS
+BATCH = 256  # texts; a row number and a term id must fit in 32 bits together
+MAX_CHARACTERS = 5000  # of one text; the rest is not read
+
+Hashes = NDArray[np.uint32]
+Positions = NDArray[np.intp]
+
+_SPACE, _MARK, _IDEOGRAPH, _DIGIT, _LOWER, _UPPER = range(6)
+_EDGE = "\n"
+_ODD = np.uint32(0x9E3779B1)
+_SHORT_WORD = 4
+# Blog software and phones curl the quotes that people type, so their form says little.
+_PLAIN = dict.fromkeys("‘’‚´`", "'") | dict.fromkeys("“”„«»", '"') | dict.fromkeys("–—", "-")
+
+
+@dataclass(frozen=True, slots=True)
+class _Symbols:
+    """One view of a batch as a sequence, with the row and the span of each symbol."""
+
+    hashes: Hashes
+    rows: Hashes
+    starts: Positions
+    ends: Positions
+    orders: tuple[int, ...]
+
+    def ngrams(self, salt: int) -> Iterator[tuple[int, Hashes]]:
+        """For each order, the term id of the n-gram that starts at each symbol."""
+        state = self.hashes + np.uint32(salt << 24)
+        for order in range(1, self.orders[-1] + 1):
+            if order > 1:
+                state = state[:-1] + self.hashes[order - 1 :]
+            state = _scramble(state)
+            if order in self.orders:
+                yield order, state >> (32 - BITS)
+
+
+def readable(text: str) -> str:
+    """A text as the model reads it, between two marks for its edges."""
+    words = unicodedata.normalize("NFC", text[:MAX_CHARACTERS]).split()
+    return f"{_EDGE}{' '.join(words)}{_EDGE}"
+
+
+def present_terms(texts: Sequence[str]) -> tuple[Hashes, Hashes]:
+    """Row and term id of the distinct terms of up to BATCH `readable` texts, sorted."""
+    found = []
+    for salt, view in enumerate(_views(texts)):
+        for order, ids in view.ngrams(salt):
+            rows = view.rows[: len(ids)]
+            found.append((rows | ids)[rows == view.rows[order - 1 :]])
+    keys = np.concatenate(found)
+    keys.sort()
+    keys = keys[np.append(True, keys[1:] != keys[:-1])]
+    return keys >> BITS, keys & np.uint32(TERM_IDS - 1)
+
+
+def located_terms(text: str) -> Iterator[tuple[int, int, int]]:
+    """Term id, start and end of every occurrence of a term in a `readable` text."""
+    for salt, view in enumerate(_views([text])):
+        for order, ids in view.ngrams(salt):
+            ends = view.ends[order - 1 :]
+            yield from zip(ids.tolist(), view.starts.tolist(), ends.tolist(), strict=False)
+
+
+def _views(texts: Sequence[str]) -> list[_Symbols]:
+    folding, classes = _alphabet()
+    encoded = "".join(texts).encode("utf-32-le", errors="surrogatepass")
+    codes = np.minimum(np.frombuffer(encoded, "<u4"), 0xFFFF).astype(np.intp)  # emoji are one mark
+    letters, kinds = folding[codes], classes[codes]
+    rows = np.repeat(np.arange(len(texts), dtype=np.uint32) << BITS, [len(text) for text in texts])
+    at = np.arange(len(codes) + 1)
+
+    in_word = kinds >= _DIGIT
+    cuts = np.flatnonzero(np.concatenate(([True], ~(in_word[1:] & in_word[:-1]), [True])))
+    offsets = (at[:-1] - np.repeat(cuts[:-1], np.diff(cuts))).astype(np.uint32)
+    words = np.add.reduceat(_scramble(letters + (offsets << 16)), cuts[:-1], dtype=np.uint32)
+    kept = kinds[cuts[:-1]] != _SPACE
+    words, starts, ends = words[kept], cuts[:-1][kept], cuts[1:][kept]
+
+    first, last = kinds[starts], kinds[ends - 1]
+    spaced = kinds[starts - 1] == _SPACE
+    shapes = _scramble(np.where(first == _MARK, words, first * 8 + last) + spaced * np.uint32(64))
+    # Short words are mostly grammar; hiding the long ones hides the topic.
+    outline = np.where(ends - starts <= _SHORT_WORD, words + first, shapes)
+    return [
+        _Symbols(letters, rows, at[:-1], at[1:], (1, 2, 3, 4)),
+        _Symbols(words, rows[starts], starts, ends, (1, 2)),
+        _Symbols(shapes, rows[starts], starts, ends, (1, 2, 3, 4)),
+        _Symbols(outline, rows[starts], starts, ends, (1, 2, 3)),
+    ]
+
+
+def _scramble(hashes: Hashes) -> Hashes:
+    mixed = hashes * _ODD
+    mixed ^= mixed >> 15
+    mixed *= _ODD
+    return mixed
+
+
+@cache
+def _alphabet() -> tuple[Hashes, Hashes]:
+    """Each character of the basic plane folded to its plain lower case, and its class."""
+    characters = [chr(code) for code in range(0x10000)]
+    by_category = {"Lu": _UPPER, "Nd": _DIGIT} | dict.fromkeys(
+        ("Ll", "Lt", "Lm", "Lo", "Mn", "Mc"), _LOWER
+    )
+    classes = np.array(
+        [by_category.get(category, _MARK) for category in map(unicodedata.category, characters)],
+        dtype=np.uint32,
+    )
+    classes[ord(" ")] = _SPACE
+    classes[0x3040:0xA000] = _IDEOGRAPH  # written without spaces, so each is a word
+    folding = np.array([ord(_PLAIN.get(c, c).lower()[0]) for c in characters], dtype=np.uint32)
+    folding[classes == _DIGIT] = ord("0")
+    return folding, classes
