@@ -61,3 +61,4 @@ class Block:
     staff: bool = False  # the page marks the writer as speaking for the company
     found_by: str = ""
     source_id: str | None = None  # the site's own id for the post
+    relative_date: bool = False  # worked out from "3 days ago"

@@ -1,0 +1,54 @@
+"""What became of a URL. The codes are stored, and users' scripts read them."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Outcome(StrEnum):
+    QUEUED = "queued"
+    STORED = "stored"
+    NO_UGC = "no_ugc"
+    LISTING = "listing"
+    NEEDS_JAVASCRIPT = "needs_javascript"
+    ROBOTS = "robots"
+    TERMS = "terms"
+    OPTED_OUT = "opted_out"
+    PRIVATE_ADDRESS = "private_address"
+    WALL = "wall"
+    SOFT_404 = "soft_404"
+    NOT_HTML = "not_html"
+    TOO_LARGE = "too_large"
+    RATE_LIMITED = "rate_limited"
+    HTTP_STATUS = "http_status"
+    NETWORK_ERROR = "network_error"
+    EXTRACTION_ERROR = "extraction_error"
+
+
+MEANINGS = {
+    Outcome.QUEUED: "waiting for the next harvest",
+    Outcome.STORED: "gave UGC",
+    Outcome.NO_UGC: "read, but held no UGC",
+    Outcome.LISTING: "an index, feed or sitemap",
+    Outcome.NEEDS_JAVASCRIPT: "its comments or text load by script",
+    Outcome.ROBOTS: "robots.txt forbids it, or could not be read",
+    Outcome.TERMS: "the site's terms bar scraping (barred_sites in corpus.toml)",
+    Outcome.OPTED_OUT: "the site reserves text and data mining",
+    Outcome.PRIVATE_ADDRESS: "a local address that you did not name",
+    Outcome.WALL: "behind a challenge, login or consent page",
+    Outcome.SOFT_404: "answered, but the page is gone",
+    Outcome.NOT_HTML: "not a web page",
+    Outcome.TOO_LARGE: "over the size limit",
+    Outcome.RATE_LIMITED: "the site asked us to come back later",
+    Outcome.HTTP_STATUS: "the server answered with an error",
+    Outcome.NETWORK_ERROR: "could not be reached",
+    Outcome.EXTRACTION_ERROR: "ugcmill failed on it",
+}
+
+# Pages that were read are kept, so that they can be extracted again.
+READ = frozenset({Outcome.STORED, Outcome.NO_UGC, Outcome.LISTING, Outcome.NEEDS_JAVASCRIPT})
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    outcome: Outcome
+    detail: str | None = None

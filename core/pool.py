@@ -1,0 +1,50 @@
+"""Worker processes for work that needs every core."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from typing import TypeVar
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _enter_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides how to stop
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # there is a process on each core already
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def worker_pool(workers: int) -> Executor:
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _enter_worker)
+
+
+def in_order(
+    work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
+) -> Iterator[tuple[Job, Result]]:
+    """Each job with its result. Few jobs are read ahead, so memory stays flat."""
+    if workers == 1:
+        yield from ((job, work(job)) for job in jobs)
+        return
+    running: deque[tuple[Job, Future[Result]]] = deque()
+    with worker_pool(workers) as pool:
+        for job in jobs:
+            running.append((job, pool.submit(work, job)))
+            if len(running) > 8 * workers:
+                oldest, future = running.popleft()
+                yield oldest, future.result()
+        yield from ((job, future.result()) for job, future in running)

@@ -1,0 +1,151 @@
+"""corpus.toml: what a corpus harvests and how. People edit it, so we keep their comments."""
+
+import difflib
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any
+
+import tomlkit
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from tomlkit.exceptions import TOMLKitError
+from w3lib.encoding import html_to_unicode
+
+from ugcmill.core.errors import UgcmillError
+from ugcmill.core.links import Follow
+from ugcmill.core.selectors import Selectors
+from ugcmill.core.urls import covers
+
+FILE_NAME = "corpus.toml"
+
+
+def _site_name(name: str) -> str:
+    """People paste whole addresses where a site is meant."""
+    return name.strip().lower().rpartition("://")[2].partition("/")[0].removeprefix("www.")
+
+
+def _css(selector: str) -> str:
+    from cssselect import HTMLTranslator, SelectorError
+
+    try:
+        HTMLTranslator().css_to_xpath(selector)
+    except SelectorError as error:
+        raise ValueError(f"{selector!r} is not a CSS selector ({error})") from None
+    return selector
+
+
+def _language(code: str) -> str:
+    language = code.strip().lower().replace("_", "-").partition("-")[0]
+    if len(language) != 2 or not language.isalpha():
+        raise ValueError(f"{code!r} is not a two-letter language code, such as en or de")
+    return language
+
+
+def _query(query: str) -> str:
+    if not any(map(str.isalnum, query)):
+        raise ValueError("a query needs at least one word")
+    return " ".join(query.split())
+
+
+_OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+_AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+_SiteName = Annotated[str, AfterValidator(_site_name)]
+_Css = Annotated[str, AfterValidator(_css)] | None
+
+
+class Site(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    post: _Css = None
+    text: _Css = None
+    author: _Css = None
+    date: _Css = None
+    permalink: _Css = None
+    rating: _Css = None
+    staff: _Css = None
+    remove: _Css = None
+    next_page: _Css = None
+    render: bool = False
+
+    @property
+    def selectors(self) -> Selectors | None:
+        given = self.model_dump(exclude={"render"}, exclude_none=True)
+        return Selectors(**given) if given else None
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    queries: Annotated[tuple[Annotated[str, AfterValidator(_query)], ...], _OneOrMany] = ()
+    search: Annotated[tuple[str, ...], _OneOrMany] = ()
+    lang: Annotated[str, AfterValidator(_language)] | None = None
+    max_hits: int = Field(200, ge=1)
+    follow: Annotated[Follow, _AnyCase] = Follow.THREADS
+    max_pages: int | None = Field(None, ge=1)
+    delay: float = Field(1.0, ge=0, le=3600)
+    contact: str | None = Field(None, pattern=r"^[ -~]+$")  # goes into a header
+    barred_sites: Annotated[tuple[_SiteName, ...], _OneOrMany] = (
+        "reddit.com",
+        "redd.it",
+        "amazon.*",
+        "yelp.*",
+        "trustpilot.com",
+    )
+    local_hosts: Annotated[tuple[_SiteName, ...], _OneOrMany] = ()
+    ignore_tdm_reservation: bool = False
+    model: str = "ugc"
+    sites: dict[_SiteName, Site] = {}
+
+    def site(self, host: str) -> Site:
+        """The most specific `[sites]` entry for a host."""
+        names = [name for name in self.sites if covers(name, host)]
+        return self.sites[max(names, key=len)] if names else _NO_SITE
+
+
+_NO_SITE = Site()
+
+
+def explain(error: ValidationError) -> tuple[str, str]:
+    """The first wrong setting, and what is wrong with it."""
+    problem = error.errors()[0]
+    path = [part for part in problem["loc"] if isinstance(part, str)]
+    if problem["type"] != "extra_forbidden":
+        return ".".join(path), problem["msg"].removeprefix("Value error, ")
+    if path[0] == "sites" and isinstance(problem["input"], dict):
+        return ".".join(path), 'put the site in quotes: [sites."example.com"]'
+    if path[0] == "sites" and path[-1] in Settings.model_fields:
+        return ".".join(path), "move this setting above the first [sites] heading"
+    known = list((Site if path[0] == "sites" else Settings).model_fields)
+    close = difflib.get_close_matches(path[-1].lower(), known, 1)
+    hint = f"did you mean {close[0]}?" if close else f"known ones are {', '.join(known)}"
+    return ".".join(path), f"no such setting; {hint}"
+
+
+def _document(path: Path) -> tomlkit.TOMLDocument:
+    source = path if path.exists() else files("ugcmill.core") / FILE_NAME
+    _, text = html_to_unicode(None, source.read_bytes())  # obeys Notepad's byte order mark
+    if "\ufffd" in text:
+        raise UgcmillError(f"{path} is not in UTF-8. Save it again with that encoding.")
+    try:
+        return tomlkit.parse(text)
+    except TOMLKitError as error:
+        raise UgcmillError(f"{path} is not valid TOML: {error}") from None
+
+
+def read_settings(folder: Path) -> Settings:
+    path = folder / FILE_NAME
+    try:
+        return Settings.model_validate(_document(path).unwrap())
+    except ValidationError as error:
+        raise UgcmillError("{}: {}: {}".format(path, *explain(error))) from None
+
+
+def save_settings(folder: Path, changes: Mapping[str, Any]) -> None:
+    path = folder / FILE_NAME
+    document = _document(path)
+    document.update(changes)
+    text = tomlkit.dumps(document)
+    if changes or not path.exists():
+        draft = path.with_suffix(".toml.new")
+        draft.write_text(text, encoding="utf-8", newline="")
+        draft.replace(path)

@@ -1,0 +1,71 @@
+"""One spelling for each URL, and the site that it belongs to."""
+
+import re
+from functools import cache, lru_cache
+from typing import Any
+from urllib.parse import urlsplit, urlunsplit
+
+from w3lib.url import safe_url_string
+
+MAX_URL_LENGTH = 2000
+
+_NOISE = re.compile(
+    r"(?:utm_\w+|fbclid|gclid|msclkid|srsltid|mc_[ce]id|_ga|hilit|highlight|replytocom"
+    r"|phpsessid|jsessionid|aspsessionid\w*|sessionid|session_id|cfid|cftoken|csrfkey)="
+    # Short values are story or section ids, which must stay.
+    r"|(?:s|sid|oscsid|zenid)=[0-9a-z]{24,}$",
+    re.IGNORECASE,
+)
+_PATH_SESSION = re.compile(r";jsessionid=[^/?]*", re.IGNORECASE)
+_SMF_SESSION = re.compile(r"PHPSESSID=\w+;", re.IGNORECASE)
+_HOST = re.compile(r"[\w.:-]+", re.ASCII)
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+def clean_url(url: str) -> str | None:
+    """The URL without fragment, login, session id and tracking; None if it cannot be fetched."""
+    try:
+        parts = urlsplit(safe_url_string(url.strip()))
+        host, port = parts.hostname, parts.port
+    except ValueError:
+        return None
+    if parts.scheme not in _DEFAULT_PORTS or not host or not _HOST.fullmatch(host):
+        return None
+    netloc = f"[{host}]" if ":" in host else host
+    if port is not None and port != _DEFAULT_PORTS[parts.scheme]:
+        netloc += f":{port}"
+    fields = _SMF_SESSION.sub("", parts.query).split("&")
+    query = "&".join(field for field in fields if field and not _NOISE.match(field))
+    cleaned = urlunsplit(
+        (parts.scheme, netloc, _PATH_SESSION.sub("", parts.path) or "/", query, "")
+    )
+    return cleaned if len(cleaned) <= MAX_URL_LENGTH else None
+
+
+def host_of(url: str) -> str:
+    return urlsplit(url).hostname or ""
+
+
+def same_host(url: str, other: str) -> bool:
+    return host_of(url).removeprefix("www.") == host_of(other).removeprefix("www.")
+
+
+@cache
+def _suffixes() -> Any:
+    from tldextract import TLDExtract
+
+    # No list URLs: the bundled list is used, and nothing is downloaded.
+    return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
+
+
+@lru_cache(maxsize=4096)
+def site_of(host: str) -> str:
+    """The registered domain: example.co.uk for forum.example.co.uk."""
+    return str(_suffixes()(host).top_domain_under_public_suffix) or host.removeprefix("www.")
+
+
+def covers(pattern: str, host: str) -> bool:
+    """Whether a site name in the settings means this host. `amazon.*` means any ending."""
+    if pattern.endswith(".*"):
+        return pattern[:-1] in host and site_of(host).startswith(pattern[:-1])
+    return host == pattern or host.endswith(f".{pattern}")

@@ -1,0 +1,19 @@
+"""The first schema."""
+
+import secrets
+
+from alembic import op
+
+from ugcmill.storage.schema import facts, metadata
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    metadata.create_all(op.get_bind())
+    op.execute(
+        "CREATE VIRTUAL TABLE block_words USING fts5"
+        "(words, content='', tokenize='unicode61 remove_diacritics 2')"
+    )
+    op.bulk_insert(facts, [{"name": "pseudonym_key", "value": secrets.token_hex(32)}])
