@@ -4,6 +4,7 @@ import secrets
 
 from alembic import op
 
+import ugcmill.storage.gold.schema  # noqa: F401  (adds its tables to the metadata)
 from ugcmill.storage.schema import facts, metadata
 
 revision = "0001"

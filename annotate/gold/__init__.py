@@ -1,0 +1,1 @@
+"""Gold sets: codebooks, samples, votes, agreement and resolution. No input or output."""

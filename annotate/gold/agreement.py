@@ -1,0 +1,142 @@
+"""How far raters agree on one question. Any rater may have missed any item."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ugcmill.annotate.gold.consensus import Ballot, label_counts
+
+Floats = NDArray[np.float64]
+
+RESAMPLES = 1000
+MIN_ITEMS = 10  # for an interval
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    raters: tuple[str, str]
+    items: int  # that both rated
+    agreement: float
+
+
+@dataclass(frozen=True, slots=True)
+class Agreement:
+    """A figure is None where it is undefined, as when everyone gave the same label to all."""
+
+    items: int  # with at least two votes; the others say nothing about agreement
+    percent: float | None = None  # of pairs of votes, from 0 to 1
+    randolph_kappa: float | None = None
+    fleiss_kappa: float | None = None
+    alpha: float | None = None
+    alpha_interval: tuple[float, float] | None = None  # 95%, by resampling items
+    ordinal_alpha: float | None = None
+    pairs: tuple[Pair, ...] = ()
+
+    @property
+    def reading(self) -> str:
+        """What the figures mean, by Krippendorff's conventions."""
+        if not self.items:
+            return "No item has two votes yet."
+        alpha = self.alpha if self.ordinal_alpha is None else self.ordinal_alpha
+        if alpha is None:
+            return "Every vote gave the same label, so chance cannot be ruled out."
+        name = "Alpha" if self.ordinal_alpha is None else "Ordinal alpha"
+        if alpha >= 0.8:
+            return f"{name} is 0.80 or more: the labels are reliable."
+        if alpha >= 0.667:
+            return f"{name} is between 0.67 and 0.80: enough for tentative conclusions."
+        return f"{name} is under 0.67: read the disputed items together, and sharpen the codebook."
+
+
+HOW_TO_READ = (
+    "Kappa and alpha are 1 for full agreement and 0 for chance. Randolph's kappa takes every label "
+    "as equally likely by chance. Fleiss' kappa and alpha use the labels' real shares, so they are "
+    "lower where one label dominates."
+)
+
+
+def first_votes(ballots: Iterable[Ballot], count: int) -> list[Ballot]:
+    """Later votes go to disputed items, and would make raters look worse than they are."""
+    seen: Counter[str] = Counter()
+    first = []
+    for ballot in ballots:
+        seen[ballot.task] += 1
+        if seen[ballot.task] <= count:
+            first.append(ballot)
+    return first
+
+
+def agreement(ballots: Sequence[Ballot], labels: Sequence[str], ordered: bool = False) -> Agreement:
+    """`labels` are all that a rater could choose, and `ordered` if they are steps on a scale."""
+    # Items with the same counts are alike to every figure, so each pattern is one weighted row.
+    patterns = Counter(
+        tuple(counts[label] for label in labels)
+        for counts in label_counts(ballots).values()
+        if counts.total() > 1
+    )
+    if not patterns:
+        return Agreement(items=0)
+    counts = np.array(sorted(patterns), dtype=float)
+    weights = np.array([patterns[pattern] for pattern in sorted(patterns)], dtype=float)
+    votes = counts.sum(axis=1)
+    agreeing = (counts * (counts - 1)).sum(axis=1) / (votes * (votes - 1))
+    percent = float(np.average(agreeing, weights=weights))
+    shares = np.average(counts / votes[:, None], weights=weights, axis=0)
+    nominal = 1 - np.eye(len(labels))
+    return Agreement(
+        items=patterns.total(),
+        percent=percent,
+        randolph_kappa=_beyond_chance(percent, 1 / len(labels)),
+        fleiss_kappa=_beyond_chance(percent, float(shares @ shares)),
+        alpha=_alpha(counts, weights, nominal),
+        alpha_interval=_interval(counts, weights, nominal),
+        ordinal_alpha=_alpha(counts, weights, _ordinal(weights @ counts)) if ordered else None,
+        pairs=_pairs(ballots),
+    )
+
+
+def _beyond_chance(observed: float, chance: float) -> float | None:
+    return None if np.isclose(chance, 1, rtol=1e-12) else (observed - chance) / (1 - chance)
+
+
+def _alpha(counts: Floats, weights: Floats, distance: Floats) -> float | None:
+    totals = weights @ counts
+    observed = weights @ (((counts @ distance) * counts).sum(axis=1) / (counts.sum(axis=1) - 1))
+    expected = totals @ distance @ totals / (totals.sum() - 1)
+    return float(1 - observed / expected) if expected else None
+
+
+def _ordinal(totals: Floats) -> Floats:
+    """Krippendorff's ordinal distance: that between the labels' mean ranks, squared."""
+    ranks = totals.cumsum() - totals / 2
+    return np.square(ranks[:, None] - ranks)
+
+
+def _interval(counts: Floats, weights: Floats, distance: Floats) -> tuple[float, float] | None:
+    items = int(weights.sum())
+    if items < MIN_ITEMS:
+        return None
+    resamples = np.random.default_rng(0).multinomial(items, weights / items, RESAMPLES)
+    alphas = [_alpha(counts, resample, distance) for resample in resamples.astype(float)]
+    defined = [alpha for alpha in alphas if alpha is not None]
+    if not defined:
+        return None
+    low, high = np.percentile(defined, [2.5, 97.5])
+    return float(low), float(high)
+
+
+def _pairs(ballots: Iterable[Ballot]) -> tuple[Pair, ...]:
+    by_task = defaultdict(list)
+    for task, worker, label in ballots:
+        by_task[task].append((worker, label))
+    shared: Counter[tuple[str, str]] = Counter()
+    same: Counter[tuple[str, str]] = Counter()
+    for votes in by_task.values():
+        for (one, label), (other, other_label) in combinations(sorted(votes), 2):
+            shared[one, other] += 1
+            same[one, other] += label == other_label
+    return tuple(Pair(pair, items, same[pair] / items) for pair, items in sorted(shared.items()))

@@ -1,0 +1,207 @@
+"""Codebooks: what raters are asked, and which answers they may give."""
+
+import difflib
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from importlib.resources import files
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from ugcmill.core.errors import UgcmillError
+from ugcmill.storage.gold.records import Answers
+
+BUILT_IN = ("ugc", "insults", "valence", "cause")
+KEYS = "1234567890abcdefghjklmopqrtvwxyz"  # less i, n, s and u, which the rating page uses
+# Columns of sheets and exports, which also have a column for each question.
+_RESERVED = re.compile(
+    "id|item|task|text|story|parent_text|rater|worker|annotator|note|explanation|consensus|votes"
+    "|state|test|train_ok|site|lang|group|seconds|channel|cast_at|counted|gold_question"
+)
+_SYNONYMS = {"true": "yes", "y": "yes", "false": "no", "n": "no"}
+
+
+def label_key(label: str) -> str:
+    """A label however a person or a spreadsheet wrote it: "Yes " is "yes", and "+2.0" is "2"."""
+    key = " ".join(label.removeprefix("'").replace("\u2212", "-").casefold().split())
+    number = re.fullmatch(r"(?:\+|(-))?(\d+)(?:[.,]0{1,2})?", key)
+    return (number[1] or "") + number[2] if number else key
+
+
+def _as_text(value: Any) -> Any:
+    """TOML lets people write a label as 2 or true."""
+    return str(value).lower() if isinstance(value, int) else value
+
+
+_Label = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
+_OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_settings(cls, given: Any) -> Any:
+        known = list(cls.model_fields)
+        for name in given if isinstance(given, dict) else ():
+            if name not in known:
+                close = difflib.get_close_matches(name.lower(), known, 1)
+                hint = f"did you mean {close[0]}?" if close else f"known are {', '.join(known)}"
+                raise ValueError(f'there is no setting "{name}" here; {hint}')
+        return given
+
+
+def _no_repeats(what: str, names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f'the {what} "{name}" is there {count} times; keep one')
+
+
+class Choice(_Part):
+    label: _Label
+    title: str = ""
+    help: str = ""
+    examples: Annotated[tuple[str, ...], _OneOrMany] = ()
+
+    @property
+    def caption(self) -> str:
+        return self.title or self.label
+
+
+_BareLabel = BeforeValidator(lambda value: value if isinstance(value, dict) else {"label": value})
+
+
+class Question(_Part):
+    name: str
+    prompt: str = Field(min_length=1)
+    choices: tuple[Annotated[Choice, _BareLabel], ...]
+    only_if: dict[str, _Label] = {}
+    ordered: bool = False  # the choices are steps on a scale
+
+    @model_validator(mode="after")
+    def _sound(self) -> Self:
+        if not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", self.name):
+            raise ValueError(f'write the name "{self.name}" in lower case, like insult_object')
+        if _RESERVED.fullmatch(self.name):
+            raise ValueError(f'"{self.name}" is a column of the exports; choose another name')
+        if not 2 <= len(self.choices) <= len(KEYS):
+            raise ValueError(f"a question needs 2 to {len(KEYS)} choices")
+        _no_repeats("label", map(label_key, self.labels))
+        return self
+
+    @property
+    def labels(self) -> list[str]:
+        return [choice.label for choice in self.choices]
+
+    def applies(self, answers: Answers) -> bool:
+        return all(answers.get(name) == label for name, label in self.only_if.items())
+
+    def caption(self, label: str) -> str:
+        return self.choices[self.labels.index(label)].caption
+
+    def read(self, typed: str) -> str:
+        """The label that someone meant, who may have typed its title."""
+        known = {label_key(choice.caption): choice.label for choice in self.choices}
+        known |= {label_key(label): label for label in self.labels}
+        key = label_key(typed)
+        if label := known.get(key) or known.get(_SYNONYMS.get(key, "")):
+            return label
+        problem = f'"{typed[:40]}" is no answer to {self.name}' if key else f"{self.name} is empty"
+        raise ValueError(f"{problem}; write one of: {', '.join(self.labels)}")
+
+
+class GoldQuestion(_Part):
+    text: str = Field(min_length=1)
+    answers: dict[str, _Label]
+    explanation: str = Field(min_length=1)
+    story: str | None = None
+    parent_text: str | None = None
+
+
+class Codebook(_Part):
+    title: str = Field(min_length=1)
+    instructions: str = ""
+    context: Annotated[tuple[Literal["story", "parent"], ...], _OneOrMany] = ()
+    editorial: bool = False  # samples include editorial blocks
+    questions: tuple[Question, ...]
+    gold: tuple[GoldQuestion, ...] = ()
+
+    @model_validator(mode="after")
+    def _sound(self) -> Self:
+        if not self.questions:
+            raise ValueError("add at least one [[questions]] section")
+        _no_repeats("question", (question.name for question in self.questions))
+        earlier: dict[str, list[str]] = {}
+        for question in self.questions:
+            if question.name == "label" and earlier:
+                raise ValueError('only the first question may be named "label"')
+            for name, label in question.only_if.items():
+                if label not in earlier.get(name, ()):
+                    raise ValueError(
+                        f'only_if of {question.name}: no earlier question "{name}" has the label '
+                        f'"{label}"'
+                    )
+            earlier[question.name] = question.labels
+        for number, gold in enumerate(self.gold, 1):
+            try:
+                self.read(gold.answers)
+            except ValueError as error:
+                raise ValueError(f"gold {number}: {error}") from None
+        return self
+
+    def question(self, name: str | None) -> Question:
+        """The named question, or the first."""
+        for question in self.questions:
+            if name in (None, question.name):
+                return question
+        names = ", ".join(question.name for question in self.questions)
+        raise UgcmillError(f'The codebook has no question "{name}". Its questions are: {names}.')
+
+    def read(self, typed: Mapping[str, str], *, strict: bool = True) -> dict[str, str]:
+        """A label for each question that applies, or a ValueError that says what is wrong.
+
+        Without `strict`, an answer to a question that does not apply is passed over.
+        """
+        answers: dict[str, str] = {}
+        for question in self.questions:
+            given = typed.get(question.name, "")
+            if question.applies(answers):
+                answers[question.name] = question.read(given)
+            elif given and strict:
+                raise ValueError(f"leave {question.name} empty unless {condition(question)}")
+        return answers
+
+
+def condition(question: Question) -> str:
+    return " and ".join(f"{name} is {label}" for name, label in question.only_if.items())
+
+
+def built_in_source(name: str) -> str:
+    return (files("ugcmill.annotate.gold") / "codebooks" / f"{name}.toml").read_text("utf-8")
+
+
+@lru_cache(maxsize=32)
+def parse_codebook(source: str, name: str = "The codebook") -> Codebook:
+    try:
+        return Codebook.model_validate(tomllib.loads(source))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UgcmillError(f"{name} is not valid TOML: {error}") from None
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = " ".join(str(at + 1) if isinstance(at, int) else at for at in problem["loc"])
+        reason = {
+            "missing": "this is missing; add it",
+            "tuple_type": "this should be a list; write its heading in [[double brackets]]",
+        }.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+        raise UgcmillError(": ".join(filter(None, (name, place, reason)))) from None

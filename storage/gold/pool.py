@@ -1,0 +1,44 @@
+"""The corpus as a pool to sample from."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from ugcmill.core.records import Kind
+from ugcmill.storage.database import Connection
+from ugcmill.storage.schema import blocks, threads
+from ugcmill.storage.selection import STORED_BLOCKS, Selection, StoredBlock, stored_block
+
+
+class PoolBlock(NamedTuple):
+    id: str
+    text: str
+    site: str
+    lang: str | None
+    label: str | None
+    kind: str
+
+
+def pool_blocks(connection: Connection, selection: Selection) -> Iterator[PoolBlock]:
+    """Unsorted and without their other fields, which is many times quicker than an export."""
+    query = (
+        sa.select(blocks.c.id, blocks.c.own_text, threads.c.site)
+        .add_columns(blocks.c.lang, blocks.c.label, blocks.c.kind)
+        .join_from(blocks, threads)
+        .where(*selection.conditions(), blocks.c.duplicate_of.is_(None))
+    )
+    return map(PoolBlock._make, connection.execute(query.execution_options(yield_per=2000)))
+
+
+def find_block(connection: Connection, block_id: str) -> StoredBlock | None:
+    row = connection.execute(STORED_BLOCKS.where(blocks.c.id == block_id)).first()
+    return stored_block(row) if row else None
+
+
+def opening(connection: Connection, thread_id: str) -> StoredBlock | None:
+    """The start of a thread's story, or else its first post."""
+    query = STORED_BLOCKS.where(blocks.c.thread_id == thread_id, sa.not_(blocks.c.retired))
+    first = query.order_by(blocks.c.kind != Kind.TEXT, blocks.c.position).limit(1)
+    row = connection.execute(first).first()
+    return stored_block(row) if row else None

@@ -1,0 +1,70 @@
+"""Votes: at most one for each rater and item."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, fields
+
+import sqlalchemy as sa
+
+from ugcmill.storage.database import Connection, upsert
+from ugcmill.storage.gold.records import Answers, Channel, GoldSet, Item, Rater, Standing, Vote
+from ugcmill.storage.gold.schema import IS_GOLD_QUESTION, holds, items, raters, votes
+
+_FIELDS = [field.name for field in fields(Vote)]
+_VOTES = sa.select(*(votes.c[name] for name in _FIELDS)).order_by(votes.c.number)
+
+
+def save_votes(connection: Connection, new: Sequence[Vote]) -> None:
+    """Store votes and end their holds. A changed vote keeps its place in the order."""
+    if not new:
+        return
+    row = upsert(votes)
+    changes = {name: row.excluded[name] for name in _FIELDS}
+    rows = [asdict(vote) for vote in new]
+    connection.execute(row.on_conflict_do_update(["item", "rater"], set_=changes), rows)
+    held = (holds.c.item == sa.bindparam("item"), holds.c.rater == sa.bindparam("rater"))
+    connection.execute(holds.delete().where(*held), rows)
+
+
+def delete_vote(connection: Connection, vote: Vote) -> None:
+    connection.execute(votes.delete().where(votes.c.item == vote.item, votes.c.rater == vote.rater))
+
+
+def find_vote(connection: Connection, item: Item, rater: Rater) -> Vote | None:
+    query = _VOTES.where(votes.c.item == item.code, votes.c.rater == rater.id)
+    row = connection.execute(query).first()
+    return Vote(*row) if row else None
+
+
+def votes_of(connection: Connection, gold_set: GoldSet) -> list[Vote]:
+    query = _VOTES.join_from(votes, raters).where(raters.c.set_id == gold_set.id)
+    return [Vote(*row) for row in connection.execute(query)]
+
+
+def counted_answers(connection: Connection, item: Item) -> list[Answers]:
+    query = (
+        sa.select(votes.c.answers)
+        .join_from(votes, raters)
+        .where(votes.c.item == item.code, raters.c.standing != Standing.BARRED)
+    )
+    return [answers for answers in connection.scalars(query) if answers]
+
+
+def gold_answers(connection: Connection, rater: Rater) -> list[tuple[Answers, Answers]]:
+    """What a rater said to each gold question, and its key."""
+    cast = sa.select(votes.c.answers).where(votes.c.item == items.c.code, votes.c.rater == rater.id)
+    query = sa.select(cast.scalar_subquery(), items.c.key).where(
+        items.c.set_id == rater.set_id, IS_GOLD_QUESTION
+    )
+    return [(answers, key) for answers, key in connection.execute(query) if answers]
+
+
+def count_votes(connection: Connection, rater: Rater) -> int:
+    return connection.scalar(sa.select(sa.func.count()).where(votes.c.rater == rater.id)) or 0
+
+
+def latest_item(connection: Connection, rater: Rater) -> str | None:
+    """What a rater last answered or skipped in the browser."""
+    query = sa.select(votes.c.item).where(
+        votes.c.rater == rater.id, votes.c.channel == Channel.BROWSER
+    )
+    return connection.scalar(query.order_by(votes.c.number.desc()).limit(1))

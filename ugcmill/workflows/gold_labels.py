@@ -1,0 +1,75 @@
+"""Finding a gold set, and reading its labels for `train` and `evaluate`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ugcmill.annotate.gold.study import Study
+from ugcmill.core.errors import UgcmillError
+from ugcmill.storage.corpus import Corpus, open_corpus
+from ugcmill.storage.database import Connection
+from ugcmill.storage.gold import sets, votes
+from ugcmill.storage.gold.records import GoldSet
+
+
+class NotFoundError(UgcmillError):
+    """No set, rater or item has the name."""
+
+
+@dataclass(frozen=True, slots=True)
+class GoldExample:
+    id: str
+    text: str
+    label: str
+    group: str | None
+    lang: str | None
+    test: bool  # reserved for evaluation
+
+
+def gold_examples(corpus_dir: Path, name: str, question: str | None = None) -> list[GoldExample]:
+    """The items with a label for a question, by default the codebook's first.
+
+    An item whose site refuses training is left out, unless it is in the test part.
+    """
+    with open_corpus(corpus_dir) as corpus:
+        study = read_study(corpus, name)
+        refused = untrainable(corpus, study)
+    asked = study.codebook.question(question).name
+    return [
+        GoldExample(item.id, item.text, labels[asked], item.group, item.lang, item.test)
+        for item, labels in ((outcome.item, outcome.labels) for outcome in study.outcomes)
+        if asked in labels and (item.test or item.code not in refused)
+    ]
+
+
+def untrainable(corpus: Corpus, study: Study) -> set[str]:
+    """The items whose source refused training, at sampling or since."""
+    with corpus.database.read() as connection:
+        since = sets.opted_out(connection, study.gold_set)
+    return since | {item.code for item in study.items if not item.train_ok}
+
+
+def set_names(corpus: Corpus) -> list[str]:
+    with corpus.database.read() as connection:
+        return [gold_set.name for gold_set in sets.all_sets(connection)]
+
+
+def find_set(connection: Connection, name: str) -> GoldSet:
+    known = {gold_set.name: gold_set for gold_set in sets.all_sets(connection)}
+    if name not in known:
+        fix = f"The sets are: {', '.join(known)}." if known else "Make one with: ugcmill gold new"
+        raise NotFoundError(f'There is no gold set "{name}". {fix}')
+    return known[name]
+
+
+def load_study(connection: Connection, gold_set: GoldSet) -> Study:
+    return Study(
+        gold_set,
+        sets.items_of(connection, gold_set),
+        sets.raters_of(connection, gold_set),
+        votes.votes_of(connection, gold_set),
+    )
+
+
+def read_study(corpus: Corpus, name: str) -> Study:
+    with corpus.database.read() as connection:
+        return load_study(connection, find_set(connection, name))
