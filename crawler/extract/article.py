@@ -8,8 +8,13 @@ PASSAGE_LENGTH = 1500
 MIN_PASSAGE_LENGTH = 300
 
 
-def read_passages(tree: HtmlElement) -> list[str]:
+def read_passages(outline, parts, posts) -> list[str]:
     from trafilatura import bare_extraction
+
+    tree = outline.nodes[0].element
+    for part in parts:
+        if part.element.getparent() is not None:
+            part.element.drop_tree()
 
     found = bare_extraction(tree, fast=True, include_comments=False)
     text = getattr(found, "text", None) or ""

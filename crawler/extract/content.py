@@ -1,35 +1,45 @@
 """What a page says: its posts, and the main text around them."""
 
-import re
-
-from ugcmill.core.language import page_language
-from ugcmill.core.records import Kind
+from ugcmill.core.language import PAGE_SAMPLE, page_language
 from ugcmill.core.selectors import Selectors
 from ugcmill.crawler.extract.article import read_passages
+from ugcmill.crawler.extract.dates import Calendar, read_date, read_dates
 from ugcmill.crawler.extract.document import Document
-from ugcmill.crawler.extract.found import Content, Post
-from ugcmill.crawler.extract.text import line, render
-
-_POST_ID = re.compile(r"(comment|post|review|p|msg)[-_]?(\d+)")
-_KINDS = {"comment": Kind.COMMENT, "review": Kind.REVIEW}
+from ugcmill.crawler.extract.found import Content
+from ugcmill.crawler.extract.heading import read_credit, read_meta, read_title
+from ugcmill.crawler.extract.outline import Outline
+from ugcmill.crawler.extract.posts.thread import find_posts
+from ugcmill.crawler.extract.schema import is_linked_data, read_items
 
 
 def read_content(document: Document, selectors: Selectors | None = None) -> Content:
-    """Cuts the posts out of `document.tree`."""
+    """Takes `document.tree` apart in the process."""
     tree = document.tree
-    posts = []
-    for element in reversed(tree.findall(".//*[@id]")):
-        if found := _POST_ID.fullmatch(element.get("id", "")):
-            text, own_text = render(element)
-            if text:
-                kind = _KINDS.get(found[1], Kind.POST)
-                posts.append(Post(kind, text, own_text, "records", source_id=found[2]))
-                element.drop_tree()
-    posts.reverse()
-    title = tree.find(".//title")
-    passages = read_passages(tree)
-    sample = " ".join([*passages[:2], *(post.own_text for post in posts[:9])])
-    declared = document.declared_lang and document.declared_lang[:2]
-    return Content(
-        posts, passages, page_language(sample, declared), None if title is None else line(title)
-    )
+    scripts = list(tree.iter("script"))
+    items = read_items(scripts)
+    sources = [script.text for script in scripts if script.text and not is_linked_data(script)]
+    outline = Outline(tree)
+    meta = read_meta(tree)
+    content = Content(title=read_title(tree, meta))
+    thread = find_posts(document, outline, items, sources, selectors)
+    content.posts, content.platform = thread.posts, thread.platform
+    if not thread.is_whole_page:
+        content.passages = read_passages(outline, thread.parts, thread.posts)
+    declared = document.declared_lang
+    content.lang = page_language(_sample(content), declared and declared.partition("-")[0])
+    # A region says whether 03/04 is in March, but only if the page is in that language at all.
+    is_declared = declared and content.lang and declared.startswith(content.lang)
+    calendar = Calendar(document.fetched_at, declared if is_declared else content.lang)
+    dates = read_dates([post.date for post in content.posts], calendar)
+    for post, date in zip(content.posts, dates, strict=True):
+        post.date, post.relative_date = date or (None, False)
+    if content.passages:
+        content.author, written = read_credit(items, meta)
+        content.date = date.iso if written and (date := read_date(written, calendar)) else None
+    return content
+
+
+def _sample(content: Content) -> str:
+    """The start of several blocks, so that no single one decides the language."""
+    texts = content.passages[:2] + [post.own_text for post in content.posts[:20]]
+    return " ".join(text[: PAGE_SAMPLE // min(len(texts), 3)] for text in texts)

@@ -1,7 +1,7 @@
 """Markup to plain text, with paragraphs kept and quotations told apart."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from lxml import etree
 from lxml.html import HtmlElement
@@ -28,6 +28,7 @@ _QUOTE_CLASS = re.compile(r"(?<![a-z])(?:block|bb_?|bbcode_?)?(?:quote|zitat|cit
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\ufeff]")
 _BREAK_RUN = re.compile("[\x01-\x03][\x01-\x03 ]*")
 _BR, _KEPT_SPACE = "\x03", "\x04"
+_KEPT_LAYOUT = str.maketrans({"\n": _BR, " ": _KEPT_SPACE, "\t": 4 * _KEPT_SPACE})
 
 
 def squeeze(text: str | None) -> str:
@@ -48,57 +49,52 @@ def is_quote(element: HtmlElement) -> bool:
     return bool(names and element.tag in BLOCK_TAGS and _QUOTE_CLASS.search(names))
 
 
-def render(body: HtmlElement, omit: Callable[[HtmlElement], bool] | None = None) -> tuple[str, str]:
-    """The text of `body` and the same less quotations, without the elements that `omit` picks."""
+def render(
+    body: Sequence[HtmlElement], omit: Callable[[HtmlElement], bool] | None = None
+) -> tuple[str, str]:
+    """The text of some siblings, and the same less quotations. `omit` picks what to leave out."""
     pieces: list[str] = []
     own: list[str] = []
-    quote = pre = omitted = None
-    walk = etree.iterwalk(body, events=("start", "end"))
-    for event, element in walk:
-        tag = element.tag
-        piece = _BREAKS.get(tag, "")
-        if event == "start":
-            if element is not body:
-                if tag in UNSEEN_TAGS or (omit and omit(element)):
-                    omitted = element
-                    walk.skip_subtree()
-                    continue
-                if quote is None and piece and is_quote(element):
+    quote = pre = None
+    only = body[0] if len(body) == 1 else None  # may be a <blockquote> and yet no quotation
+    for part in body:
+        walk = etree.iterwalk(part, events=("start", "end"))
+        for event, element in walk:
+            tag = element.tag
+            piece = _BREAKS.get(tag, "")
+            if event == "end":
+                if element is quote:
+                    quote, piece = None, PARAGRAPH
+                if element is pre:
+                    pre = None
+                words = None if element is body[-1] else element.tail
+            elif element is not only and (tag in UNSEEN_TAGS or (omit and omit(element))):
+                walk.skip_subtree()
+                continue
+            else:
+                words = element.text
+                if piece and quote is None and element is not only and is_quote(element):
                     quote = element
-            if tag == "br":
-                piece = _BR
-            elif tag == "img":
-                piece = _emoji(element)
-            elif tag == "pre" and pre is None:
-                pre = element
-            words = element.text
-        else:
-            if element is body:
-                break
-            if element is quote:
-                quote, piece = None, PARAGRAPH
-            if element is pre:
-                pre = None
-            if element is omitted:
-                piece = piece or " "
-            words = element.tail
-        if words:
-            if not words.isprintable():
-                words = _INVISIBLE.sub("", words)
-            if pre is not None:
-                words = words.replace("\n", _BR).replace("\t", "    ").replace(" ", _KEPT_SPACE)
-            piece += words
-        if piece:
-            pieces.append(piece)
-            if quote is None:
-                own.append(piece)
+                if tag == "br":
+                    piece = _BR
+                elif tag == "img":
+                    piece = _emoji(element)
+                elif tag == "pre" and pre is None:
+                    pre = element
+            if words:
+                words = words if words.isprintable() else _INVISIBLE.sub("", words)
+                piece += words if pre is None else words.translate(_KEPT_LAYOUT)
+            if piece:
+                pieces.append(piece)
+                if quote is None:
+                    own.append(piece)
     text = _join(pieces)
     return text, _without_typed_quotes(text if len(own) == len(pieces) else _join(own))
 
 
 def fragment_text(html: str) -> tuple[str, str]:
     """The text and own text of a post's body, as a JSON interface gives it."""
-    return render(parse_html(f"<body>{html}"))
+    return render([parse_html(f"<body>{html}")])
 
 
 def _emoji(image: HtmlElement) -> str:

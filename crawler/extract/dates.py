@@ -1,0 +1,247 @@
+"""Dates as sites write them, to ISO 8601 with only the precision and zone that they give."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
+from importlib.resources import files
+from typing import NamedTuple
+
+MAX_LENGTH = 160
+FIRST_YEAR = 1980
+
+_LANGUAGES = tomllib.loads(files(__package__).joinpath("dates.toml").read_text("utf-8"))
+
+
+def _numbered(topic: str, languages: Iterable[dict[str, str]]) -> dict[str, int]:
+    """Each spelling, with the place of its entry. The first language to use a word keeps it."""
+    places: dict[str, int] = {}
+    for language in languages:
+        for place, entry in enumerate(language.get(topic, "").split(",")):
+            places = dict.fromkeys(entry.split(), place) | places
+    return places
+
+
+def _any_of(words: Iterable[str]) -> str:
+    return "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+
+
+_MONTHS, _UNITS, _ONES, _DAYS = (
+    _numbered(topic, _LANGUAGES.values()) for topic in ("months", "units", "one", "days")
+)
+_OWN_MONTHS = {code: _numbered("months", [words]) for code, words in _LANGUAGES.items()}
+_AGO_WORDS = [word for words in _LANGUAGES.values() for word in words.get("ago", "").split(", ")]
+_UNIT_SECONDS = (1, 60, 3600, 86400, 7 * 86400)
+_MONTH_UNIT = 5
+
+_NAME = r"(?<![^\W\d_])(?P<name>[^\W\d_]{3,12})\b\.?"
+_DAY = r"(?<![\d:#])(?P<day>\d\d?)(?:st|nd|rd|th|er|º|\.)?"
+_YEAR = r"(?P<year>(?:19|20)\d\d(?!\d)|(?<=['’-])\d\d(?![\d:]))"
+_YEAR_FIRST = re.compile(r"(?<!\d)((?:19|20)\d\d) ?[-./年년] ?(\d\d?) ?[-./月월] ?(\d\d?)(?!\d)")
+_YEAR_LAST = re.compile(r"(?<![\d.])(\d\d?)([-./]) ?(\d\d?)\2 ?((?:19|20)\d\d|\d\d)(?![\d:]|\.\d)")
+_NAMED = [
+    re.compile(rf"{_DAY}[ /-]?(?:de |of )?{_NAME}[ ,/-]{{0,3}}(?:de |['’])?{_YEAR}"),
+    re.compile(rf"{_NAME}[ -]?{_DAY}(?!\d)[ ,-]{{0,3}}['’]?{_YEAR}"),
+    re.compile(rf"{_YEAR}\.? {_NAME} {_DAY}(?![\d:])"),
+    re.compile(rf"{_DAY} {_NAME} (?P<year>\d\d)(?=,| at | \d|$)"),
+    re.compile(rf"{_NAME} {_DAY}(?![\d:])"),
+    re.compile(rf"{_DAY} ?(?:de |of )?{_NAME}"),
+    re.compile(rf"{_NAME},? (?:de )?{_YEAR}"),
+]
+_CLOCK = re.compile(
+    r"(?<![\d:+])(?P<hour>\d\d?)(?::| ?h ?|\.(?=\d\d ?(?:[ap]m|uhr)))(?P<minute>[0-5]\d)"
+    r"(?::(?P<second>[0-5]\d)(?:\.\d+)?)?(?!\d)(?: ?(?P<half>[ap])\.?m\b\.?)?"
+    r"(?: ?(?P<zone>(?:utc|gmt)? ?[+-](?:0\d|1[0-4]):?[0-5]\d\b|"
+    r"(?:z|utc|gmt|[ecmp][sd]t|[cm]es?[tz])\b(?![+-]\d)))?"
+)
+# CST and the like that name several zones are left out.
+_ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6}
+_ZONE_HOURS |= {"pst": -8, "pdt": -7, "cet": 1, "mez": 1, "cest": 2, "mesz": 2}
+_EPOCH = re.compile(r"(\d{9,10})(?:\d{3})?(?:\.\d+)?")
+_AGO = re.compile(rf"\b(?:{_any_of(filter(None, _AGO_WORDS))})\b|[前전]")
+_AMOUNT = re.compile(
+    rf"(?:(?<!\d)(\d{{1,3}}) ?|\b(?:{_any_of(_ONES)})[ '])({_any_of(_UNITS)})(?:\b|(?=[前전]))"
+)
+_NEAR_DAY = re.compile(rf"\b({_any_of(_DAYS)})\b")
+_WORD = re.compile(r"[^\W\d_]{3,}")
+
+
+class Date(NamedTuple):
+    iso: str
+    relative: bool = False  # worked out from the fetch time
+
+
+@dataclass(frozen=True, slots=True)
+class Calendar:
+    """What it takes to read a page's dates."""
+
+    now: datetime
+    lang: str | None = None  # with the region, where the page gives one: "en-gb"
+    day_first: bool | None = None  # in 03/04/2020
+
+
+def looks_like_date(text: str) -> bool:
+    """Whether a short text holds a date in a common form. Quick, and needs no calendar."""
+    return len(text) <= MAX_LENGTH and _looks_like_date(text.lower())
+
+
+@lru_cache(maxsize=4096)
+def _looks_like_date(text: str) -> bool:
+    text = " ".join(text.split())
+    if _YEAR_FIRST.search(text) or _YEAR_LAST.search(text) or _named(text, _MONTHS):
+        return True
+    if _AGO.search(text):
+        return bool(_AMOUNT.search(text))
+    return bool(":" in text and _NEAR_DAY.search(text) and _CLOCK.search(text))
+
+
+def has_clock(text: str) -> bool:
+    return bool(_CLOCK.search(text.lower()))
+
+
+def is_absolute(text: str) -> bool:
+    """Whether the text names a day and its year."""
+    text = text[:MAX_LENGTH].lower()
+    if _YEAR_FIRST.search(text) or _YEAR_LAST.search(text) or _EPOCH.fullmatch(text):
+        return True
+    found = _named(text, _MONTHS)
+    return bool(found and {"day", "year"} <= found.groupdict().keys())
+
+
+def read_dates(texts: Sequence[str | None], calendar: Calendar) -> list[Date | None]:
+    """The dates of one page. Together they may show whether the day or the month comes first."""
+    if calendar.day_first is None:
+        calendar = replace(calendar, day_first=_day_first(filter(None, texts), calendar.lang))
+    return [read_date(text, calendar) if text else None for text in texts]
+
+
+def read_date(text: str, calendar: Calendar) -> Date | None:
+    text = " ".join(text[: 2 * MAX_LENGTH].lower().split())
+    try:
+        return _read(text, calendar)
+    except (ValueError, OverflowError):  # no such day or hour
+        return None
+
+
+def _read(text: str, calendar: Calendar) -> Date | None:
+    now = calendar.now
+    if found := _EPOCH.fullmatch(text):
+        return Date(datetime.fromtimestamp(int(found[1]), UTC).isoformat())
+    if found := _YEAR_FIRST.search(text):
+        return _on(date(*map(int, found.groups())), _around(found))
+    if found := _YEAR_LAST.search(text):
+        first, second = int(found[1]), int(found[3])
+        day_first = calendar.day_first
+        if first > 12 or second > 12 or first == second or found[2] == ".":
+            day_first = second <= 12
+        if day_first is None:
+            return None
+        day, month = (first, second) if day_first else (second, first)
+        return _on(date(_full_year(found[4], now), month, day), _around(found))
+    if _AGO.search(text) and (found := _AMOUNT.search(text)) and not is_absolute(text):
+        return _ago(int(found[1] or 1), _UNITS[found[2]], now)
+    months = _MONTHS | _OWN_MONTHS["hr"] if (calendar.lang or "")[:2] == "hr" else _MONTHS
+    if found := _named(text, months):
+        return _from_names(found, months[found["name"]] + 1, now)
+    if found := _AMOUNT.fullmatch(text):  # "3h"
+        return _ago(int(found[1] or 1), _UNITS[found[2]], now)
+    if found := _NEAR_DAY.search(text):
+        return _on(now.date() - timedelta(_DAYS[found[1]]), text, relative=True)
+    return _in_other_language(text, calendar)
+
+
+def _named(text: str, months: dict[str, int]) -> re.Match[str] | None:
+    if months.keys().isdisjoint(_WORD.findall(text)):
+        return None
+    for pattern in _NAMED:
+        for found in pattern.finditer(text):
+            if found["name"] in months:
+                return found
+    return None
+
+
+def _from_names(found: re.Match[str], month: int, now: datetime) -> Date | None:
+    parts = found.groupdict()
+    if "day" not in parts:
+        return Date(f"{_full_year(parts['year'], now)}-{month:02}")
+    day, rest = int(parts["day"]), _around(found)
+    if year := parts.get("year") or "".join(re.findall(r"\b(?:19|20)\d\d\b", rest)[:1]):
+        return _on(date(_full_year(year, now), month, day), rest)
+    # Sites leave the year out of recent dates. The site's day may be one ahead of ours.
+    latest = now.date() + timedelta(1)
+    recent = date(latest.year - ((month, day) > (latest.month, latest.day)), month, day)
+    return _on(recent, rest, relative=True)
+
+
+def _around(found: re.Match[str]) -> str:
+    return f"{found.string[found.end() :]} | {found.string[: found.start()]}"
+
+
+def _full_year(digits: str, now: datetime) -> int:
+    year = int(digits)
+    if year >= 100:
+        return year
+    return 2000 + year if 2000 + year <= now.year + 1 else 1900 + year
+
+
+def _on(day: date, rest: str, relative: bool = False) -> Date | None:
+    """The day, with the time of day if the rest of the text has one."""
+    if day.year < FIRST_YEAR:
+        return None
+    clock = _CLOCK.search(rest)
+    if not clock or int(clock["hour"]) > 23:
+        return Date(day.isoformat(), relative)
+    hour = int(clock["hour"])
+    if clock["half"] == "p" or re.search("下午|午後|오후", rest):
+        hour = hour % 12 + 12
+    elif clock["half"] and hour == 12:
+        hour = 0
+    seconds = f":{clock['second']}" if clock["second"] else ""
+    return Date(f"{day}T{hour:02}:{clock['minute']}{seconds}{_offset(clock['zone'])}", relative)
+
+
+def _offset(zone: str | None) -> str:
+    if zone and (found := re.search(r"([+-]\d\d):?(\d\d)", zone)):
+        return f"{found[1]}:{found[2]}"
+    return f"{_ZONE_HOURS[zone]:+03}:00" if zone and zone in _ZONE_HOURS else ""
+
+
+def _ago(amount: int, unit: int, now: datetime) -> Date:
+    if unit > _MONTH_UNIT:
+        return Date(f"{now.year - amount}", True)
+    if unit == _MONTH_UNIT:
+        year, month = divmod(now.year * 12 + now.month - 1 - amount, 12)
+        return Date(f"{year}-{month + 1:02}", True)
+    then = now - timedelta(seconds=amount * _UNIT_SECONDS[unit])
+    if _UNIT_SECONDS[unit] >= 86400:
+        return Date(then.date().isoformat(), True)
+    return Date(then.isoformat(timespec="minutes"), True)
+
+
+def _day_first(texts: Iterable[str], lang: str | None) -> bool | None:
+    found = [m for text in texts if (m := _YEAR_LAST.search(text[:MAX_LENGTH].lower()))]
+    firsts, seconds = {int(m[1]) for m in found}, {int(m[3]) for m in found}
+    if max(firsts | seconds, default=0) > 12:
+        return max(firsts) > 12
+    if lang and lang not in ("en", "en-us", "en-ca"):
+        return True
+    if len(found) > 2 and min(len(firsts), len(seconds)) == 1 < max(len(firsts), len(seconds)):
+        return len(seconds) == 1  # a thread runs over days sooner than on one day of each month
+    twelve_hours = any((clock := _CLOCK.search(m.string)) and clock["half"] for m in found)
+    return False if lang == "en-us" or twelve_hours else None
+
+
+def _in_other_language(text: str, calendar: Calendar) -> Date | None:
+    """dateparser knows 200 languages, but is slow to load and takes nearly anything for a date."""
+    lang = (calendar.lang or "en")[:2]
+    if "months" in _LANGUAGES.get(lang, ()) or not re.search(r"\d{4}", text):
+        return None
+    import dateparser
+
+    with suppress(ValueError):  # a language that it lacks
+        if then := dateparser.parse(text, languages=[lang], settings={"STRICT_PARSING": True}):
+            return _on(then.date(), text)
+    return None

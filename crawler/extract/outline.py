@@ -1,0 +1,175 @@
+"""One walk over a page that notes each element's role and amount of text.
+
+Nodes are numbered in page order, so that a subtree is a slice and containment a comparison.
+"""
+
+import re
+from collections.abc import Collection, Iterator
+
+from lxml import etree
+from lxml.html import HtmlElement
+
+from ugcmill.crawler.extract import names
+from ugcmill.crawler.extract.dates import MAX_LENGTH, looks_like_date
+from ugcmill.crawler.extract.names import roles_of
+from ugcmill.crawler.extract.text import line
+
+MAX_ANCESTORS = 40  # further up says nothing about a node, and deep pages must stay cheap
+MAX_LABEL_NODES = 30
+_TEXTLESS_TAGS = ("script", "style", "template", "select", "iframe", "path", "symbol", "link")
+_TAG_ROLES = {
+    "time": names.DATE | names.STAMP,
+    "relative-time": names.DATE | names.STAMP,
+    "blockquote": names.QUOTE,
+    "aside": names.ASIDE,
+    "nav": names.ASIDE,
+    "header": names.DETAILS,
+    "footer": names.DETAILS | names.ASIDE,
+    "button": names.CONTROLS,
+    "label": names.CONTROLS,
+    "svg": names.CONTROLS,
+    "textarea": names.FORM,
+    **dict.fromkeys(["h1", "h2", "h3", "h4", "h5", "h6"], names.TITLE),
+}
+_NAMING_ATTRIBUTES = frozenset(
+    "id itemprop data-testid data-test data-hook data-role data-qa component".split()
+)
+_MAY_BE_DATE = re.compile(r"\d| ago\b|^vor ein").search
+_NO_DIGITS = str.maketrans("", "", "0123456789")
+
+
+class Node:
+    __slots__ = (
+        "element",
+        "end",
+        "linked",
+        "name",
+        "own",
+        "parent",
+        "roles",
+        "size",
+        "start",
+        "tag",
+        "text",
+    )
+
+    def __init__(
+        self,
+        element: HtmlElement,
+        tag: str,
+        parent: "Node | None",
+        start: int,
+        name: str,
+        roles: int,
+        text: str,
+    ) -> None:
+        self.element = element
+        self.tag = tag
+        self.parent = parent
+        self.start = start
+        self.end = start + 1  # where the subtree ends
+        self.name = name  # the class, or else what other attribute names the element
+        self.roles = roles
+        self.text = text  # the first text that is directly inside
+        self.own = len(text)  # characters directly inside
+        self.size = 0  # characters in the subtree
+        self.linked = 0  # those of them that are in links
+
+    def holds(self, other: "Node") -> bool:
+        return self.start <= other.start < self.end
+
+    def ancestors(self, limit: int = MAX_ANCESTORS) -> Iterator["Node"]:
+        node = self.parent
+        while node and limit:
+            yield node
+            node, limit = node.parent, limit - 1
+
+    @property
+    def shape(self) -> str:
+        """What the same part of a template has in common from one use to the next."""
+        return f"{self.tag}.{without_digits(self.name.partition(' ')[0])}"
+
+    @property
+    def label(self) -> str:
+        """The text of a small element, or else nothing."""
+        if self.end - self.start == 1:
+            return " ".join(self.text.split()) if self.size <= 2 * MAX_LENGTH else ""
+        is_small = self.size <= MAX_LENGTH and self.end - self.start <= MAX_LABEL_NODES
+        return line(self.element) if is_small else ""
+
+
+def without_digits(text: str) -> str:
+    return text.translate(_NO_DIGITS)
+
+
+class Outline:
+    """Building one strips scripts and styles from the tree."""
+
+    def __init__(self, tree: HtmlElement) -> None:
+        etree.strip_elements(tree, *_TEXTLESS_TAGS, with_tail=False)
+        self.by_element: dict[HtmlElement | None, Node] = {}
+        self.items: list[Node] = []  # those with a schema.org type
+        self._walk(tree)
+        self.nodes = list(self.by_element.values())
+        self._add_up()
+        self.marked = [node for node in self.nodes if node.roles]
+
+    def _walk(self, tree: HtmlElement) -> None:
+        by_element = self.by_element
+        for start, element in enumerate(tree.iter(etree.Element)):
+            tag: str = element.tag  # type: ignore[assignment]
+            name, roles, is_item = "", _TAG_ROLES.get(tag, 0), False
+            for attribute, value in element.items():
+                if attribute == "class":
+                    name = value.strip() or name
+                    roles |= roles_of(value)
+                elif attribute in _NAMING_ATTRIBUTES:
+                    name = name or value
+                    roles |= roles_of(value.rstrip("0123456789"))
+                elif attribute == "itemtype":
+                    is_item = True
+                elif attribute == "style" and "none" in value and "display" in value:
+                    roles |= names.HIDDEN
+            text = (element.text or "").strip()
+            if text and len(text) <= MAX_LENGTH and _MAY_BE_DATE(text) and looks_like_date(text):
+                roles |= names.STAMP
+            parent = by_element.get(element.getparent())
+            by_element[element] = node = Node(element, tag, parent, start, name, roles, text)
+            if is_item:
+                self.items.append(node)
+            if (tail := element.tail) and (tail := tail.strip()) and parent:
+                parent.own += len(tail)
+                parent.text = parent.text or tail
+                if len(tail) <= MAX_LENGTH and _MAY_BE_DATE(tail) and looks_like_date(tail):
+                    parent.roles |= names.STAMP
+
+    def _add_up(self) -> None:
+        for node in reversed(self.nodes):
+            node.size += node.own
+            if node.tag == "a":
+                node.linked = node.size
+            if parent := node.parent:
+                parent.size += node.size
+                parent.linked += node.linked
+                if node.end > parent.end:
+                    parent.end = node.end
+
+    def children(self, node: Node) -> Iterator[Node]:
+        return self.siblings_from(node.start + 1, node.end)
+
+    def siblings_from(self, start: int, end: int) -> Iterator[Node]:
+        while start < end:
+            yield (node := self.nodes[start])
+            start = node.end
+
+    def subtree(self, node: Node, without: Collection[Node] = ()) -> list[Node]:
+        """The node and its descendants in page order, less the subtrees of some."""
+        found, at = [node], node.start + 1
+        while at < node.end:
+            inner = self.nodes[at]
+            if inner in without:
+                at = inner.end
+            else:
+                found.append(inner)
+                at += 1
+        return found

@@ -1,0 +1,154 @@
+"""Which element of a post holds what its author wrote.
+
+Posts of one template keep their text in the same place. So we walk down all of them together,
+towards the most prose, and stop where the markup turns from layout to running text.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from ugcmill.crawler.extract import names
+from ugcmill.crawler.extract.outline import Node, without_digits
+from ugcmill.crawler.extract.posts.record import Parts, Record, share
+
+_RUNNING_TAGS = frozenset(
+    "p a b i u s em strong span font code pre ul ol blockquote small big sup sub center figure "
+    "h1 h2 h3 h4 h5 h6 img br".split()
+)
+_TABLE_TAGS = frozenset(["tr", "td", "tbody"])
+_NEVER_PROSE = names.SIGNATURE | names.HIDDEN | names.FORM
+_UNLIKELY_PROSE = names.FURNITURE | _NEVER_PROSE
+LONG_LINE = 200  # characters; no byline or toolbar has so much text in one place
+MAX_DESCENT = 30
+
+Step = tuple[str, int]  # a child's shape, and how many of that shape come before it
+
+
+class _Prose:
+    """How much of each node's text reads like a person's own words."""
+
+    def __init__(self, records: Sequence[Record]) -> None:
+        self.own: dict[Node, float] = {}
+        self.total: defaultdict[Node | None, float] = defaultdict(float)
+        self.children: defaultdict[Node | None, list[Node]] = defaultdict(list)
+        self.named: set[Node | None] = set()  # holds an element that is named as a post's body
+        uses = Counter(
+            text for record in records for text in {_wording(n) for n in record.nodes if n.own}
+        )
+        for record in records:
+            for node in reversed(record.nodes):
+                if node.size:
+                    self._weigh(node, node.own > 0 and uses[_wording(node)] > 1)
+                elif node.roles & names.POST_BODY:  # such as a post that is only a picture
+                    self.children[node.parent].append(node)
+
+    def _weigh(self, node: Node, repeated: bool) -> None:
+        own = node.own * (0.1 if repeated or (node.roles & names.STAMP and node.own < 80) else 1)
+        total = own + self.total[node]
+        if node.roles & names.POST_BODY or node in self.named:
+            self.named.add(node.parent)
+            if node.roles & names.POST_BODY and node not in self.named:
+                total = 2 * total + 20
+            if node.roles & names.SIGNATURE and node not in self.named:
+                total *= 0.01
+        elif node.roles & _NEVER_PROSE:
+            total *= 0.01
+        elif node.roles & names.FURNITURE:
+            total *= 0.1 if total < LONG_LINE else 0.5
+        elif node.tag == "a":
+            total *= 0.1
+        self.own[node] = own
+        self.total[node] = total
+        self.total[node.parent] += total
+        self.children[node.parent].append(node)
+
+    def steps(self, place: Parts) -> dict[Step, Node]:
+        inner = place if len(place) > 1 else self.children[place[0]][::-1]
+        counts: Counter[str] = Counter()
+        steps = {}
+        for node in inner:
+            shape = node.shape
+            steps[shape, counts[shape]] = node
+            counts[shape] += 1
+        return steps
+
+
+def _wording(node: Node) -> str:
+    return without_digits(node.text) if len(node.text) < 40 else node.text
+
+
+def find_bodies(records: Sequence[Record]) -> None:
+    prose = _Prose(records)
+    places = {record: record.parts for record in records}
+    strays = _descend(prose, places)
+    shapes = {place[0].shape for place in places.values() if len(place) == 1 and place[0].name}
+    for record in strays:
+        twin = next((node for node in record.nodes if node.shape in shapes), None)
+        alone = {record: record.parts}
+        if not twin:
+            _descend(prose, alone)
+        place = (twin,) if twin else alone[record]
+        is_stub = not twin and place[0].roles & names.FURNITURE and place[0].size < LONG_LINE
+        record.set_body(() if is_stub else place)
+    for record, place in places.items():
+        record.set_body(place)
+
+
+def _descend(prose: _Prose, places: dict[Record, Parts]) -> list[Record]:
+    """Move each place down to the body. Takes out and returns the records that lack the path."""
+    strays = []
+    for _ in range(MAX_DESCENT):
+        options = {record: prose.steps(place) for record, place in places.items()}
+        step = _next_step(prose, places, options)
+        if not step:
+            break
+        for record, steps in options.items():
+            if node := steps.get(step):
+                places[record] = (node,)
+            else:
+                strays.append(record)
+                del places[record]
+    return strays
+
+
+def _next_step(
+    prose: _Prose, places: dict[Record, Parts], options: dict[Record, dict[Step, Node]]
+) -> Step | None:
+    votes: defaultdict[Step, float] = defaultdict(float)
+    running = 0.0
+    for record, steps in options.items():
+        place = places[record]
+        own = prose.own.get(place[0], 0) if len(place) == 1 else 0
+        whole = own + sum(prose.total[node] for node in steps.values()) or 1
+        say = whole**0.3  # a long post counts for more than a short one, but cannot decide alone
+        running += say * own / whole
+        for step, node in steps.items():
+            votes[step] += say * prose.total[node] / whole
+    whole = running + sum(votes.values())
+    if not votes or not whole:
+        return None
+    best = max(votes, key=votes.__getitem__)
+    chosen = [steps[best] for steps in options.values() if best in steps]
+    lead, node = votes[best] / whole, chosen[0]
+    everywhere = len(chosen) / len(options)
+    named = share([n.roles & names.BODY or n in prose.named for n in chosen]) > 0.5
+    twins = sum(votes[step] for step in votes if step[0] == best[0] and step != best) / whole
+    running += sum(v for step, v in votes.items() if step != best and _is_running(step[0]))
+    running /= whole
+    if everywhere < 0.5 or (twins > 0.2 and node.tag not in _TABLE_TAGS) or running > 0.3:
+        return None
+    in_named = share([p[0].roles & names.POST_BODY for p in places.values() if len(p) == 1]) > 0.5
+    if node.tag in _RUNNING_TAGS or node.roles & names.QUOTE:
+        is_wrapper = node.end - node.start > 1 and node.tag in ("span", "font", "ul") and lead > 0.9
+        is_fixed = bool(node.name) and len(options) > 1 and everywhere > 0.9 and lead > 0.7
+        if node.roles & names.QUOTE and not named:
+            return None
+        return best if named or (not in_named and (is_wrapper or is_fixed)) else None
+    if in_named and not named and (lead < 0.7 or everywhere < 0.9 or running > 0.1):
+        return None
+    return best
+
+
+def _is_running(shape: str) -> bool:
+    tag, _, name = shape.partition(".")
+    return tag in _RUNNING_TAGS and (not name or tag in ("blockquote", "pre"))

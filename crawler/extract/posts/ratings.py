@@ -1,0 +1,103 @@
+"""A review's rating, on the scale from 1 to 5."""
+
+import re
+
+from ugcmill.crawler.extract import names
+from ugcmill.crawler.extract.outline import Node
+from ugcmill.crawler.extract.posts.record import Record
+
+_NUMBER = r"(?<![\d.,])(\d{1,3}(?:[.,]\d+)?)"
+_OUT_OF = re.compile(
+    rf"{_NUMBER} ?(?:stars? |sterne? )?(?:/|out of|of|von|sur|de|su|van|z|из) ?(5|10|100)\b(?!/)",
+    re.I,
+)
+_STARS = re.compile(rf"{_NUMBER}[ -]?(?:stars?|stern|étoile|estrel|stell|sterren)", re.I)
+_RATED = re.compile(rf"(?:(?:rated|rating|bewertung|note):? ?)?{_NUMBER}", re.I)
+_IN_CLASS = re.compile(r"(?:stars?|rating|rated|bubble)[-_]{0,2}([1-5])(?:[-_.]?([05]))?(?![\w-])")
+_WIDTH = re.compile(r"width: ?(\d{2,3})(?:\.\d+)?%")
+_FULL = re.compile(r"full|filled|active|checked|[-_ ]on\b")
+_EMPTY = re.compile(r"empty|[-_ ]off\b|star-o\b|inactive|outline")
+_SPOKEN = ("aria-label", "title", "alt")
+
+
+def scaled(value: object, best: object = None, worst: object = None) -> float | None:
+    """Scales that start at 0 or 1 keep their proportion, so that 8 of 10 is 4 of 5."""
+    try:
+        given, top, bottom = (
+            float(str(number).replace(",", ".")) for number in (value, best or 5, worst or 0)
+        )
+    except ValueError:
+        return None
+    if not bottom <= given <= top or top <= bottom or not (given or bottom):
+        return None
+    fifths = 5 * given / top if 0 <= bottom <= 1 else 1 + 4 * (given - bottom) / (top - bottom)
+    return round(max(1.0, fifths), 2)
+
+
+def find_rating(record: Record) -> float | None:
+    stated = {
+        prop: node.element.get("content") or node.text
+        for node in reversed(record.frame)
+        if node.roles & names.RATING and (prop := node.element.get("itemprop"))
+    }
+    if rating := scaled(*map(stated.get, ("ratingValue", "bestRating", "worstRating"))):
+        return rating
+    resume = 0
+    for at, node in enumerate(record.frame):
+        if node.start < resume:
+            continue
+        if node.roles & names.RATING and node.size < 80:
+            resume = node.end
+            inner = [n for n in record.frame[at : at + 40] if node.holds(n)]
+            if rating := rating_in(inner):
+                return rating
+        elif not record.in_body(node) and (rating := _in_stars(node)):
+            return rating
+    return scaled(record.root.element.get("data-rating"))
+
+
+def rating_in(nodes: list[Node]) -> float | None:
+    """The rating that an element and its descendants show."""
+    for node in nodes:
+        element = node.element
+        for words in (*map(element.get, _SPOKEN), node.label):
+            if words and (found := _OUT_OF.search(words) or _STARS.search(words)):
+                if node is nodes[0] or not _is_one_of_five(node):
+                    return scaled(*found.groups())
+        for attribute in ("data-rating", "data-score", "data-value", "content"):
+            if (rating := scaled(element.get(attribute))) and not _is_one_of_five(node):
+                return rating
+        if (found := _IN_CLASS.search(node.name)) and not _is_one_of_five(node):
+            return scaled(f"{found[1]}.{found[2] or 0}")
+        if found := _WIDTH.search(element.get("style", "")):
+            return scaled(found[1], 100)
+    label = nodes[0].label
+    if label.count("★") and (label.count("★") < 5 or len(nodes) == 1):
+        return scaled(label.count("★"))
+    icons = [node.name for node in nodes[1:] if node.parent is nodes[-1].parent]
+    if len(icons) == 5 and any(_FULL.search(name) or _EMPTY.search(name) for name in icons):
+        if any(map(_EMPTY.search, icons)):
+            return scaled(sum(not _EMPTY.search(name) for name in icons))
+        return scaled(sum(bool(_FULL.search(name)) for name in icons))
+    return scaled(found[1]) if (found := _RATED.fullmatch(label)) and _is_starred(nodes) else None
+
+
+def _is_starred(nodes: list[Node]) -> bool:
+    """A bare number may as well be a count of votes."""
+    return any(n.roles & names.REVIEW for n in (nodes[0], *nodes[0].ancestors(4)))
+
+
+def _is_one_of_five(node: Node) -> bool:
+    return node.parent is not None and sum(e.tag == node.tag for e in node.parent.element[:6]) >= 5
+
+
+def _in_stars(node: Node) -> float | None:
+    """A rating that no class announces has to speak of stars."""
+    if node.text[:1] == "★" and node.size <= 5:
+        return scaled(node.text.count("★")) if not _is_one_of_five(node) else None
+    words = node.element.get("aria-label") or node.element.get("alt") or node.text[:40]
+    if "5" in words or "tar" in words:
+        found = _OUT_OF.search(words) or _STARS.search(words)
+        if found and re.search("star|stern|étoile|estrel|stell|rat(ed|ing)", words, re.I):
+            return None if _is_one_of_five(node) else scaled(*found.groups())
+    return None

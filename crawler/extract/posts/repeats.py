@@ -1,0 +1,108 @@
+"""Sets of elements that one template produced, as candidates for posts.
+
+A date, an author's name or a rating recurs once a post. So we take the marks that look alike and
+climb from all of them in step: just before their paths meet, each stands on one whole post.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
+
+from ugcmill.crawler.extract import names
+from ugcmill.crawler.extract.outline import Node, Outline
+from ugcmill.crawler.extract.posts.record import Parts
+
+MARKS = names.STAMP | names.AUTHOR | names.RATING | names.POST_BODY | names.COMMENT | names.REVIEW
+MAX_CLIMB = 14
+MAX_MARKS_A_POST = 3
+MAX_PARTS = 40
+
+
+def repeated(outline: Outline) -> Iterator[list[Parts]]:
+    alike: defaultdict[str, list[Node]] = defaultdict(list)
+    for node in outline.marked:
+        if node.roles & MARKS:
+            alike[_trail(node)].append(node)
+    seen: set[tuple[Node, ...]] = set()
+    for marks in alike.values():
+        for level in _summits(marks, seen):
+            yield [(node,) for node in level]
+            if runs := _runs(outline, level):
+                yield runs
+
+
+def _trail(node: Node) -> str:
+    """The tags from a node up to the nearest one that has a name."""
+    trail = node.shape
+    if not node.name:
+        for ancestor in node.ancestors(4):
+            trail += ancestor.shape
+            if ancestor.name:
+                break
+    return trail
+
+
+def _summits(marks: list[Node], seen: set[tuple[Node, ...]]) -> Iterator[list[Node]]:
+    """The levels above the marks from which the next step up merges or mixes the elements."""
+    fewest = max(2, len(marks) / MAX_MARKS_A_POST)
+    pending = [(marks, 0)] if len(marks) > 1 else []
+    while pending:
+        level, height = pending.pop()
+        if (key := tuple(level)) in seen:
+            continue
+        seen.add(key)
+        by_tag: defaultdict[str, list[Node]] = defaultdict(list)
+        for parent in dict.fromkeys(node.parent for node in level):
+            if parent and parent.tag not in ("body", "html"):
+                by_tag[parent.tag].append(parent)
+        whole = next((above for above in by_tag.values() if len(above) == len(level)), None)
+        if not whole or _shapes(whole) > _shapes(level):
+            yield sorted(level, key=lambda node: node.start)
+        if height < MAX_CLIMB:
+            pending += [(above, height + 1) for above in by_tag.values() if len(above) >= fewest]
+
+
+def _shapes(level: list[Node]) -> int:
+    return len({node.shape for node in level})
+
+
+def _runs(outline: Outline, level: Sequence[Node]) -> list[Parts]:
+    """Where nothing wraps a post, share the siblings between the marked elements among them."""
+    families: defaultdict[Node | None, list[Node]] = defaultdict(list)
+    for node in level:
+        families[node.parent].append(node)
+    runs = [
+        run
+        for parent, heads in families.items()
+        if parent
+        for run in _family_runs(outline, parent, heads)
+    ]
+    filled = sum(sum(bool(part.size) for part in run) > 1 for run in runs)
+    return sorted(runs, key=lambda run: run[0].start) if filled >= 0.8 * len(level) else []
+
+
+def _family_runs(outline: Outline, parent: Node, heads: list[Node]) -> Iterator[Parts]:
+    gaps = [list(outline.siblings_from(a.end, b.start)) for a, b in pairwise(heads)]
+    if any(len(gap) > MAX_PARTS for gap in gaps):
+        return
+    between = {node.shape for gap in gaps for node in gap}
+    before = list(outline.siblings_from(parent.start + 1, heads[0].start))[-MAX_PARTS:]
+    after = list(islice(outline.siblings_from(heads[-1].end, parent.end), MAX_PARTS))
+    if gaps:
+        before = _while_in(between, before[::-1])[::-1][-max(map(len, gaps)) :]
+        after = _while_in(between, after)
+    trailing = {node.shape for node in after}
+    leading = {node.shape for node in before} - trailing
+    lead = before if leading else []
+    for head, gap in zip(heads, [*gaps, after], strict=True):
+        if leading and not any(node.size for node in after):
+            cut = 0 if gap is not after else len(gap)
+        else:
+            cut = len(gap) - len(_while_in(leading, gap[::-1]))
+        yield (*lead, head, *gap[:cut])
+        lead = gap[cut:]
+
+
+def _while_in(shapes: set[str], nodes: list[Node]) -> list[Node]:
+    end = next((at for at, node in enumerate(nodes) if node.shape not in shapes), len(nodes))
+    return nodes[:end]

@@ -1,0 +1,107 @@
+"""Posts by CSS selectors: a platform's, from platforms.toml, or the user's own."""
+
+import tomllib
+from dataclasses import dataclass, fields
+from functools import cache, lru_cache
+from importlib.resources import files
+
+from cssselect import HTMLTranslator
+from lxml import etree
+
+from ugcmill.core.records import Kind
+from ugcmill.core.selectors import Selectors
+from ugcmill.crawler.extract import names
+from ugcmill.crawler.extract.outline import Node, Outline
+from ugcmill.crawler.extract.posts.body import find_bodies
+from ugcmill.crawler.extract.posts.byline import plain_name, read_byline, written_date
+from ugcmill.crawler.extract.posts.ratings import rating_in, scaled
+from ugcmill.crawler.extract.posts.record import Record, make_record
+
+
+@dataclass(frozen=True, slots=True)
+class Platform:
+    name: str
+    marker: str
+    selectors: Selectors
+    kind: Kind = Kind.POST
+    id: str | None = None  # the element whose id attribute is the post's
+    number: str | None = None  # or the one whose text is
+
+
+@cache
+def platforms() -> list[Platform]:
+    table = tomllib.loads(files(__package__).joinpath("platforms.toml").read_text("utf-8"))
+    found = []
+    for name, rule in table.items():
+        selectors = Selectors(**{f.name: rule.pop(f.name, None) for f in fields(Selectors)})
+        found.append(
+            Platform(name, selectors=selectors, kind=Kind(rule.pop("kind", "post")), **rule)
+        )
+    return found
+
+
+@lru_cache(maxsize=1024)
+def _compiled(css: str) -> etree.XPath:
+    return etree.XPath(HTMLTranslator().css_to_xpath(css))
+
+
+def select(outline: Outline, css: str | None) -> list[Node]:
+    matches = _compiled(css)(outline.nodes[0].element) if css else []
+    return [outline.by_element[element] for element in matches]
+
+
+def platform_records(outline: Outline, html: str) -> tuple[Platform | None, list[Record]]:
+    for platform in platforms():
+        if platform.marker in html and (records := select_records(outline, platform.selectors)):
+            ids, numbers = (set(select(outline, css)) for css in (platform.id, platform.number))
+            for record in records:
+                record.kind, record.found_by = platform.kind, platform.name
+                if node := _first(record, ids):
+                    record.source_id = node.element.get("id")
+                elif node := _first(record, numbers):
+                    record.source_id = (node.element.get("content") or node.text).lstrip("#")
+            return platform, records
+    return None, []
+
+
+def select_records(outline: Outline, selectors: Selectors) -> list[Record]:
+    roots = select(outline, selectors.post)
+    others = set(roots)
+    records = [make_record(outline, (root,), others) for root in roots]
+    if records and not selectors.text:
+        find_bodies(records)
+    return apply(outline, selectors, records)
+
+
+def apply(outline: Outline, selectors: Selectors, records: list[Record]) -> list[Record]:
+    """Read the fields that have a selector by it, and the others as on any site."""
+    if not records:
+        return []
+    texts, authors, dates, links, ratings, badges = (
+        set(select(outline, getattr(selectors, field)))
+        for field in ("text", "author", "date", "permalink", "rating", "staff")
+    )
+    for node in select(outline, selectors.remove):
+        node.roles |= names.REMOVED
+    for record in records:
+        if selectors.text:
+            body = _first(record, texts)
+            record.set_body((body,) if body else ())
+    records = [record for record in records if record.body]
+    for record in records:
+        if node := _first(record, authors):
+            record.author, record.author_node = plain_name(node.label) or node.label or None, node
+        if node := _first(record, dates):
+            record.date, record.date_node = written_date(node), node
+        if node := _first(record, links):
+            record.href = node.element.get("href")
+        if node := _first(record, ratings):
+            record.rating = rating_in(outline.subtree(node)) or scaled(node.label)
+        record.staff = record.staff or _first(record, badges) is not None
+        read_byline(record)
+    return records
+
+
+def _first(record: Record, matches: set[Node]) -> Node | None:
+    nodes = record.frame or record.nodes
+    return next(filter(matches.__contains__, nodes), None) if matches else None

@@ -1,0 +1,44 @@
+"""What kind of page the posts would be on."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from ugcmill.crawler.extract import names
+from ugcmill.crawler.extract.document import Document
+from ugcmill.crawler.extract.outline import Node, Outline
+
+_FORUM_URL = re.compile(
+    r"forum|\bforo|\bboards?\b|communit|discuss|viewtopic|showthread|/threads?\b|/topics?/.*\d|"
+    r"/t/|/questions?/|/fragen?/|/posts/|\bbbs\b",
+    re.I,
+)
+_FORUM_TYPES = frozenset(["DiscussionForumPosting", "QAPage"])
+_ARTICLE_TYPES = frozenset(["NewsArticle", "BlogPosting", "Recipe", "Product", "LiveBlogPosting"])
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    url: str
+    path: str
+    heading: Node | None
+    is_forum: bool  # by its address, name or markup
+    is_live_blog: bool
+
+
+def item_type(node: Node) -> str:
+    return node.element.get("itemtype", "").strip().rpartition("/")[2]
+
+
+def read_setting(document: Document, outline: Outline, stated_types: set[str]) -> Setting:
+    types = stated_types | {item_type(node) for node in outline.items}
+    headings = [node for node in outline.marked if node.tag == "h1" and node.size]
+    heading = max(headings, key=lambda node: node.size, default=None)
+    top = [node for node in outline.children(outline.nodes[0]) if node.tag == "body"]
+    title = document.tree.findtext("head/title") or ""
+    hinted = _FORUM_URL.search(document.url) or re.search(r"\bforums?\b", title, re.I)
+    hinted = hinted or any(node.roles & names.FORUM for node in top)
+    is_article = types & _ARTICLE_TYPES or any("single-post" in node.name for node in top)
+    is_forum = bool(types & _FORUM_TYPES or (hinted and not is_article))
+    path = urlsplit(document.url).path
+    return Setting(document.url, path, heading, is_forum, "LiveBlogPosting" in types)

@@ -1,0 +1,92 @@
+"""Replies that the page marks as the company's. A volunteer moderator is not the company."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from ugcmill.core.records import Kind
+from ugcmill.crawler.extract import names
+from ugcmill.crawler.extract.outline import Node, Outline
+from ugcmill.crawler.extract.posts.body import find_bodies
+from ugcmill.crawler.extract.posts.byline import read_byline
+from ugcmill.crawler.extract.posts.record import Record, make_record
+
+_COMPANY = r"(?:owner|seller|store|shop|business|company|manufacturer|developer|management|vendor)"
+_RESPONSE = re.compile(
+    rf"\W*(?:(?:response|reply|answer) from (?:the )?{_COMPANY}|(?:\w+ )?{_COMPANY}(?:'s)? "
+    r"(?:response|reply|replied)|official (?:response|reply|answer)|"
+    r"antwort (?:des|vom) (?:inhaber|händler|hersteller|verkäufer|shop|unternehmen)|"
+    r"offizielle antwort|réponse d[ue] (?:propriétaire|vendeur|la marque)|respuesta del propietario)",
+    re.I,
+)
+_REPLY_FROM = re.compile(
+    r"\W*(?:(?:response|reply) from|antwort von|réponse de) (.{2,60}?):?$", re.I
+)
+_EMPLOYEE = re.compile(
+    r"\W*(?:[\w.&-]+ ){0,2}(?:employee|community manager|customer (?:care|service|support)|"
+    r"support team|official rep(?:resentative)?|kundenservice|kundendienst)\W*|"
+    r"\W*(?:official|(?:store|shop|business) owner)\W*",
+    re.I,
+)
+_STAFF = re.compile(r"\W*(?:[\w.&-]+ )?(?:staff|mitarbeiter(?:in)?)\W*", re.I)
+_VOLUNTEER = re.compile(
+    r"moderator|\bmod\b|staff member|volunteer|admin|former|retired|\bex-", re.I
+)
+_STAFF_CLASS = re.compile(r"(?<![a-z])(?:staff|official|employee)(?![a-z])")
+
+
+def is_staff(record: Record) -> bool:
+    badges = [
+        node.text
+        for node in record.frame
+        if 0 < node.own <= 60
+        and not record.in_body(node)
+        and node is not record.author_node
+        and (node.roles & names.OWNER or not _is_subject(node))
+    ]
+    if any(_RESPONSE.match(badge) or _EMPLOYEE.fullmatch(badge) for badge in badges):
+        return True
+    is_marked = _STAFF_CLASS.search(record.root.name) or any(map(_STAFF.fullmatch, badges))
+    return bool(is_marked or _is_company_reply(record.root)) and not any(
+        map(_VOLUNTEER.search, badges)
+    )
+
+
+def _is_subject(node: Node) -> bool:
+    """A review may well be headed "Great customer service"."""
+    return any(
+        near.roles & names.TITLE and not near.roles & names.AUTHOR
+        for near in (node, *node.ancestors(1))
+    )
+
+
+def _is_company_reply(node: Node) -> bool:
+    return bool(node.roles & names.OWNER and node.roles & names.REPLY)
+
+
+def company_replies(outline: Outline, review: Record, posts: Collection[Node]) -> Iterator[Record]:
+    """The answers inside a review, which rarely have a review's markup."""
+    resume = 0
+    for node in review.nodes[1:]:
+        if node.start < resume or node.holds(review.body[0]):
+            continue
+        root, heading = node, None
+        if node.own and (_RESPONSE.match(node.text) or _REPLY_FROM.match(node.text)):
+            heading = node
+            wider = (above for above in node.ancestors(4) if above.size > node.size + 35)
+            root = node if node.size > 100 else next(wider, review.root)
+        elif not _is_company_reply(node) or node.size < 20:
+            continue
+        if root.holds(review.body[0]) or root in posts or root.start < resume:
+            continue
+        resume = root.end
+        reply = make_record(outline, (root,), posts)
+        heading = heading or next((n for n in reply.nodes if _RESPONSE.match(n.text)), None)
+        if heading and heading is not root and heading.size < 100:
+            heading.roles |= names.DETAILS
+            signed = not _RESPONSE.match(heading.text) and _REPLY_FROM.match(heading.text)
+            reply.author, reply.author_node = signed[1] if signed else None, heading
+        find_bodies([reply])
+        if reply.body:
+            read_byline(reply)
+            reply.kind, reply.staff, reply.found_by = Kind.COMMENT, True, review.found_by
+            yield reply

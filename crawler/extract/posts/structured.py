@@ -1,0 +1,164 @@
+"""Posts in a page's JSON: schema.org's JSON-LD, and the data that its scripts start from."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from html import unescape
+from typing import Any
+
+from ugcmill.core.records import Kind
+from ugcmill.crawler.extract.found import Post
+from ugcmill.crawler.extract.posts.ratings import scaled
+from ugcmill.crawler.extract.schema import Item, first, name_of, types_of
+from ugcmill.crawler.extract.text import fragment_text
+
+_KINDS = {
+    "DiscussionForumPosting": Kind.POST,
+    "Question": Kind.POST,
+    "Answer": Kind.POST,
+    "Comment": Kind.COMMENT,
+    "UserComments": Kind.COMMENT,
+    "Review": Kind.REVIEW,
+    "UserReview": Kind.REVIEW,
+}
+_HOLDERS = (
+    "mainEntity hasVariant itemReviewed about review reviews acceptedAnswer suggestedAnswer comment"
+)
+_LIST_OF_POSTS = re.compile(
+    r'"(\w{0,20}(?:[rR]eviews?|[cC]omments?|[rR]eplies|[aA]nswers)(?:List|Data|Items)?)": ?(?=[\[{])'
+)
+_KEYS = {
+    "text": "reviewtext reviewbody commenttext commentbody text body content comment comments review "
+    "message bodyhtml",
+    "author": "authorname username usernickname nickname displayname reviewername author user "
+    "reviewer name",
+    "date": "createdat datecreated created submissiontime publisheddate publishedat datepublished "
+    "date createddate reviewdate timestamp",
+    "rating": "rating score stars overallrating ratingvalue",
+    "id": "id reviewid commentid",
+    "parent": "parentid",
+    "title": "title headline",
+}
+MAX_LISTS = 40
+_DECODER = json.JSONDecoder(strict=False)
+
+
+def _text(value: object) -> tuple[str, str]:
+    if not isinstance(value, str):
+        return "", ""
+    if "&lt;" in value and "<" not in value:
+        value = unescape(value)
+    if not re.search(r"</\w+>|<br\b", value):
+        value = value.replace("<", "&lt;").replace("\n", "<br>")
+    return fragment_text(value)
+
+
+def _string(value: object) -> str | None:
+    return (
+        str(value)
+        if isinstance(value, str | int) and not isinstance(value, bool) and value
+        else None
+    )
+
+
+def _headed(post: Post, headline: object) -> Post:
+    title = _text(headline)[0]
+    if post.kind is Kind.REVIEW and title and not post.text.startswith(title.rstrip(".…")):
+        post.text, post.own_text = f"{title}\n\n{post.text}", f"{title}\n\n{post.own_text}"
+    return post
+
+
+def linked_posts(items: list[Item]) -> Iterator[Post]:
+    pending: list[tuple[Any, Post | None, set[str]]] = [(item, None, set()) for item in items[::-1]]
+    while pending:
+        item, parent, context = pending.pop()
+        if isinstance(item, list):
+            pending += [(each, parent, context) for each in item[::-1]]
+        elif isinstance(item, dict) and "FAQPage" not in (types := types_of(item)):
+            kind = next((_KINDS[name] for name in sorted(types) if name in _KINDS), None)
+            if kind is Kind.COMMENT and context & {"DiscussionForumPosting"}:
+                kind = Kind.POST
+            post = _linked_post(item, kind, parent) if kind and _by_user(item, context) else None
+            if post:
+                yield post
+            # A forum's replies follow its opening post rather than answer it.
+            above = None if "DiscussionForumPosting" in types else post or parent
+            pending += [(item[key], above, types) for key in _HOLDERS.split()[::-1] if key in item]
+
+
+def _by_user(item: Item, context: set[str]) -> bool:
+    """A critic's review, a testimonial and a list of frequent questions have these types too."""
+    types, author = types_of(item), first(item.get("author"))
+    if "Review" in types:
+        by_company = isinstance(author, dict) and "Organization" in types_of(author)
+        is_article = (
+            "publisher" in item and not context or {"positiveNotes", "negativeNotes"} & item.keys()
+        )
+        return not (by_company or is_article or context & {"Organization", "WebSite"})
+    return bool(author) or not types & {"Question", "Answer"}
+
+
+def _linked_post(item: Item, kind: Kind, parent: Post | None) -> Post | None:
+    keys = ("reviewBody", "text", "articleBody", "commentText", "description")
+    text, own_text = _text(next(filter(None, map(item.get, keys)), None))
+    if not text:
+        return None
+    post = Post(kind, text, own_text, "json-ld", parent=parent)
+    post.author = name_of(item.get("author") or item.get("creator"))
+    post.date = _string(item.get("datePublished") or item.get("dateCreated"))
+    address = _string(item.get("url") or item.get("@id")) or ""
+    if found := re.search(r"#(?:comment|post|review|answer)?[-_]?(\d{3,})$", address, re.I):
+        post.source_id = found[1]
+    post.permalink = address if found or "url" in item else None
+    if isinstance(rating := first(item.get("reviewRating")), dict):
+        post.rating = scaled(*map(rating.get, ("ratingValue", "bestRating", "worstRating")))
+    return _headed(post, item.get("headline"))
+
+
+def embedded_posts(scripts: list[str]) -> Iterator[Post]:
+    """Only lists that are named as posts are decoded, since the whole may be megabytes."""
+    budget = MAX_LISTS
+    for script in scripts:
+        resume = 0
+        for key in _LIST_OF_POSTS.finditer(script) if _has_keys(script) else ():
+            if key.start() >= resume and budget:
+                budget -= 1
+                with suppress(ValueError, RecursionError):
+                    value, resume = _DECODER.raw_decode(script, key.end())
+                    kind = Kind.REVIEW if "review" in key[1].lower() else Kind.COMMENT
+                    yield from _posts_in(value, kind)
+
+
+def _has_keys(script: str) -> bool:
+    return any(word in script for word in ("eview", "omment", 'eplies"', 'nswers"'))
+
+
+def _posts_in(value: Any, kind: Kind) -> Iterator[Post]:
+    pending: list[tuple[Any, Post | None]] = [(value, None)]
+    while pending:
+        value, parent = pending.pop()
+        if isinstance(value, dict):
+            if post := _embedded_post(value, Kind.COMMENT if parent else kind, parent):
+                yield post
+            value, parent = list(value.values()), post or parent
+        if isinstance(value, list):
+            pending += [(each, parent) for each in value[::-1] if isinstance(each, dict | list)]
+
+
+def _embedded_post(item: Item, kind: Kind, parent: Post | None) -> Post | None:
+    plain = {key.lower().replace("_", ""): value for key, value in item.items()}
+    found = {
+        field: next(filter(None, map(plain.get, keys.split())), None)
+        for field, keys in _KEYS.items()
+    }
+    author, date = name_of(found["author"]), _string(found["date"])
+    if not author or not date or "@type" in item or "slug" in item:
+        return None
+    text, own_text = _text(found["text"])
+    if not text:
+        return None
+    post = Post(kind, text, own_text, "embedded json", _string(found["id"]), author, date)
+    post.parent, post.parent_source_id = parent, _string(found["parent"])
+    post.rating = scaled(found["rating"]) if kind is Kind.REVIEW else None
+    return _headed(post, found["title"])

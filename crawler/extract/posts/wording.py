@@ -1,0 +1,129 @@
+"""A post's text, without what the site put around it."""
+
+import re
+from collections.abc import Collection
+
+from lxml.html import HtmlElement
+
+from ugcmill.core.records import Kind
+from ugcmill.crawler.extract import names
+from ugcmill.crawler.extract.dates import looks_like_date
+from ugcmill.crawler.extract.outline import Node
+from ugcmill.crawler.extract.posts.record import Record
+from ugcmill.crawler.extract.text import render
+
+MAX_FURNITURE = 150  # characters
+_SITE_LINE = re.compile(
+    r"[\W\d]*(?:(?:reply(?: to this(?: comment)?)?|quote|permalink|link|report(?: abuse)?|edit|share|"
+    r"says?|said|wrote|sagt|antworten|zitieren|répondre|log in to reply|(?:read|show|see) (?:more|less)|"
+    r"like loading|loading|gefällt mir|wird geladen|click to expand|posted by|by|on|at)\b[\W\d]*)+",
+    re.I,
+)
+_EDIT_LINE = re.compile(
+    r"\W*(?:last edited (?:by|on)|edited .{0,40}\bby |edited \d+ time|zuletzt (?:bearbeitet|geändert)|"
+    r"geändert von|dernière (?:modification|édition)|this post (?:has been|was) edited|"
+    r"sent from my .{0,40} using tapatalk)",
+    re.I,
+)
+_STUB = re.compile(
+    r"\W*(?:deleted|removed|gelöscht|flagged|dead|"
+    r"\(?(?:this |the )?(?:comment|post|message|reply|review|topic) (?:has been |was |is )?"
+    r"(?:deleted|removed|hidden|withdrawn|awaiting)\b.{0,120}|"
+    r"(?:dieser |der )?(?:kommentar|beitrag) (?:wurde .{0,40})?(?:gelöscht|entfernt)\b.{0,80}|"
+    r"ce (?:commentaire|message) a été supprimé.{0,80}|"
+    r"(?:there are )?no (?:comments|reviews|replies)(?: yet)?|be the first to (?:comment|review).*|"
+    r"comments are closed|.*\{\{.*\}\}.{0,20})\W*",
+    re.I,
+)
+_SIGNATURE_RULE = re.compile(r"\n_{15,18}\n(?=.{0,400}\Z)", re.S)
+_ALWAYS_OMITTED = names.SIGNATURE | names.FORM | names.REMOVED
+_SMALL_OMITTED = names.CONTROLS | names.OTHER_TIME
+_BESIDE_TEXT = names.FURNITURE & ~names.TITLE | names.REPLY | names.HIDDEN
+
+
+def is_stub(text: str) -> bool:
+    """Whether the site wrote this in place of a post."""
+    return len(text) < 200 and bool(_STUB.fullmatch(text))
+
+
+def read_text(record: Record, posts: Collection[HtmlElement]) -> tuple[str, str]:
+    """The text and own text. `posts` are the elements of all posts, which may be nested."""
+    byline = [n for n in (record.author_node, record.date_node) if n and record.in_body(n)]
+    omitted = {node.element for node in _furniture(record, byline)}
+    own_parts = {part.element for part in record.parts}
+    text, own_text = render(
+        [node.element for node in record.body],
+        lambda element: element in omitted or (element in posts and element not in own_parts),
+    )
+    trimmed = _trim(text, record, bool(byline))
+    own_text = trimmed if own_text == text else _trim(own_text, record, bool(byline))
+    if trimmed and record.kind is Kind.REVIEW and (headline := _headline(record)):
+        if not trimmed.startswith(headline.rstrip(".…")):
+            return f"{headline}\n\n{trimmed}", f"{headline}\n\n{own_text}"
+    return trimmed, own_text
+
+
+def _furniture(record: Record, byline: list[Node]) -> list[Node]:
+    body = record.body
+    size = sum(node.size for node in body)
+    is_loose = bool(byline) or body == record.parts
+    found = [_line_of(node, record) for node in byline if node.own < 100 and node.size < size]
+    for node in record.nodes:
+        if not node.roles or not node.size or node.size == size or not record.in_body(node):
+            continue
+        if node.roles & _ALWAYS_OMITTED and node.tag != "form":
+            found.append(node)
+        elif node.size <= MAX_FURNITURE and not node.roles & names.POST_BODY:
+            in_sentence = node.parent and node.parent.own > 20 and node.tag in ("a", "span", "time")
+            if not in_sentence and node.roles & (_BESIDE_TEXT if is_loose else _SMALL_OMITTED):
+                found.append(node)
+    return found
+
+
+def _line_of(node: Node, record: Record) -> Node:
+    """The largest element around a name or a date that has no more than a few words of its own."""
+    size = sum(part.size for part in record.body)
+    for above in node.ancestors(4):
+        rest = above.size - above.linked - (node.size - node.linked)
+        if not record.in_body(above) or above.size == size or rest > 30:
+            break
+        node = above
+    return node
+
+
+def _trim(text: str, record: Record, is_loose: bool) -> str:
+    if "\n_____" in text:
+        text = _SIGNATURE_RULE.split(text)[0]
+    lines = text.split("\n")
+    start, end = 0, len(lines)
+    while end - start > 1 and _is_sites(lines[end - 1], record, is_loose):
+        end -= 1
+    while end - start > 1 and is_loose and _is_sites(lines[start], record, is_loose):
+        start += 1
+    return "\n".join(lines[start:end]).strip()
+
+
+def _is_sites(line: str, record: Record, is_loose: bool) -> bool:
+    if not line or _EDIT_LINE.match(line):
+        return True
+    if len(line) > 100:
+        return False
+    if is_loose and (line.strip(" :|·-–—,") in ("", record.author) or _is_date_line(line, record)):
+        return True
+    return bool(_SITE_LINE.fullmatch(line))
+
+
+def _is_date_line(line: str, record: Record) -> bool:
+    return bool(record.date and record.date in line and looks_like_date(line))
+
+
+def _headline(record: Record) -> str:
+    """A reviewer writes the headline too."""
+    for node in record.frame:
+        is_title = node.roles & names.TITLE and not node.roles & (names.AUTHOR | names.RATING)
+        if is_title and not record.in_body(node) and not node.holds(record.body[0]):
+            bylines = (record.author_node, record.date_node)
+            if node.size > node.linked or node.roles & names.REVIEW:
+                if not any(other and node.holds(other) for other in bylines):
+                    return node.label
+    return ""

@@ -1,0 +1,51 @@
+"""A page's JSON-LD, in which any value may be a string, an object or a list of either."""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from html import unescape
+from typing import Any
+
+from lxml.html import HtmlElement
+
+from ugcmill.crawler.extract.text import squeeze
+
+Item = dict[str, Any]
+
+
+def is_linked_data(script: HtmlElement) -> bool:
+    return "ld+json" in script.get("type", "")
+
+
+def read_items(scripts: Iterable[HtmlElement]) -> list[Item]:
+    """The top-level items. A broken script costs only its own."""
+    items = []
+    for script in filter(is_linked_data, scripts):
+        with suppress(ValueError, RecursionError):
+            source = (script.text or "").strip().removeprefix("<![CDATA[").removesuffix("]]>")
+            for top in _listed(json.loads(source.rstrip("; \n"), strict=False)):
+                if isinstance(top, dict):
+                    items += [top, *_listed(top.get("@graph"))]
+    return [item for item in items if isinstance(item, dict)]
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def first(value: Any) -> Any:
+    return next(iter(_listed(value)), None)
+
+
+def types_of(item: Item) -> set[str]:
+    return {name.rpartition("/")[2] for name in _listed(item.get("@type")) if isinstance(name, str)}
+
+
+def name_of(person: Any) -> str | None:
+    person = first(person)
+    if isinstance(person, dict):
+        keys = ("name", "displayName", "display_name", "username", "nickname")
+        person = first(next(filter(None, map(person.get, keys)), None))
+    if not isinstance(person, str) or person.startswith(("http://", "https://")):
+        return None
+    return squeeze(unescape(person)) or None
