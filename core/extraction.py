@@ -3,15 +3,33 @@
 from dataclasses import dataclass
 
 from ugcmill.core.links import Link
-from ugcmill.core.outcomes import Verdict
-from ugcmill.core.records import Block
+from ugcmill.core.outcomes import Outcome, Verdict
+from ugcmill.core.records import Block, Label
+
+
+@dataclass(frozen=True, slots=True)
+class Thread:
+    """What a page says of the thread, or the article, that it is part of."""
+
+    id: str
+    url: str
+    title: str | None = None
+    lang: str | None = None
+    stated_posts: int | None = None
+    page_number: int = 0  # orders the thread's pages; may be an offset
+    resume_url: str | None = None  # where a JSON interface will show new posts
 
 
 @dataclass(frozen=True, slots=True)
 class Extraction:
+    thread: Thread | None = None
     blocks: tuple[Block, ...] = ()
     links: tuple[Link, ...] = ()
-    verdict: Verdict | None = None  # None for an ordinary page, whose labels decide
-    page_number: int = 0  # orders the pages of a thread; may be an offset
-    stated_posts: int | None = None  # how many the thread says it has
+    trouble: Verdict | None = None  # why the blocks, if any, are not the whole story
     train_ok: bool = True
+
+    @property
+    def verdict(self) -> Verdict:
+        """The outcome for the URL, once the blocks are labelled."""
+        has_ugc = any(block.label is Label.UGC for block in self.blocks)
+        return self.trouble or Verdict(Outcome.STORED if has_ugc else Outcome.NO_UGC)

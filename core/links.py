@@ -35,4 +35,5 @@ class Link:
     url: str
     role: Role
     text: str = ""
+    page_number: int = 0
     fallback: tuple[str, ...] = ()  # HTML pages to read if an interface is closed

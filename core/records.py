@@ -20,6 +20,8 @@ class Label(StrEnum):
 
 # Stands in `Block.model` where the model does not know the language.
 BY_STRUCTURE = "structure"
+# Stands in `Block.found_by` for a post from a platform's JSON interface.
+BY_INTERFACE = "interface"
 
 
 def now() -> datetime:

@@ -1,0 +1,124 @@
+"""What a URL says: which thread it is, which page of it, and whether it is a trap."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import unquote, urlsplit
+
+from ugcmill.core.urls import clean_url
+
+# Threads that platforms number. The slug may change and the number stays, so the key is what
+# comes before the match, and the number.
+_NUMBERED_THREADS = re.compile(
+    r"(?:viewtopic|showthread|printthread)\.php\?(?:.*&)?t(?:id|opic)?=(\d+)"  # phpBB, vB, MyBB
+    r"|showthread\.php[?/](\d+)"  # vBulletin 4
+    r"|thread-(\d+)(?:-page-\d+)?\.html"  # MyBB
+    r"|(?:index\.php)?\?(?:.*[&;])?(?:show)?topic=(\d+)"  # SMF, old Invision
+    r"|(?:index\.php\?)?threads/(?:[^/]*\.)?(\d+)(?=/|$|\?|&)"  # XenForo
+    r"|(?:index\.php\?/?)?(?:topic|thread|discussion|questions|d)/(\d+)(?:-[^/?]*)?(?=/|$|\?|&)"
+    r"|t/(?:[^/?]*[^/?\d][^/?]*/)?(\d+)(?=/|$|\?|\.json)"  # Discourse
+    r"|t5/[^?]*/td-p/(\d+)"  # Khoros
+    r"|item\?id=(\d+)"  # Hacker News
+)
+_PAGE_FIELD = re.compile(
+    r"[?&;](?:c?page|paged|page_?(?:no|num|number|nr|index)|pg|current_?page|seite|pagina"
+    r"|(?:comment|review)s?[_-]?page|start|offset|st)=(\d{1,9})(?=&|;|$)",
+    re.IGNORECASE,
+)
+_PAGE_STEP = re.compile(
+    r"[/_-](?:(?:comment-)?page|seite|pagina)[/-]?(\d{1,6})(?=/|\.html?|$|\?|&)"
+    r"|(?<=[a-z])/p(\d{1,3})(?=/?$)"
+    r"|(?<=\d)\.(\d{1,6})(?=$|;)",  # SMF: ?topic=12.40
+    re.IGNORECASE,
+)
+_POST_LOCATOR = re.compile(
+    r"(?:viewtopic|showthread|showpost)\.php\?(?:.*&)?p(?:id)?=\d|/post-?\d+|[.;]msg=?\d+"
+    r"|[?&](?:post_?id|comment)=\d|/m-p/\d|/t/[^/]+/\d+/\d+|/d/\d[^/]*/\d+$",
+    re.IGNORECASE,
+)
+_TRAP = re.compile(
+    r"/(?:posting|newreply|newthread|ucp|mcp|printthread|memberlist|member|profile|search|calendar"
+    r"|sendmessage|private|report|attachment|misc|login|register|wp-login|xmlrpc|file)\.php"
+    r"|/(?:wp-admin|wp-json|cdn-cgi|login|log-in|logout|signin|sign-in|signup|register|search"
+    r"|members?|memberlist|users?|u|profile|account|calendar|cart|checkout|attachments|goto|feed"
+    r"|print|reply|add-reply|quote|share|report|unread|latest|create|edit)(?:/|$|\?)"
+    r"|[?&;](?:view=(?:print|next|previous|unread)|goto=|action=(?!view|show)|do=|mode=|print"
+    r"|prev_next=|sort\w*=|order\w*=|s[kd]=|direction=|filter\w*=|share=|quote=|add-to-cart="
+    r"|redirect\w*=|wap2?\b|tab=|[sq]=|month=|day=|year=)"
+    r"|\.(?:jpe?g|png|gif|webp|svg|ico|pdf|zip|gz|rar|exe|dmg|mp[34]|avi|mov|css|js|json|xml|rss"
+    r"|docx?|xlsx?|pptx?|ics)(?:$|\?)"
+    r"|(/[^/]+)(?:/[^/]+)?\1(?:/[^/]+)?\1(?=/|$)",  # relative links that pile up
+    re.IGNORECASE,
+)
+_THREAD_LIKE = re.compile(
+    r"/(?:topics?|threads?|thema|themen|discussions?|sujet)/[^?]*(?:\d|\w-\w)|-t\d{2,}\.html"
+)
+_SECTION = re.compile(
+    r"(?:viewforum|forumdisplay)\.php|[?&;](?:board|showforum)=\d|/forum-\d+\.html"
+    r"|[/?](?:forums?|boards?|c|categor(?:y|ies)|bd-p)/[^/?]+"
+)
+_ARTICLE_LIKE = re.compile(r"[^\W\d]+(?:[-_+][^/\-_+]+){2}|\d{5}|/\d{4}/\d\d?/[^/]*[a-z]|[?&]p=\d")
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    key: str  # the same for every page of a thread
+    page_number: int  # or offset; 0 where the URL names none
+    numbered: bool  # the key is a platform's thread number
+
+
+def location(url: str) -> str:
+    """A URL without the parts that differ between its spellings."""
+    parts = urlsplit(clean_url(url) or url)
+    place = parts.netloc.removeprefix("www.") + parts.path
+    return unquote(f"{place}?{parts.query}" if parts.query else place)
+
+
+def without(place: str, start: int, end: int) -> str:
+    """A location with a step of its path or a field of its query cut out."""
+    rest = place[end:]
+    return place[:start] + ("?" + rest[1:] if place[start] == "?" and rest else rest)
+
+
+def key_of(place: str) -> str:
+    path, _, query = place.partition("?")
+    path = re.sub(r"/index\.(?:php|html?)$|/+$", "", path)
+    fields = "&".join(sorted(filter(None, query.split("&"))))
+    return f"{path}?{fields}" if fields else path
+
+
+def address(url: str) -> Address:
+    place = location(url)
+    page_number = 0
+    for pattern in (_PAGE_STEP, _PAGE_FIELD):
+        found = pattern.search(place, max(place.find("/"), 0))
+        if found and (found[0][0] != "." or "topic=" in place):
+            page_number = page_number or int(found[found.lastindex or 0])
+            place = without(place, *found.span())
+    for slash in re.finditer("/", place):
+        if thread := _NUMBERED_THREADS.match(place, slash.end()):
+            return Address(
+                f"{place[: slash.end()]}#{thread[thread.lastindex or 0]}", page_number, True
+            )
+    return Address(key_of(place), page_number, False)
+
+
+def is_trap(url: str) -> bool:
+    """A form, a profile, a file, or the same posts in another order."""
+    return bool(_TRAP.search(url, url.find("/", len("https://"))))
+
+
+def locates_post(url: str) -> bool:
+    """It opens whichever page holds a certain post."""
+    return bool(_POST_LOCATOR.search(url))
+
+
+def is_thread(url: str) -> bool:
+    return address(url).numbered or bool(_THREAD_LIKE.search(url))
+
+
+def is_section(url: str) -> bool:
+    return bool(_SECTION.search(url)) and not is_thread(url)
+
+
+def is_article(url: str) -> bool:
+    return bool(_ARTICLE_LIKE.search(url, url.find("/", len("https://"))))

@@ -1,0 +1,55 @@
+"""What a page's headers and meta tags say about mining, training and following."""
+
+import re
+from dataclasses import dataclass
+
+from lxml.html import HtmlElement
+
+from ugcmill.core.records import Page
+
+BOT_NAME = "ugcmill"
+_RULES_WITH_VALUES = {"max-snippet", "max-image-preview", "max-video-preview", "unavailable_after"}
+
+
+@dataclass(frozen=True, slots=True)
+class Wishes:
+    mining_reserved: bool
+    train_ok: bool
+    follow_ok: bool
+
+
+def _rules_for_us(header: str) -> set[str]:
+    """In X-Robots-Tag, "somebot:" scopes the rules after it, to the end of that header."""
+    rules = set()
+    for line in header.lower().split("\n"):
+        ours = True
+        for rule in map(str.strip, line.split(",")):
+            name, colon, rest = map(str.strip, rule.partition(":"))
+            if colon and name not in _RULES_WITH_VALUES and " " not in name:
+                ours, rule = name == BOT_NAME, rest
+            if ours:
+                rules.add(rule)
+    return rules
+
+
+def forbids_training(content_signal: str) -> bool:
+    return bool(re.search(r"\bai-train\s*=\s*no\b", content_signal, re.IGNORECASE))
+
+
+def read_wishes(page: Page, tree: HtmlElement | None, site_reserves: bool) -> Wishes:
+    """By TDMRep the header overrides the site's file, and the meta tag both."""
+    rules = _rules_for_us(page.headers.get("x-robots-tag", ""))
+    reservations = [page.headers.get("tdm-reservation", "")]
+    for meta in () if tree is None else tree.iter("meta"):
+        name = meta.get("name", "").lower()
+        if name in ("robots", BOT_NAME):
+            rules.update(map(str.strip, meta.get("content", "").lower().split(",")))
+        elif name == "tdm-reservation":
+            reservations.append(meta.get("content", ""))
+    stated = [value == "1" for value in map(str.strip, reservations) if value in ("0", "1")]
+    return Wishes(
+        mining_reserved=stated[-1] if stated else site_reserves,
+        train_ok="noai" not in rules
+        and not forbids_training(page.headers.get("content-signal", "")),
+        follow_ok=rules.isdisjoint({"nofollow", "none"}),
+    )

@@ -1,0 +1,161 @@
+"""The one extraction function. Crawls, re-extraction and `ugcmill extract` all call it."""
+
+from dataclasses import dataclass, replace
+
+from ugcmill.core.extraction import Extraction, Thread
+from ugcmill.core.language import page_language
+from ugcmill.core.links import Follow, Link, Role
+from ugcmill.core.outcomes import Outcome, Verdict
+from ugcmill.core.records import Page
+from ugcmill.core.selectors import Selectors
+from ugcmill.core.urls import clean_url, same_host
+from ugcmill.crawler.extract import walls
+from ugcmill.crawler.extract.addresses import address
+from ugcmill.crawler.extract.anchors import read_anchors
+from ugcmill.crawler.extract.content import read_content
+from ugcmill.crawler.extract.counts import stated_posts
+from ugcmill.crawler.extract.document import Document, parse
+from ugcmill.crawler.extract.feeds import ListingTooLargeError, listed_links
+from ugcmill.crawler.extract.identity import post_blocks, text_blocks, thread_id
+from ugcmill.crawler.extract.interfaces import find_route, read_reply
+from ugcmill.crawler.extract.interfaces.reply import Reply, Shown
+from ugcmill.crawler.extract.listings import may_be_listing, read_listing, site_links
+from ugcmill.crawler.extract.optouts import Wishes, read_wishes
+from ugcmill.crawler.extract.paging import comment_page_number, other_pages, read_paging
+
+MAX_PAGE_BYTES = 20 * 2**20
+MAX_TAGS = 1_000_000
+_TEXTUAL = ("html", "xml", "json", "text/plain", "gzip", "octet-stream")
+_BINARY = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"PK\x03\x04", b"\x1f\x8b")
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """What is known of a page's site, and which links are wanted."""
+
+    selectors: Selectors | None = None
+    follow: Follow = Follow.NONE
+    thread: Thread | None = None  # the thread that linked here as one of its own pages
+    site_reserves_mining: bool = False
+    obey_reservation: bool = False
+    train_ok: bool = True
+
+
+def may_be_readable(content_type: str) -> bool:
+    return not content_type or any(kind in content_type.lower() for kind in _TEXTUAL)
+
+
+def _only(outcome: Outcome, detail: str | None = None) -> Extraction:
+    return Extraction(trouble=Verdict(outcome, detail))
+
+
+def extract(page: Page, rules: Rules = Rules()) -> Extraction:  # noqa: B008
+    """The blocks of a response, not yet labelled, and the links that `rules.follow` asks for."""
+    if verdict := walls.refusal(page):
+        return Extraction(trouble=verdict)
+    content_type = page.headers.get("content-type", "").partition(";")[0]
+    try:
+        listed = listed_links(page.body, page.url)
+    except ListingTooLargeError as error:
+        return _only(Outcome.TOO_LARGE, str(error))
+    if listed is not None:
+        return Extraction(links=tuple(listed), trouble=Verdict(Outcome.LISTING))
+    if not may_be_readable(content_type) or page.body.startswith(_BINARY):
+        return _only(Outcome.NOT_HTML, content_type or None)
+    if len(page.body) > MAX_PAGE_BYTES:
+        return _only(Outcome.TOO_LARGE, f"over {MAX_PAGE_BYTES >> 20} MB")
+    if len(page.body) > 3 * MAX_TAGS and page.body.count(b"<") > MAX_TAGS:
+        return _only(Outcome.TOO_LARGE, f"over {MAX_TAGS:,} tags")
+
+    is_json = "json" in content_type or page.body.startswith((b'{"', b'[{"'))
+    document = None if is_json else parse(page)
+    wishes = read_wishes(page, document and document.tree, rules.site_reserves_mining)
+    if wishes.mining_reserved and rules.obey_reservation:
+        return _only(Outcome.OPTED_OUT, "TDM reservation")
+    if document:
+        extraction = _of_html(page, document, rules, wishes)
+    elif reply := read_reply(page):
+        extraction = _of_reply(page, reply, rules)
+    else:
+        return _only(Outcome.NOT_HTML, "JSON of an unknown shape")
+    return replace(extraction, train_ok=rules.train_ok and wishes.train_ok)
+
+
+def _of_reply(page: Page, reply: Reply, rules: Rules) -> Extraction:
+    posts = [post for post in reply.posts if post.text]
+    if rules.thread:
+        id_, url = rules.thread.id, rules.thread.url
+    elif reply.thread_url:
+        id_, url = thread_id(address(reply.thread_url).key), reply.thread_url
+    else:
+        return Extraction()
+    lang = page_language(" ".join(post.own_text[:200] for post in posts[:10]))
+    lang = (rules.thread and rules.thread.lang) or lang
+    resume_url = clean_url(reply.resume_url)
+    thread = Thread(id_, url, reply.title, lang, reply.stated_posts, 0, resume_url)
+    places = None if reply.in_reading_order else [int(post.source_id or 0) for post in posts]
+    more = () if rules.follow is Follow.NONE else filter(None, map(clean_url, reply.more))
+    links = tuple(Link(url, Role.INTERFACE) for url in more)
+    return Extraction(thread, tuple(post_blocks(page.url, thread, posts, places)), links)
+
+
+def _of_html(page: Page, document: Document, rules: Rules, wishes: Wishes) -> Extraction:
+    following = rules.follow is not Follow.NONE
+    # Reading the content takes the tree apart, so these come first.
+    front, stated, paging = (
+        walls.read_front(document),
+        stated_posts(document),
+        read_paging(document),
+    )
+    page_number = comment_page_number(document, paging)
+    anchors = read_anchors(document) if following or may_be_listing(page.url) else []
+    chosen = _chosen_pages(document, rules, page_number) if following else []
+
+    content = read_content(document, rules.selectors)
+    if verdict := walls.stand_in(front, content):
+        return Extraction(trouble=verdict)
+
+    pages = chosen or (other_pages(document, paging, anchors) if following else [])
+    partial = bool(pages) or (stated or 0) > len(content.posts)
+    route = find_route(Shown(document, page.headers, partial))
+    url = (route and route.thread_url) or paging.url
+    key = address(url).key if route and route.thread_url else paging.address.key
+    id_ = thread_id(key)
+    if rules.thread and rules.selectors and rules.selectors.next_page:
+        id_, page_number = rules.thread.id, page_number or rules.thread.page_number
+    thread = Thread(id_, url, content.title, content.lang, stated, page_number)
+
+    links: list[Link] = []
+    trouble = walls.left_to_script(document, content)
+    interface = route and route.url and clean_url(route.url)
+    if following and interface:
+        links.append(Link(interface, Role.INTERFACE, fallback=tuple(link.url for link in pages)))
+    elif content.posts:
+        links += pages
+    elif listing := read_listing(document, paging, anchors):
+        trouble = Verdict(Outcome.LISTING)
+        links += listing.links if following and wishes.follow_ok else ()
+        if listing.of_forum:
+            content.passages.clear()
+    if rules.follow is Follow.SITE and wishes.follow_ok:
+        others = (link for link in site_links(document, anchors) if address(link.url).key != key)
+        links = [*others, *links]  # for one URL, the later role counts
+    blocks = (
+        *text_blocks(page.url, thread, content),
+        *post_blocks(page.url, thread, content.posts),
+    )
+    return Extraction(thread, blocks, tuple(links), trouble)
+
+
+def _chosen_pages(document: Document, rules: Rules, page_number: int) -> list[Link]:
+    """The pages that the user's `next_page` selector points to."""
+    selector = rules.selectors and rules.selectors.next_page
+    anchors = document.tree.cssselect(selector) if selector else []
+    hrefs = (a.get("href") for anchor in anchors for a in anchor.iter("a", "link"))
+    urls = (clean_url(document.link(href) or "") for href in hrefs)
+    number = max(page_number, rules.thread.page_number if rules.thread else 0, 1) + 1
+    return [
+        Link(url, Role.PAGE, page_number=address(url).page_number or number)
+        for url in urls
+        if url and same_host(url, document.url)
+    ]

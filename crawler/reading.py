@@ -1,0 +1,41 @@
+"""What a worker process does with a response: extract, label, pack."""
+
+from dataclasses import replace
+from functools import cache
+
+from ugcmill.classify.labelling import load_labeller
+from ugcmill.core.errors import UgcmillError
+from ugcmill.core.extraction import Extraction
+from ugcmill.core.outcomes import READ, Outcome, Verdict
+from ugcmill.core.packing import packed
+from ugcmill.core.records import Page
+from ugcmill.crawler.extract.page import Rules, extract
+
+_labeller = cache(load_labeller)
+
+
+def read_page(page: Page, rules: Rules, model: str) -> Extraction:
+    """The labelled blocks of a page. One bad page never ends a job."""
+    labeller = _labeller(model)
+    try:
+        extraction = extract(page, rules)
+        return replace(extraction, blocks=tuple(labeller.label(extraction.blocks)))
+    except UgcmillError:
+        raise
+    except Exception as error:
+        detail = f"{type(error).__name__}: {error}"[:200]
+        return Extraction(trouble=Verdict(Outcome.EXTRACTION_ERROR, detail))
+
+
+def read_and_pack(page: Page, rules: Rules, model: str) -> tuple[Extraction, Page | None]:
+    """Also the page to store, if it may be stored. One that we failed on can be tried again."""
+    extraction = read_page(page, rules, model)
+    outcome = extraction.verdict.outcome
+    keep = outcome is Outcome.EXTRACTION_ERROR or (outcome in READ and extraction.thread)
+    return extraction, packed(page) if keep else None
+
+
+def warm_up(model: str) -> None:
+    """Load models while the first pages are still on their way."""
+    text = "<p>This sentence is long enough for both language identifiers to be asked about it.</p>"
+    read_page(Page("http://example.com/", (text * 5).encode()), Rules(), model)
