@@ -2,7 +2,7 @@
 
 from ugcmill.core.language import PAGE_SAMPLE, page_language
 from ugcmill.core.selectors import Selectors
-from ugcmill.crawler.extract.article import read_passages
+from ugcmill.crawler.extract.article import cut, read_paragraphs
 from ugcmill.crawler.extract.dates import Calendar, read_date, read_dates
 from ugcmill.crawler.extract.document import Document
 from ugcmill.crawler.extract.found import Content
@@ -24,7 +24,7 @@ def read_content(document: Document, selectors: Selectors | None = None) -> Cont
     thread = find_posts(document, outline, items, sources, selectors)
     content.posts, content.platform = thread.posts, thread.platform
     if not thread.is_whole_page:
-        content.passages = read_passages(outline, thread.parts, thread.posts)
+        content.passages = list(cut(read_paragraphs(outline, thread.parts)))
     declared = document.declared_lang
     content.lang = page_language(_sample(content), declared and declared.partition("-")[0])
     # A region says whether 03/04 is in March, but only if the page is in that language at all.

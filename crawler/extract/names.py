@@ -33,6 +33,7 @@ POST_BODY = 1 << 23  # one name says both: "comment-text"
 STAMP = 1 << 24  # not from a name: the element's text is a date
 HIDDEN = 1 << 25  # nor this
 REMOVED = 1 << 26  # by a selector
+BYLINE = 1 << 27  # holds the author or date of a post that has been found
 
 ANY_POST = COMMENT | REVIEW | POST | REPLY
 FURNITURE = AUTHOR | DATE | RATING | AVATAR | TITLE | DETAILS | CONTROLS | OTHER_TIME | FORM

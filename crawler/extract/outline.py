@@ -4,7 +4,8 @@ Nodes are numbered in page order, so that a subtree is a slice and containment a
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import lru_cache
 
 from lxml import etree
 from lxml.html import HtmlElement
@@ -14,9 +15,8 @@ from ugcmill.crawler.extract.dates import MAX_LENGTH, looks_like_date
 from ugcmill.crawler.extract.names import roles_of
 from ugcmill.crawler.extract.text import line
 
-MAX_ANCESTORS = 40  # further up says nothing about a node, and deep pages must stay cheap
 MAX_LABEL_NODES = 30
-_TEXTLESS_TAGS = ("script", "style", "template", "select", "iframe", "path", "symbol", "link")
+_TEXTLESS_TAGS = "script style template select iframe link source path g use defs symbol".split()
 _TAG_ROLES = {
     "time": names.DATE | names.STAMP,
     "relative-time": names.DATE | names.STAMP,
@@ -78,16 +78,18 @@ class Node:
     def holds(self, other: "Node") -> bool:
         return self.start <= other.start < self.end
 
-    def ancestors(self, limit: int = MAX_ANCESTORS) -> Iterator["Node"]:
-        node = self.parent
+    def ancestors(self, limit: int) -> list["Node"]:
+        """The nearest ones. A limit keeps deep pages cheap."""
+        found, node = [], self.parent
         while node and limit:
-            yield node
+            found.append(node)
             node, limit = node.parent, limit - 1
+        return found
 
     @property
     def shape(self) -> str:
         """What the same part of a template has in common from one use to the next."""
-        return f"{self.tag}.{without_digits(self.name.partition(' ')[0])}"
+        return _shape(self.tag, self.name)
 
     @property
     def label(self) -> str:
@@ -98,8 +100,32 @@ class Node:
         return line(self.element) if is_small else ""
 
 
+@lru_cache(maxsize=10_000)
+def _shape(tag: str, name: str) -> str:
+    return f"{tag}.{without_digits(name.partition(' ')[0])}"
+
+
 def without_digits(text: str) -> str:
     return text.translate(_NO_DIGITS)
+
+
+def joint_roles(nodes: Iterable[Node]) -> int:
+    roles = 0
+    for node in nodes:
+        roles |= node.roles
+    return roles
+
+
+def pruned(nodes: list[Node], unwanted: Callable[[Node], object]) -> list[Node]:
+    """Nodes in page order, less the subtrees of the unwanted among those that have a role."""
+    kept, resume = [], 0
+    for node in nodes:
+        if node.start >= resume:
+            if node.roles and unwanted(node):
+                resume = node.end
+            else:
+                kept.append(node)
+    return kept
 
 
 class Outline:
@@ -164,6 +190,8 @@ class Outline:
 
     def subtree(self, node: Node, without: Collection[Node] = ()) -> list[Node]:
         """The node and its descendants in page order, less the subtrees of some."""
+        if not without:
+            return self.nodes[node.start : node.end]
         found, at = [node], node.start + 1
         while at < node.end:
             inner = self.nodes[at]

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from ugcmill.crawler.extract import names
-from ugcmill.crawler.extract.outline import Node, without_digits
+from ugcmill.crawler.extract.outline import Node
 from ugcmill.crawler.extract.posts.record import Parts, Record, share
 
 _RUNNING_TAGS = frozenset(
@@ -33,20 +33,22 @@ class _Prose:
         self.children: defaultdict[Node | None, list[Node]] = defaultdict(list)
         self.named: set[Node | None] = set()  # holds an element that is named as a post's body
         uses = Counter(
-            text for record in records for text in {_wording(n) for n in record.nodes if n.own}
+            text for record in records for text in {n.text for n in record.nodes if n.own}
         )
         for record in records:
             for node in reversed(record.nodes):
-                if node.size:
-                    self._weigh(node, node.own > 0 and uses[_wording(node)] > 1)
-                elif node.roles & names.POST_BODY:  # such as a post that is only a picture
-                    self.children[node.parent].append(node)
+                # An empty body still marks the place, as in a post that is only a picture.
+                if node.size or node.roles & names.POST_BODY or node in self.named:
+                    parent = None if node in record.parts else node.parent
+                    self._weigh(node, parent, node.own > 0 and uses[node.text] > 1)
 
-    def _weigh(self, node: Node, repeated: bool) -> None:
+    def _weigh(self, node: Node, parent: Node | None, repeated: bool) -> None:
         own = node.own * (0.1 if repeated or (node.roles & names.STAMP and node.own < 80) else 1)
+        if node.own < 25 and (node.text[0:1].isdigit() or node.text[-1:].isdigit()):
+            own *= 0.2  # a count: "Posts: 12"
         total = own + self.total[node]
         if node.roles & names.POST_BODY or node in self.named:
-            self.named.add(node.parent)
+            self.named.add(parent)
             if node.roles & names.POST_BODY and node not in self.named:
                 total = 2 * total + 20
             if node.roles & names.SIGNATURE and node not in self.named:
@@ -59,22 +61,18 @@ class _Prose:
             total *= 0.1
         self.own[node] = own
         self.total[node] = total
-        self.total[node.parent] += total
-        self.children[node.parent].append(node)
+        self.total[parent] += total
+        self.children[parent].append(node)
 
     def steps(self, place: Parts) -> dict[Step, Node]:
         inner = place if len(place) > 1 else self.children[place[0]][::-1]
-        counts: Counter[str] = Counter()
+        counts: defaultdict[str, int] = defaultdict(int)
         steps = {}
         for node in inner:
             shape = node.shape
             steps[shape, counts[shape]] = node
             counts[shape] += 1
         return steps
-
-
-def _wording(node: Node) -> str:
-    return without_digits(node.text) if len(node.text) < 40 else node.text
 
 
 def find_bodies(records: Sequence[Record]) -> None:
@@ -89,7 +87,8 @@ def find_bodies(records: Sequence[Record]) -> None:
             _descend(prose, alone)
         place = (twin,) if twin else alone[record]
         is_stub = not twin and place[0].roles & names.FURNITURE and place[0].size < LONG_LINE
-        record.set_body(() if is_stub else place)
+        if not is_stub:
+            record.set_body(place)
     for record, place in places.items():
         record.set_body(place)
 

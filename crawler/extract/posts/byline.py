@@ -1,14 +1,17 @@
 """Who wrote a post, and when."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 
 from ugcmill.crawler.extract import names
 from ugcmill.crawler.extract.dates import MAX_LENGTH, has_clock, is_absolute, looks_like_date
-from ugcmill.crawler.extract.outline import Node
+from ugcmill.crawler.extract.outline import Node, joint_roles
 from ugcmill.crawler.extract.posts.record import Record
 from ugcmill.crawler.extract.text import squeeze
 
 MAX_NAME = 60
+SURE_AUTHOR = 6.5
 _OTHER_TIME = re.compile(
     r"\b(?:join|regist|member since|since|seit|dabei|beitritt|angemeldet|inscri|iscritt|lid sinds|"
     r"edit|modifi|updated|bearbeitet|geändert|zuletzt|dernière|last (?:seen|activ|visit|online)|"
@@ -31,7 +34,7 @@ _SAYS = (
 )
 _BY = (
     r"(?:(?:posted|submitted|written|reviewed|review|comment|reply|answered|asked|started|"
-    r"geschrieben|verfasst|kommentar|beitrag|posté|écrit|publié) )?"
+    r"geschrieben|erstellt|verfasst|kommentar|beitrag|posté|écrit|publié) )?"
     r"(?:by|von|par|por|door|from|author|autor)\b:?"
 )
 _BEFORE_NAME = re.compile(rf"^(?:[\W\d]*{_BY} ?|#?\d+[.):]? |[-–—~|·•] ?)+", re.I)
@@ -40,20 +43,42 @@ _AFTER_NAME = re.compile(
     r" \(.*|,? (?:on|am|le|in)$|[ :,…]+|\.\.\.)$"
 )
 _SIGNED = re.compile(rf"(?:^|[^\w ] ?){_BY} ?\w|\w (?:{_SAYS})\b(?:\W*$| on | am | at )", re.I)
+_LEADS_NAME = re.compile(rf"(?:^|\d |[^\w ] ?){_BY}$", re.I)
+_FOLLOWS_NAME = re.compile(rf"(?:{_SAYS})\b(?:\W*$| on\b| am\b| at\b)", re.I)
 _NO_NAME = re.compile(
     rf"(?:{_BY}|{_SAYS}|reply|quote|permalink|link|profile?|view .*|posts?:?.*\d|\W*|#?[\d ,.]+|op|"
     r"author|member|moderator|admin(?:istrator)?s|follow|report|antworten|verified.*|"
-    r"(?:registered|senior|junior|new|active|well-known) (?:user|member)|posted|re:.*|online|offline)",
+    r"(?:registered|senior|junior|new|active|well-known) (?:user|member)|posted|re:.*|online|offline|"
+    r"https?://.*|(?:your )?name\W*|e-?mail\W*|comments?|(?:thread|topic) (?:starter|author)|.* ago)",
     re.I,
 )
+_ODD_DATE = re.compile(r"(?=.*\d).{2,40}|\w+(?: \w+)?")  # in an element that is named as one
 _BOLD_TAGS = frozenset(["cite", "b", "strong", "h3", "h4", "h5", "h6"])
 
 
-def read_byline(record: Record) -> None:
-    if not record.date:
-        _find_date(record)
-    if not record.author:
-        _find_author(record)
+def read_bylines(records: Sequence[Record]) -> None:
+    """Posts of one template have their author in one place, so only a few need a full search."""
+    places: Counter[str] = Counter()
+    for record in records:
+        if not record.date:
+            _find_date(record, record.frame)
+        if not record.date or not looks_like_date(record.date):
+            _find_date(record, record.surroundings())
+        if not record.author and places and (usual := places.most_common(1)[0])[1] >= 2:
+            _find_author(record, [n for n in record.frame if n.own and _place(n) == usual[0]])
+        if not record.author:
+            _find_author(record, record.surroundings())
+            record.author = record.author or _stated_author(record)
+            if record.author_node and record.author_node.roles | _parent_roles(record.author_node):
+                places[_place(record.author_node)] += 1
+
+
+def _place(node: Node) -> str:
+    return node.shape + (node.parent or node).shape
+
+
+def _parent_roles(node: Node) -> int:
+    return node.parent.roles if node.parent else 0
 
 
 def written_date(node: Node) -> str | None:
@@ -75,13 +100,13 @@ def _own_texts(node: Node) -> list[str]:
     return [text for text in texts if text and looks_like_date(text.strip())]
 
 
-def _find_date(record: Record) -> None:
+def _find_date(record: Record, nodes: list[Node]) -> None:
     best = 0.0
-    for node in record.frame:
+    for node in nodes:
         if not node.roles & (names.STAMP | names.DATE) or not (text := written_date(node)):
             continue
         is_plain = is_absolute(text) or looks_like_date(text)
-        if not is_plain and (len(text) > 40 or node.size != node.own or not text[:1].isalnum()):
+        if not is_plain and (node.size != node.own or not _ODD_DATE.fullmatch(text)):
             continue
         around = [node, *(above for above in node.ancestors(2) if above.size <= MAX_LENGTH)]
         score = 2.0 if is_plain else 0.5
@@ -115,12 +140,7 @@ def _is_other_time(node: Node, around: list[Node], record: Record) -> bool:
     if found := _OTHER_TIME.search(label):
         return not looks_like_date(label[: found.start()])
     for near in around[:2]:  # the words just before it: "Joined: <b>", "<dt>Joined</dt><dd>"
-        before = near.element.getprevious()
-        if before is None:
-            words = near.parent.element.text if near.parent else ""
-        else:
-            words = (before.tail or "").strip() or before.text or before.get("title")
-        if words and (words := words.strip()):
+        if words := words_before(near):
             return len(words) < 40 and bool(_OTHER_TIME.search(words)) and words != "Edit"
     return False
 
@@ -135,18 +155,19 @@ def plain_name(label: str) -> str | None:
     return name
 
 
-def _find_author(record: Record) -> None:
+def _find_author(record: Record, nodes: list[Node]) -> None:
     scored = []
-    for node in record.frame:
-        if node.own and node.own <= MAX_LENGTH and (score := _author_score(node, record)) > 0:
+    for node in nodes:
+        if 0 < node.own <= MAX_LENGTH and (score := _author_score(node, record)) > 0:
             scored.append((-score, node.start, node))
+            if score >= SURE_AUTHOR and plain_name(squeeze(node.text)):
+                break
     for _, _, node in sorted(scored)[:6]:
         whole = node.label if node.tag == "a" and node.size <= MAX_NAME else ""
         if name := plain_name(squeeze(node.text)) or plain_name(whole):
             if len(name) > 1 or node.roles & names.NAME:
                 record.author, record.author_node = name, node
                 return
-    record.author = _stated_author(record)
 
 
 def _stated_author(record: Record) -> str | None:
@@ -164,52 +185,54 @@ def _author_score(node: Node, record: Record) -> float:
     near = [node]
     near += [n for n in node.ancestors(3) if n.size <= 2 * MAX_LENGTH and record.holds(n)]
     tight = [n for n in near if n.size <= node.size + 12]
-    roles = 0
-    for each in tight:
-        roles |= each.roles
-    link = next((n for n in tight if n.tag == "a"), None)
+    roles, near_roles = joint_roles(tight), joint_roles(near)
+    tags = [n.tag for n in tight]
+    link = tight[tags.index("a")] if "a" in tags else None
     href = link.element.get("href", "") if link else ""
     score = 0.0
     if roles & names.AUTHOR:
-        score += 3 + bool(roles & names.NAME)
-    elif any(n.roles & names.AUTHOR for n in near):
-        score += 1.5 + 2 * bool(roles & names.NAME)
+        score += 4 if roles & names.NAME else 3
+    elif near_roles & names.AUTHOR:
+        score += 3.5 if roles & names.NAME else 1.5
     elif roles & names.NAME:
         score += 2
-    if href and _PROFILE.search(href):
+    if link and _PROFILE.search(href):
         score += 3
     elif link and "external" in link.element.get("rel", ""):
         score += 2
-    line = near[len(tight)] if len(near) > len(tight) else tight[-1]
-    if _SIGNED.search(node.text):
+    if " " in node.text and _SIGNED.search(node.text):
         score += 2
-    elif node.size <= MAX_NAME and _is_signed(tight[0] if link is None else link):
+    elif node.size <= MAX_NAME and any(map(_is_signed, tight)):
         score += 2.5
-    in_body = record.in_body(node)
-    if any(n.tag in _BOLD_TAGS for n in tight) or (link and "#" not in href):
-        by_date = record.date_node is not None and line.holds(record.date_node)
-        if score or by_date or not in_body or any(n.tag == "cite" for n in tight):
+    in_body, date = record.in_body(node), record.date_node
+    if not _BOLD_TAGS.isdisjoint(tags) or (link and "#" not in href):
+        by_date = date is not None and near[: len(tight) + 1][-1].holds(date)
+        if score or by_date or not in_body or "cite" in tags:
             score += 1 + 0.5 * by_date
-    elif not score and not in_body and node.size <= 30 and record.date_node:
-        score += 0.5 * (node.parent is record.date_node.parent or node is record.date_node)
-    if roles & (names.CONTROLS | names.OTHER_TIME | names.HIDDEN | names.RATING):
-        score -= 2.5
+    elif not score and not in_body and date and (node.size <= 30 or node is date):
+        score += 0.5 * (node is date or any(n.parent is date.parent for n in tight))
+        score = score or 0.25 * (node.start < date.start and node.size <= 30)
+    if roles & (names.CONTROLS | names.OTHER_TIME | names.HIDDEN | names.RATING | names.QUOTE):
+        score -= 3.5
     if roles & (names.TITLE | names.DETAILS | names.AVATAR) and not roles & names.NAME:
-        score -= 0.75
+        score -= 0.75 if score > 1 or roles & names.TITLE and "a" not in tags else 0.1
+    if node.text.endswith(":") and " " not in node.text and score < 3:
+        score -= 0.9  # a label: "Location:"
     if in_body and score > 0:
         is_named = record.body[0].roles & names.POST_BODY and record.body != record.parts
-        score -= 4 if is_named and not any(n.roles & names.FURNITURE for n in near) else 0.4
+        is_typed = (is_named or not record.is_loose) and not near_roles & names.FURNITURE
+        score -= 5 if is_typed else 0.4
     return score
 
 
 def _is_signed(node: Node) -> bool:
     """Whether "by" comes before the element or "says" after it."""
+    lead, trail = words_before(node), (node.element.tail or "").strip()
+    return bool((lead and _LEADS_NAME.search(lead[-40:])) or (trail and _FOLLOWS_NAME.match(trail)))
+
+
+def words_before(node: Node) -> str:
     before = node.element.getprevious()
     if before is None:
-        words = node.parent.element.text if node.parent else ""
-    else:
-        words = (before.tail or "").strip() or before.text
-    lead, trail = squeeze((words or "")[-60:]), squeeze((node.element.tail or "")[:60])
-    return bool(lead or trail) and bool(
-        _SIGNED.search(f"{lead} X {trail}" if lead else f"X {trail}")
-    )
+        return ((node.parent and node.parent.element.text) or "").strip()
+    return (before.tail or "").strip() or (before.text or "").strip()

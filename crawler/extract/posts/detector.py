@@ -1,26 +1,28 @@
 """Posts on a site that we know nothing about."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from ugcmill.core.records import Kind
 from ugcmill.crawler.extract import names
-from ugcmill.crawler.extract.outline import Node, Outline
+from ugcmill.crawler.extract.outline import Node, Outline, joint_roles
 from ugcmill.crawler.extract.posts import evidence
 from ugcmill.crawler.extract.posts.body import find_bodies
-from ugcmill.crawler.extract.posts.byline import read_byline
+from ugcmill.crawler.extract.posts.byline import read_bylines
 from ugcmill.crawler.extract.posts.ratings import find_rating
 from ugcmill.crawler.extract.posts.record import Parts, Record, make_record, share
 from ugcmill.crawler.extract.posts.repeats import repeated
 from ugcmill.crawler.extract.posts.setting import Setting, item_type
 
-SAMPLE = 6  # records that are read to judge a set
+SAMPLE = 5  # records that are read to judge a set
+SURE = 4.0  # a score that no other reading of the same elements need be compared with
+OPENER_BONUS = 2.5
 MAX_SETS = 60
 MAX_SINGLES = 30
-_SPOKEN = names.COMMENT | names.REVIEW
 
 
-class _Thread:
+class _Search:
     """The posts accepted so far, and the parts of the page that they take."""
 
     def __init__(self, outline: Outline, setting: Setting) -> None:
@@ -36,57 +38,73 @@ class _Thread:
         records = [make_record(self.outline, parts, others) for parts in group[::stride]]
         find_bodies(records)
         records = [record for record in records if record.body]
-        for record in records:
-            read_byline(record)
-            record.rating = find_rating(record)
+        read_bylines(records)
+        if limit or any(map(find_rating, records[:SAMPLE] + records[SAMPLE:][-SAMPLE:])):
+            for record in records:
+                record.rating = find_rating(record)
         return records
 
     def score(self, group: Sequence[Parts]) -> float:
+        if not evidence.may_be_posts(self.outline, group, self.setting):
+            return -math.inf
         records = self.read(group, SAMPLE)
         return evidence.score(records, self.setting) if records else -math.inf
 
-    def is_free(self, parts: Parts) -> bool:
-        if any(part in self.around for part in parts):
-            return False
-        # Inside a post there may be remarks on it, with markup of their own.
+    def free(self, group: Sequence[Parts]) -> list[Parts]:
+        """Those that are no part of a post, or may be remarks on one with markup of their own."""
+        return [
+            parts
+            for parts in group
+            if self.around.isdisjoint(parts)
+            and (parts[0] not in self.taken or self._may_be_remark(parts))
+        ]
+
+    def _may_be_remark(self, parts: Parts) -> bool:
         root = parts[0]
-        return root not in self.taken or bool(root.roles & (names.COMMENT | names.REPLY))
+        is_named = root.roles & (names.COMMENT | names.REPLY) and not root.roles & names.FURNITURE
+        return bool(is_named) and not any(part.roles & names.BYLINE for part in parts)
 
     def accept(self, records: list[Record]) -> None:
         records = [r for r in records if r.root not in self.taken or (r.author and r.date)]
         kind = kind_of(records, self.setting)
         for record in records:
             record.kind = Kind.COMMENT if record.root in self.taken else kind
-        for record in records:
             if item_type(record.root) in evidence.POST_TYPES:
                 record.found_by = "microdata"
             self.records.append(record)
             self.roots.update(record.parts)
             self.taken.update(record.nodes)
-            node: Node | None = record.body[0]
-            while node and node not in self.around:
-                self.around.add(node)
-                node = node.parent
+            for node in filter(None, (record.author_node, record.date_node)):
+                for holder in (node, *node.ancestors(8)):
+                    holder.roles |= names.BYLINE
+            place: Node | None = record.body[0]
+            while place and place not in self.around:
+                self.around.add(place)
+                place = place.parent
 
 
 def detect(outline: Outline, setting: Setting) -> list[Record]:
-    thread = _Thread(outline, setting)
-    groups = [group for group in repeated(outline) if _may_be_posts(group)]
-    groups = sorted(groups, key=len, reverse=True)[:MAX_SETS]
-    scored = [(score, group) for group in groups if (score := thread.score(group)) > 0]
-    scored.sort(key=lambda pair: -pair[0] - 2 * math.log(len(pair[1])))
-    for _, group in scored:
-        free = [parts for parts in group if thread.is_free(parts)]
-        if free and (len(free) == len(group) or thread.score(free) > 0):
-            thread.accept(_without_misfits(thread.read(free), setting))
-    _add_singles(thread)
-    return thread.records
+    search = _Search(outline, setting)
+    doubtful = []
+    for group in sorted(repeated(outline), key=_extent, reverse=True)[:MAX_SETS]:
+        if len(group := search.free(group)) > 1:
+            score = search.score(group)
+            if score >= SURE:
+                search.accept(_without_misfits(search.read(group), setting))
+            elif score > 0:
+                doubtful.append((score + 2 * math.log(len(group)), group))
+    for _, group in sorted(doubtful, key=lambda pair: -pair[0]):
+        free = search.free(group)
+        if free == group or (free and search.score(free) > 0):
+            search.accept(_without_misfits(search.read(free), setting))
+    _add_singles(search)
+    return search.records
 
 
-def _may_be_posts(group: Sequence[Parts]) -> bool:
-    size = sum(part.size for parts in group for part in parts)
-    linked = sum(part.linked for parts in group for part in parts)
-    return size - linked >= 8 * len(group)
+def _extent(group: Sequence[Parts]) -> float:
+    """Whole posts come before their parts, and a list of posts before its sections."""
+    nodes = sum(parts[-1].end - parts[0].start for parts in group)
+    return len(group) * math.sqrt(nodes / len(group))
 
 
 def _without_misfits(records: list[Record], setting: Setting) -> list[Record]:
@@ -97,55 +115,69 @@ def _without_misfits(records: list[Record], setting: Setting) -> list[Record]:
         for record in records
         if (record.author or record.date or not signed)
         and not record.root.roles & names.PING
+        and (record.date or not evidence.is_form(record))
         and (setting.is_forum or not setting.heading or not record.holds(setting.heading))
     ]
 
 
-def _add_singles(thread: _Thread) -> None:
+def _add_singles(search: _Search) -> None:
     """A post with no twin: the only one on its page, or one that opens a thread."""
-    setting = thread.setting
-    replies = [record for record in thread.records if record.kind is Kind.POST]
-    first = min((record.root.start for record in replies), default=None)
+    setting = search.setting
+    replies = [record for record in search.records if record.kind is Kind.POST]
+    first = min(replies, key=lambda record: record.root.start, default=None)
     scored = []
-    for root in list(dict.fromkeys(_single_roots(thread, first)))[:MAX_SINGLES]:
-        for record in thread.read([(root,)]):
+    for root in islice(_single_roots(search, first), MAX_SINGLES):
+        if not evidence.may_be_posts(search.outline, [(root,)], setting):
+            continue
+        for record in search.read([(root,)], 1):
             score = evidence.score([record], setting)
-            if first is not None and root.start < first and _is_by_heading(record, setting):
-                score += 2.5
+            if first and root.start < first.root.start:
+                score += OPENER_BONUS if _opens(record, first, setting) else -OPENER_BONUS
             if score > 0 and (record.author or record.date) and not root.roles & names.PING:
                 scored.append((score, record))
     scored.sort(key=lambda pair: (-pair[0], pair[1].root.size))
     for _, record in scored:
-        if record.root not in thread.around and record.root not in thread.taken:
-            thread.accept([record])
+        if record.root not in search.around and record.root not in search.taken:
+            search.accept([record])
 
 
-def _single_roots(thread: _Thread, first_reply: int | None) -> Iterator[Node]:
-    is_forum = thread.setting.is_forum or first_reply is not None
+def _single_roots(search: _Search, first_reply: Record | None) -> Iterator[Node]:
+    """The elements above each date and author that no post has claimed."""
     seen: set[Node] = set()
-    for mark in thread.outline.marked:
-        if not mark.roles & (names.STAMP | names.AUTHOR) or mark in thread.taken:
+    for mark in search.outline.marked:
+        if not mark.roles & (names.STAMP | names.AUTHOR) or mark in search.taken:
             continue
-        any_name = is_forum and (first_reply is None or mark.start < first_reply)
-        for node in (mark, *mark.ancestors(8)):
-            if node in seen or node in thread.around or node.tag in ("body", "html"):
+        any_name = mark.start < first_reply.root.start if first_reply else search.setting.is_forum
+        if mark.parent in seen or not mark.size:
+            continue
+        for node in mark.ancestors(8):
+            if node in seen or node in search.around or node.tag in ("body", "html"):
                 break
             seen.add(node)
             grows = node.size > mark.size and node.size - node.linked > 4
-            if grows and (any_name or node.roles & _SPOKEN or item_type(node)[-7:] == "Comment"):
+            is_named = node.roles & evidence.SPOKEN or item_type(node) in evidence.POST_TYPES
+            if grows and (any_name or is_named):
                 yield node
 
 
-def _is_by_heading(record: Record, setting: Setting) -> bool:
-    return setting.heading is None or setting.heading.start < record.body[0].start
+def _opens(record: Record, first_reply: Record, setting: Setting) -> bool:
+    """Whether this is an opening post, rather than the thread's header or the forum's rules."""
+    body = record.body[0]
+    if setting.heading and setting.heading.start >= body.start:
+        return False
+    if body.roles & names.POST_BODY or (body.name and body.shape == first_reply.body[0].shape):
+        return True
+    prose = sum(n.own for n in record.inside if n.tag != "a" and not n.roles & names.STAMP)
+    return prose >= (60 if record.author and record.date else 200)
 
 
-def kind_of(records: Collection[Record], setting: Setting) -> Kind:
-    roles = 0
-    for record in list(records)[:SAMPLE]:
-        for node in (record.body[0], *record.body[0].ancestors(8)):
-            if record.holds(node) or node is record.root.parent:
-                roles |= node.roles
+def kind_of(records: Sequence[Record], setting: Setting) -> Kind:
+    roles = joint_roles(
+        node
+        for record in records[:SAMPLE]
+        for node in (record.body[0], *record.body[0].ancestors(8))
+        if record.holds(node) or node is record.root.parent
+    )
     is_rated = share([record.rating for record in records]) >= 0.5
     if is_rated or (roles & names.REVIEW and not setting.is_forum):
         return Kind.REVIEW

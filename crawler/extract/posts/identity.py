@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from ugcmill.crawler.extract.outline import Node
-from ugcmill.crawler.extract.posts.record import Record
+from ugcmill.crawler.extract.posts.record import EDGE, Record
 
 _ID_ATTRIBUTE = re.compile(
     r"data-(?:(?:comment|review|answer|question|reply|message|post)[-_]?id|pk|pid|cid|id)"
@@ -51,9 +51,9 @@ def _holders(record: Record) -> Iterator[Node]:
     """The elements whose id may stand for the post, the likeliest first."""
     yield from record.parts
     yield from (n for n in record.root.ancestors(2) if n.size == record.root.size or n.tag == "li")
-    for node in record.frame:
-        if node.holds(record.body[0]) or (node.tag == "a" and not node.size):
-            yield node
+    yield from (node for node in record.body[0].ancestors(12)[::-1] if record.holds(node))
+    yield record.body[0]
+    yield from (node for node in record.nodes[:EDGE] if node.tag == "a" and not node.size)
 
 
 def _anchors(record: Record) -> list[str]:
@@ -67,7 +67,7 @@ def _anchors(record: Record) -> list[str]:
 def _hrefs(record: Record) -> list[str]:
     return [
         href
-        for node in record.frame
+        for node in record.surroundings()
         if node.tag == "a"
         and (href := node.element.get("href"))
         and (not record.in_body(node) or (record.date_node and node.holds(record.date_node)))

@@ -22,6 +22,8 @@ _SPOKEN = ("aria-label", "title", "alt")
 
 def scaled(value: object, best: object = None, worst: object = None) -> float | None:
     """Scales that start at 0 or 1 keep their proportion, so that 8 of 10 is 4 of 5."""
+    if value is None:
+        return None
     try:
         given, top, bottom = (
             float(str(number).replace(",", ".")) for number in (value, best or 5, worst or 0)
@@ -35,25 +37,22 @@ def scaled(value: object, best: object = None, worst: object = None) -> float | 
 
 
 def find_rating(record: Record) -> float | None:
+    nodes = record.surroundings()
+    marked = [at for at, node in enumerate(nodes) if node.roles & names.RATING]
     stated = {
-        prop: node.element.get("content") or node.text
-        for node in reversed(record.frame)
-        if node.roles & names.RATING and (prop := node.element.get("itemprop"))
+        nodes[at].element.get("itemprop"): nodes[at].element.get("content") or nodes[at].text
+        for at in reversed(marked)
     }
-    if rating := scaled(*map(stated.get, ("ratingValue", "bestRating", "worstRating"))):
-        return rating
+    if "ratingValue" in stated:
+        return scaled(*map(stated.get, ("ratingValue", "bestRating", "worstRating")))
     resume = 0
-    for at, node in enumerate(record.frame):
-        if node.start < resume:
-            continue
-        if node.roles & names.RATING and node.size < 80:
+    for at in marked:
+        if (node := nodes[at]).start >= resume and node.size < 80:
             resume = node.end
-            inner = [n for n in record.frame[at : at + 40] if node.holds(n)]
-            if rating := rating_in(inner):
+            if rating := rating_in([inner for inner in nodes[at : at + 40] if node.holds(inner)]):
                 return rating
-        elif not record.in_body(node) and (rating := _in_stars(node)):
-            return rating
-    return scaled(record.root.element.get("data-rating"))
+    unnamed = next(filter(None, map(_in_stars, record.frame[:40])), None)
+    return unnamed or scaled(record.root.element.get("data-rating"))
 
 
 def rating_in(nodes: list[Node]) -> float | None:

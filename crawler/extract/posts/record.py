@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 from ugcmill.core.records import Kind
 from ugcmill.crawler.extract import names
-from ugcmill.crawler.extract.outline import Node, Outline
+from ugcmill.crawler.extract.outline import Node, Outline, pruned
 
 Parts = tuple[Node, ...]  # one element, or siblings where nothing wraps a post: <dt> and <dd>
+EDGE = 20  # nodes at each end of a body, among which its byline may be
 
 
 @dataclass(slots=True, eq=False)
@@ -15,7 +16,8 @@ class Record:
     parts: Parts
     nodes: list[Node]  # in page order, without the posts nested in this one
     body: Parts = ()
-    frame: list[Node] = field(default_factory=list)  # where the author, date and links may be
+    inside: list[Node] = field(default_factory=list)  # the nodes of the body
+    frame: list[Node] = field(default_factory=list)  # the others, less signature and reply form
     author: str | None = None
     author_node: Node | None = None
     date: str | None = None  # as written
@@ -35,22 +37,30 @@ class Record:
         return self.parts[0].start <= node.start < self.parts[-1].end
 
     def in_body(self, node: Node) -> bool:
-        return bool(self.body) and self.body[0].start <= node.start < self.body[-1].end
+        return self.body[0].start <= node.start < self.body[-1].end
 
     def set_body(self, body: Parts) -> None:
-        """The frame is all but the body, and the first and last lines of the body itself."""
         self.body = body
-        self.frame = []
-        resume = 0
-        for node in self.nodes:
-            if node.start < resume:
-                continue
-            if node.roles & names.SIGNATURE and not (body and node.holds(body[0])):
-                resume = node.end
-            elif node.roles & names.QUOTE and self.in_body(node) and node is not body[0]:
-                resume = node.end
-            else:
-                self.frame.append(node)
+        first = self.nodes.index(body[0])
+        end = body[-1].end
+        self.inside = [node for node in self.nodes[first:] if node.start < end]
+        self.frame = pruned(
+            self.nodes[:first] + self.nodes[first + len(self.inside) :],
+            lambda node: node.roles & (names.SIGNATURE | names.FORM) and not node.holds(body[0]),
+        )
+
+    @property
+    def is_loose(self) -> bool:
+        """Whether the text shares its element with the byline, as in <li><cite/><p/></li>."""
+        return self.date_node is None or self.in_body(self.date_node)
+
+    def surroundings(self) -> list[Node]:
+        """Where the byline and its links may be: the frame, and the ends of a loose body."""
+        if not self.is_loose and self.author_node and not self.in_body(self.author_node):
+            return self.frame
+        foreign = names.SIGNATURE | names.FORM | names.QUOTE
+        own = pruned(self.inside, lambda node: node.roles & foreign and node is not self.body[0])
+        return self.frame + own[:EDGE] + own[EDGE:][-EDGE:]
 
 
 def make_record(outline: Outline, parts: Parts, others: Collection[Node]) -> Record:

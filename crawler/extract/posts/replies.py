@@ -85,7 +85,7 @@ def stated_parent(record: Record) -> str | None:
         if _PARENT_ATTRIBUTE.fullmatch(attribute) and value.isdigit() and value != "0":
             return value
     for node in record.frame:
-        if node.tag == "a" and node.parent and not record.in_body(node):
+        if node.tag == "a" and node.parent:
             words = (node.text, node.parent.text, node.element.get("title", ""))
             if any(map(_IN_REPLY_TO.match, words)) or "in-reply-to" in node.name:
                 found = _TARGET.search(node.element.get("href", ""))

@@ -4,8 +4,10 @@ import tomllib
 from dataclasses import dataclass, fields
 from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import chain
 
 from cssselect import HTMLTranslator
+from cssselect.xpath import XPathExpr
 from lxml import etree
 
 from ugcmill.core.records import Kind
@@ -13,7 +15,7 @@ from ugcmill.core.selectors import Selectors
 from ugcmill.crawler.extract import names
 from ugcmill.crawler.extract.outline import Node, Outline
 from ugcmill.crawler.extract.posts.body import find_bodies
-from ugcmill.crawler.extract.posts.byline import plain_name, read_byline, written_date
+from ugcmill.crawler.extract.posts.byline import plain_name, read_bylines, written_date
 from ugcmill.crawler.extract.posts.ratings import rating_in, scaled
 from ugcmill.crawler.extract.posts.record import Record, make_record
 
@@ -40,9 +42,25 @@ def platforms() -> list[Platform]:
     return found
 
 
+class _Translator(HTMLTranslator):
+    """Tests an element's ancestors, where cssselect would search below each one: one pass."""
+
+    def xpath_descendant_combinator(self, left: XPathExpr, right: XPathExpr) -> XPathExpr:
+        return right.add_condition(f"ancestor::{left}")
+
+    def xpath_child_combinator(self, left: XPathExpr, right: XPathExpr) -> XPathExpr:
+        return right.add_condition(f"parent::{left}")
+
+    def xpath_direct_adjacent_combinator(self, left: XPathExpr, right: XPathExpr) -> XPathExpr:
+        return right.add_condition(f"preceding-sibling::*[1]/self::{left}")
+
+    def xpath_indirect_adjacent_combinator(self, left: XPathExpr, right: XPathExpr) -> XPathExpr:
+        return right.add_condition(f"preceding-sibling::{left}")
+
+
 @lru_cache(maxsize=1024)
 def _compiled(css: str) -> etree.XPath:
-    return etree.XPath(HTMLTranslator().css_to_xpath(css))
+    return etree.XPath(_Translator().css_to_xpath(css))
 
 
 def select(outline: Outline, css: str | None) -> list[Node]:
@@ -84,9 +102,8 @@ def apply(outline: Outline, selectors: Selectors, records: list[Record]) -> list
     for node in select(outline, selectors.remove):
         node.roles |= names.REMOVED
     for record in records:
-        if selectors.text:
-            body = _first(record, texts)
-            record.set_body((body,) if body else ())
+        if body := next(filter(texts.__contains__, record.nodes), None):
+            record.set_body((body,))
     records = [record for record in records if record.body]
     for record in records:
         if node := _first(record, authors):
@@ -98,10 +115,11 @@ def apply(outline: Outline, selectors: Selectors, records: list[Record]) -> list
         if node := _first(record, ratings):
             record.rating = rating_in(outline.subtree(node)) or scaled(node.label)
         record.staff = record.staff or _first(record, badges) is not None
-        read_byline(record)
+    read_bylines(records)
     return records
 
 
 def _first(record: Record, matches: set[Node]) -> Node | None:
-    nodes = record.frame or record.nodes
-    return next(filter(matches.__contains__, nodes), None) if matches else None
+    """The first match, by preference outside the body, which may quote other posts."""
+    nodes = chain(record.frame, record.inside) if matches else ()
+    return next(filter(matches.__contains__, nodes), None)

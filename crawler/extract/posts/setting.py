@@ -10,7 +10,7 @@ from ugcmill.crawler.extract.outline import Node, Outline
 
 _FORUM_URL = re.compile(
     r"forum|\bforo|\bboards?\b|communit|discuss|viewtopic|showthread|/threads?\b|/topics?/.*\d|"
-    r"/t/|/questions?/|/fragen?/|/posts/|\bbbs\b",
+    r"/t/|/questions?/|/fragen?/|\bbbs\b",
     re.I,
 )
 _FORUM_TYPES = frozenset(["DiscussionForumPosting", "QAPage"])

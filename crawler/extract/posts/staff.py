@@ -7,7 +7,7 @@ from ugcmill.core.records import Kind
 from ugcmill.crawler.extract import names
 from ugcmill.crawler.extract.outline import Node, Outline
 from ugcmill.crawler.extract.posts.body import find_bodies
-from ugcmill.crawler.extract.posts.byline import read_byline
+from ugcmill.crawler.extract.posts.byline import read_bylines
 from ugcmill.crawler.extract.posts.record import Record, make_record
 
 _COMPANY = r"(?:owner|seller|store|shop|business|company|manufacturer|developer|management|vendor)"
@@ -39,7 +39,6 @@ def is_staff(record: Record) -> bool:
         node.text
         for node in record.frame
         if 0 < node.own <= 60
-        and not record.in_body(node)
         and node is not record.author_node
         and (node.roles & names.OWNER or not _is_subject(node))
     ]
@@ -87,6 +86,6 @@ def company_replies(outline: Outline, review: Record, posts: Collection[Node]) -
             reply.author, reply.author_node = signed[1] if signed else None, heading
         find_bodies([reply])
         if reply.body:
-            read_byline(reply)
+            read_bylines([reply])
             reply.kind, reply.staff, reply.found_by = Kind.COMMENT, True, review.found_by
             yield reply

@@ -16,7 +16,7 @@ MAX_FURNITURE = 150  # characters
 _SITE_LINE = re.compile(
     r"[\W\d]*(?:(?:reply(?: to this(?: comment)?)?|quote|permalink|link|report(?: abuse)?|edit|share|"
     r"says?|said|wrote|sagt|antworten|zitieren|répondre|log in to reply|(?:read|show|see) (?:more|less)|"
-    r"like loading|loading|gefällt mir|wird geladen|click to expand|posted by|by|on|at)\b[\W\d]*)+",
+    r"like loading|loading|gefällt mir|wird geladen|click to expand|expand full comment|posted by|by|on|at)\b[\W\d]*)+",
     re.I,
 )
 _EDIT_LINE = re.compile(
@@ -34,6 +34,9 @@ _STUB = re.compile(
     r"(?:there are )?no (?:comments|reviews|replies)(?: yet)?|be the first to (?:comment|review).*|"
     r"comments are closed|.*\{\{.*\}\}.{0,20})\W*",
     re.I,
+)
+_NO_HEADLINE = re.compile(
+    r"(?:re|aw) ?:|\W*$|#?\d+\W*$|\d+ (?:comm|resp|review|komm|antw)|one resp", re.I
 )
 _SIGNATURE_RULE = re.compile(r"\n_{15,18}\n(?=.{0,400}\Z)", re.S)
 _ALWAYS_OMITTED = names.SIGNATURE | names.FORM | names.REMOVED
@@ -57,7 +60,7 @@ def read_text(record: Record, posts: Collection[HtmlElement]) -> tuple[str, str]
     )
     trimmed = _trim(text, record, bool(byline))
     own_text = trimmed if own_text == text else _trim(own_text, record, bool(byline))
-    if trimmed and record.kind is Kind.REVIEW and (headline := _headline(record)):
+    if trimmed and record.kind is not Kind.POST and (headline := _headline(record)):
         if not trimmed.startswith(headline.rstrip(".…")):
             return f"{headline}\n\n{trimmed}", f"{headline}\n\n{own_text}"
     return trimmed, own_text
@@ -68,8 +71,8 @@ def _furniture(record: Record, byline: list[Node]) -> list[Node]:
     size = sum(node.size for node in body)
     is_loose = bool(byline) or body == record.parts
     found = [_line_of(node, record) for node in byline if node.own < 100 and node.size < size]
-    for node in record.nodes:
-        if not node.roles or not node.size or node.size == size or not record.in_body(node):
+    for node in record.inside:
+        if not node.roles or not node.size or node.size == size:
             continue
         if node.roles & _ALWAYS_OMITTED and node.tag != "form":
             found.append(node)
@@ -118,12 +121,11 @@ def _is_date_line(line: str, record: Record) -> bool:
 
 
 def _headline(record: Record) -> str:
-    """A reviewer writes the headline too."""
+    """Who writes a review or a comment writes its headline too."""
     for node in record.frame:
-        is_title = node.roles & names.TITLE and not node.roles & (names.AUTHOR | names.RATING)
-        if is_title and not record.in_body(node) and not node.holds(record.body[0]):
-            bylines = (record.author_node, record.date_node)
-            if node.size > node.linked or node.roles & names.REVIEW:
-                if not any(other and node.holds(other) for other in bylines):
-                    return node.label
+        if node.roles & names.TITLE and not node.roles & (names.AUTHOR | names.RATING):
+            others = filter(None, (record.author_node, record.date_node, record.body[0]))
+            is_named = node.roles & names.ANY_POST or record.kind is Kind.REVIEW
+            if is_named and not any(map(node.holds, others)) and node.start < record.body[0].start:
+                return "" if _NO_HEADLINE.match(node.label) else node.label
     return ""
