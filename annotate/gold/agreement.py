@@ -113,7 +113,8 @@ def _alpha(counts: Floats, weights: Floats, distance: Floats) -> float | None:
 def _ordinal(totals: Floats) -> Floats:
     """Krippendorff's ordinal distance: that between the labels' mean ranks, squared."""
     ranks = totals.cumsum() - totals / 2
-    return np.square(ranks[:, None] - ranks)
+    distance: Floats = np.square(ranks[:, None] - ranks)
+    return distance
 
 
 def _interval(counts: Floats, weights: Floats, distance: Floats) -> tuple[float, float] | None:

@@ -13,6 +13,13 @@ FIRST_GOLD = 5  # gold questions that come early, as training
 EARLY_GAP, LATER_GAP = 3, 10  # items for each gold question
 
 
+class Dealt(NamedTuple):
+    """What a rater has been given."""
+
+    items: int
+    gold: int  # questions among them
+
+
 class GoldScore(NamedTuple):
     right: int
     asked: int
@@ -48,21 +55,29 @@ def _disagree(counts: Counter[str], threshold: float) -> bool:
 
 
 def mix_in_gold(
-    items: Sequence[Item], gold: Sequence[Item], *, dealt: int, gold_dealt: int, seed: int
+    items: Sequence[Item], gold: Sequence[Item], so_far: Dealt, seed: int, *, last: bool
 ) -> list[Item]:
-    """The next items for a rater, with gold questions among them at places hard to foresee.
+    """The next items for a rater, with some of `gold` among them at places hard to foresee.
 
-    The rater has had `dealt` items so far, of which `gold_dealt` were gold questions. `gold` holds
-    those still to ask.
+    If these are the `last` items, the rater also gets enough gold questions to be judged.
     """
     waiting = random.Random(seed).sample(gold, len(gold))
+    asked = so_far.gold
     mixed: list[Item] = []
     for item in items:
-        if waiting and dealt + len(mixed) >= _place(gold_dealt, seed):
+        if waiting and so_far.items + len(mixed) >= _place(asked, seed):
             mixed.append(waiting.pop())
-            gold_dealt += 1
+            asked += 1
         mixed.append(item)
+    if last and so_far.items + len(mixed):
+        mixed += waiting[: max(FIRST_GOLD - asked, 0)]
     return mixed
+
+
+def gold_to_come(items: int, gold: int, so_far: Dealt) -> int:
+    """About how many of `gold` questions will be mixed into the next `items`."""
+    later = (so_far.items + items - FIRST_GOLD * EARLY_GAP) // LATER_GAP
+    return max(min(FIRST_GOLD + max(later, 0) - so_far.gold, gold), 0)
 
 
 def _place(number: int, seed: int) -> int:

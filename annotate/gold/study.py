@@ -52,6 +52,10 @@ class Study:
         return {rater.id for rater in self.raters if rater.barred}
 
     @cached_property
+    def _active(self) -> set[int]:
+        return {rater.id for rater in self.raters if rater.active}
+
+    @cached_property
     def _by_item(self) -> dict[str, list[Vote]]:
         by_item = defaultdict(list)
         for vote in self.votes:
@@ -67,6 +71,11 @@ class Study:
 
     def answers_on(self, item: Item) -> list[Answers]:
         return [vote.answers for vote in self.votes_on(item) if vote.answers]
+
+    def anyone_left(self, item: Item) -> bool:
+        """Whether an item is untouched, or an active rater has yet to answer or skip it."""
+        seen_by = {vote.rater for vote in self.votes_on(item)}
+        return not seen_by or not self._active <= seen_by
 
     def wanted(self, item: Item) -> int:
         return votes_wanted(item, self.answers_on(item), self.gold_set.rules)
@@ -84,8 +93,7 @@ class Study:
     def outcomes(self) -> list[Outcome]:
         """One for each item that is not a gold question."""
         found = {question.name: self._verdicts(question) for question in self.codebook.questions}
-        active = {rater.id for rater in self.raters if rater.active}
-        return [self._outcome(item, found, active) for item in self.items if not item.key]
+        return [self._outcome(item, found) for item in self.items if not item.key]
 
     def _verdicts(self, question: Question) -> dict[str, Verdict]:
         rules = self.gold_set.rules
@@ -93,15 +101,11 @@ class Study:
         asked = math.ceil(rules.votes * rules.threshold) if question.only_if else rules.votes
         return verdicts(self.ballots(question), rules.method, rules.threshold, max(asked, 1))
 
-    def _outcome(
-        self, item: Item, found: dict[str, dict[str, Verdict]], active: set[int]
-    ) -> Outcome:
+    def _outcome(self, item: Item, found: dict[str, dict[str, Verdict]]) -> Outcome:
         if item.decision is not None:
             state = State.ADJUDICATED if item.decision else State.DROPPED
             return Outcome(item, state, item.decision, {})
-        seen_by = {vote.rater for vote in self.votes_on(item)}
-        nobody_left = bool(seen_by) and active <= seen_by
-        if len(self.answers_on(item)) < self.gold_set.rules.votes and not nobody_left:
+        if len(self.answers_on(item)) < self.gold_set.rules.votes and self.anyone_left(item):
             return Outcome(item, State.OPEN, {}, {})
         state = State.RESOLVED
         labels: dict[str, str] = {}

@@ -17,6 +17,17 @@ class Method(StrEnum):
     DAWID_SKENE = "dawid-skene"
 
 
+class Part(StrEnum):
+    """What can be exported."""
+
+    LABELS = "labels"
+    VOTES = "votes"
+    METHODS = "methods"
+    CODEBOOK = "codebook"
+    LABEL_STUDIO = "label-studio"
+    LABEL_STUDIO_CONFIG = "label-studio-config"
+
+
 class Standing(StrEnum):
     GOOD = "good"
     BARRED = "barred"

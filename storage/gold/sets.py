@@ -83,7 +83,7 @@ def add_rater(connection: Connection, gold_set: GoldSet, name: str) -> Rater:
     row = raters.insert().values(
         set_id=gold_set.id, name=name, revoked=False, standing=Standing.GOOD
     )
-    return Rater(*connection.execute(row.returning(raters)).one())
+    return Rater(**connection.execute(row.returning(raters)).one()._asdict())
 
 
 def save_rater(connection: Connection, rater: Rater) -> None:

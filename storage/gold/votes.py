@@ -67,4 +67,5 @@ def latest_item(connection: Connection, rater: Rater) -> str | None:
     query = sa.select(votes.c.item).where(
         votes.c.rater == rater.id, votes.c.channel == Channel.BROWSER
     )
-    return connection.scalar(query.order_by(votes.c.number.desc()).limit(1))
+    code: str | None = connection.scalar(query.order_by(votes.c.number.desc()).limit(1))
+    return code

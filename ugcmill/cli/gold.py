@@ -1,5 +1,43 @@
-"""Commands that make gold sets."""
+"""The `gold` commands, and `serve`."""
+
+import sys
+from typing import Annotated
 
 import typer
 
+from ugcmill.cli import gold_raters, gold_results, gold_sets
+from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, say, show
+
 app = typer.Typer()
+gold = typer.Typer(
+    help="Sample texts, have people rate them, and resolve their votes into labels.",
+    no_args_is_help=True,
+)
+for commands in (gold_sets, gold_raters, gold_results):
+    gold.add_typer(commands.app)
+app.add_typer(gold, name="gold")
+
+
+@app.command()
+def serve(
+    host: Annotated[
+        str, typer.Option(help="Where to listen. 0.0.0.0 lets other machines in.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
+    url: gold_raters.UrlOption = None,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Run the rating pages and the owner's pages.
+
+    Prints the owner's link, which is good until the server stops.
+    """
+    from ugcmill.storage.corpus import open_corpus
+    from ugcmill.web.server import listening
+
+    with open_corpus(corpus) as opened, listening(opened, host, port, url) as server:
+        if server.exposed:
+            say("Other machines can connect, without encryption. Use a network that you trust.")
+        say("Open this link as the owner, and keep it to yourself. Ctrl-C stops the server.")
+        show(server.owner_link)
+        sys.stdout.flush()
+        server.run()

@@ -1,0 +1,100 @@
+"""A rater's items as a spreadsheet."""
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ugcmill.annotate.gold.codebook import Codebook, condition
+from ugcmill.storage.gold.records import Item
+
+CONTEXT_COLUMNS = {"story": "story", "parent": "parent_text"}
+MAX_CELL = 32_767  # characters, in Excel
+_WIDTHS = {"item": 19, "rater": 12, "story": 40, "parent_text": 40, "text": 70, "note": 30}
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def context_of(item: Item, codebook: Codebook) -> dict[str, str]:
+    columns = (CONTEXT_COLUMNS[part] for part in codebook.context)
+    return {column: getattr(item, column) or "" for column in columns}
+
+
+def rows(items: Sequence[Item], codebook: Codebook, rater: str) -> list[list[str]]:
+    """The header, and a row for each item with empty cells for the answers."""
+    to_fill = [*(question.name for question in codebook.questions), "note"]
+    context = [CONTEXT_COLUMNS[part] for part in codebook.context]
+    table = [["item", "rater", *context, "text", *to_fill]]
+    for item in items:
+        texts = [*context_of(item, codebook).values(), item.text]
+        table.append([item.code, rater, *map(_fitted, texts), *[""] * len(to_fill)])
+    return table
+
+
+def _fitted(text: str) -> str:
+    limit = MAX_CELL // 2  # an emoji counts twice there
+    return text if len(text) <= limit else f"{text[: limit - 2]} …"
+
+
+def workbook(table: Sequence[Sequence[str]], codebook: Codebook) -> bytes:
+    """The rows as XLSX, with a drop-down for each answer and the codebook on a second sheet."""
+    from openpyxl import Workbook
+    from openpyxl.utils import get_column_letter
+    from openpyxl.worksheet.datavalidation import DataValidation
+
+    book = Workbook()
+    items = book.active
+    items.title = "Items"
+    _fill(items, table, [_WIDTHS.get(name, 16) for name in table[0]])
+    items.freeze_panes = "A2"
+    guide = list(_guide(codebook))
+    _fill(book.create_sheet("Instructions"), guide, [22, 90])
+
+    # The lists point at cells, since a list written out cannot hold commas or many labels.
+    labels = book.create_sheet("Labels")
+    labels.sheet_state = "hidden"
+    _fill(labels, [question.labels for question in codebook.questions], [])
+    for number, question in enumerate(codebook.questions, 1):
+        last = get_column_letter(len(question.labels))
+        choices = DataValidation(
+            type="list",
+            formula1=f"Labels!$A${number}:${last}${number}",
+            allow_blank=True,
+            showInputMessage=True,
+            prompt=_NOT_IN_XML.sub(" ", question.prompt)[:255],
+        )
+        column = get_column_letter(table[0].index(question.name) + 1)
+        choices.add(f"{column}2:{column}{len(table)}")
+        items.add_data_validation(choices)
+    stream = io.BytesIO()
+    book.save(stream)
+    return stream.getvalue()
+
+
+def _fill(sheet: Any, table: Sequence[Sequence[str]], widths: Sequence[int]) -> None:
+    from openpyxl.styles import Alignment, Font
+    from openpyxl.utils import get_column_letter
+
+    wrapped = Alignment(wrap_text=True, vertical="top")
+    for row, texts in enumerate(table, 1):
+        for column, text in enumerate(texts, 1):
+            cell = sheet.cell(row, column, _NOT_IN_XML.sub("\ufffd", text) or None)
+            cell.data_type = "s"  # or "=..." would be a formula
+            cell.number_format = "@"
+            cell.alignment = wrapped
+    for cell in sheet[1]:
+        cell.font = Font(bold=True)
+    for column, width in enumerate(widths, 1):
+        sheet.column_dimensions[get_column_letter(column)].width = width
+
+
+def _guide(codebook: Codebook) -> Iterator[list[str]]:
+    yield ["Codebook", codebook.title]
+    yield ["Instructions", codebook.instructions]
+    yield ["This file", "Fill in the empty columns of Items. To skip a row, leave it empty."]
+    for question in codebook.questions:
+        only = f" (Only if {condition(question)}.)" if question.only_if else ""
+        yield []
+        yield [f"Column {question.name}", question.prompt + only]
+        for choice in question.choices:
+            examples = (f"Example: {example}" for example in choice.examples)
+            yield [choice.label, "\n".join(filter(None, (choice.title, choice.help, *examples)))]

@@ -1,0 +1,144 @@
+"""Commands that get work to raters and votes back."""
+
+import re
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show, show_json
+from ugcmill.cli.gold_sets import SetArgument
+from ugcmill.core.errors import UsageError
+from ugcmill.storage.gold.records import Standing
+
+app = typer.Typer()
+
+
+def _base_url(url: str | None) -> str | None:
+    if url and not re.fullmatch(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?/?", url, re.I):
+        raise typer.BadParameter("give an address with no path, like https://rate.example.org")
+    return url and url.rstrip("/").lower()
+
+
+RaterArgument = Annotated[str, typer.Argument(metavar="RATER", help="The rater's name.")]
+UrlOption = Annotated[
+    str | None,
+    typer.Option(callback=_base_url, help="The address at which raters reach the server."),
+]
+
+
+@app.command()
+def invite(
+    names: Annotated[
+        list[str],
+        typer.Argument(metavar="[SET] RATER...", help="With only one set, SET may be left out."),
+    ],
+    url: UrlOption = None,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Print a private link for each rater. It replaces their earlier one."""
+    from ugcmill.storage.corpus import open_corpus
+    from ugcmill.workflows import gold_raters
+    from ugcmill.workflows.gold_labels import set_names
+
+    with open_corpus(corpus) as opened:
+        known = set_names(opened)
+        if names[0] not in known and len(known) > 1:
+            raise UsageError(f"Name the set first. The sets are: {', '.join(known)}.")
+        name, *raters = names if names[0] in known or not known else [*known, *names]
+        for rater, link in gold_raters.invite(opened, name, raters, url).items():
+            say(f'Link for {rater} in "{name}":')
+            show(link)
+    say('Links work while "ugcmill serve" runs.')
+
+
+@app.command()
+def revoke(name: SetArgument, rater: RaterArgument, corpus: CorpusOption = DEFAULT_CORPUS) -> None:
+    """End a rater's link and free their items. Their votes still count."""
+    from ugcmill.storage.corpus import open_corpus
+    from ugcmill.workflows import gold_raters
+
+    with open_corpus(corpus) as opened:
+        say(gold_raters.revoke(opened, name, rater))
+
+
+@app.command()
+def bar(name: SetArgument, rater: RaterArgument, corpus: CorpusOption = DEFAULT_CORPUS) -> None:
+    """Stop a rater, and stop counting their votes."""
+    _change_standing(corpus, name, rater, Standing.BARRED)
+
+
+@app.command()
+def reinstate(
+    name: SetArgument, rater: RaterArgument, corpus: CorpusOption = DEFAULT_CORPUS
+) -> None:
+    """Undo a bar. Gold questions will not bar this rater again."""
+    _change_standing(corpus, name, rater, Standing.REINSTATED)
+
+
+def _change_standing(corpus: Path, name: str, rater: str, to: Standing) -> None:
+    from ugcmill.storage.corpus import open_corpus
+    from ugcmill.workflows.gold_raters import change_standing
+
+    with open_corpus(corpus) as opened:
+        say(change_standing(opened, name, rater, to))
+
+
+@app.command()
+def sheet(
+    name: SetArgument,
+    rater: RaterArgument,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", help="An .xlsx or .csv file.", show_default="SET-RATER.xlsx"
+        ),
+    ] = None,
+    size: Annotated[
+        int | None,
+        typer.Option("--size", "-n", min=1, help="Items.", show_default="all that are free"),
+    ] = None,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Write a rater's items to a spreadsheet, for `gold import` to take back."""
+    from ugcmill.storage.corpus import open_corpus
+    from ugcmill.workflows.gold_export import write_sheet
+
+    path = output or Path(re.sub(r"[^\w-]+", "-", f"{name}-{rater}") + ".xlsx")
+    with open_corpus(corpus) as opened:
+        rows = write_sheet(opened, name, rater, path, size)
+    say(f"Wrote {rows:,} rows to {path}. Once filled in: ugcmill gold import {name} {path}")
+
+
+@app.command("import")
+def import_(
+    name: SetArgument,
+    files: Annotated[
+        list[Path], typer.Argument(help="Sheets, tables of votes or Label Studio exports.")
+    ],
+    rater: Annotated[str | None, typer.Option(help="Whose votes these are.")] = None,
+    as_json: JsonOption = False,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Take in votes from files: all or none, and safe to repeat."""
+    from ugcmill.storage.corpus import open_corpus
+    from ugcmill.workflows.gold_import import import_votes
+
+    with open_corpus(corpus) as opened:
+        done = import_votes(opened, name, files, rater)
+    if as_json:
+        show_json(asdict(done))
+        return
+    say(
+        f"Votes: {done.added:,} added, {done.changed:,} changed, {done.unchanged:,} already there. "
+        f"Rows left blank: {done.blank:,}."
+    )
+    if done.new_raters:
+        more = " and others" if done.new_raters[12:] else ""
+        say(f"New raters: {', '.join(done.new_raters[:12])}{more}.")
+    if done.barred:
+        say(
+            f"Barred for missing gold questions: {', '.join(done.barred)}. "
+            f"To undo that: ugcmill gold reinstate {name} RATER"
+        )

@@ -1,0 +1,81 @@
+"""`gold status` in words."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from ugcmill.annotate.gold.agreement import HOW_TO_READ, Agreement
+from ugcmill.storage.gold.records import Rules
+from ugcmill.workflows.gold_status import (
+    Status,
+    coefficients,
+    counted,
+    pace,
+    pairwise_table,
+    percent,
+    rules_in_words,
+    votes_measured,
+)
+from ugcmill.workflows.gold_votes import VoteTable
+
+WIDTH = 96
+
+
+def set_report(status: Status) -> str:
+    states = ", ".join(f"{count:,} {state}" for state, count in status.states.items() if count)
+    lines = [
+        f"{status.name}: {status.title}",
+        f"{counted(status.items, 'item')}: {states}. {status.test_items:,} reserved for testing.",
+        f"{counted(status.votes, 'vote')}, {status.votes_missing:,} still to come. "
+        f"{counted(status.gold_questions, 'gold question')}.",
+        textwrap.fill(rules_in_words(status.rules), WIDTH),
+        *status.advice,
+    ]
+    for question in status.questions:
+        labels = ", ".join(f"{label} ({count:,})" for label, count in question.labels.items())
+        lines += ["", f"{question.name}: {question.prompt}", f"  Labels: {labels}"]
+        lines += _agreement(question.agreement)
+    if status.raters:
+        header = ["Rater", "Votes", "Skips", "Gold right", "Agreement", "Pace", "Standing"]
+        rows = [
+            [
+                *(rater.name, f"{rater.votes:,}", f"{rater.skips:,}"),
+                f"{rater.gold_right} of {rater.gold_asked}" if rater.gold_asked else "–",
+                *(percent(rater.agreement), pace(rater.median_seconds)),
+                rater.standing + (", revoked" if rater.revoked else ""),
+            ]
+            for rater in status.raters
+        ]
+        lines += ["", *_table([header, *rows])]
+    if any(question.agreement.items for question in status.questions):
+        lines += ["", _footnote(status.first_votes)]
+    return "\n".join(lines)
+
+
+def table_report(table: VoteTable, figures: Agreement, all_votes: bool) -> str:
+    workers = len({ballot.worker for ballot in table.ballots})
+    size = (
+        f"{counted(len(table.ballots), 'vote')} by {counted(workers, 'worker')} "
+        f"on {counted(len(table.tasks), 'task')}."
+    )
+    first = None if all_votes else Rules().votes
+    return "\n".join([size, *_agreement(figures), "", _footnote(first)])
+
+
+def _footnote(first: int | None) -> str:
+    return textwrap.fill(f"{votes_measured(first)} {HOW_TO_READ}", WIDTH)
+
+
+def _agreement(figures: Agreement) -> Iterator[str]:
+    if figures.items:
+        yield from (f"  {name:22}{value}" for name, value in coefficients(figures).items())
+    yield f"  {figures.reading}"
+    if pairs := pairwise_table(figures):
+        rows = [[name, *map(percent, shares)] for name, shares in pairs.items()]
+        yield ""
+        yield from (f"  {line}" for line in _table([["Pairs", *(n[:8] for n in pairs)], *rows]))
+
+
+def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for name, *cells in rows:
+        yield "  ".join([name.ljust(first), *map(str.rjust, cells, widths)])

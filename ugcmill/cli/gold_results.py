@@ -1,0 +1,149 @@
+"""Commands that say what came of the votes."""
+
+import csv
+import io
+import re
+import sys
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show, show_json
+from ugcmill.cli.gold_sets import MethodOption, SetArgument, share_option
+from ugcmill.core.errors import UsageError
+from ugcmill.storage.gold.records import Method, Part, Rules
+
+if TYPE_CHECKING:
+    from ugcmill.workflows.gold_votes import VoteTable
+
+app = typer.Typer()
+
+_SOURCE = "A set's name, or a table with task, worker and label."
+# Scripts join on these ids and labels, so -2 and -a8f stay; what could be a formula does not.
+_FORMULA = re.compile(r"[=@＝＠]|[-+＋－].*[^\w .-]", re.DOTALL)
+
+
+def _vote_table(source: str) -> "VoteTable | None":
+    """The votes in the file of that name, unless it can only be the name of a set."""
+    if re.fullmatch(r"[\w-]+", source) and not Path(source).is_file():
+        return None
+    from ugcmill.workflows.gold_votes import read_votes
+
+    table = read_votes(Path(source))
+    for remark in table.remarks:
+        say(remark)
+    return table
+
+
+@app.command()
+def status(
+    source: Annotated[str | None, typer.Argument(metavar="[SET|VOTES]", help=_SOURCE)] = None,
+    all_votes: Annotated[
+        bool, typer.Option("--all-votes", help="Agreement over more than each item's first votes.")
+    ] = False,
+    as_json: JsonOption = False,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Show progress, agreement and how each rater is doing."""
+    from ugcmill.cli.gold_report import set_report, table_report
+
+    if source and (table := _vote_table(source)):
+        figures = table.agreement(None if all_votes else Rules().votes)
+        if as_json:
+            show_json(asdict(figures))
+        else:
+            show(table_report(table, figures, all_votes))
+        return
+
+    from ugcmill.storage.corpus import open_corpus
+    from ugcmill.workflows import gold_status
+    from ugcmill.workflows.gold_labels import read_study, set_names
+
+    with open_corpus(corpus) as opened:
+        names = [source] if source else set_names(opened)
+        found = [gold_status.status(read_study(opened, name), all_votes) for name in names]
+    if as_json:
+        show_json(asdict(found[0]) if source else [asdict(one) for one in found])
+    elif found:
+        show("\n\n\n".join(map(set_report, found)))
+    else:
+        say("There are no gold sets yet. Make one with: ugcmill gold new NAME")
+
+
+@app.command()
+def resolve(
+    source: Annotated[str, typer.Argument(metavar="SET|VOTES", help=_SOURCE)],
+    method: MethodOption = None,
+    threshold: Annotated[
+        float | None,
+        share_option("The consensus that a label needs.", "0.6; 0 for dawid-skene on a table"),
+    ] = None,
+    question: Annotated[
+        str | None, typer.Option(help="Of a set's codebook.", show_default="the first")
+    ] = None,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Print a label for each task as CSV. An unresolved task gets an empty one."""
+    if table := _vote_table(source):
+        if question:
+            raise UsageError("A table of votes has one question. Leave --question out.")
+        labels = table.labels(method or Method.MAJORITY, threshold)
+    else:
+        from ugcmill.storage.corpus import open_corpus
+        from ugcmill.workflows.gold_export import set_labels
+
+        with open_corpus(corpus) as opened:
+            labels = set_labels(opened, source, question, method, threshold)
+    show(_labels_csv(labels))
+    say(f"Resolved {sum(map(bool, labels.values())):,} of {len(labels):,} tasks.")
+
+
+def _labels_csv(labels: Mapping[str, str | None]) -> str:
+    stream = io.StringIO()
+    writer = csv.writer(stream, lineterminator="\n")
+    for row in [("task", "label"), *labels.items()]:
+        writer.writerow(f"'{cell}" if cell and _FORMULA.match(cell) else cell for cell in row)
+    return stream.getvalue().removesuffix("\n")
+
+
+@app.command()
+def export(
+    name: SetArgument,
+    part: Annotated[
+        Part | None, typer.Option("--format", help="What to export.", show_default="labels")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A file.", show_default="stdout")
+    ] = None,
+    folder: Annotated[
+        Path | None, typer.Option(help="Write labels, votes, methods and codebook here.")
+    ] = None,
+    identify: Annotated[
+        bool, typer.Option("--identify", help="Real names, and texts with nothing masked.")
+    ] = False,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Export labels, raw votes, a methods paragraph, or tasks for Label Studio."""
+    from ugcmill.storage.corpus import open_corpus
+    from ugcmill.workflows import gold_export
+
+    if folder and (part or output):
+        raise UsageError("--folder writes all parts. Leave out --format and --output.")
+    if output and output.suffix.lower() == ".xlsx":
+        raise UsageError("Labels and votes are CSV, which Excel opens. End the name in .csv.")
+    with open_corpus(corpus) as opened:
+        if folder:
+            files = gold_export.export_folder(opened, name, folder, identify=identify)
+            say(f"Wrote {', '.join(files)} to {folder}.")
+            return
+        text = gold_export.export(opened, name, part or Part.LABELS, identify=identify)
+    if output:
+        gold_export.write_text(output, text)
+        say(f"Wrote {output}.")
+    elif sys.stdout.isatty():
+        show(text.replace("\r\n", "\n").rstrip("\n"))
+    else:
+        sys.stdout.write(text)

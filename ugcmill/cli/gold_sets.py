@@ -1,0 +1,209 @@
+"""Commands that make and change gold sets."""
+
+import inspect
+import math
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, say, show
+from ugcmill.storage.gold.records import Method, Rules
+
+if TYPE_CHECKING:
+    from ugcmill.workflows.gold_sampling import Drawn, Recipe
+
+app = typer.Typer()
+
+
+def _a_number(share: float | None) -> float | None:
+    if share is not None and math.isnan(share):
+        raise typer.BadParameter("give a number from 0 to 1.")
+    return share
+
+
+def share_option(help: str, default: str | bool = True) -> Any:
+    return typer.Option(
+        min=0, max=1, metavar="SHARE", callback=_a_number, help=help, show_default=default
+    )
+
+
+_CODEBOOKS = "ugc, insults, valence, cause, or a TOML file."
+SetArgument = Annotated[str, typer.Argument(metavar="SET", help="The set's name.")]
+Votes = Annotated[
+    int | None, typer.Option(min=1, max=99, help="Votes on each item.", show_default="3")
+]
+MaxVotes = Annotated[
+    int | None,
+    typer.Option(min=1, max=99, help="Votes at most, while raters disagree.", show_default="5"),
+]
+Threshold = Annotated[float | None, share_option("The consensus that a label needs.", "0.6")]
+Bar = Annotated[float | None, share_option("Gold questions that a rater must get right.", "0.7")]
+MethodOption = Annotated[
+    Method | None, typer.Option(help="How votes become labels.", show_default="majority")
+]
+
+
+def _recipe_options(
+    table: Annotated[
+        Path | None, typer.Option("--from", metavar="TABLE", help="Sample this, not the corpus.")
+    ] = None,
+    text_column: Annotated[str, typer.Option(help="The table's column of texts.")] = "text",
+    size: Annotated[
+        int | None,
+        typer.Option("--size", "-n", min=1, help="Items.", show_default="300, or a whole table"),
+    ] = None,
+    seed: Annotated[int, typer.Option(help="The same seed gives the same sample.")] = 0,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(help="Stratify by site, lang, label, kind, predicted or a table's column."),
+    ] = None,
+    equal: Annotated[bool, typer.Option("--equal", help="As many from each stratum.")] = False,
+    middle: Annotated[
+        bool, typer.Option("--middle", help="Only the middle two length quartiles.")
+    ] = False,
+    expression: Annotated[
+        str | None, typer.Option("--search", metavar="EXPRESSION", help="Only blocks that match.")
+    ] = None,
+    lang: Annotated[str | None, typer.Option(metavar="CODE", help="Only this language.")] = None,
+    on_topic: Annotated[bool, typer.Option("--on-topic", help="Only blocks on topic.")] = False,
+    editorial: Annotated[bool, typer.Option("--all", help="Editorial blocks too.")] = False,
+    unsure: Annotated[bool, typer.Option("--unsure", help="Where a model is least sure.")] = False,
+    model: Annotated[str, typer.Option(help="For --unsure and --by predicted.")] = "ugc",
+    test: Annotated[float, share_option("Reserve a random part that training never sees.")] = 0.0,
+) -> None: ...
+
+
+def _sampling(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the sampling options, which reach it as its last argument, a `Recipe`."""
+    options = inspect.signature(_recipe_options).parameters
+    name, *own, _ = inspect.signature(command).parameters.values()
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        from ugcmill.workflows.gold_sampling import Recipe
+
+        given["by"] = tuple(part.strip() for by in given["by"] or () for part in by.split(","))
+        recipe = Recipe(**{option: given.pop(option) for option in options})
+        command(**given, recipe=recipe)
+
+    signature = inspect.Signature([name, *options.values(), *own])
+    annotations = {name: part.annotation for name, part in signature.parameters.items()}
+    run.__dict__["__signature__"], run.__annotations__ = signature, annotations
+    return run
+
+
+def _report(drawn: "Drawn", recipe: "Recipe") -> None:
+    say(f"Drew {drawn.account}.")
+    if recipe.size and len(drawn.items) < recipe.size:
+        say(f"That is fewer than {recipe.size:,}: no other text fits, and copies count once.")
+    if reserved := sum(item.test for item in drawn.items):
+        say(f"{reserved:,} are reserved for testing.")
+    if refused := sum(not (item.train_ok or item.test) for item in drawn.items):
+        say(f"{refused:,} can be rated but not trained on, since their source refuses that.")
+
+
+@app.command()
+@_sampling
+def new(
+    name: SetArgument,
+    codebook: Annotated[str, typer.Option(help=_CODEBOOKS)] = "ugc",
+    gold: Annotated[bool, typer.Option(help="Mix in the codebook's gold questions.")] = True,
+    votes: Votes = None,
+    max_votes: MaxVotes = None,
+    threshold: Threshold = None,
+    method: MethodOption = None,
+    bar: Bar = None,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+    *,
+    recipe: "Recipe",
+) -> None:
+    """Sample a new set from the corpus or a table.
+
+    For example: ugcmill gold new pilot --codebook insults --size 200 --middle --test 0.2
+    """
+    from ugcmill.storage.corpus import open_corpus
+    from ugcmill.workflows.gold_sets import changed_rules, codebook_source, create_set
+
+    source = codebook_source(codebook)
+    rules = changed_rules(
+        Rules(), votes=votes, max_votes=max_votes, threshold=threshold, method=method, bar=bar
+    )
+    with open_corpus(corpus, create=bool(recipe.table)) as opened:
+        _report(create_set(opened, name, source, recipe, rules, with_gold=gold), recipe)
+    where = "" if corpus == DEFAULT_CORPUS else f" (both with --corpus {corpus})"
+    say(f'Next: "ugcmill gold invite {name} RATER...", then "ugcmill serve"{where}.')
+
+
+@app.command()
+@_sampling
+def grow(name: SetArgument, corpus: CorpusOption = DEFAULT_CORPUS, *, recipe: "Recipe") -> None:
+    """Sample more items into a set."""
+    from ugcmill.storage.corpus import open_corpus
+    from ugcmill.workflows.gold_sets import grow_set
+
+    with open_corpus(corpus) as opened:
+        _report(grow_set(opened, name, recipe), recipe)
+
+
+@app.command()
+def questions(
+    name: SetArgument,
+    table: Annotated[Path, typer.Argument(help="With text, the answers and explanation.")],
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Add gold questions, which train and test the raters."""
+    from ugcmill.storage.corpus import open_corpus
+    from ugcmill.workflows.gold_sets import add_gold_questions
+
+    with open_corpus(corpus) as opened:
+        say(f"Gold questions added: {add_gold_questions(opened, name, table):,}.")
+
+
+@app.command("codebook")
+def print_codebook(codebook: Annotated[str, typer.Argument(help=_CODEBOOKS)]) -> None:
+    """Print a built-in codebook to start from, or check your own."""
+    from ugcmill.workflows.gold_sets import codebook_source
+
+    show("\n".join(codebook_source(codebook).splitlines()))
+
+
+@app.command()
+def change(
+    name: SetArgument,
+    codebook: Annotated[
+        str | None, typer.Option(help="A codebook that words the same questions better.")
+    ] = None,
+    votes: Votes = None,
+    max_votes: MaxVotes = None,
+    threshold: Threshold = None,
+    method: MethodOption = None,
+    bar: Bar = None,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Change a set's rules or instructions. What you do not name stays."""
+    from ugcmill.storage.corpus import open_corpus
+    from ugcmill.workflows.gold_sets import change_set, codebook_source
+    from ugcmill.workflows.gold_status import rules_in_words
+
+    source = codebook and codebook_source(codebook)
+    changes = {"votes": votes, "max_votes": max_votes, "threshold": threshold, "method": method}
+    with open_corpus(corpus) as opened:
+        say(rules_in_words(change_set(opened, name, source, bar=bar, **changes)))
+
+
+@app.command()
+def delete(
+    name: SetArgument,
+    yes: Annotated[bool, typer.Option("--yes", help="Even if it has votes.")] = False,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Delete a set for good."""
+    from ugcmill.storage.corpus import open_corpus
+    from ugcmill.workflows.gold_sets import delete_set
+
+    with open_corpus(corpus) as opened:
+        delete_set(opened, name, with_votes=yes)
+    say(f'Deleted "{name}".')

@@ -1,0 +1,56 @@
+"""The application: one blueprint for each area, behind the same guards and in one layout."""
+
+from flask import Flask, g, jsonify, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+
+from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.storage.corpus import Corpus
+from ugcmill.web import gold, rating
+from ugcmill.web.guards import Access, guard
+from ugcmill.workflows.gold_labels import NotFoundError
+
+# The owner's navigation. An area is a blueprint with an `index` view; the first is the home page.
+AREAS = {"Gold sets": gold.pages}
+MAX_REQUEST = 1_000_000  # bytes
+_MISTAKES = ((NotFoundError, 404), (UsageError, 400))
+
+
+def create_app(corpus: Corpus, access: Access) -> Flask:
+    app = Flask(__name__)
+    app.config.update(
+        MAX_CONTENT_LENGTH=MAX_REQUEST,
+        SECRET_KEY=access.owner_token,  # signs the cookie that carries `flash` messages
+        SESSION_COOKIE_NAME=f"{access.cookie}-messages",
+        SESSION_COOKIE_SAMESITE="Lax",
+    )
+    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    app.jinja_env.globals["areas"] = {title: area.name for title, area in AREAS.items()}
+    app.jinja_env.filters["number"] = "{:,}".format
+    guard(app, corpus, access)
+    for area in (*AREAS.values(), rating.pages):
+        app.register_blueprint(area)
+
+    @app.before_request
+    def lend_corpus() -> None:
+        g.corpus = corpus
+
+    @app.get("/")
+    def home() -> ResponseReturnValue:
+        return redirect(url_for(f"{next(iter(AREAS.values())).name}.index"))
+
+    app.register_error_handler(HTTPException, _explain)
+    app.register_error_handler(UgcmillError, _explain)
+    return app
+
+
+def _explain(error: Exception) -> ResponseReturnValue:
+    if isinstance(error, HTTPException):
+        status, message = error.code or 500, error.description
+    else:
+        # Any other error is trouble with the database, such as a full disk. A browser retries that.
+        status = next((code for kind, code in _MISTAKES if isinstance(error, kind)), 503)
+        message = str(error)
+    if request.is_json:
+        return jsonify(error=message), status
+    return render_template("error.html", status=status, message=message), status

@@ -1,0 +1,110 @@
+"""What every request must pass. A new route is the owner's alone without having to ask for that.
+
+Only a route with a `rater_id` in its address opens to anyone else: to that rater.
+"""
+
+import hmac
+import ipaddress
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from flask import Flask, abort, g, redirect, request
+from werkzeug import Response
+
+from ugcmill.storage.corpus import Corpus
+from ugcmill.workflows.gold_raters import admit
+
+RATER_COOKIE_SECONDS = 90 * 24 * 3600
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    owner_token: str
+    url: str  # at which people reach the server
+    names: frozenset[str] = frozenset()  # that this machine also goes by
+
+    def knows(self, host: str) -> bool:
+        """A hostile site can point a name of its own at us, but not a bare IP address."""
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+            if name not in {"localhost", urlsplit(self.url).hostname, *self.names}:
+                ipaddress.ip_address(name)
+        except ValueError:
+            return False
+        return True
+
+    @property
+    def cookie(self) -> str:
+        """Browsers share cookies between ports, so each server names its own."""
+        return f"ugcmill-{urlsplit(self.url).port or 0}"
+
+
+def guard(app: Flask, corpus: Corpus, access: Access) -> None:
+    @app.before_request
+    def check() -> Response | None:
+        if not access.knows(request.host):
+            abort(400, "The server does not go by this name. Its owner can add it with --url.")
+        if request.endpoint == "static":
+            return None
+        rater_id = (request.view_args or {}).get("rater_id")
+        cookie = f"{access.cookie}-{'owner' if rater_id is None else 'rater'}"
+        from_link = request.args.get("token") if request.method == "GET" else None
+        token = from_link or request.cookies.get(cookie, "")
+        if rater_id is None:
+            if not _same(token, access.owner_token):
+                abort(403, "Open your private link. The owner's is printed by ugcmill serve.")
+            g.is_owner = True
+        else:
+            g.rater = admit(corpus, rater_id, token)
+            if g.rater is None:
+                abort(403, "This link does not work, or no longer does. Ask for a new one.")
+        if from_link:
+            return _into_cookie(cookie, token, access, lasting=rater_id is not None)
+        g.csrf = hmac.new(token.encode(), b"csrf", "sha256").hexdigest()
+        if request.method not in ("GET", "HEAD", "OPTIONS"):
+            _check_origin(access)
+        return None
+
+    @app.after_request
+    def protect(response: Response) -> Response:
+        response.headers.update(HEADERS)
+        if request.endpoint != "static":
+            response.headers["Cache-Control"] = "no-store"
+        return response
+
+
+def _same(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), secret.encode())
+
+
+def _into_cookie(cookie: str, token: str, access: Access, lasting: bool) -> Response:
+    """Take the token out of the address bar, where a shared screen would show it."""
+    path = "/" + request.path.lstrip("/\\")
+    response = redirect(path, 303)
+    response.set_cookie(
+        cookie,
+        token,
+        # A rater's cookie goes only to their queue, so one browser can hold several.
+        path=path if lasting else "/",
+        max_age=RATER_COOKIE_SECONDS if lasting else None,
+        httponly=True,
+        samesite="Lax",
+        secure=access.url == f"https://{request.host}",
+    )
+    return response
+
+
+def _check_origin(access: Access) -> None:
+    ours = request.origin in (None, access.url, f"http://{request.host}")
+    proof = request.headers.get("X-CSRF-Token") or request.form.get("csrf", "")
+    if not (ours and _same(proof, g.csrf)):
+        abort(403, "This request did not come from the page. Reload the page and try again.")

@@ -1,0 +1,67 @@
+"""Listening on a port."""
+
+import ipaddress
+import logging
+import os
+import secrets
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import waitress
+
+from ugcmill.core.errors import UgcmillError
+from ugcmill.storage.corpus import Corpus
+from ugcmill.web.app import MAX_REQUEST, create_app
+from ugcmill.web.guards import Access
+from ugcmill.workflows.gold_raters import remember_url
+
+THREADS = 8
+CONNECTIONS = 400  # a browser keeps several open
+
+
+@dataclass(frozen=True, slots=True)
+class Server:
+    owner_link: str
+    exposed: bool  # to other machines
+    run: Callable[[], None]  # until Ctrl-C
+
+
+@contextmanager
+def listening(corpus: Corpus, host: str, port: int, url: str | None = None) -> Iterator[Server]:
+    with _bind(host, port) as listener:
+        address, port = listener.getsockname()[:2]
+        bound = ipaddress.ip_address(address)
+        machine = socket.gethostname().lower()
+        name = machine if bound.is_unspecified else f"[{host}]" if ":" in host else host.lower()
+        names = {host.lower()} if bound.is_loopback else {host.lower(), machine, f"{machine}.local"}
+        access = Access(secrets.token_urlsafe(24), url or f"http://{name}:{port}", frozenset(names))
+        remember_url(corpus, access.url)
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # waiting a turn is normal
+        server = waitress.create_server(
+            create_app(corpus, access),
+            sockets=[listener],
+            threads=THREADS,
+            connection_limit=CONNECTIONS,
+            max_request_body_size=MAX_REQUEST,
+            ident="ugcmill",
+        )
+        try:
+            link = f"{access.url}/?token={access.owner_token}"
+            yield Server(link, exposed=not bound.is_loopback, run=server.run)
+        finally:
+            server.close()
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        address = socket.getaddrinfo(host, port, family)[0][4]
+        return socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        unknown = isinstance(error, socket.gaierror | UnicodeError)
+        reason = "no such address" if unknown else os.strerror(getattr(error, "errno", 0))
+        raise UgcmillError(
+            f"Cannot listen on {host}:{port} ({reason}). Choose another --port or --host."
+        ) from None

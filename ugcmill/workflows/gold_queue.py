@@ -1,0 +1,212 @@
+"""A rater's queue: dealing items, and taking votes.
+
+Each step is one transaction and can be repeated, so a browser may resend it until it hears back.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from ugcmill.annotate.gold import dealing
+from ugcmill.annotate.gold.codebook import parse_codebook
+from ugcmill.core.errors import UsageError
+from ugcmill.core.records import now
+from ugcmill.storage.corpus import Corpus
+from ugcmill.storage.database import Connection
+from ugcmill.storage.gold import holds, sets, votes
+from ugcmill.storage.gold.records import Answers, Channel, GoldSet, Item, Rater, Standing, Vote
+from ugcmill.storage.privacy import Mask
+from ugcmill.workflows.gold_labels import NotFoundError, load_study
+
+HAND = 3  # items that a browser has ready
+HOLD = timedelta(minutes=10)
+MAX_NOTE = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    """All that a rater may see of an item."""
+
+    code: str
+    text: str
+    story: str | None
+    parent_text: str | None
+    lang: str | None
+    note: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Miss:
+    text: str
+    given: Answers
+    right: Answers
+    explanation: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Queue:
+    cards: list[Card]
+    done: int
+    left: int  # an estimate, since others rate too
+    can_undo: str | None  # the code of the latest vote
+    barred: bool
+    miss: Miss | None = None
+
+
+def masked(item: Item, mask: Mask | None) -> Item:
+    if mask is None:
+        return item
+    story, parent = (
+        text and mask.text(text, item.site, item.lang) for text in (item.story, item.parent_text)
+    )
+    text = mask.text(item.text, item.site, item.lang)
+    return replace(item, text=text, story=story, parent_text=parent)
+
+
+def deal(connection: Connection, rater: Rater, size: int | None, hold: timedelta) -> list[Item]:
+    """Fill a rater's hand to `size` items, or with all that are free, and hold it for them."""
+    if not rater.active:
+        return []
+    moment = now()
+    hand = holds.held_items(connection, rater, moment)
+    if size is None or len(hand) < size:
+        room = size and size - len(hand)
+        fresh = holds.free_items(connection, rater, moment, room)
+        held_gold = [item for item in hand if item.key]
+        gold = [item for item in holds.unanswered_gold(connection, rater) if item not in held_gold]
+        items, asked = _dealt(connection, rater)
+        so_far = dealing.Dealt(items + len(hand), asked + len(held_gold))
+        last = room is None or len(fresh) < room
+        hand += dealing.mix_in_gold(fresh, gold, so_far, rater.id, last=last)
+    holds.release(connection, rater, ended_by=moment)
+    holds.hold(connection, rater, hand, moment + hold)
+    return hand
+
+
+def _dealt(connection: Connection, rater: Rater) -> dealing.Dealt:
+    asked = len(votes.gold_answers(connection, rater))
+    return dealing.Dealt(votes.count_votes(connection, rater), asked)
+
+
+def recount(connection: Connection, gold_set: GoldSet, item: Item) -> None:
+    """Call this when an item's votes or decision change."""
+    wanted = dealing.votes_wanted(item, votes.counted_answers(connection, item), gold_set.rules)
+    sets.save_wanted(connection, {item.code: wanted})
+
+
+def recount_all(connection: Connection, gold_set: GoldSet) -> None:
+    study = load_study(connection, gold_set)
+    sets.save_wanted(connection, {item.code: study.wanted(item) for item in study.items})
+
+
+def set_standing(connection: Connection, gold_set: GoldSet, rater: Rater, to: Standing) -> Rater:
+    rater = replace(rater, standing=to)
+    sets.save_rater(connection, rater)
+    if rater.barred:
+        holds.release(connection, rater)
+    recount_all(connection, gold_set)
+    return rater
+
+
+def judge(connection: Connection, gold_set: GoldSet, rater: Rater) -> Rater:
+    """Bar a rater who has missed too many gold questions."""
+    score = dealing.gold_score(votes.gold_answers(connection, rater))
+    if rater.standing == Standing.GOOD and score.fails(gold_set.rules.bar):
+        return set_standing(connection, gold_set, rater, Standing.BARRED)
+    return rater
+
+
+def is_final(vote: Vote | None, item: Item) -> bool:
+    """A miss in the browser stands, since the rater has been told the answer."""
+    missed = vote and item.key and vote.answers and vote.answers != item.key
+    return bool(vote and missed and vote.channel == Channel.BROWSER)
+
+
+def open_queue(corpus: Corpus, rater: Rater) -> Queue:
+    with corpus.database.write() as connection:
+        rater = _current(connection, rater)
+        hand = deal(connection, rater, HAND, HOLD)
+    return _queue(corpus, rater, hand)
+
+
+def cast_vote(
+    corpus: Corpus,
+    rater: Rater,
+    code: str,
+    typed: Mapping[str, str],
+    note: str = "",
+    seconds: float | None = None,
+) -> Queue:
+    """Store a vote, or with no answers a skip. It is on disk when this returns."""
+    with corpus.database.write() as connection:
+        rater = _current(connection, rater)
+        gold_set = sets.set_of(connection, rater)
+        item = _item(connection, gold_set, code)
+        try:
+            answers = typed and parse_codebook(gold_set.codebook).read(typed)
+        except ValueError as error:
+            raise UsageError(f"{error}.") from None
+        vote = votes.find_vote(connection, item, rater)
+        if vote is None or not is_final(vote, item):
+            vote = Vote(code, rater.id, answers, note.strip()[:MAX_NOTE], seconds)
+            votes.save_votes(connection, [vote])
+            recount(connection, gold_set, item)
+            rater = judge(connection, gold_set, rater) if item.key else rater
+        hand = deal(connection, rater, HAND, HOLD)
+    queue = _queue(corpus, rater, hand)
+    if item.key and is_final(vote, item):
+        text = masked(item, corpus.mask()).text
+        return replace(queue, miss=Miss(text, vote.answers, item.key, item.explanation))
+    return queue
+
+
+def undo_vote(corpus: Corpus, rater: Rater, code: str) -> Queue:
+    """Take a vote back, and put its item first in the queue, with the note that it had."""
+    with corpus.database.write() as connection:
+        rater = _current(connection, rater)
+        gold_set = sets.set_of(connection, rater)
+        item = _item(connection, gold_set, code)
+        vote = votes.find_vote(connection, item, rater)
+        hand = deal(connection, rater, HAND, HOLD)
+        if vote and rater.active and not is_final(vote, item):
+            votes.delete_vote(connection, vote)
+            recount(connection, gold_set, item)
+            hand = [item, *hand]
+            holds.hold(connection, rater, hand, now() + HOLD)
+    queue = _queue(corpus, rater, hand)
+    cards = [replace(c, note=vote.note) if vote and c.code == code else c for c in queue.cards]
+    return replace(queue, cards=cards)
+
+
+def _current(connection: Connection, rater: Rater) -> Rater:
+    """The rater as of this transaction: the owner may have acted since they were let in."""
+    current = sets.find_rater(connection, rater.id)
+    if current is None:
+        raise NotFoundError("This set has been deleted.")
+    return current
+
+
+def _item(connection: Connection, gold_set: GoldSet, code: str) -> Item:
+    item = sets.find_item(connection, gold_set, code)
+    if item is None:
+        raise NotFoundError("That item is no longer in the set.")
+    return item
+
+
+def _queue(corpus: Corpus, rater: Rater, hand: list[Item]) -> Queue:
+    with corpus.database.read() as connection:
+        so_far = _dealt(connection, rater)
+        items = holds.count_open(connection, rater, now())
+        gold = dealing.gold_to_come(items, len(holds.unanswered_gold(connection, rater)), so_far)
+        code = votes.latest_item(connection, rater)
+        latest = code and sets.find_item(connection, sets.set_of(connection, rater), code)
+        final = not latest or is_final(votes.find_vote(connection, latest, rater), latest)
+    mask = corpus.mask()
+    shown = [masked(item, mask) for item in hand[:HAND]]
+    return Queue(
+        cards=[Card(i.code, i.text, i.story, i.parent_text, i.lang) for i in shown],
+        done=so_far.items,
+        left=max(items + gold, len(hand)) if hand else 0,
+        can_undo=None if final or rater.barred else code,
+        barred=rater.barred,
+    )

@@ -1,0 +1,77 @@
+"""Tables of votes from anywhere, which need no corpus: task, worker, label."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from ugcmill.annotate.gold.agreement import Agreement, agreement, first_votes
+from ugcmill.annotate.gold.codebook import label_key
+from ugcmill.annotate.gold.consensus import Ballot, verdicts
+from ugcmill.core.errors import UgcmillError
+from ugcmill.storage.gold.records import Method, Rules
+from ugcmill.storage.tables import read_table
+
+MAX_LABELS = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class VoteTable:
+    tasks: list[str]  # even those with no vote
+    ballots: list[Ballot]
+    remarks: list[str]  # on what was not taken as it stood
+
+    def labels(self, method: Method, threshold: float | None = None) -> dict[str, str | None]:
+        """Dawid-Skene is chosen to settle close votes, so by default it leaves only ties open."""
+        if threshold is None:
+            threshold = Rules().threshold if method == Method.MAJORITY else 0.0
+        found = verdicts(self.ballots, method, threshold)
+        return {task: found[task].label if task in found else None for task in self.tasks}
+
+    def agreement(self, first: int | None) -> Agreement:
+        labels = sorted({ballot.label for ballot in self.ballots})
+        return agreement(first_votes(self.ballots, first) if first else self.ballots, labels)
+
+
+def read_votes(path: Path) -> VoteTable:
+    """An empty label is no vote, nor is a row whose `counted` is false, as in our own export."""
+    table = read_table(path, ["task", "worker", "label"])
+    tasks: dict[str, None] = {}
+    cast: dict[tuple[str, str], str] = {}
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    repeats = []
+    for row in table.rows:
+        task, worker, label = row["task"], row["worker"], row["label"]
+        if not task or (label and not worker):
+            missing = "worker" if task else "task"
+            raise UgcmillError(
+                f"{table.where(row)}: the {missing} is empty. Fill it in, or delete the row."
+            )
+        if label_key(row["gold_question"]) == "true":
+            continue
+        tasks[task] = None
+        if not label or label_key(row["counted"]) == "false":
+            continue
+        if (task, worker) in cast:
+            repeats.append(row.number)
+            continue
+        cast[task, worker] = key = label_key(label)
+        spellings[key][label] += 1
+    if not cast:
+        raise UgcmillError(f"{path} holds no votes. Each row needs a task, a worker and a label.")
+    if len(spellings) > MAX_LABELS:
+        raise UgcmillError(f"{path} has over {MAX_LABELS:,} labels. Check the label column.")
+
+    usual = {key: written.most_common(1)[0][0] for key, written in spellings.items()}
+    remarks = [
+        f'Read "{other}" as "{usual[key]}".'
+        for key, written in spellings.items()
+        for other in written
+        if other != usual[key]
+    ]
+    if repeats:
+        remarks.append(
+            f"Kept only a worker's first vote on a task: {len(repeats):,} left out, "
+            f"the first in row {repeats[0]}."
+        )
+    ballots = [Ballot(task, worker, usual[key]) for (task, worker), key in cast.items()]
+    return VoteTable(list(tasks), ballots, remarks)
