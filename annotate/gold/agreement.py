@@ -44,8 +44,13 @@ class Agreement:
         alpha = self.alpha if self.ordinal_alpha is None else self.ordinal_alpha
         if alpha is None:
             return "Every vote gave the same label, so chance cannot be ruled out."
+        if self.items < MIN_ITEMS:
+            return f"Under {MIN_ITEMS} items have two votes, which is too few to judge by."
         name = "Alpha" if self.ordinal_alpha is None else "Ordinal alpha"
         if alpha >= 0.8:
+            lowest = self.alpha_interval[0] if self.alpha_interval else alpha
+            if self.ordinal_alpha is None and lowest < 0.667:
+                return "Alpha is 0.80 or more, but its interval is wide: rate more items."
             return f"{name} is 0.80 or more: the labels are reliable."
         if alpha >= 0.667:
             return f"{name} is between 0.67 and 0.80: enough for tentative conclusions."

@@ -168,6 +168,14 @@ class Codebook(_Part):
         names = ", ".join(question.name for question in self.questions)
         raise UgcmillError(f'The codebook has no question "{name}". Its questions are: {names}.')
 
+    def passes(self, answers: Answers, key: Answers) -> bool:
+        """Whether a gold question was answered right. On a scale, one step off is no miss."""
+        return answers.keys() == key.keys() and all(
+            abs(q.labels.index(answers[q.name]) - q.labels.index(key[q.name])) <= int(q.ordered)
+            for q in self.questions
+            if q.name in key
+        )
+
     def read(self, typed: Mapping[str, str], *, strict: bool = True) -> dict[str, str]:
         """A label for each question that applies, or a ValueError that says what is wrong.
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from ugcmill.annotate.gold.codebook import Codebook
 from ugcmill.storage.gold.records import Answers, Item, Rules
 
 LEAD = 2  # votes by which a label must lead to end a disagreement
@@ -28,8 +29,8 @@ class GoldScore(NamedTuple):
         return self.asked - self.right >= MISSES_TO_BAR and self.right / self.asked < bar
 
 
-def gold_score(answered: Iterable[tuple[Answers, Answers]]) -> GoldScore:
-    hits = [answers == key for answers, key in answered]
+def gold_score(answered: Iterable[tuple[Answers, Answers]], codebook: Codebook) -> GoldScore:
+    hits = [codebook.passes(answers, key) for answers, key in answered]
     return GoldScore(sum(hits), len(hits))
 
 

@@ -101,7 +101,7 @@ def sheet(
     ] = None,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
-    """Write a rater's items to a spreadsheet, for `gold import` to take back."""
+    """Write a rater's items to a spreadsheet."""
     from ugcmill.storage.corpus import open_corpus
     from ugcmill.workflows.gold_export import write_sheet
 

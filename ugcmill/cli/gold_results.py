@@ -126,7 +126,7 @@ def export(
     ] = False,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
-    """Export labels, raw votes, a methods paragraph, or tasks for Label Studio."""
+    """Export labels, votes, methods or Label Studio tasks."""
     from ugcmill.storage.corpus import open_corpus
     from ugcmill.workflows import gold_export
 

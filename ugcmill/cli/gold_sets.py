@@ -124,6 +124,7 @@ def new(
 
     For example: ugcmill gold new pilot --codebook insults --size 200 --middle --test 0.2
     """
+    from ugcmill.annotate.gold.codebook import BUILT_IN
     from ugcmill.storage.corpus import open_corpus
     from ugcmill.workflows.gold_sets import changed_rules, codebook_source, create_set
 
@@ -132,7 +133,11 @@ def new(
         Rules(), votes=votes, max_votes=max_votes, threshold=threshold, method=method, bar=bar
     )
     with open_corpus(corpus, create=bool(recipe.table)) as opened:
-        _report(create_set(opened, name, source, recipe, rules, with_gold=gold), recipe)
+        drawn = create_set(opened, name, source, recipe, rules, with_gold=gold)
+    _report(drawn, recipe)
+    foreign = sum(item.lang not in (None, "en") for item in drawn.items)
+    if gold and codebook in BUILT_IN and 2 * foreign > len(drawn.items):
+        say("The built-in gold questions are in English, and will stand out. See --no-gold.")
     where = "" if corpus == DEFAULT_CORPUS else f" (both with --corpus {corpus})"
     say(f'Next: "ugcmill gold invite {name} RATER...", then "ugcmill serve"{where}.')
 

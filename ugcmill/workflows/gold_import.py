@@ -177,7 +177,8 @@ class _Intake:
         fresh = []
         for key, (vote, item, _) in self.taken.items():
             old = stored.get(key)
-            if old and (old.answers == vote.answers or not vote.answers or is_final(old, item)):
+            # A note alone never takes the place of an answer.
+            if old and (vote.answers in (old.answers, {}) or is_final(old, item, gold_set)):
                 tally["unchanged"] += 1
             else:
                 tally["changed" if old else "added"] += 1

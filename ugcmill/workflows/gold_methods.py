@@ -83,10 +83,10 @@ def _resolution(_: Study, figures: Status) -> Iterator[str]:
     }
     for state, fate in fates.items():
         if count := states[state]:
-            yield f"{counted(count, 'item')} {'was' if count == 1 else 'were'} {fate}."
-    yield f"The labels are {'; '.join(map(_labels, figures.questions))}."
+            yield f"Another {counted(count, 'item')} {'was' if count == 1 else 'were'} {fate}."
+    yield from map(_labels, figures.questions)
 
 
 def _labels(question: QuestionStatus) -> str:
-    counts = ", ".join(f'{count:,} "{label}"' for label, count in question.labels.items())
-    return f"{counts} for {question.name}"
+    counts = ", ".join(f"{label} ({count:,})" for label, count in question.labels.items())
+    return f'For "{question.prompt}", the labels are {counts}.'

@@ -110,16 +110,18 @@ def set_standing(connection: Connection, gold_set: GoldSet, rater: Rater, to: St
 
 def judge(connection: Connection, gold_set: GoldSet, rater: Rater) -> Rater:
     """Bar a rater who has missed too many gold questions."""
-    score = dealing.gold_score(votes.gold_answers(connection, rater))
+    answered = votes.gold_answers(connection, rater)
+    score = dealing.gold_score(answered, parse_codebook(gold_set.codebook))
     if rater.standing == Standing.GOOD and score.fails(gold_set.rules.bar):
         return set_standing(connection, gold_set, rater, Standing.BARRED)
     return rater
 
 
-def is_final(vote: Vote | None, item: Item) -> bool:
+def is_final(vote: Vote | None, item: Item, gold_set: GoldSet) -> bool:
     """A miss in the browser stands, since the rater has been told the answer."""
-    missed = vote and item.key and vote.answers and vote.answers != item.key
-    return bool(vote and missed and vote.channel == Channel.BROWSER)
+    if not (vote and vote.answers and item.key and vote.channel == Channel.BROWSER):
+        return False
+    return not parse_codebook(gold_set.codebook).passes(vote.answers, item.key)
 
 
 def open_queue(corpus: Corpus, rater: Rater) -> Queue:
@@ -147,14 +149,14 @@ def cast_vote(
         except ValueError as error:
             raise UsageError(f"{error}.") from None
         vote = votes.find_vote(connection, item, rater)
-        if vote is None or not is_final(vote, item):
+        if vote is None or not is_final(vote, item, gold_set):
             vote = Vote(code, rater.id, answers, note.strip()[:MAX_NOTE], seconds)
             votes.save_votes(connection, [vote])
             recount(connection, gold_set, item)
             rater = judge(connection, gold_set, rater) if item.key else rater
         hand = deal(connection, rater, HAND, HOLD)
     queue = _queue(corpus, rater, hand)
-    if item.key and is_final(vote, item):
+    if item.key and is_final(vote, item, gold_set):
         text = masked(item, corpus.mask()).text
         return replace(queue, miss=Miss(text, vote.answers, item.key, item.explanation))
     return queue
@@ -168,7 +170,7 @@ def undo_vote(corpus: Corpus, rater: Rater, code: str) -> Queue:
         item = _item(connection, gold_set, code)
         vote = votes.find_vote(connection, item, rater)
         hand = deal(connection, rater, HAND, HOLD)
-        if vote and rater.active and not is_final(vote, item):
+        if vote and rater.active and not is_final(vote, item, gold_set):
             votes.delete_vote(connection, vote)
             recount(connection, gold_set, item)
             hand = [item, *hand]
@@ -193,20 +195,27 @@ def _item(connection: Connection, gold_set: GoldSet, code: str) -> Item:
     return item
 
 
+def _undoable(connection: Connection, rater: Rater) -> str | None:
+    code = votes.latest_item(connection, rater)
+    if code is None or not rater.active:
+        return None
+    gold_set = sets.set_of(connection, rater)
+    item = _item(connection, gold_set, code)
+    return None if is_final(votes.find_vote(connection, item, rater), item, gold_set) else code
+
+
 def _queue(corpus: Corpus, rater: Rater, hand: list[Item]) -> Queue:
     with corpus.database.read() as connection:
         so_far = _dealt(connection, rater)
         items = holds.count_open(connection, rater, now())
         gold = dealing.gold_to_come(items, len(holds.unanswered_gold(connection, rater)), so_far)
-        code = votes.latest_item(connection, rater)
-        latest = code and sets.find_item(connection, sets.set_of(connection, rater), code)
-        final = not latest or is_final(votes.find_vote(connection, latest, rater), latest)
+        can_undo = _undoable(connection, rater)
     mask = corpus.mask()
     shown = [masked(item, mask) for item in hand[:HAND]]
     return Queue(
         cards=[Card(i.code, i.text, i.story, i.parent_text, i.lang) for i in shown],
         done=so_far.items,
         left=max(items + gold, len(hand)) if hand else 0,
-        can_undo=None if final or rater.barred else code,
+        can_undo=can_undo,
         barred=rater.barred,
     )

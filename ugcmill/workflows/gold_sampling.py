@@ -106,7 +106,7 @@ def sample(
         )
     reserved = set(test)
     items = [_as_asked(pool.item(id_), codebook, test=id_ in reserved) for id_ in ids]
-    return Drawn(items, _account(recipe, len(ids), f"{pool_size:,} in {pool.name}", lengths))
+    return Drawn(items, _account(recipe, len(ids), f"the {pool_size:,} in {pool.name}", lengths))
 
 
 def _columns(recipe: Recipe) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from statistics import median
+from statistics import fmean, median
 
 from ugcmill.annotate.gold.agreement import Agreement, agreement
 from ugcmill.annotate.gold.codebook import Question
@@ -57,13 +57,15 @@ class Status:
 
     @property
     def advice(self) -> list[str]:
-        active = sum(
-            rater.standing != Standing.BARRED and not rater.revoked for rater in self.raters
-        )
+        active = [r for r in self.raters if r.standing != Standing.BARRED and not r.revoked]
         advice = []
-        if self.votes_missing and active < self.rules.votes:
-            lacking = counted(self.rules.votes - active, "more rater")
-            advice.append(f"Invite {lacking}: each item needs {counted(self.rules.votes, 'vote')}.")
+        if self.votes_missing and len(active) < self.rules.votes:
+            lacking = counted(self.rules.votes - len(active), "more rater")
+            planned = counted(self.rules.votes, "vote")
+            advice.append(f"Invite {lacking}: each item should get {planned}.")
+        idle = [rater.name for rater in active if not rater.votes]
+        if self.states[State.OPEN] and self.votes and idle:
+            advice.append(f"Not yet started: {', '.join(idle)}. Revoke a link to stop waiting.")
         if self.gold_questions < MISSES_TO_BAR:
             advice.append(f"It takes {MISSES_TO_BAR} gold questions to catch a careless rater.")
         return advice
@@ -78,7 +80,7 @@ def status(study: Study, all_votes: bool = False) -> Status:
     cast = defaultdict(list)
     for vote in study.votes:
         cast[vote.rater].append(vote)
-    overall = _agreement_with_others(questions[0].agreement)
+    overall = _agreement_with_others(study, first)
     return Status(
         name=study.gold_set.name,
         title=study.codebook.title,
@@ -91,7 +93,7 @@ def status(study: Study, all_votes: bool = False) -> Status:
         votes_missing=sum(max(rules.votes - len(study.answers_on(item)), 0) for item in undecided),
         first_votes=first,
         questions=questions,
-        raters=[_rater(study, r, cast[r.id], overall.get(r.name)) for r in study.raters],
+        raters=[_rater(study, r, cast[r.id], overall.get(r.id)) for r in study.raters],
     )
 
 
@@ -108,7 +110,8 @@ def _question(study: Study, question: Question, first: int | None) -> QuestionSt
 
 def _rater(study: Study, rater: Rater, votes: list[Vote], agreeing: float | None) -> RaterStatus:
     answered = [vote for vote in votes if vote.answers]
-    score = gold_score((v.answers, study.keys[v.item]) for v in answered if v.item in study.keys)
+    gold = [(vote.answers, study.keys[vote.item]) for vote in answered if vote.item in study.keys]
+    score = gold_score(gold, study.codebook)
     seconds = [vote.seconds for vote in answered if vote.seconds is not None]
     return RaterStatus(
         name=rater.name,
@@ -125,24 +128,27 @@ def _rater(study: Study, rater: Rater, votes: list[Vote], agreeing: float | None
     )
 
 
-def _shared_items(figures: Agreement) -> Counter[str]:
-    shared: Counter[str] = Counter()
-    for pair in figures.pairs:
-        shared.update(dict.fromkeys(pair.raters, pair.items))
-    return shared
-
-
-def _agreement_with_others(figures: Agreement) -> dict[str, float]:
-    same: dict[str, float] = defaultdict(float)
-    for pair in figures.pairs:
-        for name in pair.raters:
-            same[name] += pair.agreement * pair.items
-    return {name: same[name] / items for name, items in _shared_items(figures).items()}
+def _agreement_with_others(study: Study, first: int | None) -> dict[int, float]:
+    """For barred raters too, since that helps the owner to decide on reinstating them."""
+    question = study.codebook.questions[0]
+    panel: dict[str, dict[str, str]] = defaultdict(dict)
+    for code, name, label in study.ballots(question, first):
+        panel[code][name] = label
+    same: dict[int, list[bool]] = defaultdict(list)
+    for vote in study.votes:
+        name, labels = study.names[vote.rater], panel[vote.item]
+        if vote.answers and (name in labels or not study.counts(vote)):
+            own = vote.answers[question.name]
+            same[vote.rater] += (own == label for other, label in labels.items() if other != name)
+    return {rater: fmean(pairs) for rater, pairs in same.items() if pairs}
 
 
 def pairwise_table(figures: Agreement) -> dict[str, list[float | None]]:
     """A row for each of the busiest raters: their agreement with each, in the same order."""
-    names = sorted(name for name, _ in _shared_items(figures).most_common(MAX_COMPARED))
+    shared: Counter[str] = Counter()
+    for pair in figures.pairs:
+        shared.update(dict.fromkeys(pair.raters, pair.items))
+    names = sorted(name for name, _ in shared.most_common(MAX_COMPARED))
     found = {frozenset(pair.raters): pair.agreement for pair in figures.pairs}
     return {one: [found.get(frozenset((one, other))) for other in names] for one in names}
 
