@@ -96,6 +96,15 @@ class Settings(BaseModel):
     model: str = "ugc"
     sites: dict[_SiteName, Site] = {}
 
+    def model_source(self, folder: Path) -> str:
+        """A shipped name, or a path. Like everything in corpus.toml, it starts at the corpus."""
+        in_corpus = folder / Path(self.model).expanduser()
+        return str(in_corpus) if self.model != "ugc" and in_corpus.exists() else self.model
+
+    @property
+    def renders(self) -> bool:
+        return any(site.render for site in self.sites.values())
+
     def site(self, host: str) -> Site:
         """The most specific `[sites]` entry for a host."""
         names = [name for name in self.sites if covers(name, host)]
@@ -132,8 +141,10 @@ def _document(path: Path) -> tomlkit.TOMLDocument:
         raise UgcmillError(f"{path} is not valid TOML: {error}") from None
 
 
-def read_settings(folder: Path) -> Settings:
+def read_settings(folder: Path, *, must_exist: bool = False) -> Settings:
     path = folder / FILE_NAME
+    if must_exist and not path.exists():
+        raise UgcmillError(f"There is no {path}. Name the corpus's folder with --corpus.")
     try:
         return Settings.model_validate(_document(path).unwrap())
     except ValidationError as error:

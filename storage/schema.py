@@ -64,11 +64,16 @@ urls = Table(
     Column("priority", Integer, nullable=False),
     Column("fallback", sa.JSON, nullable=False),
     Column("queued", Boolean, nullable=False),
-    Column("outcome", Text, nullable=False),  # of the latest visit
+    Column("thread_id", Text, index=True),
+    Column("page_number", Integer, nullable=False),
+    # The rest is about the latest visit.
+    Column("outcome", Text, nullable=False),
     Column("detail", Text),
-    Column("run_id", ForeignKey("runs.id")),  # of the latest visit
-    Index("urls_frontier", "queued", "host", "priority"),
+    Column("run_id", ForeignKey("runs.id")),
+    Column("failures", Integer, nullable=False, default=0),  # in a row
+    Column("validators", sa.JSON),  # the headers of a conditional request
 )
+Index("urls_frontier", urls.c.queued, urls.c.host, urls.c.priority.desc(), urls.c.id)
 
 hits = Table(
     "hits",
@@ -111,6 +116,10 @@ threads = Table(
     Column("train_ok", Boolean, nullable=False),
     Column("matches", Boolean, nullable=False),  # its title or opening matches a query
     Column("first_run", ForeignKey("runs.id"), nullable=False),
+    Column("end_url", Text, nullable=False),  # where new posts will appear
+    Column("end_rank", Text, nullable=False),  # a page that ranks higher takes its place
+    Column("grew_at", Moment, nullable=False),
+    Column("due_at", Moment, nullable=False),
 )
 
 thread_queries = Table(
@@ -120,6 +129,7 @@ thread_queries = Table(
     Column("query", Text, primary_key=True),
 )
 
+_COPIES = sa.text("duplicate_of IS NOT NULL")
 blocks = Table(
     "blocks",
     metadata,
@@ -137,7 +147,7 @@ blocks = Table(
     Column("permalink", Text),
     Column("parent_id", Text),
     Column("page_number", Integer, nullable=False),
-    Column("page_position", Integer, nullable=False),
+    Column("page_position", sa.BigInteger, nullable=False),
     Column("position", Integer, nullable=False),
     Column("rating", Float),
     Column("lang", Text),
@@ -147,9 +157,10 @@ blocks = Table(
     Column("staff", Boolean, nullable=False),
     Column("found_by", Text, nullable=False),
     Column("matches", Boolean, nullable=False),  # its own text matches a query
-    Column("fingerprint", Text, index=True),
     Column("duplicate_of", Text),
     Column("retired", Boolean, nullable=False),  # re-extraction no longer finds it
+    Column("edited_at", Moment),  # when we noticed
+    Column("gone_at", Moment),
     Column("first_seen", Moment, nullable=False),
     Column("last_seen", Moment, nullable=False),
     Column("first_run", ForeignKey("runs.id"), nullable=False),
@@ -158,4 +169,23 @@ blocks = Table(
     Column("own_text", Text, nullable=False),
     Column("text", Text, nullable=False),
     Index("blocks_thread", "thread_id", "key"),
+    Index("blocks_copies", "duplicate_of", sqlite_where=_COPIES, postgresql_where=_COPIES),
+)
+
+# What edited posts said before.
+versions = Table(
+    "versions",
+    metadata,
+    Column("block_id", ForeignKey("blocks.id"), primary_key=True),
+    Column("replaced_at", Moment, primary_key=True),
+    Column("text", Text, nullable=False),
+)
+
+# Texts that are nearly the same share a band, which is how copies are found.
+bands = Table(
+    "bands",
+    metadata,
+    Column("band", sa.BigInteger, primary_key=True),
+    Column("block_number", Integer, primary_key=True),
+    sqlite_with_rowid=False,
 )

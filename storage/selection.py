@@ -1,7 +1,8 @@
 """Reading blocks back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -38,6 +39,8 @@ class StoredBlock:
     parent_id: str | None
     position: int
     first_seen: str
+    edited_at: str | None
+    gone_at: str | None
     duplicate_of: str | None
     train_ok: bool
     model: str | None
@@ -62,6 +65,7 @@ class Selection:
     editorial: bool = False  # as well as UGC
     on_topic: bool = False  # only those
     expression: str | None = None  # only blocks whose own text fits this search expression
+    since: datetime | None = None  # only blocks first seen from then on
 
     def conditions(self) -> list[sa.ColumnElement[bool]]:
         """For a query on `blocks` joined with `threads`."""
@@ -70,6 +74,8 @@ class Selection:
             conditions.append(blocks.c.label == Label.UGC)
         if self.on_topic:
             conditions.append(ON_TOPIC)
+        if self.since:
+            conditions.append(blocks.c.first_seen >= self.since)
         if self.expression is not None:
             conditions.append(matching(self.expression))
         return conditions
@@ -94,7 +100,8 @@ STORED_BLOCKS = sa.select(*(_COLUMNS[name].label(name) for name in FIELDS)).join
 def stored_block(row: sa.Row[Any]) -> StoredBlock:
     values = row._asdict()
     values["queries"] = tuple(sorted(row.queries.split("\n"))) if row.queries else ()
-    values["first_seen"] = row.first_seen.isoformat(timespec="seconds")
+    for name in ("first_seen", "edited_at", "gone_at"):
+        values[name] = values[name] and values[name].isoformat(timespec="seconds")
     return StoredBlock(**values)
 
 
@@ -103,3 +110,8 @@ def select_blocks(connection: Connection, selection: Selection) -> Iterator[Stor
     order = (blocks.c.thread_id, blocks.c.kind != "text", blocks.c.position)
     query = STORED_BLOCKS.where(*selection.conditions()).order_by(*order)
     return map(stored_block, connection.execute(query.execution_options(yield_per=500)))
+
+
+def blocks_by_id(connection: Connection, ids: Sequence[str]) -> Iterator[StoredBlock]:
+    query = STORED_BLOCKS.where(blocks.c.id.in_(ids)).order_by(blocks.c.number)
+    return map(stored_block, connection.execute(query))

@@ -13,8 +13,8 @@ _NUMBERED_THREADS = re.compile(
     r"|showthread\.php[?/](\d+)"  # vBulletin 4
     r"|thread-(\d+)(?:-page-\d+)?\.html"  # MyBB
     r"|(?:index\.php)?\?(?:.*[&;])?(?:show)?topic=(\d+)"  # SMF, old Invision
-    r"|(?:index\.php\?)?threads/(?:[^/]*\.)?(\d+)(?=/|$|\?|&)"  # XenForo
-    r"|(?:index\.php\?/?)?(?:topic|thread|discussion|questions|d)/(\d+)(?:-[^/?]*)?(?=/|$|\?|&)"
+    r"|(?:index\.php\?)?(?:threads|themen|t)/[^/]*\.(\d+)(?=/|$|\?|&)"  # XenForo
+    r"|(?:index\.php\?/?)?(?:topic|threads?|discussion|questions|d)/(\d+)(?:-[^/?]*)?(?=/|$|\?|&)"
     r"|t/(?:[^/?]*[^/?\d][^/?]*/)?(\d+)(?=/|$|\?|\.json)"  # Discourse
     r"|t5/[^?]*/td-p/(\d+)"  # Khoros
     r"|item\?id=(\d+)"  # Hacker News

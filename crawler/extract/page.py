@@ -49,7 +49,7 @@ def _only(outcome: Outcome, detail: str | None = None) -> Extraction:
     return Extraction(trouble=Verdict(outcome, detail))
 
 
-def extract(page: Page, rules: Rules = Rules()) -> Extraction:  # noqa: B008
+def extract(page: Page, rules: Rules = Rules()) -> Extraction:
     """The blocks of a response, not yet labelled, and the links that `rules.follow` asks for."""
     if verdict := walls.refusal(page):
         return Extraction(trouble=verdict)

@@ -1,0 +1,103 @@
+"""Which URL to fetch next: the best one of a host that is free, within the page budget."""
+
+import heapq
+import math
+from collections import defaultdict
+from dataclasses import replace
+from itertools import count
+
+from ugcmill.core.links import SEEDS
+from ugcmill.core.outcomes import Outcome
+from ugcmill.storage import frontier
+from ugcmill.storage.database import Connection
+from ugcmill.storage.frontier import Entry, Scope
+
+MAX_UNDER_WAY = 128
+DEFAULT_FOLLOWED_PAGES = 1000
+_NEVER_REQUESTED = (Outcome.TERMS, Outcome.ROBOTS, Outcome.PRIVATE_ADDRESS)
+
+
+class Agenda:
+    def __init__(self, scope: Scope, max_pages: int | None, per_host: int) -> None:
+        self.scope = scope
+        self.per_host = per_host
+        self._counts_all = max_pages is not None
+        self._budget = max_pages or DEFAULT_FOLLOWED_PAGES
+        self._busy: defaultdict[str, set[int]] = defaultdict(set)
+        self.under_way = 0
+        self._offers: dict[str, float] = {}  # no host has anything better than its offer
+        self._heap: list[tuple[float, int, str]] = []
+        self._turn = count()
+
+    def offer(self, host: str, priority: float = math.inf) -> None:
+        if priority > self._offers.get(host, -math.inf):
+            self._offers[host] = priority
+            heapq.heappush(self._heap, (-priority, next(self._turn), host))
+
+    def take(self, connection: Connection) -> Entry | None:
+        """None while everything that could be fetched must wait for a visit to end."""
+        while self._heap and self.under_way < MAX_UNDER_WAY:
+            if self._budget <= 0 and self._counts_all:
+                return None
+            negative, _, host = heapq.heappop(self._heap)
+            if self._offers.get(host) != -negative:
+                continue
+            del self._offers[host]
+            busy = self._busy.get(host, ())
+            if len(busy) >= self.per_host:
+                continue
+            scope = replace(self.scope, new_links=self._budget > 0)
+            best = frontier.best_of(connection, host, scope, len(busy) + 2)
+            free = [(priority, entry) for priority, entry in best if entry.id not in busy]
+            if not free:
+                continue
+            priority, entry = free[0]
+            if self._heap and priority < -self._heap[0][0] < math.inf:
+                self.offer(host, priority)
+                continue
+            if len(free) > 1:
+                self.offer(host, free[1][0])
+            self._busy[host].add(entry.id)
+            self.under_way += 1
+            self._budget -= self._charged(entry)
+            return entry
+        return None
+
+    def release(self, entry: Entry, outcome: Outcome | None) -> None:
+        self._busy[entry.host].discard(entry.id)
+        if not self._busy[entry.host]:
+            del self._busy[entry.host]
+        self.under_way -= 1
+        if outcome in _NEVER_REQUESTED:
+            self._budget += self._charged(entry)
+        self.offer(entry.host)
+
+    def _charged(self, entry: Entry) -> bool:
+        return self._counts_all or not (entry.role in SEEDS or entry.visited)
+
+    def expected(self, waiting: int) -> int:
+        """About how many of the waiting URLs this run will get to."""
+        return min(waiting, self._budget + self.under_way) if self._counts_all else waiting
+
+
+class Yields:
+    """How much UGC each shape of URL has given, which steers `--follow site`."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._tallies = frontier.shape_yields(connection)
+
+    def _bonus(self, host: str, shape: str) -> int:
+        gave, tried = self._tallies.get((host, shape), (0, 0))
+        # An untried shape counts as even odds. Coarse steps keep updates rare.
+        return 20 * round(9 * ((gave + 0.5) / (tried + 1) - 0.5))
+
+    def learn(
+        self, connection: Connection, entry: Entry, outcome: Outcome, shapes: set[str]
+    ) -> None:
+        """Count a visit, and rank its shape and the `shapes` of the links that it added."""
+        before = self._bonus(entry.host, entry.shape)
+        gave, tried = self._tallies.get((entry.host, entry.shape), (0, 0))
+        self._tallies[entry.host, entry.shape] = gave + (outcome is Outcome.STORED), tried + 1
+        changed = {entry.shape} if self._bonus(entry.host, entry.shape) != before else set()
+        for shape in changed | {shape for shape in shapes if self._bonus(entry.host, shape)}:
+            frontier.favour(connection, entry.host, shape, self._bonus(entry.host, shape))

@@ -1,0 +1,135 @@
+"""One crawl of a corpus's frontier: what to fetch, and what to do with each response."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from ugcmill.core.extraction import Extraction
+from ugcmill.core.links import Follow, Role
+from ugcmill.core.outcomes import Outcome, Verdict
+from ugcmill.core.records import Block, Label, Page, now
+from ugcmill.core.urls import covers, host_of
+from ugcmill.crawler.agenda import Agenda, Yields
+from ugcmill.crawler.extract.walls import diversion
+from ugcmill.crawler.politeness.addresses import place_of
+from ugcmill.crawler.politeness.pace import Pace
+from ugcmill.crawler.politeness.permission import Permission
+from ugcmill.crawler.rules import rules_for, wanted_links
+from ugcmill.crawler.search import chains_of
+from ugcmill.crawler.workers import Workers
+from ugcmill.storage import frontier, revisits, runs
+from ugcmill.storage.corpus import Corpus
+from ugcmill.storage.frontier import Entry, Scope
+from ugcmill.storage.runs import Run, RunKind
+from ugcmill.storage.threads import note_quiet
+from ugcmill.storage.visits import Visit, store_visit
+
+# Their terms allow reading, but bar collecting text to train models.
+NO_TRAINING_SITES = (
+    "stackexchange.com",
+    "stackoverflow.com",
+    "superuser.com",
+    "serverfault.com",
+    "askubuntu.com",
+    "mathoverflow.net",
+)
+
+
+@dataclass(slots=True)
+class Tally:
+    expected: int = 0  # URLs in all, as far as is known
+    visited: int = 0
+    ugc: int = 0  # new blocks
+
+
+class Crawl:
+    def __init__(
+        self, corpus: Corpus, run: Run, workers: Workers, report: Callable[[Tally], None]
+    ) -> None:
+        self.corpus, self.run, self.workers, self.report = corpus, run, workers, report
+        settings = self.settings = corpus.settings
+        self.tally = Tally()
+        self.pace = Pace(settings.delay, self._remember_pause)
+        scope = Scope(settings.follow.roles)
+        # With a real delay one request at a time fills it, and keeps the order exact.
+        self.agenda = Agenda(scope, settings.max_pages, 1 if settings.delay >= 0.5 else 4)
+        with corpus.database.read() as connection:
+            for host, priority in frontier.waiting_hosts(connection, scope).items():
+                self.agenda.offer(host, priority)
+            for host, until in frontier.paused_hosts(connection).items():
+                self.pace.resume_pause(host, until)
+            self._waiting = frontier.count_waiting(connection, scope)
+            self._yields = Yields(connection) if settings.follow is Follow.SITE else None
+
+    def named_hosts(self) -> set[str]:
+        """Those that may be private addresses, since the user gave them."""
+        settings = self.settings
+        chains = chains_of(settings.search) if settings.queries else []
+        with self.corpus.database.read() as connection:
+            urls = [*frontier.listed_urls(connection), *(s.base_url for c in chains for s in c)]
+        return {*map(place_of, urls), *settings.local_hosts}
+
+    def next_entry(self) -> Entry | None:
+        with self.corpus.database.read() as connection:
+            return self.agenda.take(connection)
+
+    async def read(self, entry: Entry, page: Page, permission: Permission) -> tuple[Block, ...]:
+        """Extract and store a response. Gives its new blocks."""
+        if page.status == 304 and entry.validators:
+            self._unchanged(entry)
+            return ()
+        if page.status < 400 and (verdict := diversion(entry.url, page)):
+            return self.fail(entry, verdict)
+        with self.corpus.database.read() as connection:
+            rules = rules_for(connection, self.settings, entry, page.url)
+        barred = any(covers(site, host_of(page.url)) for site in NO_TRAINING_SITES)
+        rules = replace(
+            rules,
+            site_reserves_mining=permission.reserves_mining(page.url),
+            obey_reservation=not self.settings.ignore_tdm_reservation,
+            train_ok=permission.train_ok and not barred,
+        )
+        extraction, kept = await self.workers.read(page, rules)
+        links = tuple(wanted_links(entry, extraction.links, self.corpus.topic))
+        return self._store(Visit(entry, replace(extraction, links=links), kept))
+
+    def fail(self, entry: Entry, verdict: Verdict) -> tuple[Block, ...]:
+        return self._store(Visit(entry, Extraction(trouble=verdict)))
+
+    def _store(self, visit: Visit) -> tuple[Block, ...]:
+        outcome = visit.extraction.verdict.outcome
+        with self.corpus.database.write() as connection:
+            gain = store_visit(connection, self.run, visit, self.corpus.topic)
+            if self._yields:
+                shapes = {frontier.shape_of(k.url) for k in gain.queued if k.role is Role.SITE}
+                self._yields.learn(connection, visit.entry, outcome, shapes)
+        for host in {host_of(link.url) for link in gain.queued}:
+            self.agenda.offer(host)
+        self._waiting += len(gain.queued)
+        self.tally.ugc += sum(block.label is Label.UGC for block in gain.merged.new)
+        self._done(visit.entry, outcome)
+        return gain.merged.new
+
+    def _unchanged(self, entry: Entry) -> None:
+        with self.corpus.database.write() as connection:
+            frontier.mark_unchanged(connection, self.run, entry)
+            if entry.thread_id:
+                note_quiet(connection, entry.thread_id, now())
+        self._done(entry, None)
+
+    def _done(self, entry: Entry, outcome: Outcome | None) -> None:
+        self.agenda.release(entry, outcome)
+        self._waiting -= 1
+        self.tally.visited += 1
+        self.tally.expected = self.tally.visited + self.agenda.expected(self._waiting)
+        self.report(self.tally)
+
+    def _remember_pause(self, host: str, until: datetime) -> None:
+        with self.corpus.database.write() as connection:
+            frontier.pause_host(connection, host, until)
+
+    def finish(self) -> None:
+        with self.corpus.database.write() as connection:
+            if self.run.kind is RunKind.REFRESH and self.settings.follow is not Follow.NONE:
+                revisits.mark_gone(connection, self.run)
+            runs.finish_run(connection, self.run)

@@ -1,0 +1,17 @@
+"""Downloader middlewares that every request passes: pages, redirects, robots.txt, scripts."""
+
+from scrapy.exceptions import IgnoreRequest
+
+from ugcmill.core.outcomes import Outcome, Verdict
+
+
+class Refused(IgnoreRequest):
+    """We will not make this request."""
+
+    def __init__(self, outcome: Outcome, detail: str | None = None) -> None:
+        super().__init__(outcome, detail)
+        self.verdict = Verdict(outcome, detail)
+
+
+class Postponed(IgnoreRequest):
+    """The crawl is ending. The URL stays in the queue."""

@@ -1,0 +1,32 @@
+"""The rules for extracting one URL, from the corpus's settings and from how it was reached."""
+
+from collections.abc import Iterable
+
+from ugcmill.core.links import Link, Role
+from ugcmill.core.settings import Settings
+from ugcmill.core.topic import Topic
+from ugcmill.core.urls import host_of
+from ugcmill.crawler.extract.page import Rules
+from ugcmill.storage.database import Connection
+from ugcmill.storage.frontier import Entry
+from ugcmill.storage.threads import thread_of
+
+
+def rules_for(connection: Connection, settings: Settings, entry: Entry, url: str) -> Rules:
+    selectors = settings.site(host_of(url)).selectors
+    # Other pages say themselves which thread they are.
+    told = entry.role is Role.INTERFACE or (selectors and selectors.next_page)
+    return Rules(selectors, settings.follow, thread_of(connection, entry) if told else None)
+
+
+def wanted_links(entry: Entry, links: Iterable[Link], topic: Topic) -> Iterable[Link]:
+    """An index or feed that the user listed is read in full; one that a search hit, by topic."""
+    if entry.role in (Role.LISTED, Role.ENTRY, Role.INDEX):
+        return links
+    return (
+        link
+        for link in links
+        if link.role in (Role.PAGE, Role.INTERFACE, Role.SITE)
+        or (entry.role is Role.SITE and link.role is not Role.ENTRY)
+        or (entry.role is Role.HIT and link.role is not Role.INDEX and topic.matches(link.text))
+    )

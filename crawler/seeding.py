@@ -1,0 +1,89 @@
+"""Starting a run: search, take in listed URLs, and plan what to visit again."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import httpx
+
+from ugcmill.core.links import Follow, Link, Role
+from ugcmill.core.settings import Settings
+from ugcmill.crawler.search import Answer, Searcher, chains_of
+from ugcmill.crawler.search.service import SearchOutcome
+from ugcmill.crawler.settings import USER_AGENT
+from ugcmill.storage import frontier, revisits, runs
+from ugcmill.storage.corpus import Corpus
+from ugcmill.storage.database import read_fact, write_fact
+from ugcmill.storage.runs import Run, RunKind, Search
+from ugcmill.storage.threads import credit_known_hits
+
+SEARCH_TIMEOUT = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    run: Run
+    unsearched: dict[str, str]  # the queries that no service could answer, with the causes
+
+
+def user_agent(settings: Settings) -> str:
+    return f"{USER_AGENT[:-1]}; {settings.contact})" if settings.contact else USER_AGENT
+
+
+def start_run(
+    corpus: Corpus,
+    queries: Sequence[str],
+    listed: Iterable[str],
+    refresh: bool,
+    say: Callable[[str], None],
+) -> Start:
+    run = _begin(corpus, RunKind.REFRESH if refresh else RunKind.HARVEST, listed, say)
+    settings = corpus.settings
+    unsearched = {}
+    if queries:
+        headers = {"User-Agent": user_agent(settings)}
+        with httpx.Client(headers=headers, timeout=SEARCH_TIMEOUT) as client:
+            searcher = Searcher(
+                chains_of(settings.search), client, settings.lang, settings.max_hits, say
+            )
+            for query in queries:
+                answers = [_store(corpus, run, query, a, say) for a in searcher.answers(query)]
+                if not any(answer.searched for answer in answers):
+                    unsearched[query] = "; ".join(f"{a.service}: {a.detail}" for a in answers)
+        with corpus.database.write() as connection:
+            credit_known_hits(connection)
+    return Start(run, unsearched)
+
+
+def _begin(corpus: Corpus, kind: RunKind, listed: Iterable[str], say: Callable[[str], None]) -> Run:
+    follow = corpus.settings.follow
+    with corpus.database.write() as connection:
+        frontier.enqueue(connection, (Link(url, Role.LISTED) for url in listed), corpus.topic)
+        last = runs.last_crawl(connection)
+        # Links were not collected under a narrower --follow, so its pages must be read again.
+        wider = follow.roles > Follow(read_fact(connection, "follow") or follow).roles
+        write_fact(connection, "follow", follow)
+        if last and not last.finished_at and kind in (last.kind, RunKind.HARVEST) and not wider:
+            say(f"Continuing run {last.id}, which was interrupted")
+            return last
+        if kind is RunKind.REFRESH or wider:
+            revisits.queue_everything(connection)
+        elif last:
+            revisits.queue_revisits(connection, corpus.topic)
+        return runs.begin_run(connection, kind)
+
+
+def _store(
+    corpus: Corpus, run: Run, query: str, answer: Answer, say: Callable[[str], None]
+) -> Answer:
+    name, hits = answer.service.name, len(answer.urls)
+    with corpus.database.write() as connection:
+        frontier.enqueue(connection, (Link(url, Role.HIT) for url in answer.urls), corpus.topic)
+        frontier.record_hits(connection, query, name, answer.urls)
+        runs.record_search(
+            connection, run, Search(query, name, answer.outcome, hits, answer.detail)
+        )
+    parts = [f"{hits:,} hit{'s' * (hits != 1)}"] if answer.searched else []
+    if answer.outcome in (SearchOutcome.RATE_LIMITED, SearchOutcome.FAILED):
+        parts.append(answer.outcome.replace("_", "-"))
+    say(f"  {name}: {', then '.join(parts)}" + (f" ({answer.detail})" if answer.detail else ""))
+    return answer

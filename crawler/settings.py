@@ -1,0 +1,49 @@
+"""Scrapy settings. Its own defaults are neither polite nor safe enough for the open web."""
+
+from importlib.metadata import version
+
+from ugcmill.crawler.extract.optouts import BOT_NAME
+from ugcmill.crawler.extract.page import MAX_PAGE_BYTES
+
+SPIDER_MODULES = ["ugcmill.crawler.spiders"]
+USER_AGENT = f"{BOT_NAME}/{version('ugcmill')} (collects public posts; obeys robots.txt)"
+DEFAULT_REQUEST_HEADERS = {
+    "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
+}
+LOG_LEVEL = "INFO"
+
+# Each of these opens a port that runs Python.
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False
+
+DOWNLOAD_VERIFY_CERTIFICATES = True
+DOWNLOAD_HANDLERS: dict[str, str | None] = dict.fromkeys(("data", "file", "ftp", "s3"))
+DOWNLOAD_MAXSIZE = MAX_PAGE_BYTES
+DOWNLOAD_WARNSIZE = 0
+DOWNLOAD_TIMEOUT = 45  # for the whole response, so an endless one ends too
+DNS_TIMEOUT = 15
+REDIRECT_MAX_TIMES = 10
+METAREFRESH_MAXDELAY = 6  # slower refreshes reload a page; they do not move it
+RETRY_TIMES = 1  # the next run tries again
+COOKIES_ENABLED = False  # also keeps tldextract from downloading its list
+REFERER_ENABLED = False
+HTTPERROR_ALLOW_ALL = True  # every status becomes an outcome
+
+# After the proxy middleware (750), since with a proxy we resolve no names. ROBOTSTXT_OBEY stays
+# off because RobotsGuard replaces Scrapy's middleware, which crawls on after a 503.
+DOWNLOADER_MIDDLEWARES = {
+    "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
+    "scrapy.downloadermiddlewares.uriuserinfo.UriUserInfoMiddleware": None,
+    "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": None,
+    "ugcmill.crawler.politeness.addresses.AddressGuard": 760,
+    "ugcmill.crawler.politeness.robots.RobotsGuard": 770,
+    "ugcmill.crawler.politeness.pace.PaceKeeper": 780,
+}
+
+# The frontier is in the database, and the agenda limits what is under way.
+DUPEFILTER_CLASS = "scrapy.dupefilters.BaseDupeFilter"
+SCHEDULER_PRIORITY_QUEUE = "scrapy.pqueues.ScrapyPriorityQueue"
+CONCURRENT_REQUESTS = 0
+RESPONSE_MAX_ACTIVE_SIZE = 0
+REACTOR_THREADPOOL_MAXSIZE = 32  # name look-ups
+WARN_ON_GENERATOR_RETURN_VALUE = False

@@ -1,0 +1,62 @@
+"""What `--urls` names: a URL, a list of them, a table with a url column, a feed or a sitemap."""
+
+import re
+from pathlib import Path
+
+from ugcmill.core.errors import UgcmillError
+from ugcmill.core.urls import clean_url
+from ugcmill.crawler.extract.feeds import ListingTooLargeError, listed_links
+from ugcmill.storage.table_formats import decode, read_bytes
+from ugcmill.storage.tables import read_table
+
+_BARE = re.compile(r"(?:[\w-]+\.)+[^\W\d_]{2,}(?::\d+)?(?:[/?]\S*)?")
+_URL_COLUMN = re.compile(r"(?:^|[,;\t{])\s*\"?url\"?\s*(?:[,;\t:]|$)", re.IGNORECASE | re.MULTILINE)
+_TRIMMED = " \t\u00a0\u200b\ufeff\"'<>,;"
+
+
+def _url(text: str) -> str | None:
+    cell = text.strip(_TRIMMED)
+    return clean_url(f"https://{cell}" if _BARE.fullmatch(cell) else cell)
+
+
+def read_urls(source: str) -> list[str]:
+    if re.match(r"https?://", source, re.IGNORECASE):
+        if url := clean_url(source):
+            return [url]
+        raise UgcmillError(f"--urls: {source} is not a valid URL.")
+    path = Path(source)
+    if not (urls := _of_file(path)):
+        raise UgcmillError(f"{path} holds no URL. Write one on each line, starting with https://")
+    return urls
+
+
+def _of_file(path: Path) -> list[str]:
+    content = read_bytes(path)
+    try:
+        if (links := listed_links(content, "")) is not None:
+            return [link.url for link in links]
+    except ListingTooLargeError as error:
+        raise UgcmillError(f"{path}: {error}. Split it.") from None
+    text = "" if content.startswith(b"PK\x03\x04") else decode(path, content)
+    if (not text.strip() and content.startswith(b"PK")) or _has_more_columns(text):
+        table = read_table(path, ["url"])
+        return [_checked(row["url"], table.where(row)) for row in table.rows if row["url"]]
+    urls: list[str] = []
+    for number, line in enumerate(text.splitlines(), 1):
+        # A note may follow the URL, and a title may stand above the first.
+        first = re.split(r"\t|\s+#|\s+[-–]\s|[\"'][,;]", line.strip(_TRIMMED))[0]
+        if first and not first.startswith("#") and (urls or _url(first) or "://" in first):
+            urls.append(_checked(first, f"{path}, line {number}"))
+    return urls
+
+
+def _has_more_columns(text: str) -> bool:
+    """Under a lone header, the lines are read whole: URLs may hold commas."""
+    top = (line for line in text[:20_000].splitlines()[:20] if _URL_COLUMN.search(line))
+    return next(top, "url").strip(_TRIMMED).lower() != "url"
+
+
+def _checked(text: str, where: str) -> str:
+    if "://" not in text.partition("://")[2].partition(" ")[2] and (url := _url(text)):
+        return url
+    raise UgcmillError(f'{where}: "{text[:80]}" is not one http(s) URL. Correct or remove it.')

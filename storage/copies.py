@@ -1,0 +1,106 @@
+"""Marking copies and near-copies, so that a text counts once."""
+
+import zlib
+from collections.abc import Sequence
+from functools import cache
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from ugcmill.core.records import Block
+from ugcmill.storage.database import Connection, upsert
+from ugcmill.storage.likeness import word_pairs
+from ugcmill.storage.schema import bands, blocks
+
+MIN_PAIRS = 12  # two people may well write the same shorter text
+MIN_OVERLAP = 0.8  # Jaccard similarity of word pairs
+BANDS, ROWS = 5, 3  # MinHash: finds 97% of the pairs at 0.8, and 99.8% at 0.9
+
+
+def _hash(data: bytes) -> int:
+    return int.from_bytes(blake2b(data, digest_size=8).digest(), signed=True)
+
+
+@cache
+def _multipliers() -> Any:
+    return np.array([[_hash(bytes([n])) | 1] for n in range(BANDS * ROWS)], dtype=np.int64)
+
+
+def bands_of(block: Block) -> list[int]:
+    """They are stored: a change here needs a migration."""
+    pairs = word_pairs(block.own_text)
+    if len(pairs) >= MIN_PAIRS:
+        hashes = np.array([zlib.crc32(pair.encode()) for pair in pairs], dtype=np.int64)
+        signature = (hashes * _multipliers()).min(axis=1).astype("<i8").reshape(BANDS, ROWS)
+        return [_hash(band.tobytes()) for band in signature]
+    if block.author and block.date and not block.relative_date:
+        return [_hash(f"{block.author}\n{block.date}\n{block.own_text}".encode())]
+    return []
+
+
+_ADD = upsert(bands).on_conflict_do_nothing()
+_SHARED = (
+    sa.select(bands.c.band)
+    .where(bands.c.band.in_(sa.bindparam("bands", expanding=True)))
+    .distinct()
+)
+_ALIKE = (
+    sa.select(blocks)
+    .join(bands, bands.c.block_number == blocks.c.number)
+    .where(bands.c.band.in_(sa.bindparam("bands", expanding=True)), ~blocks.c.retired)
+    .limit(50)
+)
+
+
+def _is_copy(block: Block, other: sa.Row[Any]) -> bool:
+    if other.id == block.id:
+        return False
+    if other.thread_id == block.thread_id and other.author != block.author:
+        return False  # an unmarked quote, or a filled-in template
+    ours, theirs = word_pairs(block.own_text), word_pairs(other.own_text)
+    if len(ours) < MIN_PAIRS and other.thread_id == block.thread_id:
+        return False
+    return len(ours & theirs) >= MIN_OVERLAP * len(ours | theirs)
+
+
+def mark_copies(
+    connection: Connection, run_id: int, new: Sequence[tuple[int, Block, Sequence[int]]]
+) -> None:
+    """Point each new block, given with its number and bands, at its first occurrence."""
+    wanted = [band for _, _, own in new for band in own]
+    taken = {
+        band
+        for start in range(0, len(wanted), 5000)
+        for band in connection.scalars(_SHARED, {"bands": wanted[start : start + 5000]})
+    }
+    pending: list[dict[str, int]] = []
+    for number, block, own in new:
+        if not taken.isdisjoint(own):
+            _flush(connection, pending)
+            alike = connection.execute(_ALIKE, {"bands": own}).all()
+            other = next((row for row in alike if _is_copy(block, row)), None)
+            if other and not _comes_first(connection, run_id, block, other):
+                continue  # only first occurrences need bands
+        taken.update(own)
+        pending += ({"band": band, "block_number": number} for band in own)
+    _flush(connection, pending)
+
+
+def _flush(connection: Connection, pending: list[dict[str, int]]) -> None:
+    if pending:
+        connection.execute(_ADD, pending)
+        pending.clear()
+
+
+def _comes_first(connection: Connection, run_id: int, block: Block, other: sa.Row[Any]) -> bool:
+    """Link the two. Within a run the date decides, so the order of fetching does not matter."""
+    first = other
+    if other.duplicate_of:
+        first = connection.execute(sa.select(blocks).where(blocks.c.id == other.duplicate_of)).one()
+    earlier = (run_id, block.date or "~", block.id) < (first.first_run, first.date or "~", first.id)
+    original, copy = (block.id, first.id) if earlier else (first.id, block.id)
+    copies = (blocks.c.id == copy) | (blocks.c.duplicate_of == copy)
+    connection.execute(blocks.update().where(copies).values(duplicate_of=original))
+    return bool(earlier)

@@ -1,0 +1,245 @@
+"""The URLs to fetch, best first within each host, and what became of them."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+from typing import Any
+from urllib.parse import urlsplit
+
+import sqlalchemy as sa
+
+from ugcmill.core.extraction import Thread
+from ugcmill.core.links import SEEDS, Link, Role
+from ugcmill.core.outcomes import READ, Outcome, Verdict
+from ugcmill.core.records import now
+from ugcmill.core.topic import Topic
+from ugcmill.core.urls import host_of, site_of
+from ugcmill.storage.database import Connection, upsert
+from ugcmill.storage.runs import Run
+from ugcmill.storage.schema import hits, pauses, urls
+
+# Threads are finished before others are begun, and seeds come before what they lead to.
+PRIORITY = {
+    Role.LISTED: 950,
+    Role.HIT: 900,
+    Role.INTERFACE: 800,
+    Role.PAGE: 700,
+    Role.ENTRY: 400,
+    Role.THREAD: 400,
+    Role.INDEX: 300,
+    Role.SITE: 200,
+}
+MATCH_BONUS = 250
+BATCH = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: int
+    url: str
+    host: str
+    role: Role
+    shape: str
+    seed_id: int  # its own id, for a seed
+    thread_id: str | None
+    page_number: int
+    fallback: tuple[str, ...]
+    visited: bool
+    validators: Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """Which of the queued URLs a crawl may take."""
+
+    roles: Collection[Role]
+    new_links: bool = True  # besides seeds and revisits
+
+    def conditions(self) -> list[sa.ColumnElement[bool]]:
+        conditions = [urls.c.queued == sa.true(), urls.c.role.in_(sorted(self.roles))]
+        if not self.new_links:
+            conditions.append(urls.c.role.in_(sorted(SEEDS)) | urls.c.run_id.is_not(None))
+        return conditions
+
+
+def shape_of(url: str) -> str:
+    """What similar URLs share: /forum/topic/12-help?page=2 gives /forum/topic/*?page."""
+    parts = urlsplit(url)
+    steps = parts.path.strip("/").split("/")
+    named = r"[A-Za-z_]{1,20}(?:-[A-Za-z]{1,20})?(?:\.\w{3,4})?"
+    shape = [step if re.fullmatch(named, step) else "*" for step in steps]
+    if len(shape) > 1 and "." not in shape[-1]:
+        shape[-1] = "*"
+    fields = sorted({re.split(r"[=\d]", field)[0] for field in parts.query.split("&")})
+    return f"/{'/'.join(shape)}?{'&'.join(fields)}"
+
+
+def _row(link: Link, topic: Topic, source: Entry | None, thread_id: str | None) -> dict[str, Any]:
+    host = host_of(link.url)
+    chosen = link.role in (Role.ENTRY, Role.THREAD, Role.SITE) and topic.queries
+    matches = chosen and topic.matches(f"{link.text} {urlsplit(link.url).path}")
+    return {
+        "url": link.url,
+        "host": host,
+        "site": site_of(host),
+        "role": link.role,
+        "seed_id": source and source.seed_id,
+        "shape": shape_of(link.url),
+        "priority": PRIORITY[link.role] + MATCH_BONUS * bool(matches),
+        "fallback": link.fallback,
+        "queued": True,
+        "thread_id": thread_id if link.role in (Role.PAGE, Role.INTERFACE) else None,
+        "page_number": link.page_number,
+        "outcome": Outcome.QUEUED,
+    }
+
+
+_KNOWN = sa.select(urls.c.url, urls.c.role, urls.c.outcome).where(
+    urls.c.url.in_(sa.bindparam("urls", expanding=True))
+)
+_ADD = upsert(urls).on_conflict_do_nothing()
+_PROMOTE = urls.update().where(urls.c.url == sa.bindparam("known"))
+
+
+def enqueue(
+    connection: Connection,
+    links: Iterable[Link],
+    topic: Topic,
+    source: Entry | None = None,
+    thread_id: str | None = None,
+) -> list[Link]:
+    """Queue the links that are new, and return them. A known URL keeps its better role."""
+    added: list[Link] = []
+    remaining = iter(links)
+    while batch := {link.url: link for link in islice(remaining, BATCH)}:
+        known = {row.url: row for row in connection.execute(_KNOWN, {"urls": list(batch)})}
+        new = [link for url, link in batch.items() if url not in known]
+        if new:
+            connection.execute(_ADD, [_row(link, topic, source, thread_id) for link in new])
+            added += new
+        for url, row in known.items():
+            link = batch[url]
+            if PRIORITY[link.role] > PRIORITY[row.role]:
+                better = _row(link, topic, source, thread_id)
+                changes = {name: better[name] for name in ("role", "priority", "seed_id")}
+                connection.execute(_PROMOTE, {"known": url, **changes})
+            if link.fallback and row.outcome not in (Outcome.QUEUED, Outcome.STORED):
+                pages = (Link(page, Role.PAGE) for page in link.fallback)
+                added += enqueue(connection, pages, topic, source, thread_id)
+    return added
+
+
+def requeue(connection: Connection, run: Run, links: Sequence[Link]) -> None:
+    """Visit known URLs again, unless this run has."""
+    if links:
+        named = urls.c.url.in_([link.url for link in links])
+        connection.execute(urls.update().where(named, urls.c.run_id != run.id).values(queued=True))
+
+
+def record_hits(connection: Connection, query: str, service: str, found: Sequence[str]) -> None:
+    url_id = sa.select(urls.c.id).where(urls.c.url == sa.bindparam("url")).scalar_subquery()
+    row = upsert(hits).values(url_id=url_id, query=query, service=service)
+    if found:
+        ranked = [{"url": url, "rank": rank} for rank, url in enumerate(found, 1)]
+        connection.execute(row.on_conflict_do_nothing(), ranked)
+
+
+def waiting_hosts(connection: Connection, scope: Scope) -> dict[str, int]:
+    """The best priority that each host has to offer."""
+    best = sa.select(urls.c.host, sa.func.max(urls.c.priority)).where(*scope.conditions())
+    return dict(connection.execute(best.group_by(urls.c.host)).all())
+
+
+def count_waiting(connection: Connection, scope: Scope) -> int:
+    return connection.scalar(sa.select(sa.func.count()).where(*scope.conditions())) or 0
+
+
+def best_of(connection: Connection, host: str, scope: Scope, limit: int) -> list[tuple[int, Entry]]:
+    """A host's next entries, each with its priority."""
+    query = sa.select(urls).where(urls.c.host == host, *scope.conditions())
+    rows = connection.execute(query.order_by(urls.c.priority.desc(), urls.c.id).limit(limit))
+    return [(row.priority, entry_of(row)) for row in rows]
+
+
+def entry_of(row: sa.Row[Any]) -> Entry:
+    return Entry(
+        id=row.id,
+        url=row.url,
+        host=row.host,
+        role=Role(row.role),
+        shape=row.shape,
+        seed_id=row.seed_id or row.id,
+        thread_id=row.thread_id,
+        page_number=row.page_number,
+        fallback=tuple(row.fallback),
+        visited=row.run_id is not None,
+        validators=row.validators or {},
+    )
+
+
+_MARK = urls.update().where(urls.c.id == sa.bindparam("entry"))
+_MARK_FAILED = _MARK.values(failures=urls.c.failures + 1)
+
+
+def mark_visited(
+    connection: Connection,
+    run: Run,
+    entry: Entry,
+    verdict: Verdict,
+    thread: Thread | None = None,
+    validators: Mapping[str, str] | None = None,
+) -> None:
+    values = {"entry": entry.id, "queued": False, "run_id": run.id, "validators": validators}
+    values |= {"outcome": verdict.outcome, "detail": verdict.detail}
+    if thread:
+        values |= {"thread_id": thread.id, "page_number": thread.page_number}
+    if verdict.outcome in READ:
+        connection.execute(_MARK, values | {"failures": 0})
+    else:
+        connection.execute(_MARK_FAILED, values)
+
+
+def mark_unchanged(connection: Connection, run: Run, entry: Entry) -> None:
+    connection.execute(_MARK, {"entry": entry.id, "queued": False, "run_id": run.id})
+
+
+def mark_reread(
+    connection: Connection, entry: Entry, verdict: Verdict, thread: Thread | None
+) -> None:
+    """A failure that came after the stored page remains the URL's outcome."""
+    values = {"entry": entry.id, "outcome": verdict.outcome, "detail": verdict.detail}
+    values |= {"thread_id": thread.id if thread else entry.thread_id}
+    connection.execute(_MARK.where(urls.c.failures == 0), values)
+
+
+def listed_urls(connection: Connection) -> Iterable[str]:
+    return connection.scalars(sa.select(urls.c.url).where(urls.c.role == Role.LISTED))
+
+
+def shape_yields(connection: Connection) -> dict[tuple[str, str], tuple[int, int]]:
+    """For each host and shape: the pages that gave UGC, and all that were tried."""
+    stored = sa.func.count().filter(urls.c.outcome == Outcome.STORED)
+    query = sa.select(urls.c.host, urls.c.shape, stored, sa.func.count())
+    tried = query.where(urls.c.outcome != Outcome.QUEUED).group_by(urls.c.host, urls.c.shape)
+    return {(host, shape): (gave, pages) for host, shape, gave, pages in connection.execute(tried)}
+
+
+def favour(connection: Connection, host: str, shape: str, bonus: int) -> None:
+    """Set what a shape's yield, from -99 to 99, adds to the priority of its site links."""
+    plain, matching = PRIORITY[Role.SITE], PRIORITY[Role.SITE] + MATCH_BONUS
+    priority = sa.case((urls.c.priority < (plain + matching) // 2, plain), else_=matching) + bonus
+    alike = (urls.c.host == host, urls.c.shape == shape, *Scope([Role.SITE]).conditions())
+    stale = urls.update().where(*alike, urls.c.priority != priority)
+    connection.execute(stale.values(priority=priority))
+
+
+def pause_host(connection: Connection, host: str, until: datetime) -> None:
+    row = upsert(pauses).values(host=host, until=until)
+    connection.execute(row.on_conflict_do_update(["host"], set_={"until": until}))
+
+
+def paused_hosts(connection: Connection) -> dict[str, datetime]:
+    current = sa.select(pauses.c.host, pauses.c.until).where(pauses.c.until > now())
+    return dict(connection.execute(current).all())

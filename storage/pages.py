@@ -1,0 +1,36 @@
+"""Raw responses, kept so that they can be extracted again."""
+
+from collections.abc import Iterator
+
+import sqlalchemy as sa
+
+from ugcmill.core.records import Page
+from ugcmill.storage.database import Connection, Database, upsert
+from ugcmill.storage.frontier import Entry, entry_of
+from ugcmill.storage.schema import pages, urls
+
+_ROW = upsert(pages)
+_SAVE = _ROW.on_conflict_do_update(
+    ["url_id"], set_={column.name: column for column in _ROW.excluded}
+)
+
+
+def save_page(connection: Connection, entry: Entry, page: Page) -> None:
+    row = {name: getattr(page, name) for name in Page.__slots__}
+    connection.execute(_SAVE, {"url_id": entry.id, **row})
+
+
+def count_pages(connection: Connection) -> int:
+    return connection.scalar(sa.select(sa.func.count()).select_from(pages)) or 0
+
+
+def stored_pages(database: Database) -> Iterator[tuple[Entry, Page]]:
+    """Packed pages, oldest first. No transaction stays open, so the caller may write."""
+    with database.read() as connection:
+        order = connection.scalars(sa.select(pages.c.url_id).order_by(pages.c.fetched_at)).all()
+    columns = (pages.c[name].label(f"page_{name}") for name in Page.__slots__)
+    query = sa.select(urls, *columns).join(pages).where(urls.c.id == sa.bindparam("entry"))
+    for url_id in order:
+        with database.read() as connection:
+            row = connection.execute(query, {"entry": url_id}).one()
+        yield entry_of(row), Page(*row[len(urls.c) :])

@@ -1,0 +1,77 @@
+"""What a rerun fetches again."""
+
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+
+from ugcmill.core.links import Link, Role
+from ugcmill.core.outcomes import READ, Outcome
+from ugcmill.core.records import Kind, now
+from ugcmill.core.topic import Topic
+from ugcmill.storage.database import Connection
+from ugcmill.storage.frontier import enqueue
+from ugcmill.storage.runs import Run
+from ugcmill.storage.schema import blocks, threads, urls
+
+MAX_FAILURES = 5
+LIVELY = timedelta(days=3)
+LONGEST_WAIT = timedelta(days=60)
+
+_PASSING = sa.or_(
+    urls.c.outcome.in_(
+        [Outcome.NETWORK_ERROR, Outcome.RATE_LIMITED, Outcome.ROBOTS, Outcome.EXTRACTION_ERROR]
+    ),
+    (urls.c.outcome == Outcome.HTTP_STATUS) & urls.c.detail.regexp_match("^(5|408)"),
+)
+
+
+def next_visit(grew_at: datetime, visited_at: datetime) -> datetime:
+    """A thread waits half as long as it has been quiet."""
+    quiet = visited_at - grew_at
+    return visited_at + (min(quiet / 2, LONGEST_WAIT) if quiet > LIVELY else timedelta())
+
+
+def queue_revisits(connection: Connection, topic: Topic) -> None:
+    """The ends of threads that are due, the fronts of listings, and what may work now."""
+    due = sa.select(threads.c.end_url).where(threads.c.due_at <= now())
+    unfetched = connection.scalars(due.where(~sa.exists().where(urls.c.url == threads.c.end_url)))
+    enqueue(connection, [Link(url, Role.INTERFACE) for url in unfetched], topic)
+    again = sa.or_(
+        urls.c.url.in_(due) & (urls.c.failures < MAX_FAILURES),
+        (urls.c.outcome == Outcome.LISTING) & (urls.c.page_number <= 1),
+        _PASSING & (urls.c.failures < MAX_FAILURES),
+        urls.c.outcome.in_([Outcome.TERMS, Outcome.PRIVATE_ADDRESS]),  # settings decide; no request
+        (urls.c.role == Role.LISTED) & urls.c.outcome.not_in(READ),
+    )
+    connection.execute(urls.update().where(again).values(queued=True))
+
+
+def queue_everything(connection: Connection) -> None:
+    """In full: a conditional request would not say which posts are still there."""
+    connection.execute(urls.update().values(queued=True, validators=None))
+
+
+def mark_gone(connection: Connection, run: Run) -> None:
+    """After a refresh, mark the posts that a thread read in full no longer has."""
+    accounted_for = sa.or_(
+        urls.c.outcome.in_([Outcome.STORED, Outcome.NO_UGC, Outcome.SOFT_404]),
+        (urls.c.outcome == Outcome.HTTP_STATUS) & urls.c.detail.in_(["404", "410"]),
+        (urls.c.role == Role.INTERFACE) & ~_PASSING,  # closed, so its pages were read instead
+    )
+    partly_read = sa.select(urls.c.thread_id).where(
+        urls.c.thread_id.is_not(None), urls.c.queued | ~accounted_for
+    )
+    post, seen = blocks.c.kind != Kind.TEXT, blocks.c.last_run == run.id
+    # If all of a long thread's posts vanish, a redesign is likelier than a deletion.
+    believable = (sa.func.count().filter(post, seen) > 0) | (
+        (sa.func.count().filter(seen) > 0) & (sa.func.count().filter(post) <= 2)
+    )
+    read = sa.select(blocks.c.thread_id).group_by(blocks.c.thread_id).having(believable)
+    gone = blocks.update().where(
+        post,
+        ~seen,
+        blocks.c.gone_at.is_(None),
+        blocks.c.thread_id.in_(read.correlate(None)),
+        blocks.c.thread_id.not_in(partly_read),
+    )
+    connection.execute(gone.values(gone_at=now()))

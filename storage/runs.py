@@ -1,0 +1,93 @@
+"""Runs, and the searches that they made."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from importlib.metadata import version
+
+import sqlalchemy as sa
+
+from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.core.records import now
+from ugcmill.storage.database import Connection
+from ugcmill.storage.schema import runs, searches
+
+
+class RunKind(StrEnum):
+    HARVEST = "harvest"
+    REFRESH = "refresh"
+    REPROCESS = "reprocess"
+
+
+CRAWLS = (RunKind.HARVEST, RunKind.REFRESH)
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    id: int
+    kind: RunKind
+    started_at: datetime
+    finished_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """One query put to one service."""
+
+    query: str
+    service: str
+    outcome: str
+    hits: int
+    detail: str | None
+
+
+def begin_run(connection: Connection, kind: RunKind) -> Run:
+    started = now()
+    row = runs.insert().values(kind=kind, version=version("ugcmill"), started_at=started)
+    return Run(connection.execute(row.returning(runs.c.id)).scalar_one(), kind, started)
+
+
+def finish_run(connection: Connection, run: Run) -> None:
+    connection.execute(runs.update().where(runs.c.id == run.id).values(finished_at=now()))
+
+
+def all_runs(connection: Connection) -> list[Run]:
+    rows = connection.execute(sa.select(runs).order_by(runs.c.id))
+    return [Run(row.id, RunKind(row.kind), row.started_at, row.finished_at) for row in rows]
+
+
+def last_crawl(connection: Connection) -> Run | None:
+    return next((run for run in reversed(all_runs(connection)) if run.kind in CRAWLS), None)
+
+
+def moment_of(connection: Connection, since: str) -> datetime:
+    """What `--since` means: last-run, a run's number, or a date in the user's time zone."""
+    wanted = since.strip().lower()
+    if wanted.replace("_", "-").replace(" ", "-") == "last-run":
+        if last := last_crawl(connection):
+            return last.started_at
+        raise UgcmillError("--since last-run: this corpus has had no harvest yet.")
+    if wanted.isdecimal() and len(wanted) < len("20270102"):
+        known = all_runs(connection)
+        if run := next((run for run in known if run.id == int(wanted)), None):
+            return run.started_at
+        raise UsageError(f"--since {since}: there is no such run. The last is {len(known)}.")
+    try:
+        return datetime.fromisoformat(wanted.upper()).astimezone()
+    except (ValueError, OverflowError):
+        raise UsageError(
+            f"--since {since}: give last-run, a run's number, or a date such as 2027-01-31."
+        ) from None
+
+
+def record_search(connection: Connection, run: Run, search: Search) -> None:
+    same = (searches.c.query == search.query, searches.c.service == search.service)
+    connection.execute(searches.delete().where(searches.c.run_id == run.id, *same))  # on resuming
+    values = {name: getattr(search, name) for name in Search.__slots__}
+    connection.execute(searches.insert().values(run_id=run.id, **values))
+
+
+def searches_of(connection: Connection, run: Run) -> list[Search]:
+    columns = (searches.c[name] for name in Search.__slots__)
+    query = sa.select(*columns).where(searches.c.run_id == run.id).order_by(searches.c.id)
+    return [Search(*row) for row in connection.execute(query)]

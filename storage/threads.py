@@ -1,0 +1,132 @@
+"""Threads: their title, whether they are on topic, and where and when to look for more."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from ugcmill.core.extraction import Extraction, Thread
+from ugcmill.core.records import Block, Kind
+from ugcmill.core.topic import Topic
+from ugcmill.core.urls import host_of, site_of
+from ugcmill.storage.blocks import Merged, Sighting, merge_blocks
+from ugcmill.storage.database import Connection, upsert
+from ugcmill.storage.frontier import Entry
+from ugcmill.storage.revisits import next_visit
+from ugcmill.storage.runs import Run, RunKind
+from ugcmill.storage.schema import hits, thread_queries, threads, urls
+from ugcmill.storage.topics import opens_thread
+
+_THIS = threads.c.id == sa.bindparam("thread")
+_READ, _ADD, _UPDATE = (
+    sa.select(threads).where(_THIS),
+    threads.insert(),
+    threads.update().where(_THIS),
+)
+_CREDIT = (
+    upsert(thread_queries)
+    .from_select(
+        ["thread_id", "query"],
+        sa.select(sa.bindparam("thread", type_=sa.Text), hits.c.query).where(
+            (hits.c.url_id == sa.bindparam("seed")) | (hits.c.url_id == sa.bindparam("entry"))
+        ),
+    )
+    .on_conflict_do_nothing()
+)
+
+
+def _end_rank(thread: Thread, found: Sequence[Block]) -> str:
+    """New posts appear beside the newest one, which for reviews is usually on the first page."""
+    if thread.resume_url:
+        return "~"
+    posts = [block for block in found if block.kind is not Kind.TEXT]
+    reviews = any(post.kind is Kind.REVIEW for post in posts)
+    page = 10**9 - thread.page_number if reviews else thread.page_number
+    return f"{max(post.date or '' for post in posts)[:16]:16} {page:010}" if posts else ""
+
+
+def _matches(thread: Thread, found: Sequence[Block], topic: Topic) -> bool:
+    openings = (b for b in found if opens_thread(b.kind, thread.page_number, b.position or 0))
+    texts = (thread.title, *(block.own_text for block in openings))
+    return any(topic.matches(text, thread.lang) for text in texts)
+
+
+def store_thread(
+    connection: Connection,
+    run: Run,
+    entry: Entry,
+    seen_at: datetime,
+    thread: Thread,
+    extraction: Extraction,
+    topic: Topic,
+) -> Merged:
+    """Store one page's part of a thread."""
+    found = extraction.blocks
+    known = connection.execute(_READ, {"thread": thread.id}).first()
+    values: dict[str, Any] = {
+        "title": thread.title,
+        "lang": thread.lang,
+        "stated_posts": thread.stated_posts,
+        "train_ok": extraction.train_ok,
+        "matches": _matches(thread, found, topic),
+        "end_url": thread.resume_url or entry.url,
+        "end_rank": _end_rank(thread, found),
+        "grew_at": seen_at,
+        "due_at": seen_at,
+    }
+    if not known:
+        origin = {"url": thread.url, "site": site_of(host_of(thread.url)), "first_run": run.id}
+        connection.execute(_ADD, {"id": thread.id, **origin, **values})
+    thread_run = known.first_run if known else run.id
+    sighting = Sighting(run, entry.id, seen_at, thread, thread_run, not known, entry.visited)
+    merged = merge_blocks(connection, sighting, found, topic)
+    if known:
+        kept = [name for name in ("title", "lang", "stated_posts") if values[name] is None]
+        if known.title and thread.page_number > 1:
+            kept.append("title")
+        if values["end_rank"] < known.end_rank and entry.url != known.end_url:
+            kept += ["end_url", "end_rank"]
+        if not any(block.kind is not Kind.TEXT for block in merged.new):
+            values |= {"grew_at": known.grew_at, "due_at": next_visit(known.grew_at, seen_at)}
+        if run.kind is RunKind.REPROCESS:
+            kept += ["grew_at", "due_at", "train_ok"]
+        values["matches"] |= known.matches
+        values["train_ok"] &= known.train_ok
+        changes = values | {name: getattr(known, name) for name in kept}
+        connection.execute(_UPDATE, {"thread": thread.id, **changes})
+    if topic.queries:
+        connection.execute(_CREDIT, {"thread": thread.id, "seed": entry.seed_id, "entry": entry.id})
+    return merged
+
+
+def thread_of(connection: Connection, entry: Entry) -> Thread | None:
+    known = entry.thread_id and connection.execute(_READ, {"thread": entry.thread_id}).first()
+    if not known:
+        return None
+    return Thread(known.id, known.url, known.title, known.lang, page_number=entry.page_number)
+
+
+def credit_known_hits(connection: Connection) -> None:
+    """A new query may hit pages that need no new visit."""
+    led_to = (urls.c.id == hits.c.url_id) | (urls.c.seed_id == hits.c.url_id)
+    pairs = sa.select(threads.c.id, hits.c.query).select_from(
+        urls.join(hits, led_to).join(threads, threads.c.id == urls.c.thread_id)
+    )
+    rows = upsert(thread_queries).from_select(["thread_id", "query"], pairs.where(sa.true()))
+    connection.execute(rows.on_conflict_do_nothing())
+
+
+def note_quiet(connection: Connection, thread_id: str, seen_at: datetime) -> None:
+    if known := connection.execute(_READ, {"thread": thread_id}).first():
+        due_at = next_visit(known.grew_at, seen_at)
+        connection.execute(_UPDATE, {"thread": thread_id, "due_at": due_at})
+
+
+def lose_end(connection: Connection, entry: Entry) -> None:
+    """A thread's last page is gone or its interface has closed: start from a page that worked."""
+    working = (urls.c.thread_id == threads.c.id, urls.c.failures == 0, urls.c.run_id.is_not(None))
+    page = sa.select(urls.c.url).where(*working).order_by(urls.c.page_number.desc(), urls.c.id)
+    other = sa.func.coalesce(page.limit(1).scalar_subquery(), threads.c.end_url)
+    ended = (threads.c.id == entry.thread_id, threads.c.end_url == entry.url)
+    connection.execute(threads.update().where(*ended).values(end_url=other, end_rank=""))

@@ -1,0 +1,90 @@
+"""Committing a visit: a page's blocks, its links and its outcome go in together."""
+
+from dataclasses import dataclass
+
+from ugcmill.core.extraction import Extraction
+from ugcmill.core.links import Link, Role
+from ugcmill.core.outcomes import READ, Outcome
+from ugcmill.core.records import Kind, Page
+from ugcmill.core.topic import Topic
+from ugcmill.storage import frontier
+from ugcmill.storage.blocks import Merged, retire_unfound
+from ugcmill.storage.database import Connection
+from ugcmill.storage.frontier import Entry
+from ugcmill.storage.pages import save_page
+from ugcmill.storage.runs import Run
+from ugcmill.storage.threads import lose_end, store_thread
+
+_CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    entry: Entry
+    extraction: Extraction
+    page: Page | None = None  # packed, if it was read
+
+
+@dataclass(frozen=True, slots=True)
+class Gain:
+    merged: Merged
+    queued: tuple[Link, ...]
+
+
+def store_visit(connection: Connection, run: Run, visit: Visit, topic: Topic) -> Gain:
+    entry, extraction, page = visit.entry, visit.extraction, visit.page
+    thread, verdict = extraction.thread, extraction.verdict
+    merged, validators = Merged(), None
+    if page:
+        save_page(connection, entry, page)
+        validators = {
+            ask: page.headers[had] for had, ask in _CONDITIONS.items() if had in page.headers
+        }
+        if thread:
+            merged = store_thread(
+                connection, run, entry, page.fetched_at, thread, extraction, topic
+            )
+    frontier.mark_visited(connection, run, entry, verdict, thread, validators)
+    if entry.thread_id and verdict.outcome not in READ:
+        lose_end(connection, entry)
+
+    links = list(extraction.links)
+    if entry.role is Role.PAGE and not merged.unseen_posts:
+        # Endless paging repeats the last page, or shows empty ones.
+        links = [link for link in links if link.role is not Role.PAGE]
+    if verdict.outcome is not Outcome.STORED:
+        links += (Link(url, Role.PAGE) for url in entry.fallback)
+    thread_id = thread.id if thread else entry.thread_id
+    queued = frontier.enqueue(connection, links, topic, entry, thread_id)
+    if entry.visited and thread and _overflowed(extraction, merged, queued):
+        paging = (link for link in links if link.role in (Role.PAGE, Role.INDEX))
+        onward = sorted(
+            (link for link in paging if link.page_number > max(thread.page_number, 1)),
+            key=lambda link: link.page_number,
+        )[:1]
+        frontier.requeue(connection, run, onward)
+        queued += onward
+    return Gain(merged, tuple(queued))
+
+
+def _overflowed(extraction: Extraction, merged: Merged, queued: list[Link]) -> bool:
+    """Where the newest come first, they may have pushed other new ones to the next page."""
+    posts = [block for block in extraction.blocks if block.kind is not Kind.TEXT]
+    return bool(posts and posts[-1].id in {block.id for block in merged.new}) or any(
+        link.role is Role.THREAD for link in queued
+    )
+
+
+def store_again(connection: Connection, run: Run, visit: Visit, topic: Topic) -> tuple[Merged, int]:
+    """Store a new extraction of a stored page. Gives what was merged, and how many retired."""
+    entry, extraction, page = visit.entry, visit.extraction, visit.page
+    assert page
+    merged = Merged()
+    if extraction.thread:
+        merged = store_thread(
+            connection, run, entry, page.fetched_at, extraction.thread, extraction, topic
+        )
+    frontier.mark_reread(connection, entry, extraction.verdict, extraction.thread)
+    if extraction.verdict.outcome is Outcome.EXTRACTION_ERROR:
+        return merged, 0
+    return merged, retire_unfound(connection, run, entry.id, page.fetched_at)

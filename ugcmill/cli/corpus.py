@@ -1,0 +1,105 @@
+"""Commands that read a corpus."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show, show_json
+from ugcmill.cli.summaries import (
+    SHOWN_SITES,
+    SHOWN_THREADS,
+    count_lines,
+    gap_lines,
+    headline,
+    outcome_lines,
+    some,
+)
+from ugcmill.core.outcomes import Outcome
+
+app = typer.Typer()
+
+SinceOption = Annotated[
+    str | None,
+    typer.Option(metavar="WHEN", help="Only what is new since last-run, a run's number or a date."),
+]
+
+
+@app.command()
+def status(
+    urls: Annotated[bool, typer.Option("--urls", help="List each URL with its outcome.")] = False,
+    outcome: Annotated[
+        Outcome | None,
+        typer.Option(metavar="CODE", case_sensitive=False, help="List the URLs with this outcome."),
+    ] = None,
+    since: SinceOption = None,
+    as_json: JsonOption = False,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Counts by outcome, site and query, and what was missed."""
+    from ugcmill.workflows.status import outcomes, status
+
+    if urls or outcome:
+        for row in outcomes(corpus, outcome, since):
+            if as_json:
+                show_json(row)
+            else:
+                show(f"{row['outcome']}\t{row['url']}\t{row['detail'] or ''}".rstrip())
+        return
+    result = status(corpus, since)
+    coverage = result.coverage
+    if as_json:
+        show_json(
+            coverage.as_dict()
+            | {
+                "runs": list(map(asdict, result.runs)),
+                "searches": list(map(asdict, result.searches)),
+            }
+        )
+        return
+    lines = [headline(coverage, new=bool(since))]
+    if result.runs:
+        last = result.runs[-1]
+        state = "" if last.finished_at else ", not finished"
+        lines.append(
+            f"Last run: {last.id} ({last.kind}), {last.started_at.astimezone():%Y-%m-%d %H:%M}{state}."
+        )
+    if coverage.outcomes:
+        lines += ["", f"{some(coverage.total.urls, 'URL')}:", *outcome_lines(coverage)]
+    if coverage.sites:
+        lines += ["", *count_lines("Site", "URLs", coverage.sites, SHOWN_SITES)]
+    if coverage.queries:
+        lines += ["", *count_lines("Query", "hits", coverage.queries, None)]
+    gaps = [
+        f'"{s.query}" on {s.service}: {s.outcome} ({s.detail})' for s in result.searches if s.detail
+    ]
+    if gaps := [*gaps, *gap_lines(coverage, corpus, SHOWN_THREADS)]:
+        lines += ["", *gaps]
+    show("\n".join(lines))
+
+
+@app.command()
+def export(
+    format_name: Annotated[
+        str | None,
+        typer.Option(
+            "--format", metavar="jsonl|csv", show_default="by the file's ending, or jsonl"
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="PATH", show_default="stdout")
+    ] = None,
+    editorial: Annotated[bool, typer.Option("--all", help="Add editorial blocks.")] = False,
+    on_topic: Annotated[bool, typer.Option("--on-topic", help="Only blocks on topic.")] = False,
+    since: SinceOption = None,
+    identify: Annotated[
+        bool, typer.Option("--identify", help="Real names, e-mail addresses and phone numbers.")
+    ] = False,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Write the corpus's UGC, thread by thread, with pseudonyms."""
+    from ugcmill.workflows.export import Selection, export
+
+    count = export(corpus, output, format_name, Selection(editorial, on_topic), since, identify)
+    say(f"Wrote {some(count, 'block')}" + (f" to {output}." if output else "."))

@@ -1,0 +1,134 @@
+"""Commands that fill a corpus."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, WorkersOption, say
+from ugcmill.cli.progress import progress_bar
+from ugcmill.cli.summaries import gap_lines, headline, next_steps, outcome_lines, some
+from ugcmill.core.errors import UgcmillError
+from ugcmill.core.links import Follow
+
+if TYPE_CHECKING:
+    from ugcmill.workflows.harvest import Harvest, Order
+
+app = typer.Typer()
+INTERRUPTED = 130
+
+
+@app.command()
+def demo(corpus: CorpusOption = Path("demo-corpus")) -> None:
+    """Harvest a small bundled web, offline, to see what ugcmill does."""
+    from ugcmill.demo import demo_order, examples
+
+    with demo_order(corpus) as order:
+        say("A small made-up web is running on this machine. Nothing leaves it.")
+        run_harvest(order)
+    say("\nSome of what people wrote:")
+    for block in examples(corpus):
+        stars = f", {block.rating:g} of 5" if block.rating else ""
+        say(f"  {block.site} ({block.kind}{stars}): {' '.join(block.own_text.split())[:100]}...")
+    say("\n" + "\n".join(next_steps(corpus)))
+    say('On the real web: ugcmill harvest "battery life"')
+
+
+@app.command()
+def harvest(
+    queries: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[QUERY]...", help="Put each in quotes. None: rerun the saved ones."
+        ),
+    ] = None,
+    urls: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Pages, feeds or sitemaps: a file of URLs, or one URL."),
+    ] = None,
+    search: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME[=BASE_URL]",
+            help="tavily, keenable, hackernews, searxng=BASE_URL or serper. Repeat for several.",
+            show_default="tavily, then keenable, plus hackernews",
+        ),
+    ] = None,
+    lang: Annotated[str | None, typer.Option(metavar="CODE", help="Language to search in.")] = None,
+    follow: Annotated[
+        Follow | None,
+        typer.Option(case_sensitive=False, help="Which links to follow.", show_default="threads"),
+    ] = None,
+    max_pages: Annotated[
+        int | None,
+        typer.Option(min=1, help="Pages for this run.", show_default="all seeds and 1,000 more"),
+    ] = None,
+    delay: Annotated[
+        float | None,
+        typer.Option(
+            min=0, metavar="S", help="Seconds between requests to a host.", show_default="1"
+        ),
+    ] = None,
+    refresh: Annotated[
+        bool, typer.Option("--refresh", help="Reread whole threads, for edits and deletions.")
+    ] = False,
+    workers: WorkersOption = None,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Search, crawl the hits, and store their posts. A rerun stores only what is new."""
+    from ugcmill.workflows.harvest import Order
+
+    order = Order(
+        corpus,
+        queries or (),
+        urls or (),
+        search or (),
+        lang,
+        follow,
+        max_pages,
+        delay,
+        workers,
+        refresh,
+    )
+    result = run_harvest(order)
+    if result.problems:
+        raise UgcmillError(" ".join(result.problems))
+    say("\n" + "\n".join(next_steps(corpus)))
+
+
+def run_harvest(order: "Order") -> "Harvest":
+    from ugcmill.workflows.harvest import harvest
+
+    with progress_bar("Harvesting") as show:
+        result = harvest(
+            order, say, lambda t: show(t.visited, t.expected, some(t.ugc, "UGC block"))
+        )
+    coverage = result.coverage
+    if coverage.total.urls or not result.problems:
+        say(f"\nRun {result.run.id} visited {some(coverage.total.urls, 'URL')}.")
+        for line in (*outcome_lines(coverage), headline(coverage, new=True)):
+            say(line)
+        for line in gap_lines(coverage, order.corpus, threads=0):
+            say(line)
+    if not result.completed:
+        say("Interrupted. Nothing is lost: the same command continues.")
+        raise typer.Exit(INTERRUPTED)
+    return result
+
+
+@app.command()
+def reprocess(workers: WorkersOption = None, corpus: CorpusOption = DEFAULT_CORPUS) -> None:
+    """Extract and label the stored pages again, offline. Ids and votes stay."""
+    from ugcmill.workflows.reprocess import reprocess
+
+    with progress_bar("Reprocessing") as show:
+        done = reprocess(corpus, workers, lambda tally: show(tally.pages, tally.total, ""))
+    say(
+        f"Read {some(done.pages, 'page')} again: {some(done.kept, 'block')} kept, "
+        f"{done.new:,} new, {done.retired:,} no longer found."
+    )
+    if done.failed:
+        raise UgcmillError(
+            f"{some(done.failed, 'page')} failed, and kept their blocks. "
+            "See: ugcmill status --outcome extraction_error"
+        )

@@ -1,0 +1,35 @@
+"""A progress bar, on a terminal only."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def progress_bar(verb: str) -> Iterator[Callable[[int, int | None, str], None]]:
+    """Gives a function of the pages done, the pages in all, and a note."""
+    if not sys.stderr.isatty():
+        yield lambda done, total, note: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = (
+        verb,
+        BarColumn(),
+        MofNCompleteColumn(),
+        "pages",
+        TimeElapsedColumn(),
+        "{task.description}",
+    )
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task = bar.add_task("", total=None)
+
+    def update(done: int, total: int | None, note: str) -> None:
+        bar.start()  # not before there is progress, so that earlier messages stand alone
+        bar.update(task, completed=done, total=total, description=note)
+
+    try:
+        yield update
+    finally:
+        bar.stop()

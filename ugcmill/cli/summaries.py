@@ -1,0 +1,106 @@
+"""Coverage in words, for the end of a harvest and for `status`."""
+
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ugcmill.cli.console import DEFAULT_CORPUS
+from ugcmill.core.outcomes import MEANINGS, Outcome
+
+if TYPE_CHECKING:
+    from ugcmill.storage.coverage import Counts, Coverage
+
+SHOWN_SITES = 15
+SHOWN_THREADS = 5
+
+
+def some(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def corpus_flag(corpus: Path) -> str:
+    return "" if corpus == DEFAULT_CORPUS else f" --corpus {shlex.quote(str(corpus))}"
+
+
+def table(rows: Iterable[Sequence[str | int]]) -> Iterator[str]:
+    """Numbers to the right and text to the left, as the last row has them."""
+    given = list(rows)
+    cells = [[f"{cell:,}" if isinstance(cell, int) else cell for cell in row] for row in given]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        aligned = zip(row, widths, given[-1], strict=True)
+        parts = (c.rjust(w) if isinstance(kind, int) else c.ljust(w) for c, w, kind in aligned)
+        yield ("  " + "  ".join(parts)).rstrip()
+
+
+def headline(coverage: "Coverage", new: bool) -> str:
+    total = coverage.total
+    sites = sum(counts.ugc > 0 for counts in coverage.sites.values())
+    line = some(total.ugc, "new UGC block" if new else "UGC block")
+    if total.ugc:
+        line += f" from {some(sites, 'site')}"
+    if total.on_topic != total.ugc or (total.ugc and coverage.queries):
+        line += f", {total.on_topic:,} of them on topic"
+    others = [
+        some(count, *noun)
+        for count, *noun in (
+            (total.editorial, "editorial block"),
+            (total.copies, "copy", "copies"),
+            (coverage.edited, "edited post"),
+            (coverage.gone, "post now gone", "posts now gone"),
+        )
+        if count
+    ]
+    return f"{line}." + (f" Also {', '.join(others)}." if others else "")
+
+
+def outcome_lines(coverage: "Coverage") -> Iterator[str]:
+    def meaning(outcome: Outcome) -> str:
+        causes = coverage.causes.get(outcome)
+        if not causes or outcome in (Outcome.SOFT_404, Outcome.OPTED_OUT):
+            return MEANINGS[outcome]
+        named = ", ".join(cause[:40] for cause, _ in causes.most_common(3))
+        return f"{MEANINGS[outcome]}: {named}{', ...' * (len(causes) > 3)}"
+
+    return table(
+        (coverage.outcomes[o], o.value, meaning(o)) for o in Outcome if coverage.outcomes[o]
+    )
+
+
+def count_lines(
+    heading: str, urls: str, counts: Mapping[str, "Counts"], limit: int | None
+) -> Iterator[str]:
+    ranked = sorted(counts.items(), key=lambda item: (-item[1].ugc, -item[1].urls, item[0]))
+    rows = [(name, c.urls, c.stored, c.ugc, c.on_topic, c.editorial) for name, c in ranked[:limit]]
+    yield from table([(heading, urls, "with UGC", "UGC blocks", "on topic", "editorial"), *rows])
+    if len(ranked) > len(rows):
+        yield f"  and {len(ranked) - len(rows):,} more; --json lists all"
+
+
+def gap_lines(coverage: "Coverage", corpus: Path, threads: int) -> Iterator[str]:
+    if short := coverage.short_threads:
+        yield f"{some(len(short), 'thread')} gave fewer posts than stated{':' if threads else '.'}"
+        yield from (f"  {t.stored:,} of {t.stated:,}  {t.url}" for t in short[:threads])
+    if unjudged := coverage.by_structure:
+        languages = ", ".join(f"{lang} {count:,}" for lang, count in unjudged.most_common(6))
+        yield (
+            f"Structure alone labelled {some(unjudged.total(), 'block')}, "
+            f"in languages that the model cannot judge ({languages})."
+        )
+    if coverage.queued:
+        yield (
+            f"{some(coverage.queued, 'URL is', 'URLs are')} still queued. "
+            f"To go on: ugcmill harvest{corpus_flag(corpus)}"
+        )
+
+
+def next_steps(corpus: Path) -> Iterator[str]:
+    flag = corpus_flag(corpus)
+    yield "Next:"
+    yield from table(
+        [
+            (f"ugcmill export{flag} --output posts.csv", "the posts, for a spreadsheet"),
+            (f"ugcmill status{flag}", "counts by outcome, site and query"),
+        ]
+    )

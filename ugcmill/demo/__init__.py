@@ -1,0 +1,39 @@
+"""The demo: the real pipeline on a small made-up web about an electric bike."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from unittest.mock import patch
+
+from ugcmill.core.errors import UsageError
+from ugcmill.core.settings import read_settings
+from ugcmill.demo.web import SEARCH_URL, serving
+from ugcmill.storage.corpus import DATABASE_NAME, open_corpus
+from ugcmill.storage.selection import Selection, StoredBlock, select_blocks
+from ugcmill.workflows.harvest import Order
+
+QUERIES = ("Voltra battery", "Voltra Akku")
+SEARCH = f"searxng={SEARCH_URL}"
+
+
+@contextmanager
+def demo_order(folder: Path) -> Iterator[Order]:
+    """While it is open, this process reaches the web only through the demo's proxy."""
+    if (folder / DATABASE_NAME).exists() and read_settings(folder).search != (SEARCH,):
+        raise UsageError(f"{folder} is a real corpus. Give the demo another folder with --corpus.")
+    plain = {
+        name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")
+    }
+    with serving() as proxy, patch.dict(
+        os.environ, plain | {"http_proxy": proxy, "https_proxy": proxy}, clear=True
+    ):
+        yield Order(folder, QUERIES, search=[SEARCH], delay=0.2, workers=1)
+
+
+def examples(folder: Path) -> list[StoredBlock]:
+    """One block from each site."""
+    with open_corpus(folder) as corpus, corpus.database.read() as connection:
+        blocks = select_blocks(connection, Selection(on_topic=True))
+        firsts = {block.site: block for block in blocks if block.position == 1}
+        return [firsts[site].masked(corpus.mask()) for site in sorted(firsts)]

@@ -1,0 +1,75 @@
+"""Extracting and labelling the stored pages again, without the network."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from ugcmill.classify.labelling import load_labeller
+from ugcmill.core.extraction import Extraction
+from ugcmill.core.links import Follow
+from ugcmill.core.outcomes import Outcome
+from ugcmill.core.packing import unpacked
+from ugcmill.core.pool import cores, in_order
+from ugcmill.core.records import Page
+from ugcmill.crawler.extract.page import Rules
+from ugcmill.crawler.reading import read_page
+from ugcmill.crawler.rules import rules_for
+from ugcmill.storage.corpus import Corpus, open_corpus
+from ugcmill.storage.frontier import Entry
+from ugcmill.storage.pages import count_pages, stored_pages
+from ugcmill.storage.runs import RunKind, begin_run, finish_run
+from ugcmill.storage.visits import Visit, store_again
+
+MIN_PAGES_FOR_WORKERS = 200
+Job = tuple[Entry, Page, Rules]
+
+
+@dataclass(slots=True)
+class Reprocessing:
+    total: int
+    pages: int = 0
+    kept: int = 0  # blocks
+    new: int = 0
+    retired: int = 0
+    failed: int = 0  # pages
+
+
+def _read(model: str, job: Job) -> Extraction:
+    _, page, rules = job
+    return read_page(unpacked(page), rules, model)
+
+
+def _jobs(corpus: Corpus) -> Iterator[Job]:
+    for entry, page in stored_pages(corpus.database):
+        with corpus.database.read() as connection:
+            rules = rules_for(connection, corpus.settings, entry, page.url)
+        yield entry, page, replace(rules, follow=Follow.NONE)
+
+
+def reprocess(
+    folder: Path,
+    workers: int | None = None,
+    report: Callable[[Reprocessing], None] = lambda _: None,
+) -> Reprocessing:
+    with open_corpus(folder, durable=False) as corpus, corpus.alone():
+        model = corpus.settings.model_source(folder)
+        load_labeller(model)
+        with corpus.database.write() as connection:
+            run = begin_run(connection, RunKind.REPROCESS)
+            tally = Reprocessing(count_pages(connection))
+        workers = workers or (cores() if tally.total >= MIN_PAGES_FOR_WORKERS else 1)
+        for (entry, page, _), extraction in in_order(partial(_read, model), _jobs(corpus), workers):
+            with corpus.database.write() as connection:
+                merged, retired = store_again(
+                    connection, run, Visit(entry, extraction, page), corpus.topic
+                )
+            tally.pages += 1
+            tally.new += len(merged.new)
+            tally.kept += len(extraction.blocks) - len(merged.new)
+            tally.retired += retired
+            tally.failed += extraction.verdict.outcome is Outcome.EXTRACTION_ERROR
+            report(tally)
+        with corpus.database.write() as connection:
+            finish_run(connection, run)
+    return tally
