@@ -106,7 +106,7 @@ def is_absolute(text: str) -> bool:
     """Whether the text names a day and its year."""
     text = text[:MAX_LENGTH].lower()
     if _YEAR_FIRST.search(text) or _YEAR_LAST.search(text) or _EPOCH.fullmatch(text):
-        return True
+        return not text.startswith("1970")  # what a missing time prints as
     found = _named(text, _MONTHS)
     return bool(found and {"day", "year"} <= found.groupdict().keys())
 

@@ -48,7 +48,7 @@ _WORDS = {
     REPLY: r"repl(?:y|ies).*|answers?.*|responses?|antwort.*|children|indented|nested",
     BODY: r".*(?:body|content|text|txt)|message|msg|description|cooked|prose|entry|copy|markdown",
     AUTHOR: r".*(?:author(?!i)|username|nickname).*|autor|auteur|autore|user|nick|poster|member|by|"
-    r"byline|creator|commenter|commentator|reviewer|fn|pseudo|verfasser|consumer|profile",
+    r"byline|creator|commenter|commentator|reviewer|fn|pseudo|verfasser|consumer",
     NAME: r".*name|nick|fn|pseudo",
     DATE: r"(?!.*(?:[uv]p|li|di)date).*date(?:time)?|(?:post|comment)?time(?:stamp|ago)?|datum|"
     r"posted|published|created|ago|when|age|fecha",
@@ -66,7 +66,7 @@ _WORDS = {
     ASIDE: r"sidebar.*|aside|widget|rail|footer|nav|navigation|carousel|slider|swiper|slick",
     PROMO: r"related.*|recent.*|latest.*|popular.*|teasers?|.*testimonial.*|recommend(?:ed|ations)|"
     r"similar.*|trending|promo|excerpt|tweets?|twitter|instagram|liveblog|ticker|faqs?|"
-    r"lastpost(?:er)?|threadlist|topiclist|threadbit",
+    r"lastpost(?:er)?|threadlist|topiclist|threadbit|references?|reflist|footnotes|bibliography|embed",
     FORM: r"(?:comment)?form|respond|editor|template",
     OWNER: r"staff|official|employee|owner|merchant|seller|vendor|brand|business|company|store|"
     r"shop|manufacturer|management|developer",

@@ -34,6 +34,8 @@ _TAG_ROLES = {
 _NAMING_ATTRIBUTES = frozenset(
     "id itemprop data-testid data-test data-hook data-role data-qa component".split()
 )
+_DATE_ATTRIBUTES = frozenset(["title", "datetime", "data-date", "data-datetime"])
+_YEAR = re.compile(r"20\d\d").search
 _MAY_BE_DATE = re.compile(r"\d| ago\b|^vor ein").search
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 
@@ -151,7 +153,11 @@ class Outline:
                     roles |= roles_of(value)
                 elif attribute in _NAMING_ATTRIBUTES:
                     name = name or value
-                    roles |= roles_of(value.rstrip("0123456789"))
+                    if value.count("-") < 4:  # a longer id is made from a headline
+                        roles |= roles_of(value.rstrip("0123456789"))
+                elif attribute in _DATE_ATTRIBUTES:
+                    if len(value) <= 45 and _YEAR(value) and looks_like_date(value):
+                        roles |= names.STAMP
                 elif attribute == "itemtype":
                     is_item = True
                 elif attribute == "style" and "none" in value and "display" in value:

@@ -1,6 +1,7 @@
 """A page's JSON-LD, in which any value may be a string, an object or a list of either."""
 
 import json
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from html import unescape
@@ -48,4 +49,4 @@ def name_of(person: Any) -> str | None:
         person = first(next(filter(None, map(person.get, keys)), None))
     if not isinstance(person, str) or person.startswith(("http://", "https://")):
         return None
-    return squeeze(unescape(person)) or None
+    return squeeze(re.sub(r"</?\w+>", "", unescape(person))) or None

@@ -24,7 +24,7 @@ _DATE_ATTRIBUTES = (
 ).split()
 _PROFILE = re.compile(
     r"/(?:u|users?|members?|profiles?|people|profil|mitglied(?:er)?|benutzer|membres?|usuarios?|"
-    r"author|persona)[/.?-]|member(?:list)?\.php|action=profile|[?&;](?:u|uid|user_?id|showuser)=|"
+    r"author|persona)[/.?-]|member(?:list)?\.php|profile?\.|action=profile|[?&;](?:u|uid|user_?id|showuser)=|"
     r"/[~@]\w|viewprofile|user_?info",
     re.I,
 )
@@ -40,19 +40,22 @@ _BY = (
 _BEFORE_NAME = re.compile(rf"^(?:[\W\d]*{_BY} ?|#?\d+[.):]? |[-–—~|·•] ?)+", re.I)
 _AFTER_NAME = re.compile(
     rf"(?: (?:{_SAYS})\b.*| (?:on|am|le|at|op|el) (?:\w+,? )?(?:\w+\.? )?\d.*| [|·•/–—»@-]( .*)?|"
-    r" \(.*|,? (?:on|am|le|in)$|[ :,…]+|\.\.\.)$"
+    r" \(.*|,? (?:on|am|le|in)$|[ :,…]+|\.\.\.)$",
+    re.I,
 )
 _SIGNED = re.compile(rf"(?:^|[^\w ] ?){_BY} ?\w|\w (?:{_SAYS})\b(?:\W*$| on | am | at )", re.I)
 _LEADS_NAME = re.compile(rf"(?:^|\d |[^\w ] ?){_BY}$", re.I)
 _FOLLOWS_NAME = re.compile(rf"(?:{_SAYS})\b(?:\W*$| on\b| am\b| at\b)", re.I)
 _NO_NAME = re.compile(
-    rf"(?:{_BY}|{_SAYS}|reply|quote|permalink|link|profile?|view .*|posts?:?.*\d|\W*|#?[\d ,.]+|op|"
+    rf"(?:{_BY}|{_SAYS}|reply|quote|zitat|permalink|link|profile?|view .*|posts?:?.*\d|\W*|#?[\d ,.]+|op|"
     r"author|member|moderator|admin(?:istrator)?s|follow|report|antworten|verified.*|"
     r"(?:registered|senior|junior|new|active|well-known) (?:user|member)|posted|re:.*|online|offline|"
-    r"https?://.*|(?:your )?name\W*|e-?mail\W*|comments?|(?:thread|topic) (?:starter|author)|.* ago)",
+    r"https?://.*|(?:your )?name\W*|e-?mail\W*|(?:leave a |add a |\d+ )?comments?|@ ?\d.*|(?:thread|topic) (?:starter|author)|.* ago)",
     re.I,
 )
-_ODD_DATE = re.compile(r"(?=.*\d).{2,40}|\w+(?: \w+)?")  # in an element that is named as one
+_ODD_DATE = re.compile(
+    r"(?=.*\d:?\d\d).{4,40}|\d\d? ?\w{1,7}|\w{3,11}"
+)  # where a class says it is one
 _BOLD_TAGS = frozenset(["cite", "b", "strong", "h3", "h4", "h5", "h6"])
 
 
@@ -87,7 +90,7 @@ def written_date(node: Node) -> str | None:
         if holder is node or holder.size == node.size:
             for attribute in _DATE_ATTRIBUTES:
                 value = holder.element.get(attribute, "").strip()
-                if value and is_absolute(value):
+                if value and is_absolute(value) and (": " not in value or not node.size):
                     return value
     label = node.label or squeeze(" ".join(_own_texts(node)))[: 2 * MAX_LENGTH]
     if node.parent and not has_clock(label) and node.parent.size < node.size + 16:
@@ -145,6 +148,10 @@ def _is_other_time(node: Node, around: list[Node], record: Record) -> bool:
     return False
 
 
+def is_profile(href: str) -> bool:
+    return bool(_PROFILE.search(href))
+
+
 def plain_name(label: str) -> str | None:
     """A name, less the words around it in a byline."""
     name = _BEFORE_NAME.sub("", label[:MAX_LENGTH])
@@ -196,7 +203,7 @@ def _author_score(node: Node, record: Record) -> float:
         score += 3.5 if roles & names.NAME else 1.5
     elif roles & names.NAME:
         score += 2
-    if link and _PROFILE.search(href):
+    if link and is_profile(href):
         score += 3
     elif link and "external" in link.element.get("rel", ""):
         score += 2
@@ -216,7 +223,7 @@ def _author_score(node: Node, record: Record) -> float:
         score -= 3.5
     if roles & (names.TITLE | names.DETAILS | names.AVATAR) and not roles & names.NAME:
         score -= 0.75 if score > 1 or roles & names.TITLE and "a" not in tags else 0.1
-    if node.text.endswith(":") and " " not in node.text and score < 3:
+    if node.text.endswith(":") and " " not in node.text and not link:
         score -= 0.9  # a label: "Location:"
     if in_body and score > 0:
         is_named = record.body[0].roles & names.POST_BODY and record.body != record.parts

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from ugcmill.core.records import Kind
@@ -13,11 +14,12 @@ from ugcmill.crawler.extract.posts.byline import read_bylines
 from ugcmill.crawler.extract.posts.ratings import find_rating
 from ugcmill.crawler.extract.posts.record import Parts, Record, make_record, share
 from ugcmill.crawler.extract.posts.repeats import repeated
-from ugcmill.crawler.extract.posts.setting import Setting, item_type
+from ugcmill.crawler.extract.posts.setting import POST_TYPES, Setting, item_type
 
 SAMPLE = 5  # records that are read to judge a set
 SURE = 4.0  # a score that no other reading of the same elements need be compared with
-OPENER_BONUS = 2.5
+SECOND_KIND = 1.5
+OPENER_BONUS = 4.0
 MAX_SETS = 60
 MAX_SINGLES = 30
 
@@ -32,12 +34,22 @@ class _Search:
         self.taken: set[Node] = set()  # all that is in a post
         self.around: set[Node] = set()  # all that has a post's body in it
 
+    @property
+    def bar(self) -> float:
+        """The score to beat. A page with one kind of post seldom has a second."""
+        return SECOND_KIND if self.records else 0.0
+
     def read(self, group: Sequence[Parts], limit: int | None = None) -> list[Record]:
         others = self.roots.union(*group)
         stride = math.ceil(len(group) / limit) if limit else 1
         records = [make_record(self.outline, parts, others) for parts in group[::stride]]
         find_bodies(records)
-        records = [record for record in records if record.body]
+        records = [
+            record
+            for record in records
+            if record.body
+            and (record.root not in self.around or record.body[0].roles & names.POST_BODY)
+        ]
         read_bylines(records)
         if limit or any(map(find_rating, records[:SAMPLE] + records[SAMPLE:][-SAMPLE:])):
             for record in records:
@@ -51,13 +63,22 @@ class _Search:
         return evidence.score(records, self.setting) if records else -math.inf
 
     def free(self, group: Sequence[Parts]) -> list[Parts]:
-        """Those that are no part of a post, or may be remarks on one with markup of their own."""
+        """Those that are no part of a post, though they may have remarks in them or be some."""
         return [
             parts
             for parts in group
-            if self.around.isdisjoint(parts)
+            if all(map(self.is_open, parts))
             and (parts[0] not in self.taken or self._may_be_remark(parts))
         ]
+
+    def is_open(self, node: Node) -> bool:
+        """Whether a node holds no post, or has a body of its own besides them."""
+        if node not in self.around:
+            return True
+        if node in self.taken or not self.setting.is_forum:
+            return False
+        rest = self.outline.subtree(node, self.roots)
+        return any(n.roles & names.POST_BODY and n.size and n not in self.around for n in rest)
 
     def _may_be_remark(self, parts: Parts) -> bool:
         root = parts[0]
@@ -69,7 +90,7 @@ class _Search:
         kind = kind_of(records, self.setting)
         for record in records:
             record.kind = Kind.COMMENT if record.root in self.taken else kind
-            if item_type(record.root) in evidence.POST_TYPES:
+            if item_type(record.root) in POST_TYPES:
                 record.found_by = "microdata"
             self.records.append(record)
             self.roots.update(record.parts)
@@ -92,10 +113,10 @@ def detect(outline: Outline, setting: Setting) -> list[Record]:
             if score >= SURE:
                 search.accept(_without_misfits(search.read(group), setting))
             elif score > 0:
-                doubtful.append((score + 2 * math.log(len(group)), group))
-    for _, group in sorted(doubtful, key=lambda pair: -pair[0]):
+                doubtful.append((score, group))
+    for score, group in sorted(doubtful, key=lambda pair: -pair[0] - 2 * math.log(len(pair[1]))):
         free = search.free(group)
-        if free == group or (free and search.score(free) > 0):
+        if free and (score if free == group else search.score(free)) > search.bar:
             search.accept(_without_misfits(search.read(free), setting))
     _add_singles(search)
     return search.records
@@ -125,6 +146,8 @@ def _add_singles(search: _Search) -> None:
     setting = search.setting
     replies = [record for record in search.records if record.kind is Kind.POST]
     first = min(replies, key=lambda record: record.root.start, default=None)
+    if first and not setting.is_article:
+        setting = replace(setting, is_forum=True)
     scored = []
     for root in islice(_single_roots(search, first), MAX_SINGLES):
         if not evidence.may_be_posts(search.outline, [(root,)], setting):
@@ -133,11 +156,15 @@ def _add_singles(search: _Search) -> None:
             score = evidence.score([record], setting)
             if first and root.start < first.root.start:
                 score += OPENER_BONUS if _opens(record, first, setting) else -OPENER_BONUS
-            if score > 0 and (record.author or record.date) and not root.roles & names.PING:
+            if (
+                score > search.bar
+                and (record.author or record.date)
+                and not root.roles & names.PING
+            ):
                 scored.append((score, record))
     scored.sort(key=lambda pair: (-pair[0], pair[1].root.size))
-    for _, record in scored:
-        if record.root not in search.around and record.root not in search.taken:
+    for score, record in scored:
+        if search.taken.isdisjoint(record.nodes) and score > search.bar:
             search.accept([record])
 
 
@@ -151,11 +178,11 @@ def _single_roots(search: _Search, first_reply: Record | None) -> Iterator[Node]
         if mark.parent in seen or not mark.size:
             continue
         for node in mark.ancestors(8):
-            if node in seen or node in search.around or node.tag in ("body", "html"):
+            if node in seen or node.tag in ("body", "html") or not search.is_open(node):
                 break
             seen.add(node)
             grows = node.size > mark.size and node.size - node.linked > 4
-            is_named = node.roles & evidence.SPOKEN or item_type(node) in evidence.POST_TYPES
+            is_named = node.roles & evidence.SPOKEN or item_type(node) in POST_TYPES
             if grows and (any_name or is_named):
                 yield node
 
@@ -167,6 +194,8 @@ def _opens(record: Record, first_reply: Record, setting: Setting) -> bool:
         return False
     if body.roles & names.POST_BODY or (body.name and body.shape == first_reply.body[0].shape):
         return True
+    if record.author == first_reply.author and record.root.size < 300:
+        return False  # "Started by …"
     prose = sum(n.own for n in record.inside if n.tag != "a" and not n.roles & names.STAMP)
     return prose >= (60 if record.author and record.date else 200)
 
@@ -181,6 +210,6 @@ def kind_of(records: Sequence[Record], setting: Setting) -> Kind:
     is_rated = share([record.rating for record in records]) >= 0.5
     if is_rated or (roles & names.REVIEW and not setting.is_forum):
         return Kind.REVIEW
-    if setting.is_forum or (roles & names.POST and not roles & names.COMMENT):
+    if setting.is_forum or (roles & (names.POST | names.REPLY) and not roles & names.COMMENT):
         return Kind.POST
     return Kind.COMMENT

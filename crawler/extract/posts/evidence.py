@@ -3,81 +3,105 @@
 import math
 import re
 from collections.abc import Sequence
+from datetime import UTC, datetime
+from itertools import pairwise
 
 from ugcmill.crawler.extract import names
+from ugcmill.crawler.extract.dates import Calendar, read_dates
 from ugcmill.crawler.extract.outline import Node, Outline, joint_roles, pruned
-from ugcmill.crawler.extract.posts.record import Parts, Record
-from ugcmill.crawler.extract.posts.setting import Setting, item_type
+from ugcmill.crawler.extract.posts.byline import is_profile
+from ugcmill.crawler.extract.posts.record import Parts, Record, share
+from ugcmill.crawler.extract.posts.setting import POST_TYPES, Setting, item_type
 
 SPOKEN = names.COMMENT | names.REVIEW  # names that little but a post has
-POST_TYPES = frozenset(
-    ["Comment", "UserComments", "Answer", "Question", "Review", "DiscussionForumPosting"]
-)
-# Log odds, set by judgement. Each sign is a share of the records, or 0 or 1 for the set.
+# Log odds. Each sign is the share of the records that show it.
 WEIGHTS = {
-    "bias": -5.0,
+    "bias": -5.5,
+    # what the markup calls them
     "named": 3.0,
-    "named_around": 1.5,
     "named_post": 1.0,
+    "named_around": 1.5,
     "typed": 1.5,
     "forum": 1.5,
+    "promo": -5.0,
+    "aside": -2.0,
+    "quoted": -5.0,
+    # their parts
     "author": 1.5,
-    "date": 1.5,
+    "date": 2.0,
     "clock": 0.5,
     "rating": 1.5,
     "numbered": 1.0,
     "anchor_link": 1.0,
     "reply_link": 1.0,
     "avatar": 0.5,
-    "prose": 1.5,
-    "alone": -2.0,
     "unsigned": -1.5,
-    "headline_link": -5.0,
+    "unrated_review": -1.5,
+    "headline_link": -6.0,
+    "tallies": -2.0,
+    "form": -4.0,
+    # their text
+    "prose": 1.0,
+    "personal": 1.0,
     "cut_short": -3.0,
     "linked_body": -5.0,
     "furniture_body": -3.0,
-    "same_text": -4.0,
-    "promo": -5.0,
-    "aside": -2.0,
-    "article": -3.0,
-    "one_writer": -1.0,
-    "form": -4.0,
-    "undated": -0.5,
-    "sections": -2.5,
     "posts_inside": -4.0,
+    "article": -3.0,
+    "sections": -2.5,
     "main_text": -3.0,
-    "quoted": -5.0,
+    # the set
+    "alone": -2.0,
+    "one_writer": -1.0,
+    "same_text": -4.0,
+    "oldest_first": 1.0,
 }
-MAX_GLANCE = 300
-_SIGNS_OF_A_BYLINE = names.STAMP | names.DATE | names.AUTHOR | names.NAME | names.RATING
+# Any post may show one of these by chance. They count when nearly all of a set do.
+_TEMPLATE_SIGNS = ("headline_link", "cut_short", "linked_body", "posts_inside", "main_text")
+MAX_GLANCE = 300  # nodes
+_BYLINE_ROLES = names.STAMP | names.DATE | names.AUTHOR | names.NAME | names.RATING
 _REPLY_LINK = re.compile(
-    r"(?:reply|quote|report|antwort|zitier|zitat|melden|répondre|citer|respon|rispond|helpful|"
-    r"was this|hilfreich|log in to reply|permalink|ответ|цитат)",
+    r"reply|quote|report|antwort|zitier|zitat|melden|répondre|citer|respon|rispond|helpful|"
+    r"was this|hilfreich|log in to reply|permalink|ответ|цитат|odpowiedz|回复|返信",
     re.I,
 )
+_TALLY = re.compile(r"[\d.,k ]*(?:views|aufrufe|zugriffe|vues|last post|letzter beitrag)\b", re.I)
 _CUT_SHORT = re.compile(
     r"(?:\.\.\.|…)\W{0,3}$|(?:read|learn) more\W*$|continue reading|weiterlesen\W*$|lire la suite",
     re.I,
 )
-_NUMBERED = re.compile(r"(?:comment|post|msg|message|review|answer|reply|^[cp])\D{0,9}\d", re.I)
+_PERSONAL = re.compile(
+    r"\b(?:i|my|me|thanks?|hi|hello|ich|mir|mich|meine?|danke|hallo|je|j|mon|merci|bonjour|yo|mi|"
+    r"gracias|hola|eu|obrigad[oa]|io|grazie|ik|mijn|jag|jeg|mnie|я|мне|меня|спасибо)\b|[我私]",
+    re.I,
+)
+_NUMBERED = re.compile(
+    r"(?:comment|post|msg|message|review|answer|reply|^[cp])\D{0,9}\d|\d{5}", re.I
+)
+_ANCHOR = re.compile(r"#.*\d")
+_ANY_CALENDAR = Calendar(datetime(2100, 1, 1, tzinfo=UTC))
 
 
 def may_be_posts(outline: Outline, group: Sequence[Parts], setting: Setting) -> bool:
-    """A look that is cheap, and turns away only what could not score."""
-    parts = [part for each in group for part in each]
-    if sum(part.size - part.linked for part in parts) < 8 * len(group):
+    """A cheap look, which turns away only what has no prospect."""
+    if sum(part.size - part.linked for parts in group for part in parts) < 8 * len(group):
         return False
     middle = group[len(group) // 2]
     around = _around(middle[0], setting)
     if joint_roles([*middle, *around[:6]]) & names.PROMO:
         return False
-    nodes = outline.nodes[middle[0].start : middle[-1].end][:MAX_GLANCE]
+    nodes = outline.nodes[middle[0].start : min(middle[-1].end, middle[0].start + MAX_GLANCE)]
     roles = joint_roles(nodes)
-    if setting.is_forum or (roles | joint_roles(around[:5])) & SPOKEN:
-        return bool(roles & _SIGNS_OF_A_BYLINE) or any(
-            node.tag in ("a", "b", "strong") for node in nodes
-        )
-    return bool(roles & (names.STAMP | names.RATING)) and not joint_roles(around) & names.ASIDE
+    is_named = (joint_roles([*middle, *around[:5]]) & SPOKEN) or any(
+        node.roles & SPOKEN and node.size > 0.3 * middle[0].size for node in nodes
+    )
+    if is_named:
+        return bool(roles & _BYLINE_ROLES) or any(n.tag in ("cite", "b", "strong") for n in nodes)
+    if setting.is_forum:
+        return bool(roles & _BYLINE_ROLES)
+    if setting.heading and any(parts[0].holds(setting.heading) for parts in group[:2]):
+        return len(group) > 2 and bool(roles & names.STAMP)
+    return bool(roles & names.STAMP) and not joint_roles(around) & names.ASIDE
 
 
 def _around(root: Node, setting: Setting) -> list[Node]:
@@ -99,101 +123,126 @@ def score(records: Sequence[Record], setting: Setting) -> float:
 
 
 def signs(records: Sequence[Record], setting: Setting) -> dict[str, float]:
-    each = [_signs(record, setting) for record in records]
+    texts = [" ".join(node.text[:200] for node in record.inside[:12]) for record in records]
+    each = [_signs(record, text, setting) for record, text in zip(records, texts, strict=True)]
     found = {sign: sum(signs[sign] for signs in each) / len(each) for sign in each[0]}
     around = _around(records[0].root, setting)
-    spoken_at = next((at for at, n in enumerate(around[:5]) if n.roles & SPOKEN), None)
-    texts = [_opening(record) for record in records]
-    authors = {record.author for record in records}
+    is_named_around = bool(joint_roles(around[:5]) & SPOKEN)
     return found | {
+        **{sign: found[sign] ** 2 for sign in _TEMPLATE_SIGNS},
         "bias": 1,
-        "named_around": spoken_at is not None,
+        "named_around": is_named_around,
         "forum": setting.is_forum,
+        "aside": bool(joint_roles(around) & names.ASIDE) * (0.5 if is_named_around else 1),
+        "quoted": any(node.tag == "blockquote" for node in around[:3]),
         "alone": len(records) == 1,
+        "one_writer": len(records) > 2 and len({record.author for record in records}) == 1,
         "same_text": 1 - (len(set(texts)) - 1) / (len(texts) - 1) if len(texts) > 1 else 0,
-        "promo": max(found["promo"], any(n.roles & names.PROMO for n in around[:6])),
-        "aside": any(n.roles & names.ASIDE for n in around) * (1 if spoken_at is None else 0.5),
-        "quoted": any(n.tag == "blockquote" for n in around[:3]),
-        "one_writer": len(records) > 2 and len(authors) == 1,
+        "oldest_first": _is_oldest_first(records),
     }
 
 
-def _opening(record: Record) -> str:
-    return "".join(node.text for node in record.inside[:20])[:200]
+def _is_oldest_first(records: Sequence[Record]) -> bool:
+    """Threads mostly run forwards in time, and lists of articles backwards."""
+    if len(records) < 2 or share([record.author and record.date for record in records]) < 0.6:
+        return False
+    dates = [date.iso for date in read_dates([r.date for r in records], _ANY_CALENDAR) if date]
+    return len(set(dates)) > 1 and all(a <= b for a, b in pairwise(dates))
 
 
-def _signs(record: Record, setting: Setting) -> dict[str, float]:
-    body, root = record.body, record.root
-    path = [body[0], *(n for n in body[0].ancestors(12) if record.holds(n)), *record.parts]
-    inside, frame = record.inside, record.surroundings()
+def _signs(record: Record, opening: str, setting: Setting) -> dict[str, float]:
+    body, inside, frame = record.body[0], record.inside, record.surroundings()
+    path = [body, *filter(record.holds, body.ancestors(12)), *record.parts]
+    roles = joint_roles(path)
     links = [node for node in frame if node.tag == "a"]
+    labels = [node.text for node in frame if 0 < node.own < 30]
     size = sum(node.own for node in inside)
     linked = sum(node.size for node in inside if node.tag == "a")
-    last = next((node for node in reversed(inside) if node.own), body[0])
-    roles = joint_roles(path)
+    last = next((node for node in reversed(inside) if node.own), body)
     holders = [node.element for node in path + record.nodes[:6]]
-    ids = [name for each in holders if (name := each.get("id") or each.get("name"))]
+    numbered = any(_NUMBERED.search(e.get("id") or e.get("name") or "") for e in holders)
     is_dated = bool(record.date and re.search(r"\d| ago|vor ", record.date))
-    date_shape = record.date_node and record.date_node.name and record.date_node.shape
-    numbered = any(map(_NUMBERED.search, ids))
-    anchored = any(re.search(r"#.*\d", link.element.get("href", "")) for link in links)
-    has_heading = setting.heading is not None and record.holds(setting.heading)
+    is_rated = bool(record.rating and record.author)
+    is_talk = setting.is_forum or bool(roles & names.COMMENT)
+    is_itself = (roles & names.REVIEW and is_rated) or (roles & names.COMMENT and numbered)
     return {
         "named": bool(roles & SPOKEN),
         "named_post": bool(roles & (names.POST | names.REPLY)) and not roles & SPOKEN,
         "typed": any(item_type(node) in POST_TYPES for node in path),
+        "promo": bool(roles & names.PROMO) or (setting.is_live_blog and not roles & SPOKEN),
         "author": bool(record.author),
         "date": is_dated,
-        "undated": not is_dated,
         "clock": bool(record.date and re.search(r"\d:\d\d", record.date)),
-        "rating": bool(record.rating and (record.author or record.date)),
+        "rating": is_rated or bool(record.rating and is_dated),
         "numbered": numbered,
-        "anchor_link": anchored,
-        "reply_link": any(n.own < 30 and _REPLY_LINK.match(n.text) for n in frame if n.own),
-        "avatar": any(node.roles & names.AVATAR for node in frame),
-        "prose": min(1.0, math.log(max(size - linked, 1) / 20) / math.log(5)) if size else -2,
-        "unsigned": not (record.author or record.date),
-        "headline_link": not (record.rating and record.author and roles & names.REVIEW)
-        and not (roles & names.COMMENT and numbered)
-        and any(_is_headline(link, record, setting) for link in links),
-        "cut_short": bool(_CUT_SHORT.search(last.text[-40:])) and not roles & names.REVIEW,
-        "linked_body": linked > 0.7 * size,
-        "furniture_body": bool(body[0].roles & (names.FURNITURE | names.STAMP))
-        and size < 100
-        and not body[0].roles & names.POST_BODY,
-        "promo": bool(roles & names.PROMO) or (setting.is_live_blog and not roles & SPOKEN),
-        "article": not setting.is_forum
-        and (has_heading or bool(root.roles & names.ARTICLE and not roles & SPOKEN)),
+        "anchor_link": any(_ANCHOR.search(link.element.get("href", "")) for link in links),
+        "reply_link": any(map(_REPLY_LINK.match, labels)),
+        "avatar": bool(joint_roles(frame) & names.AVATAR),
+        "unsigned": not (record.author or is_dated),
+        "unrated_review": roles & SPOKEN == names.REVIEW and not is_rated,
+        "headline_link": not is_itself and _has_headline(record, links, setting),
+        "tallies": any(map(_TALLY.match, labels)),
         "form": not is_dated and is_form(record),
-        "sections": not setting.is_forum
-        and not roles & names.COMMENT
-        and any(node.tag in ("h2", "h3") for node in (record.nodes if not is_dated else inside)),
-        "main_text": not setting.is_forum and not roles & names.COMMENT and size > 2500,
-        "posts_inside": any(
-            node.roles & names.STAMP and node is not record.date_node and node.shape == date_shape
-            for node in pruned(inside, lambda node: node.roles & names.QUOTE)
-        ),
+        "prose": min(1.0, math.log(max(size - linked, 12) / 20, 5)) if size else -2,
+        "personal": bool(_PERSONAL.search(opening)),
+        "cut_short": not roles & names.REVIEW and bool(_CUT_SHORT.search(last.text[-40:])),
+        "linked_body": linked > 0.7 * size,
+        "furniture_body": size < 100
+        and bool(body.roles & (names.FURNITURE | names.STAMP))
+        and not body.roles & names.POST_BODY,
+        "posts_inside": _has_posts_inside(record),
+        "article": not setting.is_forum and _is_article(record, roles, setting),
+        "sections": not is_talk
+        and any(node.tag in ("h2", "h3") for node in (inside if is_dated else record.nodes)),
+        "main_text": not is_talk and size > 2500,
     }
 
 
-def _is_headline(link: Node, record: Record, setting: Setting) -> bool:
-    """Whether a link is a title that leads to another page."""
-    href = link.element.get("href", "")
-    if (
-        link.size < 12
-        or not href
-        or re.search(r"#.*\d|^#|^javascript|[?&]p(?:id|ost)?=\d+.*#", href)
-    ):
+def _is_article(record: Record, roles: int, setting: Setting) -> bool:
+    if setting.heading and record.holds(setting.heading):
+        return True
+    return bool(record.root.roles & names.ARTICLE and not roles & SPOKEN)
+
+
+def _has_posts_inside(record: Record) -> bool:
+    """Whether the body has more dates in the markup of the post's own."""
+    date = record.date_node
+    return date is not None and any(
+        node.roles & names.STAMP
+        and node is not date
+        and (node.shape, (node.parent or node).shape) == (date.shape, (date.parent or date).shape)
+        and bool(node.name or (node.parent and node.parent.name and node.size < 40))
+        for node in pruned(record.inside, lambda node: node.roles & names.QUOTE)
+    )
+
+
+def _has_headline(record: Record, links: list[Node], setting: Setting) -> bool:
+    """Whether the record has a title, or starts with words, that lead to another page."""
+    first = next(
+        (node for node in record.nodes if node.own > 3 and not node.roles & names.STAMP), None
+    )
+    for link in links[:12]:
+        if link.size < 4 or not _leads_away(link, record, setting):
+            continue
+        near = [link, *(node for node in link.ancestors(2) if node.size < link.size + 20)]
+        roles = joint_roles(near + [node for node in record.nodes[:40] if link.holds(node)])
+        if link.holds(record.body[0]):
+            return True
+        if roles & (names.AUTHOR | names.NAME) and not roles & names.TITLE:
+            continue
+        if record.author_node and link.holds(record.author_node) and link.size < 25:
+            continue
+        if roles & names.TITLE or (first and link.holds(first) and not roles & names.FURNITURE):
+            return True
+    return False
+
+
+def _leads_away(link: Node, record: Record, setting: Setting) -> bool:
+    href = link.element.get("href", "#")
+    if href.startswith(("#", "javascript")) or _ANCHOR.search(href) or is_profile(href):
         return False
-    if any(node and link.holds(node) for node in (record.author_node, record.date_node)):
-        return link.holds(record.body[0])
     if record.in_body(link) and record.body[0].roles & names.POST_BODY:
         return False
-    if len(setting.path) > 12 and setting.path in href:
+    if (len(setting.path) > 24 and setting.path in href) or _REPLY_LINK.match(link.label):
         return False
-    near = [link, *(node for node in link.ancestors(2) if node.size < link.size + 20)]
-    near += [node for node in record.nodes if node.roles & names.TITLE and link.holds(node)]
-    if any(node.roles & names.TITLE for node in near):
-        return not any(node.roles & names.AUTHOR for node in near)
-    first = next(node for node in record.nodes if node.own > 15 or node is record.nodes[-1])
-    return link.holds(first) and link.size > 25 and not link.roles & names.FURNITURE
+    return not (record.date_node and link.holds(record.date_node) and link.size < 50)

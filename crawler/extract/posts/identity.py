@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from ugcmill.crawler.extract.outline import Node
 from ugcmill.crawler.extract.posts.record import EDGE, Record
@@ -13,7 +13,7 @@ _ID_ATTRIBUTE = re.compile(
 )
 _ELEMENT_ID = re.compile(
     r"(?:[\w-]*?(?:comment|post|msg|message|review|answer|reply|entry|kommentar|beitrag|cmt)"
-    r"[a-z_-]*?|[cpmr]|[cp]id)?[-_]?(?P<id>\d+|(?<![a-z])[0-9a-f]{24,32})(?:[-_][a-z]+)?",
+    r"[a-z_-]*?|[cpmr]|[cp]id)?[-_]?(?P<id>\d+|(?<![a-z])[0-9a-f]{24,40})(?:[-_][a-z]+)?",
     re.I,
 )
 _VALUE = re.compile(r"[\w-]*\d[\w-]*")
@@ -23,91 +23,88 @@ _NOT_A_PERMALINK = re.compile(
     re.I,
 )
 _LINKED_ID = re.compile(
-    r"(?:[?&;](?:p|pid|post|postid|commentid|msg)=|/(?:comments?|posts?|reviews?)/|/post-)(\d+)\b(?![/-]\w)",
+    r"(?:[?&;](?:p|pid|cid|post|post_?id|comment|comment_?id|msg)=|/(?:comments?|posts?|reviews?)/|/post-)(\d+)\b(?![/-]\w)",
     re.I,
 )
+_DIGIT = re.compile(r"\d")
+MAX_HREF = 2000
 MAX_POSITION = 100_000
 
 
 def identify(records: Sequence[Record], is_wordpress: bool) -> None:
     """Fills in ids and permalinks. The records are in page order."""
-    candidates = {record: list(dict.fromkeys(_ids(record))) for record in records}
-    uses = Counter(value for found in candidates.values() for value in {v for v, _ in found})
+    starts = [-1] + [record.root.start for record in records]
+    clues = {record: _Clues(record, start) for record, start in zip(records, starts, strict=False)}
+    ids = {record: _ids(record, clues[record]) for record in records if not record.source_id}
+    uses = Counter(value for found in ids.values() for value in found)
     unsure = []
-    for record, found in candidates.items():
-        if not record.source_id:
-            found = [(value, sure) for value, sure in found if uses[value] == 1]
-            value, sure = max(found, key=lambda pair: pair[1], default=(None, True))
-            record.source_id = value
-            if value and not sure and not is_wordpress:
+    for record, found in ids.items():
+        if own := [value for value in found if uses[value] == 1]:
+            record.source_id = max(own, key=found.__getitem__)
+            if not found[record.source_id] and not is_wordpress:
                 unsure.append(record)
-        record.href = record.href or _permalink(record)
+    for record in records:
+        record.href = record.href or _permalink(record, clues[record])
     if _are_positions([record.source_id or "" for record in unsure]):
         for record in unsure:
             record.source_id = None
 
 
-def _holders(record: Record) -> Iterator[Node]:
-    """The elements whose id may stand for the post, the likeliest first."""
-    yield from record.parts
-    yield from (n for n in record.root.ancestors(2) if n.size == record.root.size or n.tag == "li")
-    yield from (node for node in record.body[0].ancestors(12)[::-1] if record.holds(node))
-    yield record.body[0]
-    yield from (node for node in record.nodes[:EDGE] if node.tag == "a" and not node.size)
+class _Clues:
+    """The elements whose id may stand for a post, the likeliest first, and the post's links."""
+
+    def __init__(self, record: Record, previous_start: int) -> None:
+        root, body, date = record.root, record.body[0], record.date_node
+        nodes = [
+            *record.parts,
+            *(
+                node
+                for node in root.ancestors(2)
+                if node.start > previous_start and (node.size == root.size or node.tag == "li")
+            ),
+            *filter(record.holds, body.ancestors(12)[::-1]),
+            body,
+            *(node for node in record.nodes[:EDGE] if node.tag == "a" and not node.size),
+        ]
+        self.holders = [node.element for node in dict.fromkeys(nodes)]
+        before = root.element.getprevious()
+        if before is not None and before.tag == "a" and not before.text:
+            self.holders.append(before)
+        self.anchors = [
+            name for e in self.holders if (name := e.get("id") or (e.tag == "a" and e.get("name")))
+        ]
+        self.date_href = None
+        self.hrefs = []
+        for node in record.surroundings():
+            if node.tag == "a" and (href := node.element.get("href", "")[:MAX_HREF]):
+                if date and node.holds(date):
+                    self.date_href = href
+                if _DIGIT.search(href) and ("#" in href or not record.in_body(node)):
+                    self.hrefs.append(href)
 
 
-def _anchors(record: Record) -> list[str]:
-    elements = [node.element for node in _holders(record)]
-    before = record.root.element.getprevious()
-    if before is not None and before.tag == "a" and not before.text:
-        elements.append(before)
-    return [name for e in elements if (name := e.get("id") or (e.tag == "a" and e.get("name")))]
-
-
-def _hrefs(record: Record) -> list[str]:
-    return [
-        href
-        for node in record.surroundings()
-        if node.tag == "a"
-        and (href := node.element.get("href"))
-        and (not record.in_body(node) or (record.date_node and node.holds(record.date_node)))
-    ]
-
-
-def _ids(record: Record) -> Iterator[tuple[str, bool]]:
+def _ids(record: Record, clues: _Clues) -> dict[str, bool]:
     """Each value that may be the id, and whether the page uses it as more than an anchor."""
-    hrefs = _hrefs(record)
-    addresses = " ".join(href.partition("#")[0] for href in hrefs)
-    keys = set(
-        re.findall(r"(?<=[=/-])\d+\b", re.sub(r"(?:page|count|start|u|f|t)[=/-]\d+", "", addresses))
-    )
-    for anchor in _anchors(record):
-        if found := _ELEMENT_ID.fullmatch(anchor[:80]):
-            value = found["id"]
+    ids: dict[str, bool] = {}
+    for anchor in clues.anchors:
+        if (found := _ELEMENT_ID.fullmatch(anchor[:80])) and (value := found["id"]) not in ids:
             if value.isdigit():
-                yield (
-                    value,
-                    len(value) > 5 or (value in keys and (len(value) > 2 or _names(hrefs, value))),
-                )
-            elif any(value in href for href in hrefs):
-                yield value, True
-    for node in _holders(record):
-        for attribute, value in node.element.items():
-            if _ID_ATTRIBUTE.fullmatch(attribute) and _VALUE.fullmatch(value):
-                if attribute != "data-id" or value.isdigit():
-                    yield value, attribute != "data-id"
-    for href in hrefs:
-        if not _NOT_A_PERMALINK.search(_without_slug(href)) and (found := _LINKED_ID.search(href)):
-            if href.endswith(f"#{found[1]}") or record.date_node and _links(record.date_node, href):
-                yield found[1], True
+                ids[value] = len(value) > 5 or _names(clues.hrefs, value)
+            elif any(value in href for href in clues.hrefs):
+                ids[value] = True
+    for element in clues.holders:
+        for attribute, value in element.items():
+            is_id = attribute.endswith(("id", "pk")) and _ID_ATTRIBUTE.fullmatch(attribute)
+            if is_id and _VALUE.fullmatch(value) and (attribute != "data-id" or value.isdigit()):
+                ids[value] = ids.get(value) or attribute != "data-id"
+    if clues.date_href and (found := _LINKED_ID.search(clues.date_href)):
+        if not ids and clues.date_href.endswith(found[1]):
+            ids[found[1]] = True
+    return ids
 
 
 def _names(hrefs: list[str], value: str) -> bool:
-    return any(value in _LINKED_ID.findall(href) for href in hrefs)
-
-
-def _links(node: Node, href: str) -> bool:
-    return any(near.element.get("href") == href for near in (node, *node.ancestors(2)))
+    return any(value in _LINKED_ID.findall(href) for href in hrefs if value in href)
 
 
 def _without_slug(href: str) -> str:
@@ -126,21 +123,21 @@ def _are_positions(values: list[str]) -> bool:
     return steps.count(1) >= 0.6 * len(steps) and (numbers[0] < 1000 or len(numbers) > 4)
 
 
-def _permalink(record: Record) -> str | None:
-    anchors = _anchors(record)
-    hrefs = [
-        h for h in _hrefs(record) if not _NOT_A_PERMALINK.search(_without_slug(h.partition("#")[0]))
-    ]
-    for href in hrefs:
-        if href.partition("#")[2] in anchors:
-            return href
-    if record.source_id:
-        own = re.compile(rf"(?<!\d){re.escape(record.source_id)}(?!\d)")
-        for href in hrefs:
-            if own.search(href) and (len(record.source_id) > 3 or _names([href], record.source_id)):
-                return href
-    for href in hrefs:
-        if re.search(r"#.*\d", href) and record.date_node and _links(record.date_node, href):
-            return href
-    anchor = next((name for name in anchors if _ELEMENT_ID.fullmatch(name[:80])), None)
-    return f"#{anchor}" if anchor else None
+def _permalink(record: Record, clues: _Clues) -> str | None:
+    own = record.source_id
+    hrefs = chain(
+        (href for href in clues.hrefs if href.partition("#")[2] in clues.anchors),
+        (
+            href
+            for href in clues.hrefs
+            if own and own in href and own in re.split(r"\D" if own.isdigit() else r"[^\w-]", href)
+            if len(own) > 3 or _names([href], own)
+        ),
+        (href for href in clues.hrefs if href == clues.date_href and re.search(r"#.*\d", href)),
+        (f"#{name}" for name in clues.anchors if _ELEMENT_ID.fullmatch(name[:80])),
+    )
+    return next(filter(_only_shows, hrefs), None)
+
+
+def _only_shows(href: str) -> bool:
+    return not _NOT_A_PERMALINK.search(_without_slug(href.partition("#")[0]))

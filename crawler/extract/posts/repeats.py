@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
 from ugcmill.crawler.extract import names
-from ugcmill.crawler.extract.outline import Node, Outline
+from ugcmill.crawler.extract.outline import Node, Outline, without_digits
 from ugcmill.crawler.extract.posts.record import Parts
 
 MARKS = names.STAMP | names.AUTHOR | names.RATING | names.POST_BODY | names.COMMENT | names.REVIEW
@@ -23,6 +23,8 @@ def repeated(outline: Outline) -> Iterator[list[Parts]]:
     for node in outline.marked:
         if node.roles & MARKS:
             alike[_trail(node)].append(node)
+        if node.roles & names.ANY_POST and (name := node.element.get("id", ""))[-1:].isdigit():
+            alike[f"{node.tag}#{without_digits(name)}"].append(node)
     seen: set[tuple[Node, ...]] = set()
     for marks in alike.values():
         for level in _summits(marks, seen):
@@ -68,37 +70,40 @@ def _shapes(level: list[Node]) -> int:
 
 def _runs(outline: Outline, level: Sequence[Node]) -> list[Parts]:
     """Where nothing wraps a post, share the siblings between the marked elements among them."""
-    families: defaultdict[Node | None, list[Node]] = defaultdict(list)
+    families: defaultdict[Node, list[Node]] = defaultdict(list)
     for node in level:
-        families[node.parent].append(node)
+        families[node.parent or node].append(node)
+    gaps = {
+        a: list(islice(outline.siblings_from(a.end, b.start), MAX_PARTS))
+        for heads in families.values()
+        for a, b in pairwise(heads)
+    }
+    # Marks that mostly have a parent to themselves, or no text between them, are wrapped.
+    filled = sum(any(node.size for node in gap) for gap in gaps.values())
+    if not gaps or filled < 0.8 * len(gaps) or len(gaps) < 0.25 * len(level):
+        return []
+    between = {node.shape for gap in gaps.values() for node in gap}
     runs = [
         run
         for parent, heads in families.items()
-        if parent
-        for run in _family_runs(outline, parent, heads)
+        for run in _family_runs(outline, parent, heads, [gaps[h] for h in heads[:-1]], between)
     ]
-    filled = sum(sum(bool(part.size) for part in run) > 1 for run in runs)
-    return sorted(runs, key=lambda run: run[0].start) if filled >= 0.8 * len(level) else []
+    return sorted(runs, key=lambda run: run[0].start)
 
 
-def _family_runs(outline: Outline, parent: Node, heads: list[Node]) -> Iterator[Parts]:
-    gaps = [list(outline.siblings_from(a.end, b.start)) for a, b in pairwise(heads)]
-    if any(len(gap) > MAX_PARTS for gap in gaps):
-        return
-    between = {node.shape for gap in gaps for node in gap}
-    before = list(outline.siblings_from(parent.start + 1, heads[0].start))[-MAX_PARTS:]
+def _family_runs(
+    outline: Outline, parent: Node, heads: list[Node], gaps: list[list[Node]], between: set[str]
+) -> Iterator[Parts]:
+    """What comes before the first mark and after the last shows where in a post the mark is."""
+    before = list(outline.siblings_from(parent.start + 1, heads[0].start))[::-1]
+    before = _while_in(between, before[: max(map(len, gaps), default=MAX_PARTS)])[::-1]
     after = list(islice(outline.siblings_from(heads[-1].end, parent.end), MAX_PARTS))
-    if gaps:
-        before = _while_in(between, before[::-1])[::-1][-max(map(len, gaps)) :]
-        after = _while_in(between, after)
-    trailing = {node.shape for node in after}
-    leading = {node.shape for node in before} - trailing
+    after = _while_in(between, after)
+    leading = {node.shape for node in before} - {node.shape for node in after}
+    ends_post = bool(leading) and not any(node.size for node in after)
     lead = before if leading else []
     for head, gap in zip(heads, [*gaps, after], strict=True):
-        if leading and not any(node.size for node in after):
-            cut = 0 if gap is not after else len(gap)
-        else:
-            cut = len(gap) - len(_while_in(leading, gap[::-1]))
+        cut = 0 if ends_post else len(gap) - len(_while_in(leading, gap[::-1]))
         yield (*lead, head, *gap[:cut])
         lead = gap[cut:]
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from ugcmill.core.records import Kind
 from ugcmill.crawler.extract import names
 from ugcmill.crawler.extract.outline import Node
 from ugcmill.crawler.extract.posts.record import Record
@@ -30,6 +31,9 @@ def find_parents(records: Sequence[Record]) -> dict[Record, Record]:
         following = records[at + 1] if at + 1 < len(records) else None
         end = _reach(record, following)
         enclosing.append((record, min(end, enclosing[-1][1]) if enclosing else end))
+    if len(parents) == len(records) - 1 > 1 and set(parents.values()) == {records[0]}:
+        if all(record.kind is Kind.POST for record in records):
+            return {}  # a flat thread whose opening post wraps it
     return parents or _by_indentation(records)
 
 

@@ -4,7 +4,6 @@ import tomllib
 from dataclasses import dataclass, fields
 from functools import cache, lru_cache
 from importlib.resources import files
-from itertools import chain
 
 from cssselect import HTMLTranslator
 from cssselect.xpath import XPathExpr
@@ -121,5 +120,5 @@ def apply(outline: Outline, selectors: Selectors, records: list[Record]) -> list
 
 def _first(record: Record, matches: set[Node]) -> Node | None:
     """The first match, by preference outside the body, which may quote other posts."""
-    nodes = chain(record.frame, record.inside) if matches else ()
-    return next(filter(matches.__contains__, nodes), None)
+    found = filter(matches.__contains__, record.nodes if matches else ())
+    return min(found, key=record.in_body, default=None)

@@ -13,6 +13,9 @@ _FORUM_URL = re.compile(
     r"/t/|/questions?/|/fragen?/|\bbbs\b",
     re.I,
 )
+POST_TYPES = frozenset(
+    ["Comment", "UserComments", "Answer", "Question", "Review", "DiscussionForumPosting"]
+)
 _FORUM_TYPES = frozenset(["DiscussionForumPosting", "QAPage"])
 _ARTICLE_TYPES = frozenset(["NewsArticle", "BlogPosting", "Recipe", "Product", "LiveBlogPosting"])
 
@@ -23,6 +26,7 @@ class Setting:
     path: str
     heading: Node | None
     is_forum: bool  # by its address, name or markup
+    is_article: bool  # or a product, by its markup
     is_live_blog: bool
 
 
@@ -38,7 +42,10 @@ def read_setting(document: Document, outline: Outline, stated_types: set[str]) -
     title = document.tree.findtext("head/title") or ""
     hinted = _FORUM_URL.search(document.url) or re.search(r"\bforums?\b", title, re.I)
     hinted = hinted or any(node.roles & names.FORUM for node in top)
+    hinted = hinted or ("Question" in types and "FAQPage" not in types)
     is_article = types & _ARTICLE_TYPES or any("single-post" in node.name for node in top)
     is_forum = bool(types & _FORUM_TYPES or (hinted and not is_article))
     path = urlsplit(document.url).path
-    return Setting(document.url, path, heading, is_forum, "LiveBlogPosting" in types)
+    return Setting(
+        document.url, path, heading, is_forum, bool(is_article), "LiveBlogPosting" in types
+    )

@@ -70,6 +70,14 @@ def _headed(post: Post, headline: object) -> Post:
 
 
 def linked_posts(items: list[Item]) -> Iterator[Post]:
+    writers = {name_of(i.get("author")) for i in items if any("Article" in t for t in types_of(i))}
+    posts = _linked_posts(items)
+    return (
+        p for p in posts if p.kind is not Kind.REVIEW or not p.author or p.author not in writers
+    )
+
+
+def _linked_posts(items: list[Item]) -> Iterator[Post]:
     pending: list[tuple[Any, Post | None, set[str]]] = [(item, None, set()) for item in items[::-1]]
     while pending:
         item, parent, context = pending.pop()
@@ -92,8 +100,12 @@ def _by_user(item: Item, context: set[str]) -> bool:
     types, author = types_of(item), first(item.get("author"))
     if "Review" in types:
         by_company = isinstance(author, dict) and "Organization" in types_of(author)
-        is_article = (
-            "publisher" in item and not context or {"positiveNotes", "negativeNotes"} & item.keys()
+        is_article = ("publisher" in item and "reviewBody" not in item) or {
+            "positiveNotes",
+            "negativeNotes",
+        } & item.keys()
+        is_article = is_article or (
+            not context and ("publisher" in item or "mainEntityOfPage" in item)
         )
         return not (by_company or is_article or context & {"Organization", "WebSite"})
     return bool(author) or not types & {"Question", "Answer"}

@@ -18,7 +18,7 @@ from ugcmill.crawler.extract.posts.replies import find_parents, stated_parent
 from ugcmill.crawler.extract.posts.setting import Setting, read_setting
 from ugcmill.crawler.extract.posts.staff import company_replies, is_staff
 from ugcmill.crawler.extract.posts.structured import embedded_posts, linked_posts
-from ugcmill.crawler.extract.posts.wording import is_stub, read_text
+from ugcmill.crawler.extract.posts.wording import is_stub, read_text, strip_common_lines
 from ugcmill.crawler.extract.schema import Item, types_of
 
 FINGERPRINT = 40  # letters
@@ -55,6 +55,7 @@ def find_posts(
     identify(records, is_wordpress)
     posts = _read(records, document)
     if not is_chosen and not platform:
+        strip_common_lines(posts)
         posts = _merge(posts, linked_posts(items), document)
         if not posts or posts[0].kind is Kind.REVIEW:
             posts = _merge(posts, embedded_posts(scripts), document)

@@ -1,14 +1,16 @@
 """A post's text, without what the site put around it."""
 
 import re
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Sequence
 
 from lxml.html import HtmlElement
 
 from ugcmill.core.records import Kind
 from ugcmill.crawler.extract import names
 from ugcmill.crawler.extract.dates import looks_like_date
-from ugcmill.crawler.extract.outline import Node
+from ugcmill.crawler.extract.found import Post
+from ugcmill.crawler.extract.outline import Node, without_digits
 from ugcmill.crawler.extract.posts.record import Record
 from ugcmill.crawler.extract.text import render
 
@@ -16,7 +18,8 @@ MAX_FURNITURE = 150  # characters
 _SITE_LINE = re.compile(
     r"[\W\d]*(?:(?:reply(?: to this(?: comment)?)?|quote|permalink|link|report(?: abuse)?|edit|share|"
     r"says?|said|wrote|sagt|antworten|zitieren|répondre|log in to reply|(?:read|show|see) (?:more|less)|"
-    r"like loading|loading|gefällt mir|wird geladen|click to expand|expand full comment|posted by|by|on|at)\b[\W\d]*)+",
+    r"like loading|loading|gefällt mir|wird geladen|click to expand|expand full comment|posted by|by|on|at|"
+    r"like(?: or dislike)?|antwort|kommentar von|am|um)\b[\W\d]*)+",
     re.I,
 )
 _EDIT_LINE = re.compile(
@@ -32,11 +35,12 @@ _STUB = re.compile(
     r"(?:dieser |der )?(?:kommentar|beitrag) (?:wurde .{0,40})?(?:gelöscht|entfernt)\b.{0,80}|"
     r"ce (?:commentaire|message) a été supprimé.{0,80}|"
     r"(?:there are )?no (?:comments|reviews|replies)(?: yet)?|be the first to (?:comment|review).*|"
-    r"comments are closed|.*\{\{.*\}\}.{0,20})\W*",
+    r"(?:pingback|trackback)(?::| from| by).*|comments are closed|.*\{\{.*\}\}.{0,20})\W*",
     re.I,
 )
 _NO_HEADLINE = re.compile(
-    r"(?:re|aw) ?:|\W*$|#?\d+\W*$|\d+ (?:comm|resp|review|komm|antw)|one resp", re.I
+    r"(?:re|aw) ?:|\W*$|#?\d+\W*$|\d+ (?:comm|resp|review|komm|antw)|one resp|(?:comments?|reviews?|kommentare?)$",
+    re.I,
 )
 _SIGNATURE_RULE = re.compile(r"\n_{15,18}\n(?=.{0,400}\Z)", re.S)
 _ALWAYS_OMITTED = names.SIGNATURE | names.FORM | names.REMOVED
@@ -46,7 +50,27 @@ _BESIDE_TEXT = names.FURNITURE & ~names.TITLE | names.REPLY | names.HIDDEN
 
 def is_stub(text: str) -> bool:
     """Whether the site wrote this in place of a post."""
+    if text.startswith(("[…]", "[...]")) and text.endswith(("[…]", "[...]")):
+        return True  # a pingback: a machine's excerpt from another blog
     return len(text) < 200 and bool(_STUB.fullmatch(text))
+
+
+def strip_common_lines(posts: Sequence[Post]) -> None:
+    """A first or last line that most posts share, whoever wrote them, is the site's."""
+    for end in (0, -1):
+        edges = [without_digits(post.text.split("\n")[end]) for post in posts]
+        line, count = Counter(edges).most_common(1)[0] if posts else ("", 0)
+        sharing = [post for post, edge in zip(posts, edges, strict=True) if edge == line]
+        is_common = count >= max(3, 0.8 * len(posts)) and len({p.author for p in sharing}) > 2
+        if is_common and len(line) < 100 and all("\n" in post.text for post in sharing):
+            for post in sharing:
+                post.text, post.own_text = (
+                    _without_end(t, end) for t in (post.text, post.own_text)
+                )
+
+
+def _without_end(text: str, end: int) -> str:
+    return (text.rpartition("\n")[0] if end else text.partition("\n")[2]).strip()
 
 
 def read_text(record: Record, posts: Collection[HtmlElement]) -> tuple[str, str]:
