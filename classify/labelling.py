@@ -27,7 +27,7 @@ class Labeller:
         odds = self.model.scorer.log_odds(posts + passages(main_text))
         post_scores = iter(probability(odds[: len(posts)] + POST_LOG_ODDS))
         # The stretches of a main text share a writer, so they share a score.
-        main_score = probability(np.mean(odds[len(posts) :])) if main_text else 0.0
+        main_score = probability(odds[len(posts) :].mean(keepdims=True))[0] if main_text else 0.0
 
         def labelled(block: Block) -> Block:
             is_post = block.kind != Kind.TEXT

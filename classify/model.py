@@ -2,17 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
 
 
 class Scorer(Protocol):
     def log_odds(self, texts: Sequence[str]) -> Floats:
         """For each text, the calibrated log-odds of the positive label."""
+
+    def explain(self, text: str) -> dict[str, float]:
+        """What each word adds to the text's log-odds."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +31,15 @@ class Source:
 
 
 @dataclass(frozen=True, slots=True)
+class Measurement:
+    """How a model did on rows that it had not learnt from."""
+
+    on: str
+    rows: int
+    figures: dict[str, float]
+
+
+@dataclass(frozen=True, slots=True)
 class Card:
     name: str
     method: str
@@ -34,7 +48,7 @@ class Card:
     languages: list[str]  # those it can judge
     sources: list[Source] = field(default_factory=list)
     licence: str = ""
-    quality: dict[str, Any] = field(default_factory=dict)
+    quality: list[Measurement] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,4 +64,5 @@ class Model:
 
 
 def probability(log_odds: Floats) -> Floats:
-    return (1 + np.tanh(log_odds / 2)) / 2  # the logistic function, in a form that cannot overflow
+    """The logistic function, in a form that cannot overflow."""
+    return np.add(1, np.tanh(log_odds / 2)) / 2

@@ -10,22 +10,32 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
+from ugcmill.classify.embeddings import EmbeddingScorer
+from ugcmill.classify.kernel import KernelScorer
 from ugcmill.classify.linear import LinearScorer
-from ugcmill.classify.model import Card, Model, Source
+from ugcmill.classify.model import Card, Model
 from ugcmill.core.errors import UgcmillError
 
 FORMAT = 1
 MAX_BYTES = 500_000_000  # unpacked
 SHIPPED = Path(__file__).parent / "shipped"
-# A kind of model is a dataclass of arrays and JSON values that is a `Scorer`.
-KINDS: dict[str, Any] = {"linear": LinearScorer}
+# A kind of model is a `Scorer` and a dataclass of arrays, JSON values and other kinds.
+KINDS: dict[str, Any] = {
+    "linear": LinearScorer,
+    "kernel": KernelScorer,
+    "embedding": EmbeddingScorer,
+}
 
+_NAMES = {kind: name for name, kind in KINDS.items()}
 _DOCUMENT = "model.json"
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
+    AttributeError,
     EOFError,
+    MemoryError,
     LookupError,
     RuntimeError,
     TypeError,
@@ -55,21 +65,19 @@ def load_model(name: str | Path) -> Model:
 
 def save_model(model: Model, path: Path) -> None:
     """Write a model. The same model always gives the same bytes."""
-    scorer: Any = model.scorer
-    values = {field.name: getattr(scorer, field.name) for field in fields(scorer)}
-    arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
-    document = {
-        "format": FORMAT,
-        "kind": next(name for name, kind in KINDS.items() if isinstance(scorer, kind)),
-        "card": asdict(model.card),
-        "values": {name: value for name, value in values.items() if name not in arrays},
-    }
-    members = {_DOCUMENT: json.dumps(document, indent=1).encode()}
-    for name, array in arrays.items():
-        buffer = io.BytesIO()
-        np.save(buffer, array, allow_pickle=False)
-        members[f"{name}.npy"] = buffer.getvalue()
+    members: dict[str, bytes] = {}
 
+    def encode(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            buffer, name = io.BytesIO(), f"{len(members)}.npy"
+            np.save(buffer, value, allow_pickle=False)
+            members[name] = buffer.getvalue()
+            return {"array": name}
+        parts = {field.name: getattr(value, field.name) for field in fields(value)}
+        return {"kind": _NAMES[type(value)], **parts}
+
+    document = {"format": FORMAT, "card": asdict(model.card), "scorer": model.scorer}
+    members[_DOCUMENT] = json.dumps(document, indent=1, default=encode).encode()
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_name(f"{path.name}.part")  # a harvest may be reading the old file
     with zipfile.ZipFile(unfinished, "w") as archive:
@@ -79,20 +87,22 @@ def save_model(model: Model, path: Path) -> None:
 
 
 def _unpack(path: Path) -> Model:
-    with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-            raise UgcmillError(f"{path} unpacks to over {MAX_BYTES // 10**6} MB, the limit.")
-        document = json.loads(archive.read(_DOCUMENT))
-        if document["format"] > FORMAT or document["kind"] not in KINDS:
-            raise UgcmillError(f"{path} was made by a newer ugcmill. Upgrade to use it.")
-        arrays = {
-            name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
-            for name in archive.namelist()
-            if name.endswith(".npy")
-        }
-    card = document["card"]
-    return Model(
-        scorer=KINDS[document["kind"]](**document["values"], **arrays),
-        card=Card(**card | {"sources": [Source(**source) for source in card["sources"]]}),
-        digest=hashlib.sha256(path.read_bytes()).hexdigest()[:8],
-    )
+    content = path.read_bytes()
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+        raise UgcmillError(f"{path} unpacks to over {MAX_BYTES // 10**6} MB, the limit.")
+
+    def decode(value: dict[str, Any]) -> Any:
+        if "array" in value:
+            return np.load(io.BytesIO(archive.read(value["array"])), allow_pickle=False)
+        return KINDS[value.pop("kind")](**value) if "kind" in value else value
+
+    text = archive.read(_DOCUMENT)
+    if json.loads(text)["format"] > FORMAT:
+        raise UgcmillError(f"{path} was made by a newer ugcmill. Upgrade to use it.")
+    document = json.loads(text, object_hook=decode)
+    card = TypeAdapter(Card).validate_python(document["card"])
+    # Trying the model finds what a check of each array would, and readies it.
+    if not np.isfinite(document["scorer"].log_odds([""])).all():
+        raise ValueError("a weight is not a number")
+    return Model(document["scorer"], card, hashlib.sha256(content).hexdigest()[:8])

@@ -46,7 +46,7 @@ class _Symbols:
                 state = state[:-1] + self.hashes[order - 1 :]
             state = _scramble(state)
             if order in self.orders:
-                yield order, state >> (32 - BITS)
+                yield order, state >> np.uint32(32 - BITS)
 
 
 def readable(text: str) -> str:
@@ -68,12 +68,26 @@ def present_terms(texts: Sequence[str]) -> tuple[Hashes, Hashes]:
     return keys >> BITS, keys & np.uint32(TERM_IDS - 1)
 
 
-def located_terms(text: str) -> Iterator[tuple[int, int, int]]:
-    """Term id, start and end of every occurrence of a term in a `readable` text."""
-    for salt, view in enumerate(_views([text])):
-        for order, ids in view.ngrams(salt):
-            ends = view.ends[order - 1 :]
-            yield from zip(ids.tolist(), view.starts.tolist(), ends.tolist(), strict=False)
+def word_shares(text: str, weight_of: NDArray[np.float32]) -> dict[str, float]:
+    """What each word of a `readable` text adds to its score: a share of every term it is in."""
+    views = _views([text])
+    spans = [
+        (ids, view.starts[: len(ids)], view.ends[order - 1 :])
+        for salt, view in enumerate(views)
+        for order, ids in view.ngrams(salt)
+    ]
+    ids, starts, ends = (np.concatenate(column) for column in zip(*spans, strict=True))
+    distinct, which, times = np.unique(ids, return_inverse=True, return_counts=True)
+    word_starts, word_ends = views[1].starts[1:-1], views[1].ends[1:-1]  # less the edges
+    first = np.searchsorted(word_ends, starts, side="right")
+    after = np.searchsorted(word_starts, ends)
+    each = weight_of[ids] / (np.sqrt(len(distinct)) * times[which] * np.maximum(after - first, 1))
+    size = len(word_starts) + 1
+    totals = np.cumsum(np.bincount(first, each, size) - np.bincount(after, each, size))
+    shares: dict[str, float] = {}
+    for start, end, total in zip(word_starts, word_ends, totals.tolist(), strict=False):
+        shares[text[start:end]] = shares.get(text[start:end], 0) + total
+    return shares
 
 
 def _views(texts: Sequence[str]) -> list[_Symbols]:
@@ -95,12 +109,15 @@ def _views(texts: Sequence[str]) -> list[_Symbols]:
     spaced = kinds[starts - 1] == _SPACE
     shapes = _scramble(np.where(first == _MARK, words, first * 8 + last) + spaced * np.uint32(64))
     # Short words are mostly grammar; hiding the long ones hides the topic.
-    outline = np.where(ends - starts <= _SHORT_WORD, words + first, shapes)
+    short = ends - starts <= _SHORT_WORD
+    outline = np.where(short, words + first, shapes)
+    endings = np.where(short, outline, _scramble(shapes + letters[ends - 2]) + letters[ends - 1])
     return [
-        _Symbols(letters, rows, at[:-1], at[1:], (1, 2, 3, 4)),
+        _Symbols(letters, rows, at[:-1], at[1:], (1, 3, 5)),
         _Symbols(words, rows[starts], starts, ends, (1, 2)),
         _Symbols(shapes, rows[starts], starts, ends, (1, 2, 3, 4)),
         _Symbols(outline, rows[starts], starts, ends, (1, 2, 3)),
+        _Symbols(endings, rows[starts], starts, ends, (1, 2)),
     ]
 
 

@@ -17,8 +17,9 @@ import chardet
 from ugcmill.core.errors import UgcmillError
 
 MAX_BYTES = 1_000_000_000  # of a file, and of a workbook unpacked
-SEPARATORS = ",;\t|"
+SEPARATORS = "\t,;|"
 
+_QUOTED_TSV = re.compile(r'(?: *+(?:"(?:[^"]++|"")*+"|(?!")[^\t\r\n]*+)(?:[\t\r\n]|\Z))*+')
 _FORMATS = "Save it as CSV, TSV, XLSX or JSONL."
 _WORKBOOK_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError, ValueError)
 
@@ -54,12 +55,20 @@ def delimited_readings(path: Path, text: str) -> Iterator[Iterator[Line]]:
     if declared := re.match(r'"?sep=([^\r\n"])"?[,;\t ]*(\r\n?|\n)', text, re.IGNORECASE):
         yield _delimited(path, text[declared.end() :], declared[1])
     else:
+        # The first wins where they fit alike, as in a file of one column.
         yield from (_delimited(path, text, separator) for separator in SEPARATORS)
 
 
 def _delimited(path: Path, text: str, separator: str) -> Iterator[Line]:
-    lines = (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    # Excel quotes the cells of a TSV file; scripts and databases mostly do not.
+    quoted = separator != "\t" or _QUOTED_TSV.fullmatch(text)
+    reader = csv.reader(
+        (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
     number = 0
     try:
         for number, cells in enumerate(reader, 1):

@@ -1,5 +1,202 @@
 """Commands that train, judge and apply models."""
 
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
 
+from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show, show_json
+
 app = typer.Typer()
+
+DataArgument = Annotated[
+    str,
+    typer.Argument(
+        metavar="TABLE|GOLD_SET", help="A table with text and label columns, or a gold set's name."
+    ),
+]
+ModelArgument = Annotated[
+    str, typer.Argument(metavar="MODEL", help="A model file, or a shipped model such as ugc.")
+]
+QuestionOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Which question of a gold set's codebook.")
+]
+TextOption = Annotated[str, typer.Option(metavar="NAME", help="The column with the text.")]
+LabelOption = Annotated[str, typer.Option(metavar="NAME", help="The column with the label.")]
+GroupOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="Rows that agree in this column stay in one fold.",
+        show_default="group or thread_id",
+    ),
+]
+PositiveOption = Annotated[
+    str | None,
+    typer.Option(metavar="LABEL", help="The label that a high score means, against all others."),
+]
+StartOption = Annotated[
+    str | None, typer.Option(metavar="MODEL", help="Build on this model, such as ugc.")
+]
+EmbeddingsOption = Annotated[
+    bool, typer.Option("--embeddings", help="Add sentence embeddings (English; needs the extra).")
+]
+
+
+@app.command()
+def train(
+    method: Annotated[
+        str, typer.Argument(metavar="METHOD", help="ugc (the best), dfpr, dft, chi2, ig...")
+    ],
+    data: DataArgument,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="File to write.")],
+    start_from: StartOption = None,
+    embeddings: EmbeddingsOption = False,
+    positive: PositiveOption = None,
+    text_column: TextOption = "text",
+    label_column: LabelOption = "label",
+    group_column: GroupOption = None,
+    question: QuestionOption = None,
+    licence: Annotated[str, typer.Option(metavar="TEXT", help="For the model's card.")] = "",
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Train a model on labelled texts.
+
+    Example: ugcmill train ugc labels.csv --start-from ugc --output my.model
+    """
+    from ugcmill.report.model_card import card_text
+    from ugcmill.workflows import models
+    from ugcmill.workflows.examples import Data
+
+    source = Data(data, corpus, question, text_column, label_column, group_column, positive)
+    trained = models.train(
+        method, source, output, start_from=start_from, embeddings=embeddings, licence=licence
+    )
+    say(card_text(trained.model, brief=True))
+    say("\n".join(["", *trained.notes, f"Next: ugcmill predict {output} TABLE"]))
+
+
+@app.command()
+def evaluate(
+    subject: Annotated[
+        str,
+        typer.Argument(
+            metavar="METHOD|MODEL",
+            help="A method or a model; several with commas; or paper, for its four experiments.",
+        ),
+    ],
+    data: DataArgument,
+    folds: Annotated[int, typer.Option(min=2, help="Folds of cross-validation.")] = 10,
+    repeats: Annotated[
+        int | None,
+        typer.Option(min=1, help="Rounds of it.", show_default="3, or 1 above 2,000 rows"),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="For drawing the folds.")] = 0,
+    test: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="A frozen test set, in place of folds.")
+    ] = None,
+    shipped: Annotated[
+        bool, typer.Option("--shipped", help="By ugc, mean the shipped model and not the method.")
+    ] = False,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Also by lang, length or any column. Repeatable."),
+    ] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a report with curves and mistakes.")
+    ] = None,
+    as_json: JsonOption = False,
+    start_from: StartOption = None,
+    embeddings: EmbeddingsOption = False,
+    positive: PositiveOption = None,
+    text_column: TextOption = "text",
+    label_column: LabelOption = "label",
+    group_column: GroupOption = None,
+    question: QuestionOption = None,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Measure a method or a model on labelled texts.
+
+    A method is trained and tested in folds; a model is tested as it is.
+
+    Example: ugcmill evaluate ugc,dfpr labels.csv --by lang --html report.html
+    """
+    from ugcmill.report.evaluation import evaluation_data, evaluation_text
+    from ugcmill.workflows import evaluation
+    from ugcmill.workflows.examples import Data
+
+    found = evaluation.evaluate(
+        subject,
+        Data(data, corpus, question, text_column, label_column, group_column, positive),
+        evaluation.Design(folds, repeats, seed, test),
+        by=by or [],
+        shipped=shipped,
+        start_from=start_from,
+        embeddings=embeddings,
+        learning_curves=html is not None,
+        track=_track,
+    )
+    if as_json:
+        show_json(evaluation_data(found))
+    else:
+        show(evaluation_text(found))
+    for note in found.notes:
+        say(note)
+    if html:
+        from ugcmill.report.evaluation_page import evaluation_html
+
+        html.parent.mkdir(parents=True, exist_ok=True)
+        html.write_text(evaluation_html(found), encoding="utf-8")
+        say(f"Wrote {html}.")
+
+
+@app.command()
+def predict(
+    model: ModelArgument,
+    table: Annotated[Path, typer.Argument(metavar="TABLE", help="A table with a text column.")],
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add the terms that weigh most in each score.")
+    ] = False,
+    text_column: TextOption = "text",
+    id_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The column with the id.", show_default="id")
+    ] = None,
+) -> None:
+    """Label the texts of a table. Prints id, label, score and model as JSONL.
+
+    Example: ugcmill predict ugc posts.csv --explain
+    """
+    from ugcmill.workflows import prediction
+
+    predicted = prediction.predict(
+        model, table, text_column=text_column, id_column=id_column, explain=explain
+    )
+    for each in predicted.predictions:
+        line = {"id": each.id, "label": each.label, "score": each.score, "model": each.model}
+        show_json(line | {"terms": each.terms} if explain else line)
+    for note in predicted.notes:
+        say(note)
+
+
+@app.command()
+def card(model: ModelArgument = "ugc", as_json: JsonOption = False) -> None:
+    """Show a model's card: its data, credit, licence and measured quality."""
+    from ugcmill.classify.modelfile import load_model
+    from ugcmill.report.model_card import card_text
+
+    loaded = load_model(model)
+    if as_json:
+        show_json({"id": loaded.id} | asdict(loaded.card))
+    else:
+        show(card_text(loaded))
+
+
+def _track(steps: Sequence[Any]) -> Iterable[Any]:
+    from rich.console import Console
+    from rich.progress import track
+
+    hidden = not (steps and sys.stderr.isatty())
+    return track(steps, "Evaluating", console=Console(stderr=True), transient=True, disable=hidden)

@@ -1,0 +1,120 @@
+"""What our scikit-learn estimators share: texts go in, and a `Scorer` is what they learn."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.optimize import minimize
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
+
+from ugcmill.classify.folds import Split, grouped_folds, most_folds
+from ugcmill.classify.model import Flags, Floats, Indices, Scorer, probability
+from ugcmill.core.errors import UgcmillError
+
+INNER_FOLDS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Examples:
+    """Labelled texts. The rows of a group are never split between training and testing."""
+
+    texts: Sequence[str]
+    truth: Flags
+    groups: Indices
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def subset(self, rows: Indices) -> "Examples":
+        return Examples([self.texts[row] for row in rows], self.truth[rows], self.groups[rows])
+
+    def inner_folds(self) -> list[Split]:
+        """Folds for choices made while training; none where there is too little to leave out."""
+        count = min(INNER_FOLDS, most_folds(self.truth, self.groups))
+        return grouped_folds(self.truth, self.groups, count) if count > 1 else []
+
+    def out_of_fold(self, score: Callable[[Indices, Indices], Floats]) -> Floats:
+        """Each row's score from a model that `score` trained without it; 0 if there is none."""
+        scores = np.zeros(len(self))
+        for train, left_out in self.inner_folds():
+            scores[left_out] = score(train, left_out)
+        return scores
+
+
+class TextClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier of texts into two labels. Scores speak for the second of `classes_`."""
+
+    def learn(self, examples: Examples, weights: Floats) -> Scorer:
+        raise NotImplementedError
+
+    def fit(
+        self, texts: Iterable[str], y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> Self:
+        texts = list(texts)
+        check_consistent_length(texts, y, sample_weight, groups)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) != 2:
+            raise UgcmillError(f"Training needs two labels, and got {self.classes_.tolist()}.")
+        examples = Examples(texts, codes == 1, numbered(texts if groups is None else groups))
+        weights = np.ones(len(texts)) if sample_weight is None else np.asarray(sample_weight, float)
+        self.scorer_ = self.learn(examples, weights)
+        return self
+
+    def decision_function(self, texts: Iterable[str]) -> Floats:
+        check_is_fitted(self)
+        return self.scorer_.log_odds(list(texts))
+
+    def predict_proba(self, texts: Iterable[str]) -> Floats:
+        scores = probability(self.decision_function(texts))
+        return np.column_stack([1 - scores, scores])
+
+    def predict(self, texts: Iterable[str]) -> Any:
+        flagged = self.decision_function(texts) >= 0
+        return self.classes_[flagged.astype(int)]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
+def numbered(names: Iterable[object]) -> Indices:
+    """Equal names get equal numbers."""
+    numbers: dict[object, int] = {}
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names], dtype=np.intp)
+
+
+def balanced(truth: Flags, weights: Floats) -> Floats:
+    """The weights scaled so that both labels weigh the same, and a row 1 on average."""
+    totals = np.bincount(truth, weights)
+    return weights * np.where(truth, 1 / totals[1], 1 / totals[0]) * (len(truth) / 2)
+
+
+def calibrate(
+    scores: Sequence[Floats],
+    truth: Flags,
+    weights: Floats,
+    expected: Sequence[float],
+    *,
+    shift: bool = True,
+) -> tuple[list[float], float]:
+    """The slopes and the bias that turn held-out scores into log-odds (Platt scaling).
+
+    With little data the slopes stay near the `expected` ones, and the bias near 0.
+    """
+    columns = np.column_stack([*scores, np.full(len(truth), float(shift))])
+    prior = np.array([*expected, 0.0])
+
+    def loss(values: Floats) -> tuple[float, Floats]:
+        odds, drift = columns @ values, values - prior
+        misfit = weights @ np.logaddexp(0, np.where(truth, -odds, odds))
+        gradient = columns.T @ (weights * (probability(odds) - truth))
+        return float(misfit + drift @ drift / 2), gradient + drift
+
+    # No score may be turned round, nor one that is expected to count be silenced.
+    bounds = [*((slope / 10, None) for slope in expected), (None, None)]
+    *slopes, bias = minimize(loss, prior, jac=True, bounds=bounds).x.tolist()
+    return slopes, bias

@@ -1,0 +1,138 @@
+"""Judge any scikit-learn estimator, or a trained model, on labelled texts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
+
+from ugcmill.classify.estimator import Examples
+from ugcmill.classify.folds import Split
+from ugcmill.classify.metrics import Confusion, Estimate, Predictions, estimates
+from ugcmill.classify.model import Flags, Floats, Indices, Scorer, probability
+
+
+@dataclass(frozen=True, slots=True)
+class Slice:
+    """The rows that have one value in a column."""
+
+    value: str
+    rows: int
+    positives: int
+    figures: dict[str, Estimate]
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """How one method, model or baseline did. Counts are means over the repeats."""
+
+    name: str
+    figures: dict[str, Estimate]
+    confusion: Confusion
+    by: dict[str, list[Slice]]
+    repeats: Sequence[Predictions] = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class CurvePoint:
+    rows: int  # trained on
+    balanced_accuracy: Estimate
+
+
+@dataclass(frozen=True, slots=True)
+class Mistake:
+    id: str
+    text: str
+    label: str  # the true one
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class Evaluation:
+    """All that a report shows. The mistakes are those of the first result."""
+
+    data: str
+    design: str  # how the rows were tested, in words
+    positive: str
+    negative: str
+    rows: int
+    positives: int
+    results: list[Result]
+    baselines: list[Result]
+    mistakes: list[Mistake]
+    learning_curves: dict[str, list[CurvePoint]]
+    notes: list[str]
+
+
+def fitted(estimator: Any, examples: Examples) -> Any:
+    """A trained copy. An estimator that makes its own folds is told the groups."""
+    groups = {"groups": examples.groups} if has_fit_parameter(estimator, "groups") else {}
+    return clone(estimator).fit(examples.texts, examples.truth, **groups)
+
+
+def model_predictions(scorer: Scorer, examples: Examples) -> Predictions:
+    odds = scorer.log_odds(examples.texts)
+    return Predictions(examples.truth, (odds >= 0).astype(float), probability(odds))
+
+
+def held_out_predictions(
+    estimator: Any, examples: Examples, splits: Sequence[Split]
+) -> Predictions:
+    """The verdicts on all rows that the splits leave out, in the order of the examples."""
+    flagged, scores = np.full((2, len(examples)), np.nan)
+    for train, left_out in splits:
+        model, texts = fitted(estimator, examples.subset(train)), examples.subset(left_out).texts
+        flagged[left_out], scores[left_out] = model.predict(texts), _scores(model, texts)
+    return Predictions(examples.truth, flagged, scores).subset(left_out_rows(splits))
+
+
+def left_out_rows(splits: Sequence[Split]) -> Indices:
+    return np.sort(np.concatenate([left_out for _, left_out in splits]))
+
+
+def curve_point(
+    estimator: Any, examples: Examples, splits: Sequence[Split], share: float
+) -> CurvePoint:
+    """How well the estimator does with a share of each label's training rows."""
+    thinned = [(_thinned(train, examples.truth, share), left_out) for train, left_out in splits]
+    predictions = held_out_predictions(estimator, examples, thinned)
+    figures = estimates([predictions], examples.groups[left_out_rows(splits)])
+    rows = round(np.mean([len(train) for train, _ in thinned]))
+    return CurvePoint(rows, figures["balanced_accuracy"])
+
+
+def summarise(
+    name: str,
+    repeats: Sequence[Predictions],
+    groups: Indices,
+    by: Mapping[str, Mapping[str, Indices]] | None = None,
+) -> Result:
+    """The figures of the predictions. `by` gives, for a column, the rows with each value."""
+
+    def part(value: str, rows: Indices) -> Slice:
+        figures = estimates([repeat.subset(rows) for repeat in repeats], groups[rows])
+        return Slice(value, len(rows), int(repeats[0].truth[rows].sum()), figures)
+
+    return Result(
+        name=name,
+        figures=estimates(repeats, groups),
+        confusion=Confusion(*np.mean([each.confusion() for each in repeats], axis=0).tolist()),
+        by={
+            column: [part(*item) for item in parts.items()] for column, parts in (by or {}).items()
+        },
+        repeats=repeats,
+    )
+
+
+def _thinned(rows: Indices, truth: Flags, share: float) -> Indices:
+    shuffled = np.random.default_rng(0).permutation(rows)  # so a larger share holds a smaller
+    sides = shuffled[truth[shuffled]], shuffled[~truth[shuffled]]
+    return np.sort(np.concatenate([side[: int(np.ceil(share * len(side)))] for side in sides]))
+
+
+def _scores(model: Any, texts: Sequence[str]) -> Floats:
+    if hasattr(model, "predict_proba"):
+        return np.asarray(model.predict_proba(texts))[:, 1]
+    return np.asarray(getattr(model, "decision_function", model.predict)(texts), dtype=float)

@@ -1,0 +1,33 @@
+"""Split rows into folds, so that no group is on both sides and each fold has both labels."""
+
+import numpy as np
+
+from ugcmill.classify.model import Flags, Indices
+
+Split = tuple[Indices, Indices]  # the rows to train on, and the rows left out
+
+
+def most_folds(truth: Flags, groups: Indices) -> int:
+    """The number of groups that hold the label that is in fewer of them."""
+    return min(len(np.unique(groups[truth])), len(np.unique(groups[~truth])))
+
+
+def grouped_folds(truth: Flags, groups: Indices, count: int, seed: int = 0) -> list[Split]:
+    """`count` splits, which must be from 2 to `most_folds`.
+
+    Unlike scikit-learn's StratifiedGroupKFold, this is quick for many groups, and every
+    training part is sure to hold both labels.
+    """
+    members = np.unique(groups, return_inverse=True)[1]
+    sizes = np.column_stack([np.bincount(members, truth), np.bincount(members, ~truth)])
+    shares = sizes / sizes.sum(axis=0)
+    # Groups with both labels go first, then large ones; chance reorders those of a like size.
+    luck = np.random.default_rng(seed).uniform(0.5, 1, len(sizes))
+    order = np.lexsort((-sizes.sum(axis=1) * luck, ~sizes.all(axis=1)))
+    filled = np.zeros((count, 2))
+    fold_of = np.empty(len(sizes), dtype=np.intp)
+    for group in order:
+        fold_of[group] = np.argmin(filled @ shares[group] + 1e-12 * filled.sum(axis=1))
+        filled[fold_of[group]] += shares[group]
+    folds = fold_of[members]
+    return [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(count)]

@@ -1,0 +1,163 @@
+"""How well predictions match the truth, and how far chance could move each figure.
+
+Every figure takes a weight per row. That one device gives the bootstrap, a subset of the rows
+and the expected score of a random guess.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ugcmill.classify.model import Flags, Floats, Indices, Measurement
+
+RESAMPLES = 500
+
+
+class Confusion(NamedTuple):
+    true_positive: float
+    false_negative: float
+    false_positive: float
+    true_negative: float
+
+    def figures(self) -> dict[str, float]:
+        """A recall is undefined (NaN) with no row of its class; unclaimed, a precision is 0."""
+        tp, fn, fp, tn = self
+        figures = {
+            "accuracy": _share(tp + tn, sum(self)),
+            "balanced_accuracy": (_share(tp, tp + fn) + _share(tn, tn + fp)) / 2,
+        }
+        for side, right, missed, wrong in (("positive", tp, fn, fp), ("negative", tn, fp, fn)):
+            absent = np.nan if right + missed == 0 else 0.0
+            figures[f"precision_{side}"] = absent + (right / (right + wrong) if right else 0.0)
+            figures[f"recall_{side}"] = _share(right, right + missed)
+            figures[f"f1_{side}"] = absent + _share(2 * right, 2 * right + missed + wrong)
+        return figures
+
+
+class Ranking(NamedTuple):
+    """The positives and negatives at or above each distinct score, from the highest down."""
+
+    positives: Floats
+    negatives: Floats
+
+    @property
+    def precision(self) -> Floats:
+        return self.positives / (self.positives + self.negatives)
+
+    @property
+    def recall(self) -> Floats:
+        return self.positives / float(self.positives[-1])
+
+    def figures(self) -> dict[str, float]:
+        if not (len(self.positives) and self.positives[-1] and self.negatives[-1]):
+            return dict.fromkeys(("auc", "break_even", "max_f1"), np.nan)
+        found, alarms = np.append(0, self.positives), np.append(0, self.negatives)
+        total = found[-1]
+        return {
+            "auc": float(np.trapezoid(found, alarms) / (total * alarms[-1])),
+            # Precision equals recall when as many are flagged as are positive.
+            "break_even": float(np.interp(total, found + alarms, found) / total),
+            "max_f1": float(np.max(2 * found / (found + alarms + total))),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One verdict on each row. `flagged` is 0 or 1, or the chance of a 1 for a guess."""
+
+    truth: Flags
+    flagged: Floats
+    scores: Floats
+
+    def confusion(self, weights: Floats | float = 1.0) -> Confusion:
+        positive, negative = weights * self.truth, weights * ~self.truth
+        return Confusion(
+            *(
+                float(np.sum(side * verdict))
+                for side in (positive, negative)
+                for verdict in (self.flagged, 1 - self.flagged)
+            )
+        )
+
+    def ranking(self, weights: Floats | float = 1.0) -> Ranking:
+        positives = np.bincount(self._ranks, weights * self.truth)
+        negatives = np.bincount(self._ranks, weights * ~self.truth)
+        met = positives + negatives > 0
+        return Ranking(positives[met].cumsum(), negatives[met].cumsum())
+
+    def figures(self, weights: Floats | float = 1.0) -> dict[str, float]:
+        return self.confusion(weights).figures() | self.ranking(weights).figures()
+
+    def measurement(self, design: str) -> Measurement:
+        """The main figures, for a model's card."""
+        figures = self.figures()
+        main = {name: round(figures[name], 3) for name in ("balanced_accuracy", "auc")}
+        return Measurement(design, len(self.truth), main)
+
+    def subset(self, rows: Indices) -> "Predictions":
+        return Predictions(self.truth[rows], self.flagged[rows], self.scores[rows])
+
+    @cached_property
+    def _ranks(self) -> Indices:
+        return np.unique(-self.scores, return_inverse=True)[1]
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """A figure with its 95% interval. None where the rows cannot give it."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+
+
+def baselines(truth: Flags) -> dict[str, Predictions]:
+    """Guesses that ignore the text. Their figures are expectations, not one draw."""
+    share = float(truth.mean())
+    chances = {"majority": float(share >= 0.5), "random": 0.5, "weighted random": share}
+    return {
+        name: Predictions(truth, np.full(len(truth), chance), np.zeros(len(truth)))
+        for name, chance in chances.items()
+    }
+
+
+def mean_figures(repeats: Sequence[Predictions]) -> dict[str, Estimate]:
+    """Each figure's mean over the repeats, with no interval."""
+    each = [repeat.figures() for repeat in repeats]
+    means = {name: float(np.mean([figures[name] for figures in each])) for name in each[0]}
+    return {name: Estimate(None if np.isnan(mean) else mean) for name, mean in means.items()}
+
+
+def estimates(
+    repeats: Sequence[Predictions], groups: Indices, seed: int = 0
+) -> dict[str, Estimate]:
+    """Each figure's mean over the repeats, with a percentile bootstrap interval.
+
+    Whole groups are resampled, since their rows are not independent. The resamples take turns
+    with the repeats, so an interval also holds the luck of the folds.
+    """
+    chance = np.random.default_rng(seed)
+    members = np.unique(groups, return_inverse=True)[1]
+    count = int(members.max()) + 1
+    means = mean_figures(repeats)
+    if count < 2:
+        return means
+    draws = []
+    for turn in range(RESAMPLES):
+        times = np.bincount(chance.integers(count, size=count), minlength=count)
+        draws.append(repeats[turn % len(repeats)].figures(times[members].astype(float)))
+
+    def with_interval(name: str, value: float | None) -> Estimate:
+        if value is None:
+            return Estimate(None)
+        low, high = np.nanpercentile([draw[name] for draw in draws], [2.5, 97.5])
+        return Estimate(value, float(low), float(high))
+
+    return {name: with_interval(name, mean.value) for name, mean in means.items()}
+
+
+def _share(part: float, whole: float) -> float:
+    return part / whole if whole else np.nan

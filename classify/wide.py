@@ -1,0 +1,94 @@
+"""The default method: the paper's recipe (DF, probability ratio, SVM) on wide terms."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.svm import LinearSVC
+
+from ugcmill.classify.estimator import Examples, TextClassifier, balanced, calibrate
+from ugcmill.classify.linear import LinearScorer
+from ugcmill.classify.model import Flags, Floats, Indices
+from ugcmill.classify.ngrams import BATCH, present_terms, readable
+from ugcmill.classify.selection import TermCounts, normalised_ratio, probability_ratio
+
+PRIOR_DOCUMENTS = 2.0  # keeps the ratio of a rare term from being extreme
+USUAL_SLOPE = 3.0  # log-odds for one unit of an SVM's margin
+
+
+class WideClassifier(TextClassifier):
+    """A linear SVM over n-grams of characters, words and word shapes, with calibrated scores.
+
+    A term is kept if it is in the share `min_df` of the texts (and in two at least), and its
+    normalised PR reaches `min_pr`. Both labels weigh the same, so 0.5 suits balanced accuracy.
+    With `start`, a trained model, the new SVM counts only as far as held-out rows show it helps.
+    """
+
+    def __init__(
+        self,
+        min_df: float = 0.0002,
+        min_pr: float = 0.2,
+        cost: float = 0.3,
+        start: LinearScorer | None = None,
+    ) -> None:
+        self.min_df, self.min_pr, self.cost, self.start = min_df, min_pr, cost, start
+
+    def learn(self, examples: Examples, weights: Floats) -> LinearScorer:
+        terms, matrix, lengths = term_matrix(examples.texts)
+        truth = examples.truth
+
+        def left_out_margins(train: Indices, left_out: Indices) -> Floats:
+            slopes, bias = self._svm(matrix[train], lengths[train], truth[train], weights[train])
+            margins: Floats = matrix[left_out] @ slopes / lengths[left_out] + bias
+            return margins
+
+        slopes, bias = self._svm(matrix, lengths, truth, weights)
+        parts = [LinearScorer.of(terms, slopes, bias)]
+        scores, expected = [examples.out_of_fold(left_out_margins)], [USUAL_SLOPE]
+        if self.start:
+            parts.append(self.start)
+            scores.append(self.start.log_odds(examples.texts))
+            expected = [0.0, 1.0]
+        return LinearScorer.sum(
+            parts, *calibrate(scores, truth, balanced(truth, weights), expected)
+        )
+
+    def _svm(
+        self, matrix: Any, lengths: Floats, truth: Flags, weights: Floats
+    ) -> tuple[Floats, float]:
+        """A weight for every column, 0 where the term is not selected, and the bias."""
+        weights = balanced(truth, weights)
+        documents = np.bincount(matrix.indices, minlength=matrix.shape[1])
+        counts = TermCounts.of(matrix, truth, weights).smoothed(PRIOR_DOCUMENTS)
+        kept = (documents >= max(2, self.min_df * len(truth))) & (
+            normalised_ratio(counts) >= self.min_pr
+        )
+        slopes = np.zeros(matrix.shape[1])
+        if not kept.any():
+            return slopes, 0.0
+        # Rare and one-sided terms are stretched, so that the SVM leans on them sooner.
+        idf = 1 + np.log(len(truth) / documents[kept])
+        stretch = idf * np.sqrt(np.abs(np.log(probability_ratio(counts)[kept])))
+        features = matrix[:, kept]
+        features.data = stretch[features.indices] / np.repeat(lengths, np.diff(features.indptr))
+        norm = np.sqrt(features.data @ features.data / len(truth))
+        features.data /= norm
+        svm = LinearSVC(C=self.cost, dual=True, tol=0.01, random_state=0)
+        svm.fit(features, truth, sample_weight=weights)
+        slopes[kept] = svm.coef_[0] * stretch / norm
+        return slopes, float(svm.intercept_[0])
+
+
+def term_matrix(texts: Sequence[str]) -> tuple[Indices, Any, Floats]:
+    """The terms in more than one text, their presence matrix, and each text's vector length."""
+    found = [
+        present_terms([readable(text) for text in texts[start : start + BATCH]])
+        for start in range(0, len(texts), BATCH)
+    ]
+    sizes = np.concatenate([np.bincount(rows) for rows, _ in found])
+    ids = np.concatenate([ids for _, ids in found]).astype(np.int32)
+    ends = np.append(0, sizes).cumsum(dtype=np.int32)
+    terms = np.flatnonzero(np.bincount(ids) > 1)
+    matrix = csr_array((np.ones(len(ids), dtype=np.float32), ids, ends))
+    return terms, matrix[:, terms], np.sqrt(sizes)

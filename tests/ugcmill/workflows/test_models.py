@@ -1,0 +1,152 @@
+from dataclasses import replace
+
+import pytest
+
+from tests.classify import voices
+from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.report.evaluation_page import evaluation_html
+from ugcmill.workflows.evaluation import Design, evaluate
+from ugcmill.workflows.examples import Data, read_labelled
+from ugcmill.workflows.models import train
+from ugcmill.workflows.prediction import predict
+
+QUICK = Design(folds=2, repeats=1)
+
+
+@pytest.fixture
+def table(tmp_path):
+    """Write the made-up rows, each changed by `change`."""
+
+    def write(change=lambda row: {}, count=60, seed=0):
+        rows = (row | change(row) for row in voices.rows(count, seed))
+        return Data(voices.write(tmp_path / f"labels{seed}.csv", rows))
+
+    return write
+
+
+def relabel(ugc, editorial):
+    return lambda row: {"label": ugc if row["label"] == "ugc" else editorial}
+
+
+@pytest.mark.parametrize(
+    ("common", "rare", "sides"),
+    [
+        ("UGC.", "Editorial", ("ugc", "editorial")),
+        ("1.0", "0.0", ("1", "0")),
+        ("FALSE", "TRUE", ("true", "false")),
+        ("insult", "not insult", ("insult", "not insult")),
+        ("ham", "spam", ("spam", "ham")),
+    ],
+)
+def test_which_label_is_positive(table, common, rare, sides):
+    labelled = read_labelled(table(relabel(common, rare)))
+    assert (labelled.positive, labelled.negative) == sides
+
+
+def test_a_third_label_is_a_question_for_the_user(table):
+    data = table(lambda row: {"label": "ucg"} if row["id"] == "r4" else {})
+    with pytest.raises(UgcmillError, match=r'row 6: "ucg" is one of 3 labels.*--positive'):
+        read_labelled(data)
+    assert read_labelled(replace(data, positive="Editorial")).negative == "not editorial"
+
+
+def test_rows_without_a_label_are_counted(table):
+    labelled = read_labelled(table(lambda row: {"label": ""} if row["group"] == "g0" else {}))
+    assert labelled.notes == ["Left out 2 of 60 rows that lack a text or a label."]
+
+
+def test_copies_of_a_text_share_a_fold(table):
+    data = table(lambda row: {"group": "", "text": row["label"].upper() + " " * len(row["id"])})
+    assert len(set(read_labelled(data).examples().groups)) == 2
+
+
+def test_the_paper_is_four_methods(table):
+    found = evaluate("paper", table(), QUICK)
+    assert [result.name for result in found.results] == ["at-linear", "at-rbf", "dft", "dfpr"]
+    assert [result.name for result in found.baselines] == ["majority", "random", "weighted random"]
+
+
+def test_ugc_is_the_method_with_the_shipped_model_beside_it(table):
+    method, model = evaluate("ugc", table(), QUICK).results
+    assert (method.name, model.name[:10]) == ("ugc", "model ugc@")
+    assert [result.name for result in evaluate("ugc", table(), shipped=True).results] == [
+        model.name
+    ]
+    assert len(evaluate("ugc", table(relabel("ham", "spam")), QUICK).results) == 1
+
+
+def test_a_model_is_not_judged_on_labels_it_does_not_know(table):
+    with pytest.raises(UgcmillError, match='no label "ugc"'):
+        evaluate("ugc", table(relabel("ham", "spam")), shipped=True)
+
+
+def test_a_frozen_test_set_is_never_trained_on(table):
+    opposite = table(relabel("editorial", "ugc"), count=30, seed=1)
+    found = evaluate("dfpr", table(), Design(test=opposite.source))
+    assert (found.rows, found.results[0].figures["accuracy"].value) == (30, 0)
+    overlapping = read_labelled(table(), test=voices.write(opposite.source, voices.rows(9)))
+    assert len(overlapping.part(test=False).items) == 51
+
+
+def test_figures_by_any_column(table):
+    data = table(lambda row: {"Site": "a" if int(row["id"][1:]) < 45 else "b", "lang": "de-AT"})
+    by = evaluate("ugc", data, by=["site", "lang", "length"], shipped=True).results[0].by
+    assert {column: [(s.value, s.rows) for s in slices] for column, slices in by.items()} == {
+        "site": [("a", 45), ("b", 15)],
+        "lang": [("de", 60)],
+        "length": [("under 150", 60)],
+    }
+    with pytest.raises(UgcmillError, match='no column "genre"'):
+        evaluate("ugc", data, by=["genre"])
+
+
+def test_too_few_groups_names_the_column(table):
+    with pytest.raises(UgcmillError, match=r'only 1 distinct group\(s\) of the column "label"'):
+        evaluate("ugc", replace(table(), group_column="label"))
+
+
+def test_a_trained_model_has_a_card_and_owns_up_to_its_training_rows(table, tmp_path):
+    output = tmp_path / "new" / "mine.model"
+    card = train("ugc", table(lambda row: {"lang": "nl"}), output, start_from="ugc").model.card
+    assert {"nl", "de"} <= set(card.languages)
+    assert (card.sources[0].name, card.sources[0].rows) == ("labels0.csv", 60)
+    assert card.quality[0].figures["auc"] == 1
+    assert "flatter" in evaluate(str(output), table()).notes[0]
+    assert not evaluate(str(output), table(seed=1)).notes
+
+
+@pytest.mark.parametrize(
+    ("method", "options", "message"),
+    [("svm", {}, "no method svm"), ("dfpr", {"start_from": "ugc"}, "cannot start from")],
+)
+def test_wrong_calls(table, tmp_path, method, options, message):
+    with pytest.raises(UsageError, match=message):
+        train(method, table(), tmp_path / "m.model", **options)
+
+
+def test_the_table_is_not_overwritten(table):
+    data = table()
+    with pytest.raises(UsageError, match="--output"):
+        train("ugc", data, data.source)
+
+
+def test_predict_answers_every_row_and_warns_of_other_languages(tmp_path):
+    rows = [
+        {"text": voices.POST, "lang": "en"},
+        {"text": "", "lang": "en"},
+        {"text": "Habari", "lang": "sw"},
+    ]
+    found = predict("ugc", voices.write(tmp_path / "posts.csv", rows))
+    assert [(each.id, each.label) for each in found.predictions[:2]] == [("1", "ugc"), ("2", None)]
+    assert "(sw)" in found.notes[0] and "1 of 3 rows have no text" in found.notes[1]
+
+
+def test_the_page_shows_mistakes_as_masked_text(table):
+    text = "<script>alert(1)</script> lol i love my phone!! ann@example.com"
+    data = table(lambda row: {"text": text} if row["id"] == "r0" else {})
+    found = evaluate("ugc", data, QUICK, learning_curves=True)
+    page = evaluation_html(found)
+    assert [mistake.id for mistake in found.mistakes] == ["r0"]
+    assert "&lt;script&gt;alert(1)" in page and "<script" not in page
+    assert "ann@example.com" not in page
+    assert page.count("data:image/svg+xml") == 2

@@ -1,0 +1,30 @@
+"""An evaluation as one HTML file that needs nothing else."""
+
+import secrets
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ugcmill.classify.evaluation import Evaluation
+from ugcmill.report import evaluation as tables
+from ugcmill.report.charts import learning_chart, precision_recall_chart
+from ugcmill.storage.privacy import Mask
+
+
+def evaluation_html(evaluation: Evaluation) -> str:
+    templates = Environment(
+        loader=PackageLoader("ugcmill.report"), autoescape=True, undefined=StrictUndefined
+    )
+    curves = evaluation.learning_curves
+    return templates.get_template("evaluation.html").render(
+        evaluation=evaluation,
+        summary=tables.summary(evaluation),
+        about_intervals=tables.INTERVALS,
+        comparison=tables.comparison(evaluation),
+        intervals=tables.intervals(evaluation),
+        breakdowns=tables.breakdowns(evaluation),
+        precision_recall=precision_recall_chart(
+            evaluation.results, evaluation.positives / evaluation.rows
+        ),
+        learning=learning_chart(curves) if curves else None,
+        masked=Mask(secrets.token_bytes()).text,  # the page is for handing on
+    )

@@ -1,0 +1,36 @@
+"""A model's card in words."""
+
+from ugcmill.classify.model import Model
+
+_FIGURES = {"auc": "AUC"}
+
+
+def card_text(model: Model, *, brief: bool = False) -> str:
+    """With `brief`, only the first source: the one that a user has just trained on."""
+    card = model.card
+    sources = [
+        "; ".join(filter(None, [f"{each.name}: {each.rows:,} rows", each.credit, each.licence]))
+        for each in card.sources[: 1 if brief else None]
+    ]
+    quality = [
+        f"{each.on} ({each.rows:,} rows): "
+        + ", ".join(
+            f"{_FIGURES.get(name, name.replace('_', ' '))} {value:.3f}"
+            for name, value in each.figures.items()
+        )
+        for each in card.quality
+    ]
+    fields = {
+        "Model": [model.id],
+        "Method": [card.method],
+        "Labels": [f'"{card.positive}" from a score of 0.5, else "{card.negative}"'],
+        "Languages": [", ".join(card.languages) or "unknown"],
+        "Licence": [card.licence or "not stated"],
+        "Quality": quality or ["not measured"],
+        "Data": sources,
+    }
+    return "\n".join(
+        f"{'' if at else name:<11}{line}"
+        for name, lines in fields.items()
+        for at, line in enumerate(lines)
+    )

@@ -1,0 +1,224 @@
+"""Labelled texts from a table or a gold set, made ready for training and evaluation."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from ugcmill.classify.estimator import Examples, numbered
+from ugcmill.classify.model import Card, Indices
+from ugcmill.core.errors import UgcmillError
+from ugcmill.storage.tables import column_key, read_table
+from ugcmill.workflows.prediction import language, row_ids
+
+GROUP_COLUMNS = ("group", "thread_id")
+LENGTHS = {150: "under 150", 400: "150 to 399", 1000: "400 to 999", np.inf: "1,000 or more"}
+MAX_SLICES = 30
+MIN_LANGUAGE_ROWS = 5  # of each label, for a model to claim a language
+
+_YES = {"ugc", "1", "true", "yes", "y", "positive", "ja", "wahr"}
+_NO = re.compile(r"editorial|0|-1|false|no|n|negative|nein|falsch|none|other|(not|non|no)[ _-].+")
+
+
+@dataclass(frozen=True, slots=True)
+class Data:
+    """Where labelled texts are: a table, or the name of a gold set in a corpus."""
+
+    source: str | Path
+    corpus: Path = Path("corpus")
+    question: str | None = None  # of a gold set's codebook
+    text_column: str = "text"
+    label_column: str = "label"
+    group_column: str | None = None
+    positive: str | None = None  # the label that a high score means
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    id: str
+    text: str
+    label: str
+    group: str
+    where: str  # for messages
+    cells: Mapping[str, str]
+    test: bool = False  # never trained on
+
+    @property
+    def lang(self) -> str:
+        return language(self.cells.get("lang", ""), self.text)
+
+
+@dataclass(frozen=True, slots=True)
+class Labelled:
+    name: str
+    items: list[Item]
+    positive: str
+    negative: str
+    grouped_by: str | None
+    notes: list[str] = field(default_factory=list)
+
+    def examples(self) -> Examples:
+        return Examples(
+            [item.text for item in self.items],
+            np.array([item.label == self.positive for item in self.items], dtype=bool),
+            numbered(item.group or fingerprint(item.text) for item in self.items),
+        )
+
+    def part(self, *, test: bool) -> "Labelled":
+        """The test part, or the rest. It must hold both labels."""
+        items = [item for item in self.items if item.test == test]
+        for label, truth in ((self.positive, True), (self.negative, False)):
+            if not any((item.label == self.positive) == truth for item in items):
+                raise UgcmillError(
+                    f"The {'test' if test else 'training'} part of {self.name} has only one "
+                    f'class: no row is labelled "{label}". Label more rows.'
+                )
+        return replace(self, items=items)
+
+    def languages(self) -> list[str]:
+        """Those with enough rows of both labels; failing that, the commonest."""
+        counts = Counter((item.lang, item.label == self.positive) for item in self.items)
+        met = [lang for (lang, _), _ in counts.most_common() if lang]
+        known = {m for m in met if min(counts[m, True], counts[m, False]) >= MIN_LANGUAGE_ROWS}
+        return sorted(known or met[:1])
+
+    def slices(self, column: str) -> dict[str, Indices]:
+        """The rows with each value in a column. `lang` and `length` need no column."""
+        key = {"language": "lang"}.get(column_key(column), column_key(column))
+        columns = dict.fromkeys(name for item in self.items for name in item.cells)
+        rows = defaultdict(list)
+        for row, item in enumerate(self.items):
+            if key == "length":
+                value = next(name for limit, name in LENGTHS.items() if len(item.text) < limit)
+            else:
+                value = item.lang if key == "lang" else item.cells.get(key, "")
+            rows[value or "(empty)"].append(row)
+        if key == "length":
+            return {name: np.array(rows[name]) for name in LENGTHS.values() if name in rows}
+        if key != "lang" and key not in columns:
+            raise UgcmillError(
+                f'{self.name} has no column "{column}". '
+                f"--by takes: {', '.join({'lang': None, 'length': None} | columns)}."
+            )
+        common = sorted(rows, key=lambda value: (-len(rows[value]), value))
+        parts = {value: np.array(rows[value]) for value in common[:MAX_SLICES]}
+        if rest := [row for value in common[MAX_SLICES:] for row in rows[value]]:
+            parts["(others)"] = np.array(rest)
+        return parts
+
+
+def read_labelled(data: Data, *, card: Card | None = None, test: Path | None = None) -> Labelled:
+    """The rows that have a text and a label. `test` is a table that becomes the test part.
+
+    With the `card` of a model, the labels are matched to that model's.
+    """
+    name, notes = str(data.source), []
+    is_file = Path(name).is_file() or Path(name).suffix or Path(name).name != name
+    items, grouped_by = _table_items(Path(name), data) if is_file else _gold_items(data)
+    if test:
+        tested = [replace(item, test=True) for item in _table_items(test, data)[0]]
+        items = [item for item in items if not item.test] + tested
+        name = f"{name} and {test}"
+    usable = [item for item in items if item.text and item.label]
+    if skipped := len(items) - len(usable):
+        notes.append(f"Left out {skipped:,} of {len(items):,} rows that lack a text or a label.")
+    tested_texts = {fingerprint(item.text) for item in usable if item.test}
+    items = [item for item in usable if item.test or fingerprint(item.text) not in tested_texts]
+    if leaked := len(usable) - len(items):
+        notes.append(f"Left out {leaked:,} training rows whose text is also in the test part.")
+    positive, negative = _sides(name, items, data.positive, card)
+    return Labelled(name, items, positive, negative, grouped_by, notes)
+
+
+def fingerprint(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def label_key(label: str) -> str:
+    """A label however it was typed or saved: "UGC." is `ugc`, and "1.0" is `1`."""
+    plain = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return re.sub(r"(?<=\d)[.,]0+$|\.$", "", plain)
+
+
+def _table_items(path: Path, data: Data) -> tuple[list[Item], str | None]:
+    named = [data.text_column, data.label_column, data.group_column]
+    table = read_table(path, [column for column in named if column])
+    group = data.group_column or next(filter(table.has, GROUP_COLUMNS), None)
+    items = [
+        Item(
+            id=id,
+            text=row[data.text_column],
+            label=label_key(row[data.label_column]),
+            group=row[group] if group else "",
+            where=table.where(row),
+            cells=row.cells,
+        )
+        for id, row in zip(row_ids(table.rows), table.rows, strict=True)
+    ]
+    return items, group
+
+
+def _gold_items(data: Data) -> tuple[list[Item], str | None]:
+    from ugcmill.workflows.gold_labels import gold_examples  # a table needs no database
+
+    name = str(data.source)
+    if not data.corpus.is_dir():
+        raise UgcmillError(
+            f"There is no table {name}, and no corpus at {data.corpus} to hold a gold set of that "
+            "name. Check the name, or give the folder with --corpus."
+        )
+    items = [
+        Item(
+            id=example.id,
+            text=example.text,
+            label=label_key(example.label),
+            group=example.group or "",
+            where=f"{name}, item {example.id}",
+            cells={"lang": example.lang or "", "group": example.group or ""},
+            test=example.test,
+        )
+        for example in gold_examples(data.corpus, name, data.question)
+    ]
+    return items, "group" if any(item.group for item in items) else None
+
+
+def _sides(
+    name: str, items: Sequence[Item], chosen: str | None, card: Card | None
+) -> tuple[str, str]:
+    """The positive label, and a name for all the others."""
+    counts = Counter(item.label for item in items)
+    labels = [label for label, _ in counts.most_common()]
+    listed = ", ".join(f'"{label[:30]}" ({counts[label]:,})' for label in labels[:8])
+    if not labels:
+        raise UgcmillError(f"{name} has no row with both a text and a label. Label some rows.")
+    if len(labels) == 1:
+        raise UgcmillError(f"{name} has only one class: {listed}. Add rows with another label.")
+    if chosen is None and len(labels) > 2:
+        rarest = next(item for item in items if item.label == labels[-1])
+        raise UgcmillError(
+            f'{rarest.where}: "{rarest.label[:30]}" is one of {len(labels)} labels: {listed}. '
+            "Correct the stray ones, or set one against the rest with --positive."
+        )
+    positive = label_key(chosen) if chosen else _likely_positive(labels, card)
+    if positive not in labels:
+        raise UgcmillError(
+            f'{name} has no label "{positive}", only {listed}. Name one of them with --positive.'
+        )
+    others = [label for label in labels if label != positive]
+    return positive, others[0] if len(others) == 1 else f"not {positive}"
+
+
+def _likely_positive(labels: list[str], card: Card | None) -> str:
+    """Of two labels, the commoner first."""
+    common, rare = labels
+    if card and card.positive in labels:
+        return card.positive
+    for label, other in ((rare, common), (common, rare)):
+        plain = label in _YES or _NO.fullmatch(other)
+        if plain and (card is None or card.negative == other or label in _YES - {"ugc"}):
+            return label
+    return card.positive if card else rare

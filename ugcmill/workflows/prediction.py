@@ -1,0 +1,86 @@
+"""Apply a model to a table. This needs no scikit-learn, so it starts quickly."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from ugcmill.classify.model import Model, probability
+from ugcmill.classify.modelfile import load_model
+from ugcmill.core.language import block_language
+from ugcmill.storage.tables import Row, read_table
+
+EXPLAINED_TERMS = 10
+LANGUAGE_SAMPLE = 200  # rows
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    """A row with no text has no label and no score."""
+
+    id: str
+    label: str | None
+    score: float | None
+    model: str
+    terms: dict[str, float] | None = None  # what each adds to the log-odds, the weightiest first
+
+
+@dataclass(frozen=True, slots=True)
+class Predicted:
+    predictions: list[Prediction]
+    notes: list[str]
+
+
+def predict(
+    model: str | Path,
+    table: Path,
+    *,
+    text_column: str = "text",
+    id_column: str | None = None,
+    explain: bool = False,
+) -> Predicted:
+    """A prediction for every row of the table, in order."""
+    loaded = load_model(model)
+    rows = read_table(table, [text_column, id_column] if id_column else [text_column]).rows
+    texts = [row[text_column] for row in rows]
+    scores = probability(loaded.scorer.log_odds(texts)).round(4).tolist()
+
+    def prediction(id: str, text: str, score: float) -> Prediction:
+        if not text:
+            return Prediction(id, None, None, loaded.id)
+        label = loaded.card.positive if score >= 0.5 else loaded.card.negative
+        return Prediction(id, label, score, loaded.id, _terms(loaded, text) if explain else None)
+
+    ids = row_ids(rows, id_column or "id")
+    notes = _foreign_languages(loaded, rows, text_column)
+    if blank := texts.count(""):
+        notes.append(f"{blank:,} of {len(rows):,} rows have no text, and so no label.")
+    return Predicted(list(map(prediction, ids, texts, scores)), notes)
+
+
+def row_ids(rows: list[Row], column: str = "id") -> list[str]:
+    """A row without an id is known by its place among the rows, from 1."""
+    return [row[column] or str(place) for place, row in enumerate(rows, 1)]
+
+
+def language(declared: str, text: str) -> str:
+    """The code in a cell such as "de-AT", or else the language that the text seems to be in."""
+    code = declared.lower().replace("_", "-").partition("-")[0]
+    return code if len(code) == 2 else block_language(text) or ""
+
+
+def _terms(model: Model, text: str) -> dict[str, float]:
+    ranked = sorted(model.scorer.explain(text).items(), key=lambda term: -abs(term[1]))
+    return {term: round(weight, 3) for term, weight in ranked[:EXPLAINED_TERMS]}
+
+
+def _foreign_languages(model: Model, rows: list[Row], text_column: str) -> list[str]:
+    sample = rows[:: len(rows) // LANGUAGE_SAMPLE + 1]
+    met = Counter(language(row["lang"], row[text_column]) for row in sample)
+    foreign = [lang for lang, _ in met.most_common() if lang and lang not in model.card.languages]
+    share = sum(met[lang] for lang in foreign) / max(len(sample), 1)
+    if share < 0.05:  # no more than misjudged short texts explain
+        return []
+    return [
+        f"About {share:.0%} of the rows are in a language that {model.card.name} was not trained "
+        f"on ({', '.join(foreign[:5])}). Do not rely on their scores."
+    ]
