@@ -3,6 +3,7 @@
 import difflib
 import re
 import tomllib
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
@@ -32,8 +33,9 @@ _SYNONYMS = {"true": "yes", "y": "yes", "false": "no", "n": "no"}
 
 
 def label_key(label: str) -> str:
-    """A label however a person or a spreadsheet wrote it: "Yes " is "yes", and "+2.0" is "2"."""
-    key = " ".join(label.removeprefix("'").replace("\u2212", "-").casefold().split())
+    """A label however a person or a spreadsheet wrote it: "Yes." is "yes", and "+2.0" is "2"."""
+    plain = unicodedata.normalize("NFKC", label).removeprefix("'").replace("\u2212", "-")
+    key = " ".join(plain.casefold().split()).removesuffix(".")
     number = re.fullmatch(r"(?:\+|(-))?(\d+)(?:[.,]0{1,2})?", key)
     return (number[1] or "") + number[2] if number else key
 

@@ -95,10 +95,11 @@ def _entries(table: Table, codebook: Codebook, problems: list[str]) -> Iterator[
         annotator = row["annotator"]  # in Label Studio's CSV and JSON-MIN
         yield _Entry(
             table.where(row),
-            row["item"] or row["task"] or row["id"],
+            row["item"] or row["task"] or ("" if annotator else row["id"]),  # not its numbering
             row["rater"] or row["worker"] or (annotator and label_studio.rater_name(annotator)),
             typed_answers(row, codebook),
             row["note"],
+            text=row["text"] if annotator and not row["item"] else "",
             channel=Channel.LABEL_STUDIO if annotator else Channel.TABLE,
         )
 

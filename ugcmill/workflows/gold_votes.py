@@ -12,6 +12,7 @@ from ugcmill.storage.gold.records import Method, Rules
 from ugcmill.storage.tables import read_table
 
 MAX_LABELS = 1000
+GAPS = ("", "NA", "#N/A", "NaN")  # as people, R, Excel and NumPy write a missing label
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +39,7 @@ def read_votes(path: Path) -> VoteTable:
     tasks: dict[str, None] = {}
     cast: dict[tuple[str, str], str] = {}
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
-    repeats = []
+    gaps, repeats = [], []
     for row in table.rows:
         task, worker, label = row["task"], row["worker"], row["label"]
         if not task or (label and not worker):
@@ -49,13 +50,15 @@ def read_votes(path: Path) -> VoteTable:
         if label_key(row["gold_question"]) == "true":
             continue
         tasks[task] = None
-        if not label or label_key(row["counted"]) == "false":
+        if label_key(row["counted"]) == "false":
             continue
-        if (task, worker) in cast:
+        if label in GAPS:
+            gaps.append(row.number)
+        elif (task, worker) in cast:
             repeats.append(row.number)
-            continue
-        cast[task, worker] = key = label_key(label)
-        spellings[key][label] += 1
+        else:
+            cast[task, worker] = key = label_key(label)
+            spellings[key][label] += 1
     if not cast:
         raise UgcmillError(f"{path} holds no votes. Each row needs a task, a worker and a label.")
     if len(spellings) > MAX_LABELS:
@@ -68,10 +71,11 @@ def read_votes(path: Path) -> VoteTable:
         for other in written
         if other != usual[key]
     ]
-    if repeats:
-        remarks.append(
-            f"Kept only a worker's first vote on a task: {len(repeats):,} left out, "
-            f"the first in row {repeats[0]}."
-        )
+    left_out = {"an empty or NA label": gaps, "a worker's second vote on a task": repeats}
+    remarks += [
+        f"Rows left out for {reason}: {len(rows):,}, the first in row {rows[0]}."
+        for reason, rows in left_out.items()
+        if rows
+    ]
     ballots = [Ballot(task, worker, usual[key]) for (task, worker), key in cast.items()]
     return VoteTable(list(tasks), ballots, remarks)

@@ -64,7 +64,7 @@ def test_a_damaged_codebook_is_read_or_refused_in_one_line(at, cut, typo):
         assert len(codebook.questions[0].labels) >= 2
 
 
-@pytest.mark.parametrize("typed", ["-2", "'-2", "−2", "-2.0", "-2,00", " very NEGATIVE"])
+@pytest.mark.parametrize("typed", ["-2", "'-2", "−2", "-2.0", "-2,00", "－２", " very NEGATIVE."])
 def test_labels_are_read_as_people_and_spreadsheets_write_them(typed):
     assert VALENCE.read({"valence": typed}) == {"valence": "-2"}
 

@@ -13,6 +13,7 @@ tie,b,2
 tie,b,-1
 =1+1,a,2
 unrated,a,
+unrated,b,NA
 """
 
 
@@ -21,7 +22,8 @@ def test_a_table_of_votes_needs_no_corpus(ugcmill, tmp_path):
     done = ugcmill("gold", "resolve", "votes.csv")
     assert done.stdout == "task,label\n007,-1\ntie,\n'=1+1,2\nunrated,\n"
     assert 'Read "-1.0" as "-1"' in done.stderr
-    assert "the first in row 7" in done.stderr
+    assert "second vote on a task: 1, the first in row 7" in done.stderr
+    assert "NA label: 2, the first in row 9" in done.stderr
     weighed = read_csv(ugcmill("gold", "resolve", "votes.csv", "--method", "dawid-skene").stdout)
     assert weighed[0] == {"task": "007", "label": "-1"}
     figures = json.loads(ugcmill("gold", "status", "votes.csv", "--json").stdout)

@@ -149,6 +149,13 @@ def test_a_project_begun_in_label_studio_is_matched_by_text(corpus, tmp_path):
     assert answers(corpus) == [("Ann", "ugc")]
 
 
+def test_label_studio_task_numbers_are_not_taken_for_our_ids(corpus, tmp_path):
+    make_set(corpus, [{"id": 1, "text": "Other"}, {"id": 2, "text": "Nice kettle"}], votes=1)
+    row = {"annotator": 3, "id": 1, "text": "Nice kettle", "ugc": "ugc"}
+    import_votes(corpus, "s", [write_table(tmp_path / "export.csv", [row])])
+    assert set_labels(corpus, "s", None, None, None) == {"1": None, "2": "ugc"}
+
+
 @pytest.fixture
 def rated(corpus):
     rows = [{"id": "a", "text": "=bad, says jo@example.org"}, {"id": "b", "text": "Fine"}]
