@@ -13,6 +13,7 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from ugcmill.crawler.extract import names
+from ugcmill.crawler.extract.found import Post
 from ugcmill.crawler.extract.outline import Node, Outline
 from ugcmill.crawler.extract.text import BLOCK_TAGS, squeeze
 
@@ -32,13 +33,18 @@ class Paragraph(NamedTuple):
     is_heading: bool = False
 
 
-def read_paragraphs(outline: Outline, posts: Collection[Node]) -> list[Paragraph]:
+def read_paragraphs(
+    outline: Outline, parts: Collection[Node], posts: list[Post]
+) -> list[Paragraph]:
     """The main text of what is left without the posts."""
     from trafilatura import bare_extraction
 
-    found = bare_extraction(_excerpt(outline, set(posts)), fast=True, include_comments=False)
+    found = bare_extraction(_excerpt(outline, set(parts)), fast=True, include_comments=False)
     body = getattr(found, "body", None)
-    return [] if body is None else list(_paragraphs(body))
+    # A post that was read from JSON is still in the tree.
+    said = {squeeze(line) for post in posts for line in post.text.split("\n") if len(line) > 30}
+    paragraphs = [] if body is None else _paragraphs(body)
+    return [paragraph for paragraph in paragraphs if squeeze(paragraph.text) not in said]
 
 
 def _prose(outline: Outline, posts: set[Node]) -> Counter[Node]:

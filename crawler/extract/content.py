@@ -7,7 +7,7 @@ from ugcmill.crawler.extract.dates import Calendar, read_date, read_dates
 from ugcmill.crawler.extract.document import Document
 from ugcmill.crawler.extract.found import Content
 from ugcmill.crawler.extract.heading import read_credit, read_meta, read_title
-from ugcmill.crawler.extract.outline import Outline
+from ugcmill.crawler.extract.outline import strip_unread
 from ugcmill.crawler.extract.posts.thread import find_posts
 from ugcmill.crawler.extract.schema import is_linked_data, read_items
 
@@ -18,13 +18,13 @@ def read_content(document: Document, selectors: Selectors | None = None) -> Cont
     scripts = list(tree.iter("script"))
     items = read_items(scripts)
     sources = [script.text for script in scripts if script.text and not is_linked_data(script)]
-    outline = Outline(tree)
+    strip_unread(tree)
     meta = read_meta(tree)
     content = Content(title=read_title(tree, meta))
-    thread = find_posts(document, outline, items, sources, selectors)
+    thread = find_posts(document, items, sources, selectors)
     content.posts, content.platform = thread.posts, thread.platform
-    if not thread.is_whole_page:
-        content.passages = list(cut(read_paragraphs(outline, thread.parts)))
+    if thread.rest:
+        content.passages = list(cut(read_paragraphs(thread.rest, thread.parts, thread.posts)))
     declared = document.declared_lang
     content.lang = page_language(_sample(content), declared and declared.partition("-")[0])
     # A region says whether 03/04 is in March, but only if the page is in that language at all.

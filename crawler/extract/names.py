@@ -34,6 +34,7 @@ STAMP = 1 << 24  # not from a name: the element's text is a date
 HIDDEN = 1 << 25  # nor this
 REMOVED = 1 << 26  # by a selector
 BYLINE = 1 << 27  # holds the author or date of a post that has been found
+TYPED = 1 << 28  # has a schema.org type
 
 ANY_POST = COMMENT | REVIEW | POST | REPLY
 FURNITURE = AUTHOR | DATE | RATING | AVATAR | TITLE | DETAILS | CONTROLS | OTHER_TIME | FORM

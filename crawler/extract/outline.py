@@ -34,8 +34,8 @@ _TAG_ROLES = {
 _NAMING_ATTRIBUTES = frozenset(
     "id itemprop data-testid data-test data-hook data-role data-qa component".split()
 )
-_DATE_ATTRIBUTES = frozenset(["title", "datetime", "data-date", "data-datetime"])
-_YEAR = re.compile(r"20\d\d").search
+_TELLING_ATTRIBUTES = _NAMING_ATTRIBUTES | {"itemtype", "style", "title", "datetime", "data-date"}
+_HIDDEN = re.compile(r"display: ?none").search
 _MAY_BE_DATE = re.compile(r"\d| ago\b|^vor ein").search
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 
@@ -130,13 +130,25 @@ def pruned(nodes: list[Node], unwanted: Callable[[Node], object]) -> list[Node]:
     return kept
 
 
-class Outline:
-    """Building one strips scripts and styles from the tree."""
+def _other_roles(attribute: str, value: str) -> int:
+    if attribute == "itemtype":
+        return names.TYPED
+    if attribute == "style":
+        return names.HIDDEN if "none" in value and _HIDDEN(value) else 0
+    return names.STAMP if len(value) <= 45 and "20" in value and looks_like_date(value) else 0
 
+
+def strip_unread(tree: HtmlElement) -> None:
+    """Let lxml drop what no reader needs, which is much quicker than to walk over it."""
+    etree.strip_elements(tree, *_TEXTLESS_TAGS, with_tail=False)
+    for menu in list(tree.iter("nav")):
+        if next(menu.iter("h1", "article", "main", "time"), None) is None:  # else it is unclosed
+            menu.clear(keep_tail=True)
+
+
+class Outline:
     def __init__(self, tree: HtmlElement) -> None:
-        etree.strip_elements(tree, *_TEXTLESS_TAGS, with_tail=False)
         self.by_element: dict[HtmlElement | None, Node] = {}
-        self.items: list[Node] = []  # those with a schema.org type
         self._walk(tree)
         self.nodes = list(self.by_element.values())
         self._add_up()
@@ -146,33 +158,28 @@ class Outline:
         by_element = self.by_element
         for start, element in enumerate(tree.iter(etree.Element)):
             tag: str = element.tag  # type: ignore[assignment]
-            name, roles, is_item = "", _TAG_ROLES.get(tag, 0), False
-            for attribute, value in element.items():
+            name, roles = "", _TAG_ROLES.get(tag, 0)
+            for attribute in element.keys():  # noqa: SIM118 (an element iterates its children)
                 if attribute == "class":
-                    name = value.strip() or name
-                    roles |= roles_of(value)
-                elif attribute in _NAMING_ATTRIBUTES:
-                    name = name or value
-                    if value.count("-") < 4:  # a longer id is made from a headline
-                        roles |= roles_of(value.rstrip("0123456789"))
-                elif attribute in _DATE_ATTRIBUTES:
-                    if len(value) <= 45 and _YEAR(value) and looks_like_date(value):
-                        roles |= names.STAMP
-                elif attribute == "itemtype":
-                    is_item = True
-                elif attribute == "style" and "none" in value and "display" in value:
-                    roles |= names.HIDDEN
-            text = (element.text or "").strip()
-            if text and len(text) <= MAX_LENGTH and _MAY_BE_DATE(text) and looks_like_date(text):
-                roles |= names.STAMP
+                    name = element.get("class", "").strip()
+                    roles |= roles_of(name)
+                elif attribute in _TELLING_ATTRIBUTES:
+                    value = element.get(attribute, "")
+                    if attribute in _NAMING_ATTRIBUTES:
+                        name = name or value
+                        if value.count("-") < 4:  # a longer id is made from a headline
+                            roles |= roles_of(value.rstrip("0123456789"))
+                    else:
+                        roles |= _other_roles(attribute, value)
+            if text := (element.text or "").strip():
+                if 5 <= len(text) <= MAX_LENGTH and _MAY_BE_DATE(text) and looks_like_date(text):
+                    roles |= names.STAMP
             parent = by_element.get(element.getparent())
-            by_element[element] = node = Node(element, tag, parent, start, name, roles, text)
-            if is_item:
-                self.items.append(node)
+            by_element[element] = Node(element, tag, parent, start, name, roles, text)
             if (tail := element.tail) and (tail := tail.strip()) and parent:
                 parent.own += len(tail)
                 parent.text = parent.text or tail
-                if len(tail) <= MAX_LENGTH and _MAY_BE_DATE(tail) and looks_like_date(tail):
+                if 5 <= len(tail) <= MAX_LENGTH and _MAY_BE_DATE(tail) and looks_like_date(tail):
                     parent.roles |= names.STAMP
 
     def _add_up(self) -> None:

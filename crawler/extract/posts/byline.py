@@ -23,7 +23,7 @@ _DATE_ATTRIBUTES = (
     "data-original-title"
 ).split()
 _PROFILE = re.compile(
-    r"/(?:u|users?|members?|profiles?|people|profil|mitglied(?:er)?|benutzer|membres?|usuarios?|"
+    r"(?:^|/)(?:u|users?|members?|profiles?|people|profil|mitglied(?:er)?|benutzer|membres?|usuarios?|"
     r"author|persona)[/.?-]|member(?:list)?\.php|profile?\.|action=profile|[?&;](?:u|uid|user_?id|showuser)=|"
     r"/[~@]\w|viewprofile|user_?info",
     re.I,
@@ -116,6 +116,7 @@ def _find_date(record: Record, nodes: list[Node]) -> None:
         score += 2 * any(near.roles & names.DATE for near in around)
         score += has_clock(text) + 0.5 * is_absolute(text) + 0.5 * (node.size == node.own)
         score += node.tag == "time" or "date" in node.element.get("itemprop", "")
+        score -= 3 * text.startswith("1970")
         if record.in_body(node) and not _is_byline(node, record):
             continue
         if score > best and not _is_other_time(node, around, record):

@@ -47,8 +47,7 @@ class _Search:
         records = [
             record
             for record in records
-            if record.body
-            and (record.root not in self.around or record.body[0].roles & names.POST_BODY)
+            if record.body and (record.root not in self.around or _is_own(record))
         ]
         read_bylines(records)
         if limit or any(map(find_rating, records[:SAMPLE] + records[SAMPLE:][-SAMPLE:])):
@@ -120,6 +119,14 @@ def detect(outline: Outline, setting: Setting) -> list[Record]:
             search.accept(_without_misfits(search.read(free), setting))
     _add_singles(search)
     return search.records
+
+
+def _is_own(record: Record) -> bool:
+    """Whether the element around other posts is itself one, and not just the page."""
+    return bool(
+        record.body[0].roles & names.POST_BODY
+        and record.root.roles & (names.ANY_POST | names.TYPED | names.FORUM)
+    )
 
 
 def _extent(group: Sequence[Parts]) -> float:

@@ -230,7 +230,7 @@ def _has_headline(record: Record, links: list[Node], setting: Setting) -> bool:
             return True
         if roles & (names.AUTHOR | names.NAME) and not roles & names.TITLE:
             continue
-        if record.author_node and link.holds(record.author_node) and link.size < 25:
+        if link.size < 25 and link.label == record.author:
             continue
         if roles & names.TITLE or (first and link.holds(first) and not roles & names.FURNITURE):
             return True

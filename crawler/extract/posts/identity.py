@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 
-from ugcmill.crawler.extract.outline import Node
+from ugcmill.crawler.extract.document import Document
 from ugcmill.crawler.extract.posts.record import EDGE, Record
 
 _ID_ATTRIBUTE = re.compile(
@@ -48,6 +48,12 @@ def identify(records: Sequence[Record], is_wordpress: bool) -> None:
     if _are_positions([record.source_id or "" for record in unsure]):
         for record in unsure:
             record.source_id = None
+
+
+def post_address(document: Document, href: str | None) -> str | None:
+    if href and href.startswith("#"):  # means this page, whatever <base> says
+        return document.url.partition("#")[0] + href
+    return document.link(href)
 
 
 class _Clues:

@@ -8,6 +8,7 @@ from importlib.resources import files
 from cssselect import HTMLTranslator
 from cssselect.xpath import XPathExpr
 from lxml import etree
+from lxml.html import HtmlElement
 
 from ugcmill.core.records import Kind
 from ugcmill.core.selectors import Selectors
@@ -17,6 +18,8 @@ from ugcmill.crawler.extract.posts.body import find_bodies
 from ugcmill.crawler.extract.posts.byline import plain_name, read_bylines, written_date
 from ugcmill.crawler.extract.posts.ratings import rating_in, scaled
 from ugcmill.crawler.extract.posts.record import Record, make_record
+
+_CLASSES = etree.XPath("descendant::*/@class", smart_strings=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,22 +70,37 @@ def select(outline: Outline, css: str | None) -> list[Node]:
     return [outline.by_element[element] for element in matches]
 
 
-def platform_records(outline: Outline, html: str) -> tuple[Platform | None, list[Record]]:
+def platform_records(tree: HtmlElement) -> tuple[Platform, list[Record]] | None:
+    """Only the part of the page with the posts is outlined, since nothing else will be read."""
+    classes = " ".join(set(_CLASSES(tree)))
     for platform in platforms():
-        if platform.marker in html and (records := select_records(outline, platform.selectors)):
-            ids, numbers = (set(select(outline, css)) for css in (platform.id, platform.number))
-            for record in records:
-                record.kind, record.found_by = platform.kind, platform.name
-                if node := _first(record, ids):
-                    record.source_id = node.element.get("id")
-                elif node := _first(record, numbers):
-                    record.source_id = (node.element.get("content") or node.text).lstrip("#")
+        if platform.marker not in classes:
+            continue
+        if not (roots := _compiled(platform.selectors.post)(tree)):
+            continue
+        if len(_compiled(platform.selectors.text)(tree)) > 1.5 * len(roots) + 1:
+            continue  # a theme has renamed most of the posts
+        above_last = set(roots[-1].iterancestors())
+        outline = Outline(next(filter(above_last.__contains__, roots[0].iterancestors()), tree))
+        nodes = [node for root in roots if (node := outline.by_element.get(root))]
+        ids, numbers = (set(select(outline, css)) for css in (platform.id, platform.number))
+        records = _read(outline, platform.selectors, nodes)
+        for record in records:
+            record.kind, record.found_by = platform.kind, platform.name
+            if node := _first(record, ids):
+                record.source_id = node.element.get("id")
+            elif node := _first(record, numbers):
+                record.source_id = (node.element.get("content") or node.text).lstrip("#")
+        if records:
             return platform, records
-    return None, []
+    return None
 
 
 def select_records(outline: Outline, selectors: Selectors) -> list[Record]:
-    roots = select(outline, selectors.post)
+    return _read(outline, selectors, select(outline, selectors.post))
+
+
+def _read(outline: Outline, selectors: Selectors, roots: list[Node]) -> list[Record]:
     others = set(roots)
     records = [make_record(outline, (root,), others) for root in roots]
     if records and not selectors.text:

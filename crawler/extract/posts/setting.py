@@ -31,11 +31,12 @@ class Setting:
 
 
 def item_type(node: Node) -> str:
-    return node.element.get("itemtype", "").strip().rpartition("/")[2]
+    address = node.element.get("itemtype", "") if node.roles & names.TYPED else ""
+    return address.strip().rpartition("/")[2]
 
 
 def read_setting(document: Document, outline: Outline, stated_types: set[str]) -> Setting:
-    types = stated_types | {item_type(node) for node in outline.items}
+    types = stated_types | {item_type(node) for node in outline.marked if node.roles & names.TYPED}
     headings = [node for node in outline.marked if node.tag == "h1" and node.size]
     heading = max(headings, key=lambda node: node.size, default=None)
     top = [node for node in outline.children(outline.nodes[0]) if node.tag == "body"]

@@ -25,9 +25,8 @@ _KINDS = {
 _HOLDERS = (
     "mainEntity hasVariant itemReviewed about review reviews acceptedAnswer suggestedAnswer comment"
 )
-_LIST_OF_POSTS = re.compile(
-    r'"(\w{0,20}(?:[rR]eviews?|[cC]omments?|[rR]eplies|[aA]nswers)(?:List|Data|Items)?)": ?(?=[\[{])'
-)
+# Starts in mid-word, after the letter that may be a capital: a quote mark is too common to seek.
+_LIST_OF_POSTS = re.compile(r'(eview|omment|eplie|nswer)s?(?:List|Data|Items)?": ?(?=[\[{])')
 _KEYS = {
     "text": "reviewtext reviewbody commenttext commentbody text body content comment comments review "
     "message bodyhtml",
@@ -133,17 +132,13 @@ def embedded_posts(scripts: list[str]) -> Iterator[Post]:
     budget = MAX_LISTS
     for script in scripts:
         resume = 0
-        for key in _LIST_OF_POSTS.finditer(script) if _has_keys(script) else ():
+        for key in _LIST_OF_POSTS.finditer(script):
             if key.start() >= resume and budget:
                 budget -= 1
                 with suppress(ValueError, RecursionError):
                     value, resume = _DECODER.raw_decode(script, key.end())
-                    kind = Kind.REVIEW if "review" in key[1].lower() else Kind.COMMENT
+                    kind = Kind.REVIEW if key[1] == "eview" else Kind.COMMENT
                     yield from _posts_in(value, kind)
-
-
-def _has_keys(script: str) -> bool:
-    return any(word in script for word in ("eview", "omment", 'eplies"', 'nswers"'))
 
 
 def _posts_in(value: Any, kind: Kind) -> Iterator[Post]:

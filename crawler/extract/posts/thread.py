@@ -1,7 +1,7 @@
 """All the posts of a page, from the source that knows best."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from ugcmill.core.records import Kind
@@ -11,7 +11,8 @@ from ugcmill.crawler.extract.found import Post
 from ugcmill.crawler.extract.outline import Node, Outline
 from ugcmill.crawler.extract.posts import rules
 from ugcmill.crawler.extract.posts.detector import detect, kind_of
-from ugcmill.crawler.extract.posts.identity import identify
+from ugcmill.crawler.extract.posts.identity import identify, post_address
+from ugcmill.crawler.extract.posts.merge import merge
 from ugcmill.crawler.extract.posts.ratings import find_rating
 from ugcmill.crawler.extract.posts.record import Record
 from ugcmill.crawler.extract.posts.replies import find_parents, stated_parent
@@ -21,48 +22,46 @@ from ugcmill.crawler.extract.posts.structured import embedded_posts, linked_post
 from ugcmill.crawler.extract.posts.wording import is_stub, read_text, strip_common_lines
 from ugcmill.crawler.extract.schema import Item, types_of
 
-FINGERPRINT = 40  # letters
+_WORDPRESS = re.compile(r"/wp-(?:content|includes|json)/")
 
 
 @dataclass(frozen=True, slots=True)
 class Thread:
     posts: list[Post]  # their dates are still as written
-    parts: list[Node]  # what they take up of the page
     platform: str | None
-    is_whole_page: bool  # as on a forum, which has no main text besides
+    rest: Outline | None  # None on a forum, which has no main text besides its posts
+    parts: Collection[Node] = ()  # what the posts take up of the outline
 
 
 def find_posts(
-    document: Document,
-    outline: Outline,
-    items: list[Item],
-    scripts: list[str],
-    selectors: Selectors | None,
+    document: Document, items: list[Item], scripts: list[str], selectors: Selectors | None
 ) -> Thread:
+    """The user's selectors come first, then a platform's rule, then the general detector."""
+    selectors = selectors or Selectors()
+    if selectors == Selectors(next_page=selectors.next_page):
+        if found := rules.platform_records(document.tree):
+            platform, records = found
+            return Thread(_read(records, document, False), platform.name, None)
+    outline = Outline(document.tree)
     setting = read_setting(document, outline, {name for item in items for name in types_of(item)})
-    is_wordpress = "/wp-content/" in document.html or "/wp-includes/" in document.html
-    platform, records = None, _chosen_records(outline, selectors, setting)
-    is_chosen = bool(records)
-    if not records:
-        platform, records = rules.platform_records(outline, document.html)
-        records = records or detect(outline, setting)
-        if selectors and not selectors.post:
-            records = rules.apply(outline, selectors, records)
+    chosen = _chosen_records(outline, selectors, setting)
+    records = chosen or detect(outline, setting)
+    if not selectors.post:
+        records = rules.apply(outline, selectors, records)
     roots = {part for record in records for part in record.parts}
     for review in [record for record in records if record.kind is Kind.REVIEW]:
         records += company_replies(outline, review, roots)
-    records.sort(key=lambda record: record.root.start)
-    identify(records, is_wordpress)
-    posts = _read(records, document)
-    if not is_chosen and not platform:
+    is_wordpress = bool(_WORDPRESS.search(document.html))
+    posts = _read(records, document, is_wordpress)
+    if not chosen:
         strip_common_lines(posts)
-        posts = _merge(posts, linked_posts(items), document)
+        posts = merge(posts, linked_posts(items), document)
         if not posts or posts[0].kind is Kind.REVIEW:
-            posts = _merge(posts, embedded_posts(scripts), document)
-    name = platform.name if platform else "wordpress" if is_wordpress else None
-    is_forum = setting.is_forum and any(record.kind is Kind.POST for record in records)
-    is_whole_page = bool(posts and (platform or is_forum))
-    return Thread(posts, [part for record in records for part in record.parts], name, is_whole_page)
+            posts = merge(posts, embedded_posts(scripts), document)
+    is_forum = setting.is_forum and any(post.kind is Kind.POST for post in posts)
+    return Thread(
+        posts, "wordpress" if is_wordpress else None, None if is_forum else outline, roots
+    )
 
 
 def _chosen_records(
@@ -77,7 +76,9 @@ def _chosen_records(
     return records
 
 
-def _read(records: Sequence[Record], document: Document) -> list[Post]:
+def _read(records: list[Record], document: Document, is_wordpress: bool) -> list[Post]:
+    records.sort(key=lambda record: record.root.start)
+    identify(records, is_wordpress)
     elements = {part.element for record in records for part in record.parts}
     parents = find_parents(records)
     posts: dict[Record, Post] = {}
@@ -88,7 +89,7 @@ def _read(records: Sequence[Record], document: Document) -> list[Post]:
             continue
         post = Post(record.kind, text, own_text, record.found_by, record.source_id, record.author)
         post.date, post.rating = record.date, record.rating
-        post.permalink = _address(document, record.href)
+        post.permalink = post_address(document, record.href)
         post.staff = record.staff or is_staff(record)
         if parent := parents.get(record):
             post.parent = posts.get(parent)
@@ -106,48 +107,3 @@ def _read(records: Sequence[Record], document: Document) -> list[Post]:
         if post.parent_source_id in by_id:
             post.parent, post.parent_source_id = by_id[post.parent_source_id], None
     return unique
-
-
-def _address(document: Document, href: str | None) -> str | None:
-    if href and href.startswith("#"):  # means this page, whatever <base> says
-        return document.url.partition("#")[0] + href
-    return document.link(href)
-
-
-def _fingerprints(text: str) -> list[str]:
-    """How a text starts, with and without its first paragraph, which may be a headline."""
-    starts = (text[:200], text.partition("\n\n")[2][:200])
-    return [key for start in starts if (key := re.sub(r"[\W_]", "", start).lower()[:FINGERPRINT])]
-
-
-def _merge(posts: list[Post], stated: Iterable[Post], document: Document) -> list[Post]:
-    """Structured data may hold only some posts, or more than the page shows."""
-    known: dict[str, Post] = {}
-    for post in posts:
-        known |= dict.fromkeys(_fingerprints(post.text) + _fingerprints(post.own_text), post)
-    twins: dict[int, Post] = {}
-    openers, others = [], []
-    for post in stated:
-        keys = _fingerprints(post.text)
-        alike = (known[key] for key in keys if key in known)
-        twin = next((t for t in alike if len(post.text) > 60 or not _differ(t, post)), None)
-        twins[id(post)] = twin or post
-        post.parent = twins.get(id(post.parent))
-        post.permalink = _address(document, post.permalink)
-        if twin:
-            twin.author = twin.author or post.author
-            twin.rating = twin.rating or post.rating
-            twin.date = post.date or twin.date
-            if len(post.text) > len(twin.text) and twin.text.endswith(("...", "…")):
-                twin.text, twin.own_text = post.text, post.own_text
-        elif not is_stub(post.text):
-            known |= dict.fromkeys(keys, post)
-            (openers if post.kind is Kind.POST and len(twins) == 1 else others).append(post)
-    return openers + posts + others
-
-
-def _differ(one: Post, other: Post) -> bool:
-    """Two people may well both write "Great product"."""
-    if not one.author or not other.author:
-        return False
-    return one.author[:3].casefold() != other.author[:3].casefold()

@@ -1,0 +1,51 @@
+"""One list of posts from those that a page shows and those that its JSON states."""
+
+import re
+from collections.abc import Iterable
+
+from ugcmill.core.records import Kind
+from ugcmill.crawler.extract.document import Document
+from ugcmill.crawler.extract.found import Post
+from ugcmill.crawler.extract.posts.identity import post_address
+from ugcmill.crawler.extract.posts.wording import is_stub
+
+FINGERPRINT = 40  # letters
+
+
+def _fingerprints(text: str) -> list[str]:
+    """How a text starts, with and without its first paragraph, which may be a headline."""
+    starts = (text[:200], text.partition("\n\n")[2][:200])
+    return [key for start in starts if (key := re.sub(r"[\W_]", "", start).lower()[:FINGERPRINT])]
+
+
+def merge(posts: list[Post], stated: Iterable[Post], document: Document) -> list[Post]:
+    """Structured data may hold only some posts, or more than the page shows."""
+    known: dict[str, Post] = {}
+    for post in posts:
+        known |= dict.fromkeys(_fingerprints(post.text) + _fingerprints(post.own_text), post)
+    twins: dict[int, Post] = {}
+    openers, others = [], []
+    for post in stated:
+        keys = _fingerprints(post.text)
+        alike = (known[key] for key in keys if key in known)
+        twin = next((t for t in alike if len(post.text) > 60 or not _differ(t, post)), None)
+        twins[id(post)] = twin or post
+        post.parent = twins.get(id(post.parent))
+        post.permalink = post_address(document, post.permalink)
+        if twin:
+            twin.author = twin.author or post.author
+            twin.rating = twin.rating or post.rating
+            twin.date = post.date or twin.date
+            if len(post.text) > len(twin.text) and twin.text.endswith(("...", "…")):
+                twin.text, twin.own_text = post.text, post.own_text
+        elif not is_stub(post.text):
+            known |= dict.fromkeys(keys, post)
+            (openers if post.kind is Kind.POST and len(twins) == 1 else others).append(post)
+    return openers + posts + others
+
+
+def _differ(one: Post, other: Post) -> bool:
+    """Two people may well both write "Great product"."""
+    if not one.author or not other.author:
+        return False
+    return one.author[:3].casefold() != other.author[:3].casefold()
