@@ -1,8 +1,10 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 
 from tests.gold_support import post, read_csv, write_table
+from ugcmill.cli import main
 
 VOTES = """task,worker,label
 007,a,-1
@@ -17,36 +19,52 @@ unrated,b,NA
 """
 
 
-def test_a_table_of_votes_needs_no_corpus(ugcmill, tmp_path):
+@pytest.fixture
+def gold(tmp_path, monkeypatch, capsys):
+    """Runs `ugcmill gold ...` in this process, which saves a start-up for each of many calls."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*args, status=0):
+        monkeypatch.setattr("sys.argv", ["ugcmill", "gold", *map(str, args)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        stdout, stderr = capsys.readouterr()
+        assert ended.value.code == status, stderr
+        return SimpleNamespace(stdout=stdout, stderr=stderr)
+
+    return run
+
+
+def test_a_table_of_votes_needs_no_corpus(gold, tmp_path):
     (tmp_path / "votes.csv").write_text(VOTES)
-    done = ugcmill("gold", "resolve", "votes.csv")
+    done = gold("resolve", "votes.csv")
     assert done.stdout == "task,label\n007,-1\ntie,\n'=1+1,2\nunrated,\n"
     assert 'Read "-1.0" as "-1"' in done.stderr
     assert "second vote on a task: 1, the first in row 7" in done.stderr
     assert "NA label: 2, the first in row 9" in done.stderr
-    weighed = read_csv(ugcmill("gold", "resolve", "votes.csv", "--method", "dawid-skene").stdout)
+    weighed = read_csv(gold("resolve", "votes.csv", "--method", "dawid-skene").stdout)
     assert weighed[0] == {"task": "007", "label": "-1"}
-    figures = json.loads(ugcmill("gold", "status", "votes.csv", "--json").stdout)
+    figures = json.loads(gold("status", "votes.csv", "--json").stdout)
     assert figures["percent"] == pytest.approx(1 / 6)
     assert not (tmp_path / "corpus").exists()
 
 
-def test_from_a_table_to_labels_without_a_browser(ugcmill, tmp_path):
+def test_from_a_table_to_labels_without_a_browser(gold, tmp_path):
     write_table(tmp_path / "texts.csv", [{"text": post(n)} for n in range(12)])
-    codebook = ugcmill("gold", "codebook", "ugc").stdout.replace("Who wrote", "Wer schrieb’s:")
+    codebook = gold("codebook", "ugc").stdout.replace("Who wrote", "Wer schrieb’s:")
     (tmp_path / "my.toml").write_text(codebook, "utf-8-sig")
     options = ("--from", "texts.csv", "--codebook", "my.toml", "--no-gold", "--votes", 2)
-    ugcmill("gold", "new", "pilot", *options, "-n", 10)
-    assert "/rate/1/?token=" in ugcmill("gold", "invite", "Ann").stdout
-    ugcmill("gold", "sheet", "pilot", "Bob", "-o", "bob.csv")
+    gold("new", "pilot", *options, "-n", 10)
+    assert "/rate/1/?token=" in gold("invite", "Ann").stdout
+    gold("sheet", "pilot", "Bob", "-o", "bob.csv")
     rows = read_csv((tmp_path / "bob.csv").read_text("utf-8"))
     filled = [row | {"ugc": "ugc", "rater": name} for row in rows for name in ("Ann", "Bob")]
-    ugcmill("gold", "import", "pilot", write_table(tmp_path / "bob.csv", filled))
-    report = ugcmill("gold", "status").stdout
+    gold("import", "pilot", write_table(tmp_path / "bob.csv", filled))
+    report = gold("status").stdout
     assert "10 items: 10 resolved" in report
     assert "Wer schrieb’s:" in report
-    assert json.loads(ugcmill("gold", "status", "pilot", "--json").stdout)["votes"] == 20
-    ugcmill("gold", "export", "pilot", "--folder", "out")
+    assert json.loads(gold("status", "pilot", "--json").stdout)["votes"] == 20
+    gold("export", "pilot", "--folder", "out")
     labels = read_csv((tmp_path / "out/labels.csv").read_text("utf-8"))
     assert [row["label"] for row in labels] == ["ugc"] * 10
 
@@ -61,6 +79,6 @@ def test_from_a_table_to_labels_without_a_browser(ugcmill, tmp_path):
         ("resolve missing.csv", 1, "There is no file missing.csv"),
     ],
 )
-def test_a_mistake_gets_one_line(ugcmill, arguments, status, message):
-    (line,) = ugcmill("gold", *arguments.split(), status=status).stderr.splitlines()
+def test_a_mistake_gets_one_line(gold, arguments, status, message):
+    (line,) = gold(*arguments.split(), status=status).stderr.splitlines()
     assert message in line
