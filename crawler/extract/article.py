@@ -15,15 +15,20 @@ from lxml.html import HtmlElement
 from ugcmill.crawler.extract import names
 from ugcmill.crawler.extract.found import Post
 from ugcmill.crawler.extract.outline import Node, Outline
-from ugcmill.crawler.extract.text import BLOCK_TAGS, squeeze
+from ugcmill.crawler.extract.text import squeeze
 
 PASSAGE_LENGTH = 1500  # characters
 MIN_PASSAGE_LENGTH = 300
 MIN_SENTENCE = 60  # so much text directly in an element is prose
 MIN_PROSE = 400  # with less, the whole page is the region
-REGION_SHARE = 0.75
+REGION_SHARE = 0.9
 MAX_DEPTH = 100  # trafilatura recurses
 _BESIDE_TEXT = names.COMMENT | names.PROMO | names.ASIDE | names.HIDDEN | names.FORM
+_NOT_TEXT = names.PROMO | names.ASIDE | names.HIDDEN | names.CONTROLS | names.FORM
+_KEPT_ATTRIBUTES = frozenset(["class", "id", "itemprop", "role", "aria-hidden"])
+_IN_TEXT_TAGS = frozenset(
+    ["p", "pre", "ul", "ol", "li", "blockquote", "span", "font", "tr", "tbody"]
+)
 _SPARE_TAGS = frozenset(["div", "ul", "ol", "section", "aside", "nav", "header", "footer", "form"])
 _SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])|\n")
 
@@ -36,14 +41,15 @@ class Paragraph(NamedTuple):
 def read_paragraphs(
     outline: Outline, parts: Collection[Node], posts: list[Post]
 ) -> list[Paragraph]:
-    """The main text of what is left without the posts."""
-    from trafilatura import bare_extraction
-
-    found = bare_extraction(_excerpt(outline, set(parts)), fast=True, include_comments=False)
-    body = getattr(found, "body", None)
+    """The main text of what is left without the parts that posts take up."""
+    prose = _prose(outline, set(parts))
+    excerpt = _excerpt(outline, set(parts), prose)
+    paragraphs = _paragraphs(excerpt, fast=True)
+    expected = prose[outline.nodes[0]]
+    if expected >= MIN_PROSE and sum(len(each.text) for each in paragraphs) < 0.3 * expected:
+        paragraphs = _paragraphs(excerpt, fast=False)
     # A post that was read from JSON is still in the tree.
     said = {squeeze(line) for post in posts for line in post.text.split("\n") if len(line) > 30}
-    paragraphs = [] if body is None else _paragraphs(body)
     return [paragraph for paragraph in paragraphs if squeeze(paragraph.text) not in said]
 
 
@@ -54,7 +60,7 @@ def _prose(outline: Outline, posts: set[Node]) -> Counter[Node]:
     nodes = outline.subtree(outline.nodes[0], posts)
     for node in reversed([n for n in nodes if n.size >= MIN_SENTENCE]):
         amount = prose.get(node, 0) + (node.own if node.own >= MIN_SENTENCE else 0)
-        if amount and node.tag not in ("a", "head", "noscript"):
+        if amount and node.tag not in ("a", "title", "noscript"):
             if node.roles & _BESIDE_TEXT and node.size < 0.5 * page_size:
                 amount //= 4
             prose[node] = amount
@@ -63,17 +69,18 @@ def _prose(outline: Outline, posts: set[Node]) -> Counter[Node]:
     return prose
 
 
-def _excerpt(outline: Outline, posts: set[Node]) -> HtmlElement:
+def _excerpt(outline: Outline, posts: set[Node], prose: Counter[Node]) -> HtmlElement:
     """A new tree of the region, inside its bare ancestors, whose names guide trafilatura."""
-    prose, region = _prose(outline, posts), outline.nodes[0]
+    region = outline.nodes[0]
     whole = prose[region]
     while whole >= MIN_PROSE:
         inner = max(outline.children(region), key=prose.__getitem__, default=None)
-        if not inner or prose[inner] < REGION_SHARE * whole or not _is_container(outline, inner):
+        if not inner or prose[inner] < REGION_SHARE * whole or inner.tag in _IN_TEXT_TAGS:
             break
         region = inner
     top = outline.nodes[0].element.makeelement("html")
-    copies: dict[Node | None, tuple[HtmlElement, int]] = {outline.nodes[0]: (top, 0)}
+    copies: dict[Node | None, tuple[HtmlElement, int]] = {}
+    copies[outline.nodes[0]] = (etree.SubElement(top, "body"), 0)
     above = region.ancestors(len(outline.nodes))[::-1]
     for node in above[1:]:
         _copy(node, copies)
@@ -89,41 +96,36 @@ def _excerpt(outline: Outline, posts: set[Node]) -> HtmlElement:
             copy = _copy(node, copies)
             copy.text = _xml_safe(node.element.text)
             copy.tail = None if node is region else _xml_safe(node.element.tail)
+    etree.strip_tags(top, "b", "i", "em", "strong", "u", "font")
     return top
 
 
-def _is_container(outline: Outline, node: Node) -> bool:
-    return node.tag not in (
-        "p",
-        "pre",
-        "ul",
-        "ol",
-        "li",
-        "blockquote",
-        "span",
-        "font",
-        "tr",
-        "tbody",
-    )
-
-
 def _is_spare(node: Node, prose: Counter[Node]) -> bool:
-    """Whether an element is empty, or a box of links."""
+    """Whether an element is empty, a box of links, or more markup than words."""
     if not node.size:
         return node.tag not in ("br", "td", "th")
-    if node.tag in ("head", "nav", "svg", "button", "textarea"):
+    if node.tag in ("title", "nav", "svg", "button", "textarea"):
         return True
-    return node.tag in _SPARE_TAGS and node.linked > 0.8 * node.size and not prose.get(node)
+    if node.tag not in _SPARE_TAGS or node in prose:
+        return False
+    nodes = node.end - node.start
+    is_widget = nodes > 12 and node.size < 5 * nodes and node.tag not in ("ul", "ol")
+    return node.linked > 0.8 * node.size or bool(node.roles & _NOT_TEXT) or is_widget
 
 
 def _copy(node: Node, copies: dict[Node | None, tuple[HtmlElement, int]]) -> HtmlElement:
     parent, depth = copies[node.parent]
+    if node.tag in ("head", "body"):  # the parser leaves content in <head> if no <body> opens
+        copies[node] = (parent, depth)
+        return etree.SubElement(parent, "span")
     tag = node.tag if node.tag.isascii() and node.tag.isalnum() else "div"
     copy = etree.SubElement(parent, tag)
-    if node.name or node.roles:
-        for attribute in ("class", "id", "itemprop", "role", "style", "aria-hidden"):
-            if value := _xml_safe(node.element.get(attribute)):
-                copy.set(attribute, value)
+    if node.name:
+        for attribute, value in node.element.items():
+            if attribute in _KEPT_ATTRIBUTES:
+                copy.set(attribute, _xml_safe(value) or "")
+    if node.roles & names.HIDDEN:
+        copy.set("style", "display:none")
     copies[node] = (copy, depth + 1) if depth < MAX_DEPTH else (parent, depth)
     return copy
 
@@ -137,16 +139,27 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 def _xml_safe(text: str | None) -> str | None:
     """The HTML parser lets characters through that lxml refuses to be given."""
-    return text if not text or text.isprintable() else _NOT_XML.sub(" ", text)
+    return text and _NOT_XML.sub(" ", text)
 
 
-def _paragraphs(body: etree._Element) -> Iterator[Paragraph]:
+def _paragraphs(tree: HtmlElement, fast: bool) -> list[Paragraph]:
+    from trafilatura import bare_extraction
     from trafilatura.xml import xmltotxt
 
-    for element in list(body):
-        text = xmltotxt(element, include_formatting=False)
-        if text := text.strip():
-            yield Paragraph(text, element.tag == "head")
+    found = bare_extraction(tree, fast=fast, include_comments=False)
+    return [
+        Paragraph(text, element.tag == "head")
+        for element in getattr(found, "body", ())
+        if (text := (xmltotxt(element, False) if len(element) else _plain(element)).strip())
+    ]
+
+
+def _plain(element: etree._Element) -> str:
+    return (
+        element.text or ""
+        if element.tag == "code"
+        else squeeze(f"{element.text or ''} {element.tail or ''}")
+    )
 
 
 def cut(paragraphs: Iterable[Paragraph]) -> Iterator[str]:

@@ -18,8 +18,8 @@ def read_content(document: Document, selectors: Selectors | None = None) -> Cont
     scripts = list(tree.iter("script"))
     items = read_items(scripts)
     sources = [script.text for script in scripts if script.text and not is_linked_data(script)]
-    strip_unread(tree)
     meta = read_meta(tree)
+    strip_unread(tree)
     content = Content(title=read_title(tree, meta))
     thread = find_posts(document, items, sources, selectors)
     content.posts, content.platform = thread.posts, thread.platform

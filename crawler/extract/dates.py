@@ -29,8 +29,9 @@ def _any_of(words: Iterable[str]) -> str:
     return "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
 
 
-_MONTHS, _UNITS, _ONES, _DAYS = (
-    _numbered(topic, _LANGUAGES.values()) for topic in ("months", "units", "one", "days")
+_MONTHS, _UNITS, _ONES, _DAYS, _WEEKDAYS = (
+    _numbered(topic, _LANGUAGES.values())
+    for topic in ("months", "units", "one", "days", "weekdays")
 )
 _OWN_MONTHS = {code: _numbered("months", [words]) for code, words in _LANGUAGES.items()}
 _AGO_WORDS = [word for words in _LANGUAGES.values() for word in words.get("ago", "").split(", ")]
@@ -52,7 +53,8 @@ _NAMED = [
     re.compile(rf"{_NAME},? (?:de )?{_YEAR}"),
 ]
 _CLOCK = re.compile(
-    r"(?<![\d:+])(?P<hour>\d\d?)(?::| ?h ?|\.(?=\d\d ?(?:[ap]m|uhr)))(?P<minute>[0-5]\d)"
+    r"(?<![\d:+])(?P<hour>\d\d?)"
+    r"(?:(?::| ?h ?|\.(?=\d\d ?(?:[ap]m|uhr)))(?P<minute>[0-5]\d)|(?= ?[ap]\.?m\b))"
     r"(?::(?P<second>[0-5]\d)(?:\.\d+)?)?(?!\d)(?: ?(?P<half>[ap])\.?m\b\.?)?"
     r"(?: ?(?P<zone>(?:utc|gmt)? ?[+-](?:0\d|1[0-4]):?[0-5]\d\b|"
     r"(?:z|utc|gmt|[ecmp][sd]t|[cm]es?[tz])\b(?![+-]\d)))?"
@@ -60,12 +62,16 @@ _CLOCK = re.compile(
 # CST and the like that name several zones are left out.
 _ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6}
 _ZONE_HOURS |= {"pst": -8, "pdt": -7, "cet": 1, "mez": 1, "cest": 2, "mesz": 2}
-_EPOCH = re.compile(r"(\d{9,10})(?:\d{3})?(?:\.\d+)?")
+_EPOCH = re.compile(r"(?:[\dt:-]{19} )?(\d{9,10})(?:\d{3})?(?:\.\d+)?")
 _AGO = re.compile(rf"\b(?:{_any_of(filter(None, _AGO_WORDS))})\b|[前전]")
 _AMOUNT = re.compile(
     rf"(?:(?<!\d)(\d{{1,3}}) ?|\b(?:{_any_of(_ONES)})[ '])({_any_of(_UNITS)})(?:\b|(?=[前전]))"
 )
 _NEAR_DAY = re.compile(rf"\b({_any_of(_DAYS)})\b")
+_WEEKDAY = re.compile(rf"^\W*({_any_of(_WEEKDAYS)})\b\D{{1,8}}\d\d?:\d\d\D*$")
+_THREE_NUMBERS = re.compile(r"\d\D{1,3}\d\d?\D{1,3}\d")
+_LETTERS = re.compile(r"[a-z]+")
+_DATE_WORDS = frozenset([*_MONTHS, *_UNITS, *_DAYS, *_WEEKDAYS, "hui"])
 _WORD = re.compile(r"[^\W\d_]{3,}")
 
 
@@ -90,12 +96,14 @@ def looks_like_date(text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _looks_like_date(text: str) -> bool:
-    text = " ".join(text.split())
-    if _YEAR_FIRST.search(text) or _YEAR_LAST.search(text) or _named(text, _MONTHS):
+    if _THREE_NUMBERS.search(text) and (_YEAR_FIRST.search(text) or _YEAR_LAST.search(text)):
         return True
-    if _AGO.search(text):
-        return bool(_AMOUNT.search(text))
-    return bool(":" in text and _NEAR_DAY.search(text) and _CLOCK.search(text))
+    if _DATE_WORDS.isdisjoint(_LETTERS.findall(text)) and text.isascii():
+        return False
+    text = " ".join(text.split())
+    if _named(text, _MONTHS) or (_AGO.search(text) and _AMOUNT.search(text)):
+        return True
+    return bool(_WEEKDAY.search(text) or (_NEAR_DAY.search(text) and _CLOCK.search(text)))
 
 
 def has_clock(text: str) -> bool:
@@ -120,6 +128,8 @@ def read_dates(texts: Sequence[str | None], calendar: Calendar) -> list[Date | N
 
 def read_date(text: str, calendar: Calendar) -> Date | None:
     text = " ".join(text[: 2 * MAX_LENGTH].lower().split())
+    if not text.isascii():
+        text = re.sub(r"\d", lambda found: str(int(found[0])), text)  # digits of other scripts
     try:
         return _read(text, calendar)
     except (ValueError, OverflowError):  # no such day or hour
@@ -150,6 +160,9 @@ def _read(text: str, calendar: Calendar) -> Date | None:
         return _ago(int(found[1] or 1), _UNITS[found[2]], now)
     if found := _NEAR_DAY.search(text):
         return _on(now.date() - timedelta(_DAYS[found[1]]), text, relative=True)
+    if (found := _WEEKDAY.search(text)) and _CLOCK.search(text):
+        back = (now.weekday() - _WEEKDAYS[found[1]]) % 7 or 7
+        return _on(now.date() - timedelta(back), text, relative=True)
     return _in_other_language(text, calendar)
 
 
@@ -200,7 +213,9 @@ def _on(day: date, rest: str, relative: bool = False) -> Date | None:
     elif clock["half"] and hour == 12:
         hour = 0
     seconds = f":{clock['second']}" if clock["second"] else ""
-    return Date(f"{day}T{hour:02}:{clock['minute']}{seconds}{_offset(clock['zone'])}", relative)
+    return Date(
+        f"{day}T{hour:02}:{clock['minute'] or '00'}{seconds}{_offset(clock['zone'])}", relative
+    )
 
 
 def _offset(zone: str | None) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from html import unescape
+from itertools import islice
 
 from lxml.html import HtmlElement
 
@@ -9,6 +10,7 @@ from ugcmill.crawler.extract.schema import Item, first, name_of, types_of
 from ugcmill.crawler.extract.text import squeeze
 
 MAX_TITLE = 300
+MAX_HEADINGS = 15
 _SEPARATOR = re.compile(r" (?:[-–—|·•»«/<>~]|::) ")
 _PAGE_NUMBER = re.compile(
     r"(?: [-–—|·•»:]|,)? [(\[]?(?:comment )?(?:page|seite|página|pagina|strona|sida|страница) \d+"
@@ -16,6 +18,7 @@ _PAGE_NUMBER = re.compile(
     re.I,
 )
 _VIEWING = re.compile(r"^.*?(?:view topic|thema anzeigen|afficher le sujet|ver tema) - ", re.I)
+_SITE_NAME = re.compile(r"(?:\S+ ){0,2}\S*(?:forums?|community|blog|\.(?:com|org|net|de))", re.I)
 _ARTICLE_TYPE = re.compile(r".*Article|BlogPosting|Recipe|Report")
 
 
@@ -30,34 +33,34 @@ def read_meta(tree: HtmlElement) -> dict[str, str]:
 
 def read_title(tree: HtmlElement, meta: dict[str, str]) -> str | None:
     """A heading that the browser's title repeats, or else that title less the site's name."""
-    titles = [meta.get("og:title", ""), squeeze(tree.findtext(".//title"))]
-    titles = [_VIEWING.sub("", _PAGE_NUMBER.sub("", t[: 2 * MAX_TITLE])) for t in titles if t]
+    stated, shown = meta.get("og:title", ""), squeeze(tree.findtext(".//title"))
+    titles = [_VIEWING.sub("", _PAGE_NUMBER.sub("", t[:MAX_TITLE])) for t in (stated, shown) if t]
     site = _letters(meta.get("og:site_name", ""))
     headings = [
         _PAGE_NUMBER.sub("", text)
-        for heading, _ in zip(tree.iter("h1", "h2"), range(12), strict=False)
+        for heading in islice(tree.iter("h1", "h2", "h3"), MAX_HEADINGS)
         if (text := squeeze(heading.text_content()[: 4 * MAX_TITLE])) and not _is_logo(heading)
     ]
-    for title in titles:
-        parts = [part for part in _SEPARATOR.split(title) if _letters(part) != site] or [title]
-        whole = _letters(title)
-        repeated = [text for text in headings if (key := _letters(text)) != site and key in whole]
-        best = max(repeated, key=len, default="")
-        if _letters(best) and (whole.startswith(_letters(best)) or len(best) >= len(parts[0])):
-            if len(_letters(best)) >= 0.6 * len(_letters(parts[0])):
-                return best[:MAX_TITLE]
     if not titles:
         return headings[0][:MAX_TITLE] if headings else None
-    return _without_site(titles[0], site, is_bare=len(titles) == 2 and titles[0] != titles[1])
+    keys = {text: key for text in headings if (key := _letters(text)) and key != site}
+    for title in titles:
+        whole, lead = _letters(title), _letters(_own_parts(title, site)[0])
+        best = max((text for text, key in keys.items() if key in whole), key=len, default=None)
+        if best and len(keys[best]) >= len(lead) * (0.6 if keys[best] in lead else 1):
+            return best
+    parts = _own_parts(titles[0], site)
+    if stated and stated != shown and len(parts) == len(_SEPARATOR.split(titles[0])):
+        return titles[0]  # made for sharing, so the site has left its name out
+    return " - ".join(parts[:-1] if parts[1:] and titles[0].endswith(parts[-1]) else parts)
 
 
-def _without_site(title: str, site: str, is_bare: bool) -> str:
-    cuts = list(_SEPARATOR.finditer(title))
-    if cuts and site and _letters(title[: cuts[0].start()]) == site:
-        title = title[cuts[0].end() :]
-    elif cuts and (not is_bare or _letters(title[cuts[-1].end() :]) == site):
-        title = title[: cuts[-1].start()]
-    return title[:MAX_TITLE]
+def _own_parts(title: str, site: str) -> list[str]:
+    parts = _SEPARATOR.split(title)
+    own = [part for part in parts if _letters(part) != site and not _SITE_NAME.fullmatch(part)]
+    if own and own[0] != parts[0]:  # the site's name came first, so all the rest is the title
+        return [" - ".join(own)]
+    return own or [title]
 
 
 def _letters(text: str) -> str:

@@ -75,7 +75,7 @@ _WORDS = {
     ARTICLE: r"hentry|(?:news)?article|blog(?:posting)?|story",
     PING: r"pingbacks?|trackbacks?|pings?|pinglist|tweetback",
 }
-_PATTERNS = [(role, re.compile(words)) for role, words in _WORDS.items()]
+_PATTERNS = [(role, re.compile(words).fullmatch) for role, words in _WORDS.items()]
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # States, taxonomies and utility classes, whose words do not describe the element.
 _NOT_A_ROLE = re.compile(
@@ -109,4 +109,4 @@ def _name_roles(name: str) -> int:
 
 @lru_cache(maxsize=50_000)
 def _word_roles(word: str) -> int:
-    return sum(role for role, pattern in _PATTERNS if pattern.fullmatch(word))
+    return sum([role for role, matches in _PATTERNS if matches(word)])

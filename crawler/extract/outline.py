@@ -6,6 +6,7 @@ Nodes are numbered in page order, so that a subtree is a slice and containment a
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 
 from lxml import etree
 from lxml.html import HtmlElement
@@ -16,7 +17,23 @@ from ugcmill.crawler.extract.names import roles_of
 from ugcmill.crawler.extract.text import line
 
 MAX_LABEL_NODES = 30
-_TEXTLESS_TAGS = "script style template select iframe link source path g use defs symbol".split()
+_TEXTLESS_TAGS = [
+    "script",
+    "style",
+    "template",
+    "select",
+    "iframe",
+    "link",
+    "source",
+    "path",
+    "g",
+    "use",
+    "defs",
+    "symbol",
+]
+_CONTENT_TAGS = ("h1", "article", "main", "time", "blockquote", "cite")
+_MENU_NAME = re.compile(r"menu|nav|categor|archive|blogroll|xoxo|footer", re.I).search
+MIN_MENU = 5
 _TAG_ROLES = {
     "time": names.DATE | names.STAMP,
     "relative-time": names.DATE | names.STAMP,
@@ -32,7 +49,7 @@ _TAG_ROLES = {
     **dict.fromkeys(["h1", "h2", "h3", "h4", "h5", "h6"], names.TITLE),
 }
 _NAMING_ATTRIBUTES = frozenset(
-    "id itemprop data-testid data-test data-hook data-role data-qa component".split()
+    ["id", "itemprop", "data-testid", "data-test", "data-hook", "data-role", "data-qa", "component"]
 )
 _TELLING_ATTRIBUTES = _NAMING_ATTRIBUTES | {"itemtype", "style", "title", "datetime", "data-date"}
 _HIDDEN = re.compile(r"display: ?none").search
@@ -141,9 +158,20 @@ def _other_roles(attribute: str, value: str) -> int:
 def strip_unread(tree: HtmlElement) -> None:
     """Let lxml drop what no reader needs, which is much quicker than to walk over it."""
     etree.strip_elements(tree, *_TEXTLESS_TAGS, with_tail=False)
-    for menu in list(tree.iter("nav")):
-        if next(menu.iter("h1", "article", "main", "time"), None) is None:  # else it is unclosed
-            menu.clear(keep_tail=True)
+    if (head := tree.find("head")) is not None:
+        etree.strip_elements(head, "meta")
+    for box in list(tree.iter("nav", "ul", "header", "footer")):
+        # With any of these inside, it holds content, or was never closed.
+        if _is_menu(box) and next(box.iter(*_CONTENT_TAGS), None) is None:
+            box.clear(keep_tail=True)
+
+
+def _is_menu(box: HtmlElement) -> bool:
+    if box.tag == "ul":
+        parent = box.getparent()
+        name = f"{box.get('class')} {box.get('id')} {parent is not None and parent.get('class')}"
+        return len(box) >= MIN_MENU and bool(_MENU_NAME(name)) and box.find(".//p") is None
+    return box.tag == "nav" or next(islice(box.iter("a"), 4 * MIN_MENU, None), None) is not None
 
 
 class Outline:
@@ -172,7 +200,7 @@ class Outline:
                     else:
                         roles |= _other_roles(attribute, value)
             if text := (element.text or "").strip():
-                if 5 <= len(text) <= MAX_LENGTH and _MAY_BE_DATE(text) and looks_like_date(text):
+                if 3 <= len(text) <= MAX_LENGTH and _MAY_BE_DATE(text) and looks_like_date(text):
                     roles |= names.STAMP
             parent = by_element.get(element.getparent())
             by_element[element] = Node(element, tag, parent, start, name, roles, text)

@@ -12,23 +12,74 @@ LINE, PARAGRAPH = "\x01", "\x02"  # stand for breaks until white space has been 
 _BREAKS = {
     **dict.fromkeys(["td", "th"], " "),
     **dict.fromkeys(
-        "div li tr dt dd section article header footer aside address caption figcaption summary "
-        "details center fieldset legend form main nav".split(),
+        [
+            "div",
+            "li",
+            "tr",
+            "dt",
+            "dd",
+            "section",
+            "article",
+            "header",
+            "footer",
+            "aside",
+            "address",
+            "caption",
+            "figcaption",
+            "summary",
+            "details",
+            "center",
+            "fieldset",
+            "legend",
+            "form",
+            "main",
+            "nav",
+        ],
         LINE,
     ),
     **dict.fromkeys(
-        "p h1 h2 h3 h4 h5 h6 blockquote pre ul ol dl table hr figure".split(), PARAGRAPH
+        [
+            "p",
+            "h1",
+            "h2",
+            "h3",
+            "h4",
+            "h5",
+            "h6",
+            "blockquote",
+            "pre",
+            "ul",
+            "ol",
+            "dl",
+            "table",
+            "hr",
+            "figure",
+        ],
+        PARAGRAPH,
     ),
 }
 BLOCK_TAGS = frozenset(_BREAKS)
 UNSEEN_TAGS = frozenset(
-    "script style template svg button select textarea input iframe object noscript head".split()
+    [
+        "script",
+        "style",
+        "template",
+        "svg",
+        "button",
+        "select",
+        "textarea",
+        "input",
+        "iframe",
+        "object",
+        "noscript",
+        "head",
+    ]
 )
 _QUOTE_CLASS = re.compile(r"(?<![a-z])(?:block|bb_?|bbcode_?)?(?:quote|zitat|citation)(?!s)", re.I)
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\ufeff]")
 _BREAK_RUN = re.compile("[\x01-\x03][\x01-\x03 ]*")
-_BR, _KEPT_SPACE = "\x03", "\x04"
-_KEPT_LAYOUT = str.maketrans({"\n": _BR, " ": _KEPT_SPACE, "\t": 4 * _KEPT_SPACE})
+_BR, _KEPT_SPACE, _KEPT_ANGLE = "\x03", "\x04", "\x05"
+_KEPT_LAYOUT = str.maketrans({"\n": _BR, " ": _KEPT_SPACE, "\t": 4 * _KEPT_SPACE, ">": _KEPT_ANGLE})
 
 
 def squeeze(text: str | None) -> str:
@@ -89,7 +140,8 @@ def render(
                 if quote is None:
                     own.append(piece)
     text = _join(pieces)
-    return text, _without_typed_quotes(text if len(own) == len(pieces) else _join(own))
+    own_text = _without_typed_quotes(text if len(own) == len(pieces) else _join(own))
+    return text.replace(_KEPT_ANGLE, ">"), own_text.replace(_KEPT_ANGLE, ">")
 
 
 def fragment_text(html: str) -> tuple[str, str]:

@@ -12,8 +12,37 @@ from ugcmill.crawler.extract.outline import Node
 from ugcmill.crawler.extract.posts.record import Parts, Record, share
 
 _RUNNING_TAGS = frozenset(
-    "p a b i u s em strong span font code pre ul ol blockquote small big sup sub center figure "
-    "h1 h2 h3 h4 h5 h6 img br".split()
+    [
+        "p",
+        "a",
+        "b",
+        "i",
+        "u",
+        "s",
+        "em",
+        "strong",
+        "span",
+        "font",
+        "code",
+        "pre",
+        "ul",
+        "ol",
+        "blockquote",
+        "small",
+        "big",
+        "sup",
+        "sub",
+        "center",
+        "figure",
+        "h1",
+        "h2",
+        "h3",
+        "h4",
+        "h5",
+        "h6",
+        "img",
+        "br",
+    ]
 )
 _TABLE_TAGS = frozenset(["tr", "td", "tbody"])
 _NEVER_PROSE = names.SIGNATURE | names.HIDDEN | names.FORM

@@ -18,10 +18,17 @@ _OTHER_TIME = re.compile(
     r"date of (?:experience|stay|visit)|purchased|dołączył|регистрац|изменен|редакт)",
     re.I,
 )
-_DATE_ATTRIBUTES = (
-    "datetime content data-datetime data-timestamp data-time data-date data-utime title "
-    "data-original-title"
-).split()
+_DATE_ATTRIBUTES = [
+    "datetime",
+    "content",
+    "data-datetime",
+    "data-timestamp",
+    "data-time",
+    "data-date",
+    "data-utime",
+    "title",
+    "data-original-title",
+]
 _PROFILE = re.compile(
     r"(?:^|/)(?:u|users?|members?|profiles?|people|profil|mitglied(?:er)?|benutzer|membres?|usuarios?|"
     r"author|persona)[/.?-]|member(?:list)?\.php|profile?\.|action=profile|[?&;](?:u|uid|user_?id|showuser)=|"
@@ -50,7 +57,8 @@ _NO_NAME = re.compile(
     rf"(?:{_BY}|{_SAYS}|reply|quote|zitat|permalink|link|profile?|view .*|posts?:?.*\d|\W*|#?[\d ,.]+|op|"
     r"author|member|moderator|admin(?:istrator)?s|follow|report|antworten|verified.*|"
     r"(?:registered|senior|junior|new|active|well-known) (?:user|member)|posted|re:.*|online|offline|"
-    r"https?://.*|(?:your )?name\W*|e-?mail\W*|(?:leave a |add a |\d+ )?comments?|@ ?\d.*|(?:thread|topic) (?:starter|author)|.* ago)",
+    r"https?://.*|(?:your )?name\W*|e-?mail\W*|(?:leave a |add a |\d+ )?comments?|@ ?\d.*|(?:thread|topic) (?:starter|author)|.* ago|"
+    r"(?:response|reply|answer) from.*|.* (?:response|reply))",
     re.I,
 )
 _ODD_DATE = re.compile(
@@ -223,7 +231,7 @@ def _author_score(node: Node, record: Record) -> float:
     if roles & (names.CONTROLS | names.OTHER_TIME | names.HIDDEN | names.RATING | names.QUOTE):
         score -= 3.5
     if roles & (names.TITLE | names.DETAILS | names.AVATAR) and not roles & names.NAME:
-        score -= 0.75 if score > 1 or roles & names.TITLE and "a" not in tags else 0.1
+        score -= 0.75 if score > 1 or (roles & names.TITLE and "a" not in tags) else 0.1
     if node.text.endswith(":") and " " not in node.text and not link:
         score -= 0.9  # a label: "Location:"
     if in_body and score > 0:

@@ -32,7 +32,8 @@ WEIGHTS = {
     "clock": 0.5,
     "rating": 1.5,
     "numbered": 1.0,
-    "anchor_link": 1.0,
+    "anchor_link": 0.75,
+    "self_link": 1.0,
     "reply_link": 1.0,
     "avatar": 0.5,
     "unsigned": -1.5,
@@ -41,6 +42,7 @@ WEIGHTS = {
     "tallies": -2.0,
     "form": -4.0,
     # their text
+    "sure_body": 0.5,
     "prose": 1.0,
     "personal": 1.0,
     "cut_short": -3.0,
@@ -84,7 +86,7 @@ _ANY_CALENDAR = Calendar(datetime(2100, 1, 1, tzinfo=UTC))
 
 def may_be_posts(outline: Outline, group: Sequence[Parts], setting: Setting) -> bool:
     """A cheap look, which turns away only what has no prospect."""
-    if sum(part.size - part.linked for parts in group for part in parts) < 8 * len(group):
+    if sum(part.size - part.linked for parts in group for part in parts) < 2 * len(group):
         return False
     middle = group[len(group) // 2]
     around = _around(middle[0], setting)
@@ -137,7 +139,9 @@ def signs(records: Sequence[Record], setting: Setting) -> dict[str, float]:
         "quoted": any(node.tag == "blockquote" for node in around[:3]),
         "alone": len(records) == 1,
         "one_writer": len(records) > 2 and len({record.author for record in records}) == 1,
-        "same_text": 1 - (len(set(texts)) - 1) / (len(texts) - 1) if len(texts) > 1 else 0,
+        "same_text": (len(texts) - len(set(texts)))
+        / max(len(texts) - 1, 1)
+        * (not found["sure_body"]),
         "oldest_first": _is_oldest_first(records),
     }
 
@@ -160,7 +164,10 @@ def _signs(record: Record, opening: str, setting: Setting) -> dict[str, float]:
     linked = sum(node.size for node in inside if node.tag == "a")
     last = next((node for node in reversed(inside) if node.own), body)
     holders = [node.element for node in path + record.nodes[:6]]
-    numbered = any(_NUMBERED.search(e.get("id") or e.get("name") or "") for e in holders)
+    ids = [name for element in holders if (name := element.get("id") or element.get("name"))]
+    numbered = any(map(_NUMBERED.search, ids))
+    hrefs = (link.element.get("href", "") for link in links)
+    anchors = {href.partition("#")[2] for href in hrefs if _ANCHOR.search(href)}
     is_dated = bool(record.date and re.search(r"\d| ago|vor ", record.date))
     is_rated = bool(record.rating and record.author)
     is_talk = setting.is_forum or bool(roles & names.COMMENT)
@@ -175,12 +182,14 @@ def _signs(record: Record, opening: str, setting: Setting) -> dict[str, float]:
         "clock": bool(record.date and re.search(r"\d:\d\d", record.date)),
         "rating": is_rated or bool(record.rating and is_dated),
         "numbered": numbered,
-        "anchor_link": any(_ANCHOR.search(link.element.get("href", "")) for link in links),
+        "anchor_link": bool(anchors),
+        "self_link": not anchors.isdisjoint(ids),
+        "sure_body": bool(body.roles & names.POST_BODY and is_talk and record.author and is_dated),
         "reply_link": any(map(_REPLY_LINK.match, labels)),
         "avatar": bool(joint_roles(frame) & names.AVATAR),
         "unsigned": not (record.author or is_dated),
         "unrated_review": roles & SPOKEN == names.REVIEW and not is_rated,
-        "headline_link": not is_itself and _has_headline(record, links, setting),
+        "headline_link": not is_itself and _has_headline(record, setting),
         "tallies": any(map(_TALLY.match, labels)),
         "form": not is_dated and is_form(record),
         "prose": min(1.0, math.log(max(size - linked, 12) / 20, 5)) if size else -2,
@@ -216,12 +225,13 @@ def _has_posts_inside(record: Record) -> bool:
     )
 
 
-def _has_headline(record: Record, links: list[Node], setting: Setting) -> bool:
+def _has_headline(record: Record, setting: Setting) -> bool:
     """Whether the record has a title, or starts with words, that lead to another page."""
     first = next(
         (node for node in record.nodes if node.own > 3 and not node.roles & names.STAMP), None
     )
-    for link in links[:12]:
+    links = [node for node in record.frame[:80] + record.inside[:6] if node.tag == "a"]
+    for link in links:
         if link.size < 4 or not _leads_away(link, record, setting):
             continue
         near = [link, *(node for node in link.ancestors(2) if node.size < link.size + 20)]

@@ -93,7 +93,9 @@ def stated_parent(record: Record) -> str | None:
             words = (node.text, node.parent.text, node.element.get("title", ""))
             if any(map(_IN_REPLY_TO.match, words)) or "in-reply-to" in node.name:
                 found = _TARGET.search(node.element.get("href", ""))
-                if found and "#" in node.element.get("href", "") or found and node.text == "parent":
+                if (found and "#" in node.element.get("href", "")) or (
+                    found and node.text == "parent"
+                ):
                     target = found[1] or found[2]
                     return target if target != record.source_id else None
     return None

@@ -1,6 +1,5 @@
 """All the posts of a page, from the source that knows best."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -21,8 +20,6 @@ from ugcmill.crawler.extract.posts.staff import company_replies, is_staff
 from ugcmill.crawler.extract.posts.structured import embedded_posts, linked_posts
 from ugcmill.crawler.extract.posts.wording import is_stub, read_text, strip_common_lines
 from ugcmill.crawler.extract.schema import Item, types_of
-
-_WORDPRESS = re.compile(r"/wp-(?:content|includes|json)/")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +48,7 @@ def find_posts(
     roots = {part for record in records for part in record.parts}
     for review in [record for record in records if record.kind is Kind.REVIEW]:
         records += company_replies(outline, review, roots)
-    is_wordpress = bool(_WORDPRESS.search(document.html))
+    is_wordpress = "/wp-content/" in document.html or "/wp-includes/" in document.html
     posts = _read(records, document, is_wordpress)
     if not chosen:
         strip_common_lines(posts)
@@ -93,6 +90,8 @@ def _read(records: list[Record], document: Document, is_wordpress: bool) -> list
         post.staff = record.staff or is_staff(record)
         if parent := parents.get(record):
             post.parent = posts.get(parent)
+            if post.kind is Kind.REVIEW and not post.rating:
+                post.kind = Kind.COMMENT
         if not post.parent:
             post.parent_source_id = stated_parent(record) or (parent and parent.source_id)
         # Pages show a post twice: as the best answer, or once for each size of screen.
