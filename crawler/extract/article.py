@@ -21,6 +21,8 @@ PASSAGE_LENGTH = 1500  # characters
 MIN_PASSAGE_LENGTH = 300
 MIN_SENTENCE = 60  # so much text directly in an element is prose
 MIN_PROSE = 400  # with less, the whole page is the region
+MIN_LEAD = 100
+MAX_LEAD_DISTANCE = 100  # elements
 REGION_SHARE = 0.9
 MAX_DEPTH = 100  # trafilatura recurses
 _BESIDE_TEXT = names.COMMENT | names.PROMO | names.ASIDE | names.HIDDEN | names.FORM
@@ -30,6 +32,7 @@ _IN_TEXT_TAGS = frozenset(
     ["p", "pre", "ul", "ol", "li", "blockquote", "span", "font", "tr", "tbody"]
 )
 _SPARE_TAGS = frozenset(["div", "ul", "ol", "section", "aside", "nav", "header", "footer", "form"])
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])|\n")
 
 
@@ -44,13 +47,18 @@ def read_paragraphs(
     """The main text of what is left without the parts that posts take up."""
     prose = _prose(outline, set(parts))
     excerpt = _excerpt(outline, set(parts), prose)
-    paragraphs = _paragraphs(excerpt, fast=True)
+    paragraphs = _paragraphs(excerpt)
     expected = prose[outline.nodes[0]]
-    if expected >= MIN_PROSE and sum(len(each.text) for each in paragraphs) < 0.3 * expected:
-        paragraphs = _paragraphs(excerpt, fast=False)
+    if expected >= MIN_PROSE and _length(paragraphs) < 0.3 * expected:
+        etree.strip_attributes(excerpt, "class", "id")  # a name has misled it
+        paragraphs = max(paragraphs, _paragraphs(excerpt), key=_length)
     # A post that was read from JSON is still in the tree.
     said = {squeeze(line) for post in posts for line in post.text.split("\n") if len(line) > 30}
     return [paragraph for paragraph in paragraphs if squeeze(paragraph.text) not in said]
+
+
+def _length(paragraphs: list[Paragraph]) -> int:
+    return sum(len(paragraph.text) for paragraph in paragraphs)
 
 
 def _prose(outline: Outline, posts: set[Node]) -> Counter[Node]:
@@ -69,15 +77,26 @@ def _prose(outline: Outline, posts: set[Node]) -> Counter[Node]:
     return prose
 
 
-def _excerpt(outline: Outline, posts: set[Node], prose: Counter[Node]) -> HtmlElement:
-    """A new tree of the region, inside its bare ancestors, whose names guide trafilatura."""
+def _region(outline: Outline, prose: Counter[Node]) -> Node:
+    """The smallest container with nearly all the prose, and any lead after the headline."""
     region = outline.nodes[0]
     whole = prose[region]
+    headline = next((node.start for node in outline.marked if node.tag == "h1"), region.end)
+    leads = (node.start for node in prose if node.own >= MIN_LEAD and node.start > headline)
+    lead = min(leads, default=region.end)
     while whole >= MIN_PROSE:
         inner = max(outline.children(region), key=prose.__getitem__, default=None)
         if not inner or prose[inner] < REGION_SHARE * whole or inner.tag in _IN_TEXT_TAGS:
             break
+        if inner.start - MAX_LEAD_DISTANCE < lead < inner.start:
+            break
         region = inner
+    return region
+
+
+def _excerpt(outline: Outline, posts: set[Node], prose: Counter[Node]) -> HtmlElement:
+    """A new tree of the region, inside its bare ancestors, whose names guide trafilatura."""
+    region = _region(outline, prose)
     top = outline.nodes[0].element.makeelement("html")
     copies: dict[Node | None, tuple[HtmlElement, int]] = {}
     copies[outline.nodes[0]] = (etree.SubElement(top, "body"), 0)
@@ -87,7 +106,7 @@ def _excerpt(outline: Outline, posts: set[Node], prose: Counter[Node]) -> HtmlEl
     at = max(region.start, 1)
     while at < region.end:
         node = outline.nodes[at]
-        if node in posts or (node is not region and _is_spare(node, prose)):
+        if node in posts or (node.size < 0.5 * region.size and _is_spare(node, prose)):
             at = node.end
             if node.element.tail and not node.element.tail.isspace():
                 _append_text(copies[node.parent][0], " " + node.element.tail)
@@ -134,19 +153,16 @@ def _append_text(parent: HtmlElement, text: str) -> None:
     etree.SubElement(parent, "span").text = _xml_safe(text)
 
 
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-
-
 def _xml_safe(text: str | None) -> str | None:
     """The HTML parser lets characters through that lxml refuses to be given."""
     return text and _NOT_XML.sub(" ", text)
 
 
-def _paragraphs(tree: HtmlElement, fast: bool) -> list[Paragraph]:
+def _paragraphs(tree: HtmlElement) -> list[Paragraph]:
     from trafilatura import bare_extraction
     from trafilatura.xml import xmltotxt
 
-    found = bare_extraction(tree, fast=fast, include_comments=False)
+    found = bare_extraction(tree, fast=True, include_comments=False)
     return [
         Paragraph(text, element.tag == "head")
         for element in getattr(found, "body", ())

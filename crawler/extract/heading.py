@@ -18,7 +18,11 @@ _PAGE_NUMBER = re.compile(
     re.I,
 )
 _VIEWING = re.compile(r"^.*?(?:view topic|thema anzeigen|afficher le sujet|ver tema) - ", re.I)
-_SITE_NAME = re.compile(r"(?:\S+ ){0,2}\S*(?:forums?|community|blog|\.(?:com|org|net|de))", re.I)
+_SITE_NAME = re.compile(
+    r"(?:\S+ ){0,2}\S*(?:forums?|community|blog|\.(?:com|org|net|de))|"
+    r"(?:le|das|the) forum\b.{0,25}",
+    re.I,
+)
 _ARTICLE_TYPE = re.compile(r".*Article|BlogPosting|Recipe|Report")
 
 
@@ -45,7 +49,8 @@ def read_title(tree: HtmlElement, meta: dict[str, str]) -> str | None:
         return headings[0][:MAX_TITLE] if headings else None
     keys = {text: key for text in headings if (key := _letters(text)) and key != site}
     for title in titles:
-        whole, lead = _letters(title), _letters(_own_parts(title, site)[0])
+        parts = _own_parts(title, site)
+        whole, lead = _letters("".join(parts)), _letters(parts[0])
         best = max((text for text, key in keys.items() if key in whole), key=len, default=None)
         if best and len(keys[best]) >= len(lead) * (0.6 if keys[best] in lead else 1):
             return best

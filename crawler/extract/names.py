@@ -68,7 +68,7 @@ _WORDS = {
     PROMO: r"related.*|recent.*|latest.*|popular.*|teasers?|.*testimonial.*|recommend(?:ed|ations)|"
     r"similar.*|trending|promo|excerpt|tweets?|twitter|instagram|liveblog|ticker|faqs?|"
     r"lastpost(?:er)?|threadlist|topiclist|threadbit|references?|reflist|footnotes|bibliography|embed",
-    FORM: r"(?:comment)?form|respond|editor|template",
+    FORM: r"(?:comment)?form|respond",
     OWNER: r"staff|official|employee|owner|merchant|seller|vendor|brand|business|company|store|"
     r"shop|manufacturer|management|developer",
     FORUM: r".*forums?.*|.*topic|discussion|showthread|bbp|qa",

@@ -18,19 +18,9 @@ from ugcmill.crawler.extract.text import line
 
 MAX_LABEL_NODES = 30
 _TEXTLESS_TAGS = [
-    "script",
-    "style",
-    "template",
-    "select",
-    "iframe",
-    "link",
-    "source",
-    "path",
-    "g",
-    "use",
-    "defs",
-    "symbol",
-]
+    "script", "style", "template", "select", "iframe", "link", "source", "path", "g", "use",
+    "defs", "symbol",
+]  # fmt: skip
 _CONTENT_TAGS = ("h1", "article", "main", "time", "blockquote", "cite")
 _MENU_NAME = re.compile(r"menu|nav|categor|archive|blogroll|xoxo|footer", re.I).search
 MIN_MENU = 5
@@ -111,6 +101,17 @@ class Node:
         return _shape(self.tag, self.name)
 
     @property
+    def place(self) -> str:
+        return self.shape + (self.parent or self).shape
+
+    @property
+    def words_before(self) -> str:
+        before = self.element.getprevious()
+        if before is None:
+            return ((self.parent and self.parent.element.text) or "").strip()
+        return (before.tail or "").strip() or (before.text or "").strip()
+
+    @property
     def label(self) -> str:
         """The text of a small element, or else nothing."""
         if self.end - self.start == 1:
@@ -145,6 +146,10 @@ def pruned(nodes: list[Node], unwanted: Callable[[Node], object]) -> list[Node]:
             else:
                 kept.append(node)
     return kept
+
+
+def _is_stamp(text: str) -> bool:
+    return 3 <= len(text) <= MAX_LENGTH and bool(_MAY_BE_DATE(text)) and looks_like_date(text)
 
 
 def _other_roles(attribute: str, value: str) -> int:
@@ -199,15 +204,15 @@ class Outline:
                             roles |= roles_of(value.rstrip("0123456789"))
                     else:
                         roles |= _other_roles(attribute, value)
-            if text := (element.text or "").strip():
-                if 3 <= len(text) <= MAX_LENGTH and _MAY_BE_DATE(text) and looks_like_date(text):
-                    roles |= names.STAMP
+            text = (element.text or "").strip()
+            if text and _is_stamp(text):
+                roles |= names.STAMP
             parent = by_element.get(element.getparent())
             by_element[element] = Node(element, tag, parent, start, name, roles, text)
             if (tail := element.tail) and (tail := tail.strip()) and parent:
                 parent.own += len(tail)
                 parent.text = parent.text or tail
-                if 5 <= len(tail) <= MAX_LENGTH and _MAY_BE_DATE(tail) and looks_like_date(tail):
+                if _is_stamp(tail):
                     parent.roles |= names.STAMP
 
     def _add_up(self) -> None:

@@ -13,69 +13,31 @@ _BREAKS = {
     **dict.fromkeys(["td", "th"], " "),
     **dict.fromkeys(
         [
-            "div",
-            "li",
-            "tr",
-            "dt",
-            "dd",
-            "section",
-            "article",
-            "header",
-            "footer",
-            "aside",
-            "address",
-            "caption",
-            "figcaption",
-            "summary",
-            "details",
-            "center",
-            "fieldset",
-            "legend",
-            "form",
-            "main",
-            "nav",
+            "div", "li", "tr", "dt", "dd", "section", "article", "header", "footer", "aside",
+            "address", "caption", "figcaption", "summary", "details", "center", "fieldset",
+            "legend", "form", "main", "nav",
         ],
         LINE,
     ),
     **dict.fromkeys(
         [
-            "p",
-            "h1",
-            "h2",
-            "h3",
-            "h4",
-            "h5",
-            "h6",
-            "blockquote",
-            "pre",
-            "ul",
-            "ol",
-            "dl",
-            "table",
-            "hr",
-            "figure",
+            "p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre", "ul", "ol", "dl",
+            "table", "hr", "figure",
         ],
         PARAGRAPH,
     ),
-}
+}  # fmt: skip
 BLOCK_TAGS = frozenset(_BREAKS)
 UNSEEN_TAGS = frozenset(
     [
-        "script",
-        "style",
-        "template",
-        "svg",
-        "button",
-        "select",
-        "textarea",
-        "input",
-        "iframe",
-        "object",
-        "noscript",
-        "head",
+        "script", "style", "template", "svg", "button", "select", "textarea", "input", "iframe",
+        "object", "noscript", "head",
     ]
+)  # fmt: skip
+# The preview of a link is another's words too.
+_QUOTE_CLASS = re.compile(
+    r"(?<![a-z])(?:block|bb_?|bbcode_?)?(?:quote|zitat|citation|onebox|unfurl)(?!s)", re.I
 )
-_QUOTE_CLASS = re.compile(r"(?<![a-z])(?:block|bb_?|bbcode_?)?(?:quote|zitat|citation)(?!s)", re.I)
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\ufeff]")
 _BREAK_RUN = re.compile("[\x01-\x03][\x01-\x03 ]*")
 _BR, _KEPT_SPACE, _KEPT_ANGLE = "\x03", "\x04", "\x05"
@@ -111,7 +73,7 @@ def render(
     for part in body:
         walk = etree.iterwalk(part, events=("start", "end"))
         for event, element in walk:
-            tag = element.tag
+            tag = str(element.tag)
             piece = _BREAKS.get(tag, "")
             if event == "end":
                 if element is quote:

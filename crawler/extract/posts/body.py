@@ -13,37 +13,11 @@ from ugcmill.crawler.extract.posts.record import Parts, Record, share
 
 _RUNNING_TAGS = frozenset(
     [
-        "p",
-        "a",
-        "b",
-        "i",
-        "u",
-        "s",
-        "em",
-        "strong",
-        "span",
-        "font",
-        "code",
-        "pre",
-        "ul",
-        "ol",
-        "blockquote",
-        "small",
-        "big",
-        "sup",
-        "sub",
-        "center",
-        "figure",
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-        "h5",
-        "h6",
-        "img",
-        "br",
+        "p", "a", "b", "i", "u", "s", "em", "strong", "span", "font", "code", "pre", "ul", "ol",
+        "blockquote", "small", "big", "sup", "sub", "center", "figure", "h1", "h2", "h3", "h4",
+        "h5", "h6", "img", "br",
     ]
-)
+)  # fmt: skip
 _TABLE_TAGS = frozenset(["tr", "td", "tbody"])
 _NEVER_PROSE = names.SIGNATURE | names.HIDDEN | names.FORM
 _UNLIKELY_PROSE = names.FURNITURE | _NEVER_PROSE

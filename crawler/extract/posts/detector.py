@@ -13,7 +13,7 @@ from ugcmill.crawler.extract.posts.body import find_bodies
 from ugcmill.crawler.extract.posts.byline import read_bylines
 from ugcmill.crawler.extract.posts.ratings import find_rating
 from ugcmill.crawler.extract.posts.record import Parts, Record, make_record, share
-from ugcmill.crawler.extract.posts.repeats import repeated
+from ugcmill.crawler.extract.posts.repeats import family, numbered_families, repeated
 from ugcmill.crawler.extract.posts.setting import POST_TYPES, Setting, item_type
 
 SAMPLE = 5  # records that are read to judge a set
@@ -29,6 +29,7 @@ class _Search:
 
     def __init__(self, outline: Outline, setting: Setting) -> None:
         self.outline, self.setting = outline, setting
+        self.families = numbered_families(outline)
         self.records: list[Record] = []
         self.roots: set[Node] = set()
         self.taken: set[Node] = set()  # all that is in a post
@@ -40,7 +41,9 @@ class _Search:
         return SECOND_KIND if self.records else 0.0
 
     def read(self, group: Sequence[Parts], limit: int | None = None) -> list[Record]:
-        others = self.roots.union(*group)
+        # Posts that are nested in these are no part of them, whether or not the set has them.
+        families = {family(parts[0]) for parts in group[:SAMPLE]}
+        others = self.roots.union(*group, *(self.families.get(name, ()) for name in families))
         stride = math.ceil(len(group) / limit) if limit else 1
         records = [make_record(self.outline, parts, others) for parts in group[::stride]]
         find_bodies(records)
@@ -106,7 +109,9 @@ class _Search:
 def detect(outline: Outline, setting: Setting) -> list[Record]:
     search = _Search(outline, setting)
     doubtful = []
-    for group in sorted(repeated(outline), key=_extent, reverse=True)[:MAX_SETS]:
+    for group in sorted(repeated(outline, search.families.values()), key=_extent, reverse=True)[
+        :MAX_SETS
+    ]:
         if len(group := search.free(group)) > 1:
             score = search.score(group)
             if score >= SURE:
@@ -117,7 +122,10 @@ def detect(outline: Outline, setting: Setting) -> list[Record]:
         free = search.free(group)
         if free and (score if free == group else search.score(free)) > search.bar:
             search.accept(_without_misfits(search.read(free), setting))
+    had_posts = bool(search.records)
     _add_singles(search)
+    if not had_posts and any(record.kind is Kind.POST for record in search.records):
+        _add_singles(search)  # what was found may be the only reply to an opening post
     return search.records
 
 
@@ -170,8 +178,9 @@ def _add_singles(search: _Search) -> None:
             ):
                 scored.append((score, record))
     scored.sort(key=lambda pair: (-pair[0], pair[1].root.size))
+    least = 0 if setting.is_forum else SECOND_KIND
     for score, record in scored:
-        if search.taken.isdisjoint(record.nodes) and score > search.bar:
+        if search.taken.isdisjoint(record.nodes) and (score > least or not search.records):
             search.accept([record])
 
 
@@ -188,7 +197,7 @@ def _single_roots(search: _Search, first_reply: Record | None) -> Iterator[Node]
             if node in seen or node.tag in ("body", "html") or not search.is_open(node):
                 break
             seen.add(node)
-            grows = node.size > mark.size and node.size - node.linked > 4
+            grows = node.size > mark.size and node.size > node.linked
             is_named = node.roles & evidence.SPOKEN or item_type(node) in POST_TYPES
             if grows and (any_name or is_named):
                 yield node

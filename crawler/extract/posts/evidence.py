@@ -28,6 +28,7 @@ WEIGHTS = {
     "quoted": -5.0,
     # their parts
     "author": 1.5,
+    "member": 0.75,
     "date": 2.0,
     "clock": 0.5,
     "rating": 1.5,
@@ -56,6 +57,7 @@ WEIGHTS = {
     "alone": -2.0,
     "one_writer": -1.0,
     "same_text": -4.0,
+    "half_dated": -1.5,
     "oldest_first": 1.0,
 }
 # Any post may show one of these by chance. They count when nearly all of a set do.
@@ -137,6 +139,7 @@ def signs(records: Sequence[Record], setting: Setting) -> dict[str, float]:
         "forum": setting.is_forum,
         "aside": bool(joint_roles(around) & names.ASIDE) * (0.5 if is_named_around else 1),
         "quoted": any(node.tag == "blockquote" for node in around[:3]),
+        "half_dated": len(records) == 2 and found["date"] == 0.5,
         "alone": len(records) == 1,
         "one_writer": len(records) > 2 and len({record.author for record in records}) == 1,
         "same_text": (len(texts) - len(set(texts)))
@@ -178,6 +181,8 @@ def _signs(record: Record, opening: str, setting: Setting) -> dict[str, float]:
         "typed": any(item_type(node) in POST_TYPES for node in path),
         "promo": bool(roles & names.PROMO) or (setting.is_live_blog and not roles & SPOKEN),
         "author": bool(record.author),
+        "member": setting.is_forum
+        and any(is_profile(n.element.get("href", "")) for n in links[:5]),
         "date": is_dated,
         "clock": bool(record.date and re.search(r"\d:\d\d", record.date)),
         "rating": is_rated or bool(record.rating and is_dated),
@@ -219,7 +224,7 @@ def _has_posts_inside(record: Record) -> bool:
     return date is not None and any(
         node.roles & names.STAMP
         and node is not date
-        and (node.shape, (node.parent or node).shape) == (date.shape, (date.parent or date).shape)
+        and node.place == date.place
         and bool(node.name or (node.parent and node.parent.name and node.size < 40))
         for node in pruned(record.inside, lambda node: node.roles & names.QUOTE)
     )

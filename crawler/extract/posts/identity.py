@@ -33,7 +33,7 @@ MAX_POSITION = 100_000
 
 def identify(records: Sequence[Record], is_wordpress: bool) -> None:
     """Fills in ids and permalinks. The records are in page order."""
-    starts = [-1] + [record.root.start for record in records]
+    starts = [-1] + [record.body[0].start for record in records]
     clues = {record: _Clues(record, start) for record, start in zip(records, starts, strict=False)}
     ids = {record: _ids(record, clues[record]) for record in records if not record.source_id}
     uses = Counter(value for found in ids.values() for value in found)
@@ -103,9 +103,9 @@ def _ids(record: Record, clues: _Clues) -> dict[str, bool]:
             is_id = attribute.endswith(("id", "pk")) and _ID_ATTRIBUTE.fullmatch(attribute)
             if is_id and _VALUE.fullmatch(value) and (attribute != "data-id" or value.isdigit()):
                 ids[value] = ids.get(value) or attribute != "data-id"
-    if clues.date_href and (found := _LINKED_ID.search(clues.date_href)):
-        if not ids and clues.date_href.endswith(found[1]):
-            ids[found[1]] = True
+    found = _LINKED_ID.search(clues.date_href or "")
+    if found and not ids and found.string.endswith(found[1]):
+        ids[found[1]] = True
     return ids
 
 

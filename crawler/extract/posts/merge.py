@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from ugcmill.core.records import Kind
+from ugcmill.crawler.extract.dates import has_clock, is_absolute
 from ugcmill.crawler.extract.document import Document
 from ugcmill.crawler.extract.found import Post
 from ugcmill.crawler.extract.posts.identity import post_address
@@ -24,7 +25,8 @@ def merge(posts: list[Post], stated: Iterable[Post], document: Document) -> list
     for post in posts:
         known |= dict.fromkeys(_fingerprints(post.text) + _fingerprints(post.own_text), post)
     twins: dict[int, Post] = {}
-    openers, others = [], []
+    openers: list[Post] = []
+    others: list[Post] = []
     for post in stated:
         keys = _fingerprints(post.text)
         alike = (known[key] for key in keys if key in known)
@@ -35,13 +37,18 @@ def merge(posts: list[Post], stated: Iterable[Post], document: Document) -> list
         if twin:
             twin.author = twin.author or post.author
             twin.rating = twin.rating or post.rating
-            twin.date = post.date or twin.date
+            if post.date and (not twin.date or _exactness(post.date) >= _exactness(twin.date)):
+                twin.date = post.date
             if len(post.text) > len(twin.text) and twin.text.endswith(("...", "…")):
                 twin.text, twin.own_text = post.text, post.own_text
         elif not is_stub(post.text):
             known |= dict.fromkeys(keys, post)
             (openers if post.kind is Kind.POST and len(twins) == 1 else others).append(post)
     return openers + posts + others
+
+
+def _exactness(date: str) -> tuple[bool, bool]:
+    return is_absolute(date), has_clock(date)
 
 
 def _differ(one: Post, other: Post) -> bool:

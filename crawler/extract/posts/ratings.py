@@ -60,9 +60,9 @@ def rating_in(nodes: list[Node]) -> float | None:
     for node in nodes:
         element = node.element
         for words in (*map(element.get, _SPOKEN), node.label):
-            if words and (found := _OUT_OF.search(words) or _STARS.search(words)):
-                if node is nodes[0] or not _is_one_of_five(node):
-                    return scaled(*found.groups())
+            found = words and (_OUT_OF.search(words) or _STARS.search(words))
+            if found and (node is nodes[0] or not _is_one_of_five(node)):
+                return scaled(*found.groups())
         for attribute in ("data-rating", "data-score", "data-value", "content"):
             if (rating := scaled(element.get(attribute))) and not _is_one_of_five(node):
                 return rating

@@ -44,15 +44,25 @@ class Record:
         first = self.nodes.index(body[0])
         end = body[-1].end
         self.inside = [node for node in self.nodes[first:] if node.start < end]
+        outside = self.nodes[:first] + self.nodes[first + len(self.inside) :]
+        # Some sites call the byline a signature.
+        kept = [body[0], *(n for n in outside if n.roles & names.AUTHOR and n.size)]
         self.frame = pruned(
-            self.nodes[:first] + self.nodes[first + len(self.inside) :],
-            lambda node: node.roles & (names.SIGNATURE | names.FORM) and not node.holds(body[0]),
+            outside,
+            lambda node: (
+                node.roles & (names.SIGNATURE | names.FORM)
+                and not any(map(node.holds, kept if node.roles & names.SIGNATURE else body))
+            ),
         )
 
     @property
     def is_loose(self) -> bool:
         """Whether the text shares its element with the byline, as in <li><cite/><p/></li>."""
         return self.date_node is None or self.in_body(self.date_node)
+
+    @property
+    def has_named_body(self) -> bool:
+        return bool(self.body[0].roles & names.POST_BODY) and self.body != self.parts
 
     def surroundings(self) -> list[Node]:
         """Where the byline and its links may be: the frame, and the ends of a loose body."""

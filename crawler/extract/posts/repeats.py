@@ -5,7 +5,7 @@ climb from all of them in step: just before their paths meet, each stands on one
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 
 from ugcmill.crawler.extract import names
@@ -18,15 +18,27 @@ MAX_MARKS_A_POST = 3
 MAX_PARTS = 40
 
 
-def repeated(outline: Outline) -> Iterator[list[Parts]]:
+def family(node: Node) -> str:
+    """What <li id="comment-7"> has in common with its kin, or nothing for other elements."""
+    name = node.element.get("id", "") if node.roles & names.ANY_POST else ""
+    return f"{node.tag}#{without_digits(name)}" if name[-1:].isdigit() else ""
+
+
+def numbered_families(outline: Outline) -> dict[str, list[Node]]:
+    families: defaultdict[str, list[Node]] = defaultdict(list)
+    for node in outline.marked:
+        if node.roles & names.ANY_POST and (name := family(node)):
+            families[name].append(node)
+    return families
+
+
+def repeated(outline: Outline, families: Iterable[list[Node]]) -> Iterator[list[Parts]]:
     alike: defaultdict[str, list[Node]] = defaultdict(list)
     for node in outline.marked:
         if node.roles & MARKS:
             alike[_trail(node)].append(node)
-        if node.roles & names.ANY_POST and (name := node.element.get("id", ""))[-1:].isdigit():
-            alike[f"{node.tag}#{without_digits(name)}"].append(node)
     seen: set[tuple[Node, ...]] = set()
-    for marks in alike.values():
+    for marks in (*families, *alike.values()):
         for level in _summits(marks, seen):
             yield [(node,) for node in level]
             if runs := _runs(outline, level):
@@ -57,11 +69,20 @@ def _summits(marks: list[Node], seen: set[tuple[Node, ...]]) -> Iterator[list[No
         for parent in dict.fromkeys(node.parent for node in level):
             if parent and parent.tag not in ("body", "html"):
                 by_tag[parent.tag].append(parent)
+        if all(n.tag == "li" and n.parent and n.parent.size == n.size for n in level):
+            by_tag.clear()  # a chain of single replies, each in a list of its own
         whole = next((above for above in by_tag.values() if len(above) == len(level)), None)
         if not whole or _shapes(whole) > _shapes(level):
-            yield sorted(level, key=lambda node: node.start)
+            yield _without_wrapper(sorted(level, key=lambda node: node.start))
         if height < MAX_CLIMB:
             pending += [(above, height + 1) for above in by_tag.values() if len(above) >= fewest]
+
+
+def _without_wrapper(level: list[Node]) -> list[Node]:
+    """A mark in the page's header can climb to an element around all the others."""
+    first, *rest = level
+    is_post = first.roles & (names.ANY_POST | names.TYPED) or first.shape == rest[0].shape
+    return rest if first.holds(rest[-1]) and not is_post else level
 
 
 def _shapes(level: list[Node]) -> int:

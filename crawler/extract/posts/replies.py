@@ -9,11 +9,11 @@ from ugcmill.crawler.extract.outline import Node
 from ugcmill.crawler.extract.posts.record import Record
 
 _IN_REPLY_TO = re.compile(
-    r"\W*(?:in (?:reply|response) to|replying to|reply to #|parent\b|(?:als )?antwort auf|"
-    r"en réponse à|en respuesta a|in risposta a)",
+    r"in (?:reply|response) to|replying to|^parent$|antwort auf|en réponse à|en respuesta a|"
+    r"in risposta a",
     re.I,
 )
-_TARGET = re.compile(r"#\D*(\d+)$|[=/-](\d+)/?$")
+_TARGET = re.compile(r"(?:#\D*|[?&](?:id|p|pid|post)=|/(?:comment|post)s?/)(\d+)/?$")
 _PARENT_ATTRIBUTE = re.compile(r"data-(?:comment-)?parent(?:-comment)?(?:-?id)?|data-reply-to")
 _DEPTH_CLASS = re.compile(r"(?:depth|level|indent)[-_]?(\d{1,3})\b")
 _MARGIN = re.compile(r"(?:margin|padding)-left: ?(\d{1,4})")
@@ -31,9 +31,9 @@ def find_parents(records: Sequence[Record]) -> dict[Record, Record]:
         following = records[at + 1] if at + 1 < len(records) else None
         end = _reach(record, following)
         enclosing.append((record, min(end, enclosing[-1][1]) if enclosing else end))
-    if len(parents) == len(records) - 1 > 1 and set(parents.values()) == {records[0]}:
-        if all(record.kind is Kind.POST for record in records):
-            return {}  # a flat thread whose opening post wraps it
+    is_wrapped = len(parents) == len(records) - 1 > 1 and set(parents.values()) == {records[0]}
+    if is_wrapped and all(record.kind is Kind.POST for record in records):
+        return {}  # a flat thread inside its opening post
     return parents or _by_indentation(records)
 
 
@@ -89,13 +89,9 @@ def stated_parent(record: Record) -> str | None:
         if _PARENT_ATTRIBUTE.fullmatch(attribute) and value.isdigit() and value != "0":
             return value
     for node in record.frame:
-        if node.tag == "a" and node.parent:
-            words = (node.text, node.parent.text, node.element.get("title", ""))
-            if any(map(_IN_REPLY_TO.match, words)) or "in-reply-to" in node.name:
-                found = _TARGET.search(node.element.get("href", ""))
-                if (found and "#" in node.element.get("href", "")) or (
-                    found and node.text == "parent"
-                ):
-                    target = found[1] or found[2]
-                    return target if target != record.source_id else None
+        if node.tag == "a" and (found := _TARGET.search(node.element.get("href", "")[-60:])):
+            words = (node.text, node.words_before[-30:], node.element.get("title", ""))
+            is_pointer = any(map(_IN_REPLY_TO.search, words)) or "in-reply-to" in node.name
+            if is_pointer and found[1] != record.source_id:
+                return found[1]
     return None

@@ -1,7 +1,7 @@
 """Posts by CSS selectors: a platform's, from platforms.toml, or the user's own."""
 
 import tomllib
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cache, lru_cache
 from importlib.resources import files
 
@@ -15,9 +15,10 @@ from ugcmill.core.selectors import Selectors
 from ugcmill.crawler.extract import names
 from ugcmill.crawler.extract.outline import Node, Outline
 from ugcmill.crawler.extract.posts.body import find_bodies
-from ugcmill.crawler.extract.posts.byline import plain_name, read_bylines, written_date
+from ugcmill.crawler.extract.posts.byline import name_in, read_bylines
 from ugcmill.crawler.extract.posts.ratings import rating_in, scaled
 from ugcmill.crawler.extract.posts.record import Record, make_record
+from ugcmill.crawler.extract.posts.stamps import written_date
 
 _CLASSES = etree.XPath("descendant::*/@class", smart_strings=False)
 
@@ -70,30 +71,36 @@ def select(outline: Outline, css: str | None) -> list[Node]:
     return [outline.by_element[element] for element in matches]
 
 
-def platform_records(tree: HtmlElement) -> tuple[Platform, list[Record]] | None:
-    """Only the part of the page with the posts is outlined, since nothing else will be read."""
+def platform_records(tree: HtmlElement, users: Selectors) -> tuple[Platform, list[Record]] | None:
+    """The posts by the first rule that fits. The user's selectors replace its own."""
     classes = " ".join(set(_CLASSES(tree)))
+    changes = {field: css for field, css in asdict(users).items() if css}
     for platform in platforms():
-        if platform.marker not in classes:
-            continue
-        if not (roots := _compiled(platform.selectors.post)(tree)):
-            continue
-        if len(_compiled(platform.selectors.text)(tree)) > 1.5 * len(roots) + 1:
-            continue  # a theme has renamed most of the posts
-        above_last = set(roots[-1].iterancestors())
-        outline = Outline(next(filter(above_last.__contains__, roots[0].iterancestors()), tree))
-        nodes = [node for root in roots if (node := outline.by_element.get(root))]
-        ids, numbers = (set(select(outline, css)) for css in (platform.id, platform.number))
-        records = _read(outline, platform.selectors, nodes)
-        for record in records:
-            record.kind, record.found_by = platform.kind, platform.name
-            if node := _first(record, ids):
-                record.source_id = node.element.get("id")
-            elif node := _first(record, numbers):
-                record.source_id = (node.element.get("content") or node.text).lstrip("#")
-        if records:
-            return platform, records
+        if platform.marker in classes:
+            rule = replace(platform, selectors=replace(platform.selectors, **changes))
+            if records := _records_by(rule, tree):
+                return platform, records
     return None
+
+
+def _records_by(platform: Platform, tree: HtmlElement) -> list[Record]:
+    selectors = platform.selectors
+    roots = _compiled(selectors.post)(tree)
+    # With many more bodies than posts, a theme has renamed the posts.
+    if not roots or len(_compiled(selectors.text)(tree)) > 1.5 * len(roots) + 1:
+        return []
+    # Nothing but the posts will be read, so only the element around them is outlined.
+    above_last = set(roots[-1].iterancestors())
+    outline = Outline(next(filter(above_last.__contains__, roots[0].iterancestors()), tree))
+    records = _read(outline, selectors, [outline.by_element[root] for root in roots])
+    ids, numbers = (set(select(outline, css)) for css in (platform.id, platform.number))
+    for record in records:
+        record.kind, record.found_by = platform.kind, platform.name
+        if node := _first(record, ids):
+            record.source_id = node.element.get("id")
+        elif node := _first(record, numbers):
+            record.source_id = (node.element.get("content") or node.text).lstrip("#")
+    return records
 
 
 def select_records(outline: Outline, selectors: Selectors) -> list[Record]:
@@ -116,15 +123,15 @@ def apply(outline: Outline, selectors: Selectors, records: list[Record]) -> list
         set(select(outline, getattr(selectors, field)))
         for field in ("text", "author", "date", "permalink", "rating", "staff")
     )
-    for node in select(outline, selectors.remove):
-        node.roles |= names.REMOVED
+    for unwanted in select(outline, selectors.remove):
+        unwanted.roles |= names.REMOVED
     for record in records:
         if body := next(filter(texts.__contains__, record.nodes), None):
             record.set_body((body,))
     records = [record for record in records if record.body]
     for record in records:
         if node := _first(record, authors):
-            record.author, record.author_node = plain_name(node.label) or node.label or None, node
+            record.author, record.author_node = _name(outline, node), node
         if node := _first(record, dates):
             record.date, record.date_node = written_date(node), node
         if node := _first(record, links):
@@ -134,6 +141,11 @@ def apply(outline: Outline, selectors: Selectors, records: list[Record]) -> list
         record.staff = record.staff or _first(record, badges) is not None
     read_bylines(records)
     return records
+
+
+def _name(outline: Outline, node: Node) -> str | None:
+    inner = (each for each in outline.subtree(node) if each.own > 1)
+    return next(filter(None, map(name_in, inner)), node.label or None)
 
 
 def _first(record: Record, matches: set[Node]) -> Node | None:

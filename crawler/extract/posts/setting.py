@@ -41,9 +41,11 @@ def read_setting(document: Document, outline: Outline, stated_types: set[str]) -
     heading = max(headings, key=lambda node: node.size, default=None)
     top = [node for node in outline.children(outline.nodes[0]) if node.tag == "body"]
     title = document.tree.findtext("head/title") or ""
-    hinted = _FORUM_URL.search(document.url) or re.search(r"\bforums?\b", title, re.I)
-    hinted = hinted or any(node.roles & names.FORUM for node in top)
-    hinted = hinted or ("Question" in types and "FAQPage" not in types)
+    hinted = (
+        bool(_FORUM_URL.search(document.url) or re.search(r"\bforums?\b", title, re.I))
+        or any(node.roles & names.FORUM for node in top)
+        or ("Question" in types and "FAQPage" not in types)
+    )
     is_article = types & _ARTICLE_TYPES or any("single-post" in node.name for node in top)
     is_forum = bool(types & _FORUM_TYPES or (hinted and not is_article))
     path = urlsplit(document.url).path

@@ -11,11 +11,11 @@ from ugcmill.crawler.extract.posts.byline import read_bylines
 from ugcmill.crawler.extract.posts.record import Record, make_record
 
 _COMPANY = r"(?:owner|seller|store|shop|business|company|manufacturer|developer|management|vendor)"
-_RESPONSE = re.compile(
+RESPONSE = re.compile(
     rf"\W*(?:(?:response|reply|answer) from (?:the )?{_COMPANY}|(?:\w+ )?{_COMPANY}(?:'s)? "
-    r"(?:response|reply|replied)|official (?:response|reply|answer)|"
+    r"(?:response|reply|replied)|official (?:response|reply|answer)|offizielle antwort|"
     r"antwort (?:des|vom) (?:inhaber|händler|hersteller|verkäufer|shop|unternehmen)|"
-    r"offizielle antwort|réponse d[ue] (?:propriétaire|vendeur|la marque)|respuesta del propietario)",
+    r"réponse d[ue] (?:propriétaire|vendeur|la marque)|respuesta del propietario)",
     re.I,
 )
 _REPLY_FROM = re.compile(
@@ -27,27 +27,35 @@ _EMPLOYEE = re.compile(
     r"\W*(?:official|(?:store|shop|business) owner)\W*",
     re.I,
 )
+# Forums call their volunteers this too.
 _STAFF = re.compile(r"\W*(?:[\w.&-]+ )?(?:staff|mitarbeiter(?:in)?)\W*", re.I)
-_VOLUNTEER = re.compile(
-    r"moderator|\bmod\b|staff member|volunteer|admin|former|retired|\bex-", re.I
-)
 _STAFF_CLASS = re.compile(r"(?<![a-z])(?:staff|official|employee)(?![a-z])")
+_VOLUNTEER = re.compile(r"moderat|\bmod\b|staff member|volunteer|admin", re.I)
+_NO_LONGER = re.compile(r"former|retired|\bex-|ehemalig", re.I)
+_HINT = re.compile(
+    r"staff|mitarbeiter|employee|manager|customer|support|offi[cz]|kunden|owner|respon|repl|"
+    r"answer|antwort|réponse|respuesta"
+)
 
 
 def is_staff(record: Record) -> bool:
-    badges = [
-        node.text
-        for node in record.frame
-        if 0 < node.own <= 60
-        and node is not record.author_node
-        and (node.roles & names.OWNER or not _is_subject(node))
-    ]
-    if any(_RESPONSE.match(badge) or _EMPLOYEE.fullmatch(badge) for badge in badges):
-        return True
-    is_marked = _STAFF_CLASS.search(record.root.name) or any(map(_STAFF.fullmatch, badges))
-    return bool(is_marked or _is_company_reply(record.root)) and not any(
-        map(_VOLUNTEER.search, badges)
+    if record.rating:
+        return False  # "Current employee" and "Customer service" mean something else in a review
+    labels = [n for n in record.frame if 0 < n.own <= 60 and n is not record.author_node]
+    lead = [n for n in record.inside[:4] if 0 < n.own <= 60] if record.is_loose else []
+    is_marked = _is_company_reply(record.root) or any(
+        _STAFF_CLASS.search(node.name)
+        for node in (record.root, *(label for label in labels if label.roles & names.OWNER))
     )
+    if not is_marked and not _HINT.search(" ".join(n.text for n in labels + lead).lower()):
+        return False
+    badges = [node.text for node in labels if node.roles & names.OWNER or not _is_subject(node)]
+    if any(map(_NO_LONGER.search, badges)):
+        return False
+    if any(RESPONSE.match(n.text) for n in labels + lead) or any(map(_EMPLOYEE.fullmatch, badges)):
+        return True
+    is_marked = is_marked or any(map(_STAFF.fullmatch, badges))
+    return is_marked and not any(map(_VOLUNTEER.search, badges))
 
 
 def _is_subject(node: Node) -> bool:
@@ -69,7 +77,7 @@ def company_replies(outline: Outline, review: Record, posts: Collection[Node]) -
         if node.start < resume or node.holds(review.body[0]):
             continue
         root, heading = node, None
-        if node.own and (_RESPONSE.match(node.text) or _REPLY_FROM.match(node.text)):
+        if node.own and (RESPONSE.match(node.text) or _REPLY_FROM.match(node.text)):
             heading = node
             wider = (above for above in node.ancestors(4) if above.size > node.size + 35)
             root = node if node.size > 100 else next(wider, review.root)
@@ -79,10 +87,10 @@ def company_replies(outline: Outline, review: Record, posts: Collection[Node]) -
             continue
         resume = root.end
         reply = make_record(outline, (root,), posts)
-        heading = heading or next((n for n in reply.nodes if _RESPONSE.match(n.text)), None)
+        heading = heading or next((n for n in reply.nodes if RESPONSE.match(n.text)), None)
         if heading and heading is not root and heading.size < 100:
             heading.roles |= names.DETAILS
-            signed = not _RESPONSE.match(heading.text) and _REPLY_FROM.match(heading.text)
+            signed = not RESPONSE.match(heading.text) and _REPLY_FROM.match(heading.text)
             reply.author, reply.author_node = signed[1] if signed else None, heading
         find_bodies([reply])
         if reply.body:

@@ -10,6 +10,7 @@ from typing import Any
 from ugcmill.core.records import Kind
 from ugcmill.crawler.extract.found import Post
 from ugcmill.crawler.extract.posts.ratings import scaled
+from ugcmill.crawler.extract.posts.wording import with_headline
 from ugcmill.crawler.extract.schema import Item, first, name_of, types_of
 from ugcmill.crawler.extract.text import fragment_text
 
@@ -28,8 +29,8 @@ _HOLDERS = (
 # Starts in mid-word, after the letter that may be a capital: a quote mark is too common to seek.
 _LIST_OF_POSTS = re.compile(r'(eview|omment|eplie|nswer)s?(?:List|Data|Items)?": ?(?=[\[{])')
 _KEYS = {
-    "text": "reviewtext reviewbody commenttext commentbody text body content comment comments review "
-    "message bodyhtml",
+    "text": "reviewtext reviewbody commenttext commentbody text body content comment comments "
+    "review message bodyhtml",
     "author": "authorname username usernickname nickname displayname reviewername author user "
     "reviewer name",
     "date": "createdat datecreated created submissiontime publisheddate publishedat datepublished "
@@ -39,6 +40,7 @@ _KEYS = {
     "parent": "parentid",
     "title": "title headline",
 }
+_MARKS_OF_A_CRITIC = frozenset(["positiveNotes", "negativeNotes", "mainEntityOfPage"])
 MAX_LISTS = 40
 _DECODER = json.JSONDecoder(strict=False)
 
@@ -62,9 +64,8 @@ def _string(value: object) -> str | None:
 
 
 def _headed(post: Post, headline: object) -> Post:
-    title = _text(headline)[0]
-    if post.kind is Kind.REVIEW and title and not post.text.startswith(title.rstrip(".…")):
-        post.text, post.own_text = f"{title}\n\n{post.text}", f"{title}\n\n{post.own_text}"
+    if post.kind is Kind.REVIEW:
+        post.text, post.own_text = with_headline(_text(headline)[0], post.text, post.own_text)
     return post
 
 
@@ -99,13 +100,8 @@ def _by_user(item: Item, context: set[str]) -> bool:
     types, author = types_of(item), first(item.get("author"))
     if "Review" in types:
         by_company = isinstance(author, dict) and "Organization" in types_of(author)
-        is_article = ("publisher" in item and "reviewBody" not in item) or {
-            "positiveNotes",
-            "negativeNotes",
-        } & item.keys()
-        is_article = is_article or (
-            not context and ("publisher" in item or "mainEntityOfPage" in item)
-        )
+        is_published = "publisher" in item and not (context and "reviewBody" in item)
+        is_article = is_published or not _MARKS_OF_A_CRITIC.isdisjoint(item)
         return not (by_company or is_article or context & {"Organization", "WebSite"})
     return bool(author) or not types & {"Question", "Answer"}
 

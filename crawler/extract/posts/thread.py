@@ -35,10 +35,9 @@ def find_posts(
 ) -> Thread:
     """The user's selectors come first, then a platform's rule, then the general detector."""
     selectors = selectors or Selectors()
-    if selectors == Selectors(next_page=selectors.next_page):
-        if found := rules.platform_records(document.tree):
-            platform, records = found
-            return Thread(_read(records, document, False), platform.name, None)
+    if not selectors.post and (found := rules.platform_records(document.tree, selectors)):
+        platform, records = found
+        return Thread(_read(records, document, is_wordpress=False), platform.name, None)
     outline = Outline(document.tree)
     setting = read_setting(document, outline, {name for item in items for name in types_of(item)})
     chosen = _chosen_records(outline, selectors, setting)
@@ -56,15 +55,12 @@ def find_posts(
         if not posts or posts[0].kind is Kind.REVIEW:
             posts = merge(posts, embedded_posts(scripts), document)
     is_forum = setting.is_forum and any(post.kind is Kind.POST for post in posts)
-    return Thread(
-        posts, "wordpress" if is_wordpress else None, None if is_forum else outline, roots
-    )
+    rest = None if is_forum else outline
+    return Thread(posts, "wordpress" if is_wordpress else None, rest, roots)
 
 
-def _chosen_records(
-    outline: Outline, selectors: Selectors | None, setting: Setting
-) -> list[Record]:
-    records = rules.select_records(outline, selectors) if selectors else []
+def _chosen_records(outline: Outline, selectors: Selectors, setting: Setting) -> list[Record]:
+    records = rules.select_records(outline, selectors)
     for record in records:
         record.rating = record.rating or find_rating(record)
     kind = kind_of(records, setting)
@@ -93,7 +89,7 @@ def _read(records: list[Record], document: Document, is_wordpress: bool) -> list
             if post.kind is Kind.REVIEW and not post.rating:
                 post.kind = Kind.COMMENT
         if not post.parent:
-            post.parent_source_id = stated_parent(record) or (parent and parent.source_id)
+            post.parent_source_id = stated_parent(record) or (parent.source_id if parent else None)
         # Pages show a post twice: as the best answer, or once for each size of screen.
         twin = seen.setdefault((text, post.author, post.date), post)
         if twin is not post and twin.source_id and post.source_id not in (None, twin.source_id):

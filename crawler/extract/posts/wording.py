@@ -12,34 +12,38 @@ from ugcmill.crawler.extract.dates import looks_like_date
 from ugcmill.crawler.extract.found import Post
 from ugcmill.crawler.extract.outline import Node, without_digits
 from ugcmill.crawler.extract.posts.record import Record
+from ugcmill.crawler.extract.posts.staff import RESPONSE
 from ugcmill.crawler.extract.text import render
 
 MAX_FURNITURE = 150  # characters
-_SITE_LINE = re.compile(
-    r"[\W\d]*(?:(?:reply(?: to this(?: comment)?)?|quote|permalink|link|report(?: abuse)?|edit|share|"
-    r"says?|said|wrote|sagt|antworten|zitieren|répondre|log in to reply|(?:read|show|see) (?:more|less)|"
-    r"like loading|loading|gefällt mir|wird geladen|click to expand|expand full comment|posted by|by|on|at|"
-    r"like(?: or dislike)?|antwort|kommentar von|am|um)\b[\W\d]*)+",
-    re.I,
+_BUTTONS = (
+    r"reply(?: to this(?: comment)?)?|log in to reply|permalink|report(?: abuse)?|antworten|"
+    r"antwort|zitieren|répondre|(?:read|show|see) (?:more|less)|like(?: or dislike)?|loading|"
+    r"gefällt mir|wird geladen|click to expand|expand full comment"
 )
+_BYLINE_WORDS = r"quote|link|edit|share|says?|said|wrote|sagt|posted|by|on|at|kommentar von|am|um"
+_BUTTON_LINE = re.compile(rf"[\W\d]*(?:(?:{_BUTTONS})\b[\W\d]*)+", re.I)
+_BYLINE_LINE = re.compile(rf"[\W\d]*(?:(?:{_BUTTONS}|{_BYLINE_WORDS})\b[\W\d]*)+", re.I)
 _EDIT_LINE = re.compile(
-    r"\W*(?:last edited (?:by|on)|edited .{0,40}\bby |edited \d+ time|zuletzt (?:bearbeitet|geändert)|"
-    r"geändert von|dernière (?:modification|édition)|this post (?:has been|was) edited|"
-    r"sent from my .{0,40} using tapatalk)",
+    r"\W*(?:last edited (?:by|on)|edited .{0,40}\d.{0,20}\bby |edited \d+ time|geändert von|"
+    r"zuletzt (?:bearbeitet|geändert)|dernière (?:modification|édition)|"
+    r"this post (?:has been|was) edited|sent from my .{0,40} using tapatalk)",
     re.I,
 )
 _STUB = re.compile(
-    r"\W*(?:deleted|removed|gelöscht|flagged|dead|"
-    r"\(?(?:this |the )?(?:comment|post|message|reply|review|topic) (?:has been |was |is )?"
-    r"(?:deleted|removed|hidden|withdrawn|awaiting)\b.{0,120}|"
-    r"(?:dieser |der )?(?:kommentar|beitrag) (?:wurde .{0,40})?(?:gelöscht|entfernt)\b.{0,80}|"
-    r"ce (?:commentaire|message) a été supprimé.{0,80}|"
-    r"(?:there are )?no (?:comments|reviews|replies)(?: yet)?|be the first to (?:comment|review).*|"
-    r"(?:pingback|trackback)(?::| from| by).*|comments are closed|.*\{\{.*\}\}.{0,20})\W*",
+    r"[(\[](?:deleted|removed|gelöscht|flagged|dead)[)\]]|\{\{[^{}]*\}\}|\W*(?:"
+    r"(?:this |the )?(?:comment|post|message|reply|review|topic) (?:has been |was |is )?"
+    r"(?:deleted|removed|hidden|withdrawn|awaiting moderation)"
+    r"(?: by (?:an? |the |its )?(?:[\w ]{0,12}(?:moderator|admin|author|user|staff|community).*))?|"
+    r"(?:dieser |der )?(?:kommentar|beitrag) (?:wurde .{0,40})?(?:gelöscht|entfernt)|"
+    r"ce (?:commentaire|message) a été supprimé.{0,80}|comments are closed|"
+    r"(?:there are )?no (?:comments|reviews|replies) yet|be the first to (?:comment|review).*|"
+    r"(?:pingback|trackback)(?::| from| by).*)\W*",
     re.I,
 )
 _NO_HEADLINE = re.compile(
-    r"(?:re|aw) ?:|\W*$|#?\d+\W*$|\d+ (?:comm|resp|review|komm|antw)|one resp|(?:comments?|reviews?|kommentare?)$",
+    r"(?:re|aw) ?:|[\W\d]*$|(?:\d+|one) (?:comm|resp|review|komm|antw)|"
+    r"(?:comments?|reviews?|kommentare?)$",
     re.I,
 )
 _SIGNATURE_RULE = re.compile(r"\n_{15,18}\n(?=.{0,400}\Z)", re.S)
@@ -84,10 +88,15 @@ def read_text(record: Record, posts: Collection[HtmlElement]) -> tuple[str, str]
     )
     trimmed = _trim(text, record, bool(byline))
     own_text = trimmed if own_text == text else _trim(own_text, record, bool(byline))
-    if trimmed and record.kind is not Kind.POST and (headline := _headline(record)):
-        if not trimmed.startswith(headline.rstrip(".…")):
-            return f"{headline}\n\n{trimmed}", f"{headline}\n\n{own_text}"
-    return trimmed, own_text
+    headline = _headline(record) if trimmed and record.kind is not Kind.POST else ""
+    return with_headline(headline, trimmed, own_text)
+
+
+def with_headline(headline: str, text: str, own_text: str) -> tuple[str, str]:
+    """Sites fill an empty headline with the text's first words, which need no repeating."""
+    if text.startswith(headline.rstrip(".…")):
+        return text, own_text
+    return f"{headline}\n\n{text}", f"{headline}\n\n{own_text}".strip()
 
 
 def _furniture(record: Record, byline: list[Node]) -> list[Node]:
@@ -102,7 +111,10 @@ def _furniture(record: Record, byline: list[Node]) -> list[Node]:
             found.append(node)
         elif node.size <= MAX_FURNITURE and not node.roles & names.POST_BODY:
             in_sentence = node.parent and node.parent.own > 20 and node.tag in ("a", "span", "time")
-            if not in_sentence and node.roles & (_BESIDE_TEXT if is_loose else _SMALL_OMITTED):
+            in_code = any(above.tag in ("pre", "code") for above in node.ancestors(3))
+            if not (in_sentence or in_code) and node.roles & (
+                _BESIDE_TEXT if is_loose else _SMALL_OMITTED
+            ):
                 found.append(node)
     return found
 
@@ -135,9 +147,15 @@ def _is_sites(line: str, record: Record, is_loose: bool) -> bool:
         return True
     if len(line) > 100:
         return False
-    if is_loose and (line.strip(" :|·-–—,") in ("", record.author) or _is_date_line(line, record)):
-        return True
-    return bool(_SITE_LINE.fullmatch(line))
+    if not is_loose:
+        return bool(_BUTTON_LINE.fullmatch(line))
+    is_name = line.strip(" :|·-–—,") in ("", record.author)
+    return bool(
+        is_name
+        or _is_date_line(line, record)
+        or _BYLINE_LINE.fullmatch(line)
+        or RESPONSE.match(line)
+    )
 
 
 def _is_date_line(line: str, record: Record) -> bool:

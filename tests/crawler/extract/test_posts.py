@@ -174,7 +174,8 @@ def test_every_platform_rule_compiles():
 def card(number, name, text):
     return f"""<div id="{number}" class="my-3 card post"><div class="card-body"><div class="row">
       <div class="col-md-10 post-content-wrapper">
-        <h4 class="m-0 subject">Re: Brakes <a href="/forum/topic/5/?post={number}#{number}">¶</a></h4>
+        <h4 class="m-0 subject">Re: Brakes <a href="/forum/topic/5/?post={number}#{number}">¶</a>
+        </h4>
         <p><small class="text-muted">By: <a href="/forum/member/profile/{len(name)}/">{name}</a>
           on Jan. 2, 2024, 3:{number:02} p.m.</small></p>
         <div class="post-content"><p>{text}</p></div></div>
@@ -208,7 +209,8 @@ def test_short_posts_and_a_last_page_of_one(template, texts):
 
 def comment(attributes, name, text, extra=""):
     return f"""<div class="comment" {attributes}><span class="author">{name}</span>
-      <time datetime="2024-03-02T09:05">2 March</time>{extra}<p class="comment-text">{text}</p></div>"""
+      <time datetime="2024-03-02T09:05">2 March</time>{extra}
+      <p class="comment-text">{text}</p></div>"""
 
 
 @pytest.mark.parametrize("ids", [["comment-21", "comment-22"], ["ember412", "ember977"]])
@@ -331,7 +333,7 @@ PIECES = [
     '<a href="http://[#c1">',
     '<span itemprop="ratingValue" content="nan">',
     '<div class="crawler-post"><div class="post">',
-    '<script type="application/ld+json">[{"@type":["Review",1],"reviewBody":"x","author":[]}]</script>',
+    '<script type="ld+json">[{"@type":["Review",1],"reviewBody":"x","author":[]}]</script>',
     *["by Ann", "31/02/2020 25:61", "3 days ago", "I like it a lot. " * 9, "\x0b\ufffe", "★★"],
     comment('id="comment-99"', "Bob", "Me too"),
 ]
@@ -346,3 +348,84 @@ def test_any_markup_gives_well_formed_posts(pieces, url):
         assert post.rating is None or 1 <= post.rating <= 5
         assert post.parent is not post
     assert all(content.passages)
+
+
+def block_comment(number, name, text, replies=""):
+    """As WordPress's block themes write it."""
+    return f"""<li id="comment-{number}" class="comment even depth-1"><div class="wp-block-columns">
+      <div class="wp-block-column"><div class="wp-block-avatar"><img src="/wp-content/a.png"></div>
+      </div><div class="wp-block-column"><div class="wp-block-comment-author-name">{name}</div>
+      <div class="wp-block-group"><div class="wp-block-comment-date">
+      <time datetime="2024-03-02T09:05:00+00:00"><a href="#comment-{number}">March 2</a></time>
+      </div></div><div class="wp-block-comment-content"><p>{text}</p></div>
+      <div class="wp-block-comment-reply-link"><a href="?replytocom={number}">Reply</a></div>
+      </div></div>{replies and f"<ol>{replies}</ol>"}</li>"""
+
+
+@pytest.mark.parametrize("depth", [1, 2, 3])
+def test_a_last_page_of_comments_that_is_one_branch(depth):
+    branch = ""
+    for number in range(depth, 0, -1):
+        branch = block_comment(number, f"Reader {number}", f"No. {number}", branch)
+    content = read(f'<h1>Bridge</h1><ol class="wp-block-comment-template">{branch}</ol>')
+    assert column(content, "text") == ["No. 1", "No. 2", "No. 3"][:depth]
+    assert column(content, "author") == ["Reader 1", "Reader 2", "Reader 3"][:depth]
+    assert parents(content) == [None, "1", "2"][:depth]
+
+
+@pytest.mark.parametrize(
+    ("badge", "is_staff"),
+    [
+        ('<span class="badge">Staff</span>', True),
+        ('<span class="staff-badge">Acme</span>', True),
+        ("<span>Official response</span>", True),
+        ("<span>Staff member</span>", False),
+        ("<span>Staff</span><span>Moderator</span>", False),
+        ("<span>Former Employee</span>", False),
+        ("<span>Author</span>", False),
+    ],
+)
+def test_only_the_companys_own_people_are_staff(badge, is_staff):
+    html = comment("", "Ann", "I need staff to help.") + comment("", "Kim", "I will.", badge)
+    assert column(read(html), "staff") == [False, is_staff]
+
+
+@pytest.mark.parametrize(
+    ("markup", "rating"),
+    [
+        ('<span class="rating">8/10</span>', 4),
+        ('<span class="rating">★★☆☆☆</span>', 2),
+        ('<i class="a-star-4-5"></i>', 4.5),
+        ('<div class="stars"><span style="width: 60%"></span></div>', 3),
+        ('<img alt="Rated 1 out of 5 stars">', 1),
+        (
+            '<p class="stars">'
+            + '<i class="star full"></i>' * 2
+            + '<i class="star"></i>' * 3
+            + "</p>",
+            2,
+        ),
+        ('<span class="rating">3</span>', None),
+    ],
+)
+def test_ratings_are_scaled_to_five(markup, rating):
+    html = comment("", "Ann", "I liked it.", markup) + comment("", "Bob", "So did I.", markup)
+    assert column(read(html), "rating") == [rating, rating]
+
+
+@pytest.mark.parametrize("text", ["The post was deleted by accident", "Use {{ name }}", "dead"])
+def test_a_post_that_resembles_a_stub_is_kept(text):
+    html = comment("", "Ann", text) + comment("", "Bob", "[deleted]") + comment("", "Cy", "I see.")
+    assert column(read(html), "text") == [text, "I see."]
+
+
+def test_an_opening_post_with_one_reply():
+    html = (FIXTURES / "forum_opener.html").read_text("utf-8")
+    html = "\n".join(row for row in html.split("\n") if "TyreCo" not in row and "both" not in row)
+    assert column(read(html, FORUM), "author") == ["ann", "bob"]
+
+
+def test_the_users_selectors_amend_a_platforms():
+    content = fixture("discourse", selectors=Selectors(staff="aside"))
+    assert column(content, "staff") == [False, True]
+    assert column(content, "source_id") == ["21", "23"]

@@ -1,0 +1,86 @@
+"""When a post was made, as the page writes it."""
+
+import re
+
+from ugcmill.crawler.extract import names
+from ugcmill.crawler.extract.dates import MAX_LENGTH, has_clock, is_absolute, looks_like_date
+from ugcmill.crawler.extract.outline import Node
+from ugcmill.crawler.extract.posts.record import Record
+from ugcmill.crawler.extract.text import squeeze
+
+_OTHER_TIME = re.compile(
+    r"\b(?:join|regist|since|seit|dabei|beitritt|angemeldet|inscri|iscritt|lid sinds|edit|modifi|"
+    r"updated|bearbeitet|geändert|zuletzt|dernière|last (?:seen|activ|visit|online)|"
+    r"date of (?:experience|stay|visit)|purchased|dołączył|регистрац|изменен|редакт)",
+    re.I,
+)
+_ATTRIBUTES = ("datetime", "content", "data-datetime", "data-timestamp", "data-time", "data-date")
+_ATTRIBUTES_OR_TOOLTIP = (*_ATTRIBUTES, "data-utime", "title", "data-original-title")
+# What passes for a date only where a class says that it is one: "5m", "yesterday".
+_ODD_DATE = re.compile(r"(?=.*\d:?\d\d).{4,40}|\d\d? ?\w{1,7}|\w{3,11}|[Jj]ust now")
+
+
+def find_date(record: Record) -> None:
+    _choose(record, record.frame)
+    if not record.date or not (is_absolute(record.date) or looks_like_date(record.date)):
+        _choose(record, record.surroundings())
+
+
+def written_date(node: Node) -> str | None:
+    """The most exact form in which an element gives a date."""
+    for holder in (node, *(above for above in node.ancestors(1) if above.size == node.size)):
+        for attribute in _ATTRIBUTES_OR_TOOLTIP:
+            value = holder.element.get(attribute, "").strip()
+            if value and is_absolute(value) and (": " not in value or not node.size):
+                return value
+    label = node.label or squeeze(" ".join(_dated_texts(node)))[: 2 * MAX_LENGTH]
+    if node.parent and not has_clock(label) and node.parent.size < node.size + 16:
+        return node.parent.label or label  # the time of day may be an element of its own
+    return label or None
+
+
+def _dated_texts(node: Node) -> list[str]:
+    texts = [node.element.text, *(child.tail for child in node.element)]
+    return [text for text in texts if text and looks_like_date(text.strip())]
+
+
+def _choose(record: Record, nodes: list[Node]) -> None:
+    best = 0.0
+    for node in nodes:
+        if not node.roles & (names.STAMP | names.DATE) or not (text := written_date(node)):
+            continue
+        is_whole, is_leaf = is_absolute(text), node.size == node.own
+        is_plain = is_whole or looks_like_date(text)
+        if text.startswith("1970") or not (is_plain or (is_leaf and _ODD_DATE.fullmatch(text))):
+            continue
+        if record.in_body(node) and not _is_byline(node, record):
+            continue
+        around = [node, *(above for above in node.ancestors(2) if above.size <= MAX_LENGTH)]
+        score = (2.0 if is_plain else 0.5) + has_clock(text) + 0.5 * is_whole + 0.5 * is_leaf
+        score += 2 * any(near.roles & names.DATE for near in around)
+        score += node.tag == "time" or "date" in node.element.get("itemprop", "")
+        if score > best and not _is_other_time(node, around, record):
+            best, record.date, record.date_node = score, text, node
+
+
+def _is_byline(node: Node, record: Record) -> bool:
+    """Whether a date inside the body is the template's and not something that the writer typed."""
+    if any(
+        near.roles & names.FURNITURE or near.tag in ("small", "cite")
+        for near in (node, *node.ancestors(3))
+        if record.in_body(near) and near is not record.body[0]
+    ):
+        return True
+    if record.has_named_body:
+        return node.tag == "a" and "#" in node.element.get("href", "")
+    return any(has_clock(text) or len(text.strip()) < 30 for text in _dated_texts(node))
+
+
+def _is_other_time(node: Node, around: list[Node], record: Record) -> bool:
+    if any(near.roles & names.OTHER_TIME for near in around if near is not record.root):
+        return True
+    if found := _OTHER_TIME.search(label := node.label):
+        return not looks_like_date(label[: found.start()])
+    # The words just before it: "Joined: <b>", "<dt>Joined</dt><dd>". "Edit" alone is a button.
+    words = next(filter(None, (near.words_before for near in around[:2])), "")
+    return len(words) < 40 and bool(_OTHER_TIME.search(words)) and words != "Edit"
