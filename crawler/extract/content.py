@@ -1,5 +1,7 @@
 """What a page says: its posts, and the main text around them."""
 
+import re
+
 from ugcmill.core.language import PAGE_SAMPLE, page_language
 from ugcmill.core.selectors import Selectors
 from ugcmill.crawler.extract.article import cut, read_paragraphs
@@ -10,6 +12,8 @@ from ugcmill.crawler.extract.heading import read_credit, read_meta, read_title
 from ugcmill.crawler.extract.outline import strip_unread
 from ugcmill.crawler.extract.posts.thread import find_posts
 from ugcmill.crawler.extract.schema import is_linked_data, read_items
+
+_DAY_FIRST_DOMAIN = re.compile(r"https?://[^/]*\.(uk|ie|au|nz|in|za)(?:[:/]|$)")
 
 
 def read_content(document: Document, selectors: Selectors | None = None) -> Content:
@@ -29,8 +33,11 @@ def read_content(document: Document, selectors: Selectors | None = None) -> Cont
     content.lang = page_language(_sample(content), declared and declared.partition("-")[0])
     # A region says whether 03/04 is in March, but only if the page is in that language at all.
     is_declared = declared and content.lang and declared.startswith(content.lang)
-    calendar = Calendar(document.fetched_at, declared if is_declared else content.lang)
-    dates = read_dates([post.date for post in content.posts], calendar)
+    lang = declared if is_declared else content.lang
+    if lang == "en" and (country := _DAY_FIRST_DOMAIN.match(document.url)):
+        lang = f"en-{country[1]}"
+    calendar = Calendar(document.fetched_at, lang)
+    dates = read_dates([post.date for post in content.posts], calendar, document.html)
     for post, date in zip(content.posts, dates, strict=True):
         post.date, post.relative_date = date or (None, False)
     if content.passages:

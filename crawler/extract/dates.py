@@ -37,17 +37,25 @@ _OWN_MONTHS = {code: _numbered("months", [words]) for code, words in _LANGUAGES.
 _AGO_WORDS = [word for words in _LANGUAGES.values() for word in words.get("ago", "").split(", ")]
 _UNIT_SECONDS = (1, 60, 3600, 86400, 7 * 86400)
 _MONTH_UNIT = 5
+_ALSO_WORDS = frozenset(["ago", "des", "gen", "mag", "out", "set", "sie"])  # "4 out of 5"
 
 _NAME = r"(?<![^\W\d_])(?P<name>[^\W\d_]{3,12})\b\.?"
 _DAY = r"(?<![\d:#])(?P<day>\d\d?)(?:st|nd|rd|th|er|º|\.)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d(?!\d)|(?<=['’-])\d\d(?![\d:]))"
-_YEAR_FIRST = re.compile(r"(?<!\d)((?:19|20)\d\d) ?[-./年년] ?(\d\d?) ?[-./月월] ?(\d\d?)(?!\d)")
-_YEAR_LAST = re.compile(r"(?<![\d.])(\d\d?)([-./]) ?(\d\d?)\2 ?((?:19|20)\d\d|\d\d)(?![\d:]|\.\d)")
+_YEAR_FIRST = re.compile(
+    r"(?<![\d./])((?:19|20)\d\d)(?:[-/]|\. ?| ?[年년] ?)(\d\d?)(?:[-/]|\. ?| ?[月월] ?)(\d\d?)(?!\d)"
+)
+_YEAR_LAST = re.compile(r"(?<![\d.])(\d\d?) ?([-./]) ?(\d\d?) ?\2 ?((?:19|20)\d\d|\d\d)(?![.:]?\d)")
+_NO_YEAR = re.compile(r"(?<![\d.])(\d\d?)\.(\d\d?)\.,? (?=(?:um )?\d\d?:\d\d)")
+_COMPACT = re.compile(r"^(20\d\d)(\d\d)(\d\d)t(\d\d)(\d\d)(?=\d\d)")
+_LAST = re.compile(r"^last (week|month|year)$")
+_NUMERIC = (_YEAR_FIRST, _YEAR_LAST, _NO_YEAR, _COMPACT)
 _NAMED = [
     re.compile(rf"{_DAY}[ /-]?(?:de |of )?{_NAME}[ ,/-]{{0,3}}(?:de |['’])?{_YEAR}"),
     re.compile(rf"{_NAME}[ -]?{_DAY}(?!\d)[ ,-]{{0,3}}['’]?{_YEAR}"),
-    re.compile(rf"{_YEAR}\.? {_NAME} {_DAY}(?![\d:])"),
-    re.compile(rf"{_DAY} {_NAME} (?P<year>\d\d)(?=,| at | \d|$)"),
+    re.compile(rf"{_YEAR}\.?[ /-]{_NAME}[ /-]{_DAY}(?![\d:])"),
+    re.compile(rf"{_DAY} {_NAME},? (?P<year>\d\d)(?=,| at | -| \d|$)"),
+    re.compile(rf"{_NAME} {_DAY},? (?P<year>\d\d)(?=,| at | -| \d|$)"),
     re.compile(rf"{_NAME} {_DAY}(?![\d:])"),
     re.compile(rf"{_DAY} ?(?:de |of )?{_NAME}"),
     re.compile(rf"{_NAME},? (?:de )?{_YEAR}"),
@@ -69,7 +77,7 @@ _AMOUNT = re.compile(
 )
 _NEAR_DAY = re.compile(rf"\b({_any_of(_DAYS)})\b")
 _WEEKDAY = re.compile(rf"^\W*({_any_of(_WEEKDAYS)})\b\D{{1,8}}\d\d?:\d\d\D*$")
-_THREE_NUMBERS = re.compile(r"\d\D{1,3}\d\d?\D{1,3}\d")
+_MANY_DIGITS = re.compile(r"\d\D{0,3}\d\D{0,3}\d\D{0,3}\d")
 _LETTERS = re.compile(r"[a-z]+")
 _DATE_WORDS = frozenset([*_MONTHS, *_UNITS, *_DAYS, *_WEEKDAYS, "hui"])
 _WORD = re.compile(r"[^\W\d_]{3,}")
@@ -89,6 +97,9 @@ class Calendar:
     day_first: bool | None = None  # in 03/04/2020
 
 
+ANY_CALENDAR = Calendar(datetime(2100, 1, 1, tzinfo=UTC))  # enough to put dates in order
+
+
 def looks_like_date(text: str) -> bool:
     """Whether a short text holds a date in a common form. Quick, and needs no calendar."""
     return len(text) <= MAX_LENGTH and _looks_like_date(text.lower())
@@ -96,12 +107,12 @@ def looks_like_date(text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _looks_like_date(text: str) -> bool:
-    if _THREE_NUMBERS.search(text) and (_YEAR_FIRST.search(text) or _YEAR_LAST.search(text)):
+    if _MANY_DIGITS.search(text) and any(form.search(text) for form in _NUMERIC):
         return True
     if _DATE_WORDS.isdisjoint(_LETTERS.findall(text)) and text.isascii():
         return False
     text = " ".join(text.split())
-    if _named(text, _MONTHS) or (_AGO.search(text) and _AMOUNT.search(text)):
+    if _named(text, _MONTHS) or _LAST.match(text) or (_AGO.search(text) and _AMOUNT.search(text)):
         return True
     return bool(_WEEKDAY.search(text) or (_NEAR_DAY.search(text) and _CLOCK.search(text)))
 
@@ -119,15 +130,20 @@ def is_absolute(text: str) -> bool:
     return bool(found and {"day", "year"} <= found.groupdict().keys())
 
 
-def read_dates(texts: Sequence[str | None], calendar: Calendar) -> list[Date | None]:
-    """The dates of one page. Together they may show whether the day or the month comes first."""
-    if calendar.day_first is None:
-        calendar = replace(calendar, day_first=_day_first(filter(None, texts), calendar.lang))
+def read_dates(
+    texts: Sequence[str | None], calendar: Calendar, page: str = ""
+) -> list[Date | None]:
+    """The dates of one page. They or its other dates may show whether the day comes first."""
+    numeric = [m for text in texts if text and (m := _YEAR_LAST.search(text[:MAX_LENGTH].lower()))]
+    if calendar.day_first is None and any(found[2] != "." for found in numeric):
+        calendar = replace(calendar, day_first=_day_first(numeric, calendar.lang, page))
     return [read_date(text, calendar) if text else None for text in texts]
 
 
 def read_date(text: str, calendar: Calendar) -> Date | None:
     text = " ".join(text[: 2 * MAX_LENGTH].lower().split())
+    text = _LAST.sub(r"1 \1 ago", text)
+    text = _COMPACT.sub(r"\1-\2-\3t\4:\5:", text)
     if not text.isascii():
         text = re.sub(r"\d", lambda found: str(int(found[0])), text)  # digits of other scripts
     try:
@@ -151,6 +167,8 @@ def _read(text: str, calendar: Calendar) -> Date | None:
             return None
         day, month = (first, second) if day_first else (second, first)
         return _on(date(_full_year(found[4], now), month, day), _around(found))
+    if found := _NO_YEAR.search(text):
+        return _on(_latest(int(found[2]), int(found[1]), now), _around(found), relative=True)
     if _AGO.search(text) and (found := _AMOUNT.search(text)) and not is_absolute(text):
         return _ago(int(found[1] or 1), _UNITS[found[2]], now)
     months = _MONTHS | _OWN_MONTHS["hr"] if (calendar.lang or "")[:2] == "hr" else _MONTHS
@@ -171,7 +189,8 @@ def _named(text: str, months: dict[str, int]) -> re.Match[str] | None:
         return None
     for pattern in _NAMED:
         for found in pattern.finditer(text):
-            if found["name"] in months:
+            is_sure = "year" in found.groupdict() or found["name"] not in _ALSO_WORDS
+            if found["name"] in months and is_sure:
                 return found
     return None
 
@@ -183,10 +202,13 @@ def _from_names(found: re.Match[str], month: int, now: datetime) -> Date | None:
     day, rest = int(parts["day"]), _around(found)
     if year := parts.get("year") or "".join(re.findall(r"\b(?:19|20)\d\d\b", rest)[:1]):
         return _on(date(_full_year(year, now), month, day), rest)
-    # Sites leave the year out of recent dates. The site's day may be one ahead of ours.
-    latest = now.date() + timedelta(1)
-    recent = date(latest.year - ((month, day) > (latest.month, latest.day)), month, day)
-    return _on(recent, rest, relative=True)
+    return _on(_latest(month, day, now), rest, relative=True)
+
+
+def _latest(month: int, day: int, now: datetime) -> date:
+    """Sites leave the year out of recent dates. The site's day may be one ahead of ours."""
+    tomorrow = now.date() + timedelta(1)
+    return date(tomorrow.year - ((month, day) > (tomorrow.month, tomorrow.day)), month, day)
 
 
 def _around(found: re.Match[str]) -> str:
@@ -236,13 +258,17 @@ def _ago(amount: int, unit: int, now: datetime) -> Date:
     return Date(then.isoformat(timespec="minutes"), True)
 
 
-def _day_first(texts: Iterable[str], lang: str | None) -> bool | None:
-    found = [m for text in texts if (m := _YEAR_LAST.search(text[:MAX_LENGTH].lower()))]
+def _day_first(found: list[re.Match[str]], lang: str | None, page: str) -> bool | None:
     firsts, seconds = {int(m[1]) for m in found}, {int(m[3]) for m in found}
-    if max(firsts | seconds, default=0) > 12:
+    if max(firsts | seconds) > 12:
         return max(firsts) > 12
     if lang and lang not in ("en", "en-us", "en-ca"):
         return True
+    # Such as the days on which the authors joined.
+    mark = re.escape(found[0][2])
+    others = re.findall(rf"[>\s]([0-3]?\d){mark}([0-3]?\d){mark}(?:19|20)?\d\d[<\s,]", page)
+    if len(orders := {int(a) > 12 for a, b in others if (int(a) > 12) != (int(b) > 12)}) == 1:
+        return orders.pop()
     if len(found) > 2 and min(len(firsts), len(seconds)) == 1 < max(len(firsts), len(seconds)):
         return len(seconds) == 1  # a thread runs over days sooner than on one day of each month
     twelve_hours = any((clock := _CLOCK.search(m.string)) and clock["half"] for m in found)

@@ -43,7 +43,7 @@ _NAMING_ATTRIBUTES = frozenset(
 )
 _TELLING_ATTRIBUTES = _NAMING_ATTRIBUTES | {"itemtype", "style", "title", "datetime", "data-date"}
 _HIDDEN = re.compile(r"display: ?none").search
-_MAY_BE_DATE = re.compile(r"\d| ago\b|^vor ein").search
+_MAY_BE_DATE = re.compile(r"\d| ago\b|^vor ein|^last ").search
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 
 

@@ -199,7 +199,7 @@ def _single_roots(search: _Search, first_reply: Record | None) -> Iterator[Node]
             seen.add(node)
             grows = node.size > mark.size and node.size > node.linked
             is_named = node.roles & evidence.SPOKEN or item_type(node) in POST_TYPES
-            if grows and (any_name or is_named):
+            if grows and (any_name or is_named or search.setting.announces(node)):
                 yield node
 
 

@@ -3,11 +3,10 @@
 import math
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from itertools import pairwise
 
 from ugcmill.crawler.extract import names
-from ugcmill.crawler.extract.dates import Calendar, read_dates
+from ugcmill.crawler.extract.dates import ANY_CALENDAR, read_dates
 from ugcmill.crawler.extract.outline import Node, Outline, joint_roles, pruned
 from ugcmill.crawler.extract.posts.byline import is_profile
 from ugcmill.crawler.extract.posts.record import Parts, Record, share
@@ -21,6 +20,8 @@ WEIGHTS = {
     "named": 3.0,
     "named_post": 1.0,
     "named_around": 1.5,
+    "announced": 1.0,
+    "only_announced": 2.0,
     "typed": 1.5,
     "forum": 1.5,
     "promo": -5.0,
@@ -28,7 +29,7 @@ WEIGHTS = {
     "quoted": -5.0,
     # their parts
     "author": 1.5,
-    "member": 0.75,
+    "member": 1.0,
     "date": 2.0,
     "clock": 0.5,
     "rating": 1.5,
@@ -83,7 +84,6 @@ _NUMBERED = re.compile(
     r"(?:comment|post|msg|message|review|answer|reply|^[cp])\D{0,9}\d|\d{5}", re.I
 )
 _ANCHOR = re.compile(r"#.*\d")
-_ANY_CALENDAR = Calendar(datetime(2100, 1, 1, tzinfo=UTC))
 
 
 def may_be_posts(outline: Outline, group: Sequence[Parts], setting: Setting) -> bool:
@@ -99,7 +99,7 @@ def may_be_posts(outline: Outline, group: Sequence[Parts], setting: Setting) -> 
     is_named = (joint_roles([*middle, *around[:5]]) & SPOKEN) or any(
         node.roles & SPOKEN and node.size > 0.3 * middle[0].size for node in nodes
     )
-    if is_named:
+    if is_named or setting.announces(group[0][0]):
         return bool(roles & _BYLINE_ROLES) or any(n.tag in ("cite", "b", "strong") for n in nodes)
     if setting.is_forum:
         return bool(roles & _BYLINE_ROLES)
@@ -132,10 +132,13 @@ def signs(records: Sequence[Record], setting: Setting) -> dict[str, float]:
     found = {sign: sum(signs[sign] for signs in each) / len(each) for sign in each[0]}
     around = _around(records[0].root, setting)
     is_named_around = bool(joint_roles(around[:5]) & SPOKEN)
+    is_announced = found["author"] > 0.5 and setting.announces(records[0].root)
     return found | {
         **{sign: found[sign] ** 2 for sign in _TEMPLATE_SIGNS},
         "bias": 1,
         "named_around": is_named_around,
+        "announced": is_announced,
+        "only_announced": is_announced and not is_named_around and not found["named"],
         "forum": setting.is_forum,
         "aside": bool(joint_roles(around) & names.ASIDE) * (0.5 if is_named_around else 1),
         "quoted": any(node.tag == "blockquote" for node in around[:3]),
@@ -153,7 +156,7 @@ def _is_oldest_first(records: Sequence[Record]) -> bool:
     """Threads mostly run forwards in time, and lists of articles backwards."""
     if len(records) < 2 or share([record.author and record.date for record in records]) < 0.6:
         return False
-    dates = [date.iso for date in read_dates([r.date for r in records], _ANY_CALENDAR) if date]
+    dates = [date.iso for date in read_dates([r.date for r in records], ANY_CALENDAR) if date]
     return len(set(dates)) > 1 and all(a <= b for a, b in pairwise(dates))
 
 

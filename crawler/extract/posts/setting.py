@@ -1,6 +1,7 @@
 """What kind of page the posts would be on."""
 
 import re
+from bisect import bisect_right
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -16,18 +17,30 @@ _FORUM_URL = re.compile(
 POST_TYPES = frozenset(
     ["Comment", "UserComments", "Answer", "Question", "Review", "DiscussionForumPosting"]
 )
+_ANNOUNCEMENT = re.compile(
+    r"\W*(?:(?:[1-9][\d,.]*|one|ein|eine|un) (?:\w+ )?(?:{0}|respons|repl|thought|antwort|gedanke)|"
+    r"(?:(?:all|reader|readers'|user|customer|your|vos|les) )?(?:{0})\w*(?: \(?[1-9]\d*\)?)?\W*$)".format(
+        "[ck]omm?ent|review|reacti|lesermein|leserkomm|kundenbewert|bewertung|avis|комментар"
+    ),
+    re.I,
+)
+ANNOUNCED_WITHIN = 40  # elements
 _FORUM_TYPES = frozenset(["DiscussionForumPosting", "QAPage"])
 _ARTICLE_TYPES = frozenset(["NewsArticle", "BlogPosting", "Recipe", "Product", "LiveBlogPosting"])
 
 
 @dataclass(frozen=True, slots=True)
 class Setting:
-    url: str
     path: str
     heading: Node | None
     is_forum: bool  # by its address, name or markup
     is_article: bool  # or a product, by its markup
     is_live_blog: bool
+    announcements: list[int]  # where the headings such as "3 comments" end
+
+    def announces(self, node: Node) -> bool:
+        at = bisect_right(self.announcements, node.start)
+        return at > 0 and node.start - self.announcements[at - 1] < ANNOUNCED_WITHIN
 
 
 def item_type(node: Node) -> str:
@@ -48,7 +61,10 @@ def read_setting(document: Document, outline: Outline, stated_types: set[str]) -
     )
     is_article = types & _ARTICLE_TYPES or any("single-post" in node.name for node in top)
     is_forum = bool(types & _FORUM_TYPES or (hinted and not is_article))
-    path = urlsplit(document.url).path
-    return Setting(
-        document.url, path, heading, is_forum, bool(is_article), "LiveBlogPosting" in types
+    announcements = sorted(
+        node.end
+        for node in outline.marked
+        if node.roles & names.TITLE and node.size and _ANNOUNCEMENT.match(node.text or node.label)
     )
+    path, is_live_blog = urlsplit(document.url).path, "LiveBlogPosting" in types
+    return Setting(path, heading, is_forum, bool(is_article), is_live_blog, announcements)

@@ -3,17 +3,26 @@
 import re
 
 from ugcmill.crawler.extract import names
-from ugcmill.crawler.extract.dates import MAX_LENGTH, has_clock, is_absolute, looks_like_date
+from ugcmill.crawler.extract.dates import (
+    ANY_CALENDAR,
+    MAX_LENGTH,
+    has_clock,
+    is_absolute,
+    looks_like_date,
+    read_date,
+)
 from ugcmill.crawler.extract.outline import Node
 from ugcmill.crawler.extract.posts.record import Record
 from ugcmill.crawler.extract.text import squeeze
 
 _OTHER_TIME = re.compile(
-    r"\b(?:join|regist|since|seit|dabei|beitritt|angemeldet|inscri|iscritt|lid sinds|edit|modifi|"
-    r"updated|bearbeitet|geändert|zuletzt|dernière|last (?:seen|activ|visit|online)|"
-    r"date of (?:experience|stay|visit)|purchased|dołączył|регистрац|изменен|редакт)",
+    r"\b(?:join|(?:en)?regist|since|seit\b|dabei|beitritt|angemeldet|anmeld|inscri|iscri|sinds|"
+    r"edit(?!or)|modifi|updated|bearbeitet|geändert|zuletzt|dernière|"
+    r"last (?:seen|activ|visit|online)|date of (?:experience|stay|visit)|purchased|"
+    r"dołączył|регистрац|изменен|редакт)",
     re.I,
 )
+_NO_LABEL = re.compile(r"\W*(?:edit|join|regist\w+ (?:user|member|benutzer))\W*", re.I)
 _ATTRIBUTES = ("datetime", "content", "data-datetime", "data-timestamp", "data-time", "data-date")
 _ATTRIBUTES_OR_TOOLTIP = (*_ATTRIBUTES, "data-utime", "title", "data-original-title")
 # What passes for a date only where a class says that it is one: "5m", "yesterday".
@@ -45,7 +54,7 @@ def _dated_texts(node: Node) -> list[str]:
 
 
 def _choose(record: Record, nodes: list[Node]) -> None:
-    best = 0.0
+    found: list[tuple[float, str, Node]] = []
     for node in nodes:
         if not node.roles & (names.STAMP | names.DATE) or not (text := written_date(node)):
             continue
@@ -59,8 +68,23 @@ def _choose(record: Record, nodes: list[Node]) -> None:
         score = (2.0 if is_plain else 0.5) + has_clock(text) + 0.5 * is_whole + 0.5 * is_leaf
         score += 2 * any(near.roles & names.DATE for near in around)
         score += node.tag == "time" or "date" in node.element.get("itemprop", "")
-        if score > best and not _is_other_time(node, around, record):
-            best, record.date, record.date_node = score, text, node
+        if not _is_other_time(node, around, record):
+            found.append((score, text, node))
+    if found:
+        best, text, node = max(found, key=lambda each: each[0])
+        # Whatever the language calls it, the day of joining is before the day of posting.
+        for score, other, rival in found:
+            is_rival = score >= best - 1 and rival.start < record.body[0].start and has_clock(other)
+            if is_rival and rival is not node and _is_later(other, text):
+                text, node = other, rival
+        record.date, record.date_node = text, node
+
+
+def _is_later(one: str, other: str) -> bool:
+    first, second = read_date(one, ANY_CALENDAR), read_date(other, ANY_CALENDAR)
+    if not first or not second or first.relative or second.relative:
+        return False
+    return first.iso[:7] > second.iso[:7]
 
 
 def _is_byline(node: Node, record: Record) -> bool:
@@ -77,10 +101,12 @@ def _is_byline(node: Node, record: Record) -> bool:
 
 
 def _is_other_time(node: Node, around: list[Node], record: Record) -> bool:
+    if re.search("publish|creat", f"{node.name} {node.element.get('itemprop')}", re.I):
+        return False  # though it may be the time of the last change as well
     if any(near.roles & names.OTHER_TIME for near in around if near is not record.root):
         return True
     if found := _OTHER_TIME.search(label := node.label):
         return not looks_like_date(label[: found.start()])
-    # The words just before it: "Joined: <b>", "<dt>Joined</dt><dd>". "Edit" alone is a button.
+    # The words just before it: "Joined: <b>", "<dt>Joined</dt><dd>".
     words = next(filter(None, (near.words_before for near in around[:2])), "")
-    return len(words) < 40 and bool(_OTHER_TIME.search(words)) and words != "Edit"
+    return len(words) < 40 and bool(_OTHER_TIME.search(words)) and not _NO_LABEL.fullmatch(words)

@@ -30,6 +30,18 @@ NOW = datetime(2024, 6, 15, 12, 30, tzinfo=UTC)
         ("October 2019", "2019-10"),
         ("12. November 2019 um 10:54 Uhr", "2019-11-12T10:54"),
         ("06.11.2023, 13.47 Uhr", "2023-11-06T13:47"),
+        ("12.04.2020 - 10.30 Uhr", "2020-04-12T10:30"),
+        ("am 20.04.2020:", "2020-04-20"),
+        ("Apr-20-20 10:00", "2020-04-20T10:00"),
+        ("Apr 20, 20 3:15 pm", "2020-04-20T15:15"),
+        ("20 Apr, 20", "2020-04-20"),
+        ("Sa 25.Jan.2020, 10:00", "2020-01-25T10:00"),
+        ("Monday the 20th of April 2020", "2020-04-20"),
+        ("Posted 4/20/2020 3:15 PM (GMT -7)", "2020-04-20T15:15"),
+        ("\u200e04-20-2020 03:15 PM", "2020-04-20T15:15"),
+        ("20200420T151500Z", "2020-04-20T15:15:00+00:00"),
+        ("2020 Apr 20, 15:15", "2020-04-20T15:15"),
+        ("2020-Apr-20", "2020-04-20"),
         ("02.03.19", "2019-03-02"),
         ("07.21.12 at 17:46", "2012-07-21T17:46"),
         ("par mar3 » Mar 8 Jan 2019 14h05", "2019-01-08T14:05"),
@@ -61,6 +73,8 @@ def test_absolute_dates_keep_the_precision_and_zone_given(text, iso):
         ("Gestern, 18:04", "2024-06-14T18:04"),
         ("Thursday at 3:10 PM", "2024-06-13T15:10"),
         ("12:19pm On Apr 24", "2024-04-24T12:19"),
+        ("20.04. um 15:30", "2024-04-20T15:30"),
+        ("last month", "2024-05"),
         ("Dec 24", "2023-12-24"),
     ],
 )
@@ -69,7 +83,18 @@ def test_relative_dates_count_from_the_fetch(text, iso):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "12", "Posts: 3,766", "v1.2.3", "31.02.2020", "1970-01-01", "0000-00-00", "14:05"]
+    "text",
+    [
+        "",
+        "12",
+        "Posts: 3,766",
+        "v1.2.3",
+        "4 out of 5",
+        "31.02.2020",
+        "1970-01-01",
+        "0000-00-00",
+        "14:05",
+    ],
 )
 def test_what_is_no_date_is_null(text):
     assert read_date(text, Calendar(NOW, "en")) is None
@@ -91,6 +116,11 @@ def test_what_is_no_date_is_null(text):
 def test_the_page_says_whether_the_day_comes_first(texts, lang, iso):
     first = read_dates(texts, Calendar(NOW, lang))[0]
     assert (first and first.iso) == iso
+
+
+def test_the_pages_other_dates_show_the_order():
+    [found] = read_dates(["03/04/2020"], Calendar(NOW, "en"), "<dd>Joined 25/12/2011</dd>")
+    assert found.iso == "2020-04-03"
 
 
 def test_a_word_can_be_two_months():

@@ -419,6 +419,12 @@ def test_a_post_that_resembles_a_stub_is_kept(text):
     assert column(read(html), "text") == [text, "I see."]
 
 
+def test_the_day_of_joining_is_not_taken_in_a_language_whose_labels_are_unknown():
+    html = (FIXTURES / "forum_table.html").read_text("utf-8")
+    html = html.replace("Dabei seit: 01.02.2010", "<i>Liittynyt: 01.02.2010 09:00</i>")
+    assert read(html, FORUM).posts[0].date == "2024-04-03T10:15"
+
+
 def test_an_opening_post_with_one_reply():
     html = (FIXTURES / "forum_opener.html").read_text("utf-8")
     html = "\n".join(row for row in html.split("\n") if "TyreCo" not in row and "both" not in row)
