@@ -79,11 +79,11 @@ class Settings(BaseModel):
     queries: Annotated[tuple[Annotated[str, AfterValidator(_query)], ...], _OneOrMany] = ()
     search: Annotated[tuple[str, ...], _OneOrMany] = ()
     lang: Annotated[str, AfterValidator(_language)] | None = None
-    max_hits: int = Field(200, ge=1)
+    max_hits: int = Field(default=200, ge=1)
     follow: Annotated[Follow, _AnyCase] = Follow.THREADS
-    max_pages: int | None = Field(None, ge=1)
-    delay: float = Field(1.0, ge=0, le=3600)
-    contact: str | None = Field(None, pattern=r"^[ -~]+$")  # goes into a header
+    max_pages: int | None = Field(default=None, ge=1)
+    delay: float = Field(default=1.0, ge=0, le=3600)
+    contact: str | None = Field(default=None, pattern=r"^[ -~]+$")  # goes into a header
     barred_sites: Annotated[tuple[_SiteName, ...], _OneOrMany] = (
         "reddit.com",
         "redd.it",

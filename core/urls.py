@@ -22,8 +22,11 @@ _HOST = re.compile(r"[\w.:-]+", re.ASCII)
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
-def clean_url(url: str) -> str | None:
-    """The URL without fragment, login, session id and tracking; None if it cannot be fetched."""
+def fetchable(url: str) -> str | None:
+    """The URL without fragment and login; None if it is not a web address.
+
+    Hits and listed URLs are fetched like this: they are known to work as they are.
+    """
     try:
         parts = urlsplit(safe_url_string(url.strip()))
         host, port = parts.hostname, parts.port
@@ -34,12 +37,19 @@ def clean_url(url: str) -> str | None:
     netloc = f"[{host}]" if ":" in host else host
     if port is not None and port != _DEFAULT_PORTS[parts.scheme]:
         netloc += f":{port}"
-    fields = _SMF_SESSION.sub("", parts.query).split("&")
+    whole = urlunsplit((parts.scheme, netloc, parts.path or "/", parts.query, ""))
+    return whole if len(whole) <= MAX_URL_LENGTH else None
+
+
+def clean_url(url: str) -> str | None:
+    """Also without session ids and tracking, which would make each link look new."""
+    whole = fetchable(url)
+    if not whole or ("?" not in whole and ";" not in whole):
+        return whole
+    path, _, query = whole.partition("?")
+    fields = _SMF_SESSION.sub("", query).split("&")
     query = "&".join(field for field in fields if field and not _NOISE.match(field))
-    cleaned = urlunsplit(
-        (parts.scheme, netloc, _PATH_SESSION.sub("", parts.path) or "/", query, "")
-    )
-    return cleaned if len(cleaned) <= MAX_URL_LENGTH else None
+    return _PATH_SESSION.sub("", path) + (f"?{query}" if query else "")
 
 
 def host_of(url: str) -> str:

@@ -7,7 +7,7 @@ from ugcmill.core.outcomes import Outcome, Verdict
 from ugcmill.core.records import Page
 from ugcmill.crawler.politeness import Refused
 
-_CAUSES = {
+_CAUSES: dict[type[BaseException], str] = {
     exceptions.CannotResolveHostError: "no such host",
     exceptions.DownloadConnectionRefusedError: "connection refused",
     exceptions.DownloadTimeoutError: "timed out",

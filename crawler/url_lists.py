@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.urls import clean_url
+from ugcmill.core.urls import fetchable
 from ugcmill.crawler.extract.feeds import ListingTooLargeError, listed_links
 from ugcmill.storage.table_formats import decode, read_bytes
 from ugcmill.storage.tables import read_table
@@ -16,12 +16,12 @@ _TRIMMED = " \t\u00a0\u200b\ufeff\"'<>,;"
 
 def _url(text: str) -> str | None:
     cell = text.strip(_TRIMMED)
-    return clean_url(f"https://{cell}" if _BARE.fullmatch(cell) else cell)
+    return fetchable(f"https://{cell}" if _BARE.fullmatch(cell) else cell)
 
 
 def read_urls(source: str) -> list[str]:
     if re.match(r"https?://", source, re.IGNORECASE):
-        if url := clean_url(source):
+        if url := fetchable(source):
             return [url]
         raise UgcmillError(f"--urls: {source} is not a valid URL.")
     path = Path(source)

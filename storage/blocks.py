@@ -22,6 +22,7 @@ Row = sa.Row[Any]
 _FROM_BLOCK = tuple(name for name in Block.__slots__ if name in blocks.c)
 _WORDING = ("text", "own_text", "lang", "label", "ugc_score", "model", "matches")
 _DETAILS = ("author", "date", "permalink", "parent_id", "rating", "source_id")
+_COMPARED = ("id", "kind", "source_id", "author", "date", "relative_date", "own_text")
 _INSERT = blocks.insert()
 _UPDATE = blocks.update().where(blocks.c.number == sa.bindparam("row"))
 _IN_THREAD = blocks.c.thread_id == sa.bindparam("thread")
@@ -102,7 +103,10 @@ def _stored(connection: Connection, sighting: Sighting, found: Sequence[Block]) 
     claimed = {row.id for row in stored.values()}
     rows = {row.id: row for row in connection.execute(query) if row.id not in claimed}
     candidates = [
-        Earlier(*(getattr(row, n) for n in Earlier.__slots__[:-1]), row.url_id == sighting.url_id)
+        Earlier(
+            **{name: getattr(row, name) for name in _COMPARED},
+            same_page=row.url_id == sighting.url_id,
+        )
         for row in rows.values()
     ]
     return stored | {key: rows[id_] for key, id_ in recognise(unknown, candidates).items()}

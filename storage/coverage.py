@@ -125,11 +125,11 @@ def _count_blocks(connection: Connection, coverage: Coverage, since: datetime | 
     query = thread_queries.c.query
     for row in connection.execute(by_query.add_columns(query).group_by(query)):
         _add(coverage.queries[row.query], row)
-    changes = (
+    edited, gone = (
         _count(column >= since if since else column.is_not(None))
         for column in (blocks.c.edited_at, blocks.c.gone_at)
     )
-    posts = sa.select(*changes).where(blocks.c.kind != Kind.TEXT)
+    posts = sa.select(edited, gone).where(blocks.c.kind != Kind.TEXT)
     coverage.edited, coverage.gone = connection.execute(posts).one()
 
 

@@ -191,8 +191,8 @@ def mark_visited(
     thread: Thread | None = None,
     validators: Mapping[str, str] | None = None,
 ) -> None:
-    values = {"entry": entry.id, "queued": False, "run_id": run.id, "validators": validators}
-    values |= {"outcome": verdict.outcome, "detail": verdict.detail}
+    values: dict[str, Any] = {"entry": entry.id, "queued": False, "run_id": run.id}
+    values |= {"outcome": verdict.outcome, "detail": verdict.detail, "validators": validators}
     if thread:
         values |= {"thread_id": thread.id, "page_number": thread.page_number}
     if verdict.outcome in READ:

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ugcmill.core.records import Block, Kind
 
@@ -19,7 +20,7 @@ def words(text: str) -> list[str]:
 
 def word_pairs(text: str) -> set[str]:
     found = words(text)
-    return set(map(" ".join, zip(found, found[1:], strict=False))) or {" ".join(found) or text}
+    return set(map(" ".join, pairwise(found))) or {" ".join(found) or text}
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -6,6 +7,8 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tests.servers.web import serve
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -32,22 +35,44 @@ def chromium():
     return path
 
 
-@pytest.fixture
-def ugcmill(tmp_path):
-    """Run the real command in the test's folder, and check its exit status."""
+class Command:
+    """The real command, run in a folder. A call checks its exit status."""
 
-    def run(*args, status=0, env=None):
-        plain = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
-        done = subprocess.run(
-            [sys.executable, "-m", "ugcmill", *map(str, args)],
-            cwd=tmp_path,
-            env=plain | (env or {}),
-            capture_output=True,
-            encoding="utf-8",
-            timeout=600,
-        )
+    def __init__(self, folder):
+        self.folder = folder
+
+    def options(self, args, env=None):
+        plain = {k: v for k, v in os.environ.items() if not k.lower().endswith(("_proxy", "_key"))}
+        return {
+            "args": [sys.executable, "-m", "ugcmill", *map(str, args)],
+            "cwd": self.folder,
+            "env": plain | (env or {}),
+            "encoding": "utf-8",
+        }
+
+    def __call__(self, *args, status=0, env=None):
+        done = subprocess.run(**self.options(args, env), capture_output=True, timeout=900)
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr, done.stderr
         return done
 
-    return run
+    def start(self, *args, env=None):
+        return subprocess.Popen(**self.options(args, env), stderr=subprocess.PIPE)
+
+    def rows(self, *args):
+        return [json.loads(line) for line in self(*args).stdout.split("\n") if line]
+
+    def outcomes(self, *args):
+        rows = self.rows("status", "--urls", "--json", *args)
+        return {row["url"]: (row["outcome"], row["detail"]) for row in rows}
+
+
+@pytest.fixture
+def ugcmill(tmp_path):
+    return Command(tmp_path)
+
+
+@pytest.fixture
+def web():
+    with serve() as served:
+        yield served

@@ -16,12 +16,17 @@ from ugcmill.crawler.extract.addresses import (
 from ugcmill.crawler.extract.anchors import Anchor
 from ugcmill.crawler.extract.document import Document
 from ugcmill.crawler.extract.paging import Paging, other_pages
+from ugcmill.crawler.extract.walls import THIN
 
 _FORUM_HREF = re.compile(
     r"topic|thread|thema|forum|board|discussion|question|categor|/[tcd]/|td-p|item\?"
 )
 _FORUM_URL = re.compile(r"forum|board|community|discuss", re.IGNORECASE)
 _NOT_A_STORY = re.compile(r"/(?:tags?|categor(?:y|ies)|author|products?|collections?)/")
+_FRONT = re.compile(
+    r"[^/]+(?:/\w\w)?|.*/(?:blogs?|news|posts|articles|stories|archives?|\d{4}/\d\d)"
+    r"|.*/(?:tags?|categor(?:y|ies)|author|blogs)/[^/]+|[^/]+\?(?:cat|tag|m)=[^&]*"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +64,9 @@ def _one_each(targets: dict[str, str], role: Role, own_key: str) -> list[Link]:
     ]
 
 
-def read_listing(document: Document, paging: Paging, anchors: Sequence[Anchor]) -> Listing | None:
+def read_listing(
+    document: Document, paging: Paging, anchors: Sequence[Anchor], passages: Sequence[str]
+) -> Listing | None:
     """For a page without posts."""
     url, own_key = document.url, paging.address.key
     if not may_be_listing(url):
@@ -76,7 +83,9 @@ def read_listing(document: Document, paging: Paging, anchors: Sequence[Anchor]) 
         headlines = _targets(document, [anchor for anchor in anchors if anchor.headline])
         stories = {u: t for u, t in headlines.items() if not _NOT_A_STORY.search(u)}
         threads, sections, forum = _one_each(stories, Role.THREAD, own_key), [], False
-        if len(threads) < 2 and not (threads and url.count("/") == 3):
+        # An article has headlines around it too, so it takes a front's URL or little else.
+        little_else = len(threads) >= 5 and sum(map(len, passages)) < THIN
+        if not (little_else or (threads and _FRONT.fullmatch(own_key))):
             return None
     further = (replace(link, role=Role.INDEX) for link in other_pages(document, paging, anchors))
     bare = forum and (is_section(url) or bool(_FORUM_URL.search(url)) or len(threads) >= 15)

@@ -69,7 +69,7 @@ def extract(page: Page, rules: Rules = Rules()) -> Extraction:
 
     is_json = "json" in content_type or page.body.startswith((b'{"', b'[{"'))
     document = None if is_json else parse(page)
-    wishes = read_wishes(page, document and document.tree, rules.site_reserves_mining)
+    wishes = read_wishes(page, document.tree if document else None, rules.site_reserves_mining)
     if wishes.mining_reserved and rules.obey_reservation:
         return _only(Outcome.OPTED_OUT, "TDM reservation")
     if document:
@@ -132,7 +132,7 @@ def _of_html(page: Page, document: Document, rules: Rules, wishes: Wishes) -> Ex
         links.append(Link(interface, Role.INTERFACE, fallback=tuple(link.url for link in pages)))
     elif content.posts:
         links += pages
-    elif listing := read_listing(document, paging, anchors):
+    elif listing := read_listing(document, paging, anchors, content.passages):
         trouble = Verdict(Outcome.LISTING)
         links += listing.links if following and wishes.follow_ok else ()
         if listing.of_forum:

@@ -35,15 +35,16 @@ _GONE = re.compile(
 )
 _LOGIN = re.compile(r"\b(?:log ?-?in|sign ?-?in|anmeld\w+|einloggen|connexion)\b", re.IGNORECASE)
 _MUST_LOGIN = re.compile(
-    r"(?:must|need to|requires? you to) be (?:registered and )?(?:logged|signed).in to (?:view|see|read|do)"
+    r"(?:must|need to|requires? you to) be (?:registered and )?(?:logged|signed).in"
+    r" to (?:view|see|read|do)"
     r"|you are not logged in or|(?:log|sign) ?in to (?:view|see|read|continue)"
     r"|(?:musst|müssen) (?:registriert und )?angemeldet sein, um (?:dieses|diese|die)",
     re.IGNORECASE,
 )
 _CONSENT_URL = re.compile(r"^https?://(?:[\w-]*consent[\w-]*|guce)\.|/(?:consent|zustimmung)\b")
 _CONSENT = re.compile(
-    r"before you continue|bevor (?:sie|du)|(?:cookie|privacy) (?:consent|choices)|we value your priv"
-    r"|zustimmen und weiter|akzeptieren und weiter|accept (?:all|and continue)",
+    r"before you continue|bevor (?:sie|du)|(?:cookie|privacy) (?:consent|choices)"
+    r"|we value your privacy|(?:zustimmen|akzeptieren) und weiter|accept (?:all|and continue)",
     re.IGNORECASE,
 )
 _WIDGET_IDS = {

@@ -3,7 +3,7 @@
 import socket
 from collections.abc import Collection
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
-from typing import Self
+from typing import Any, Self, cast
 from urllib.parse import urlsplit
 
 from scrapy import Request
@@ -82,6 +82,6 @@ async def _resolve(host: str) -> str:
     from twisted.internet import reactor
 
     try:
-        return str(await maybe_deferred_to_future(reactor.resolve(host)))  # type: ignore[attr-defined]
+        return str(await maybe_deferred_to_future(cast(Any, reactor).resolve(host)))
     except (DNSLookupError, LookupTimeout):
         raise Refused(Outcome.NETWORK_ERROR, f"no address for {host}") from None

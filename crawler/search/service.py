@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import httpx
 
-from ugcmill.core.urls import clean_url, host_of
+from ugcmill.core.urls import fetchable, host_of
 from ugcmill.crawler.politeness.pace import retry_after
 
 
@@ -89,7 +89,7 @@ class Service(ABC):
 def result_urls(results: Iterable[Any], field: str = "url") -> tuple[str, ...]:
     if not isinstance(results, list):
         raise TypeError
-    return tuple(filter(None, (clean_url(str(result.get(field))) for result in results)))
+    return tuple(filter(None, (fetchable(str(result.get(field))) for result in results)))
 
 
 def error_json(response: httpx.Response) -> Any:

@@ -64,7 +64,9 @@ class HarvestSpider(Spider):
                 f"Unknown argument {min(unknown)}. Use {', '.join(sorted(_ARGUMENTS))}."
             )
         lists = {"query": "queries", "urls": "urls", "search": "search"}
-        given = {lists.get(k, k): [v] if k in lists else v for k, v in arguments.items()}
+        given: dict[str, Any] = {
+            lists.get(k, k): [v] if k in lists else v for k, v in arguments.items()
+        }
         given |= {
             "corpus": Path(given.get("corpus", "corpus")),
             "workers": int(given.get("workers", 0)),

@@ -61,10 +61,9 @@ def status(
     lines = [headline(coverage, new=bool(since))]
     if result.runs:
         last = result.runs[-1]
+        started = f"{last.started_at.astimezone():%Y-%m-%d %H:%M}"
         state = "" if last.finished_at else ", not finished"
-        lines.append(
-            f"Last run: {last.id} ({last.kind}), {last.started_at.astimezone():%Y-%m-%d %H:%M}{state}."
-        )
+        lines.append(f"Last run: {last.id} ({last.kind}), {started}{state}.")
     if coverage.outcomes:
         lines += ["", f"{some(coverage.total.urls, 'URL')}:", *outcome_lines(coverage)]
     if coverage.sites:

@@ -25,8 +25,9 @@ def demo_order(folder: Path) -> Iterator[Order]:
     plain = {
         name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")
     }
-    with serving() as proxy, patch.dict(
-        os.environ, plain | {"http_proxy": proxy, "https_proxy": proxy}, clear=True
+    with (
+        serving() as proxy,
+        patch.dict(os.environ, plain | {"http_proxy": proxy, "https_proxy": proxy}, clear=True),
     ):
         yield Order(folder, QUERIES, search=[SEARCH], delay=0.2, workers=1)
 

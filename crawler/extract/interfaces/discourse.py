@@ -35,7 +35,7 @@ def read(page: Page, data: Any) -> Reply | None:
             post.get("reply_to_post_number"),
             post.get("created_at"),
             author=str(post.get("username") or "") or None,
-            permalink=f"{base}/t/{post.get('topic_slug') or 'topic'}/{number}/{post['post_number']}",
+            permalink=f"{base}/t/{post.get('topic_slug') or '-'}/{number}/{post['post_number']}",
             # Volunteer moderators count as staff in Discourse, so the title must say so too.
             staff=bool(post.get("staff") and _EMPLOYEE.search(str(post.get("user_title")))),
         )

@@ -37,20 +37,23 @@ class Reply:
     in_reading_order: bool = False  # so the ids need not order them
 
 
-def plain(html: Any) -> str | None:
-    return fragment_text(str(html or ""))[0] or None
+def _iso(created: str) -> str | None:
+    try:
+        moment = datetime.fromisoformat(created)
+    except ValueError:  # imported comments may be of the year 0
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC, microsecond=0).isoformat()
 
 
 def post_of(kind: Kind, source_id: Any, html: Any, parent: Any, created: Any, **rest: Any) -> Post:
     text, own_text = fragment_text(str(html or ""))
-    moment = datetime.fromisoformat(created) if created else None
     return Post(
         kind,
         text,
         own_text,
         BY_INTERFACE,
         source_id=str(int(source_id)),
-        date=moment and moment.replace(tzinfo=moment.tzinfo or UTC, microsecond=0).isoformat(),
+        date=_iso(created) if created else None,
         parent_source_id=str(int(parent)) if parent else None,
         **rest,
     )

@@ -15,7 +15,8 @@ OVERLAP = 20  # a rerun starts this far back, since deletions move later comment
 _ROOT_HEADER = re.compile(r"<([^>]+)>;\s*rel=.https?://api\.w\.org/")
 _ROOT_LINK = re.compile(r"<link rel=.https?://api\.w\.org/. href=.([^\"'>]+)")
 _POST_ID = re.compile(
-    r"wp/v2/(?:posts|pages)/(\d+)|name=.comment_post_ID. value=.(\d+)|shortlink. href=[^>]+\?p=(\d+)"
+    r"wp/v2/(?:posts|pages)/(\d+)|name=.comment_post_ID. value=.(\d+)"
+    r"|shortlink. href=[^>]+\?p=(\d+)"
 )
 
 
