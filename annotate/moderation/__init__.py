@@ -1,0 +1,1 @@
+"""Models that moderate: PULL, insults, relevance, valence and profanity."""
