@@ -59,6 +59,7 @@ WEIGHTS = {
     "one_writer": -1.0,
     "same_text": -4.0,
     "half_dated": -1.5,
+    "lone_unrated": -1.5,
     "oldest_first": 1.0,
 }
 # Any post may show one of these by chance. They count when nearly all of a set do.
@@ -142,6 +143,7 @@ def signs(records: Sequence[Record], setting: Setting) -> dict[str, float]:
         "forum": setting.is_forum,
         "aside": bool(joint_roles(around) & names.ASIDE) * (0.5 if is_named_around else 1),
         "quoted": any(node.tag == "blockquote" for node in around[:3]),
+        "lone_unrated": len(records) == 1 and found["unrated_review"],
         "half_dated": len(records) == 2 and found["date"] == 0.5,
         "alone": len(records) == 1,
         "one_writer": len(records) > 2 and len({record.author for record in records}) == 1,

@@ -35,7 +35,8 @@ def merge(posts: list[Post], stated: Iterable[Post], document: Document) -> list
         post.parent = twins.get(id(post.parent))
         post.permalink = post_address(document, post.permalink)
         if twin:
-            twin.author = twin.author or post.author
+            if post.author and (not twin.author or post.kind is Kind.REVIEW):
+                twin.author = post.author
             twin.rating = twin.rating or post.rating
             if post.date and (not twin.date or _exactness(post.date) >= _exactness(twin.date)):
                 twin.date = post.date

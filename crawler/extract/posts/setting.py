@@ -17,11 +17,11 @@ _FORUM_URL = re.compile(
 POST_TYPES = frozenset(
     ["Comment", "UserComments", "Answer", "Question", "Review", "DiscussionForumPosting"]
 )
+_POSTS = r"[ck]omm?ent|review|reacti|lesermein|leserkomm|kundenbewert|bewertung|avis|комментар"
 _ANNOUNCEMENT = re.compile(
-    r"\W*(?:(?:[1-9][\d,.]*|one|ein|eine|un) (?:\w+ )?(?:{0}|respons|repl|thought|antwort|gedanke)|"
-    r"(?:(?:all|reader|readers'|user|customer|your|vos|les) )?(?:{0})\w*(?: \(?[1-9]\d*\)?)?\W*$)".format(
-        "[ck]omm?ent|review|reacti|lesermein|leserkomm|kundenbewert|bewertung|avis|комментар"
-    ),
+    r"\W*(?:(?:[1-9][\d,.]*|one|eine?|un) (?:\w+ )?"
+    rf"(?:{_POSTS}|respons|repl|thought|antwort|gedanke)|"
+    rf"(?:(?:all|reader|user|customer|your|vos|les) )?(?:{_POSTS})\w*(?: \(?[1-9]\d*\)?)?\W*$)",
     re.I,
 )
 ANNOUNCED_WITHIN = 40  # elements

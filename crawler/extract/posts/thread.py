@@ -78,7 +78,7 @@ def _read(records: list[Record], document: Document, is_wordpress: bool) -> list
     seen: dict[tuple[str | None, ...], Post] = {}
     for record in records:
         text, own_text = read_text(record, elements)
-        if not text or is_stub(text):
+        if not text or is_stub(text) or (text == record.author and not record.date):
             continue
         post = Post(record.kind, text, own_text, record.found_by, record.source_id, record.author)
         post.date, post.rating = record.date, record.rating
@@ -90,8 +90,10 @@ def _read(records: list[Record], document: Document, is_wordpress: bool) -> list
                 post.kind = Kind.COMMENT
         if not post.parent:
             post.parent_source_id = stated_parent(record) or (parent.source_id if parent else None)
-        # Pages show a post twice: as the best answer, or once for each size of screen.
-        twin = seen.setdefault((text, post.author, post.date), post)
+        # Pages show a post twice: as the best answer or review, or once for each size of screen.
+        is_featured = post.kind is Kind.REVIEW and len(text) > 300
+        key = (text[-200:], post.author) if is_featured else (text, post.author, post.date)
+        twin = seen.setdefault(key, post)
         if twin is not post and twin.source_id and post.source_id not in (None, twin.source_id):
             twin = post
         twin.source_id = twin.source_id or post.source_id

@@ -43,7 +43,7 @@ _STUB = re.compile(
 )
 _NO_HEADLINE = re.compile(
     r"(?:re|aw) ?:|[\W\d]*$|(?:\d+|one) (?:comm|resp|review|komm|antw)|"
-    r"(?:comments?|reviews?|kommentare?)$",
+    r"(?:comments?|reviews?|kommentare?)$|most helpful",
     re.I,
 )
 _SIGNATURE_RULE = re.compile(r"\n_{15,18}\n(?=.{0,400}\Z)", re.S)

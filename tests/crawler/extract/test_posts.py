@@ -425,6 +425,12 @@ def test_the_day_of_joining_is_not_taken_in_a_language_whose_labels_are_unknown(
     assert read(html, FORUM).posts[0].date == "2024-04-03T10:15"
 
 
+def test_a_heading_announces_comments_that_no_class_names():
+    post = "<div><b>Ann</b> <i>2 March 2024</i><div>The ferry has made my whole day.</div></div>"
+    assert read(f"<h1>Bridge</h1><h3>Diary</h3>{post}").posts == []
+    assert column(read(f"<h1>Bridge</h1><h3>1 comment</h3>{post}"), "author") == ["Ann"]
+
+
 def test_an_opening_post_with_one_reply():
     html = (FIXTURES / "forum_opener.html").read_text("utf-8")
     html = "\n".join(row for row in html.split("\n") if "TyreCo" not in row and "both" not in row)
