@@ -121,3 +121,14 @@ class _Parser:
 
 def parse_expression(source: str) -> Expression:
     return _Parser(source).whole()
+
+
+def wanted_phrases(expression: Expression) -> list[Phrase]:
+    """What a text that fits may show, which leaves out all that stands behind a NOT."""
+    match expression:
+        case Phrase():
+            return [expression]
+        case Near(phrases):
+            return list(phrases)
+        case AllOf(parts) | AnyOf(parts):
+            return [phrase for part in parts for phrase in wanted_phrases(part)]

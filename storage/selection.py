@@ -1,18 +1,30 @@
 """Reading blocks back."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeAlias
 
 import sqlalchemy as sa
 
 from ugcmill.core.records import Label
 from ugcmill.storage.database import Connection
+from ugcmill.storage.predictions import (
+    ANNOTATIONS,
+    STANDS,
+    VALENCE,
+    Annotation,
+    has_prediction,
+    predictions,
+    read_annotations,
+)
 from ugcmill.storage.privacy import Mask
 from ugcmill.storage.schema import blocks, thread_queries, threads
 from ugcmill.storage.text_index import matching
 from ugcmill.storage.topics import ON_TOPIC
+
+ANY_FLAG = "any"
+Span: TypeAlias = tuple[float, float]  # with both ends
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +56,16 @@ class StoredBlock:
     duplicate_of: str | None
     train_ok: bool
     model: str | None
+    flags: tuple[str, ...] = ()  # the models whose flag stands, the highest score first
+    cause: str | None = None  # of the first flag that has one
+    valence: float | None = None
+    annotations: Mapping[str, Annotation] = field(default_factory=dict)
+
+    @property
+    def link(self) -> str | None:
+        """Where to see it on the web. An imported post may have no such place."""
+        address = self.permalink or self.url
+        return address if address.startswith(("http://", "https://")) else None
 
     def masked(self, mask: Mask) -> "StoredBlock":
         text = mask.text(self.text, self.site, self.lang)
@@ -66,6 +88,16 @@ class Selection:
     on_topic: bool = False  # only those
     expression: str | None = None  # only blocks whose own text fits this search expression
     since: datetime | None = None  # only blocks first seen from then on
+    # A block must fit each of these that is given, and any one of its values.
+    sites: tuple[str, ...] = ()
+    languages: tuple[str, ...] = ()
+    kinds: tuple[str, ...] = ()
+    threads: tuple[str, ...] = ()
+    authors: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()  # models whose flag stands, or ANY_FLAG
+    dates: tuple[str, str] | None = None  # the first and last year, month or day
+    rating: Span | None = None
+    valence: Span | None = None
 
     def conditions(self) -> list[sa.ColumnElement[bool]]:
         """For a query on `blocks` joined with `threads`."""
@@ -78,7 +110,31 @@ class Selection:
             conditions.append(blocks.c.first_seen >= self.since)
         if self.expression is not None:
             conditions.append(matching(self.expression))
+        choices = (
+            (threads.c.site, self.sites),
+            (blocks.c.lang, self.languages),
+            (blocks.c.kind, self.kinds),
+            (blocks.c.thread_id, self.threads),
+            (blocks.c.author, self.authors),
+        )
+        conditions += (column.in_(values) for column, values in choices if values)
+        if self.flags:
+            conditions.append(has_prediction(STANDS, self.by_its_models()))
+        if self.dates:
+            first, last = self.dates
+            conditions.append(sa.func.substr(blocks.c.date, 1, len(first)) >= first)
+            conditions.append(sa.func.substr(blocks.c.date, 1, len(last)) <= last)
+        if self.rating:
+            conditions.append(blocks.c.rating.between(*self.rating))
+        if self.valence:
+            within = predictions.c.score.between(*self.valence)
+            conditions.append(has_prediction(predictions.c.model == VALENCE, within))
         return conditions
+
+    def by_its_models(self) -> sa.ColumnElement[bool]:
+        """For a query on `predictions`: those of the models that `flags` names, or else all."""
+        named = self.flags and ANY_FLAG not in self.flags
+        return predictions.c.model.in_(self.flags) if named else sa.true()
 
 
 _QUERIES = (
@@ -90,11 +146,12 @@ _COLUMNS: dict[str, Any] = {
     **{column.name: column for column in (*threads.c, *blocks.c)},
     "on_topic": ON_TOPIC,
     "queries": _QUERIES,
+    "annotations": ANNOTATIONS,
 }
 # For a query that `stored_block` can read.
-STORED_BLOCKS = sa.select(*(_COLUMNS[name].label(name) for name in FIELDS)).join_from(
-    blocks, threads
-)
+STORED_BLOCKS = sa.select(
+    *(_COLUMNS[name].label(name) for name in FIELDS if name in _COLUMNS)
+).join_from(blocks, threads)
 
 
 def stored_block(row: sa.Row[Any]) -> StoredBlock:
@@ -102,7 +159,15 @@ def stored_block(row: sa.Row[Any]) -> StoredBlock:
     values["queries"] = tuple(sorted(row.queries.split("\n"))) if row.queries else ()
     for name in ("first_seen", "edited_at", "gone_at"):
         values[name] = values[name] and values[name].isoformat(timespec="seconds")
-    return StoredBlock(**values)
+    said = values["annotations"] = read_annotations(row.annotations)
+    standing = (name for name in said if said[name].stands)
+    flags = tuple(sorted(standing, key=lambda name: -(said[name].score or 0)))
+    return StoredBlock(
+        **values,
+        flags=flags,
+        cause=next((said[name].cause for name in flags if said[name].cause), None),
+        valence=said[VALENCE].score if VALENCE in said else None,
+    )
 
 
 def select_blocks(connection: Connection, selection: Selection) -> Iterator[StoredBlock]:
@@ -115,3 +180,19 @@ def select_blocks(connection: Connection, selection: Selection) -> Iterator[Stor
 def blocks_by_id(connection: Connection, ids: Sequence[str]) -> Iterator[StoredBlock]:
     query = STORED_BLOCKS.where(blocks.c.id.in_(ids)).order_by(blocks.c.number)
     return map(stored_block, connection.execute(query))
+
+
+def count_blocks(connection: Connection, selection: Selection) -> int:
+    query = sa.select(sa.func.count()).join_from(blocks, threads).where(*selection.conditions())
+    return connection.scalar(query) or 0
+
+
+def all_sites(connection: Connection) -> list[str]:
+    return list(connection.scalars(sa.select(threads.c.site).distinct().order_by(threads.c.site)))
+
+
+def all_authors(connection: Connection) -> Iterator[tuple[str, str]]:
+    """Each name with its site."""
+    query = sa.select(blocks.c.author, threads.c.site).join_from(blocks, threads).distinct()
+    rows = connection.execute(query.execution_options(yield_per=2000))
+    return ((author, site) for author, site in rows if author)

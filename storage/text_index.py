@@ -13,7 +13,7 @@ from ugcmill.storage.schema import blocks
 _index = sa.table("block_words", sa.column("rowid"), sa.column("words"), sa.column("block_words"))
 _ADD = _index.insert()
 
-_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 _SYMBOLS = re.compile(r"(?<=[^\W\d_])(?:\+\+?|#)(?!\w)")
 _SPELLED = {"+": "plus", "++": "plusplus", "#": "sharp"}
 
@@ -25,7 +25,7 @@ def _words(text: str) -> str:
     if text.isascii():
         return text
     # In scripts without spaces each character is a word, and a word is a phrase.
-    return _UNSPACED.sub(r" \g<0> ", text.casefold())
+    return UNSPACED.sub(r" \g<0> ", text.casefold())
 
 
 def index_texts(connection: Connection, texts: Mapping[int, str]) -> None:
@@ -52,6 +52,16 @@ def _fts5(expression: Expression) -> str:
             return f"({' AND '.join(map(_fts5, wanted))}{exclusions})"
 
 
+def _fits(expression: str) -> sa.ColumnElement[bool]:
+    return _index.c.block_words.op("MATCH")(_fts5(parse_expression(expression)))
+
+
 def matching(expression: str) -> sa.ColumnElement[bool]:
-    fits = _index.c.block_words.op("MATCH")(_fts5(parse_expression(expression)))
-    return blocks.c.number.in_(sa.select(_index.c.rowid).where(fits))
+    return blocks.c.number.in_(sa.select(_index.c.rowid).where(_fits(expression)))
+
+
+def ranked(expression: str) -> sa.Subquery:
+    """The `number` of each block that fits, and its `rank`: the lower, the better (BM25)."""
+    rank: sa.ColumnClause[float] = sa.literal_column("block_words.rank")
+    found = sa.select(_index.c.rowid.label("number"), rank.label("rank"))
+    return found.where(_fits(expression)).subquery()

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from ugcmill.cli import corpus, extract, gold, harvest, models
+from ugcmill.cli import corpus, extract, gold, harvest, importing, models, moderation, search
 from ugcmill.cli.console import say
 from ugcmill.core.errors import UgcmillError, UsageError
 
@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (harvest, corpus, extract, models, gold):
+for commands in (harvest, importing, corpus, search, extract, models, moderation, gold):
     app.add_typer(commands.app)
 
 

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show, show_json
+from ugcmill.cli.filters import Filters, IdentifyOption, SinceOption, with_filters
 from ugcmill.cli.summaries import (
     SHOWN_SITES,
     SHOWN_THREADS,
@@ -19,11 +20,6 @@ from ugcmill.cli.summaries import (
 from ugcmill.core.outcomes import Outcome
 
 app = typer.Typer()
-
-SinceOption = Annotated[
-    str | None,
-    typer.Option(metavar="WHEN", help="Only what is new since last-run, a run's number or a date."),
-]
 
 
 @app.command()
@@ -79,7 +75,9 @@ def status(
 
 
 @app.command()
+@with_filters
 def export(
+    filters: Filters,
     format_name: Annotated[
         str | None,
         typer.Option(
@@ -89,16 +87,14 @@ def export(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="PATH", show_default="stdout")
     ] = None,
-    editorial: Annotated[bool, typer.Option("--all", help="Add editorial blocks.")] = False,
-    on_topic: Annotated[bool, typer.Option("--on-topic", help="Only blocks on topic.")] = False,
-    since: SinceOption = None,
-    identify: Annotated[
-        bool, typer.Option("--identify", help="Real names, e-mail addresses and phone numbers.")
-    ] = False,
+    identify: IdentifyOption = False,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
-    """Write the corpus's UGC, thread by thread, with pseudonyms."""
-    from ugcmill.workflows.export import Selection, export
+    """Write the corpus's UGC, thread by thread, with pseudonyms.
 
-    count = export(corpus, output, format_name, Selection(editorial, on_topic), since, identify)
+    Example: ugcmill export --search battery --rating 1..2 --output complaints.csv
+    """
+    from ugcmill.workflows.export import export
+
+    count = export(corpus, output, format_name, filters.selection, filters.since, identify)
     say(f"Wrote {some(count, 'block')}" + (f" to {output}." if output else "."))

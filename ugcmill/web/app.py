@@ -6,12 +6,12 @@ from werkzeug.exceptions import HTTPException
 
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.storage.corpus import Corpus
-from ugcmill.web import gold, rating
+from ugcmill.web import gold, rating, review
 from ugcmill.web.guards import Access, guard
 from ugcmill.workflows.gold_labels import NotFoundError
 
 # The owner's navigation. An area is a blueprint with an `index` view; the first is the home page.
-AREAS = {"Gold sets": gold.pages}
+AREAS = {"Gold sets": gold.pages, "Review": review.pages}
 MAX_REQUEST = 1_000_000  # bytes
 _MISTAKES = ((NotFoundError, 404), (UsageError, 400))
 

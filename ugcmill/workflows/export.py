@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from ugcmill.core.errors import UsageError
@@ -10,8 +9,9 @@ from ugcmill.core.settings import FILE_NAME
 from ugcmill.storage.corpus import DATABASE_NAME, open_corpus
 from ugcmill.storage.exports import WRITERS
 from ugcmill.storage.output import whole_file
-from ugcmill.storage.runs import moment_of
+from ugcmill.storage.predictions import all_annotators
 from ugcmill.storage.selection import Selection, StoredBlock, select_blocks
+from ugcmill.workflows.filters import resolve
 
 __all__ = ["Selection", "export"]
 
@@ -39,8 +39,8 @@ def export(
     count = 0
     with open_corpus(folder) as corpus, corpus.database.read() as connection:
         mask = corpus.mask()
-        chosen = replace(selection, since=moment_of(connection, since)) if since else selection
-        stored = select_blocks(connection, chosen)
+        stored = select_blocks(connection, resolve(corpus, selection, since))
+        models = [model.name for model in all_annotators(connection)]
 
         def blocks() -> Iterator[StoredBlock]:
             nonlocal count
@@ -50,7 +50,7 @@ def export(
 
         if output:
             with whole_file(output) as draft, draft.open("wb") as stream:
-                write(blocks(), stream)
+                write(blocks(), stream, models)
         else:
-            write(blocks(), sys.stdout.buffer)
+            write(blocks(), sys.stdout.buffer, models)
     return count

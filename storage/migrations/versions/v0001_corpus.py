@@ -4,7 +4,8 @@ import secrets
 
 from alembic import op
 
-import ugcmill.storage.gold.schema  # noqa: F401  (adds its tables to the metadata)
+import ugcmill.storage.gold.schema
+import ugcmill.storage.predictions  # noqa: F401  (both add their tables to the metadata)
 from ugcmill.storage.schema import facts, metadata
 
 revision = "0001"

@@ -1,0 +1,89 @@
+"""Storing threads that came from a table rather than from the web."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from itertools import count
+
+import sqlalchemy as sa
+
+from ugcmill.core.extraction import Thread
+from ugcmill.core.records import Block, Kind
+from ugcmill.core.topic import Topic
+from ugcmill.storage.blocks import Merged, Sighting, merge_blocks
+from ugcmill.storage.database import Connection
+from ugcmill.storage.runs import Run
+from ugcmill.storage.schema import blocks, threads
+from ugcmill.storage.topics import opens_thread
+
+NEVER = datetime(9999, 1, 1, tzinfo=UTC)  # when a harvest is to look for more
+BATCH = 10_000  # blocks, whose keys must fit in one statement
+
+_DETAILS = ("author", "date", "permalink", "parent_id", "rating")
+_THIS = threads.c.id == sa.bindparam("thread")
+_READ, _ADD, _UPDATE = (
+    threads.select().where(_THIS),
+    threads.insert(),
+    threads.update().where(_THIS),
+)
+_STORED = sa.select(
+    *(blocks.c[name] for name in ("key", "kind", "page_position", *_DETAILS))
+).where(blocks.c.thread_id == sa.bindparam("thread"))
+
+
+@dataclass(frozen=True, slots=True)
+class ImportedThread:
+    thread: Thread
+    site: str
+    blocks: Sequence[Block]
+    train_ok: bool
+
+
+def _continuing(connection: Connection, imported: ImportedThread) -> list[Block]:
+    """Known blocks keep their place and what this table does not say. New ones follow them."""
+    stored = {row.key: row for row in connection.execute(_STORED, {"thread": imported.thread.id})}
+    last = {True: 0, False: 0}  # main text and posts are counted apart
+    for row in stored.values():
+        last[row.kind == Kind.TEXT] = max(last[row.kind == Kind.TEXT], row.page_position)
+    places = {is_text: count(place + 1) for is_text, place in last.items()}
+
+    def placed(block: Block) -> Block:
+        if known := stored.get(block.id):
+            details = {name: getattr(block, name) or getattr(known, name) for name in _DETAILS}
+            return replace(block, position=known.page_position, **details)
+        return replace(block, position=next(places[block.kind is Kind.TEXT]))
+
+    return list(map(placed, imported.blocks))
+
+
+def store_imported(
+    connection: Connection, run: Run, imported: ImportedThread, topic: Topic
+) -> Merged:
+    thread, now = imported.thread, run.started_at
+    known = connection.execute(_READ, {"thread": thread.id}).first()
+    found = _continuing(connection, imported) if known else imported.blocks
+    openings = (b.own_text for b in found if opens_thread(b.kind, 1, b.position or 0))
+    matches = any(topic.matches(text, thread.lang) for text in (thread.title, *openings))
+    if known:
+        changes = {
+            "title": known.title or thread.title,
+            "matches": known.matches or matches,
+            "train_ok": known.train_ok and imported.train_ok,
+        }
+        connection.execute(_UPDATE, {"thread": thread.id, **changes})
+    else:
+        row = {name: getattr(thread, name) for name in ("id", "url", "title", "lang")}
+        row |= {"site": imported.site, "train_ok": imported.train_ok, "matches": matches}
+        row |= {"first_run": run.id, "end_url": "", "end_rank": "", "grew_at": now, "due_at": NEVER}
+        connection.execute(_ADD, row)
+    # A table may hold only what is new. Likeness alone must not take such a post for an edit.
+    recognisable = known and all(b.author and b.date for b in found if b.kind is not Kind.TEXT)
+    thread_run = known.first_run if known and recognisable else run.id
+    new: list[Block] = []
+    edited = 0
+    for start in range(0, len(found), BATCH):
+        sighting = Sighting(run, None, now, thread, thread_run, not (known or start), False)
+        merged = merge_blocks(connection, sighting, found[start : start + BATCH], topic)
+        new += merged.new
+        edited += merged.edited
+    return Merged(tuple(new), edited)

@@ -1,0 +1,165 @@
+"""What models said of each block, and what a moderator said of their flags."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+import sqlalchemy as sa
+from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Table, Text
+
+from ugcmill.storage.database import Connection, upsert
+from ugcmill.storage.gold.schema import items
+from ugcmill.storage.schema import blocks, metadata
+
+VALENCE = "valence"  # the model whose score is a block's valence
+UPHELD, DISMISSED = "upheld", "dismissed"
+
+annotators = Table(
+    "annotators",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("version", Text, nullable=False),
+    Column("threshold", Float),
+    Column("positive", Text, nullable=False),
+    Column("negative", Text, nullable=False),
+)
+
+predictions = Table(
+    "predictions",
+    metadata,
+    Column("block_number", ForeignKey("blocks.number", ondelete="CASCADE"), primary_key=True),
+    Column("model", ForeignKey("annotators.name"), primary_key=True),
+    Column("version", Text, nullable=False),
+    Column("score", Float),
+    Column("flagged", Boolean, nullable=False),
+    Column("cause", Text),
+    Column("words", sa.JSON(none_as_null=True)),
+    Column("digest", Text, nullable=False),
+    Column("basis", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+IS_FLAGGED = predictions.c.flagged == sa.true()  # spelled as in the index, so that it is used
+Index(
+    "predictions_flagged", predictions.c.model, sqlite_where=IS_FLAGGED, postgresql_where=IS_FLAGGED
+)
+
+# A decision is about a text, so it holds for its copies and lapses with an edit.
+reviews = Table(
+    "reviews",
+    metadata,
+    Column("model", Text, primary_key=True),
+    Column("digest", Text, primary_key=True),
+    Column("decision", Text, nullable=False),
+    Column("item", ForeignKey(items.c.code, ondelete="CASCADE"), nullable=False, index=True),
+)
+
+REVIEWED = predictions.outerjoin(
+    reviews, (reviews.c.model == predictions.c.model) & (reviews.c.digest == predictions.c.digest)
+)
+# On `REVIEWED`: the moderator has the last word.
+STANDS = sa.case(
+    (reviews.c.decision.is_(None), predictions.c.flagged), else_=reviews.c.decision == UPHELD
+)
+OF_BLOCK = predictions.c.block_number == blocks.c.number
+
+
+@dataclass(frozen=True, slots=True)
+class Annotator:
+    """A model, as it was when it last annotated the corpus."""
+
+    name: str
+    version: str
+    threshold: float | None  # None if it scores without flagging
+    positive: str
+    negative: str
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    block_number: int
+    model: str
+    version: str
+    digest: str  # of the text, and shared by its copies
+    basis: str  # a hash of all that the model was shown
+    score: float | None = None  # None for a language that the model does not know
+    flagged: bool = False
+    cause: str | None = None
+    words: Sequence[str] | None = None  # behind a flag
+
+
+@dataclass(frozen=True, slots=True)
+class Annotation:
+    """A prediction as it leaves the corpus."""
+
+    score: float | None
+    flagged: bool  # by the model
+    cause: str | None
+    version: str
+    review: str | None  # UPHELD or DISMISSED
+
+    @property
+    def stands(self) -> bool:
+        return self.review == UPHELD if self.review else self.flagged
+
+
+# A block's annotations in one cell, a line for each, which `read_annotations` takes apart.
+_LINE = predictions.c.model.concat("")
+for _part in (
+    sa.cast(predictions.c.score, Text),
+    sa.case((IS_FLAGGED, "1")),
+    predictions.c.cause,
+    predictions.c.version,
+    reviews.c.decision,
+):
+    _LINE = _LINE.concat("\x1f").concat(sa.func.coalesce(_part, ""))
+ANNOTATIONS = (
+    sa.select(sa.func.aggregate_strings(_LINE, "\x1e"))
+    .select_from(REVIEWED)
+    .where(OF_BLOCK)
+    .correlate(blocks)
+    .scalar_subquery()
+)
+
+
+def read_annotations(cell: str | None) -> dict[str, Annotation]:
+    lines = sorted(line.split("\x1f") for line in cell.split("\x1e")) if cell else []
+    return {
+        model: Annotation(
+            float(score) if score else None, bool(flagged), cause or None, version, review or None
+        )
+        for model, score, flagged, cause, version, review in lines
+    }
+
+
+def has_prediction(*conditions: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
+    """For a query on `blocks`. The conditions are on `REVIEWED`."""
+    return sa.exists().select_from(REVIEWED).where(OF_BLOCK, *conditions).correlate(blocks)
+
+
+def all_annotators(connection: Connection) -> list[Annotator]:
+    rows = connection.execute(annotators.select().order_by(annotators.c.name))
+    return [Annotator(*row) for row in rows]
+
+
+def flag_names(connection: Connection) -> list[str]:
+    return [model.name for model in all_annotators(connection) if model.threshold is not None]
+
+
+def _save(connection: Connection, table: sa.Table, rows: Sequence[dict[str, object]]) -> None:
+    row = upsert(table)
+    changes = {column.name: row.excluded[column.name] for column in table.c}
+    if rows:
+        connection.execute(row.on_conflict_do_update(table.primary_key, set_=changes), rows)
+
+
+def save_annotators(connection: Connection, models: Sequence[Annotator]) -> None:
+    _save(connection, annotators, [asdict(model) for model in models])
+
+
+def save_predictions(connection: Connection, new: Sequence[Prediction]) -> None:
+    rows = [{name: getattr(one, name) for name in Prediction.__slots__} for one in new]
+    _save(connection, predictions, rows)
+
+
+def save_review(connection: Connection, model: str, digest: str, decision: str, item: str) -> None:
+    row: dict[str, object] = {"model": model, "digest": digest, "decision": decision, "item": item}
+    _save(connection, reviews, [row])

@@ -1,0 +1,125 @@
+"""The review queue: flagged texts in order, each once, and what stands around them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any
+
+import sqlalchemy as sa
+
+from ugcmill.core.records import Kind
+from ugcmill.storage.database import Connection
+from ugcmill.storage.gold.schema import items, votes
+from ugcmill.storage.predictions import (
+    DISMISSED,
+    IS_FLAGGED,
+    OF_BLOCK,
+    REVIEWED,
+    UPHELD,
+    annotators,
+    predictions,
+    reviews,
+)
+from ugcmill.storage.schema import blocks, threads
+from ugcmill.storage.selection import STORED_BLOCKS, Selection, StoredBlock, stored_block
+
+
+class Tray(StrEnum):
+    OPEN = "open"
+    UPHELD = UPHELD
+    DISMISSED = DISMISSED
+    UNFLAGGED = "unflagged"  # the nearest misses first
+
+
+_UNDECIDED = reviews.c.decision.is_(None)
+_IN_TRAY = {
+    Tray.OPEN: IS_FLAGGED & _UNDECIDED,
+    Tray.UPHELD: reviews.c.decision == UPHELD,
+    Tray.DISMISSED: reviews.c.decision == DISMISSED,
+    Tray.UNFLAGGED: ~predictions.c.flagged & _UNDECIDED & predictions.c.score.is_not(None),
+}
+_FLAGGING = REVIEWED.join(
+    annotators, (annotators.c.name == predictions.c.model) & annotators.c.threshold.is_not(None)
+)
+_WITH_BLOCKS = _FLAGGING.join(blocks, OF_BLOCK).join(threads)
+
+
+@dataclass(frozen=True, slots=True)
+class Flag:
+    """What a model said of a block, which may also be that it sees nothing wrong."""
+
+    model: str
+    score: float
+    flagged: bool
+    cause: str | None
+    words: Sequence[str] | None
+    digest: str
+    decision: str | None
+
+
+def _in_tray(selection: Selection, tray: Tray) -> list[sa.ColumnElement[bool]]:
+    others = replace(selection, flags=()).conditions()
+    return [*others, selection.by_its_models(), _IN_TRAY[tray]]
+
+
+def count_texts(connection: Connection, selection: Selection, tray: Tray) -> int:
+    query = sa.select(sa.func.count(sa.distinct(predictions.c.digest))).select_from(_WITH_BLOCKS)
+    return connection.scalar(query.where(*_in_tray(selection, tray))) or 0
+
+
+def queued(
+    connection: Connection, selection: Selection, tray: Tray, offset: int, limit: int
+) -> list[tuple[str, int]]:
+    """For each text, a block's id and how many blocks have that text."""
+    copies = sa.func.count(sa.distinct(blocks.c.number))
+    query = sa.select(sa.func.min(blocks.c.id), copies).select_from(_WITH_BLOCKS)
+    rank: sa.ColumnElement[Any]
+    if tray is Tray.OPEN:
+        rank = sa.func.sum(predictions.c.score) / copies  # so that models that agree add up
+    elif tray is Tray.UNFLAGGED:
+        rank = sa.func.max(predictions.c.score - annotators.c.threshold)
+    else:
+        cast_at = sa.select(sa.func.max(votes.c.cast_at)).where(votes.c.item == reviews.c.item)
+        rank = sa.func.max(cast_at.scalar_subquery())
+    query = query.where(*_in_tray(selection, tray)).group_by(predictions.c.digest)
+    query = query.order_by(rank.desc(), predictions.c.digest).offset(offset).limit(limit)
+    return [(id_, count) for id_, count in connection.execute(query)]
+
+
+def flags_of(connection: Connection, block_id: str) -> list[Flag]:
+    """From each model that flags and knows the block's language, the highest score first."""
+    query = (
+        sa.select(*predictions.c["model", "score", "flagged", "cause", "words", "digest"])
+        .add_columns(reviews.c.decision)
+        .select_from(_FLAGGING.join(blocks, OF_BLOCK))
+        .where(blocks.c.id == block_id, predictions.c.score.is_not(None))
+        .order_by(predictions.c.score.desc(), predictions.c.model)
+    )
+    return [Flag(*row) for row in connection.execute(query)]
+
+
+def neighbour(connection: Connection, block: StoredBlock, step: int) -> StoredBlock | None:
+    """The post before or after another in its thread."""
+    query = STORED_BLOCKS.where(
+        blocks.c.thread_id == block.thread_id,
+        blocks.c.position == block.position + step,
+        blocks.c.kind != Kind.TEXT,
+        ~blocks.c.retired,
+    )
+    row = connection.execute(query).first()
+    return stored_block(row) if row else None
+
+
+def item_with(connection: Connection, set_id: int, column: str, value: str) -> str | None:
+    """The code of a gold set's item, by its `id` or its `digest`."""
+    query = sa.select(items.c.code).where(items.c.set_id == set_id, items.c[column] == value)
+    code: str | None = connection.scalar(query)
+    return code
+
+
+def drop_review(connection: Connection, model: str, digest: str) -> None:
+    """Its item goes too, unless somebody has a vote on it."""
+    this = reviews.delete().where(reviews.c.model == model, reviews.c.digest == digest)
+    code = connection.scalar(this.returning(reviews.c.item))
+    unvoted = ~sa.exists().where(votes.c.item == items.c.code)
+    connection.execute(items.delete().where(items.c.code == code, unvoted))

@@ -1,0 +1,108 @@
+"""The options that choose blocks. They are the same on every command that has them."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ugcmill.core.errors import UsageError
+from ugcmill.core.records import Kind
+
+if TYPE_CHECKING:
+    from ugcmill.storage.selection import Selection
+
+SinceOption = Annotated[
+    str | None,
+    typer.Option(metavar="WHEN", help="Only what is new since last-run, a run's number or a date."),
+]
+IdentifyOption = Annotated[
+    bool, typer.Option("--identify", help="Real names, e-mail addresses and phone numbers.")
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Filters:
+    selection: "Selection"
+    since: str | None
+
+
+def _option(name: str, metavar: str, help: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=help)
+
+
+def _each(values: Sequence[str] | None) -> tuple[str, ...]:
+    """An option may be repeated, or list its values with commas."""
+    return tuple(part.strip() for value in values or () for part in value.split(","))
+
+
+def _filters(
+    expression: Annotated[
+        str | None, _option("--search", "EXPRESSION", 'Words, "phrases", prefix*, OR, NOT, NEAR.')
+    ] = None,
+    site: Annotated[list[str] | None, _option("--site", "SITE", "Only from this site.")] = None,
+    lang: Annotated[list[str] | None, _option("--lang", "CODE", "Only in this language.")] = None,
+    date: Annotated[
+        str | None, _option("--date", "FROM..TO", "When written: 2026, 2026-03..2026-06.")
+    ] = None,
+    kind: Annotated[
+        list[str] | None, _option("--kind", "KIND", "post, comment, review or text.")
+    ] = None,
+    rating: Annotated[str | None, _option("--rating", "FROM..TO", "Stars: 1, 1..2, 4..")] = None,
+    valence: Annotated[
+        str | None, _option("--valence", "FROM..TO", "negative, neutral, positive, or as -2..-1.")
+    ] = None,
+    flag: Annotated[
+        list[str] | None, _option("--flag", "MODEL", "Flagged by this model, or by any.")
+    ] = None,
+    thread: Annotated[list[str] | None, _option("--thread", "ID", "Only in this thread.")] = None,
+    author: Annotated[
+        list[str] | None, _option("--author", "NAME", "Only by this name or pseudonym.")
+    ] = None,
+    on_topic: Annotated[bool, typer.Option("--on-topic", help="Only blocks on topic.")] = False,
+    since: SinceOption = None,
+    editorial: Annotated[bool, typer.Option("--all", help="Add editorial blocks.")] = False,
+) -> Filters:
+    from ugcmill.storage.selection import Selection
+    from ugcmill.workflows.filters import date_span, language_code, rating_span, valence_span
+
+    languages = {typed: language_code(typed) or "" for typed in _each(lang)}
+    for typed, code in languages.items():
+        if not code:
+            raise UsageError(f"--lang {typed}: give a two-letter code, such as en or de.")
+    kinds = tuple(map(str.lower, _each(kind)))
+    if unknown := set(kinds) - set(Kind):
+        raise UsageError(f"--kind {min(unknown)}: choose from {', '.join(Kind)}.")
+    selection = Selection(
+        editorial=editorial,
+        on_topic=on_topic,
+        expression=expression,
+        sites=_each(site),
+        languages=tuple(languages.values()),
+        kinds=kinds,
+        threads=_each(thread),
+        authors=tuple(author or ()),  # a name may hold a comma
+        flags=_each(flag),
+        dates=None if date is None else date_span(date),
+        rating=None if rating is None else rating_span(rating),
+        valence=None if valence is None else valence_span(valence),
+    )
+    return Filters(selection, since)
+
+
+def with_filters(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command these options. It takes them as one first parameter, a `Filters`."""
+    _, *own = inspect.signature(command).parameters.values()
+    shared = inspect.signature(_filters).parameters
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        filters = _filters(**{name: given.pop(name) for name in shared})
+        command(filters, **given)
+
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]
+    run.__dict__["__signature__"] = inspect.Signature(parameters)
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

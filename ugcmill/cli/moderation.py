@@ -1,0 +1,122 @@
+"""Commands that flag a corpus's posts and say where the flags are."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show, show_json
+from ugcmill.cli.counter import counter
+from ugcmill.cli.filters import Filters, IdentifyOption, with_filters
+from ugcmill.cli.summaries import corpus_flag, some, table
+
+if TYPE_CHECKING:
+    from ugcmill.workflows.annotating import Tally
+
+app = typer.Typer()
+
+SHOWN = 20  # rows
+
+
+class Grouping(StrEnum):
+    MODEL = "model"
+    THREAD = "thread"
+    AUTHOR = "author"
+    SITE = "site"
+
+
+def _record(tally: "Tally") -> dict[str, Any]:
+    counts = {name: getattr(tally, name) for name in ("judged", "flagged", "unchanged")}
+    model = {"model": tally.model.name, "version": tally.model.version}
+    return model | counts | {"unknown_languages": dict(tally.unknown_languages)}
+
+
+def _row(tally: "Tally") -> tuple[str | int, ...]:
+    unknown = ", ".join(f"{lang} {n:,}" for lang, n in tally.unknown_languages.most_common(5))
+    flagged = "" if tally.model.threshold is None else f"{tally.flagged:,}"
+    return tally.model.name, tally.judged, flagged.rjust(len("flagged")), tally.unchanged, unknown
+
+
+@app.command()
+@with_filters
+def annotate(
+    filters: Filters,
+    models: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[MODEL...]",
+            help="Shipped names or model files.",
+            show_default="all shipped moderation models",
+        ),
+    ] = None,
+    as_json: JsonOption = False,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Score and flag the corpus's posts: only those that are new or have changed.
+
+    Nothing is deleted. Flags show in search, export, flags and the review queue of serve.
+    """
+    from ugcmill.workflows.annotating import annotate
+
+    with counter("Annotating") as report:
+        result = annotate(corpus, models or (), filters.selection, filters.since, report)
+    tallies = result.tallies
+    if as_json:
+        show_json({"posts": result.posts, "models": list(map(_record, tallies))})
+    elif not result.posts:
+        show("No posts to annotate. Harvest or import some, or loosen the filters.")
+    elif all(tally.unchanged == result.posts for tally in tallies):
+        show(f"Nothing is new or changed among {some(result.posts, 'post')}.")
+    else:
+        unknown = "language not known" * any(tally.unknown_languages for tally in tallies)
+        heading = ("Model", "scored", "flagged", "unchanged", unknown)
+        show("\n".join([f"{some(result.posts, 'post')}:", *table([heading, *map(_row, tallies)])]))
+        if any(tally.flagged for tally in tallies):
+            say(f"To review the flags: ugcmill serve{corpus_flag(corpus)}")
+
+
+@app.command()
+@with_filters
+def flags(
+    filters: Filters,
+    by: Annotated[
+        Grouping, typer.Option(case_sensitive=False, help="What each row is about.")
+    ] = Grouping.MODEL,
+    limit: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="N", help="0 is all.", show_default="20; JSON: all"),
+    ] = None,
+    as_json: JsonOption = False,
+    identify: IdentifyOption = False,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """The share of posts that are flagged, by model, thread, author or site.
+
+    Example: ugcmill flags --by author --flag insult
+    """
+    from ugcmill.workflows.review import flagged_shares
+
+    most = SHOWN if limit is None and not as_json else limit or None
+    selection, since = filters.selection, filters.since
+    shares = flagged_shares(corpus, by, selection, since, limit=most, identify=identify)
+    if as_json:
+        for share in shares:
+            ratios = {"share": round(share.share, 4), "at_least": round(share.at_least, 4)}
+            show_json(asdict(share) | ratios)
+        return
+    if not shares:
+        show("No flags.")
+        return
+    about = {Grouping.THREAD: ("Thread", "site", "id"), Grouping.AUTHOR: ("Author", "site")}
+    names = about.get(by, (by.capitalize(),))
+    rows: list[Sequence[str | int]] = [(*names, "flagged", "of", " share", "upheld", "dismissed")]
+    for one in shares:
+        named = (" ".join((one.name or "").split())[:50], one.site or "", one.key)[: len(names)]
+        rows.append(
+            (*named, one.flagged, one.posts, f"{one.share:6.1%}", one.upheld, one.dismissed)
+        )
+    show("\n".join(table(rows)))
+    if len(shares) == most:
+        say(f"The first {most:,}. --limit 0 shows all.")

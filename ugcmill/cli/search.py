@@ -1,0 +1,105 @@
+"""The `search` command."""
+
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, printable, say, show
+from ugcmill.cli.filters import Filters, IdentifyOption, with_filters
+from ugcmill.cli.summaries import some
+from ugcmill.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from ugcmill.storage.highlights import Piece
+    from ugcmill.storage.selection import StoredBlock
+
+app = typer.Typer()
+
+SHOWN = 20  # matches
+EXCERPT = 300  # characters
+
+
+def _styled(text: str, style: str) -> str:
+    """Only our own escapes reach the terminal."""
+    colours = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    return f"\x1b[{style}m{printable(text)}\x1b[0m" if colours else printable(text)
+
+
+def _entry(block: "StoredBlock", pieces: Sequence["Piece"]) -> str:
+    facts = (
+        block.site,
+        block.date and block.date[:10],
+        block.author,
+        block.rating and f"{block.rating:g}/5",
+        block.valence is not None and f"valence {block.valence:+.1f}",
+        block.flags and f"flagged: {', '.join(block.flags)}",
+        block.cause not in block.flags and block.cause and f"cause: {block.cause}",
+        block.duplicate_of and "a copy",
+        block.gone_at and "now gone",
+    )
+    byline = " · ".join(fact for fact in facts if isinstance(fact, str))
+    lines = (
+        block.title and _styled(" ".join(block.title.split())[:EXCERPT], "1"),
+        _styled(" ".join(byline.split()), "2"),
+        "  " + "".join(_styled(p.text, "1;33") if p.marked else printable(p.text) for p in pieces),
+        "  " + _styled(block.link or block.id, "2"),
+    )
+    return "\n".join(filter(None, lines))
+
+
+@app.command()
+@with_filters
+def search(
+    filters: Filters,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[EXPRESSION]", help="Without one, the filters alone choose."),
+    ] = None,
+    sort: Annotated[
+        str,
+        typer.Option(metavar="ORDER", help="best, newest, oldest, flags, negative or positive."),
+    ] = "best",
+    limit: Annotated[
+        int | None,
+        typer.Option(min=0, max=10**9, metavar="N", help="0 is all.", show_default="20; JSON: all"),
+    ] = None,
+    count: Annotated[bool, typer.Option("--count", help="Print only how many match.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSONL, as export does.")] = False,
+    identify: IdentifyOption = False,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Find posts by their words, site, date, rating, valence or flags.
+
+    Example: ugcmill search '"battery life" (drain* OR dead) NOT phone' --rating 1..2
+    """
+    from ugcmill.storage.exports import write_jsonl
+    from ugcmill.storage.highlights import excerpt
+    from ugcmill.workflows.search import search
+
+    selection = filters.selection
+    if words:
+        if selection.expression is not None:
+            raise UsageError("There are two expressions. Drop --search.")
+        selection = replace(selection, expression=" ".join(words))
+    most = SHOWN if limit is None and not as_json else limit or None
+    with search(
+        corpus, selection, filters.since, order=sort, limit=most, identify=identify
+    ) as found:
+        if count:
+            show(str(found.total))
+            return
+        if as_json:
+            write_jsonl(found.blocks, sys.stdout.buffer)
+        else:
+            for block in found.blocks:
+                print(_entry(block, excerpt(block.own_text, found.phrases, EXCERPT)), end="\n\n")
+    sys.stdout.flush()
+    matches = some(found.total, "match", "matches")
+    if most and found.total > most:
+        say(f"The first {most:,} of {matches}. --limit 0 shows all.")
+    else:
+        say(f"{matches}.")

@@ -1,0 +1,108 @@
+"""Filters as people type them, made into a selection and checked against the corpus."""
+
+import difflib
+import math
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date
+
+from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.core.urls import fetchable, host_of, site_of
+from ugcmill.storage.corpus import Corpus
+from ugcmill.storage.expressions import parse_expression
+from ugcmill.storage.predictions import VALENCE, all_annotators, flag_names
+from ugcmill.storage.runs import moment_of
+from ugcmill.storage.selection import ANY_FLAG, Selection, Span, all_authors, all_sites
+
+MOODS = {
+    "negative": (-2.0, -0.5),
+    "neutral": (math.nextafter(-0.5, 0), math.nextafter(0.5, 0)),
+    "positive": (0.5, 2.0),
+}
+_PERIOD = re.compile(r"[0-9]{4}(-[0-9]{2}){0,2}")
+
+
+def _ends(typed: str, lowest: str, highest: str) -> tuple[str, str]:
+    """Of "A..B", "A..", "..B" or "A"."""
+    first, dots, last = (part.strip() for part in typed.partition(".."))
+    return (first or lowest, last or highest) if dots else (first, first)
+
+
+def _span(typed: str, lowest: int, highest: int, advice: str) -> Span:
+    with suppress(ValueError):
+        low, high = (
+            float(end.replace(",", ".")) for end in _ends(typed, f"{lowest}", f"{highest}")
+        )
+        if lowest <= low <= high <= highest:
+            return low, high
+    raise UsageError(advice)
+
+
+def rating_span(typed: str) -> Span:
+    advice = f"--rating {typed}: give stars from 1 to 5, such as 1, 1..2 or 4.."
+    return _span(typed, 1, 5, advice)
+
+
+def valence_span(typed: str) -> Span:
+    advice = f"--valence {typed}: give {', '.join(MOODS)}, or a range within -2..2 such as ..-1"
+    low, high = MOODS.get(typed.lower()) or _span(typed, -2, 2, advice)
+    return (low - 0.5, high + 0.5) if low == high else (low, high)  # scores are seldom whole
+
+
+def date_span(typed: str) -> tuple[str, str]:
+    first, last = _ends(typed, "0001", "9999")
+    with suppress(ValueError):
+        for end in (first, last):
+            date.fromisoformat(f"{end}-01-01"[:10])
+        if _PERIOD.fullmatch(first) and _PERIOD.fullmatch(last) and first[: len(last)] <= last:
+            return first, last
+    raise UsageError(
+        f"--date {typed}: give a year, month or day, or a range of them with the earlier first, "
+        "such as 2026, 2026-03..2026-06 or 2026-03-15.."
+    )
+
+
+def language_code(typed: str) -> str | None:
+    """Of "de", "DE" or "de-AT"."""
+    found = re.fullmatch(r"([a-z]{2})(?:[-_]\w+)*", typed.strip().lower())
+    return found[1] if found else None
+
+
+def site_name(typed: str) -> str:
+    """The registered domain of an address, or else the name itself."""
+    url = fetchable(typed if "://" in typed else f"http://{typed}") if "." in typed else None
+    return site_of(host_of(url)) if url else typed.strip().lower()
+
+
+def _among(option: str, name: str, known: Sequence[str]) -> str:
+    if name not in known:
+        near = difflib.get_close_matches(name, known, 8, cutoff=0)
+        raise UsageError(f"{option} {name}: this corpus has only {', '.join(near) or 'none'}.")
+    return name
+
+
+def resolve(corpus: Corpus, selection: Selection, since: str | None = None) -> Selection:
+    """With names as the corpus has them. A filter that nothing could pass is an error."""
+    if selection.expression is not None:
+        parse_expression(selection.expression)
+    with corpus.database.read() as connection:
+        if since:
+            selection = replace(selection, since=moment_of(connection, since))
+        if selection.sites:
+            known = all_sites(connection)
+            named = (site if site in known else site_name(site) for site in selection.sites)
+            selection = replace(selection, sites=tuple(_among("--site", s, known) for s in named))
+        if selection.authors:
+            mask, typed = corpus.mask(), selection.authors
+            real = (n for n, site in all_authors(connection) if mask.author(n, site) in typed)
+            selection = replace(selection, authors=(*typed, *real))
+        if selection.valence and all(m.name != VALENCE for m in all_annotators(connection)):
+            raise UgcmillError("No post has a valence yet. Run: ugcmill annotate valence")
+        if selection.flags:
+            if not (models := flag_names(connection)):
+                raise UgcmillError("No model has looked for flags yet. Run: ugcmill annotate")
+            for flag in selection.flags:
+                _among("--flag", flag, [*models, ANY_FLAG])
+    return selection
