@@ -42,6 +42,8 @@ Index(
     "predictions_flagged", predictions.c.model, sqlite_where=IS_FLAGGED, postgresql_where=IS_FLAGGED
 )
 
+Index("blocks_author", blocks.c.author)  # the review queue shows each author's record
+
 # A decision is about a text, so it holds for its copies and lapses with an edit.
 reviews = Table(
     "reviews",
@@ -55,10 +57,9 @@ reviews = Table(
 REVIEWED = predictions.outerjoin(
     reviews, (reviews.c.model == predictions.c.model) & (reviews.c.digest == predictions.c.digest)
 )
-# On `REVIEWED`: the moderator has the last word.
-STANDS = sa.case(
-    (reviews.c.decision.is_(None), predictions.c.flagged), else_=reviews.c.decision == UPHELD
-)
+# On `REVIEWED`. The moderator has the last word.
+IS_UPHELD = reviews.c.decision == UPHELD
+STANDS = sa.case((reviews.c.decision.is_(None), predictions.c.flagged), else_=IS_UPHELD)
 OF_BLOCK = predictions.c.block_number == blocks.c.number
 
 
@@ -130,9 +131,17 @@ def read_annotations(cell: str | None) -> dict[str, Annotation]:
     }
 
 
-def has_prediction(*conditions: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
-    """For a query on `blocks`. The conditions are on `REVIEWED`."""
-    return sa.exists().select_from(REVIEWED).where(OF_BLOCK, *conditions).correlate(blocks)
+def has_valence(low: float, high: float) -> sa.ColumnElement[bool]:
+    """For a query on `blocks`."""
+    fits = (predictions.c.model == VALENCE, predictions.c.score.between(low, high))
+    return sa.exists().where(OF_BLOCK, *fits).correlate(blocks)
+
+
+def has_flag(by: sa.ColumnElement[bool], only_upheld: bool) -> sa.ColumnElement[bool]:
+    """For a query on `blocks`."""
+    stands = IS_UPHELD if only_upheld else STANDS
+    numbers = sa.select(predictions.c.block_number).select_from(REVIEWED).where(by, stands)
+    return blocks.c.number.in_(numbers.correlate(None))
 
 
 def all_annotators(connection: Connection) -> list[Annotator]:

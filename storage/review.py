@@ -13,6 +13,7 @@ from ugcmill.storage.gold.schema import items, votes
 from ugcmill.storage.predictions import (
     DISMISSED,
     IS_FLAGGED,
+    IS_UPHELD,
     OF_BLOCK,
     REVIEWED,
     UPHELD,
@@ -34,7 +35,7 @@ class Tray(StrEnum):
 _UNDECIDED = reviews.c.decision.is_(None)
 _IN_TRAY = {
     Tray.OPEN: IS_FLAGGED & _UNDECIDED,
-    Tray.UPHELD: reviews.c.decision == UPHELD,
+    Tray.UPHELD: IS_UPHELD,
     Tray.DISMISSED: reviews.c.decision == DISMISSED,
     Tray.UNFLAGGED: ~predictions.c.flagged & _UNDECIDED & predictions.c.score.is_not(None),
 }

@@ -11,10 +11,10 @@ from ugcmill.core.records import Label
 from ugcmill.storage.database import Connection
 from ugcmill.storage.predictions import (
     ANNOTATIONS,
-    STANDS,
     VALENCE,
     Annotation,
-    has_prediction,
+    has_flag,
+    has_valence,
     predictions,
     read_annotations,
 )
@@ -56,6 +56,7 @@ class StoredBlock:
     duplicate_of: str | None
     train_ok: bool
     model: str | None
+    source_id: str | None = None  # the site's own id for the post
     flags: tuple[str, ...] = ()  # the models whose flag stands, the highest score first
     cause: str | None = None  # of the first flag that has one
     valence: float | None = None
@@ -95,6 +96,7 @@ class Selection:
     threads: tuple[str, ...] = ()
     authors: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()  # models whose flag stands, or ANY_FLAG
+    upheld: bool = False  # only flags that a moderator upheld
     dates: tuple[str, str] | None = None  # the first and last year, month or day
     rating: Span | None = None
     valence: Span | None = None
@@ -118,8 +120,8 @@ class Selection:
             (blocks.c.author, self.authors),
         )
         conditions += (column.in_(values) for column, values in choices if values)
-        if self.flags:
-            conditions.append(has_prediction(STANDS, self.by_its_models()))
+        if self.flags or self.upheld:
+            conditions.append(has_flag(self.by_its_models(), self.upheld))
         if self.dates:
             first, last = self.dates
             conditions.append(sa.func.substr(blocks.c.date, 1, len(first)) >= first)
@@ -127,8 +129,7 @@ class Selection:
         if self.rating:
             conditions.append(blocks.c.rating.between(*self.rating))
         if self.valence:
-            within = predictions.c.score.between(*self.valence)
-            conditions.append(has_prediction(predictions.c.model == VALENCE, within))
+            conditions.append(has_valence(*self.valence))
         return conditions
 
     def by_its_models(self) -> sa.ColumnElement[bool]:

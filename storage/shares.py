@@ -12,10 +12,10 @@ from ugcmill.storage.database import Connection
 from ugcmill.storage.predictions import (
     DISMISSED,
     IS_FLAGGED,
+    IS_UPHELD,
     OF_BLOCK,
     REVIEWED,
     STANDS,
-    UPHELD,
     annotators,
     predictions,
     reviews,
@@ -63,14 +63,15 @@ def _posts(condition: sa.ColumnElement[bool]) -> sa.ColumnElement[int]:
 def all_shares(connection: Connection, selection: Selection, by: str) -> Iterator[Share]:
     """The selection's flags say which models count. They narrow no denominator."""
     key, name, site = _GROUPS[by]
+    counted = IS_UPHELD if selection.upheld else STANDS
     flagging = sa.select(annotators.c.name).where(annotators.c.threshold.is_not(None))
     query = (
         sa.select(key.label("key"), name.label("name"), sa.null() if site is None else site)
-        .add_columns(sa.func.count(sa.distinct(blocks.c.number)), _posts(STANDS))
-        .add_columns(_posts(reviews.c.decision == UPHELD))
+        .add_columns(sa.func.count(sa.distinct(blocks.c.number)), _posts(counted))
+        .add_columns(_posts(IS_UPHELD))
         .add_columns(_posts(IS_FLAGGED & (reviews.c.decision == DISMISSED)))
         .select_from(REVIEWED.join(blocks, OF_BLOCK).join(threads))
-        .where(*replace(selection, flags=()).conditions(), selection.by_its_models())
+        .where(*replace(selection, flags=(), upheld=False).conditions(), selection.by_its_models())
         .where(
             key.is_not(None), predictions.c.score.is_not(None), predictions.c.model.in_(flagging)
         )

@@ -57,6 +57,9 @@ def _filters(
     flag: Annotated[
         list[str] | None, _option("--flag", "MODEL", "Flagged by this model, or by any.")
     ] = None,
+    upheld: Annotated[
+        bool, typer.Option("--upheld", help="With a flag that a moderator upheld.")
+    ] = False,
     thread: Annotated[list[str] | None, _option("--thread", "ID", "Only in this thread.")] = None,
     author: Annotated[
         list[str] | None, _option("--author", "NAME", "Only by this name or pseudonym.")
@@ -85,6 +88,7 @@ def _filters(
         threads=_each(thread),
         authors=tuple(author or ()),  # a name may hold a comma
         flags=_each(flag),
+        upheld=upheld,
         dates=None if date is None else date_span(date),
         rating=None if rating is None else rating_span(rating),
         valence=None if valence is None else valence_span(valence),

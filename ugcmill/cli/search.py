@@ -46,7 +46,7 @@ def _entry(block: "StoredBlock", pieces: Sequence["Piece"]) -> str:
         block.title and _styled(" ".join(block.title.split())[:EXCERPT], "1"),
         _styled(" ".join(byline.split()), "2"),
         "  " + "".join(_styled(p.text, "1;33") if p.marked else printable(p.text) for p in pieces),
-        "  " + _styled(block.link or block.id, "2"),
+        "  " + _styled(block.link or f"id {block.source_id or block.id}", "2"),
     )
     return "\n".join(filter(None, lines))
 

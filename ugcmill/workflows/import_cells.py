@@ -3,7 +3,6 @@
 import html
 import re
 from collections.abc import Iterable
-from datetime import date
 
 from ugcmill.core.records import Kind, now
 from ugcmill.core.urls import fetchable
@@ -15,6 +14,7 @@ from ugcmill.workflows.filters import language_code
 _NUMERIC_DATE = re.compile(r"(?<![\d./:-])(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)(?!\d)")
 _PERIOD = re.compile(r"(?:19|20)\d\d(?:-(?:0[1-9]|1[0-2]))?")
 _COMPACT_DAY = re.compile(r"(?:19|20)\d{6}")
+_SERIAL_DAY = re.compile(r"\d{5}(?:[.,]\d+)?")
 _RATING = re.compile(
     r"(?P<value>\d+(?:[.,]\d\d?)?0*)"
     r"(?: ?(?:/|of|out of|von) ?(?P<best>\d+))?(?: ?(?:stars?|sterne?n?|★))?",
@@ -78,7 +78,9 @@ def iso_date(cell: str, day_first: bool | None, lang: str | None) -> str:
         return found.iso
     if not found and read_date(cell, Calendar(now(), lang, day_first=True)):
         raise ValueError("the day or the month may come first; add --date-order dmy or mdy")
-    raise ValueError(f"this is no date with a year; write it like {date(2026, 3, 31)}")
+    if _SERIAL_DAY.fullmatch(cell):
+        raise ValueError("a spreadsheet shows this date as a number; format its column as dates")
+    raise ValueError("this is no date with a year; write it like 2026-03-31")
 
 
 def stars(cell: str, best: int) -> float | None:

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -109,7 +110,7 @@ class _Reader:
 
     def cell(self, row: Row, name: str) -> str:
         cell = row[self.columns[name]] if name in self.columns else ""
-        return "" if cell in _NULLS else cell.replace("\0", "")
+        return "" if cell in _NULLS else unicodedata.normalize("NFC", cell.replace("\0", ""))
 
     def value(self, row: Row, name: str, read: Callable[[str], T]) -> T | None:
         cell = self.cell(row, name)
@@ -120,9 +121,12 @@ class _Reader:
                 f'{self.columns[name]} "{" ".join(cell[:40].split())}": {error}'
             ) from None
 
-    def entry(self, row: Row) -> Entry:
+    def entry(self, row: Row) -> Entry | None:
+        """None for a row with no text."""
         cell, value, layout = partial(self.cell, row), self.value, self.layout
         text, own_text = cells.body(cell("text"), layout.markup)
+        if not text:
+            return None
         rating = value(row, "rating", lambda cell: cells.stars(cell, layout.best_rating))
         comment = Kind.COMMENT if cell("article") else Kind.POST
         post = Post(
@@ -197,11 +201,12 @@ def read_entries(path: Path, layout: Layout) -> Entries:
     entries, problems, blank = [], {}, []
     for row in table.rows:
         try:
-            entry = reader.entry(row)
+            if entry := reader.entry(row):
+                entries.append(entry)
+            else:
+                blank.append(row.number)
         except ValueError as error:
             problems[row.number] = str(error)
-        else:
-            entries.append(entry) if entry.post.text else blank.append(row.number)
     if problems:
         raise refusal(path, problems)
     if not entries:

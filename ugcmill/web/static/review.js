@@ -20,7 +20,7 @@ function select(card, scroll = true) {
   card.classList.add("current");
   if (!scroll) return;
   card.focus({ preventScroll: true });
-  card.scrollIntoView({ block: "nearest" });
+  card.scrollIntoView({ block: card.offsetHeight < innerHeight * 0.8 ? "nearest" : "start" });
 }
 
 /** For each model: true upholds, false dismisses, null takes back. */

@@ -1,0 +1,116 @@
+"""What the tests of import, search and review share: a forum, commands and plain models."""
+
+import json
+import shutil
+import zlib
+from dataclasses import dataclass, field
+from types import SimpleNamespace
+
+import pytest
+
+from tests.gold_support import write_table
+from ugcmill.cli import main
+from ugcmill.storage.corpus import open_corpus
+from ugcmill.storage.selection import Selection, select_blocks
+from ugcmill.workflows import annotating
+from ugcmill.workflows.importing import Layout, import_table
+from ugcmill.workflows.moderators import Judgement
+
+COLUMNS = ("id", "thread_id", "title", "author", "date", "parent_id", "rating", "lang", "text")
+SPAM = "Cheap kettles at my casino"
+FORUM = [
+    dict(zip(COLUMNS, row, strict=True))
+    for row in [
+        (1, "k", "Kettle leaks", "Ann", "2026-01-05", "", "", "en", "My kettle leaks at the lid."),
+        (2, "k", "Kettle leaks", "Bob", "2026-01-06", 1, "", "en", "Shut the lid, you idiot."),
+        (3, "k", "Kettle leaks", "Cem", "2026-02-01", "", "", "en", "Write to cem@mail.example"),
+        (4, "k", "Kettle leaks", "Bob", "2026-02-02", 3, "", "en", "Idiot! Moron! Try my casino."),
+        (5, "k", "Kettle leaks", "Eve", "2026-02-03", "", "", "en", SPAM),
+        (6, "l", "Lamp", "Eve", "2026-03-01", "", "", "en", SPAM),
+        (7, "l", "Lamp", "Ann", "2026-03-31T23:00", "", 5, "en", "A great lamp, and a café lamp."),
+        (8, "l", "Lamp", "Luc", "2025-12-31", "", 1, "fr", "Quel idiot a fait cette lampe ?"),
+    ]
+]
+
+
+@dataclass
+class WordList:
+    """Stands in for a shipped model, so that no test hangs on trained scores."""
+
+    name: str
+    listed: tuple[str, ...]
+    threshold: float | None = 0.5
+    cause: str | None = None
+    edition: int = 1
+    seen: list = field(default_factory=list)
+    positive, negative = "yes", "no"
+
+    @property
+    def version(self):
+        return f"{self.name}@{self.edition}"
+
+    def words(self, post):
+        return [word for word in self.listed if word in post.text.lower()]
+
+    def judge(self, posts):
+        self.seen += posts
+        return [self._judge(post) if post.lang == "en" else None for post in posts]
+
+    def _judge(self, post):
+        hits = len(self.words(post))
+        if self.threshold is None:
+            return Judgement(-1.5 if hits else 1.0, False, None)
+        score = 0.5 + 0.2 * hits if hits else zlib.crc32(post.text.encode()) % 40 / 100
+        return Judgement(score, hits > 0, self.cause if hits else None)
+
+
+@pytest.fixture(name="models")
+def models_fixture(monkeypatch):
+    models = {
+        "insult": WordList("insult", ("idiot", "moron"), cause="flaming"),
+        "spam": WordList("spam", ("casino",)),
+        "valence": WordList("valence", ("leaks", "idiot"), threshold=None),
+    }
+    monkeypatch.setattr(annotating, "load_moderator", models.__getitem__)
+    monkeypatch.setattr(annotating, "SHIPPED_MODERATORS", tuple(models))
+    return models
+
+
+def import_rows(folder, rows, **layout):
+    table = write_table(folder.parent / "posts.csv", rows)
+    return import_table(folder, table, Layout(**{"site": "forum.example", "lang": "en"} | layout))
+
+
+def stored(folder, **selection):
+    with open_corpus(folder) as corpus, corpus.database.read() as connection:
+        return list(select_blocks(connection, Selection(**selection)))
+
+
+def by_number(folder, **selection):
+    return {int(block.source_id): block for block in stored(folder, **selection)}
+
+
+@pytest.fixture(name="forum")
+def forum_fixture(tmp_path, tmp_path_factory, models):
+    """The folder of an annotated corpus, which is built once and then copied."""
+    if not (built := tmp_path_factory.getbasetemp() / "forum").exists():
+        import_rows(built, FORUM)
+        annotating.annotate(built)
+    return shutil.copytree(built, tmp_path / "corpus")
+
+
+@pytest.fixture(name="run")
+def run_fixture(tmp_path, monkeypatch, capsys):
+    """Runs a command in this process, and checks its exit status."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*args, status=0):
+        monkeypatch.setattr("sys.argv", ["ugcmill", *map(str, args)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        stdout, stderr = capsys.readouterr()
+        assert ended.value.code == status, stderr
+        rows = [json.loads(line) for line in stdout.split("\n") if line.startswith("{")]
+        return SimpleNamespace(stdout=stdout, stderr=stderr, rows=rows)
+
+    return run

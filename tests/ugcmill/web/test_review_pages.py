@@ -1,0 +1,99 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.gold_support import corpus_fixture, serving  # noqa: F401
+from tests.moderation_support import (  # noqa: F401
+    FORUM,
+    by_number,
+    forum_fixture,
+    import_rows,
+    models_fixture,
+)
+from tests.ugcmill.web.test_rating_in_chromium import MARKUP, PHONE, fits, visit  # noqa: F401
+from ugcmill.storage.corpus import open_corpus
+from ugcmill.web.app import create_app
+from ugcmill.web.guards import Access
+from ugcmill.workflows.annotating import annotate
+from ugcmill.workflows.gold_labels import gold_examples
+from ugcmill.workflows.review import PAGE
+
+PAGES = ("", "threads", "authors", "models")
+
+
+def owner(corpus):
+    client = create_app(corpus, Access("secret", "http://localhost")).test_client()
+    client.get("/?token=secret")
+    return client
+
+
+def test_before_annotating_every_page_says_what_to_do(corpus):
+    client = owner(corpus)
+    assert all("ugcmill annotate" in client.get(f"/review/{page}").text for page in PAGES)
+
+
+@pytest.mark.parametrize(
+    ("address", "status", "words"),
+    [
+        ("?model=insult", 200, "cem@mail.example"),
+        ("?author=Eve&site=forum.example", 200, "posted 2 times"),
+        ("?q=(lid", 200, "never closed"),
+        ("?tray=upheld", 200, "No such posts"),
+        ("?tray=unflagged", 200, "My kettle leaks"),
+        ("?tray=odd&skip=-3", 200, "Shut the lid"),
+        ("?skip=" + "9" * 30, 200, "No such posts"),
+        ("?model=odd", 400, "has only"),
+        ("threads?model=spam", 200, "50%"),
+        ("authors", 200, "Bob"),
+        ("models", 200, "insult@1"),
+    ],
+)
+def test_pages(forum, address, status, words):
+    with open_corpus(forum) as corpus:
+        page = owner(corpus).get(f"/review/{address}")
+    assert page.status_code == status
+    assert words in page.text
+
+
+def test_a_moderator_works_through_the_queue(forum, visit):  # noqa: F811
+    hostile = {"id": 9, "title": MARKUP, "thread_id": "x", "author": MARKUP, "text": MARKUP}
+    more = [FORUM[0] | {"id": 10 + n, "text": f"Casino {n}"} for n in range(PAGE)]
+    import_rows(forum, [FORUM[0] | hostile | {"text": f"idiot moron {MARKUP}"}, *more])
+    annotate(forum)
+    with serving(forum) as (server, link):
+        page = visit(link)
+        page.get_by_role("link", name="Review", exact=True).click()
+        first, second = page.locator(".case").nth(0), page.locator(".case").nth(1)
+        waiting = page.locator("[data-count=open]")
+        expect(first).to_have_class("card case current")
+        expect(first.locator("mark")).to_have_text(["Idiot", "Moron", "casino"])
+        expect(second.locator(".post")).to_have_text(f"idiot moron {MARKUP}")
+        assert page.locator("main img").count() == 0
+
+        first.get_by_role("checkbox", name="spam").uncheck()
+        for key in "12":
+            page.keyboard.press(key)
+        expect(first.get_by_role("status")).to_have_text("insult upheldspam dismissed")
+        expect(waiting).to_have_text("22")
+        page.keyboard.press("u")
+        expect(waiting).to_have_text("23")
+        assert [one.label for one in gold_examples(forum, "review-insult")] == ["yes"]
+        assert by_number(forum)[4].flags == ("insult",)
+
+        seen = set(page.locator(".post").all_text_contents())
+        page.locator("#more").click()
+        expect(page.locator(".case")).to_have_count(4)  # none skipped, and none shown again
+        assert seen.isdisjoint(page.locator(".post").all_text_contents())
+
+        phone = visit(link, **PHONE)
+        address = link.partition("?")[0] + "review/"
+        for name in PAGES[::-1]:
+            phone.goto(address + name)
+            assert fits(phone), name
+        phone.get_by_role("button", name="Dismiss").first.tap()
+        expect(phone.locator("[data-count=dismissed]")).to_have_text("2")
+
+        server.kill()
+        server.wait()
+        page.keyboard.press("1")
+        expect(first.get_by_role("alert")).to_contain_text("Not saved")
+        expect(first).to_have_attribute("data-state", "open")

@@ -1,0 +1,84 @@
+import pytest
+
+from tests.moderation_support import (  # noqa: F401
+    FORUM,
+    by_number,
+    forum_fixture,
+    import_rows,
+    models_fixture,
+)
+from ugcmill.storage.selection import Selection
+from ugcmill.workflows import annotating
+from ugcmill.workflows.annotating import annotate
+from ugcmill.workflows.moderators import SHIPPED_MODERATORS
+
+
+def judged(folder, models, **options):
+    for model in models.values():
+        model.seen.clear()
+    annotate(folder, **options)
+    return {name: [post.text for post in model.seen] for name, model in models.items()}
+
+
+def test_score_cause_and_version_are_stored(forum):
+    posts = by_number(forum)
+    insult = posts[4].annotations["insult"]
+    assert (insult.score, insult.flagged, insult.version) == (0.9, True, "insult@1")
+    assert (posts[4].flags, posts[4].cause, posts[4].valence) == (
+        ("insult", "spam"),
+        "flaming",
+        -1.5,
+    )
+    assert (posts[1].flags, posts[1].cause) == ((), None)
+    assert (posts[8].annotations["insult"].score, posts[8].valence) == (None, None)  # in French
+    assert len(posts) == len(FORUM)
+
+
+def test_a_model_sees_the_parent_and_the_story(forum, models):
+    models["insult"].edition = 2
+    annotate(forum)
+    seen = {post.text: post for post in models["insult"].seen}
+    opening, reply = seen[FORUM[0]["text"]], seen[FORUM[3]["text"]]
+    assert (opening.parent_text, opening.article) == (None, "Kettle leaks")
+    assert (reply.parent_text, reply.article) == (FORUM[2]["text"], f"Kettle leaks\n{opening.text}")
+
+
+def test_only_what_is_new_or_changed_is_judged_again(forum, models):
+    assert judged(forum, models) == {"insult": [], "spam": [], "valence": []}
+    import_rows(forum, [FORUM[2] | {"text": "Moron"}, FORUM[4] | {"id": 9, "text": "New"}])
+    assert judged(forum, models)["spam"] == ["Moron", FORUM[3]["text"], "New"]  # and its reply
+    assert by_number(forum)[3].flags == ("insult",)
+    models["spam"].edition = 2
+    assert {name: len(texts) for name, texts in judged(forum, models).items() if texts} == {
+        "spam": 9
+    }
+    assert by_number(forum)[1].annotations["spam"].version == "spam@2"
+
+
+def test_an_interrupted_call_keeps_its_batches(tmp_path, models, monkeypatch):
+    import_rows(folder := tmp_path / "corpus", FORUM)
+    monkeypatch.setattr(annotating, "BATCH", 3)
+
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        annotate(folder, report=interrupt)
+    assert len(judged(folder, models)["insult"]) == 5
+
+
+def test_filters_choose_and_quotes_are_not_judged(tmp_path, models):
+    rows = [{"text": "> you idiot\nA kettle"}, {"text": "> you moron"}, {"text": "A lamp"}]
+    import_rows(folder := tmp_path / "corpus", rows)
+    assert judged(folder, models, selection=Selection(expression="kettle"))["spam"] == ["A kettle"]
+    assert judged(folder, models)["spam"] == ["A lamp"]
+
+
+def test_the_shipped_models_score_what_they_know(tmp_path):
+    import_rows(folder := tmp_path / "corpus", [FORUM[1], FORUM[7] | {"lang": "fi"}])
+    annotate(folder)
+    posts = by_number(folder)
+    assert posts[2].annotations.keys() == set(SHIPPED_MODERATORS)
+    assert 0 <= posts[2].annotations["insult"].score <= 1
+    assert -2 <= posts[2].valence <= 2
+    assert posts[8].annotations["insult"].score is None
