@@ -46,7 +46,9 @@ _YEAR_FIRST = re.compile(
     r"(?<![\d./])((?:19|20)\d\d)(?:[-/]|\. ?| ?[年년] ?)"
     r"(\d\d?)(?:[-/]|\. ?| ?[月월] ?)(\d\d?)(?!\d)"
 )
-_YEAR_LAST = re.compile(r"(?<![\d.])(\d\d?) ?([-./]) ?(\d\d?) ?\2 ?((?:19|20)\d\d|\d\d)(?![.:]?\d)")
+_YEAR_LAST = re.compile(
+    r"(?<![\d.])(\d\d?) ?([-./]) ?(\d\d?) ?\2 ?((?:19|20)\d\d(?!\d)|\d\d(?![-./:]?\d))"
+)
 _NO_YEAR = re.compile(r"(?<![\d.])(\d\d?)\.(\d\d?)\.,? (?=(?:um )?\d\d?:\d\d)")
 _COMPACT = re.compile(r"^(20\d\d)(\d\d)(\d\d)t(\d\d)(\d\d)(?=\d\d)")
 _LAST = re.compile(r"^last (week|month|year)$")

@@ -148,6 +148,12 @@ def pruned(nodes: list[Node], unwanted: Callable[[Node], object]) -> list[Node]:
     return kept
 
 
+def _tidy(text: str | None) -> str:
+    """Templates indent even within a line of text, which must not make it seem long."""
+    text = text.strip() if text else ""
+    return " ".join(text.split()) if "\n" in text else text
+
+
 def _is_stamp(text: str) -> bool:
     return 3 <= len(text) <= MAX_LENGTH and bool(_MAY_BE_DATE(text)) and looks_like_date(text)
 
@@ -204,12 +210,12 @@ class Outline:
                             roles |= roles_of(value.rstrip("0123456789"))
                     else:
                         roles |= _other_roles(attribute, value)
-            text = (element.text or "").strip()
+            text = _tidy(element.text)
             if text and _is_stamp(text):
                 roles |= names.STAMP
             parent = by_element.get(element.getparent())
             by_element[element] = Node(element, tag, parent, start, name, roles, text)
-            if (tail := element.tail) and (tail := tail.strip()) and parent:
+            if (tail := _tidy(element.tail)) and parent:
                 parent.own += len(tail)
                 parent.text = parent.text or tail
                 if _is_stamp(tail):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ugcmill.core.records import Kind
 from ugcmill.crawler.extract import names
-from ugcmill.crawler.extract.outline import Node, Outline, pruned
+from ugcmill.crawler.extract.outline import Node, Outline, joint_roles, pruned
 
 Parts = tuple[Node, ...]  # one element, or siblings where nothing wraps a post: <dt> and <dd>
 EDGE = 20  # nodes at each end of a body, among which its byline may be
@@ -45,13 +45,15 @@ class Record:
         end = body[-1].end
         self.inside = [node for node in self.nodes[first:] if node.start < end]
         outside = self.nodes[:first] + self.nodes[first + len(self.inside) :]
-        # Some sites call the byline a signature.
-        kept = [body[0], *(n for n in outside if n.roles & names.AUTHOR and n.size)]
+        authors = (node for node in outside if node.roles & names.AUTHOR and node.size)
+        signed: set[Node] = set()  # some sites call the byline a signature
+        if joint_roles(outside) & names.SIGNATURE:
+            signed = {above for node in authors for above in node.ancestors(6)}
         self.frame = pruned(
             outside,
             lambda node: (
-                node.roles & (names.SIGNATURE | names.FORM)
-                and not any(map(node.holds, kept if node.roles & names.SIGNATURE else body))
+                (node.roles & names.FORM or (node.roles & names.SIGNATURE and node not in signed))
+                and not node.holds(body[0])
             ),
         )
 

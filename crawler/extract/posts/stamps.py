@@ -23,8 +23,7 @@ _OTHER_TIME = re.compile(
     re.I,
 )
 _NO_LABEL = re.compile(r"\W*(?:edit|join|regist\w+ (?:user|member|benutzer))\W*", re.I)
-_ATTRIBUTES = ("datetime", "content", "data-datetime", "data-timestamp", "data-time", "data-date")
-_ATTRIBUTES_OR_TOOLTIP = (*_ATTRIBUTES, "data-utime", "title", "data-original-title")
+_ATTRIBUTE = re.compile(r"content|aria-label|.*(?:date|time|stamp|title|tooltip|created).*")
 # What passes for a date only where a class says that it is one: "5m", "yesterday".
 _ODD_DATE = re.compile(r"(?=.*\d:?\d\d).{4,40}|\d\d? ?\w{1,7}|\w{3,11}|[Jj]ust now")
 
@@ -38,9 +37,13 @@ def find_date(record: Record) -> None:
 def written_date(node: Node) -> str | None:
     """The most exact form in which an element gives a date."""
     for holder in (node, *(above for above in node.ancestors(1) if above.size == node.size)):
-        for attribute in _ATTRIBUTES_OR_TOOLTIP:
-            value = holder.element.get(attribute, "").strip()
-            if value and is_absolute(value) and (": " not in value or not node.size):
+        values = [
+            (name != "datetime", value.strip())
+            for name, value in holder.element.items()
+            if _ATTRIBUTE.fullmatch(name) and not _OTHER_TIME.search(name.replace("-", " "))
+        ]
+        for _, value in sorted(values, key=lambda pair: pair[0]):
+            if is_absolute(value) and (": " not in value or not node.size):
                 return value
     label = node.label or squeeze(" ".join(_dated_texts(node)))[: 2 * MAX_LENGTH]
     if node.parent and not has_clock(label) and node.parent.size < node.size + 16:
@@ -96,7 +99,8 @@ def _is_byline(node: Node, record: Record) -> bool:
     ):
         return True
     if record.has_named_body:
-        return node.tag == "a" and "#" in node.element.get("href", "")
+        is_line = node is not record.body[0] and node.size < 45 and has_clock(node.text)
+        return is_line or (node.tag == "a" and "#" in node.element.get("href", ""))
     return any(has_clock(text) or len(text.strip()) < 30 for text in _dated_texts(node))
 
 
@@ -109,4 +113,5 @@ def _is_other_time(node: Node, around: list[Node], record: Record) -> bool:
         return not looks_like_date(label[: found.start()])
     # The words just before it: "Joined: <b>", "<dt>Joined</dt><dd>".
     words = next(filter(None, (near.words_before for near in around[:2])), "")
-    return len(words) < 40 and bool(_OTHER_TIME.search(words)) and not _NO_LABEL.fullmatch(words)
+    is_label = len(words) < 40 and not _NO_LABEL.fullmatch(words) and not looks_like_date(words)
+    return is_label and bool(_OTHER_TIME.search(words))

@@ -431,6 +431,21 @@ def test_a_heading_announces_comments_that_no_class_names():
     assert column(read(f"<h1>Bridge</h1><h3>1 comment</h3>{post}"), "author") == ["Ann"]
 
 
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        '<span data-tooltip="2 March 2022">2 years ago</span>',
+        f"<span>on\n{' ' * 200}2 March 2022</span>",
+        '<span class="date"><b>2</b><b>Mar</b><b>2022</b></span>',
+        '<time class="published updated" datetime="2022-03-02">then</time>',
+        "<i>Joined: 1 May 2010</i><i>2 March 2022</i><i>Edited 5 March 2022 10:00</i>",
+    ],
+)
+def test_the_time_of_posting_is_found_in_its_most_exact_form(stamp):
+    post = '<li class="comment"><cite>{}</cite>{}<p class="comment-text">I agree.</p></li>'.format
+    assert column(read(post("Ann", stamp) + post("Bob", stamp)), "date") == ["2022-03-02"] * 2
+
+
 def test_an_opening_post_with_one_reply():
     html = (FIXTURES / "forum_opener.html").read_text("utf-8")
     html = "\n".join(row for row in html.split("\n") if "TyreCo" not in row and "both" not in row)
