@@ -46,12 +46,17 @@ def texts(data: Path, model: str) -> None:
     loaded, tests = load_model(model), labelled_texts(data, train_ok=False)
     for lang in loaded.card.languages:
         if examples := examples_in(tests, lang):
-            figures = estimates([model_predictions(loaded.scorer, examples)], examples.groups)
+            predictions = model_predictions(loaded.scorer, examples)
+            figures = estimates([predictions], examples.groups)
             score = figures["balanced_accuracy"]
             print(
                 f"{lang}: balanced accuracy {score.value:.3f} [{score.low:.3f}, {score.high:.3f}], "
                 f"AUC {figures['auc'].value:.3f}, {len(examples):,} rows"
             )
+            bands = np.digitize([len(text) for text in examples.texts], [150, 400])
+            parts = [predictions.subset(np.flatnonzero(bands == band)) for band in range(3)]
+            by_length = [f"{part.figures()['balanced_accuracy']:.3f}" for part in parts]
+            print("    under 150 characters, under 400, and longer:", *by_length)
 
 
 def pipeline(data: Path, model: str) -> None:

@@ -89,8 +89,8 @@ def numbered(names: Iterable[object]) -> Indices:
 
 def balanced(truth: Flags, weights: Floats) -> Floats:
     """The weights scaled so that both labels weigh the same, and a row 1 on average."""
-    totals = np.bincount(truth, weights)
-    return weights * np.where(truth, 1 / totals[1], 1 / totals[0]) * (len(truth) / 2)
+    totals: Floats = np.where(truth, weights[truth].sum(), weights[~truth].sum())
+    return weights / totals * (len(truth) / 2)
 
 
 def calibrate(

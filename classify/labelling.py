@@ -24,10 +24,8 @@ class Labeller:
         judged = [block for block in blocks if self._knows(block)]
         posts = [block.own_text[:PASSAGE] for block in judged if block.kind != Kind.TEXT]
         main_text = " ".join(block.own_text for block in judged if block.kind == Kind.TEXT)
-        odds = self.model.scorer.log_odds(posts + passages(main_text))
-        post_scores = iter(probability(odds[: len(posts)] + POST_LOG_ODDS))
-        # The stretches of a main text share a writer, so they share a score.
-        main_score = probability(odds[len(posts) :].mean(keepdims=True))[0] if main_text else 0.0
+        post_scores = iter(probability(self.model.scorer.log_odds(posts) + POST_LOG_ODDS))
+        main_score = self._pooled_score(main_text) if main_text else 0.0
 
         def labelled(block: Block) -> Block:
             is_post = block.kind != Kind.TEXT
@@ -41,11 +39,16 @@ class Labeller:
 
         return [labelled(block) for block in blocks]
 
+    def _pooled_score(self, text: str) -> float:
+        """The stretches of a main text share a writer, so they share a score."""
+        odds = (self.model.main_text or self.model.scorer).log_odds(spread_passages(text))
+        return float(probability(odds.mean(keepdims=True))[0])
+
     def _knows(self, block: Block) -> bool:
         return block.lang in self.model.card.languages
 
 
-def passages(text: str) -> list[str]:
+def spread_passages(text: str) -> list[str]:
     """Passages spread evenly over a text."""
     count = min(PASSAGES, -(-len(text) // PASSAGE))
     starts = np.linspace(0, max(len(text) - PASSAGE, 0), count).astype(int)

@@ -14,6 +14,7 @@ import numpy as np
 from ugcmill.classify.model import Flags, Floats, Indices, Measurement
 
 RESAMPLES = 500
+MIN_GROUPS = 5  # fewer would give an interval that looks surer than it is
 
 
 class Confusion(NamedTuple):
@@ -143,7 +144,7 @@ def estimates(
     members = np.unique(groups, return_inverse=True)[1]
     count = int(members.max()) + 1
     means = mean_figures(repeats)
-    if count < 2:
+    if count < MIN_GROUPS:
         return means
     draws = []
     for turn in range(RESAMPLES):

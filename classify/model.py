@@ -55,6 +55,7 @@ class Card:
 class Model:
     scorer: Scorer
     card: Card
+    main_text: Scorer | None = None  # for the main text of pages, if not `scorer`
     digest: str = "unsaved"  # of its file
 
     @property

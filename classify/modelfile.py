@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from ugcmill.classify.embeddings import EmbeddingScorer
 from ugcmill.classify.kernel import KernelScorer
 from ugcmill.classify.linear import LinearScorer
-from ugcmill.classify.model import Card, Model
+from ugcmill.classify.model import Card, Measurement, Model, Source
 from ugcmill.core.errors import UgcmillError
 
 FORMAT = 1
@@ -76,7 +75,12 @@ def save_model(model: Model, path: Path) -> None:
         parts = {field.name: getattr(value, field.name) for field in fields(value)}
         return {"kind": _NAMES[type(value)], **parts}
 
-    document = {"format": FORMAT, "card": asdict(model.card), "scorer": model.scorer}
+    document = {
+        "format": FORMAT,
+        "card": asdict(model.card),
+        "scorer": model.scorer,
+        "main_text": model.main_text,
+    }
     members[_DOCUMENT] = json.dumps(document, indent=1, default=encode).encode()
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_name(f"{path.name}.part")  # a harvest may be reading the old file
@@ -101,8 +105,18 @@ def _unpack(path: Path) -> Model:
     if json.loads(text)["format"] > FORMAT:
         raise UgcmillError(f"{path} was made by a newer ugcmill. Upgrade to use it.")
     document = json.loads(text, object_hook=decode)
-    card = TypeAdapter(Card).validate_python(document["card"])
+    card = _card(**document["card"])
     # Trying the model finds what a check of each array would, and readies it.
-    if not np.isfinite(document["scorer"].log_odds([""])).all():
+    scorer, main_text = document["scorer"], document.get("main_text")
+    if not np.isfinite(scorer.log_odds([""]) + (main_text or scorer).log_odds([""])).all():
         raise ValueError("a weight is not a number")
-    return Model(document["scorer"], card, hashlib.sha256(content).hexdigest()[:8])
+    return Model(scorer, card, main_text, hashlib.sha256(content).hexdigest()[:8])
+
+
+def _card(languages: list[str], sources: list[Any], quality: list[Any], **words: str) -> Card:
+    return Card(
+        languages=list(map(str, languages)),
+        sources=[Source(**each | {"rows": int(each["rows"])}) for each in sources],
+        quality=[Measurement(m["on"], int(m["rows"]), dict(m["figures"])) for m in quality],
+        **words,
+    )

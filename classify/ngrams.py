@@ -37,16 +37,17 @@ class _Symbols:
     starts: Positions
     ends: Positions
     orders: tuple[int, ...]
+    step: int = 1  # 2 skips every other symbol
 
     def ngrams(self, salt: int) -> Iterator[tuple[int, Hashes]]:
-        """For each order, the term id of the n-gram that starts at each symbol."""
+        """For each order: how far its n-grams reach, and the id of the one at each symbol."""
         state = self.hashes + np.uint32(salt << 24)
         for order in range(1, self.orders[-1] + 1):
-            if order > 1:
-                state = state[:-1] + self.hashes[order - 1 :]
+            if reach := (order - 1) * self.step:
+                state = state[: -self.step] + self.hashes[reach:]
             state = _scramble(state)
             if order in self.orders:
-                yield order, state >> np.uint32(32 - BITS)
+                yield reach, state >> np.uint32(32 - BITS)
 
 
 def readable(text: str) -> str:
@@ -59,9 +60,9 @@ def present_terms(texts: Sequence[str]) -> tuple[Hashes, Hashes]:
     """Row and term id of the distinct terms of up to BATCH `readable` texts, sorted."""
     found = []
     for salt, view in enumerate(_views(texts)):
-        for order, ids in view.ngrams(salt):
+        for reach, ids in view.ngrams(salt):
             rows = view.rows[: len(ids)]
-            found.append((rows | ids)[rows == view.rows[order - 1 :]])
+            found.append((rows | ids)[rows == view.rows[reach:]])
     keys = np.concatenate(found)
     keys.sort()
     keys = keys[np.append(True, keys[1:] != keys[:-1])]
@@ -72,9 +73,9 @@ def word_shares(text: str, weight_of: NDArray[np.float32]) -> dict[str, float]:
     """What each word of a `readable` text adds to its score: a share of every term it is in."""
     views = _views([text])
     spans = [
-        (ids, view.starts[: len(ids)], view.ends[order - 1 :])
+        (ids, view.starts[: len(ids)], view.ends[reach:])
         for salt, view in enumerate(views)
-        for order, ids in view.ngrams(salt)
+        for reach, ids in view.ngrams(salt)
     ]
     ids, starts, ends = (np.concatenate(column) for column in zip(*spans, strict=True))
     distinct, which, times = np.unique(ids, return_inverse=True, return_counts=True)
@@ -113,8 +114,9 @@ def _views(texts: Sequence[str]) -> list[_Symbols]:
     outline = np.where(short, words + first, shapes)
     endings = np.where(short, outline, _scramble(shapes + letters[ends - 2]) + letters[ends - 1])
     return [
-        _Symbols(letters, rows, at[:-1], at[1:], (1, 3, 5)),
+        _Symbols(letters, rows, at[:-1], at[1:], (1, 4, 6)),
         _Symbols(words, rows[starts], starts, ends, (1, 2)),
+        _Symbols(words, rows[starts], starts, ends, (2,), step=2),
         _Symbols(shapes, rows[starts], starts, ends, (1, 2, 3, 4)),
         _Symbols(outline, rows[starts], starts, ends, (1, 2, 3)),
         _Symbols(endings, rows[starts], starts, ends, (1, 2)),

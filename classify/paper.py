@@ -16,8 +16,8 @@ MIN_DF = 0.068
 MIN_PR = 0.35
 TOP_TERMS = 134  # as many as the paper's DFPR kept
 # Powers of two, as Hsu, Chang and Lin advise.
-COSTS = [2.0**power for power in range(-5, 10, 2)]
-GAMMAS = [2.0**power for power in range(-13, 0, 2)]
+COSTS = [2.0**power for power in range(-5, 8, 2)]
+GAMMAS = [2.0**power for power in range(-11, -2, 2)]
 SEARCH_ROWS = 1000  # the grid is searched on a sample, as an SVM's cost grows with the square
 
 

@@ -54,7 +54,7 @@ def _regression(vectors: Any, truth: Flags, weights: Floats) -> tuple[Any, float
     """Weights and bias for raw vectors, learnt on standardised ones of about unit length."""
     centre, spread = vectors.mean(axis=0), vectors.std(axis=0)
     scale = (spread + spread.mean() / 10 + 1e-6) * np.float32(np.sqrt(len(spread)))
-    model = LogisticRegression(C=2, max_iter=500)
+    model = LogisticRegression(C=8, max_iter=500)
     model.fit((vectors - centre) / scale, truth, sample_weight=balanced(truth, weights))
     slopes = model.coef_[0] / scale
     return slopes, float(model.intercept_[0] - slopes @ centre)

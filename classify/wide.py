@@ -13,8 +13,9 @@ from ugcmill.classify.model import Flags, Floats, Indices
 from ugcmill.classify.ngrams import BATCH, present_terms, readable
 from ugcmill.classify.selection import TermCounts, normalised_ratio, probability_ratio
 
-PRIOR_DOCUMENTS = 2.0  # keeps the ratio of a rare term from being extreme
-USUAL_SLOPE = 3.0  # log-odds for one unit of an SVM's margin
+PRIOR_DOCUMENTS = 1.0  # keeps the ratio of a rare term from being extreme
+MAX_LENGTH_WEIGHT = 4.0
+USUAL_SLOPE = 2.5  # log-odds for one unit of an SVM's margin
 
 
 class WideClassifier(TextClassifier):
@@ -22,6 +23,7 @@ class WideClassifier(TextClassifier):
 
     A term is kept if it is in the share `min_df` of the texts (and in two at least), and its
     normalised PR reaches `min_pr`. Both labels weigh the same, so 0.5 suits balanced accuracy.
+    With `even_lengths`, rows are weighted so that a text's length says little about its label.
     With `start`, a trained model, the new SVM counts only as far as held-out rows show it helps.
     """
 
@@ -29,14 +31,18 @@ class WideClassifier(TextClassifier):
         self,
         min_df: float = 0.0002,
         min_pr: float = 0.2,
-        cost: float = 0.3,
+        cost: float = 1.0,
+        even_lengths: bool = True,
         start: LinearScorer | None = None,
     ) -> None:
-        self.min_df, self.min_pr, self.cost, self.start = min_df, min_pr, cost, start
+        self.min_df, self.min_pr, self.cost = min_df, min_pr, cost
+        self.even_lengths, self.start = even_lengths, start
 
     def learn(self, examples: Examples, weights: Floats) -> LinearScorer:
         terms, matrix, lengths = term_matrix(examples.texts)
         truth = examples.truth
+        if self.even_lengths:
+            weights = weights * _length_weights(lengths, truth)
 
         def left_out_margins(train: Indices, left_out: Indices) -> Floats:
             slopes, bias = self._svm(matrix[train], lengths[train], truth[train], weights[train])
@@ -69,15 +75,24 @@ class WideClassifier(TextClassifier):
             return slopes, 0.0
         # Rare and one-sided terms are stretched, so that the SVM leans on them sooner.
         idf = 1 + np.log(len(truth) / documents[kept])
-        stretch = idf * np.sqrt(np.abs(np.log(probability_ratio(counts)[kept])))
+        stretch = idf**1.5 * np.sqrt(np.abs(np.log(probability_ratio(counts)[kept])))
         features = matrix[:, kept]
         features.data = stretch[features.indices] / np.repeat(lengths, np.diff(features.indptr))
         norm = np.sqrt(features.data @ features.data / len(truth))
         features.data /= norm
-        svm = LinearSVC(C=self.cost, dual=True, tol=0.01, random_state=0)
+        svm = LinearSVC(C=self.cost, loss="hinge", tol=0.05, max_iter=5000, random_state=0)
         svm.fit(features, truth, sample_weight=weights)
         slopes[kept] = svm.coef_[0] * stretch / norm
         return slopes, float(svm.intercept_[0])
+
+
+def _length_weights(lengths: Floats, truth: Flags) -> Floats:
+    """More weight for a label where it is rare: among the short, the middling or the long texts."""
+    thirds, labels = np.digitize(lengths, np.quantile(lengths, [1 / 3, 2 / 3])), truth.astype(int)
+    counts = np.bincount(2 * thirds + labels, minlength=6).reshape(3, 2)
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(truth)
+    rarity: Floats = expected[thirds, labels] / counts[thirds, labels]
+    return np.minimum(rarity, MAX_LENGTH_WEIGHT)
 
 
 def term_matrix(texts: Sequence[str]) -> tuple[Indices, Any, Floats]:

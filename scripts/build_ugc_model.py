@@ -4,8 +4,8 @@ python -m scripts.build_ugc_model ../shared/data
 """
 
 import argparse
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,13 +16,19 @@ from scripts.ugc_data import FACTS, PAGE_SETS, Passage, labelled_texts, training
 from ugcmill.classify.estimator import Examples, balanced, calibrate, numbered
 from ugcmill.classify.evaluation import model_predictions
 from ugcmill.classify.folds import grouped_folds
+from ugcmill.classify.labelling import spread_passages
 from ugcmill.classify.linear import LinearScorer
-from ugcmill.classify.model import Card, Floats, Measurement, Model, Scorer, Source
+from ugcmill.classify.metrics import Predictions
+from ugcmill.classify.model import Card, Floats, Indices, Measurement, Model, Scorer, Source
 from ugcmill.classify.modelfile import SHIPPED, save_model
 from ugcmill.classify.stacking import add_embeddings
 from ugcmill.classify.wide import WideClassifier, term_matrix
 
-RECIPE = WideClassifier(min_df=0.0001, cost=0.15)
+# The passages of both labels are cut alike, so their lengths need no evening out.
+GENERAL = WideClassifier(min_df=0.00007, cost=0.5, even_lengths=False)
+MAIN_TEXT = WideClassifier(min_df=0.00015, cost=0.2, even_lengths=False)
+BLOG_WEIGHT = 3  # of personal blogs, in the model for main text
+FALSE_ALARMS = 0.04  # the share of publishers' pages that it may call UGC
 FOLDS = 5
 SMALL_SOURCE = 300  # passages
 # Samples of the open web, in which each document stands for a source of its own.
@@ -40,31 +46,32 @@ def examples_of(passages: Sequence[Passage]) -> Examples:
     )
 
 
-def weights_of(passages: Sequence[Passage]) -> Floats:
-    """No source may dominate; and in each language and length, both labels weigh the same."""
+def weights_of(passages: Sequence[Passage], blog_weight: float = 1) -> Floats:
+    """No source may dominate; and in each language both labels weigh the same."""
     sources = numbered((each.lang, each.source, each.genre) for each in passages)
-    weights = np.maximum(np.bincount(sources), SMALL_SOURCE)[sources] ** -0.5
-    lengths = np.digitize([len(each.text.encode()) for each in passages], [128, 256])
-    strata = numbered(zip((each.lang for each in passages), lengths, strict=True))
+    weights = np.maximum(np.bincount(sources), SMALL_SOURCE)[sources] ** -0.7
+    weights *= [blog_weight if each.genre == "personal_blog" else 1 for each in passages]
+    langs = np.array([each.lang for each in passages])
     truth = np.array([each.ugc for each in passages])
-    for stratum in np.unique(strata):
-        rows = strata == stratum
+    for lang in np.unique(langs):
+        rows = langs == lang
         weights[rows] = balanced(truth[rows], weights[rows]) * weights[rows].mean()
     return weights / weights.mean()
 
 
-def uncalibrated(passages: Sequence[Passage]) -> LinearScorer:
+def uncalibrated(recipe: WideClassifier, passages: Sequence[Passage]) -> LinearScorer:
     one_group = np.zeros(len(passages), dtype=np.intp)  # leaves the method no folds of its own
-    return RECIPE.learn(replace(examples_of(passages), groups=one_group), weights_of(passages))
+    weights = weights_of(passages, BLOG_WEIGHT if recipe is MAIN_TEXT else 1)
+    return recipe.learn(replace(examples_of(passages), groups=one_group), weights)
 
 
-def left_out_scores(passages: Sequence[Passage]) -> Floats:
-    """Each passage's score from a model that never saw its source."""
-    examples, scores = examples_of(passages), np.zeros(len(passages))
-    for train, left_out in grouped_folds(examples.truth, examples.groups, FOLDS):
-        scorer = uncalibrated([passages[row] for row in train])
-        scores[left_out] = scorer.log_odds(examples.subset(left_out).texts)
-    return scores
+def left_out(
+    recipe: WideClassifier, passages: Sequence[Passage]
+) -> Iterator[tuple[LinearScorer, Indices]]:
+    """Models, each with the rows whose sources it never saw."""
+    examples = examples_of(passages)
+    for train, rows in grouped_folds(examples.truth, examples.groups, FOLDS):
+        yield uncalibrated(recipe, [passages[row] for row in train]), rows
 
 
 def platt(passages: Sequence[Passage], scores: Floats) -> tuple[float, float]:
@@ -75,23 +82,33 @@ def platt(passages: Sequence[Passage], scores: Floats) -> tuple[float, float]:
 def narrow_threshold(passages: Sequence[Passage]) -> float:
     """Where new sources divide in a language with narrow data, found by starving German."""
     hidden = [p for p in passages if p.lang == "de" and p.source not in NARROW_SOURCES]
-    scorer = uncalibrated([p for p in passages if p.lang != "de" or p.source in NARROW_SOURCES])
+    scorer = uncalibrated(
+        GENERAL, [p for p in passages if p.lang != "de" or p.source in NARROW_SOURCES]
+    )
     slope, bias = platt(hidden, scorer.log_odds([each.text for each in hidden]))
     return -bias / slope
 
 
-def language_shift(passages: Sequence[Passage], thresholds: dict[str, float]) -> LinearScorer:
-    """A model that gives a text its language's threshold, so that scoring needs no identifier."""
+def shifted(
+    recipe: WideClassifier, passages: Sequence[Passage], thresholds: dict[str, float], slope: float
+) -> LinearScorer:
+    """The model whose log-odds are `slope` times the score above the language's threshold.
+
+    A regression reads the threshold off the common terms, so scoring needs no identifier.
+    """
     terms, matrix, lengths = term_matrix([each.text for each in passages])
     common = np.flatnonzero(matrix.sum(axis=0) >= len(passages) / 500)
     features = matrix[:, common] / lengths[:, None]
     ridge = Ridge(alpha=10).fit(features.tocsr(), [thresholds[each.lang] for each in passages])
-    return LinearScorer.of(terms[common], ridge.coef_, float(ridge.intercept_))
+    threshold = LinearScorer.of(terms[common], ridge.coef_, float(ridge.intercept_))
+    return LinearScorer.sum([uncalibrated(recipe, passages), threshold], [slope, -slope], 0)
 
 
-def build(passages: Sequence[Passage]) -> tuple[LinearScorer, Floats]:
+def general_scorer(passages: Sequence[Passage]) -> tuple[LinearScorer, Floats]:
     """The calibrated model, and the log-odds of each passage with its source left out."""
-    scores, langs = left_out_scores(passages), np.array([each.lang for each in passages])
+    scores, langs = np.zeros(len(passages)), np.array([each.lang for each in passages])
+    for scorer, rows in left_out(GENERAL, passages):
+        scores[rows] = scorer.log_odds([passages[row].text for row in rows])
     thresholds = dict.fromkeys(langs.tolist(), narrow_threshold(passages))
     for lang in BROAD_LANGUAGES:
         slope, bias = platt([p for p in passages if p.lang == lang], scores[langs == lang])
@@ -99,8 +116,41 @@ def build(passages: Sequence[Passage]) -> tuple[LinearScorer, Floats]:
     scores -= [thresholds[lang] for lang in langs]
     broad = [each for each in passages if each.lang in BROAD_LANGUAGES]
     slope, _ = platt(broad, scores[np.isin(langs, BROAD_LANGUAGES)])
-    parts = [uncalibrated(passages), language_shift(passages, thresholds)]
-    return LinearScorer.sum(parts, [slope, -slope], 0), slope * scores
+    return shifted(GENERAL, passages, thresholds, slope), slope * scores
+
+
+def main_text_scorer(passages: Sequence[Passage]) -> LinearScorer:
+    """A model for the main text of a page, where the rival of a blog is a chatty publisher.
+
+    Comments would teach that "you" and a question mean UGC, so it learns without them.
+    """
+    chosen = [
+        p for p in passages if p.genre not in ("comment", "social", "citizen_proposal", "notice")
+    ]
+    documents, pooled = [], []
+    for scorer, rows in left_out(MAIN_TEXT, chosen):
+        for document in web_documents([chosen[row] for row in rows]):
+            documents.append(document)
+            pooled.append(scorer.log_odds(spread_passages(document.text)).mean())
+    scores, langs = np.array(pooled), np.array([each.lang for each in documents])
+    publishers = ~examples_of(documents).truth
+    broad = {
+        lang: float(np.quantile(scores[publishers & (langs == lang)], 1 - FALSE_ALARMS))
+        for lang in BROAD_LANGUAGES
+    }
+    thresholds = {each.lang: broad.get(each.lang, broad["de"]) for each in chosen}
+    slope, _ = platt(documents, scores - [thresholds[lang] for lang in langs])
+    return shifted(MAIN_TEXT, chosen, thresholds, slope)
+
+
+def web_documents(passages: Sequence[Passage]) -> list[Passage]:
+    """The personal blogs and the publishers' pages, each joined into one text."""
+    parts = defaultdict(list)
+    for each in passages:
+        on_web = each.source in BROAD_SOURCES and each.lang in BROAD_LANGUAGES
+        if on_web and (each.genre == "personal_blog" or not each.ugc):
+            parts[replace(each, text="")].append(each.text)
+    return [replace(document, text=" ".join(texts)) for document, texts in parts.items()]
 
 
 def measurements(scorer: Scorer, tests: Sequence[Passage], langs: list[str]) -> list[Measurement]:
@@ -111,12 +161,24 @@ def measurements(scorer: Scorer, tests: Sequence[Passage], langs: list[str]) -> 
     ]
 
 
+def fold_measurements(passages: Sequence[Passage], scores: Floats) -> list[Measurement]:
+    predictions = Predictions(examples_of(passages).truth, (scores >= 0).astype(float), scores)
+    langs = np.array([each.lang for each in passages])
+    return [
+        predictions.subset(np.flatnonzero(langs == lang)).measurement(
+            f"{lang}, training passages with their source or site left out"
+        )
+        for lang in BROAD_LANGUAGES
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with texts/, pages/ and moderation/")
     data = parser.parse_args().data
     passages = training_passages(data)
-    scorer, scores = build(passages)
+    scorer, scores = general_scorer(passages)
+    main_text = main_text_scorer(passages)
 
     tests, langs = labelled_texts(data, train_ok=False), sorted({p.lang for p in passages})
     sizes = Counter(each.source for each in passages)
@@ -128,16 +190,16 @@ def main() -> None:
         languages=langs,
         sources=[Source(name, rows, *FACTS["credits"][name]) for name, rows in sizes.most_common()],
         licence="CC BY-SA 4.0",
-        quality=measurements(scorer, tests, langs),
+        quality=measurements(scorer, tests, langs) + fold_measurements(passages, scores),
     )
-    save_model(Model(scorer, card), SHIPPED / "ugc.model")
+    save_model(Model(scorer, card, main_text), SHIPPED / "ugc.model")
 
     rows = [row for row, each in enumerate(passages) if each.lang == "en"]
     english = [passages[row] for row in rows]
     stacked = add_embeddings(scorer, examples_of(english), weights_of(english), scores[rows])
     quality = measurements(stacked, tests, ["de", "en"])
     card = replace(card, name="ugc-embeddings", method="ugc with embeddings", quality=quality)
-    save_model(Model(stacked, card), SHIPPED / "ugc-embeddings.model")
+    save_model(Model(stacked, card, main_text), SHIPPED / "ugc-embeddings.model")
 
 
 if __name__ == "__main__":

@@ -81,6 +81,21 @@ def test_enough_labels_overrule_the_model_they_start_from():
     assert accuracy(contrary.scorer_) == 0
 
 
+def test_length_is_not_learnt_in_place_of_voice():
+    """Nine in ten short texts are positive, and as many long ones negative. The words are noise."""
+    chance = np.random.default_rng(0)
+    short = np.arange(600) % 2 == 0
+    texts = [" ".join(chance.choice(voices.NEWS.split(), 6 if s else 60)) for s in short]
+    labels = short ^ (chance.random(600) < 0.1)
+
+    def gap(even_lengths):
+        model = WideClassifier(even_lengths=even_lengths).fit(texts[:400], labels[:400])
+        odds = model.decision_function(texts[400:])
+        return odds[::2].mean() - odds[1::2].mean()
+
+    assert gap(True) < gap(False) / 2
+
+
 def test_one_text_of_each_label_is_enough_to_fit():
     model = WideClassifier().fit([voices.POST, voices.NEWS], [1, 0])
     assert np.isfinite(model.decision_function(["", voices.POST])).all()

@@ -82,13 +82,13 @@ def test_a_model_for_another_question_is_refused(tmp_path):
 
 
 def test_a_missing_model_names_the_shipped_ones():
-    with pytest.raises(UgcmillError, match=r"no model mine\.model.*shipped model: ugc"):
+    with pytest.raises(UgcmillError, match=r"no model mine\.model.*shipped model: .*ugc"):
         load_labeller("mine.model")
 
 
 def test_a_worker_loads_the_model_without_scikit_learn():
     code = (
         "import sys; from ugcmill.classify.labelling import load_labeller; load_labeller('ugc');"
-        "print({'sklearn', 'scipy', 'onnxruntime'} & set(sys.modules))"
+        "print({'sklearn', 'scipy', 'pydantic', 'onnxruntime'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -139,18 +139,17 @@ def evaluate(
         learning_curves=html is not None,
         track=_track,
     )
-    if as_json:
-        show_json(evaluation_data(found))
-    else:
-        show(evaluation_text(found))
-    for note in found.notes:
-        say(note)
     if html:
         from ugcmill.report.evaluation_page import evaluation_html
 
         html.parent.mkdir(parents=True, exist_ok=True)
         html.write_text(evaluation_html(found), encoding="utf-8")
-        say(f"Wrote {html}.")
+    if as_json:
+        show_json(evaluation_data(found))
+    else:
+        show(evaluation_text(found))
+    for note in [*found.notes, f"Wrote {html}."] if html else found.notes:
+        say(note)
 
 
 @app.command()

@@ -29,6 +29,7 @@ from ugcmill.workflows.examples import Data, Labelled, read_labelled
 from ugcmill.workflows.models import COMPARISONS, METHODS, estimator_for, source_of
 
 CURVE_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
+CURVE_FOLDS = 5
 MISTAKES = 15  # of each label
 REPEAT_UP_TO = 2000  # rows; on more, the luck of the folds hardly matters
 
@@ -85,8 +86,9 @@ def evaluate(
     for method, splits in track(list(product(methods, repeats))):
         predictions[method].append(held_out_predictions(estimators[method], examples, splits))
     for method, share in track(list(product(curves, CURVE_SHARES))):
+        splits = repeats[0][:CURVE_FOLDS]
         with suppress(UgcmillError):  # a handful of rows may leave a method no terms
-            curves[method].append(curve_point(estimators[method], examples, repeats[0], share))
+            curves[method].append(curve_point(estimators[method], examples, splits, share))
     for model in models:
         predictions[f"model {model.id}"] = [model_predictions(model.scorer, tested_examples)]
 

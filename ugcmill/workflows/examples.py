@@ -80,11 +80,12 @@ class Labelled:
         return replace(self, items=items)
 
     def languages(self) -> list[str]:
-        """Those with enough rows of both labels; failing that, the commonest."""
+        """Those with enough rows of both labels; failing that, the language of the whole."""
         counts = Counter((item.lang, item.label == self.positive) for item in self.items)
-        met = [lang for (lang, _), _ in counts.most_common() if lang]
+        met = {lang for lang, _ in counts if lang}
         known = {m for m in met if min(counts[m, True], counts[m, False]) >= MIN_LANGUAGE_ROWS}
-        return sorted(known or met[:1])
+        whole = language(self.items[0].lang, " ".join(item.text[:100] for item in self.items))
+        return sorted(known or {whole} - {""})
 
     def slices(self, column: str) -> dict[str, Indices]:
         """The rows with each value in a column. `lang` and `length` need no column."""

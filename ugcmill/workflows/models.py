@@ -83,13 +83,22 @@ def train(
         licence=licence or (start.card.licence if start else ""),
         quality=quality,
     )
-    save_model(Model(scorer, card), output)
+    save_model(Model(scorer, card, _main_text(start, scorer)), output)
     unmeasured = [] if quality else ["Too few rows of one label to measure the model's quality."]
     return Trained(load_model(output), labelled.notes + unmeasured)
 
 
 def source_of(training: Labelled) -> Source:
     return Source(Path(training.name).name, len(training.items))
+
+
+def _main_text(start: Model | None, scorer: Scorer) -> Scorer | None:
+    """The starting model's scorer for main text, moved as the labels moved its general one."""
+    if not (start and start.main_text):
+        return None
+    parts = [start.main_text, getattr(scorer, "inner", scorer), start.scorer]
+    linear = [part for part in parts if isinstance(part, LinearScorer)]
+    return LinearScorer.sum(linear, [1, 1, -1], 0)
 
 
 def _measure(estimator: TextClassifier, scorer: Scorer, labelled: Labelled) -> list[Measurement]:

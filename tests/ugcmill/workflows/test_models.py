@@ -1,9 +1,14 @@
+import re
 from dataclasses import replace
 
 import pytest
 
 from tests.classify import voices
+from tests.gold_support import corpus_fixture, make_set, rate_all  # noqa: F401
+from ugcmill.classify.labelling import load_labeller
 from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.core.records import Block, Kind
+from ugcmill.report.evaluation import evaluation_text
 from ugcmill.report.evaluation_page import evaluation_html
 from ugcmill.workflows.evaluation import Design, evaluate
 from ugcmill.workflows.examples import Data, read_labelled
@@ -64,6 +69,9 @@ def test_the_paper_is_four_methods(table):
     found = evaluate("paper", table(), QUICK)
     assert [result.name for result in found.results] == ["at-linear", "at-rbf", "dft", "dfpr"]
     assert [result.name for result in found.baselines] == ["majority", "random", "weighted random"]
+    text = evaluation_text(found)
+    assert re.search(r"^majority +0.667 +0.667 +1.000 +0.000 +0.000 +0.800 +0.000", text, re.M)
+    assert "1.000 [1.000, 1.000]" in text
 
 
 def test_ugc_is_the_method_with_the_shipped_model_beside_it(table):
@@ -115,6 +123,29 @@ def test_a_trained_model_has_a_card_and_owns_up_to_its_training_rows(table, tmp_
     assert not evaluate(str(output), table(seed=1)).notes
 
 
+def test_own_labels_reach_the_main_text_of_pages(table, tmp_path):
+    story = Block("id", "url", Kind.TEXT, voices.NEWS, voices.NEWS, "thread", lang="en")
+    scores = []
+    for sides in (("ugc", "editorial"), ("editorial", "ugc")):
+        model = train("ugc", table(relabel(*sides)), tmp_path / "m.model", start_from="ugc").model
+        (labelled,) = load_labeller(str(tmp_path / "m.model")).label([story])
+        assert model.main_text and labelled.model == model.id
+        scores.append(labelled.ugc_score)
+    assert scores[0] < scores[1]
+
+
+@pytest.mark.parametrize(
+    ("count", "change", "cause"),
+    [
+        (60, relabel("ugc", "ugc"), 'only one class: "ugc" (60)'),
+        (9, lambda row: {}, 'too few rows for 10 folds: "editorial" is in only 3'),
+    ],
+)
+def test_data_that_cannot_be_evaluated(table, count, change, cause):
+    with pytest.raises(UgcmillError, match=re.escape(cause)):
+        evaluate("dfpr", table(change, count))
+
+
 @pytest.mark.parametrize(
     ("method", "options", "message"),
     [("svm", {}, "no method svm"), ("dfpr", {"start_from": "ugc"}, "cannot start from")],
@@ -150,3 +181,19 @@ def test_the_page_shows_mistakes_as_masked_text(table):
     assert "&lt;script&gt;alert(1)" in page and "<script" not in page
     assert "ann@example.com" not in page
     assert page.count("data:image/svg+xml") == 2
+
+
+def test_a_gold_sets_test_part_is_kept_from_training(corpus, tmp_path):
+    rows = list(voices.rows())
+    truth = {row["text"]: row["label"] for row in rows}
+    (rater,) = make_set(corpus, rows, ["ann"], test=0.3, votes=1)
+    rate_all(corpus, rater, lambda card: {"ugc": truth[card.text]})
+    data = Data("s", corpus.folder)
+    card = train("ugc", data, tmp_path / "own.model").model.card
+    (measured,) = card.quality
+    assert (measured.on, measured.rows + card.sources[0].rows) == ("the reserved test part", 60)
+    for subject in ("dfpr", str(tmp_path / "own.model")):
+        found = evaluate(subject, data)
+        assert "frozen test set" in found.design and found.rows == measured.rows
+    with pytest.raises(UgcmillError, match='no gold set "other"'):
+        evaluate("ugc", Data("other", corpus.folder))
