@@ -29,8 +29,8 @@ def verdict_of(error: BaseException) -> Verdict:
     if isinstance(error, Refused):
         return error.verdict
     message = str(error)
-    # Scrapy has no exception of its own for these.
-    if "download max size" in message or "DOWNLOAD_MAXSIZE" in message:
+    # Scrapy has no exceptions of their own for these. It cancels a download for its size alone.
+    if isinstance(error, exceptions.DownloadCancelledError) or "DOWNLOAD_MAXSIZE" in message:
         return Verdict(Outcome.TOO_LARGE, "over the size limit")
     if "max redirections" in message:
         return Verdict(Outcome.NETWORK_ERROR, "too many redirects")

@@ -13,9 +13,11 @@ _NEVER = re.compile(
     r"|[1-9]\d{0,2}(?:\.\d{3})+"  # amounts
 )
 _PHONE_CUE = re.compile(
-    r"\b(?:call(?:ed|ing)?|ring|dial|text me|reach me|(?:tele)?phone|tel|tél\w*|telefon\w*|teléfono"
-    r"|mobile?|cell|handy(?:nummer|nr)?|fax|whats ?app|hotline|sms|ruf\w*|anruf\w*|erreichbar"
-    r"|my number|meine nummer)\b",
+    r"\b(?:call(?:ed|ing)?|ring|dial|text me|reach me|tel|tél|fax|whats ?app|hotline|ruf\w*"
+    r"|anruf\w*|erreichbar|my number|meine nummer|(?:telefon|handy)(?:nummer|nr))\b"
+    # People write about their phones, too.
+    r"|\b(?:(?:tele)?phone|mobile?|cell|handy|telefon|téléphone|teléfono)"
+    r"(?: ?:| number| no\b| nr\b|(?: is| ist)? $)",
     re.IGNORECASE,
 )
 _OTHER_CUE = re.compile(

@@ -91,6 +91,8 @@ def post_blocks(
 
 
 def text_blocks(url: str, thread: Thread, content: Content) -> list[Block]:
+    passages = {_letters(passage): passage for passage in content.passages}
+    passages.pop(_letters(thread.title or ""), None)  # a heading alone is no text
     return [
         Block(
             id=_digest(thread.id, "passage", letters),
@@ -106,7 +108,5 @@ def text_blocks(url: str, thread: Thread, content: Content) -> list[Block]:
             lang=block_language(passage, thread.lang),
             found_by="main text",
         )
-        for position, (letters, passage) in enumerate(
-            {_letters(passage): passage for passage in content.passages}.items(), 1
-        )
+        for position, (letters, passage) in enumerate(passages.items(), 1)
     ]

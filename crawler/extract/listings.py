@@ -15,6 +15,7 @@ from ugcmill.crawler.extract.addresses import (
 )
 from ugcmill.crawler.extract.anchors import Anchor
 from ugcmill.crawler.extract.document import Document
+from ugcmill.crawler.extract.found import Content
 from ugcmill.crawler.extract.paging import Paging, other_pages
 from ugcmill.crawler.extract.walls import THIN
 
@@ -65,17 +66,22 @@ def _one_each(targets: dict[str, str], role: Role, own_key: str) -> list[Link]:
 
 
 def read_listing(
-    document: Document, paging: Paging, anchors: Sequence[Anchor], passages: Sequence[str]
+    document: Document, paging: Paging, anchors: Sequence[Anchor], content: Content
 ) -> Listing | None:
-    """For a page without posts."""
+    """None for a thread or an article."""
     url, own_key = document.url, paging.address.key
-    if not may_be_listing(url):
+    if not may_be_listing(url) or paging.address.numbered:
+        return None
+    if content.posts and (is_article(url) or locates_post(url) or not _FORUM_URL.search(url)):
         return None
     candidates = _targets(document, [a for a in anchors if _FORUM_HREF.search(a.href)])
     threads = _one_each({u: t for u, t in candidates.items() if is_thread(u)}, Role.THREAD, own_key)
     sections = _one_each(
         {u: t for u, t in candidates.items() if is_section(u)}, Role.INDEX, own_key
     )
+    # An index's rows, each with a name and a date, may pass for posts. But each leads to a thread.
+    if len(content.posts) > len(threads):
+        return None
     if is_section(url) and threads:  # the menu names every section; the user chose this one
         sections = [link for link in sections if address(link.url).key.startswith(own_key + "/")]
     forum = bool(_FORUM_URL.search(url)) or any(address(link.url).numbered for link in threads)
@@ -84,7 +90,7 @@ def read_listing(
         stories = {u: t for u, t in headlines.items() if not _NOT_A_STORY.search(u)}
         threads, sections, forum = _one_each(stories, Role.THREAD, own_key), [], False
         # An article has headlines around it too, so it takes a front's URL or little else.
-        little_else = len(threads) >= 5 and sum(map(len, passages)) < THIN
+        little_else = len(threads) >= 5 and sum(map(len, content.passages)) < THIN
         if not (little_else or (threads and _FRONT.fullmatch(own_key))):
             return None
     further = (replace(link, role=Role.INDEX) for link in other_pages(document, paging, anchors))

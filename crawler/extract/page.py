@@ -115,6 +115,9 @@ def _of_html(page: Page, document: Document, rules: Rules, wishes: Wishes) -> Ex
     if verdict := walls.stand_in(front, content):
         return Extraction(trouble=verdict)
 
+    listing = read_listing(document, paging, anchors, content)
+    if listing and listing.of_forum:
+        content = replace(content, posts=[], passages=[])
     pages = chosen or (other_pages(document, paging, anchors) if following else [])
     partial = bool(pages) or (stated or 0) > len(content.posts)
     route = find_route(Shown(document, page.headers, partial))
@@ -132,11 +135,9 @@ def _of_html(page: Page, document: Document, rules: Rules, wishes: Wishes) -> Ex
         links.append(Link(interface, Role.INTERFACE, fallback=tuple(link.url for link in pages)))
     elif content.posts:
         links += pages
-    elif listing := read_listing(document, paging, anchors, content.passages):
+    elif listing:
         trouble = Verdict(Outcome.LISTING)
         links += listing.links if following and wishes.follow_ok else ()
-        if listing.of_forum:
-            content.passages.clear()
     if rules.follow is Follow.SITE and wishes.follow_ok:
         others = (link for link in site_links(document, anchors) if address(link.url).key != key)
         links = [*others, *links]  # for one URL, the later role counts

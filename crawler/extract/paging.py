@@ -11,6 +11,7 @@ from ugcmill.core.urls import clean_url, same_host
 from ugcmill.crawler.extract.addresses import (
     Address,
     address,
+    is_article,
     is_trap,
     key_of,
     locates_post,
@@ -40,14 +41,16 @@ def _own_url(document: Document) -> str:
         return canonical or url
     if not same_host(url, canonical) or (address(url).numbered and not locates_post(url)):
         return url
+    # Some sites call every page a copy of one, or drop the query that names the thread. So the
+    # canonical URL must name something itself, or lack only fields without a number.
     theirs = address(canonical)
-    if theirs.numbered:
+    path, _, query = address(url).key.partition("?")
+    if theirs.numbered or (is_article(canonical) and not path.startswith(f"{theirs.key}/")):
         return canonical
-    # Some sites call every page a copy of the front page, or drop the query that names it.
-    path = theirs.key.partition("/")[2]
-    own_path, _, own_query = address(url).key.partition("/")[2].partition("?")
-    vaguer = own_path.startswith(path) and (own_path != path or "." in path or "id=" in own_query)
-    return url if vaguer and "?" not in theirs.key else canonical
+    is_script = "." in path.rpartition("/")[2]  # or the front page
+    return (
+        canonical if theirs.key == path and not (is_script or re.search(r"\d|id=", query)) else url
+    )
 
 
 def read_paging(document: Document) -> Paging:

@@ -30,7 +30,7 @@ def posts(first, last):
 
 def page(shown, title="My new phone", links=(), head=""):
     def markup(post):
-        anchor = f' id="post-{post["id"]}"' if post["id"] else ""
+        anchor = f' id="post-{70_000 + post["id"] * 3}"' if post["id"] else ""
         date = f'<time datetime="{post["date"].isoformat()}">then</time>' if post["date"] else ""
         return (
             f'<div class="post"{anchor}><div class="post-head">'

@@ -1,0 +1,47 @@
+import re
+
+import pytest
+
+from ugcmill.core.errors import UgcmillError
+from ugcmill.core.settings import Settings, read_settings, save_settings
+
+TYPED = 'queries = "Kühlbox"  # mine\nfollow = "Site"\n[sites."https://www.Shop.example/"]\npost = ".r"\n'
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_settings_read_as_typed_and_keep_their_comments(tmp_path, encoding):
+    (tmp_path / "corpus.toml").write_text(TYPED, encoding, newline="\r\n")
+    save_settings(tmp_path, {"lang": "de"})
+    settings = read_settings(tmp_path)
+    assert (settings.queries, settings.follow, settings.lang) == (("Kühlbox",), "site", "de")
+    assert settings.site("de.shop.example").selectors.post == ".r"
+    assert settings.site("myshop.example").selectors is None
+    assert "# mine" in (tmp_path / "corpus.toml").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("dealy = 2", "dealy: no such setting; did you mean delay?"),
+        ("delay = -1", "delay: Input should be greater"),
+        ("lang = 'german'", "two-letter"),
+        ("queries = [battery]", "not valid TOML"),
+        ("[sites.a.example]\npost = 'p'", "put the site in quotes"),
+        ("[sites.'a.example']\ndelay = 2", "above the first [sites]"),
+        ("[sites.'a.example']\npost = 'div['", "not a CSS selector"),
+    ],
+)
+def test_a_mistake_names_the_setting(tmp_path, text, message):
+    (tmp_path / "corpus.toml").write_text(text)
+    with pytest.raises(UgcmillError, match=re.escape(message)):
+        read_settings(tmp_path)
+
+
+def test_the_examples_in_a_new_file_are_valid_and_show_the_defaults(tmp_path):
+    save_settings(tmp_path, {})
+    path = tmp_path / "corpus.toml"
+    path.write_text(re.sub(r"(?m)^# (?=\w+ = |\[)", "", path.read_text()))
+    examples = {"lang", "max_pages", "contact", "local_hosts", "sites"}
+    assert read_settings(tmp_path).model_dump(exclude=examples) == Settings().model_dump(
+        exclude=examples
+    )

@@ -1,0 +1,69 @@
+import asyncio
+from datetime import timedelta
+from email.utils import format_datetime
+
+import pytest
+from scrapy import Request
+
+from ugcmill.core.records import Page, now
+from ugcmill.crawler.politeness import Refused, addresses
+from ugcmill.crawler.politeness.pace import retry_after
+from ugcmill.crawler.politeness.permission import Permission, read_reservations, read_robots
+
+
+@pytest.mark.parametrize(
+    "host",
+    ["localhost", "localhost.", "intranet", "nas.local", "127.1", "0x7f.0.0.1", "0.0.0.0", "10.1.2.3",
+     "100.64.0.1", "169.254.1.1", "::1", "fe80::1", "::ffff:10.0.0.1", "64:ff9b::a00:1", "224.0.0.1"],
+)  # fmt: skip
+def test_local_hosts_are_known_by_their_spelling(host):
+    assert addresses.looks_local(host)
+
+
+@pytest.mark.parametrize(
+    "host", ["example.com", "93.184.216.34", "2606:4700::1", "123.example.org"]
+)
+def test_public_hosts_pass(host):
+    assert not addresses.looks_local(host)
+
+
+def test_a_name_is_resolved_and_checked_only_without_a_proxy(monkeypatch):
+    async def resolve(host):
+        return "127.0.0.1"
+
+    monkeypatch.setattr(addresses, "_resolve", resolve)
+    guard = addresses.AddressGuard([], set())
+    with pytest.raises(Refused) as refusal:
+        asyncio.run(guard.process_request(Request("http://sly.example/")))
+    assert refusal.value.verdict.detail == "sly.example is 127.0.0.1"
+    asyncio.run(guard.process_request(Request("http://sly.example/", meta={"proxy": "http://p"})))
+
+
+def test_retry_after_is_seconds_or_a_date():
+    assert retry_after(" 120 ") == 120
+    assert 500 < retry_after(format_datetime(now() + timedelta(minutes=10), usegmt=True)) <= 600
+    assert retry_after("Thu, 01 Jan 2015 00:00:00 GMT") == 0
+    assert retry_after("9" * 400) == 30 * 86400
+    assert retry_after("soon") is retry_after(None) is None
+
+
+@pytest.mark.parametrize(
+    ("robots", "train_ok"),
+    [
+        ("User-agent: *\nContent-Signal: search=yes, use=reference", True),
+        ("\ufeffUser-agent: *\r\nContent-signal: AI-Train = no\r\n", False),
+        ("User-agent: other\nContent-Signal: ai-train=no\nUser-agent: *\nAllow: /", True),
+        ("User-agent: *\nContent-Signal: ai-train=no\nUser-agent: ugcmill\nContent-Signal: ai-train=yes", True),
+        ("# Content-Signal: ai-train=no\nUser-agent: *\nAllow: /", True),
+    ],
+)  # fmt: skip
+def test_content_signals_of_our_group_count(robots, train_ok):
+    assert read_robots(Page("http://a.example/robots.txt", robots.encode())).train_ok is train_ok
+
+
+def test_reservations_match_like_robots_rules_and_bad_files_say_nothing():
+    rules = b'[{"location": "/*.html$", "tdm-reservation": 1}, 7, {"location": null}]'
+    permission = Permission(reservations=read_reservations(Page("", rules)))
+    assert permission.reserves_mining("http://a.example/x/y.html")
+    assert not permission.reserves_mining("http://a.example/y.html?z")
+    assert read_reservations(Page("", b"<html>")) == read_reservations(Page("", b"{}")) == ()

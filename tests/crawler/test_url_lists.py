@@ -1,0 +1,34 @@
+import pytest
+
+from ugcmill.core.errors import UgcmillError
+from ugcmill.crawler.url_lists import read_urls
+
+ONE, TWO = "https://a.example/read.php?2,736", "https://b.example/t/2"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{ONE}\n{TWO}",
+        f"My list\r\n\r\n  {ONE}#top  \r\n# later\r\nb.example/t/2\r\n\r\n",
+        f"URL\n{ONE}\n{TWO}\n",
+        f'"{ONE}";;\n"{TWO}";;\n;;\n',
+        f"{ONE}\tgood one\n{TWO} # maybe",
+        f"Name;URL\nA;{ONE}\nB;{TWO}\n",
+        f'{{"id": 1, "url": "{ONE}"}}\n{{"id": 2, "url": "{TWO}"}}\n',
+    ],
+)
+def test_a_list_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
+    (tmp_path / "list").write_bytes(text.encode(encoding))
+    assert read_urls(str(tmp_path / "list")) == [ONE, TWO]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("", "no URL"), (f"{ONE}\nftp://a.example/x", "line 2"), (f"{ONE} {TWO}", "line 1")],
+)
+def test_a_bad_list_names_the_line(tmp_path, text, message):
+    (tmp_path / "list").write_text(text)
+    with pytest.raises(UgcmillError, match=message):
+        read_urls(str(tmp_path / "list"))

@@ -1,0 +1,161 @@
+"""What storage makes of pages as they come, change and come again."""
+
+from datetime import timedelta
+
+import pytest
+import sqlalchemy as sa
+
+from tests.servers.forum import page, post, posts
+from ugcmill.core.links import Follow, Link, Role
+from ugcmill.core.records import Page, now
+from ugcmill.core.settings import save_settings
+from ugcmill.crawler.extract.page import Rules
+from ugcmill.crawler.reading import read_and_pack
+from ugcmill.storage import frontier, revisits, runs, schema
+from ugcmill.storage.corpus import open_corpus
+from ugcmill.storage.coverage import collapsed_sites, measure
+from ugcmill.storage.selection import Selection, select_blocks
+from ugcmill.storage.visits import Visit, store_visit
+
+URL = "http://a.example/topic/7"
+
+
+class Mill:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def run(self, pages, role=Role.LISTED, kind=runs.RunKind.HARVEST):
+        with open_corpus(self.folder, create=True) as corpus, corpus.database.write() as db:
+            run = runs.begin_run(db, kind)
+            for url, html in pages.items():
+                frontier.enqueue(db, [Link(url, role)], corpus.topic)
+                row = db.execute(sa.select(schema.urls).where(schema.urls.c.url == url)).one()
+                response = Page(url, (html or "").encode(), status=200 if html else 500)
+                read = read_and_pack(response, Rules(follow=Follow.THREADS), "ugc")
+                store_visit(db, run, Visit(frontier.entry_of(row), *read), corpus.topic)
+            if kind is runs.RunKind.REFRESH:
+                revisits.mark_gone(db, run)
+            return run
+
+    def ask(self, question, *args):
+        with open_corpus(self.folder) as corpus, corpus.database.write() as db:
+            return question(db, *args)
+
+    def blocks(self, **selection):
+        return self.ask(lambda db: list(select_blocks(db, Selection(**selection))))
+
+    def queued(self):
+        return self.ask(
+            lambda db: db.scalars(sa.select(schema.urls.c.url).filter_by(queued=True)).all()
+        )
+
+
+@pytest.fixture
+def mill(tmp_path):
+    return Mill(tmp_path)
+
+
+def anonymous(first, last):
+    """With neither an id nor a date, so that the text is the key."""
+    return [shown | {"id": None, "date": None} for shown in posts(first, last)]
+
+
+def test_an_edited_post_keeps_its_id_and_its_earlier_text_and_is_found_by_its_new_words(mill):
+    thread = anonymous(1, 4)
+    mill.run({URL: page(thread)})
+    before = mill.blocks()
+    thread[1]["text"] += " EDIT: fixed with a paperclip."
+    mill.run({URL: page([*thread, *anonymous(8, 8)])})
+    after = mill.blocks()
+    assert [block.id for block in after[:4]] == [block.id for block in before]
+    assert [bool(block.edited_at) for block in after] == [False, True, False, False, False]
+    assert mill.ask(lambda db: db.scalars(sa.select(schema.versions.c.text)).all()) == [
+        before[1].text
+    ]
+    assert [block.id for block in mill.blocks(expression="paperclip")] == [before[1].id]
+
+
+def test_a_post_keeps_its_id_when_the_site_begins_to_show_ids(mill):
+    mill.run({URL: page(anonymous(1, 4))})
+    before = [block.id for block in mill.blocks()]
+    mill.run({URL: page(posts(1, 4))})
+    assert [block.id for block in mill.blocks()] == before
+    assert all(block.date for block in mill.blocks())
+
+
+def test_the_same_short_words_again_are_a_new_post(mill):
+    first = [*posts(1, 2), post(3, "Thanks!", author="ann")]
+    mill.run({URL: page(first)})
+    mill.run({f"{URL}?page=2": page([*posts(4, 5), post(6, "Thanks!", author="ann")])})
+    assert [(block.position, block.duplicate_of) for block in mill.blocks()] == [
+        (n, None) for n in range(1, 7)
+    ]
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+def test_copies_point_to_the_earliest_in_whatever_order_they_come(mill, order):
+    text = f"{post(1)['text']} {post(2)['text']}"
+    pages = {
+        URL: page([post(1, text), post(2, "Thanks!"), post(3)]),
+        "http://b.example/topic/1": page(
+            [post(10, f"Look: {text}"), post(11, "Thanks!"), post(12)]
+        ),
+        "http://c.example/topic/1": page([post(20, text), *posts(21, 22)]),
+    }
+    mill.run(dict(order(pages.items())))
+    (original,) = (b for b in mill.blocks() if (b.site, b.position) == ("a.example", 1))
+    copies = {(b.site, b.position): b.duplicate_of for b in mill.blocks() if b.duplicate_of}
+    assert copies == {("b.example", 1): original.id, ("c.example", 1): original.id}
+    assert (mill.ask(measure).total.ugc, mill.ask(measure).total.copies) == (7, 2)
+
+
+def test_on_topic_comes_from_the_block_the_title_or_the_opening_and_follows_the_queries(mill):
+    said = "Both of my batteries died."
+    mill.run(
+        {
+            "http://own.example/topic/1": page([*posts(1, 2), post(3, said)]),
+            "http://title.example/topic/1": page(posts(4, 6), "Battery trouble"),
+            "http://opening.example/topic/1?page=2": page(posts(8, 10)),
+            "http://opening.example/topic/1": page([post(7, said), *posts(11, 12)]),
+            "http://late.example/topic/1?page=3": page([post(13, said), *posts(14, 15)]),
+        }
+    )
+    assert all(block.on_topic for block in mill.blocks())
+    save_settings(mill.folder, {"queries": ["battery"]})
+    sites = sorted(block.site.partition(".")[0] for block in mill.blocks(on_topic=True))
+    assert sites == ["late", *6 * ["opening"], "own", *3 * ["title"]]
+
+
+def test_paging_stops_where_a_page_adds_no_post(mill):
+    def endless(number):
+        return page(posts(1, 3), links=[(number + 1, f"{URL}?page={number + 1}")])
+
+    mill.run({f"{URL}?page={number}": endless(number) for number in (2, 5)}, Role.PAGE)
+    assert mill.queued() == [f"{URL}?page=3"]
+
+
+def test_a_refresh_marks_a_post_as_gone_only_if_the_thread_was_read_in_full(mill):
+    second = f"{URL}?page=2"
+    mill.run({URL: page(posts(1, 4)), second: page(posts(5, 7))})
+    mill.run({URL: page(posts(2, 4)), second: None}, kind=runs.RunKind.REFRESH)
+    assert not any(block.gone_at for block in mill.blocks())
+    mill.run({URL: page(posts(2, 5)), second: page(posts(6, 7))}, kind=runs.RunKind.REFRESH)
+    assert [block.text for block in mill.blocks() if block.gone_at] == [post(1)["text"]]
+
+
+def test_a_quiet_thread_is_visited_less_often():
+    today = now()
+    waits = [revisits.next_visit(today - timedelta(days), today) - today for days in (1, 20, 900)]
+    assert waits == [timedelta(0), timedelta(10), timedelta(60)]
+
+
+def test_a_short_thread_and_a_collapsed_site_are_reported(mill):
+    count = '<script type="application/ld+json">{"commentCount": 9}</script>'
+    pages = {
+        f"{URL}{n}": page(posts(3 * n + 1, 3 * n + 3), head=count * (n == 0)) for n in range(3)
+    }
+    assert mill.ask(collapsed_sites, mill.run(pages)) == {}
+    assert [(t.url, t.stated, t.stored) for t in mill.ask(measure).short_threads] == [
+        (f"{URL}0", 9, 3)
+    ]
+    assert mill.ask(collapsed_sites, mill.run(dict.fromkeys(pages))) == {"a.example": (3, 3)}
