@@ -1,35 +1,32 @@
 """A text that knows where it was posted."""
 
+from dataclasses import dataclass
 from typing import Self
 
 
+@dataclass(frozen=True, slots=True)
+class Context:
+    story: str = ""  # the article or opening post
+    categories: tuple[str, ...] = ()
+    # The rest is known for training rows only.
+    insults: bool = False  # anyone, even a third party
+    causes: tuple[str, ...] = ()
+    stars: float | None = None
+
+
+NO_CONTEXT = Context()
+
+
 class Comment(str):
-    """Being a string, it passes through every estimator, fold and scorer; a few read the rest.
+    """Being a string, it passes through every estimator, fold and scorer; a few read the rest."""
 
-    `story` is the article or opening post. `causes` and `stars` are for training only.
-    """
+    context: Context
 
-    story: str
-    category: str
-    target: str  # of an insult: "participant", "third_party" or ""
-    causes: frozenset[str]
-    stars: float | None
-
-    def __new__(
-        cls,
-        text: str,
-        story: str = "",
-        category: str = "",
-        target: str = "",
-        causes: frozenset[str] = frozenset(),
-        stars: float | None = None,
-    ) -> Self:
+    def __new__(cls, text: str, context: Context = NO_CONTEXT) -> Self:
         comment = super().__new__(cls, text)
-        comment.story, comment.category, comment.target = story, category, target
-        comment.causes, comment.stars = causes, stars
+        comment.context = context
         return comment
 
 
-def context(text: str) -> Comment:
-    """The text with its context, which is empty for a plain string."""
-    return text if isinstance(text, Comment) else Comment(text)
+def context_of(text: str) -> Context:
+    return text.context if isinstance(text, Comment) else NO_CONTEXT

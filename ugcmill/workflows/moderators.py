@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ugcmill.annotate.moderation.context import Comment
+from ugcmill.annotate.moderation.context import Comment, Context
 from ugcmill.classify.model import Model, probability
 from ugcmill.classify.modelfile import load_model
 from ugcmill.core.language import block_language
@@ -83,4 +83,4 @@ def load_moderator(name_or_path: str) -> Moderator:
 
 
 def _comment(post: Post) -> Comment:
-    return Comment(post.text, story=post.article or post.parent_text or "")
+    return Comment(post.text, Context(story=post.article or post.parent_text or ""))

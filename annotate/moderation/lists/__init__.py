@@ -1,0 +1,1 @@
+"""Word lists. lexicon.py describes their format."""
