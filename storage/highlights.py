@@ -30,7 +30,7 @@ def _fold(text: str) -> str:
 
 def _pattern(phrase: Phrase) -> str:
     words = _WORD.findall(folded := _fold(phrase.text))
-    if not words or re.search(r"\w[*$@!]+\w", folded):  # such as a disguised swear word
+    if not words or re.search(r"\w[*$@]|\w!+\w|^\$\D", folded):  # such as a disguised swear word
         return re.escape(folded)
     body = r"[\W_]*".join(re.sub("ss|ß", "(?:ss|ß)", re.escape(word)) for word in words)
     start = "" if UNSPACED.match(words[0]) else f"(?<!{_LETTER})"

@@ -164,6 +164,12 @@ def save_annotators(connection: Connection, models: Sequence[Annotator]) -> None
     _save(connection, annotators, [asdict(model) for model in models])
 
 
+def drop_annotator(connection: Connection, name: str) -> None:
+    """With its predictions. The decisions on them are a person's work, and stay."""
+    connection.execute(predictions.delete().where(predictions.c.model == name))
+    connection.execute(annotators.delete().where(annotators.c.name == name))
+
+
 def save_predictions(connection: Connection, new: Sequence[Prediction]) -> None:
     rows = [{name: getattr(one, name) for name in Prediction.__slots__} for one in new]
     _save(connection, predictions, rows)

@@ -37,7 +37,7 @@ _IN_TRAY = {
     Tray.OPEN: IS_FLAGGED & _UNDECIDED,
     Tray.UPHELD: IS_UPHELD,
     Tray.DISMISSED: reviews.c.decision == DISMISSED,
-    Tray.UNFLAGGED: ~predictions.c.flagged & _UNDECIDED & predictions.c.score.is_not(None),
+    Tray.UNFLAGGED: predictions.c.score.is_not(None),
 }
 _FLAGGING = REVIEWED.join(
     annotators, (annotators.c.name == predictions.c.model) & annotators.c.threshold.is_not(None)
@@ -60,6 +60,10 @@ class Flag:
 
 def _in_tray(selection: Selection, tray: Tray) -> list[sa.ColumnElement[bool]]:
     others = replace(selection, flags=()).conditions()
+    if tray is Tray.UNFLAGGED:  # what is in another tray is not in this one
+        met = sa.select(predictions.c.block_number).select_from(REVIEWED).correlate(None)
+        met = met.where(selection.by_its_models(), predictions.c.flagged | ~_UNDECIDED)
+        others.append(blocks.c.number.not_in(met))
     return [*others, selection.by_its_models(), _IN_TRAY[tray]]
 
 

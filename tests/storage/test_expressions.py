@@ -96,6 +96,11 @@ def test_what_is_found_is_highlighted(find, expression, marked):
     assert [piece.text for piece in pieces if piece.marked] == marked
 
 
+def test_a_disguised_word_is_highlighted_as_it_is_written():
+    pieces = highlight("What a f*cking a$$, a s h i t", map(Phrase, ["f*cking", "a$$", "s h i t"]))
+    assert [piece.text for piece in pieces if piece.marked] == ["f*cking", "a$$", "s h i t"]
+
+
 def test_the_best_match_comes_first(find):
     assert find("battery life") == [TEXTS[-1], TEXTS[-2]]
 

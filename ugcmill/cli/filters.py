@@ -69,12 +69,8 @@ def _filters(
     editorial: Annotated[bool, typer.Option("--all", help="Add editorial blocks.")] = False,
 ) -> Filters:
     from ugcmill.storage.selection import Selection
-    from ugcmill.workflows.filters import date_span, language_code, rating_span, valence_span
+    from ugcmill.workflows.filters import date_span, language_option, rating_span, valence_span
 
-    languages = {typed: language_code(typed) or "" for typed in _each(lang)}
-    for typed, code in languages.items():
-        if not code:
-            raise UsageError(f"--lang {typed}: give a two-letter code, such as en or de.")
     kinds = tuple(map(str.lower, _each(kind)))
     if unknown := set(kinds) - set(Kind):
         raise UsageError(f"--kind {min(unknown)}: choose from {', '.join(Kind)}.")
@@ -83,7 +79,7 @@ def _filters(
         on_topic=on_topic,
         expression=expression,
         sites=_each(site),
-        languages=tuple(languages.values()),
+        languages=tuple(map(language_option, _each(lang))),
         kinds=kinds,
         threads=_each(thread),
         authors=tuple(author or ()),  # a name may hold a comma

@@ -70,15 +70,19 @@ def import_(
 
     Example: ugcmill import dump.csv --site myforum --text-column body --column author=poster
     """
-    from ugcmill.workflows.filters import language_code
+    from ugcmill.workflows.filters import language_option
     from ugcmill.workflows.importing import Layout, import_table
 
-    code = language_code(lang) if lang else None
-    if lang and not code:
-        raise UsageError(f"--lang {lang}: give a two-letter code, such as en or de.")
     columns = {"text": text_column} | dict(map(_named_column, column or ()))
     day_first = None if date_order is None else date_order is DateOrder.DMY
-    layout = Layout(columns, site, code, day_first, best_rating, markup)
+    layout = Layout(
+        columns,
+        site and site.strip(),
+        lang and language_option(lang),
+        day_first,
+        best_rating,
+        markup,
+    )
     with counter("Importing") as report:
         result = import_table(corpus, table, layout, report)
     if as_json:

@@ -11,6 +11,7 @@ from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, s
 from ugcmill.cli.counter import counter
 from ugcmill.cli.filters import Filters, IdentifyOption, with_filters
 from ugcmill.cli.summaries import corpus_flag, some, table
+from ugcmill.core.errors import UsageError
 
 if TYPE_CHECKING:
     from ugcmill.workflows.annotating import Tally
@@ -51,6 +52,9 @@ def annotate(
             show_default="all shipped moderation models",
         ),
     ] = None,
+    drop: Annotated[
+        bool, typer.Option("--drop", help="Take the named models' scores and flags out instead.")
+    ] = False,
     as_json: JsonOption = False,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
@@ -58,8 +62,15 @@ def annotate(
 
     Nothing is deleted. Flags show in search, export, flags and the review queue of serve.
     """
-    from ugcmill.workflows.annotating import annotate
+    from ugcmill.storage.selection import Selection
+    from ugcmill.workflows.annotating import annotate, drop_models
 
+    if drop:
+        if not models or filters != Filters(Selection(), None):
+            raise UsageError("--drop takes the names of models, and no filters.")
+        drop_models(corpus, models)
+        say(f"Dropped the scores and flags of {', '.join(models)}. Your decisions stay.")
+        return
     with counter("Annotating") as report:
         result = annotate(corpus, models or (), filters.selection, filters.since, report)
     tallies = result.tallies

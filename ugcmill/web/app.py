@@ -9,8 +9,9 @@ from ugcmill.storage.corpus import Corpus
 from ugcmill.web import gold, rating, review
 from ugcmill.web.guards import Access, guard
 from ugcmill.workflows.gold_labels import NotFoundError
+from ugcmill.workflows.review import flagging_models
 
-# The owner's navigation. An area is a blueprint with an `index` view; the first is the home page.
+# The owner's navigation. An area is a blueprint with an `index` view.
 AREAS = {"Gold sets": gold.pages, "Review": review.pages}
 MAX_REQUEST = 1_000_000  # bytes
 _MISTAKES = ((NotFoundError, 404), (UsageError, 400))
@@ -37,7 +38,7 @@ def create_app(corpus: Corpus, access: Access) -> Flask:
 
     @app.get("/")
     def home() -> ResponseReturnValue:
-        return redirect(url_for(f"{next(iter(AREAS.values())).name}.index"))
+        return redirect(url_for("review.index" if flagging_models(corpus) else "gold.index"))
 
     app.register_error_handler(HTTPException, _explain)
     app.register_error_handler(UgcmillError, _explain)

@@ -13,9 +13,16 @@ from ugcmill.annotate.gold.sampling import text_digest
 from ugcmill.core.errors import UsageError
 from ugcmill.storage.context import InContext, in_context, judged_before, selected_numbers
 from ugcmill.storage.corpus import open_corpus
-from ugcmill.storage.predictions import Annotator, Prediction, save_annotators, save_predictions
+from ugcmill.storage.predictions import (
+    Annotator,
+    Prediction,
+    all_annotators,
+    drop_annotator,
+    save_annotators,
+    save_predictions,
+)
 from ugcmill.storage.selection import ANY_FLAG, Selection
-from ugcmill.workflows.filters import resolve
+from ugcmill.workflows.filters import among, resolve
 from ugcmill.workflows.moderators import SHIPPED_MODERATORS, Moderator, Post, load_moderator
 
 BATCH = 1000  # posts, which commit together
@@ -116,3 +123,11 @@ def annotate(
                     save_predictions(connection, new)
             report(start + len(batch), len(numbers))
     return Annotated(len(numbers), tallies)
+
+
+def drop_models(folder: Path, names: Sequence[str]) -> None:
+    """Take these models' scores and flags out of the corpus."""
+    with open_corpus(folder) as corpus, corpus.database.write() as connection:
+        known = [model.name for model in all_annotators(connection)]
+        for name in names:
+            drop_annotator(connection, among("--drop", name, known))

@@ -70,13 +70,19 @@ def language_code(typed: str) -> str | None:
     return found[1] if found else None
 
 
+def language_option(typed: str) -> str:
+    if not (code := language_code(typed)):
+        raise UsageError(f"--lang {typed}: give a two-letter code, such as en or de.")
+    return code
+
+
 def site_name(typed: str) -> str:
     """The registered domain of an address, or else the name itself."""
     url = fetchable(typed if "://" in typed else f"http://{typed}") if "." in typed else None
     return site_of(host_of(url)) if url else typed.strip().lower()
 
 
-def _among(option: str, name: str, known: Sequence[str]) -> str:
+def among(option: str, name: str, known: Sequence[str]) -> str:
     if name not in known:
         near = difflib.get_close_matches(name, known, 8, cutoff=0)
         raise UsageError(f"{option} {name}: this corpus has only {', '.join(near) or 'none'}.")
@@ -93,7 +99,7 @@ def resolve(corpus: Corpus, selection: Selection, since: str | None = None) -> S
         if selection.sites:
             known = all_sites(connection)
             named = (site if site in known else site_name(site) for site in selection.sites)
-            selection = replace(selection, sites=tuple(_among("--site", s, known) for s in named))
+            selection = replace(selection, sites=tuple(among("--site", s, known) for s in named))
         if selection.authors:
             mask, typed = corpus.mask(), selection.authors
             real = (n for n, site in all_authors(connection) if mask.author(n, site) in typed)
@@ -104,5 +110,5 @@ def resolve(corpus: Corpus, selection: Selection, since: str | None = None) -> S
             if not (models := flag_names(connection)):
                 raise UgcmillError("No model has looked for flags yet. Run: ugcmill annotate")
             for flag in selection.flags:
-                _among("--flag", flag, [*models, ANY_FLAG])
+                among("--flag", flag, [*models, ANY_FLAG])
     return selection

@@ -62,6 +62,8 @@ def test_one_set_of_filters_serves_three_commands(forum, run, options, expected)
         ("export --date 2027..2026", "earlier first"),
         ("export --rating 7", "from 1 to 5"),
         ("export --valence nan", "negative, neutral"),
+        ("annotate spam --drop --lang en", "no filters"),
+        ("annotate spams --drop", "has only spam"),
         ("annotate --kind rant", "post, comment"),
         ("annotate --lang german", "two-letter"),
         ("import posts.csv --column author", "FIELD=NAME"),
@@ -89,6 +91,12 @@ def test_from_a_table_to_its_flags(tmp_path, models, run):
     assert "100.0%" in run("flags", "--by", "author").stdout
     worst = run("flags", "--by", "author", "--json", "--identify").rows[0]
     assert (worst["name"], worst["flagged"], worst["share"]) == ("Bob", 2, 1)
+
+
+def test_a_model_can_be_taken_out_again(forum, run):
+    run("annotate", "spam", "--drop")
+    assert numbers(run("export", "--flag", "any")) == [2, 4]
+    assert [row["name"] for row in run("flags", "--json").rows] == ["insult"]
 
 
 def test_search_orders_counts_and_limits(forum, run):

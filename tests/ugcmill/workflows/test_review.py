@@ -78,6 +78,8 @@ def test_near_misses_are_the_unflagged_by_score(corpus):
     scores = [flag.score for case in cases for flag in case.flags]
     assert {case.block.text for case in cases} == {text(1), text(2), text(3), text(7)}
     assert scores == sorted(scores, reverse=True)
+    rule(corpus, 3, insult=False)
+    assert set(texts(corpus, Tray.UNFLAGGED)) == {text(1), text(7)}
 
 
 def test_undo_leaves_no_trace_and_so_does_deleting_the_set(corpus):
