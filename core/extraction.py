@@ -6,6 +6,8 @@ from ugcmill.core.links import Link
 from ugcmill.core.outcomes import Outcome, Verdict
 from ugcmill.core.records import Block, Label
 
+UNKNOWN_PAGE = -1  # the number of a page that was opened by a link to one of its posts
+
 
 @dataclass(frozen=True, slots=True)
 class Thread:

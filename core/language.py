@@ -35,6 +35,7 @@ def page_language(text: str, declared: str | None = None) -> str | None:
     if sum(map(str.isalpha, sample)) < MIN_PAGE_LETTERS:
         return declared
     detector = _page_identifier().create()
+    detector.n_trial = 1  # of 7; more trials changed 3 answers in 545, at four times the cost
     detector.append(sample)
     try:
         code: str = detector.detect()

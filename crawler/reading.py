@@ -1,5 +1,6 @@
 """What a worker process does with a response: extract, label, pack."""
 
+import gc
 from dataclasses import replace
 from functools import cache
 
@@ -39,3 +40,6 @@ def warm_up(model: str) -> None:
     """Load models while the first pages are still on their way."""
     text = "<p>This sentence is long enough for both language identifiers to be asked about it.</p>"
     read_page(Page("http://example.com/", (text * 5).encode()), Rules(), model)
+    # The models last as long as the process, and pages leave few cycles to collect.
+    gc.freeze()
+    gc.set_threshold(50_000)

@@ -7,7 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ugcmill.core.extraction import Thread
+from ugcmill.core.extraction import UNKNOWN_PAGE, Thread
 from ugcmill.core.records import BY_INTERFACE, Block, Kind, Label
 from ugcmill.core.topic import Topic
 from ugcmill.storage.copies import bands_of, mark_copies
@@ -133,6 +133,8 @@ def _updated(row: Row, values: dict[str, Any], sighting: Sighting) -> dict[str, 
         kept += ["gone_at"]
     if row.url_id != sighting.url_id:  # pages differ in what they show
         kept += [name for name in _DETAILS if values[name] is None]
+    if values["page_number"] == UNKNOWN_PAGE:
+        kept += ["page_number", "page_position"]
     if values["relative_date"] and row.date and row.last_seen < sighting.seen_at:
         kept += ["date", "relative_date"]  # "a year ago" is vaguer than it was at first
     if row.found_by == BY_INTERFACE != values["found_by"]:

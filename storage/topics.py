@@ -19,7 +19,7 @@ ON_TOPIC = sa.or_(
 
 def opens_thread(kind: str, page_number: int, page_position: int) -> bool:
     """A first post or an article's first passage sets the subject; a first review does not."""
-    return kind in (Kind.POST, Kind.TEXT) and page_number <= 1 and page_position == 1
+    return kind in (Kind.POST, Kind.TEXT) and page_number in (0, 1) and page_position == 1
 
 
 def keep_in_step(database: Database, topic: Topic) -> None:

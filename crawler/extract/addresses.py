@@ -32,9 +32,10 @@ _PAGE_STEP = re.compile(
 )
 _POST_LOCATOR = re.compile(
     r"(?:viewtopic|showthread|showpost)\.php\?(?:.*&)?p(?:id)?=\d|/post-?\d+|[.;]msg=?\d+"
-    r"|[?&](?:post_?id|comment)=\d|/m-p/\d|/t/[^/]+/\d+/\d+|/d/\d[^/]*/\d+$",
+    r"|[?&](?:post|comment)(?:_?id)?=\d|/m-p/\d|/t/[^/]+/\d+/\d+|/d/\d[^/]*/\d+$",
     re.IGNORECASE,
 )
+_POST_FIELD = re.compile(r"[?&](?:post(?:_?id)?|comment(?:_?id)?|pid)=\d+(?=&|$)", re.IGNORECASE)
 _TRAP = re.compile(
     r"/(?:posting|newreply|newthread|ucp|mcp|printthread|memberlist|member|profile|search|calendar"
     r"|sendmessage|private|report|attachment|misc|login|register|wp-login|xmlrpc|file)\.php"
@@ -94,6 +95,9 @@ def address(url: str) -> Address:
         if found and (found[0][0] != "." or "topic=" in place):
             page_number = page_number or int(found[found.lastindex or 0])
             place = without(place, *found.span())
+    path = "http://" + place.partition("?")[0]
+    if (post := _POST_FIELD.search(place)) and (_THREAD_LIKE.search(path) or is_article(path)):
+        place = without(place, *post.span())  # the path names the thread
     for slash in re.finditer("/", place):
         if thread := _NUMBERED_THREADS.match(place, slash.end()):
             return Address(

@@ -12,6 +12,8 @@ from ugcmill.core.records import Page
 
 # Without huge_tree, libxml2 silently drops whatever is nested more than 256 deep.
 _PARSER = HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+# lxml.html would otherwise call Python to choose a class for each element.
+_PARSER.set_element_class_lookup(etree.ElementDefaultClassLookup(element=HtmlElement))
 _BASE = etree.XPath("string(head/base/@href)")
 _CANONICAL = etree.XPath("string((head|body)/link[@rel='canonical']/@href)")
 
@@ -25,6 +27,7 @@ class Document:
     fetched_at: datetime
     declared_lang: str | None  # as the page gives it, in lower case: "en-gb"
     canonical: str | None = None
+    too_deep: bool = False  # the parser gave up, so the rest of the page is missing
 
     def link(self, href: str | None) -> str | None:
         """The absolute http(s) URL that an href means, if any."""
@@ -52,9 +55,12 @@ def parse_html(html: str) -> HtmlElement:
 def parse(page: Page) -> Document:
     html = decode(page)
     tree = parse_html(html)
+    too_deep = any("depth" in error.message for error in _PARSER.error_log.filter_from_fatals())
     canonical = _absolute(page.url, _CANONICAL(tree))
     # A saved file knows where it came from only by its canonical link.
     origin = canonical if canonical and page.url.startswith("file:") else page.url
     base_url = _absolute(origin, _BASE(tree)) or origin
     lang = (tree.get("lang") or tree.get("xml:lang") or "").strip().lower().replace("_", "-")
-    return Document(tree, html, page.url, base_url, page.fetched_at, lang or None, canonical)
+    return Document(
+        tree, html, page.url, base_url, page.fetched_at, lang or None, canonical, too_deep
+    )

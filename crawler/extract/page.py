@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from ugcmill.core.extraction import Extraction, Thread
+from ugcmill.core.extraction import UNKNOWN_PAGE, Extraction, Thread
 from ugcmill.core.language import page_language
 from ugcmill.core.links import Follow, Link, Role
 from ugcmill.core.outcomes import Outcome, Verdict
@@ -10,7 +10,7 @@ from ugcmill.core.records import Page
 from ugcmill.core.selectors import Selectors
 from ugcmill.core.urls import clean_url, same_host
 from ugcmill.crawler.extract import walls
-from ugcmill.crawler.extract.addresses import address
+from ugcmill.crawler.extract.addresses import address, locates_post
 from ugcmill.crawler.extract.anchors import read_anchors
 from ugcmill.crawler.extract.content import read_content
 from ugcmill.crawler.extract.counts import stated_posts
@@ -69,6 +69,8 @@ def extract(page: Page, rules: Rules = Rules()) -> Extraction:
 
     is_json = "json" in content_type or page.body.startswith((b'{"', b'[{"'))
     document = None if is_json else parse(page)
+    if document and document.too_deep:
+        return _only(Outcome.TOO_LARGE, "nested over 2,048 deep")
     wishes = read_wishes(page, document.tree if document else None, rules.site_reserves_mining)
     if wishes.mining_reserved and rules.obey_reservation:
         return _only(Outcome.OPTED_OUT, "TDM reservation")
@@ -126,6 +128,8 @@ def _of_html(page: Page, document: Document, rules: Rules, wishes: Wishes) -> Ex
     id_ = thread_id(key)
     if rules.thread and rules.selectors and rules.selectors.next_page:
         id_, page_number = rules.thread.id, page_number or rules.thread.page_number
+    if pages and not page_number and locates_post(paging.url):
+        page_number = UNKNOWN_PAGE
     thread = Thread(id_, url, content.title, content.lang, stated, page_number)
 
     links: list[Link] = []

@@ -158,7 +158,17 @@ def test_hacker_news_is_read_as_a_tree_with_the_ids_of_its_html():
 
 
 KEYS = st.sampled_from(
-    ["id", "post_stream", "posts", "stream", "children", "content", "rendered", "link", "post_number"]
+    [
+        "id",
+        "post_stream",
+        "posts",
+        "stream",
+        "children",
+        "content",
+        "rendered",
+        "link",
+        "post_number",
+    ]
 )
 JSON = st.recursive(
     st.none() | st.integers() | st.text(max_size=5),
