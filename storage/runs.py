@@ -16,6 +16,7 @@ from ugcmill.storage.schema import runs, searches
 class RunKind(StrEnum):
     HARVEST = "harvest"
     REFRESH = "refresh"
+    IMPORT = "import"
     REPROCESS = "reprocess"
 
 
@@ -64,9 +65,9 @@ def moment_of(connection: Connection, since: str) -> datetime:
     """What `--since` means: last-run, a run's number, or a date in the user's time zone."""
     wanted = since.strip().lower()
     if wanted.replace("_", "-").replace(" ", "-") == "last-run":
-        if last := last_crawl(connection):
-            return last.started_at
-        raise UgcmillError("--since last-run: this corpus has had no harvest yet.")
+        if added := [run for run in all_runs(connection) if run.kind is not RunKind.REPROCESS]:
+            return added[-1].started_at
+        raise UgcmillError("--since last-run: this corpus has had no harvest or import yet.")
     if wanted.isdecimal() and len(wanted) < len("20270102"):
         known = all_runs(connection)
         if run := next((run for run in known if run.id == int(wanted)), None):

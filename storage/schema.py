@@ -129,7 +129,6 @@ thread_queries = Table(
     Column("query", Text, primary_key=True),
 )
 
-_COPIES = sa.text("duplicate_of IS NOT NULL")
 blocks = Table(
     "blocks",
     metadata,
@@ -169,7 +168,7 @@ blocks = Table(
     Column("own_text", Text, nullable=False),
     Column("text", Text, nullable=False),
     Index("blocks_thread", "thread_id", "key"),
-    Index("blocks_copies", "duplicate_of", sqlite_where=_COPIES, postgresql_where=_COPIES),
+    Index("blocks_copies", "duplicate_of", sqlite_where=sa.text("duplicate_of IS NOT NULL")),
 )
 
 # What edited posts said before.

@@ -99,7 +99,7 @@ def harvest(
 def run_harvest(order: "Order") -> "Harvest":
     from ugcmill.workflows.harvest import harvest
 
-    with progress_bar("Harvesting") as show:
+    with progress_bar("Harvesting", "pages") as show:
         result = harvest(
             order, say, lambda t: show(t.visited, t.expected, some(t.ugc, "UGC block"))
         )
@@ -121,8 +121,8 @@ def reprocess(workers: WorkersOption = None, corpus: CorpusOption = DEFAULT_CORP
     """Extract and label the stored pages again, offline. Ids and votes stay."""
     from ugcmill.workflows.reprocess import reprocess
 
-    with progress_bar("Reprocessing") as show:
-        done = reprocess(corpus, workers, lambda tally: show(tally.pages, tally.total, ""))
+    with progress_bar("Reprocessing", "pages") as show:
+        done = reprocess(corpus, workers, lambda tally: show(tally.pages, tally.total))
     say(
         f"Read {some(done.pages, 'page')} again: {some(done.kept, 'block')} kept, "
         f"{done.new:,} new, {done.retired:,} no longer found."

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show_json
-from ugcmill.cli.counter import counter
+from ugcmill.cli.progress import progress_bar
 from ugcmill.cli.summaries import corpus_flag, some
 from ugcmill.core.errors import UsageError
 
@@ -83,7 +83,7 @@ def import_(
         best_rating,
         markup,
     )
-    with counter("Importing") as report:
+    with progress_bar("Importing", "posts") as report:
         result = import_table(corpus, table, layout, report)
     if as_json:
         show_json(asdict(result))

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show, show_json
-from ugcmill.cli.counter import counter
 from ugcmill.cli.filters import Filters, IdentifyOption, with_filters
+from ugcmill.cli.progress import progress_bar
 from ugcmill.cli.summaries import corpus_flag, some, table
 from ugcmill.core.errors import UsageError
 
@@ -71,7 +71,7 @@ def annotate(
         drop_models(corpus, models)
         say(f"Dropped the scores and flags of {', '.join(models)}. Your decisions stay.")
         return
-    with counter("Annotating") as report:
+    with progress_bar("Annotating", "posts") as report:
         result = annotate(corpus, models or (), filters.selection, filters.since, report)
     tallies = result.tallies
     if as_json:

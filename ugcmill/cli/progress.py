@@ -6,10 +6,10 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def progress_bar(verb: str) -> Iterator[Callable[[int, int | None, str], None]]:
-    """Gives a function of the pages done, the pages in all, and a note."""
+def progress_bar(verb: str, unit: str) -> Iterator[Callable[..., None]]:
+    """Gives a function of the number done, the number in all, and perhaps a note."""
     if not sys.stderr.isatty():
-        yield lambda done, total, note: None
+        yield lambda *_: None
         return
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
@@ -18,14 +18,14 @@ def progress_bar(verb: str) -> Iterator[Callable[[int, int | None, str], None]]:
         verb,
         BarColumn(),
         MofNCompleteColumn(),
-        "pages",
+        unit,
         TimeElapsedColumn(),
         "{task.description}",
     )
     bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
     task = bar.add_task("", total=None)
 
-    def update(done: int, total: int | None, note: str) -> None:
+    def update(done: int, total: int | None, note: str = "") -> None:
         bar.start()  # not before there is progress, so that earlier messages stand alone
         bar.update(task, completed=done, total=total, description=note)
 

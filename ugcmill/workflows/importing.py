@@ -147,7 +147,7 @@ def import_table(
         corpus.alone(),
         corpus.database.write() as connection,
     ):
-        run = begin_run(connection, RunKind.HARVEST)
+        run = begin_run(connection, RunKind.IMPORT)
         for id_, entries in threads.items():
             thread = _thread(id_, _in_order(entries), table.lang, path)
             merged = store_imported(connection, run, thread, corpus.topic)

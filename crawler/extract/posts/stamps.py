@@ -26,6 +26,7 @@ _NO_LABEL = re.compile(r"\W*(?:edit|join|regist\w+ (?:user|member|benutzer))\W*"
 _ATTRIBUTE = re.compile(r"content|aria-label|.*(?:date|time|stamp|title|tooltip|created).*")
 # What passes for a date only where a class says that it is one: "5m", "yesterday".
 _ODD_DATE = re.compile(r"(?=.*\d:?\d\d).{4,40}|\d\d? ?\w{1,7}|\w{3,11}|[Jj]ust now")
+_CLOCK_ALONE = re.compile(r"\d\d?:\d\d(?::\d\d)?(?: ?(?:[ap]\.?m\.?|uhr|h))?", re.I)
 
 
 def find_date(record: Record) -> None:
@@ -46,8 +47,11 @@ def written_date(node: Node) -> str | None:
             if is_absolute(value) and (": " not in value or not node.size):
                 return value
     label = node.label or squeeze(" ".join(_dated_texts(node)))[: 2 * MAX_LENGTH]
+    # The day and the time of day may each be an element of its own.
     if node.parent and not has_clock(label) and node.parent.size < node.size + 16:
-        return node.parent.label or label  # the time of day may be an element of its own
+        return node.parent.label or label
+    if node.parent and node.parent.roles & names.STAMP and _CLOCK_ALONE.fullmatch(label):
+        return node.parent.label or label
     return label or None
 
 

@@ -456,3 +456,13 @@ def test_the_users_selectors_amend_a_platforms():
     content = fixture("discourse", selectors=Selectors(staff="aside"))
     assert column(content, "staff") == [False, True]
     assert column(content, "source_id") == ["21", "23"]
+
+
+def test_a_time_of_day_in_its_own_element_takes_the_day_beside_it():
+    html = "".join(
+        f'<div class="post"><div><b class="author">user{n}</b> #{n} erstellt: 2{n}. Apr 2020, '
+        f'<span class="time">19:40</span></div><div class="post-text">Bei mir klappt Nummer {n} '
+        "leider gar nicht, hat jemand eine Idee?</div></div>"
+        for n in (1, 2, 3)
+    )
+    assert [p.date for p in read(html, FORUM).posts] == [f"2020-04-2{n}T19:40" for n in (1, 2, 3)]
