@@ -14,6 +14,7 @@ class Outcome(StrEnum):
     TERMS = "terms"
     OPTED_OUT = "opted_out"
     PRIVATE_ADDRESS = "private_address"
+    FORGOTTEN = "forgotten"
     WALL = "wall"
     SOFT_404 = "soft_404"
     NOT_HTML = "not_html"
@@ -34,6 +35,7 @@ MEANINGS = {
     Outcome.TERMS: "the site's terms bar scraping (barred_sites in corpus.toml)",
     Outcome.OPTED_OUT: "the site reserves text and data mining",
     Outcome.PRIVATE_ADDRESS: "a local address that you did not name",
+    Outcome.FORGOTTEN: "removed with `ugcmill forget`",
     Outcome.WALL: "behind a challenge, login or consent page",
     Outcome.SOFT_404: "answered, but the page is gone",
     Outcome.NOT_HTML: "not a web page",
@@ -52,3 +54,4 @@ READ = frozenset({Outcome.STORED, Outcome.NO_UGC, Outcome.LISTING, Outcome.NEEDS
 class Verdict:
     outcome: Outcome
     detail: str | None = None
+    requested: bool = True  # or else it costs no page of the budget, and is no failed try

@@ -1,13 +1,18 @@
 """Worker processes for work that needs every core."""
 
+import faulthandler
 import multiprocessing
 import os
 import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TypeVar
+
+from ugcmill.core.errors import UgcmillError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -29,6 +34,20 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
+@contextmanager
+def deadline(seconds: float) -> Iterator[None]:
+    """Ends a worker that takes longer, even inside C code. Elsewhere it does nothing."""
+    if not multiprocessing.parent_process():
+        yield
+        return
+    with Path(os.devnull).open("w") as nowhere:
+        faulthandler.dump_traceback_later(seconds, file=nowhere, exit=True)
+        try:
+            yield
+        finally:
+            faulthandler.cancel_dump_traceback_later()
+
+
 def worker_pool(workers: int) -> Executor:
     return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _enter_worker)
 
@@ -40,6 +59,15 @@ def in_order(
     if workers == 1:
         yield from ((job, work(job)) for job in jobs)
         return
+    try:
+        yield from _in_processes(work, jobs, workers)
+    except BrokenExecutor:
+        raise UgcmillError("A worker died, perhaps short of memory. Try --workers 1.") from None
+
+
+def _in_processes(
+    work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
+) -> Iterator[tuple[Job, Result]]:
     running: deque[tuple[Job, Future[Result]]] = deque()
     with worker_pool(workers) as pool:
         for job in jobs:

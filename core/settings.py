@@ -73,6 +73,16 @@ class Site(BaseModel):
         return Selectors(**given) if given else None
 
 
+class Export(BaseModel):
+    """A file that each scheduled run writes."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    output: str = Field(min_length=1)
+    since: str | None = None
+    on_topic: bool = False
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -94,6 +104,7 @@ class Settings(BaseModel):
     local_hosts: Annotated[tuple[_SiteName, ...], _OneOrMany] = ()
     ignore_tdm_reservation: bool = False
     model: str = "ugc"
+    exports: tuple[Export, ...] = ()
     sites: dict[_SiteName, Site] = {}
 
     def model_source(self, folder: Path) -> str:
@@ -122,9 +133,10 @@ def explain(error: ValidationError) -> tuple[str, str]:
         return ".".join(path), problem["msg"].removeprefix("Value error, ")
     if path[0] == "sites" and isinstance(problem["input"], dict):
         return ".".join(path), 'put the site in quotes: [sites."example.com"]'
-    if path[0] == "sites" and path[-1] in Settings.model_fields:
-        return ".".join(path), "move this setting above the first [sites] heading"
-    known = list((Site if path[0] == "sites" else Settings).model_fields)
+    if len(path) > 1 and path[-1] in Settings.model_fields:
+        return ".".join(path), f"move this setting above the first [{path[0]}] heading"
+    tables: dict[str, type[BaseModel]] = {"sites": Site, "exports": Export}
+    known = list(tables.get(path[0], Settings).model_fields)
     close = difflib.get_close_matches(path[-1].lower(), known, 1)
     hint = f"did you mean {close[0]}?" if close else f"known ones are {', '.join(known)}"
     return ".".join(path), f"no such setting; {hint}"

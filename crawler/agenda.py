@@ -14,7 +14,6 @@ from ugcmill.storage.frontier import Entry, Scope
 
 MAX_UNDER_WAY = 128
 DEFAULT_FOLLOWED_PAGES = 1000
-_NEVER_REQUESTED = (Outcome.TERMS, Outcome.ROBOTS, Outcome.PRIVATE_ADDRESS)
 
 
 class Agenda:
@@ -63,12 +62,12 @@ class Agenda:
             return entry
         return None
 
-    def release(self, entry: Entry, outcome: Outcome | None) -> None:
+    def release(self, entry: Entry, requested: bool) -> None:
         self._busy[entry.host].discard(entry.id)
         if not self._busy[entry.host]:
             del self._busy[entry.host]
         self.under_way -= 1
-        if outcome in _NEVER_REQUESTED:
+        if not requested:
             self._budget += self._charged(entry)
         self.offer(entry.host)
 

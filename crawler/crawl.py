@@ -4,16 +4,19 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from ugcmill.core.errors import UgcmillError
 from ugcmill.core.extraction import Extraction
 from ugcmill.core.links import Follow, Role
-from ugcmill.core.outcomes import Outcome, Verdict
+from ugcmill.core.outcomes import Verdict
 from ugcmill.core.records import Block, Label, Page, now
-from ugcmill.core.urls import covers, host_of
+from ugcmill.core.urls import host_of
 from ugcmill.crawler.agenda import Agenda, Yields
+from ugcmill.crawler.extract.optouts import ROBOTS_SIGNAL
 from ugcmill.crawler.extract.walls import diversion
 from ugcmill.crawler.politeness.addresses import place_of
 from ugcmill.crawler.politeness.pace import Pace
 from ugcmill.crawler.politeness.permission import Permission
+from ugcmill.crawler.reading import failed
 from ugcmill.crawler.rules import rules_for, wanted_links
 from ugcmill.crawler.search import chains_of
 from ugcmill.crawler.workers import Workers
@@ -23,16 +26,6 @@ from ugcmill.storage.frontier import Entry, Scope
 from ugcmill.storage.runs import Run, RunKind
 from ugcmill.storage.threads import note_quiet
 from ugcmill.storage.visits import Visit, store_visit
-
-# Their terms allow reading, but bar collecting text to train models.
-NO_TRAINING_SITES = (
-    "stackexchange.com",
-    "stackoverflow.com",
-    "superuser.com",
-    "serverfault.com",
-    "askubuntu.com",
-    "mathoverflow.net",
-)
 
 
 @dataclass(slots=True)
@@ -82,16 +75,21 @@ class Crawl:
             return self.fail(entry, verdict)
         with self.corpus.database.read() as connection:
             rules = rules_for(connection, self.settings, entry, page.url)
-        barred = any(covers(site, host_of(page.url)) for site in NO_TRAINING_SITES)
+        if not permission.train_ok:
+            page = replace(page, headers={**page.headers, ROBOTS_SIGNAL: "ai-train=no"})
         rules = replace(
             rules,
             site_reserves_mining=permission.reserves_mining(page.url),
             obey_reservation=not self.settings.ignore_tdm_reservation,
-            train_ok=permission.train_ok and not barred,
         )
         extraction, kept = await self.workers.read(page, rules)
         links = tuple(wanted_links(entry, extraction.links, self.corpus.topic))
-        return self._store(Visit(entry, replace(extraction, links=links), kept))
+        try:
+            return self._store(Visit(entry, replace(extraction, links=links), kept))
+        except UgcmillError:  # the database itself has failed
+            raise
+        except Exception as error:  # or else every rerun would end at this page
+            return self._store(Visit(entry, failed(error), kept))
 
     def fail(self, entry: Entry, verdict: Verdict) -> tuple[Block, ...]:
         return self._store(Visit(entry, Extraction(trouble=verdict)))
@@ -107,7 +105,7 @@ class Crawl:
             self.agenda.offer(host)
         self._waiting += len(gain.queued)
         self.tally.ugc += sum(block.label is Label.UGC for block in gain.merged.new)
-        self._done(visit.entry, outcome)
+        self._done(visit.entry, visit.extraction.verdict.requested)
         return gain.merged.new
 
     def _unchanged(self, entry: Entry) -> None:
@@ -115,10 +113,10 @@ class Crawl:
             frontier.mark_unchanged(connection, self.run, entry)
             if entry.thread_id:
                 note_quiet(connection, entry.thread_id, now())
-        self._done(entry, None)
+        self._done(entry, requested=True)
 
-    def _done(self, entry: Entry, outcome: Outcome | None) -> None:
-        self.agenda.release(entry, outcome)
+    def _done(self, entry: Entry, requested: bool) -> None:
+        self.agenda.release(entry, requested)
         self._waiting -= 1
         self.tally.visited += 1
         self.tally.expected = self.tally.visited + self.agenda.expected(self._waiting)

@@ -9,9 +9,11 @@ from ugcmill.core.errors import UgcmillError
 from ugcmill.core.extraction import Extraction
 from ugcmill.core.outcomes import READ, Outcome, Verdict
 from ugcmill.core.packing import packed
+from ugcmill.core.pool import deadline
 from ugcmill.core.records import Page
 from ugcmill.crawler.extract.page import Rules, extract
 
+MAX_SECONDS = 120  # for one page
 _labeller = cache(load_labeller)
 
 
@@ -24,13 +26,18 @@ def read_page(page: Page, rules: Rules, model: str) -> Extraction:
     except UgcmillError:
         raise
     except Exception as error:
-        detail = f"{type(error).__name__}: {error}"[:200]
-        return Extraction(trouble=Verdict(Outcome.EXTRACTION_ERROR, detail))
+        return failed(error)
+
+
+def failed(error: Exception) -> Extraction:
+    # Only the kind: a message may quote the page.
+    return Extraction(trouble=Verdict(Outcome.EXTRACTION_ERROR, type(error).__name__))
 
 
 def read_and_pack(page: Page, rules: Rules, model: str) -> tuple[Extraction, Page | None]:
     """Also the page to store, if it may be stored. One that we failed on can be tried again."""
-    extraction = read_page(page, rules, model)
+    with deadline(MAX_SECONDS):
+        extraction = read_page(page, rules, model)
     outcome = extraction.verdict.outcome
     keep = outcome is Outcome.EXTRACTION_ERROR or (outcome in READ and extraction.thread)
     return extraction, packed(page) if keep else None

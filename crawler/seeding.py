@@ -29,6 +29,10 @@ def user_agent(settings: Settings) -> str:
     return f"{USER_AGENT[:-1]}; {settings.contact})" if settings.contact else USER_AGENT
 
 
+def search_client(settings: Settings) -> httpx.Client:
+    return httpx.Client(headers={"User-Agent": user_agent(settings)}, timeout=SEARCH_TIMEOUT)
+
+
 def start_run(
     corpus: Corpus,
     queries: Sequence[str],
@@ -40,8 +44,7 @@ def start_run(
     settings = corpus.settings
     unsearched = {}
     if queries:
-        headers = {"User-Agent": user_agent(settings)}
-        with httpx.Client(headers=headers, timeout=SEARCH_TIMEOUT) as client:
+        with search_client(settings) as client:
             searcher = Searcher(
                 chains_of(settings.search), client, settings.lang, settings.max_hits, say
             )

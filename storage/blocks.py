@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from hashlib import blake2b
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,7 +13,7 @@ from ugcmill.core.records import BY_INTERFACE, Block, Kind, Label
 from ugcmill.core.topic import Topic
 from ugcmill.storage.copies import bands_of, mark_copies
 from ugcmill.storage.database import Connection
-from ugcmill.storage.likeness import Earlier, recognise, words
+from ugcmill.storage.likeness import DISTINCTIVE_WORDS, Earlier, recognise, words
 from ugcmill.storage.runs import Run, RunKind
 from ugcmill.storage.schema import blocks, versions
 from ugcmill.storage.text_index import index_texts, unindex_texts
@@ -55,6 +56,7 @@ class Merged:
 def merge_blocks(
     connection: Connection, sighting: Sighting, found: Sequence[Block], topic: Topic
 ) -> Merged:
+    found = found if sighting.first_of_thread else _apart_from_twins(connection, sighting, found)
     stored = _stored(connection, sighting, found)
     ids = {key: row.id for key, row in stored.items()}
     if not sighting.first_of_thread:
@@ -85,6 +87,42 @@ def merge_blocks(
 def _by_key(connection: Connection, sighting: Sighting, keys: Iterable[str]) -> Sequence[Row]:
     wanted = {"thread": sighting.thread.id, "keys": list(keys)}
     return connection.execute(_BY_KEY, wanted).all() if wanted["keys"] else ()
+
+
+def _apart_from_twins(
+    connection: Connection, sighting: Sighting, found: Sequence[Block]
+) -> Sequence[Block]:
+    """Extraction keeps a page's keys apart. Without site ids, another page's may clash."""
+    here = max(sighting.thread.page_number, 1)
+    if sighting.thread.page_number == UNKNOWN_PAGE:
+        return found
+
+    def twin_key(block: Block, key: str) -> str:
+        return blake2b(f"{key}\0{block.own_text}".encode(), digest_size=10).hexdigest()
+
+    def is_another(block: Block, row: Row) -> bool:
+        if row.page_number == UNKNOWN_PAGE or max(row.page_number, 1) == here:
+            return False
+        said = words(block.own_text)
+        if said != words(row.own_text):  # one writer, one minute
+            return True
+        # A long text on two pages is a pinned post. A short one has moved, unless it is still there.
+        known_twin = _by_key(connection, sighting, [twin_key(block, row.key)])
+        return len(said) < DISTINCTIVE_WORDS and bool(row.last_run == sighting.run.id or known_twin)
+
+    unsure = {b.id: b for b in found if not b.source_id and b.kind is not Kind.TEXT}
+    keys: dict[str, str] = {}
+    for row in _by_key(connection, sighting, unsure):
+        block, rows = unsure[row.key], [row]
+        while rows and is_another(block, rows[0]):
+            keys[block.id] = twin_key(block, rows[0].key)
+            rows = list(_by_key(connection, sighting, [keys[block.id]]))
+    if not keys:
+        return found
+    return [
+        replace(b, id=keys.get(b.id, b.id), parent_id=keys.get(b.parent_id or "", b.parent_id))
+        for b in found
+    ]
 
 
 def _stored(connection: Connection, sighting: Sighting, found: Sequence[Block]) -> dict[str, Row]:
@@ -137,11 +175,13 @@ def _updated(row: Row, values: dict[str, Any], sighting: Sighting) -> dict[str, 
         kept += ["page_number", "page_position"]
     if values["relative_date"] and row.date and row.last_seen < sighting.seen_at:
         kept += ["date", "relative_date"]  # "a year ago" is vaguer than it was at first
-    if row.found_by == BY_INTERFACE != values["found_by"]:
+    if row.found_by == BY_INTERFACE != values["found_by"]:  # the interface is the better source
         kept += [*_WORDING, *_DETAILS, "found_by", "url_id", "page_number", "page_position"]
         kept += ["kind", "relative_date", "staff", "last_seen"]
-    elif row.staff and row.url_id != sighting.url_id:
-        kept += ["staff", "label", "ugc_score"]
+    elif values["found_by"] == BY_INTERFACE or row.url_id != sighting.url_id:
+        # But it knows nothing of stars and badges, and not every page shows them.
+        kept += ["staff", "label", "ugc_score"] if row.staff else []
+        kept += ["kind", "rating"] if values["rating"] is None and row.kind == Kind.REVIEW else []
     return values | {name: getattr(row, name) for name in kept}
 
 
@@ -196,7 +236,12 @@ def _with_free_ids(connection: Connection, new: list[Block]) -> list[Block]:
 
 _ORDER = sa.func.row_number().over(
     partition_by=blocks.c.kind == Kind.TEXT.value,
-    order_by=(blocks.c.page_number, blocks.c.page_position, blocks.c.number),
+    order_by=(
+        blocks.c.page_number == UNKNOWN_PAGE,
+        blocks.c.page_number,
+        blocks.c.page_position,
+        blocks.c.number,
+    ),
 )
 _PLACES = (
     sa.select(blocks.c.number, _ORDER.label("place"))

@@ -63,6 +63,22 @@ class Database:
         with self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection
 
+    def check(self) -> None:
+        with self.write() as connection:  # which also shows that it can be written
+            result = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()
+        if result != "ok":
+            raise UgcmillError(f"{self.path} is damaged ({result}). Restore it from a backup.")
+
+    def scrub(self) -> None:
+        """Rewrite the file and empty its log, so that no removed text lingers in either."""
+        with self._transaction("VACUUM") as connection:
+            busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+        if busy:
+            raise UgcmillError(
+                f"The text is removed, but its bytes stay in {self.path} while another program "
+                "reads it. Close that, and run the command again."
+            )
+
     def close(self) -> None:
         self._engine.dispose()
 

@@ -198,7 +198,7 @@ def mark_visited(
     if verdict.outcome in READ:
         connection.execute(_MARK, values | {"failures": 0})
     else:
-        connection.execute(_MARK_FAILED, values)
+        connection.execute(_MARK_FAILED if verdict.requested else _MARK, values)
 
 
 def mark_unchanged(connection: Connection, run: Run, entry: Entry) -> None:
@@ -211,7 +211,8 @@ def mark_reread(
     """A failure that came after the stored page remains the URL's outcome."""
     values = {"entry": entry.id, "outcome": verdict.outcome, "detail": verdict.detail}
     values |= {"thread_id": thread.id if thread else entry.thread_id}
-    connection.execute(_MARK.where(urls.c.failures == 0), values)
+    of_page = urls.c.outcome.in_([*sorted(READ), Outcome.EXTRACTION_ERROR])
+    connection.execute(_MARK.where(of_page), values | {"failures": 0})
 
 
 def listed_urls(connection: Connection) -> Iterable[str]:

@@ -7,13 +7,14 @@ from itertools import count
 
 import sqlalchemy as sa
 
-from ugcmill.core.extraction import Thread
+from ugcmill.core.extraction import Extraction, Thread
 from ugcmill.core.records import Block, Kind
 from ugcmill.core.topic import Topic
 from ugcmill.storage.blocks import Merged, Sighting, merge_blocks
 from ugcmill.storage.database import Connection
 from ugcmill.storage.runs import Run
 from ugcmill.storage.schema import blocks, threads
+from ugcmill.storage.tombstones import screen
 from ugcmill.storage.topics import opens_thread
 
 NEVER = datetime(9999, 1, 1, tzinfo=UTC)  # when a harvest is to look for more
@@ -60,6 +61,10 @@ def store_imported(
     connection: Connection, run: Run, imported: ImportedThread, topic: Topic
 ) -> Merged:
     thread, now = imported.thread, run.started_at
+    if screened := screen(connection, imported.site, Extraction(thread, tuple(imported.blocks))):
+        if not screened.blocks:
+            return Merged()
+        imported = replace(imported, blocks=screened.blocks)
     known = connection.execute(_READ, {"thread": thread.id}).first()
     found = _continuing(connection, imported) if known else imported.blocks
     openings = (b.own_text for b in found if opens_thread(b.kind, 1, b.position or 0))

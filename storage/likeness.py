@@ -43,7 +43,9 @@ def _may_continue(block: Block, earlier: Earlier, identical: bool) -> bool:
     if not earlier.same_page and len(words(block.own_text)) < DISTINCTIVE_WORDS:
         return False
     if block.source_id and earlier.source_id and block.source_id != earlier.source_id:
-        return identical and earlier.same_page and block.author == earlier.author
+        # Only a better extractor changes a post's id, and then nothing else.
+        same = (block.author, block.date) == (earlier.author, earlier.date)
+        return identical and earlier.same_page and same
     if block.author and earlier.author and block.author != earlier.author:
         return False
     if block.date and earlier.date and not (block.relative_date or earlier.relative_date):

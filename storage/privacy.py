@@ -3,7 +3,6 @@
 import hmac
 import re
 from dataclasses import dataclass
-from urllib.parse import unquote
 
 from ugcmill.storage.phones import mask_phones
 
@@ -12,18 +11,25 @@ _EMAIL = re.compile(
     r"(?:[\w-]{1,63}(?:\.| ?[(\[]dot[)\]] ?)){1,8}[^\W\d_]{2,24}\b",
     re.IGNORECASE,
 )
-_AT = ("@", "%40", "at)", "at]", "AT)", "AT]")
-_MENTION = re.compile(r"(?<![\w@])@(?P<name>[^\W\d]\w*(?:[.-]\w+)*)")
+_AT = re.compile(r"@|%40|[(\[]at[)\]]", re.IGNORECASE)
+_MENTION = re.compile(r"(?<![\w@])@(?P<name>\d{0,2}[^\W\d]\w*(?:[.-]\w+)*)")
+_SAID = r"(?:wrote|said|schrieb|hat geschrieben|a écrit ?|escribió):"
+_NAME = r"[^\s:,]{1,30}(?: [^\s:,]{1,20}){0,2}?"
 _QUOTE_HEADER = re.compile(
     r"^(?:> ?)*(?:"
     r"(?:(?:Quote: ?)?Originally [Pp]osted by|Quote from:?|Zitat von) "
     r"(?P<after>[^\n:]{1,40}?)(?: on [^\n]{4,40})?:?$"
-    r"|(?:On [^\n]{4,40}, |[^\n,]{1,20} ago, )?(?P<before>[^\s:]{1,30}(?: [^\s:]{1,20})?) "
-    r"(?:wrote|said|schrieb|hat geschrieben|a écrit ?|escribió):(?= ?↑|$)"
+    rf"|(?:On [^\n]{{4,40}}(?:,|[AP]M) |[^\n,]{{1,20}} ago, )?(?P<before>{_NAME})"
+    rf"(?: <\[email\]>)? {_SAID}(?= ?↑|$)"
+    rf"|(?:(?<=>)|(?<=> ))(?P<inline>{_NAME}) {_SAID}"
     r")",
     re.MULTILINE,
 )
-_PRONOUNS = {"i", "you", "he", "she", "it", "we", "they", "ich", "er", "sie"}
+# What begins a sentence rather than a name: "He said:", "The manual said:".
+_NOT_NAMES = re.compile(
+    r"(?:i|you|he|she|it|we|they|ich|er|sie)$|(?:the|my|a|an|as|and|then|der|die|das|mein\w*) ",
+    re.IGNORECASE,
+)
 _PROFILE_LINK = re.compile(
     r"https?://[\w.-]+/(?:[\w-]+/)?"
     r"(?:(?:u|users?|members?|profile|people|in)/|@|(?:user|member\w*\.php|profile\.php)\?)"
@@ -45,13 +51,13 @@ class Mask:
     def text(self, text: str, site: str | None = None, lang: str | None = None) -> str:
         def rename(found: re.Match[str]) -> str:
             part = found.lastgroup or 0
-            name = unquote(found[part])
-            if name.casefold() in _PRONOUNS:
+            name = found[part]
+            if part != "after" and _NOT_NAMES.match(name):
                 return found[0]
             start, end = (index - found.start() for index in found.span(part))
             return f"{found[0][:start]}{self.author(name, site)}{found[0][end:]}"
 
-        if any(sign in text for sign in _AT):
+        if _AT.search(text):
             text = _EMAIL.sub("[email]", text)
         if "://" in text:
             text = _PROFILE_LINK.sub("[profile]", text)

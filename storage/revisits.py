@@ -13,9 +13,9 @@ from ugcmill.storage.frontier import enqueue
 from ugcmill.storage.runs import Run
 from ugcmill.storage.schema import blocks, threads, urls
 
-MAX_FAILURES = 5
+MAX_FAILED_RUNS = 5
 LIVELY = timedelta(days=3)
-LONGEST_WAIT = timedelta(days=60)
+LONGEST_REST = timedelta(days=60)
 
 _PASSING = sa.or_(
     urls.c.outcome.in_(
@@ -28,20 +28,23 @@ _PASSING = sa.or_(
 def next_visit(grew_at: datetime, visited_at: datetime) -> datetime:
     """A thread waits half as long as it has been quiet."""
     quiet = visited_at - grew_at
-    return visited_at + (min(quiet / 2, LONGEST_WAIT) if quiet > LIVELY else timedelta())
+    return visited_at + (min(quiet / 2, LONGEST_REST) if quiet > LIVELY else timedelta())
 
 
 def queue_revisits(connection: Connection, topic: Topic) -> None:
     """The ends of threads that are due, the fronts of listings, and what may work now."""
     due = sa.select(threads.c.end_url).where(threads.c.due_at <= now())
-    unfetched = connection.scalars(due.where(~sa.exists().where(urls.c.url == threads.c.end_url)))
-    enqueue(connection, [Link(url, Role.INTERFACE) for url in unfetched], topic)
+    unfetched = due.add_columns(threads.c.id).where(
+        ~sa.exists().where(urls.c.url == threads.c.end_url)
+    )
+    for url, thread_id in connection.execute(unfetched).all():
+        enqueue(connection, [Link(url, Role.INTERFACE)], topic, thread_id=thread_id)
     again = sa.or_(
-        urls.c.url.in_(due) & (urls.c.failures < MAX_FAILURES),
+        urls.c.url.in_(due) & (urls.c.failures < MAX_FAILED_RUNS),
         (urls.c.outcome == Outcome.LISTING) & (urls.c.page_number <= 1),
-        _PASSING & (urls.c.failures < MAX_FAILURES),
+        _PASSING & (urls.c.failures < MAX_FAILED_RUNS),
         urls.c.outcome.in_([Outcome.TERMS, Outcome.PRIVATE_ADDRESS]),  # settings decide; no request
-        (urls.c.role == Role.LISTED) & urls.c.outcome.not_in(READ),
+        (urls.c.role == Role.LISTED) & urls.c.outcome.not_in([*READ, Outcome.FORGOTTEN]),
     )
     connection.execute(urls.update().where(again).values(queued=True))
 
@@ -52,7 +55,7 @@ def queue_everything(connection: Connection) -> None:
 
 
 def mark_gone(connection: Connection, run: Run) -> None:
-    """After a refresh, mark the posts that a thread read in full no longer has."""
+    """After a refresh, mark the blocks that a thread read in full no longer has."""
     accounted_for = sa.or_(
         urls.c.outcome.in_([Outcome.STORED, Outcome.NO_UGC, Outcome.SOFT_404]),
         (urls.c.outcome == Outcome.HTTP_STATUS) & urls.c.detail.in_(["404", "410"]),
@@ -66,12 +69,13 @@ def mark_gone(connection: Connection, run: Run) -> None:
     believable = (sa.func.count().filter(post, seen) > 0) | (
         (sa.func.count().filter(seen) > 0) & (sa.func.count().filter(post) <= 2)
     )
-    read = sa.select(blocks.c.thread_id).group_by(blocks.c.thread_id).having(believable)
+    by_thread = sa.select(blocks.c.thread_id).group_by(blocks.c.thread_id).correlate(None)
+    posts_read = by_thread.having(believable)
+    text_read = by_thread.having(sa.func.count().filter(~post, seen) > 0)
     gone = blocks.update().where(
-        post,
         ~seen,
         blocks.c.gone_at.is_(None),
-        blocks.c.thread_id.in_(read.correlate(None)),
+        (post & blocks.c.thread_id.in_(posts_read)) | (~post & blocks.c.thread_id.in_(text_read)),
         blocks.c.thread_id.not_in(partly_read),
     )
     connection.execute(gone.values(gone_at=now()))

@@ -180,6 +180,8 @@ versions = Table(
     Column("text", Text, nullable=False),
 )
 
+tombstones = Table("tombstones", metadata, Column("hash", Text, primary_key=True))
+
 # Texts that are nearly the same share a band, which is how copies are found.
 bands = Table(
     "bands",

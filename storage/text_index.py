@@ -39,6 +39,11 @@ def unindex_texts(connection: Connection, texts: Mapping[int, str]) -> None:
         connection.execute(_ADD, rows)
 
 
+def purge_index(connection: Connection) -> None:
+    """Until its segments are merged, the index only hides the words of removed rows."""
+    connection.execute(_ADD, {"block_words": "optimize"})
+
+
 def _fts5(expression: Expression) -> str:
     match expression:
         case Phrase(text, prefix):

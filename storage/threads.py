@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from ugcmill.core.extraction import Extraction, Thread
+from ugcmill.core.outcomes import READ
 from ugcmill.core.records import Block, Kind
 from ugcmill.core.topic import Topic
 from ugcmill.core.urls import host_of, site_of
@@ -125,7 +126,7 @@ def note_quiet(connection: Connection, thread_id: str, seen_at: datetime) -> Non
 
 def lose_end(connection: Connection, entry: Entry) -> None:
     """A thread's last page is gone or its interface has closed: start from a page that worked."""
-    working = (urls.c.thread_id == threads.c.id, urls.c.failures == 0, urls.c.run_id.is_not(None))
+    working = (urls.c.thread_id == threads.c.id, urls.c.outcome.in_(sorted(READ)))
     page = sa.select(urls.c.url).where(*working).order_by(urls.c.page_number.desc(), urls.c.id)
     other = sa.func.coalesce(page.limit(1).scalar_subquery(), threads.c.end_url)
     ended = (threads.c.id == entry.thread_id, threads.c.end_url == entry.url)

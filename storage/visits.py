@@ -1,12 +1,13 @@
 """Committing a visit: a page's blocks, its links and its outcome go in together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ugcmill.core.extraction import Extraction
+from ugcmill.core.extraction import UNKNOWN_PAGE, Extraction
 from ugcmill.core.links import Link, Role
 from ugcmill.core.outcomes import READ, Outcome
 from ugcmill.core.records import Kind, Page
 from ugcmill.core.topic import Topic
+from ugcmill.core.urls import host_of, site_of
 from ugcmill.storage import frontier
 from ugcmill.storage.blocks import Merged, retire_unfound
 from ugcmill.storage.database import Connection
@@ -14,6 +15,7 @@ from ugcmill.storage.frontier import Entry
 from ugcmill.storage.pages import save_page
 from ugcmill.storage.runs import Run
 from ugcmill.storage.threads import lose_end, store_thread
+from ugcmill.storage.tombstones import screen
 
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
@@ -32,26 +34,34 @@ class Gain:
 
 
 def store_visit(connection: Connection, run: Run, visit: Visit, topic: Topic) -> Gain:
-    entry, extraction, page = visit.entry, visit.extraction, visit.page
+    entry, page = visit.entry, visit.page
+    screened = _screened(connection, visit)
+    extraction = screened or visit.extraction
     thread, verdict = extraction.thread, extraction.verdict
     merged, validators = Merged(), None
     if page:
-        save_page(connection, entry, page)
+        if not screened:
+            save_page(connection, entry, page)
+        # What we take from an index that a search hit depends on the queries, which change.
+        by_topic = verdict.outcome is Outcome.LISTING and entry.role is Role.HIT
+        settled = verdict.outcome in READ and not by_topic
         validators = {
-            ask: page.headers[had] for had, ask in _CONDITIONS.items() if had in page.headers
+            ask: page.headers[had]
+            for had, ask in _CONDITIONS.items()
+            if had in page.headers and settled
         }
         if thread:
             merged = store_thread(
                 connection, run, entry, page.fetched_at, thread, extraction, topic
             )
     frontier.mark_visited(connection, run, entry, verdict, thread, validators)
-    if entry.thread_id and verdict.outcome not in READ:
+    if entry.thread_id and verdict.requested and verdict.outcome not in READ:
         lose_end(connection, entry)
 
     links = list(extraction.links)
     if entry.role is Role.PAGE and not merged.unseen_posts:
         # Endless paging repeats the last page, or shows empty ones.
-        links = [link for link in links if link.role is not Role.PAGE]
+        links = [replace(link, fallback=()) for link in links if link.role is not Role.PAGE]
     if verdict.outcome is not Outcome.STORED:
         links += (Link(url, Role.PAGE) for url in entry.fallback)
     thread_id = thread.id if thread else entry.thread_id
@@ -67,6 +77,11 @@ def store_visit(connection: Connection, run: Run, visit: Visit, topic: Topic) ->
     return Gain(merged, tuple(queued))
 
 
+def _screened(connection: Connection, visit: Visit) -> Extraction | None:
+    thread = visit.extraction.thread
+    return screen(connection, site_of(host_of(thread.url)), visit.extraction) if thread else None
+
+
 def _overflowed(extraction: Extraction, merged: Merged, queued: list[Link]) -> bool:
     """Where the newest come first, they may have pushed other new ones to the next page."""
     posts = [block for block in extraction.blocks if block.kind is not Kind.TEXT]
@@ -77,13 +92,14 @@ def _overflowed(extraction: Extraction, merged: Merged, queued: list[Link]) -> b
 
 def store_again(connection: Connection, run: Run, visit: Visit, topic: Topic) -> tuple[Merged, int]:
     """Store a new extraction of a stored page. Gives what was merged, and how many retired."""
-    entry, extraction, page = visit.entry, visit.extraction, visit.page
+    entry, page = visit.entry, visit.page
+    extraction = _screened(connection, visit) or visit.extraction
     assert page
     merged = Merged()
-    if extraction.thread:
-        merged = store_thread(
-            connection, run, entry, page.fetched_at, extraction.thread, extraction, topic
-        )
+    if thread := extraction.thread:
+        if entry.page_number == UNKNOWN_PAGE:  # which shows only when links are read
+            thread = replace(thread, page_number=UNKNOWN_PAGE)
+        merged = store_thread(connection, run, entry, page.fetched_at, thread, extraction, topic)
     frontier.mark_reread(connection, entry, extraction.verdict, extraction.thread)
     if extraction.verdict.outcome is Outcome.EXTRACTION_ERROR:
         return merged, 0

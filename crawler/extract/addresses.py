@@ -14,19 +14,21 @@ _NUMBERED_THREADS = re.compile(
     r"|thread-(\d+)(?:-page-\d+)?\.html"  # MyBB
     r"|(?:index\.php)?\?(?:.*[&;])?(?:show)?topic=(\d+)"  # SMF, old Invision
     r"|(?:index\.php\?)?(?:threads|themen|t)/[^/]*\.(\d+)(?=/|$|\?|&)"  # XenForo
-    r"|(?:index\.php\?/?)?(?:topic|threads?|discussion|questions|d)/(\d+)(?:-[^/?]*)?(?=/|$|\?|&)"
+    # Not a date, nor the start of a title: /discussion/2024/05/, /questions/10-best-phones
+    r"|(?:index\.php\?/?)?(?:topic|threads?|discussion|questions|d)/(?!(?:19|20)\d\d(?:-|/\d\d/))"
+    r"(?:(\d+)|(\d{4,})-[^/?]*)(?=/|$|\?|&)"
     r"|t/(?:[^/?]*[^/?\d][^/?]*/)?(\d+)(?=/|$|\?|\.json)"  # Discourse
     r"|t5/[^?]*/td-p/(\d+)"  # Khoros
     r"|item\?id=(\d+)"  # Hacker News
 )
 _PAGE_FIELD = re.compile(
     r"[?&;](?:c?page|paged|page_?(?:no|num|number|nr|index)|pg|current_?page|seite|pagina"
-    r"|(?:comment|review)s?[_-]?page|start|offset|st)=(\d{1,9})(?=&|;|$)",
+    r"|(?:comment|review)s?[_-]?page|start|offset|st(?!.*start=))=(\d{1,9})(?=&|;|$)",
     re.IGNORECASE,
 )
 _PAGE_STEP = re.compile(
     r"[/_-](?:(?:comment-)?page|seite|pagina)[/-]?(\d{1,6})(?=/|\.html?|$|\?|&)"
-    r"|(?<=[a-z])/p(\d{1,3})(?=/?$)"
+    r"|/p(\d{1,3})(?=/?$)"  # Vanilla, but also /huawei/p30
     r"|(?<=\d)\.(\d{1,6})(?=$|;)",  # SMF: ?topic=12.40
     re.IGNORECASE,
 )
@@ -35,7 +37,13 @@ _POST_LOCATOR = re.compile(
     r"|[?&](?:post|comment)(?:_?id)?=\d|/m-p/\d|/t/[^/]+/\d+/\d+|/d/\d[^/]*/\d+$",
     re.IGNORECASE,
 )
-_POST_FIELD = re.compile(r"[?&](?:post(?:_?id)?|comment(?:_?id)?|pid)=\d+(?=&|$)", re.IGNORECASE)
+# The same thread in another order or dress, or by another way in.
+_VIEW_FIELD = re.compile(
+    r"(?:sort\w*|order(?:_?by)?|(?:answer)?tab|ref|referr?er|source|from_search|s[kd]|s(?==$))=",
+    re.IGNORECASE,
+)
+_POST_FIELD = re.compile(r"[?&](?:post(?:_?id)?|comment(?:_?id)?)=\d+(?=&|$)", re.IGNORECASE)
+_SCRIPT = re.compile(r"\.(?:php|aspx?|jsp|cgi|pl|cfm)$")
 _TRAP = re.compile(
     r"/(?:posting|newreply|newthread|ucp|mcp|printthread|memberlist|member|profile|search|calendar"
     r"|sendmessage|private|report|attachment|misc|login|register|wp-login|xmlrpc|file)\.php"
@@ -44,7 +52,7 @@ _TRAP = re.compile(
     r"|print|reply|add-reply|quote|share|report|unread|latest|create|edit)(?:/|$|\?)"
     r"|[?&;](?:view=(?:print|next|previous|unread)|goto=|action=(?!view|show)|do=|mode=|print"
     r"|prev_next=|sort\w*=|order\w*=|s[kd]=|direction=|filter\w*=|share=|quote=|add-to-cart="
-    r"|redirect\w*=|wap2?\b|tab=|[sq]=|month=|day=|year=)"
+    r"|redirect\w*=|wap2?\b|tab=|[sq]=[^&]|month=|day=|year=)"
     r"|\.(?:jpe?g|png|gif|webp|svg|ico|pdf|zip|gz|rar|exe|dmg|mp[34]|avi|mov|css|js|json|xml|rss"
     r"|docx?|xlsx?|pptx?|ics)(?:$|\?)"
     r"|(/[^/]+)(?:/[^/]+)?\1(?:/[^/]+)?\1(?=/|$)",  # relative links that pile up
@@ -83,8 +91,19 @@ def without(place: str, start: int, end: int) -> str:
 def key_of(place: str) -> str:
     path, _, query = place.partition("?")
     path = re.sub(r"/index\.(?:php|html?)$|/+$", "", path)
-    fields = "&".join(sorted(filter(None, query.split("&"))))
+    fields = "&".join(sorted(f for f in query.split("&") if f and not _VIEW_FIELD.match(f)))
     return f"{path}?{fields}" if fields else path
+
+
+def _is_paging(found: re.Match[str]) -> bool:
+    """Some forms name a page of a thread in one place, and a thread in another."""
+    place = found.string
+    if found[0][0] == ".":
+        return "topic=" in place
+    if re.fullmatch(r"/p\d+", found[0]):
+        return bool(re.search(r"/(?:discussion|topic|thread)s?/", place))
+    is_front = not re.search(r"[/?]", key_of(without(place, *found.span())))
+    return not (is_front and found[0].startswith("?page="))
 
 
 def address(url: str) -> Address:
@@ -92,11 +111,12 @@ def address(url: str) -> Address:
     page_number = 0
     for pattern in (_PAGE_STEP, _PAGE_FIELD):
         found = pattern.search(place, max(place.find("/"), 0))
-        if found and (found[0][0] != "." or "topic=" in place):
+        if found and _is_paging(found):
             page_number = page_number or int(found[found.lastindex or 0])
             place = without(place, *found.span())
     path = "http://" + place.partition("?")[0]
-    if (post := _POST_FIELD.search(place)) and (_THREAD_LIKE.search(path) or is_article(path)):
+    names_thread = _THREAD_LIKE.search(path) or is_article(path)
+    if (post := _POST_FIELD.search(place)) and names_thread and not _SCRIPT.search(path):
         place = without(place, *post.span())  # the path names the thread
     for slash in re.finditer("/", place):
         if thread := _NUMBERED_THREADS.match(place, slash.end()):

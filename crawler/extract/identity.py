@@ -22,6 +22,11 @@ def post_id(thread: str, source_id: str) -> str:
     return _digest(thread, "id", source_id)
 
 
+def storable(text: str) -> str:
+    """JSON can spell half an emoji, which is no text that a file or a database takes."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 def _letters(text: str) -> str:
     return "".join(text.split())
 
@@ -70,20 +75,20 @@ def post_blocks(
             id=id_of[id(post)],
             url=url,
             kind=post.kind,
-            text=post.text,
-            own_text=post.own_text,
+            text=storable(post.text),
+            own_text=storable(post.own_text),
             thread_id=thread.id,
-            author=post.author,
+            author=post.author and storable(post.author),
             date=post.date,
-            permalink=post.permalink,
+            permalink=post.permalink and storable(post.permalink),
             title=thread.title,
             parent_id=parent(post),
             position=places.get(id(post), position),
             rating=post.rating,
-            lang=block_language(post.own_text, thread.lang),
+            lang=block_language(storable(post.own_text), thread.lang),
             staff=post.staff,
             found_by=post.found_by,
-            source_id=post.source_id,
+            source_id=post.source_id and storable(post.source_id),
             relative_date=post.relative_date,
         )
         for position, post in enumerate(kept, 1)
@@ -101,7 +106,7 @@ def text_blocks(url: str, thread: Thread, content: Content) -> list[Block]:
             text=passage,
             own_text=passage,
             thread_id=thread.id,
-            author=content.author,
+            author=content.author and storable(content.author),
             date=content.date,
             title=thread.title,
             position=position,

@@ -6,8 +6,20 @@ from dataclasses import dataclass
 from lxml.html import HtmlElement
 
 from ugcmill.core.records import Page
+from ugcmill.core.urls import covers, host_of
 
 BOT_NAME = "ugcmill"
+# Kept among a stored page's headers, so that re-extraction knows what robots.txt said.
+ROBOTS_SIGNAL = "x-ugcmill-robots-content-signal"
+# Their terms allow reading, but bar collecting text to train models.
+NO_TRAINING_SITES = (
+    "stackexchange.com",
+    "stackoverflow.com",
+    "superuser.com",
+    "serverfault.com",
+    "askubuntu.com",
+    "mathoverflow.net",
+)
 _RULES_WITH_VALUES = {"max-snippet", "max-image-preview", "max-video-preview", "unavailable_after"}
 
 
@@ -47,9 +59,11 @@ def read_wishes(page: Page, tree: HtmlElement | None, site_reserves: bool) -> Wi
         elif name == "tdm-reservation":
             reservations.append(meta.get("content", ""))
     stated = [value == "1" for value in map(str.strip, reservations) if value in ("0", "1")]
+    signals = (page.headers.get(name, "") for name in ("content-signal", ROBOTS_SIGNAL))
+    host = host_of(page.url)
+    barred = "noai" in rules or any(covers(site, host) for site in NO_TRAINING_SITES)
     return Wishes(
         mining_reserved=stated[-1] if stated else site_reserves,
-        train_ok="noai" not in rules
-        and not forbids_training(page.headers.get("content-signal", "")),
+        train_ok=not barred and not any(map(forbids_training, signals)),
         follow_ok=rules.isdisjoint({"nofollow", "none"}),
     )

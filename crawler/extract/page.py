@@ -16,7 +16,7 @@ from ugcmill.crawler.extract.content import read_content
 from ugcmill.crawler.extract.counts import stated_posts
 from ugcmill.crawler.extract.document import Document, parse
 from ugcmill.crawler.extract.feeds import ListingTooLargeError, listed_links
-from ugcmill.crawler.extract.identity import post_blocks, text_blocks, thread_id
+from ugcmill.crawler.extract.identity import post_blocks, storable, text_blocks, thread_id
 from ugcmill.crawler.extract.interfaces import find_route, read_reply
 from ugcmill.crawler.extract.interfaces.reply import Reply, Shown
 from ugcmill.crawler.extract.listings import may_be_listing, read_listing, site_links
@@ -25,6 +25,7 @@ from ugcmill.crawler.extract.paging import comment_page_number, other_pages, rea
 
 MAX_PAGE_BYTES = 20 * 2**20
 MAX_TAGS = 1_000_000
+MAX_STATED_POSTS = 10_000_000
 _TEXTUAL = ("html", "xml", "json", "text/plain", "gzip", "octet-stream")
 _BINARY = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"PK\x03\x04", b"\x1f\x8b")
 
@@ -38,7 +39,6 @@ class Rules:
     thread: Thread | None = None  # the thread that linked here as one of its own pages
     site_reserves_mining: bool = False
     obey_reservation: bool = False
-    train_ok: bool = True
 
 
 def may_be_readable(content_type: str) -> bool:
@@ -80,7 +80,7 @@ def extract(page: Page, rules: Rules = Rules()) -> Extraction:
         extraction = _of_reply(page, reply, rules)
     else:
         return _only(Outcome.NOT_HTML, "JSON of an unknown shape")
-    return replace(extraction, train_ok=rules.train_ok and wishes.train_ok)
+    return replace(extraction, train_ok=wishes.train_ok)
 
 
 def _of_reply(page: Page, reply: Reply, rules: Rules) -> Extraction:
@@ -91,10 +91,11 @@ def _of_reply(page: Page, reply: Reply, rules: Rules) -> Extraction:
         id_, url = thread_id(address(reply.thread_url).key), reply.thread_url
     else:
         return Extraction()
-    lang = page_language(" ".join(post.own_text[:200] for post in posts[:10]))
+    lang = page_language(storable(" ".join(post.own_text[:200] for post in posts[:10])))
     lang = (rules.thread and rules.thread.lang) or lang
     resume_url = clean_url(reply.resume_url)
-    thread = Thread(id_, url, reply.title, lang, reply.stated_posts, 0, resume_url)
+    stated = reply.stated_posts if (reply.stated_posts or 0) in range(MAX_STATED_POSTS) else None
+    thread = Thread(id_, url, reply.title and storable(reply.title), lang, stated, 0, resume_url)
     places = None if reply.in_reading_order else [int(post.source_id or 0) for post in posts]
     more = () if rules.follow is Follow.NONE else filter(None, map(clean_url, reply.more))
     links = tuple(Link(url, Role.INTERFACE) for url in more)

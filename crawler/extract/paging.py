@@ -84,7 +84,7 @@ def _learn(document: Document, url: str) -> Paging | None:
             offset = (
                 shown > 1 and value % (shown - 1) == 0 and value // (shown - 1) in range(5, 101, 5)
             )
-            if key in own_numbers and (value == shown or offset) and not is_trap(target):
+            if key in own_numbers and (value == shown or offset):
                 pages.setdefault(key, {})[target] = value
     for key, found in pages.items():
         number = own_numbers[key]
@@ -116,7 +116,9 @@ def other_pages(document: Document, paging: Paging, anchors: Sequence[Anchor]) -
         if not anchor.pages and not _MAY_BE_PAGE.search(anchor.href):
             continue
         url = anchor.url(document)
-        if not url or (theirs := address(url)).key != own.key or is_trap(url):
+        if not url or (theirs := address(url)).key != own.key:
+            continue
+        if is_trap(url) and not anchor.text.isdecimal():  # a pager may carry the order along
             continue
         number = theirs.page_number
         first_again = here == 0 and anchor.text == "1" and not _COMMENT_PAGE.search(url)

@@ -41,7 +41,9 @@ _MUST_LOGIN = re.compile(
     r"|(?:musst|müssen) (?:registriert und )?angemeldet sein, um (?:dieses|diese|die)",
     re.IGNORECASE,
 )
-_CONSENT_URL = re.compile(r"^https?://(?:[\w-]*consent[\w-]*|guce)\.|/(?:consent|zustimmung)\b")
+_CONSENT_URL = re.compile(
+    r"^https?://(?:[\w-]*consent[\w-]*|guce)\.|/(?:consent|zustimmung)(?:[/?.]|$)"
+)
 _CONSENT = re.compile(
     r"before you continue|bevor (?:sie|du)|(?:cookie|privacy) (?:consent|choices)"
     r"|we value your privacy|(?:zustimmen|akzeptieren) und weiter|accept (?:all|and continue)",
@@ -107,7 +109,7 @@ def diversion(requested: str, page: Page) -> Verdict | None:
     asked, got = urlsplit(requested), urlsplit(page.url)
     if _CONSENT_URL.search(page.url) and not _CONSENT_URL.search(requested):
         return Verdict(Outcome.WALL, "consent")
-    login = re.compile(r"(?:[/=-])(?:log-?in|sign-?in|sign_in|sso)(?:[/.&?]|$)")
+    login = re.compile(r"(?:[/=]|/wp-)(?:log-?in|sign-?in|sign_in|sso)(?:[/.&?]|$)")
     if login.search(f"{got.path}?{got.query}") and not login.search(requested):
         return Verdict(Outcome.WALL, "login")
     homes = ("", "/", "/index.php", "/index.html")

@@ -6,11 +6,13 @@ from ugcmill.core.outcomes import Outcome, Verdict
 
 
 class Refused(IgnoreRequest):
-    """We will not make this request."""
+    """We will not make this request. If it `counts`, a try for it has failed."""
 
-    def __init__(self, outcome: Outcome, detail: str | None = None) -> None:
+    def __init__(
+        self, outcome: Outcome, detail: str | None = None, *, counts: bool = False
+    ) -> None:
         super().__init__(outcome, detail)
-        self.verdict = Verdict(outcome, detail)
+        self.verdict = Verdict(outcome, detail, requested=counts)
 
 
 class Postponed(IgnoreRequest):

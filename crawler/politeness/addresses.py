@@ -84,4 +84,4 @@ async def _resolve(host: str) -> str:
     try:
         return str(await maybe_deferred_to_future(cast(Any, reactor).resolve(host)))
     except (DNSLookupError, LookupTimeout):
-        raise Refused(Outcome.NETWORK_ERROR, f"no address for {host}") from None
+        raise Refused(Outcome.NETWORK_ERROR, f"no address for {host}", counts=True) from None

@@ -69,8 +69,10 @@ class Pace:
     async def wait_turn(self, name: str) -> None:
         host = self.hosts[name]
         async with host.line:
+            glacial = host.crawl_delay > LONGEST_WAIT
             while True:
-                due = max(host.asked_at + max(self.delay, host.crawl_delay), host.paused_until)
+                gap = self.delay if glacial else max(self.delay, host.crawl_delay)
+                due = max(host.asked_at + gap, host.paused_until)
                 wait = due - time.monotonic()
                 if self.ending:
                     raise Postponed
@@ -80,6 +82,8 @@ class Pace:
                     raise Refused(Outcome.RATE_LIMITED, f"asked to wait {wait / 60:.0f} min")
                 if wait <= 0:
                     host.asked_at = time.monotonic()
+                    if glacial:  # as a pause, which later runs know of
+                        self.pause(name, min(host.crawl_delay, LONGEST_PAUSE.total_seconds()))
                     return
                 await asyncio.sleep(min(wait, 0.5))  # a pause or the end may come meanwhile
 

@@ -14,7 +14,7 @@ from ugcmill.core.outcomes import Outcome, Verdict
 from ugcmill.core.records import Page
 from ugcmill.core.urls import host_of
 from ugcmill.crawler.politeness import Postponed, Refused
-from ugcmill.crawler.politeness.pace import pace_of
+from ugcmill.crawler.politeness.pace import LONGEST_WAIT, pace_of
 from ugcmill.crawler.politeness.permission import Permission, read_reservations, read_robots
 from ugcmill.crawler.responses import page_of, verdict_of
 
@@ -37,7 +37,8 @@ class RobotsGuard:
         parts = urlparse_cached(request)
         permission = await asyncio.shield(self._of(f"{parts.scheme}://{parts.netloc}"))
         if verdict := permission.refusal(request.url):
-            raise Refused(verdict.outcome, verdict.detail)
+            dead = verdict.outcome is Outcome.NETWORK_ERROR and verdict.requested
+            raise Refused(verdict.outcome, verdict.detail, counts=dead)
         request.meta["permission"] = permission
 
     def _of(self, origin: str) -> asyncio.Task[Permission]:
@@ -55,13 +56,25 @@ class RobotsGuard:
             return Permission(closed=robots)
         permission = read_robots(robots)
         host = pace_of(self.crawler).hosts[host_of(origin)]
+        # Where the delay leaves one request for this run, a page must get it.
+        if permission.crawl_delay <= LONGEST_WAIT:
+            host.crawl_delay = max(host.crawl_delay, permission.crawl_delay)
+        if self.crawler.settings.getbool("OBEY_TDM_RESERVATION"):
+            permission = await self._with_reservations(permission, origin)
         host.crawl_delay = max(host.crawl_delay, permission.crawl_delay)
-        tdmrep = f"{origin}/.well-known/tdmrep.json"
-        if self.crawler.settings.getbool("OBEY_TDM_RESERVATION") and not permission.refusal(tdmrep):
-            rules = await self._fetch(tdmrep)
-            if isinstance(rules, Page):
-                return replace(permission, reservations=read_reservations(rules))
         return permission
+
+    async def _with_reservations(self, permission: Permission, origin: str) -> Permission:
+        url = f"{origin}/.well-known/tdmrep.json"
+        if permission.refusal(url):
+            return permission
+        rules = await self._fetch(url)
+        if isinstance(rules, Page) and rules.status not in (429, 503):
+            return replace(permission, reservations=read_reservations(rules))
+        if isinstance(rules, Page):
+            rules = Verdict(Outcome.RATE_LIMITED, f"tdmrep.json answered {rules.status}")
+        # After a passing failure we do not know what is reserved, so the site waits.
+        return permission if rules.outcome is Outcome.ROBOTS else replace(permission, closed=rules)
 
     async def _fetch(self, url: str) -> Page | Verdict:
         assert self.crawler.engine

@@ -54,7 +54,10 @@ def lay_out(web, local):
         "moved.example/t": (THREAD, "robots"),
         "slow.example/t1": (THREAD, "stored"),
         "slow.example/t2": (THREAD, "stored"),
-        "glacial.example/t": (THREAD, "rate_limited"),
+        "glacial.example/t1": (THREAD, "stored"),
+        "glacial.example/t2": (THREAD, "rate_limited"),
+        "unsure.example/t": (THREAD, "rate_limited"),
+        "slug.example/t/5": (redirect("/t/cannot-login/5"), "stored"),
         "signal.example/t": (THREAD, "stored"),
         "busy.example/t": (busy_once(), "stored"),
         "away.example/t": (Reply("", 503, {"Retry-After": 3600}), "rate_limited"),
@@ -83,7 +86,8 @@ def lay_out(web, local):
             "stored",
         ),
     }  # fmt: skip
-    web.pages["http://home.example/"] = THREAD
+    web.pages["http://home.example/"] = web.pages["http://slug.example/t/cannot-login/5"] = THREAD
+    web.pages["http://unsure.example/.well-known/tdmrep.json"] = Reply("", 503)
     web.pages |= {f"http://{place}": reply for place, (reply, _) in cases.items()}
     add_thread(web, "http://paged.example/topic/1", posts(1, 30))
     return {f"http://{place}": outcome for place, (_, outcome) in cases.items()} | {
@@ -113,7 +117,8 @@ def gaps(web, host):
 
 
 def test_every_url_gets_its_outcome(harvest):
-    assert {url: harvest.outcomes[url][0] for url in harvest.expected} == harvest.expected
+    found = {url: harvest.outcomes[url][0] for url in harvest.expected}
+    assert found == harvest.expected
 
 
 def test_what_is_refused_is_never_requested(harvest):
@@ -132,7 +137,7 @@ def test_what_is_refused_is_never_requested(harvest):
 
 def test_what_is_refused_is_never_stored(harvest):
     stored = {url for url, (outcome, _) in harvest.outcomes.items() if outcome == "stored"}
-    assert {row["url"] for row in harvest.rows} == stored
+    assert {row["url"].replace("cannot-login/", "") for row in harvest.rows} == stored
 
 
 def test_hosts_are_asked_no_faster_than_they_allow(harvest):

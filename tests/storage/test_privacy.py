@@ -29,6 +29,9 @@ def test_a_pseudonym_holds_within_a_site_and_a_corpus():
         ("@Ann thanks", "en", f"@{ANN} thanks"),
         ("Ann said:\nNo.", "en", f"{ANN} said:\nNo."),
         ("Originally Posted by Ann\nNo.", "en", f"Originally Posted by {ANN}\nNo."),
+        ("> Ann wrote: it broke", "en", f"> {ANN} wrote: it broke"),
+        ("On Mon, 3 May, Ann <a@b.org> wrote:", "en", f"On Mon, 3 May, {ANN} <[email]> wrote:"),
+        ("bob [At] example.com", "en", "[email]"),
         ("See https://a.example/members/ann.12/.", "en", "See [profile]."),
     ],
 )
@@ -50,6 +53,7 @@ def test_contact_details_and_names_are_masked(text, lang, masked):
         "I got 10 20 30 40 50 points",
         "3 @ 5 euros, 144Hz@1080p",
         "He said:\nNo.",
+        "The manual said:\nNo.",
     ],
 )
 @pytest.mark.parametrize("lang", ["en", "de"])

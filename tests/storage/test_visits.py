@@ -1,5 +1,6 @@
 """What storage makes of pages as they come, change and come again."""
 
+import json
 from datetime import timedelta
 
 import pytest
@@ -159,3 +160,30 @@ def test_a_short_thread_and_a_collapsed_site_are_reported(mill):
         (f"{URL}0", 9, 3)
     ]
     assert mill.ask(collapsed_sites, mill.run(dict.fromkeys(pages))) == {"a.example": (3, 3)}
+
+
+def test_posts_on_different_pages_never_share_an_id(mill):
+    same = {"id": None, "author": "ann", "date": post(1)["date"]}
+    thanks = post(9, "Thanks!", id=None, date=None)
+    pages = {
+        URL: page([*anonymous(1, 2), thanks, post(3) | same]),
+        f"{URL}?page=2": page([post(4) | same, thanks, *anonymous(5, 6)]),
+    }
+    mill.run(pages)
+    first = mill.blocks()
+    assert [block.position for block in first] == list(range(1, 9))
+    mill.run(dict(reversed(pages.items())))
+    assert mill.blocks() == first
+
+
+def test_a_newer_post_with_the_same_words_does_not_take_an_old_ones_place(mill):
+    mill.run({URL: page([post(1, "Great", author="guest"), *posts(2, 3)])})
+    mill.run({URL: page([post(99, "Great", author="guest"), *posts(2, 3)])})
+    assert len(mill.blocks()) == 4
+
+
+def test_half_an_emoji_and_an_absurd_count_are_stored(mill):
+    said = {"id": 1, "post_number": 1, "username": "ann\ud83d", "cooked": "Hello \ud83d"}
+    topic = {"title": "\ud83d", "posts_count": 10**30, "post_stream": {"posts": [said]}}
+    mill.run({"http://a.example/t/7.json": json.dumps(topic)})
+    assert [(block.author, block.text) for block in mill.blocks()] == [("ann?", "Hello ?")]

@@ -5,7 +5,17 @@ import sys
 
 import typer
 
-from ugcmill.cli import corpus, extract, gold, harvest, importing, models, moderation, search
+from ugcmill.cli import (
+    corpus,
+    extract,
+    gold,
+    harvest,
+    importing,
+    models,
+    moderation,
+    search,
+    upkeep,
+)
 from ugcmill.cli.console import say
 from ugcmill.core.errors import UgcmillError, UsageError
 
@@ -16,7 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (harvest, importing, corpus, search, extract, models, moderation, gold):
+for commands in (harvest, importing, corpus, search, extract, models, moderation, gold, upkeep):
     app.add_typer(commands.app)
 
 

@@ -58,6 +58,9 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
+        "tombstones", sa.Column("hash", sa.Text(), nullable=False), sa.PrimaryKeyConstraint("hash")
+    )
+    op.create_table(
         "gold_items",
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("set_id", sa.Integer(), nullable=False),

@@ -29,6 +29,9 @@ SCHEMES = [
     ("/discussion/7/help", "/discussion/7/help/p2", "/discussion/7/help/p3"),
     ("/topic/7-help/", "/topic/7-help/page/2/", "/topic/7-help/page/3/"),
     ("/talk?id=7", "/talk?page=2&id=7", "/talk?id=7&page=3"),
+    ("/questions/7/help?ref=hn", "/questions/7/help?page=2&tab=scoredesc", "/questions/7/help?page=3&tab=scoredesc"),
+    ("/viewtopic.php?t=5", "/viewtopic.php?t=5&st=0&sk=t&sd=a&start=15", "/viewtopic.php?t=5&st=0&sk=t&sd=a&start=30"),
+    ("/members/talk?sort=new", "/members/talk?page=2", "/members/talk?page=3"),
     # Known only from the page's own links:
     ("/read-84-7.html", "/read-84-7-2.html", "/read-84-7-3.html"),
     ("/talk/help", "/talk/help/2", "/talk/help/3"),
@@ -54,6 +57,11 @@ def test_every_page_leads_to_the_others_and_is_the_same_thread(paths):
     [
         ("/?p=7", "/?p=8"),
         ("/item/7", "/item/8"),
+        ("/phones/huawei/p30", "/phones/huawei/p40"),
+        ("/show-product-details.php?pid=1", "/show-product-details.php?pid=2"),
+        ("/discussion/2024/05/foo", "/discussion/2024/06/bar"),
+        ("/questions/10-best-phones", "/questions/10-worst-cars"),
+        ("/index.php?page=17", "/index.php?page=18"),
         ("/story?sid=7", "/story?sid=8"),
         ("/a/viewtopic.php?t=7", "/b/viewtopic.php?t=7"),
         ("/view.php?no=7", "/view.php?no=8"),

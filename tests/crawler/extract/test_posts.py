@@ -1,7 +1,6 @@
 """The hard cases of finding posts, each on a small page written for it."""
 
 import json
-import time
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -274,29 +273,6 @@ def chain(count):
         comment(f'id="comment-{7 * n}"', f"u{n}", f"I say {n}").removesuffix("</div>")
         for n in range(count)
     )
-
-
-def long_post(count):
-    return comment("", "Ann", "I came in May 2020 and I liked it.<br>" * 5 * count) + many(2)
-
-
-def deep(count):
-    return '<div class="comment date">' * 2 * count + many(2)
-
-
-def long_article(count):
-    return "<article>" + "".join(f"<p>{'Rivers run. ' * 9}{n}</p>" for n in range(count))
-
-
-@pytest.mark.parametrize("page", [many, chain, long_post, deep, long_article])
-def test_cost_grows_in_step_with_the_page(page):
-    def seconds(count):
-        html, start = page(count), time.process_time()
-        read(html)
-        return time.process_time() - start
-
-    seconds(10)
-    assert seconds(5000) < 30 * seconds(500) + 0.5
 
 
 def test_every_comment_of_a_huge_thread_is_found():

@@ -6,7 +6,6 @@ from benchmarks import extraction
 from ugcmill.crawler.extract.posts import rules
 
 CEILINGS = ("false alarms", "editorial leak")
-SHORT_OF_TARGET = {("webforum", "date"): 0.85}  # docs/extraction.md says what is known of it
 
 
 def figures(name, with_peer=False):
@@ -16,7 +15,7 @@ def figures(name, with_peer=False):
 @pytest.mark.parametrize("name", ["webforum", "wcxb_forum", "wcxb_no_ugc"])
 def test_posts_keep_their_quality(shared, name):
     for figure, value in figures(name).items():
-        limit = SHORT_OF_TARGET.get((name, figure), extraction.TARGETS[name][figure])
+        limit = extraction.TARGETS[name][figure]
         assert value <= limit if figure in CEILINGS else value >= limit, figure
 
 

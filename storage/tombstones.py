@@ -1,0 +1,70 @@
+"""What must not come back. Only keyed hashes are kept, so the list itself names nobody."""
+
+import hmac
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from enum import StrEnum
+
+import sqlalchemy as sa
+
+from ugcmill.core.extraction import Extraction
+from ugcmill.core.outcomes import Outcome, Verdict
+from ugcmill.core.records import Block
+from ugcmill.storage.database import Connection, read_fact, upsert
+from ugcmill.storage.schema import tombstones
+
+BATCH = 5000
+_ANY = sa.select(tombstones.c.hash).limit(1)
+
+
+class Grave(StrEnum):
+    SITE = "site"
+    THREAD = "thread"
+    AUTHOR = "author"  # with the site, or with "" for all sites
+    BLOCK = "block"
+    # A thread that lost some posts. Its raw pages and its quotes may still hold them.
+    PART_OF = "part of"
+
+
+Mark = tuple[str, ...]
+
+
+def _hashes(connection: Connection, marks: Iterable[Mark]) -> dict[str, Mark]:
+    key = bytes.fromhex(read_fact(connection, "pseudonym_key"))
+    spelled = ((" ".join("\0".join(mark).casefold().split()), mark) for mark in marks)
+    return {hmac.digest(key, text.encode(), "sha256")[:16].hex(): mark for text, mark in spelled}
+
+
+def bury(connection: Connection, marks: Iterable[Mark]) -> None:
+    if rows := [{"hash": hash_} for hash_ in _hashes(connection, marks)]:
+        connection.execute(upsert(tombstones).on_conflict_do_nothing(), rows)
+
+
+def _buried(connection: Connection, marks: Iterable[Mark]) -> set[Mark]:
+    marked = _hashes(connection, marks)
+    hashes = list(marked)
+    batches = (hashes[start : start + BATCH] for start in range(0, len(hashes), BATCH))
+    queries = (sa.select(tombstones).where(tombstones.c.hash.in_(batch)) for batch in batches)
+    return {marked[hash_] for query in queries for hash_ in connection.scalars(query)}
+
+
+def _marks(block: Block, site: str) -> Sequence[Mark]:
+    author = " ".join((block.author or "").casefold().split())
+    return (Grave.BLOCK, block.id), (Grave.AUTHOR, site, author), (Grave.AUTHOR, "", author)
+
+
+def screen(connection: Connection, site: str, extraction: Extraction) -> Extraction | None:
+    """What may be stored of it, or None if nothing in it was forgotten."""
+    thread, found = extraction.thread, extraction.blocks
+    if not thread or not connection.scalar(_ANY):
+        return None
+    whole = [(Grave.SITE, site), (Grave.THREAD, thread.id)]
+    own = (mark for block in found for mark in _marks(block, site))
+    buried = _buried(connection, {*whole, (Grave.PART_OF, thread.id), *own})
+    if not buried:
+        return None
+    if not buried.isdisjoint(whole):
+        return Extraction(trouble=Verdict(Outcome.FORGOTTEN))
+    bury(connection, [(Grave.PART_OF, thread.id)])
+    kept = (block for block in found if buried.isdisjoint(_marks(block, site)))
+    return replace(extraction, blocks=tuple(replace(b, text=b.own_text) for b in kept))

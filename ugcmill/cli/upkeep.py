@@ -1,0 +1,102 @@
+"""Commands that keep a corpus going."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show, show_json
+from ugcmill.cli.harvest import run_harvest
+from ugcmill.cli.summaries import SHOWN_SITES, some, table
+from ugcmill.core.errors import UgcmillError, UsageError
+
+if TYPE_CHECKING:
+    from ugcmill.storage.forgetting import Loss
+
+app = typer.Typer()
+
+
+@app.command()
+def schedule(
+    cron: Annotated[
+        str | None, typer.Argument(help='In your time zone. "0 6 * * 1" is Mondays at 6:00.')
+    ] = None,
+    crontab: Annotated[bool, typer.Option("--crontab", help="Print a line for cron.")] = False,
+    once: Annotated[bool, typer.Option("--now", help="Run once, at once.")] = False,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Harvest, annotate and write the exports of corpus.toml, again and again."""
+    from ugcmill.workflows.schedule import crontab_line, rounds
+
+    if once == bool(cron) or (once and crontab):
+        raise UsageError('Give either a schedule, such as "0 6 * * 1", or --now.')
+    if not cron:
+        _round(corpus)
+    elif crontab:
+        show(crontab_line(cron, corpus))
+    else:
+        for status in rounds(cron, corpus, say):
+            if status:
+                say(f"That run ended with status {status}. The schedule goes on.")
+
+
+def _round(corpus: Path) -> None:
+    from ugcmill.workflows.follow_up import follow_up
+    from ugcmill.workflows.harvest import Order
+
+    result = run_harvest(Order(corpus))
+    for path, count in follow_up(corpus):
+        say(f"Wrote {some(count, 'block')} to {path}.")
+    if result.problems:
+        raise UgcmillError(" ".join(result.problems))
+
+
+@app.command()
+def forget(
+    author: Annotated[str | None, typer.Option(help="A name, or its pseudonym.")] = None,
+    site: Annotated[str | None, typer.Option(help="A site, as `status` names it.")] = None,
+    url: Annotated[str | None, typer.Option(help="Any page of a thread: all of it goes.")] = None,
+    older_than: Annotated[
+        str | None, typer.Option(metavar="AGE", help="90d, 6mo, 2y, or a date.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Remove the blocks that fit all given options, for good. It first shows what will go."""
+    from ugcmill.workflows.forget import forget
+
+    def agree(loss: "Loss") -> bool:
+        say(
+            f"This removes {some(sum(loss.sites.values()), 'block')}, "
+            f"{some(loss.raw_pages, 'raw page')} and {some(loss.gold_items, 'gold item')}."
+        )
+        largest = sorted(loss.sites.items(), key=lambda item: -item[1])[:SHOWN_SITES]
+        for line in (*table(largest), *(f'  "{" ".join(t.split())[:80]}"' for t in loss.examples)):
+            say(line)
+        return yes or (sys.stdin.isatty() and typer.confirm("Go on?", err=True))
+
+    if not forget(corpus, agree, author, site, url, older_than):
+        raise UgcmillError("Nothing was removed. To remove it without a question, add --yes.")
+    say("Forgotten, and kept out of later harvests. Exports and backups from before still hold it.")
+
+
+@app.command()
+def doctor(
+    offline: Annotated[bool, typer.Option("--offline", help="Ask no search service.")] = False,
+    as_json: JsonOption = False,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Check settings, database, models, extras and search services."""
+    from ugcmill.workflows.doctor import examine
+
+    findings = []
+    for finding in examine(corpus, offline):
+        findings.append(finding)
+        if not as_json:
+            show(f"{finding.state:7}{finding.subject}: {finding.detail}")
+    if as_json:
+        show_json(list(map(asdict, findings)))
+    if any(finding.state == "failed" for finding in findings):
+        raise typer.Exit(1)
