@@ -106,7 +106,7 @@ def _apart_from_twins(
         said = words(block.own_text)
         if said != words(row.own_text):  # one writer, one minute
             return True
-        # A long text on two pages is a pinned post. A short one has moved, unless it is still there.
+        # A long text on two pages is a pinned post. A short one moved, unless it is still there.
         known_twin = _by_key(connection, sighting, [twin_key(block, row.key)])
         return len(said) < DISTINCTIVE_WORDS and bool(row.last_run == sighting.run.id or known_twin)
 

@@ -36,7 +36,7 @@ class Corpus:
             lock.acquire()
         except Timeout:
             raise UgcmillError(
-                f"Another harvest, import or forget is at work on {self.folder}. Wait until it ends."
+                f"Another harvest, import or forget is using {self.folder}. Wait until it ends."
             ) from None
         try:
             yield
