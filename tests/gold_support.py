@@ -14,11 +14,11 @@ import pytest
 from ugcmill.annotate.gold.codebook import built_in_source
 from ugcmill.storage.corpus import open_corpus
 from ugcmill.storage.gold.records import Rules
+from ugcmill.workflows.gold.queue import cast_vote, open_queue
+from ugcmill.workflows.gold.raters import invite
+from ugcmill.workflows.gold.sampling import Recipe
+from ugcmill.workflows.gold.sets import create_set
 from ugcmill.workflows.gold_labels import read_study
-from ugcmill.workflows.gold_queue import cast_vote, open_queue
-from ugcmill.workflows.gold_raters import invite
-from ugcmill.workflows.gold_sampling import Recipe
-from ugcmill.workflows.gold_sets import create_set
 
 THINGS = "kettle bicycle printer mattress camera blender tent lamp heater router".split()  # noqa: SIM905
 UGC, EDITORIAL = {"ugc": "ugc"}, {"ugc": "editorial"}

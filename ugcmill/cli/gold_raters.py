@@ -39,7 +39,7 @@ def invite(
 ) -> None:
     """Print a private link for each rater. It replaces their earlier one."""
     from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows import gold_raters
+    from ugcmill.workflows.gold.raters import invite
     from ugcmill.workflows.gold_labels import set_names
 
     with open_corpus(corpus) as opened:
@@ -47,7 +47,7 @@ def invite(
         if names[0] not in known and len(known) > 1:
             raise UsageError(f"Name the set first. The sets are: {', '.join(known)}.")
         name, *raters = names if names[0] in known or not known else [*known, *names]
-        for rater, link in gold_raters.invite(opened, name, raters, url).items():
+        for rater, link in invite(opened, name, raters, url).items():
             say(f'Link for {rater} in "{name}":')
             show(link)
     say('Links work while "ugcmill serve" runs.')
@@ -57,10 +57,10 @@ def invite(
 def revoke(name: SetArgument, rater: RaterArgument, corpus: CorpusOption = DEFAULT_CORPUS) -> None:
     """End a rater's link and free their items. Their votes still count."""
     from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows import gold_raters
+    from ugcmill.workflows.gold.raters import revoke
 
     with open_corpus(corpus) as opened:
-        say(gold_raters.revoke(opened, name, rater))
+        say(revoke(opened, name, rater))
 
 
 @app.command()
@@ -79,7 +79,7 @@ def reinstate(
 
 def _change_standing(corpus: Path, name: str, rater: str, to: Standing) -> None:
     from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows.gold_raters import change_standing
+    from ugcmill.workflows.gold.raters import change_standing
 
     with open_corpus(corpus) as opened:
         say(change_standing(opened, name, rater, to))
@@ -103,7 +103,7 @@ def sheet(
 ) -> None:
     """Write a rater's items to a spreadsheet."""
     from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows.gold_export import write_sheet
+    from ugcmill.workflows.gold.export import write_sheet
 
     path = output or Path(re.sub(r"[^\w-]+", "-", f"{name}-{rater}") + ".xlsx")
     with open_corpus(corpus) as opened:
@@ -123,7 +123,7 @@ def import_(
 ) -> None:
     """Take in votes from files: all or none, and safe to repeat."""
     from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows.gold_import import import_votes
+    from ugcmill.workflows.gold.importing import import_votes
 
     with open_corpus(corpus) as opened:
         done = import_votes(opened, name, files, rater)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ugcmill.annotate.gold.agreement import HOW_TO_READ, Agreement
 from ugcmill.storage.gold.records import Rules
-from ugcmill.workflows.gold_status import (
+from ugcmill.workflows.gold.status import (
     Status,
     coefficients,
     counted,
@@ -15,7 +15,7 @@ from ugcmill.workflows.gold_status import (
     rules_in_words,
     votes_measured,
 )
-from ugcmill.workflows.gold_votes import VoteTable
+from ugcmill.workflows.gold.votes import VoteTable
 
 WIDTH = 96
 

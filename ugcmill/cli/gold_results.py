@@ -17,7 +17,7 @@ from ugcmill.core.errors import UsageError
 from ugcmill.storage.gold.records import Method, Part, Rules
 
 if TYPE_CHECKING:
-    from ugcmill.workflows.gold_votes import VoteTable
+    from ugcmill.workflows.gold.votes import VoteTable
 
 app = typer.Typer()
 
@@ -30,7 +30,7 @@ def _vote_table(source: str) -> "VoteTable | None":
     """The votes in the file of that name, unless it can only be the name of a set."""
     if re.fullmatch(r"[\w-]+", source) and not Path(source).is_file():
         return None
-    from ugcmill.workflows.gold_votes import read_votes
+    from ugcmill.workflows.gold.votes import read_votes
 
     table = read_votes(Path(source))
     for remark in table.remarks:
@@ -59,12 +59,12 @@ def status(
         return
 
     from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows import gold_status
+    from ugcmill.workflows.gold.status import status
     from ugcmill.workflows.gold_labels import read_study, set_names
 
     with open_corpus(corpus) as opened:
         names = [source] if source else set_names(opened)
-        found = [gold_status.status(read_study(opened, name), all_votes) for name in names]
+        found = [status(read_study(opened, name), all_votes) for name in names]
     if as_json:
         show_json(asdict(found[0]) if source else [asdict(one) for one in found])
     elif found:
@@ -93,7 +93,7 @@ def resolve(
         labels = table.labels(method or Method.MAJORITY, threshold)
     else:
         from ugcmill.storage.corpus import open_corpus
-        from ugcmill.workflows.gold_export import set_labels
+        from ugcmill.workflows.gold.export import set_labels
 
         with open_corpus(corpus) as opened:
             labels = set_labels(opened, source, question, method, threshold)
@@ -128,7 +128,7 @@ def export(
 ) -> None:
     """Export labels, votes, methods or Label Studio tasks."""
     from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows import gold_export
+    from ugcmill.workflows.gold.export import export, export_folder, write_text
 
     if folder and (part or output):
         raise UsageError("--folder writes all parts. Leave out --format and --output.")
@@ -136,12 +136,12 @@ def export(
         raise UsageError("Labels and votes are CSV, which Excel opens. End the name in .csv.")
     with open_corpus(corpus) as opened:
         if folder:
-            files = gold_export.export_folder(opened, name, folder, identify=identify)
+            files = export_folder(opened, name, folder, identify=identify)
             say(f"Wrote {', '.join(files)} to {folder}.")
             return
-        text = gold_export.export(opened, name, part or Part.LABELS, identify=identify)
+        text = export(opened, name, part or Part.LABELS, identify=identify)
     if output:
-        gold_export.write_text(output, text)
+        write_text(output, text)
         say(f"Wrote {output}.")
     elif sys.stdout.isatty():
         show(text.replace("\r\n", "\n").rstrip("\n"))

@@ -13,7 +13,7 @@ from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, say, show
 from ugcmill.storage.gold.records import Method, Rules
 
 if TYPE_CHECKING:
-    from ugcmill.workflows.gold_sampling import Drawn, Recipe
+    from ugcmill.workflows.gold.sampling import Drawn, Recipe
 
 app = typer.Typer()
 
@@ -83,7 +83,7 @@ def _sampling(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**given: Any) -> None:
-        from ugcmill.workflows.gold_sampling import Recipe
+        from ugcmill.workflows.gold.sampling import Recipe
 
         given["by"] = tuple(part.strip() for by in given["by"] or () for part in by.split(","))
         recipe = Recipe(**{option: given.pop(option) for option in options})
@@ -126,7 +126,7 @@ def new(
     """
     from ugcmill.annotate.gold.codebook import BUILT_IN
     from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows.gold_sets import changed_rules, codebook_source, create_set
+    from ugcmill.workflows.gold.sets import changed_rules, codebook_source, create_set
 
     source = codebook_source(codebook)
     rules = changed_rules(
@@ -147,7 +147,7 @@ def new(
 def grow(name: SetArgument, corpus: CorpusOption = DEFAULT_CORPUS, *, recipe: "Recipe") -> None:
     """Sample more items into a set."""
     from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows.gold_sets import grow_set
+    from ugcmill.workflows.gold.sets import grow_set
 
     with open_corpus(corpus) as opened:
         _report(grow_set(opened, name, recipe), recipe)
@@ -161,7 +161,7 @@ def questions(
 ) -> None:
     """Add gold questions, which train and test the raters."""
     from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows.gold_sets import add_gold_questions
+    from ugcmill.workflows.gold.sets import add_gold_questions
 
     with open_corpus(corpus) as opened:
         say(f"Gold questions added: {add_gold_questions(opened, name, table):,}.")
@@ -170,7 +170,7 @@ def questions(
 @app.command("codebook")
 def print_codebook(codebook: Annotated[str, typer.Argument(help=_CODEBOOKS)]) -> None:
     """Print a built-in codebook to start from, or check your own."""
-    from ugcmill.workflows.gold_sets import codebook_source
+    from ugcmill.workflows.gold.sets import codebook_source
 
     show("\n".join(codebook_source(codebook).splitlines()))
 
@@ -190,8 +190,8 @@ def change(
 ) -> None:
     """Change a set's rules or instructions. What you do not name stays."""
     from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows.gold_sets import change_set, codebook_source
-    from ugcmill.workflows.gold_status import rules_in_words
+    from ugcmill.workflows.gold.sets import change_set, codebook_source
+    from ugcmill.workflows.gold.status import rules_in_words
 
     source = codebook and codebook_source(codebook)
     changes = {"votes": votes, "max_votes": max_votes, "threshold": threshold, "method": method}
@@ -207,7 +207,7 @@ def delete(
 ) -> None:
     """Delete a set for good."""
     from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows.gold_sets import delete_set
+    from ugcmill.workflows.gold.sets import delete_set
 
     with open_corpus(corpus) as opened:
         delete_set(opened, name, with_votes=yes)

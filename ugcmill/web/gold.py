@@ -11,9 +11,9 @@ from ugcmill.annotate.gold.agreement import HOW_TO_READ
 from ugcmill.annotate.gold.codebook import KEYS
 from ugcmill.annotate.gold.study import State
 from ugcmill.storage.gold.records import Standing
-from ugcmill.workflows import gold_export, gold_raters, gold_review, gold_sets, gold_status
+from ugcmill.workflows.gold import export, raters, review, sets, status
+from ugcmill.workflows.gold.methods import methods_paragraph
 from ugcmill.workflows.gold_labels import read_study, set_names
-from ugcmill.workflows.gold_methods import methods_paragraph
 
 pages = Blueprint("gold", __name__, url_prefix="/gold")
 
@@ -22,22 +22,22 @@ PAGE = 50  # items
 
 @pages.context_processor
 def _wording() -> dict[str, Any]:
-    return {"words": gold_status, "how_to_read": HOW_TO_READ, "keys": KEYS}
+    return {"words": status, "how_to_read": HOW_TO_READ, "keys": KEYS}
 
 
 @pages.get("/")
 def index() -> ResponseReturnValue:
     studies = (read_study(g.corpus, name) for name in set_names(g.corpus))
-    return render_template("gold_sets.html", sets=list(map(gold_status.status, studies)))
+    return render_template("gold_sets.html", sets=list(map(status.status, studies)))
 
 
 @pages.get("/<name>/")
 def overview(name: str) -> ResponseReturnValue:
     study = read_study(g.corpus, name)
-    status = gold_status.status(study)
-    methods = methods_paragraph(study, status)
+    figures = status.status(study)
+    methods = methods_paragraph(study, figures)
     return render_template(
-        "gold_set.html", study=study, status=status, methods=methods, files=gold_export.FILES
+        "gold_set.html", study=study, status=figures, methods=methods, files=export.FILES
     )
 
 
@@ -46,15 +46,15 @@ def change_rater(name: str) -> ResponseReturnValue:
     rater = request.form["rater"]
     match request.form["action"]:
         case "invite":
-            for invited, link in gold_raters.invite(g.corpus, name, [rater]).items():
+            for invited, link in raters.invite(g.corpus, name, [rater]).items():
                 flash(f"Send this private link to {invited}. It is shown only once.")
                 flash(link, "link")
         case "revoke":
-            flash(gold_raters.revoke(g.corpus, name, rater))
+            flash(raters.revoke(g.corpus, name, rater))
         case "bar":
-            flash(gold_raters.change_standing(g.corpus, name, rater, Standing.BARRED))
+            flash(raters.change_standing(g.corpus, name, rater, Standing.BARRED))
         case "reinstate":
-            flash(gold_raters.change_standing(g.corpus, name, rater, Standing.REINSTATED))
+            flash(raters.change_standing(g.corpus, name, rater, Standing.REINSTATED))
         case _:
             abort(400)
     return redirect(url_for(".overview", name=name), 303)
@@ -64,15 +64,15 @@ def change_rater(name: str) -> ResponseReturnValue:
 def items(name: str) -> ResponseReturnValue:
     study, mask = read_study(g.corpus, name), g.corpus.mask()
     view = request.args.get("view")
-    listed = gold_review.listed(study, view)
+    listed = review.listed(study, view)
     last = max(math.ceil(len(listed) / PAGE), 1)
     page = min(max(request.args.get("page", 1, type=int), 1), last)
     return render_template(
         "gold_items.html",
         study=study,
-        views={v: len(gold_review.listed(study, v)) for v in (None, *State, gold_review.NOTED)},
+        views={v: len(review.listed(study, v)) for v in (None, *State, review.NOTED)},
         view=view,
-        cases=[gold_review.case(study, o, mask) for o in listed[(page - 1) * PAGE : page * PAGE]],
+        cases=[review.case(study, o, mask) for o in listed[(page - 1) * PAGE : page * PAGE]],
         page=page,
         last=last,
     )
@@ -81,7 +81,7 @@ def items(name: str) -> ResponseReturnValue:
 @pages.get("/<name>/adjudicate")
 def adjudicate(name: str) -> ResponseReturnValue:
     study = read_study(g.corpus, name)
-    if code := gold_review.next_dispute(study, request.args.get("after")):
+    if code := review.next_dispute(study, request.args.get("after")):
         return redirect(url_for(".item", name=name, code=code))
     return render_template("gold_item.html", study=study, case=None)
 
@@ -89,7 +89,7 @@ def adjudicate(name: str) -> ResponseReturnValue:
 @pages.get("/<name>/items/<code>")
 def item(name: str, code: str) -> ResponseReturnValue:
     study = read_study(g.corpus, name)
-    case = gold_review.find_case(study, code, g.corpus.mask())
+    case = review.find_case(study, code, g.corpus.mask())
     return render_template("gold_item.html", study=study, case=case)
 
 
@@ -102,11 +102,11 @@ def decide(name: str, code: str) -> ResponseReturnValue:
     }
     match request.form["action"]:
         case "decide" if answers:
-            gold_sets.adjudicate(g.corpus, name, code, answers)
+            sets.adjudicate(g.corpus, name, code, answers)
         case "drop":
-            gold_sets.adjudicate(g.corpus, name, code, {})
+            sets.adjudicate(g.corpus, name, code, {})
         case "reopen":
-            gold_sets.adjudicate(g.corpus, name, code, None)
+            sets.adjudicate(g.corpus, name, code, None)
             return redirect(url_for(".item", name=name, code=code), 303)
         case _:
             abort(400, "Choose an answer to each question.")
@@ -115,5 +115,5 @@ def decide(name: str, code: str) -> ResponseReturnValue:
 
 @pages.get("/<name>/files/<file>")
 def download(name: str, file: str) -> ResponseReturnValue:
-    text = gold_export.export(g.corpus, name, gold_export.FILES.get(file) or abort(404))
+    text = export.export(g.corpus, name, export.FILES.get(file) or abort(404))
     return send_file(io.BytesIO(text.encode()), as_attachment=True, download_name=f"{name}-{file}")

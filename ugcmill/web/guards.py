@@ -12,7 +12,7 @@ from flask import Flask, abort, g, redirect, request
 from werkzeug import Response
 
 from ugcmill.storage.corpus import Corpus
-from ugcmill.workflows.gold_raters import admit
+from ugcmill.workflows.gold.raters import admit
 
 RATER_COOKIE_SECONDS = 90 * 24 * 3600
 HEADERS = {

@@ -8,8 +8,8 @@ from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, Field, ValidationError
 
 from ugcmill.annotate.gold.codebook import KEYS
-from ugcmill.workflows import gold_queue
-from ugcmill.workflows.gold_raters import codebook_for
+from ugcmill.workflows.gold.queue import cast_vote, open_queue, undo_vote
+from ugcmill.workflows.gold.raters import codebook_for
 
 pages = Blueprint("rating", __name__, url_prefix="/rate/<int(max=2147483647):rater_id>")
 
@@ -41,17 +41,15 @@ def index(rater_id: int) -> ResponseReturnValue:
 
 @pages.post("/queue")
 def queue(rater_id: int) -> ResponseReturnValue:
-    return asdict(gold_queue.open_queue(g.corpus, g.rater))
+    return asdict(open_queue(g.corpus, g.rater))
 
 
 @pages.post("/vote")
 def vote(rater_id: int) -> ResponseReturnValue:
     sent = _body(_Vote)
-    return asdict(
-        gold_queue.cast_vote(g.corpus, g.rater, sent.item, sent.answers, sent.note, sent.seconds)
-    )
+    return asdict(cast_vote(g.corpus, g.rater, sent.item, sent.answers, sent.note, sent.seconds))
 
 
 @pages.post("/undo")
 def undo(rater_id: int) -> ResponseReturnValue:
-    return asdict(gold_queue.undo_vote(g.corpus, g.rater, _body(_Undo).item))
+    return asdict(undo_vote(g.corpus, g.rater, _body(_Undo).item))

@@ -15,7 +15,7 @@ from ugcmill.core.errors import UgcmillError
 from ugcmill.storage.corpus import Corpus
 from ugcmill.web.app import MAX_REQUEST, create_app
 from ugcmill.web.guards import Access
-from ugcmill.workflows.gold_raters import remember_url
+from ugcmill.workflows.gold.raters import remember_url
 
 THREADS = 8
 CONNECTIONS = 400  # a browser keeps several open

@@ -17,9 +17,9 @@ from ugcmill.storage.gold.records import GoldSet, Item, Rater, Rules, Vote
 from ugcmill.storage.predictions import DISMISSED, UPHELD, Annotator, all_annotators, save_review
 from ugcmill.storage.review import drop_review, flags_of, item_with
 from ugcmill.storage.selection import StoredBlock
+from ugcmill.workflows.gold.queue import recount
+from ugcmill.workflows.gold.sampling import row_item
 from ugcmill.workflows.gold_labels import NotFoundError
-from ugcmill.workflows.gold_queue import recount
-from ugcmill.workflows.gold_sampling import row_item
 
 RATER = "moderator"
 QUESTION = "label"

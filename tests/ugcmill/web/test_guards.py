@@ -8,8 +8,8 @@ from ugcmill.core.errors import UgcmillError
 from ugcmill.web.app import create_app
 from ugcmill.web.guards import Access
 from ugcmill.web.server import listening
+from ugcmill.workflows.gold.raters import invite, revoke
 from ugcmill.workflows.gold_labels import read_study
-from ugcmill.workflows.gold_raters import invite, revoke
 
 URL = "http://localhost"
 OWNER = f"{URL}/gold/s/?token=owner-token"

@@ -7,12 +7,12 @@ from ugcmill.annotate.gold.study import State
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.records import now
 from ugcmill.storage.gold.records import Standing
-from ugcmill.workflows import gold_queue
+from ugcmill.workflows.gold import queue as gold_queue
+from ugcmill.workflows.gold.queue import cast_vote, open_queue, undo_vote
+from ugcmill.workflows.gold.raters import change_standing, revoke
+from ugcmill.workflows.gold.sets import adjudicate, change_set
+from ugcmill.workflows.gold.status import status
 from ugcmill.workflows.gold_labels import gold_examples, read_study
-from ugcmill.workflows.gold_queue import cast_vote, open_queue, undo_vote
-from ugcmill.workflows.gold_raters import change_standing, revoke
-from ugcmill.workflows.gold_sets import adjudicate, change_set
-from ugcmill.workflows.gold_status import status
 
 
 def outcome(corpus):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from ugcmill.annotate.gold.study import Outcome, State, Study
 from ugcmill.storage.gold.records import Answers, Item
 from ugcmill.storage.privacy import Mask
+from ugcmill.workflows.gold.queue import masked
 from ugcmill.workflows.gold_labels import NotFoundError
-from ugcmill.workflows.gold_queue import masked
 
 NOTED = "noted"
 

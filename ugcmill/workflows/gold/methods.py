@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ugcmill.annotate.gold.dealing import MISSES_TO_BAR
 from ugcmill.annotate.gold.study import State, Study
 from ugcmill.storage.gold.records import Channel, Method, Standing
-from ugcmill.workflows.gold_status import QuestionStatus, Status, coefficients, counted
+from ugcmill.workflows.gold.status import QuestionStatus, Status, coefficients, counted
 
 
 def methods_paragraph(study: Study, figures: Status) -> str:

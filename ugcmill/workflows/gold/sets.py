@@ -15,9 +15,9 @@ from ugcmill.storage.gold import sets, votes
 from ugcmill.storage.gold.records import Answers, GoldSet, Item, Rules
 from ugcmill.storage.table_formats import decode
 from ugcmill.storage.tables import Row, read_table
+from ugcmill.workflows.gold.queue import recount, recount_all
+from ugcmill.workflows.gold.sampling import Drawn, Recipe, row_item, sample
 from ugcmill.workflows.gold_labels import NotFoundError, find_set
-from ugcmill.workflows.gold_queue import recount, recount_all
-from ugcmill.workflows.gold_sampling import Drawn, Recipe, row_item, sample
 
 
 def codebook_source(name: str) -> str:

@@ -17,10 +17,10 @@ from ugcmill.storage.gold import sets, votes
 from ugcmill.storage.gold.records import Channel, Item, Rater, Vote
 from ugcmill.storage.privacy import Mask
 from ugcmill.storage.tables import Table, read_table
+from ugcmill.workflows.gold.queue import MAX_NOTE, is_final, judge, recount_all
+from ugcmill.workflows.gold.raters import enrol, name_key, pseudonym
+from ugcmill.workflows.gold.sets import typed_answers
 from ugcmill.workflows.gold_labels import find_set, load_study
-from ugcmill.workflows.gold_queue import MAX_NOTE, is_final, judge, recount_all
-from ugcmill.workflows.gold_raters import enrol, name_key, pseudonym
-from ugcmill.workflows.gold_sets import typed_answers
 
 MAX_NAMED = 10  # bad rows in a message
 

@@ -13,8 +13,8 @@ from ugcmill.storage.database import Connection, read_fact, write_fact
 from ugcmill.storage.gold import holds, sets
 from ugcmill.storage.gold.records import GoldSet, Rater, Standing
 from ugcmill.storage.privacy import Mask
+from ugcmill.workflows.gold.queue import set_standing
 from ugcmill.workflows.gold_labels import NotFoundError, find_set
-from ugcmill.workflows.gold_queue import set_standing
 
 DEFAULT_URL = "http://127.0.0.1:8765"
 MAX_NAME = 100

@@ -10,10 +10,10 @@ from ugcmill.classify.modelfile import load_model
 from ugcmill.core.errors import UgcmillError
 from ugcmill.storage.corpus import open_corpus
 from ugcmill.storage.gold.records import Rules
-from ugcmill.workflows import gold_sets
+from ugcmill.workflows.gold import sets as gold_sets
+from ugcmill.workflows.gold.raters import invite
+from ugcmill.workflows.gold.sampling import Recipe
 from ugcmill.workflows.gold_labels import gold_examples, read_study, set_names
-from ugcmill.workflows.gold_raters import invite
-from ugcmill.workflows.gold_sampling import Recipe
 
 
 def drawn(corpus, codebook="ugc", **recipe):

@@ -17,12 +17,12 @@ from tests.gold_support import (  # noqa: F401
 )
 from ugcmill.core.errors import UgcmillError
 from ugcmill.storage.gold.records import Method, Part, Standing
-from ugcmill.workflows.gold_export import export, set_labels, write_sheet
-from ugcmill.workflows.gold_import import import_votes
+from ugcmill.workflows.gold.export import export, set_labels, write_sheet
+from ugcmill.workflows.gold.importing import import_votes
+from ugcmill.workflows.gold.queue import open_queue
+from ugcmill.workflows.gold.raters import change_standing
+from ugcmill.workflows.gold.votes import read_votes
 from ugcmill.workflows.gold_labels import read_study
-from ugcmill.workflows.gold_queue import open_queue
-from ugcmill.workflows.gold_raters import change_standing
-from ugcmill.workflows.gold_votes import read_votes
 
 AWKWARD = ["=SUM(A1:A9)", "Grüße; “quoted”\nand a second line", "bell\x07 jo@example.org"]
 

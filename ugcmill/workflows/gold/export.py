@@ -16,12 +16,12 @@ from ugcmill.storage.corpus import Corpus
 from ugcmill.storage.gold.records import Answers, Item, Method, Part
 from ugcmill.storage.output import csv_writer, whole_file
 from ugcmill.storage.privacy import Mask
+from ugcmill.workflows.gold.methods import methods_paragraph
+from ugcmill.workflows.gold.queue import deal, masked
+from ugcmill.workflows.gold.raters import enrol, pseudonym
+from ugcmill.workflows.gold.sets import changed_rules
+from ugcmill.workflows.gold.status import status
 from ugcmill.workflows.gold_labels import find_set, read_study, untrainable
-from ugcmill.workflows.gold_methods import methods_paragraph
-from ugcmill.workflows.gold_queue import deal, masked
-from ugcmill.workflows.gold_raters import enrol, pseudonym
-from ugcmill.workflows.gold_sets import changed_rules
-from ugcmill.workflows.gold_status import status
 
 SHEET_HOLD = timedelta(days=14)
 FILES = {
