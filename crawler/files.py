@@ -19,6 +19,10 @@ def files_in(sources: Iterable[Path]) -> list[Path]:
     """Checks them all first, so that a typo does not end a long job half-way."""
     found: list[Path] = []
     for source in sources:
+        if str(source).startswith(("http:", "https:")):
+            raise UgcmillError(
+                "extract reads files. Save the page first, or use harvest --urls URL."
+            )
         if not source.exists():
             raise UgcmillError(f"There is no file or folder {source}.")
         inside = (

@@ -10,12 +10,14 @@ from ugcmill.storage.table_formats import decode, read_bytes
 from ugcmill.storage.tables import read_table
 
 _BARE = re.compile(r"(?:[\w-]+\.)+[^\W\d_]{2,}(?::\d+)?(?:[/?]\S*)?")
+_IN_TEXT = re.compile(r"""https?://(?:(?![,;]\s|[,;]https?://)[^\s"<>])+""", re.IGNORECASE)
 _URL_COLUMN = re.compile(r"(?:^|[,;\t{])\s*\"?url\"?\s*(?:[,;\t:]|$)", re.IGNORECASE | re.MULTILINE)
 _TRIMMED = " \t\u00a0\u200b\ufeff\"'<>,;"
 
 
 def _url(text: str) -> str | None:
     cell = text.strip(_TRIMMED)
+    cell = cell.removesuffix(")") if "(" not in cell else cell  # [a link](https://...)
     return fetchable(f"https://{cell}" if _BARE.fullmatch(cell) else cell)
 
 
@@ -24,7 +26,8 @@ def read_urls(source: str) -> list[str]:
         if url := fetchable(source):
             return [url]
         raise UgcmillError(f"--urls: {source} is not a valid URL.")
-    path = Path(source)
+    if not (path := Path(source)).is_file():
+        raise UgcmillError(f"There is no file {path}. Give --urls a file of URLs, or a whole URL.")
     if not (urls := _of_file(path)):
         raise UgcmillError(f"{path} holds no URL. Write one on each line, starting with https://")
     return urls
@@ -42,11 +45,13 @@ def _of_file(path: Path) -> list[str]:
         table = read_table(path, ["url"])
         return [_checked(row["url"], table.where(row)) for row in table.rows if row["url"]]
     urls: list[str] = []
-    for number, line in enumerate(text.splitlines(), 1):
-        # A note may follow the URL, and a title may stand above the first.
-        first = re.split(r"\t|\s+#|\s+[-–]\s|[\"'][,;]", line.strip(_TRIMMED))[0]
-        if first and not first.startswith("#") and (urls or _url(first) or "://" in first):
-            urls.append(_checked(first, f"{path}, line {number}"))
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        if not line.strip(_TRIMMED) or line.startswith("#"):
+            continue
+        # Bullets, names and notes may stand around a URL, and a title above the first.
+        for cell in _IN_TEXT.findall(line) or [line.split("\t")[0]]:
+            if urls or "://" in cell or _url(cell):
+                urls.append(_checked(cell, f"{path}, line {number}"))
     return urls
 
 
@@ -57,6 +62,6 @@ def _has_more_columns(text: str) -> bool:
 
 
 def _checked(text: str, where: str) -> str:
-    if "://" not in text.partition("://")[2].partition(" ")[2] and (url := _url(text)):
+    if url := _url(text):
         return url
-    raise UgcmillError(f'{where}: "{text[:80]}" is not one http(s) URL. Correct or remove it.')
+    raise UgcmillError(f'{where}: "{text[:80]}" is not an http(s) URL. Correct or remove it.')

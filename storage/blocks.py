@@ -51,6 +51,7 @@ class Merged:
     new: tuple[Block, ...] = ()
     edited: int = 0
     unseen_posts: int = 0  # posts that no other page has shown in this run
+    relabelled: int = 0
 
 
 def merge_blocks(
@@ -62,7 +63,7 @@ def merge_blocks(
     if not sighting.first_of_thread:
         elsewhere = {block.parent_id for block in found if block.parent_id} - ids.keys()
         ids |= {row.key: row.id for row in _by_key(connection, sighting, elsewhere)}
-    new, edited = [], 0
+    new, edited, relabelled = [], 0, 0
     updates = []
     for block in found:
         block = replace(
@@ -71,6 +72,7 @@ def merge_blocks(
         if row := stored.get(block.id):
             values = _updated(row, _values(block, sighting, topic), sighting)
             edited += _note_rewording(connection, row, values, sighting)
+            relabelled += values["label"] != row.label
             updates.append({**values, "row": row.number})
         else:
             new.append(block)
@@ -81,7 +83,7 @@ def merge_blocks(
         renumber(connection, sighting.thread.id)
     seen = {key for key, row in stored.items() if row.last_run == sighting.run.id}
     unseen = sum(block.kind is not Kind.TEXT and block.id not in seen for block in found)
-    return Merged(tuple(new), edited, unseen)
+    return Merged(tuple(new), edited, unseen, relabelled)
 
 
 def _by_key(connection: Connection, sighting: Sighting, keys: Iterable[str]) -> Sequence[Row]:

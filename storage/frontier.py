@@ -179,7 +179,8 @@ def entry_of(row: sa.Row[Any]) -> Entry:
     )
 
 
-_MARK = urls.update().where(urls.c.id == sa.bindparam("entry"))
+# From then on, whatever was never fetched comes before it.
+_MARK = urls.update().where(urls.c.id == sa.bindparam("entry")).values(priority=0)
 _MARK_FAILED = _MARK.values(failures=urls.c.failures + 1)
 
 

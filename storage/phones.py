@@ -10,6 +10,7 @@ _NEVER = re.compile(
     r"|(?:19|20)\d\d[./-]\d\d?[./-]\d\d?(?:[ -].*)?"
     r"|(?:19|20)\d\d ?[-–/] ?(?:19|20)\d\d"
     r"|\d{1,3}(?:\.\d{1,3}){3}"  # network addresses and versions
+    r"|.*/\..*"  # rates: .240/.333/.380
     r"|[1-9]\d{0,2}(?:\.\d{3})+"  # amounts
 )
 _PHONE_CUE = re.compile(

@@ -69,14 +69,16 @@ class StoredBlock:
         return address if address.startswith(("http://", "https://")) else None
 
     def masked(self, mask: Mask) -> "StoredBlock":
-        text = mask.text(self.text, self.site, self.lang)
+        own_text = mask.text(self.own_text, self.site, self.lang)
         quotes = self.own_text != self.text
         return replace(
             self,
             author=mask.author(self.author, self.site),
             title=self.title and mask.text(self.title, self.site, self.lang),
-            text=text,
-            own_text=mask.text(self.own_text, self.site, self.lang) if quotes else text,
+            text=mask.quoting(self.text, self.own_text, self.site, self.lang)
+            if quotes
+            else own_text,
+            own_text=own_text,
         )
 
 

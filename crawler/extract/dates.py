@@ -205,7 +205,10 @@ def _from_names(found: re.Match[str], month: int, now: datetime) -> Date | None:
     day, rest = int(parts["day"]), _around(found)
     if year := parts.get("year") or "".join(re.findall(r"\b(?:19|20)\d\d\b", rest)[:1]):
         return _on(date(_full_year(year, now), month, day), rest)
-    return _on(_latest(month, day, now), rest, relative=True)
+    latest = _latest(month, day, now)
+    # Old pages leave the year out too. A weekday that does not fit gives them away.
+    weekdays = [_WEEKDAYS[word] for word in _WORD.findall(rest) if word in _WEEKDAYS]
+    return _on(latest, rest, relative=True) if latest.weekday() in (weekdays or range(7)) else None
 
 
 def _latest(month: int, day: int, now: datetime) -> date:

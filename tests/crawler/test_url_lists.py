@@ -15,6 +15,9 @@ ONE, TWO = "https://a.example/read.php?2,736", "https://b.example/t/2"
         f"URL\n{ONE}\n{TWO}\n",
         f'"{ONE}";;\n"{TWO}";;\n;;\n',
         f"{ONE}\tgood one\n{TWO} # maybe",
+        f"- {ONE} (good one)\n2. [two]({TWO})",
+        f"Name;Link\nA;{ONE}\nB;{TWO}\n",
+        f"{ONE}, {TWO}",
         f"Name;URL\nA;{ONE}\nB;{TWO}\n",
         f'{{"id": 1, "url": "{ONE}"}}\n{{"id": 2, "url": "{TWO}"}}\n',
     ],
@@ -26,7 +29,7 @@ def test_a_list_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("", "no URL"), (f"{ONE}\nftp://a.example/x", "line 2"), (f"{ONE} {TWO}", "line 1")],
+    [("", "no URL"), (f"{ONE}\nftp://a.example/x", "line 2")],
 )
 def test_a_bad_list_names_the_line(tmp_path, text, message):
     (tmp_path / "list").write_text(text)

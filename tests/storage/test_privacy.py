@@ -31,6 +31,8 @@ def test_a_pseudonym_holds_within_a_site_and_a_corpus():
         ("Originally Posted by Ann\nNo.", "en", f"Originally Posted by {ANN}\nNo."),
         ("> Ann wrote: it broke", "en", f"> {ANN} wrote: it broke"),
         ("On Mon, 3 May, Ann <a@b.org> wrote:", "en", f"On Mon, 3 May, {ANN} <[email]> wrote:"),
+        ("Just now, Ann said:\nNo.", "en", f"Just now, {ANN} said:\nNo."),
+        ("Ann: ↑\nNo.", "en", f"{ANN}: ↑\nNo."),
         ("bob [At] example.com", "en", "[email]"),
         ("See https://a.example/members/ann.12/.", "en", "See [profile]."),
     ],
@@ -52,6 +54,7 @@ def test_contact_details_and_names_are_masked(text, lang, masked):
         "My phone has 12345678 steps",
         "I got 10 20 30 40 50 points",
         "3 @ 5 euros, 144Hz@1080p",
+        "He hits .240/.333/.380",
         "He said:\nNo.",
         "The manual said:\nNo.",
     ],
@@ -59,6 +62,11 @@ def test_contact_details_and_names_are_masked(text, lang, masked):
 @pytest.mark.parametrize("lang", ["en", "de"])
 def test_other_numbers_stay(text, lang):
     assert MASK.text(text, "a.example", lang) == text
+
+
+def test_a_name_above_a_quote_is_masked_and_a_heading_of_ones_own_is_not():
+    masked = MASK.quoting("Ann:\nIt broke.\n\nPros:\nCheap", "Pros:\nCheap", "a.example", "en")
+    assert masked == f"{ANN}:\nIt broke.\n\nPros:\nCheap"
 
 
 @given(st.text("0123456789 +-()/.@ab\n:", max_size=60))

@@ -124,9 +124,11 @@ def reprocess(workers: WorkersOption = None, corpus: CorpusOption = DEFAULT_CORP
     with progress_bar("Reprocessing", "pages") as show:
         done = reprocess(corpus, workers, lambda tally: show(tally.pages, tally.total))
     say(
-        f"Read {some(done.pages, 'page')} again: {some(done.kept, 'block')} kept, "
-        f"{done.new:,} new, {done.retired:,} no longer found."
+        f"Read {some(done.pages, 'page')} again with {done.model}: {some(done.kept, 'block')} kept "
+        f"({done.relabelled:,} relabelled), {done.new:,} new, {done.retired:,} no longer found."
     )
+    for site in sorted(done.idle_sites):
+        say(f'[sites."{site}"] found no post on any stored page. Check its name and selectors.')
     if done.failed:
         raise UgcmillError(
             f"{some(done.failed, 'page')} failed, and kept their blocks. "

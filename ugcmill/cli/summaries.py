@@ -100,7 +100,8 @@ def next_steps(corpus: Path) -> Iterator[str]:
     yield "Next:"
     yield from table(
         [
-            (f"ugcmill export{flag} --output posts.csv", "the posts, for a spreadsheet"),
+            (f"ugcmill export{flag} --on-topic -o posts.csv", "the posts on topic, for Excel"),
+            (f"ugcmill search{flag} WORD", "read what they say"),
             (f"ugcmill status{flag}", "counts by outcome, site and query"),
         ]
     )

@@ -11,7 +11,8 @@ from ugcmill.core.links import Follow
 from ugcmill.core.outcomes import Outcome
 from ugcmill.core.packing import unpacked
 from ugcmill.core.pool import cores, in_order
-from ugcmill.core.records import Page
+from ugcmill.core.records import Kind, Page
+from ugcmill.core.urls import host_of
 from ugcmill.crawler.extract.page import Rules
 from ugcmill.crawler.reading import read_page
 from ugcmill.crawler.rules import rules_for
@@ -28,8 +29,11 @@ Job = tuple[Entry, Page, Rules]
 @dataclass(slots=True)
 class Reprocessing:
     total: int
+    model: str
+    idle_sites: set[str]  # entries of corpus.toml whose selectors found no post
     pages: int = 0
     kept: int = 0  # blocks
+    relabelled: int = 0
     new: int = 0
     retired: int = 0
     failed: int = 0  # pages
@@ -54,10 +58,11 @@ def reprocess(
 ) -> Reprocessing:
     with open_corpus(folder, durable=False) as corpus, corpus.alone():
         model = corpus.settings.model_source(folder)
-        load_labeller(model)
+        model_id = load_labeller(model).model.id
+        chosen = {name: site for name, site in corpus.settings.sites.items() if site.selectors}
         with corpus.database.write() as connection:
             run = begin_run(connection, RunKind.REPROCESS)
-            tally = Reprocessing(count_pages(connection))
+            tally = Reprocessing(count_pages(connection), model_id, set(chosen))
         workers = workers or (cores() if tally.total >= MIN_PAGES_FOR_WORKERS else 1)
         for (entry, page, _), extraction in in_order(partial(_read, model), _jobs(corpus), workers):
             with corpus.database.write() as connection:
@@ -65,6 +70,13 @@ def reprocess(
                     connection, run, Visit(entry, extraction, page), corpus.topic
                 )
             tally.pages += 1
+            site = corpus.settings.site(host_of(page.url))
+            found_by = {
+                block.found_by for block in extraction.blocks if block.kind is not Kind.TEXT
+            }
+            if "selectors" in found_by if site.post else found_by:
+                tally.idle_sites -= {name for name, other in chosen.items() if other is site}
+            tally.relabelled += merged.relabelled
             tally.new += len(merged.new)
             tally.kept += len(extraction.blocks) - len(merged.new)
             tally.retired += retired

@@ -47,7 +47,8 @@ _NO_HEADLINE = re.compile(
     re.I,
 )
 _SIGNATURE_RULE = re.compile(r"\n_{15,18}\n(?=.{0,400}\Z)", re.S)
-_ALWAYS_OMITTED = names.SIGNATURE | names.FORM | names.REMOVED
+_NEVER_TEXT = names.SIGNATURE | names.REMOVED
+_ALWAYS_OMITTED = _NEVER_TEXT | names.FORM
 _SMALL_OMITTED = names.CONTROLS | names.OTHER_TIME
 _BESIDE_TEXT = names.FURNITURE & ~names.TITLE | names.REPLY | names.HIDDEN
 
@@ -88,7 +89,8 @@ def read_text(record: Record, posts: Collection[HtmlElement]) -> tuple[str, str]
     )
     trimmed = _trim(text, record, bool(byline))
     own_text = trimmed if own_text == text else _trim(own_text, record, bool(byline))
-    headline = _headline(record) if trimmed and record.kind is not Kind.POST else ""
+    signed = any(node.roles & _NEVER_TEXT for node in record.inside)
+    headline = _headline(record) if (trimmed or signed) and record.kind is not Kind.POST else ""
     return with_headline(headline, trimmed, own_text)
 
 
@@ -96,7 +98,7 @@ def with_headline(headline: str, text: str, own_text: str) -> tuple[str, str]:
     """Sites fill an empty headline with the text's first words, which need no repeating."""
     if text.startswith(headline.rstrip(".…")):
         return text, own_text
-    return f"{headline}\n\n{text}", f"{headline}\n\n{own_text}".strip()
+    return f"{headline}\n\n{text}".strip(), f"{headline}\n\n{own_text}".strip()
 
 
 def _furniture(record: Record, byline: list[Node]) -> list[Node]:
@@ -105,7 +107,9 @@ def _furniture(record: Record, byline: list[Node]) -> list[Node]:
     is_loose = bool(byline) or body == record.parts
     found = [_line_of(node, record) for node in byline if node.own < 100 and node.size < size]
     for node in record.inside:
-        if not node.roles or not node.size or node.size == size:
+        # The whole body is no furniture, but a post may be only a title and a signature.
+        is_signature = node.roles & _NEVER_TEXT and not node.roles & names.POST_BODY
+        if not node.roles or not node.size or (node.size == size and not is_signature):
             continue
         if node.roles & _ALWAYS_OMITTED and node.tag != "form":
             found.append(node)

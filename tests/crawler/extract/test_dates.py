@@ -145,3 +145,9 @@ def test_common_forms_read_back(day, form):
 def test_any_text_gives_iso_or_nothing(pieces):
     found = read_date("".join(pieces), Calendar(NOW, "en-us"))
     assert found is None or re.fullmatch(r"\d{4}(-\d\d(-\d\d(T[\d:+-]+)?)?)?", found.iso, re.ASCII)
+
+
+def test_a_day_without_a_year_is_null_if_its_weekday_does_not_fit():
+    calendar = Calendar(datetime(2024, 6, 15, tzinfo=UTC), "en")
+    assert read_date("Monday May 6, 11:29AM", calendar).iso == "2024-05-06T11:29"
+    assert read_date("Tuesday May 6, 11:29AM", calendar) is None

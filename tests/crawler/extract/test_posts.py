@@ -442,3 +442,13 @@ def test_a_time_of_day_in_its_own_element_takes_the_day_beside_it():
         for n in (1, 2, 3)
     )
     assert [p.date for p in read(html, FORUM).posts] == [f"2020-04-2{n}T19:40" for n in (1, 2, 3)]
+
+
+def test_a_comment_that_is_only_a_title_does_not_get_its_signature_as_text():
+    html = "".join(
+        f'<div class="comment" id="comment-{n}00"><h5 class="comment-title">Point {n} taken</h5>'
+        f'<div class="comment-body"><p>{said}</p><div class="sig">Ride on, always.</div></div>'
+        f'<p><b class="author">user{n}</b> <time>{n} May 2024</time></p></div>'
+        for n, said in enumerate(["I think so too.", "", "Not for me, sorry."], 1)
+    )
+    assert read(html).posts[1].text == "Point 2 taken"
