@@ -1,6 +1,6 @@
 """Storing threads that came from a table rather than from the web."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import count
@@ -38,6 +38,16 @@ class ImportedThread:
     site: str
     blocks: Sequence[Block]
     train_ok: bool
+
+
+def threads_of(
+    connection: Connection, found_by: str, posts: Collection[tuple[str, str]]
+) -> dict[tuple[str, str], str]:
+    """The thread that holds each of these posts, which are named by site and the site's own id."""
+    query = sa.select(threads.c.site, blocks.c.source_id, threads.c.id).join_from(blocks, threads)
+    query = query.where(blocks.c.found_by == found_by).execution_options(yield_per=BATCH)
+    rows = connection.execute(query) if posts else ()
+    return {(site, id_): thread for site, id_, thread in rows if (site, id_) in posts}
 
 
 def _continuing(connection: Connection, imported: ImportedThread) -> list[Block]:

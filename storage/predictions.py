@@ -171,7 +171,11 @@ def drop_annotator(connection: Connection, name: str) -> None:
 
 
 def save_predictions(connection: Connection, new: Sequence[Prediction]) -> None:
-    rows = [{name: getattr(one, name) for name in Prediction.__slots__} for one in new]
+    """Less those of blocks that were removed while the models read them."""
+    numbers = {one.block_number for one in new}
+    there = set(connection.scalars(sa.select(blocks.c.number).where(blocks.c.number.in_(numbers))))
+    kept = (one for one in new if one.block_number in there)
+    rows = [{name: getattr(one, name) for name in Prediction.__slots__} for one in kept]
     _save(connection, predictions, rows)
 
 

@@ -97,6 +97,7 @@ class Selection:
     kinds: tuple[str, ...] = ()
     threads: tuple[str, ...] = ()
     authors: tuple[str, ...] = ()
+    accounts: tuple[tuple[str, str], ...] = ()  # further authors, each by name and site
     flags: tuple[str, ...] = ()  # models whose flag stands, or ANY_FLAG
     upheld: bool = False  # only flags that a moderator upheld
     dates: tuple[str, str] | None = None  # the first and last year, month or day
@@ -119,9 +120,11 @@ class Selection:
             (blocks.c.lang, self.languages),
             (blocks.c.kind, self.kinds),
             (blocks.c.thread_id, self.threads),
-            (blocks.c.author, self.authors),
         )
         conditions += (column.in_(values) for column, values in choices if values)
+        if self.authors or self.accounts:
+            on_site = ((blocks.c.author == n) & (threads.c.site == s) for n, s in self.accounts)
+            conditions.append(sa.or_(blocks.c.author.in_(self.authors), *on_site))
         if self.flags or self.upheld:
             conditions.append(has_flag(self.by_its_models(), self.upheld))
         if self.dates:

@@ -108,11 +108,19 @@ def _beyond_chance(observed: float, chance: float) -> float | None:
     return None if np.isclose(chance, 1, rtol=1e-12) else (observed - chance) / (1 - chance)
 
 
+def _alphas(counts: Floats, weightings: Iterable[Floats], distance: Floats) -> list[float]:
+    """Alpha under each weighting of the rows for which it is defined."""
+    within = ((counts @ distance) * counts).sum(axis=1) / (counts.sum(axis=1) - 1)
+    alphas = []
+    for weights in weightings:
+        totals = weights @ counts
+        if expected := totals @ distance @ totals / (totals.sum() - 1):
+            alphas.append(float(1 - weights @ within / expected))
+    return alphas
+
+
 def _alpha(counts: Floats, weights: Floats, distance: Floats) -> float | None:
-    totals = weights @ counts
-    observed = weights @ (((counts @ distance) * counts).sum(axis=1) / (counts.sum(axis=1) - 1))
-    expected = totals @ distance @ totals / (totals.sum() - 1)
-    return float(1 - observed / expected) if expected else None
+    return next(iter(_alphas(counts, [weights], distance)), None)
 
 
 def _ordinal(totals: Floats) -> Floats:
@@ -127,8 +135,7 @@ def _interval(counts: Floats, weights: Floats, distance: Floats) -> tuple[float,
     if items < MIN_ITEMS:
         return None
     resamples = np.random.default_rng(0).multinomial(items, weights / items, RESAMPLES)
-    alphas = [_alpha(counts, resample, distance) for resample in resamples.astype(float)]
-    defined = [alpha for alpha in alphas if alpha is not None]
+    defined = _alphas(counts, resamples.astype(float), distance)
     if not defined:
         return None
     low, high = np.percentile(defined, [2.5, 97.5])

@@ -90,7 +90,7 @@ def _fill(sheet: Any, table: Sequence[Sequence[str]], widths: Sequence[int]) -> 
 def _guide(codebook: Codebook) -> Iterator[list[str]]:
     yield ["Codebook", codebook.title]
     yield ["Instructions", codebook.instructions]
-    yield ["This file", "Fill in the empty columns of Items. To skip a row, leave it empty."]
+    yield ["This file", "Fill in the empty columns of Items. To skip a row, write only a note."]
     for question in codebook.questions:
         only = f" (Only if {condition(question)}.)" if question.only_if else ""
         yield []

@@ -1,6 +1,6 @@
 """Which items a rater holds, and which are free for them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -73,3 +73,10 @@ def release(connection: Connection, rater: Rater, ended_by: datetime | None = No
     """Return a rater's items to the pool: all, or those whose hold had ended by a time."""
     ended = [holds.c.until <= ended_by] if ended_by else []
     connection.execute(holds.delete().where(holds.c.rater == rater.id, *ended))
+
+
+def release_items(connection: Connection, held: Collection[tuple[str, int]]) -> None:
+    """Return items to the pool, each named by its code and the id of the rater who has it."""
+    this = (holds.c.item == sa.bindparam("item"), holds.c.rater == sa.bindparam("rater"))
+    if rows := [{"item": item, "rater": rater} for item, rater in held]:
+        connection.execute(holds.delete().where(*this), rows)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from ugcmill.core.records import Kind
 from ugcmill.storage.database import Connection
 from ugcmill.storage.schema import blocks, threads
 from ugcmill.storage.selection import STORED_BLOCKS, Selection, StoredBlock, stored_block
@@ -33,12 +32,4 @@ def pool_blocks(connection: Connection, selection: Selection) -> Iterator[PoolBl
 
 def find_block(connection: Connection, block_id: str) -> StoredBlock | None:
     row = connection.execute(STORED_BLOCKS.where(blocks.c.id == block_id)).first()
-    return stored_block(row) if row else None
-
-
-def opening(connection: Connection, thread_id: str) -> StoredBlock | None:
-    """The start of a thread's story, or else its first post."""
-    query = STORED_BLOCKS.where(blocks.c.thread_id == thread_id, sa.not_(blocks.c.retired))
-    first = query.order_by(blocks.c.kind != Kind.TEXT, blocks.c.position).limit(1)
-    row = connection.execute(first).first()
     return stored_block(row) if row else None

@@ -6,8 +6,9 @@ from dataclasses import asdict, fields
 import sqlalchemy as sa
 
 from ugcmill.storage.database import Connection, upsert
+from ugcmill.storage.gold.holds import release_items
 from ugcmill.storage.gold.records import Answers, Channel, GoldSet, Item, Rater, Standing, Vote
-from ugcmill.storage.gold.schema import IS_GOLD_QUESTION, holds, items, raters, votes
+from ugcmill.storage.gold.schema import IS_GOLD_QUESTION, items, raters, votes
 
 _FIELDS = [field.name for field in fields(Vote)]
 _VOTES = sa.select(*(votes.c[name] for name in _FIELDS)).order_by(votes.c.number)
@@ -21,8 +22,7 @@ def save_votes(connection: Connection, new: Sequence[Vote]) -> None:
     changes = {name: row.excluded[name] for name in _FIELDS}
     rows = [asdict(vote) for vote in new]
     connection.execute(row.on_conflict_do_update(["item", "rater"], set_=changes), rows)
-    held = (holds.c.item == sa.bindparam("item"), holds.c.rater == sa.bindparam("rater"))
-    connection.execute(holds.delete().where(*held), rows)
+    release_items(connection, [(vote.item, vote.rater) for vote in new])
 
 
 def delete_vote(connection: Connection, vote: Vote) -> None:

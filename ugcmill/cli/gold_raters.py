@@ -1,9 +1,11 @@
 """Commands that get work to raters and votes back."""
 
 import re
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlsplit
 
 import typer
 
@@ -16,9 +18,13 @@ app = typer.Typer()
 
 
 def _base_url(url: str | None) -> str | None:
-    if url and not re.fullmatch(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?/?", url, re.I):
-        raise typer.BadParameter("give an address with no path, like https://rate.example.org")
-    return url and url.rstrip("/").lower()
+    if not url:
+        return None
+    with suppress(ValueError):  # a port or an IPv6 address that cannot be
+        bare = re.fullmatch(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d+)?/?", url, re.I)
+        if bare and urlsplit(url).port != 0:
+            return url.rstrip("/").lower()
+    raise UsageError(f"--url {url}: give an address with no path, like https://rate.example.org")
 
 
 RaterArgument = Annotated[str, typer.Argument(metavar="RATER", help="The rater's name.")]
@@ -97,7 +103,9 @@ def sheet(
     ] = None,
     size: Annotated[
         int | None,
-        typer.Option("--size", "-n", min=1, help="Items.", show_default="all that are free"),
+        typer.Option(
+            "--size", "-n", min=1, max=10**6, help="Items.", show_default="all that are free"
+        ),
     ] = None,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:

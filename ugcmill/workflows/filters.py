@@ -22,6 +22,7 @@ MOODS = {
     "positive": (0.5, 2.0),
 }
 _PERIOD = re.compile(r"[0-9]{4}(-[0-9]{2}){0,2}")
+_PSEUDONYM = re.compile(r"user-[0-9a-f]+")
 
 
 def _ends(typed: str, lowest: str, highest: str) -> tuple[str, str]:
@@ -100,10 +101,10 @@ def resolve(corpus: Corpus, selection: Selection, since: str | None = None) -> S
             known = all_sites(connection)
             named = (site if site in known else site_name(site) for site in selection.sites)
             selection = replace(selection, sites=tuple(among("--site", s, known) for s in named))
-        if selection.authors:
-            mask, typed = corpus.mask(), selection.authors
-            real = (n for n, site in all_authors(connection) if mask.author(n, site) in typed)
-            selection = replace(selection, authors=(*typed, *real))
+        if pseudonyms := set(filter(_PSEUDONYM.fullmatch, selection.authors)):
+            mask = corpus.mask()  # with its site, or a namesake elsewhere would be found too
+            accounts = (one for one in all_authors(connection) if mask.author(*one) in pseudonyms)
+            selection = replace(selection, accounts=tuple(accounts))
         if selection.valence and all(m.name != VALENCE for m in all_annotators(connection)):
             raise UgcmillError("No post has a valence yet. Run: ugcmill annotate valence")
         if selection.flags:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,7 +14,7 @@ from ugcmill.core.records import Block, Kind, Label
 from ugcmill.crawler.extract.found import Content
 from ugcmill.crawler.extract.identity import post_blocks, text_blocks, thread_id
 from ugcmill.storage.corpus import open_corpus
-from ugcmill.storage.imports import ImportedThread, store_imported
+from ugcmill.storage.imports import ImportedThread, store_imported, threads_of
 from ugcmill.storage.runs import RunKind, begin_run, finish_run
 from ugcmill.workflows.import_rows import (
     BY_IMPORT,
@@ -40,24 +40,36 @@ class Imported:
     notes: list[str]
 
 
+def _stated_thread(entry: Entry) -> str:
+    """The best that a row says of its thread."""
+    subject = entry.title if entry.post.kind is not Kind.REVIEW else None  # it has its own title
+    url = (entry.url or "").partition("#")[0]
+    return entry.thread or url or _REPLY.sub("", subject or "") or entry.article
+
+
 def _thread_key(entry: Entry) -> str:
-    """The best that a row says of its thread. A post with nothing to go by is its own."""
+    """A post with nothing to go by is its own thread."""
     post = entry.post
-    subject = entry.title if post.kind is not Kind.REVIEW else None  # a review has its own title
-    return (
-        entry.thread
-        or (entry.url or "").partition("#")[0]
-        or _REPLY.sub("", subject or "")
-        or entry.article
-        or post.source_id
-        or f"{post.author}\n{post.date}\n{post.text}"
-    )
+    return _stated_thread(entry) or post.source_id or f"{post.author}\n{post.date}\n{post.text}"
 
 
-def _in_threads(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
-    """By thread id. A reply that names no thread goes where its parent is."""
+def _ties(entry: Entry) -> list[tuple[str, str]]:
+    """For a reply that says nothing of its thread: itself and its parent, by site and id."""
+    post = entry.post
+    if not post.parent_source_id or _stated_thread(entry):
+        return []
+    return [(entry.site, id_) for id_ in (post.source_id, post.parent_source_id) if id_]
+
+
+def _in_threads(
+    entries: Sequence[Entry], stored: Mapping[tuple[str, str], str]
+) -> dict[str, list[Entry]]:
+    """By thread id. A reply that names no thread goes where it is `stored`, or its parent is."""
     by_id = {(e.site, e.post.source_id): e for e in entries if e.post.source_id}
     keys: dict[int, str] = {}  # by row
+    for entry in entries:
+        if home := next(filter(None, map(stored.get, _ties(entry))), None):
+            keys[entry.row] = home
     threads = defaultdict(list)
     for entry in entries:
         chain, top = {entry.row}, entry
@@ -116,11 +128,12 @@ def _thread(id_: str, entries: Sequence[Entry], lang: str | None, path: Path) ->
     def completed(entry: Entry, block: Block) -> Block:
         parent = entry.post.parent_source_id
         no_parent = parent == entry.post.source_id or (parent == "0" and parent not in source_ids)
+        parent_id = (None if no_parent else block.parent_id) or ids.get(entry.parent_text)
         return replace(
             block,
             url=entry.url or url,
             lang=entry.lang or block.lang,
-            parent_id=(None if no_parent else block.parent_id) or ids.get(entry.parent_text),
+            parent_id=None if parent_id == block.id else parent_id,
             label=Label.EDITORIAL if entry.editorial else Label.UGC,
             model=BY_IMPORT,
         )
@@ -138,7 +151,7 @@ def import_table(
 ) -> Imported:
     """All rows or none. Makes the corpus if there is none."""
     table = read_entries(path, layout)
-    threads = _in_threads(table.entries)
+    threads = _in_threads(table.entries, {})
     if clashes := {row: why for one in threads.values() for row, why in _clashes(one).items()}:
         raise refusal(path, dict(sorted(clashes.items())))
     done = new = edited = 0
@@ -147,6 +160,9 @@ def import_table(
         corpus.alone(),
         corpus.database.write() as connection,
     ):
+        ties = {tie for entry in table.entries for tie in _ties(entry)}
+        if stored := threads_of(connection, BY_IMPORT, ties):
+            threads = _in_threads(table.entries, stored)
         run = begin_run(connection, RunKind.IMPORT)
         for id_, entries in threads.items():
             thread = _thread(id_, _in_order(entries), table.lang, path)

@@ -8,7 +8,6 @@ import tomlkit
 from ugcmill.annotate.gold.codebook import parse_codebook
 from ugcmill.annotate.gold.sampling import text_digest
 from ugcmill.core.errors import UsageError
-from ugcmill.storage.context import openings
 from ugcmill.storage.corpus import Corpus
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold import sets, votes
@@ -18,7 +17,7 @@ from ugcmill.storage.predictions import DISMISSED, UPHELD, Annotator, all_annota
 from ugcmill.storage.review import drop_review, flags_of, item_with
 from ugcmill.storage.selection import StoredBlock
 from ugcmill.workflows.gold.queue import recount
-from ugcmill.workflows.gold.sampling import row_item
+from ugcmill.workflows.gold.sampling import block_item
 from ugcmill.workflows.gold_labels import NotFoundError
 
 RATER = "moderator"
@@ -66,23 +65,9 @@ def _item(connection: Connection, gold_set: GoldSet, block: StoredBlock) -> Item
     code = item_with(connection, gold_set.id, "digest", digest)
     if known := code and sets.find_item(connection, gold_set, code):
         return known
-    edited = item_with(connection, gold_set.id, "id", block.id)  # its old text has the id
-    parent = find_block(connection, block.parent_id) if block.parent_id else None
-    first, lead = openings(connection, [block.thread_id]).get(block.thread_id, (None, ""))
-    story = {
-        "title": block.title or "",
-        "story": "" if first in (block.id, block.parent_id) else lead,
-    }
-    item = replace(
-        row_item(f"{block.id}-{digest[:8]}" if edited else block.id, block.own_text, story),
-        block_id=block.id,
-        site=block.site,
-        lang=block.lang,
-        group=block.thread_id,
-        parent_id=block.parent_id,
-        parent_text=parent.own_text if parent else None,
-        train_ok=block.train_ok,
-    )
+    item = block_item(connection, block)
+    if item_with(connection, gold_set.id, "id", block.id):  # its text before an edit has the id
+        item = replace(item, id=f"{block.id}-{digest[:8]}")
     sets.add_items(connection, gold_set, [item])
     return item
 

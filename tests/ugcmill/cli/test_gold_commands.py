@@ -75,6 +75,8 @@ def test_from_a_table_to_labels_without_a_browser(gold, tmp_path):
         ("new s --equal", 2, "--equal needs strata"),
         ("new s --codebook nope", 1, "There is no codebook nope"),
         ("new s --votes 5 --max-votes 3", 2, "--max-votes must be at least"),
+        ("invite s Ann --url http://localhost:99999", 2, "give an address with no path"),
+        ("invite s Ann --url http://[1]", 2, "give an address with no path"),
         ("new s", 1, "There is no corpus"),
         ("resolve missing.csv", 1, "There is no file missing.csv"),
     ],
@@ -82,3 +84,7 @@ def test_from_a_table_to_labels_without_a_browser(gold, tmp_path):
 def test_a_mistake_gets_one_line(gold, arguments, status, message):
     (line,) = gold(*arguments.split(), status=status).stderr.splitlines()
     assert message in line
+
+
+def test_a_sheet_size_beyond_the_databases_integers_is_refused(gold):
+    assert "--size" in gold("sheet", "s", "Ann", "--size", str(10**20), status=2).stderr

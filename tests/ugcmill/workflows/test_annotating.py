@@ -7,6 +7,8 @@ from tests.moderation_support import (  # noqa: F401
     import_rows,
     models_fixture,
 )
+from ugcmill.storage.corpus import open_corpus
+from ugcmill.storage.schema import blocks
 from ugcmill.storage.selection import Selection
 from ugcmill.workflows import annotating
 from ugcmill.workflows.annotating import annotate
@@ -82,3 +84,17 @@ def test_the_shipped_models_score_what_they_know(tmp_path):
     assert 0 <= posts[2].annotations["insult"].score <= 1
     assert -2 <= posts[2].valence <= 2
     assert posts[8].annotations["insult"].score is None
+
+
+def test_a_post_that_is_removed_while_the_models_read_it_is_passed_over(forum, models, monkeypatch):
+    spam = models["spam"]
+    judge, spam.edition = spam.judge, 2
+
+    def judge_while_forgetting(posts):
+        with open_corpus(forum) as corpus, corpus.database.write() as connection:
+            connection.execute(blocks.delete().where(blocks.c.source_id == "7"))
+        return judge(posts)
+
+    monkeypatch.setattr(spam, "judge", judge_while_forgetting)
+    annotate(forum)
+    assert {post.annotations["spam"].version for post in by_number(forum).values()} == {"spam@2"}

@@ -212,3 +212,20 @@ def test_quotes_are_not_the_writers_own_words(markup, cell):
     text, own_text = import_cells.body(cell, markup)
     assert "You fool" in text
     assert own_text == "Calm <down>"
+
+
+@pytest.mark.parametrize("parts", [([1], [2], [3]), ([3], [1, 2])])
+def test_replies_that_arrive_in_other_tables_than_their_parents_are_stored_once(folder, parts):
+    rows = {n: {"id": n, "parent_id": n - 1 or "", "text": f"Post {n}"} for n in (1, 2, 3)}
+    for part in parts:
+        import_rows(folder, [rows[n] for n in part])
+    posts = by_number(folder)
+    assert (posts[2].thread_id, posts[2].parent_id) == (posts[1].thread_id, posts[1].id)
+    assert import_rows(folder, list(rows.values())).new == 0
+    assert len(stored(folder)) == 3
+
+
+def test_a_post_that_repeats_its_parent_does_not_answer_itself(folder):
+    import_rows(folder, [{"id": 1, "text": "+1", "parent_text": "+1"}])
+    (post,) = stored(folder)
+    assert post.parent_id != post.id

@@ -19,6 +19,7 @@ from ugcmill.workflows.gold.sets import delete_set
 from ugcmill.workflows.gold_labels import gold_examples, read_study
 from ugcmill.workflows.review import flagged_shares, read_queue
 from ugcmill.workflows.review_votes import decide
+from ugcmill.workflows.search import search
 
 
 @pytest.fixture
@@ -126,3 +127,11 @@ def test_shares_count_scored_posts_and_standing_flags(corpus):
 def test_many_flags_rank_above_a_single_one():
     many, single = Share("a", "a", None, 10, 8, 0, 0), Share("b", "b", None, 1, 1, 0, 0)
     assert (round(many.at_least, 2), round(single.at_least, 2)) == (0.49, 0.21)
+
+
+def test_a_pseudonym_does_not_find_a_namesake_on_another_site(corpus):
+    import_rows(corpus.folder, [{"author": "Bob", "text": "Hello"}], site="other.example")
+    pseudonym = corpus.mask().author("Bob", "other.example")
+    for name, total in ((pseudonym, 1), ("Bob", 3)):
+        with search(corpus.folder, Selection(authors=(name,))) as found:
+            assert found.total == total

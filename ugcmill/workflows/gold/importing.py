@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ugcmill.annotate.gold import label_studio
-from ugcmill.annotate.gold.codebook import Codebook
+from ugcmill.annotate.gold.codebook import Codebook, label_key
 from ugcmill.annotate.gold.sampling import text_digest
 from ugcmill.annotate.gold.study import Study
 from ugcmill.core.errors import UgcmillError
 from ugcmill.storage.corpus import Corpus
 from ugcmill.storage.database import Connection
-from ugcmill.storage.gold import sets, votes
-from ugcmill.storage.gold.records import Channel, Item, Rater, Vote
+from ugcmill.storage.gold import holds, sets, votes
+from ugcmill.storage.gold.records import Channel, Item, Rater, Standing, Vote
 from ugcmill.storage.privacy import Mask
 from ugcmill.storage.tables import Table, read_table
-from ugcmill.workflows.gold.queue import MAX_NOTE, is_final, judge, recount_all
-from ugcmill.workflows.gold.raters import enrol, name_key, pseudonym
+from ugcmill.workflows.gold.queue import MAX_NOTE, fails, is_final, recount_all, set_standing
+from ugcmill.workflows.gold.raters import add_rater, name_key, pseudonym
 from ugcmill.workflows.gold.sets import typed_answers
 from ugcmill.workflows.gold_labels import find_set, load_study
 
@@ -58,19 +58,15 @@ def import_votes(
     with corpus.database.write() as connection:
         study = load_study(connection, find_set(connection, name))
         intake = _Intake(connection, study, mask)
-        blank = 0
         for table in tables:
             entries = list(_entries(table, study.codebook, intake.problems))
             if rater and len({name_key(entry.rater) for entry in entries} - {""}) > 1:
                 raise UgcmillError(f"{table.path} has several raters' votes. Leave --rater out.")
             for entry in entries:
-                if any(entry.typed.values()) or entry.note:
-                    intake.take(replace(entry, rater=rater or entry.rater))
-                else:
-                    blank += 1
+                intake.take(replace(entry, rater=rater or entry.rater))
         if intake.problems:
             raise UgcmillError(_refusal(intake.problems))
-        return intake.store(blank)
+        return intake.store()
 
 
 def _read(path: Path) -> Table:
@@ -92,6 +88,8 @@ def _entries(table: Table, codebook: Codebook, problems: list[str]) -> Iterator[
     if not (table.has(first) or table.has("label")):
         raise UgcmillError(f'{table.path} has no column "{first}" or "label". Add the answers.')
     for row in table.rows:
+        if label_key(row["counted"]) == "false":  # in our export, such as a barred rater's vote
+            continue
         annotator = row["annotator"]  # in Label Studio's CSV and JSON-MIN
         yield _Entry(
             table.where(row),
@@ -128,6 +126,7 @@ class _Intake:
     def __init__(self, connection: Connection, study: Study, mask: Mask) -> None:
         self.connection, self.study = connection, study
         self.problems: list[str] = []
+        self.blank: list[_Entry] = []
         self.taken: dict[tuple[str, int], tuple[Vote, Item, str]] = {}
         self.items = {key: i for i in study.items for key in (i.digest, i.id, i.code)}
         # By pseudonym too, so that our own export comes back as the same raters.
@@ -136,6 +135,9 @@ class _Intake:
         }
 
     def take(self, entry: _Entry) -> None:
+        if not (any(entry.typed.values()) or entry.note):
+            self.blank.append(entry)
+            return
         try:
             item, rater = self._item(entry), self._rater(entry)
             answers = {}
@@ -168,35 +170,49 @@ class _Intake:
             raise ValueError("no rater is named; fill in the rater column, or give --rater")
         name = entry.rater.removeprefix("'")
         if name_key(name) not in self.raters:
-            self.raters[name_key(name)] = enrol(self.connection, self.study.gold_set, name)
+            self.raters[name_key(name)] = add_rater(self.connection, self.study.gold_set, name)
         return self.raters[name_key(name)]
 
-    def store(self, blank: int) -> Imported:
+    def store(self) -> Imported:
         connection, gold_set = self.connection, self.study.gold_set
         stored = {(vote.item, vote.rater): vote for vote in self.study.votes}
         tally: Counter[str] = Counter()
         fresh = []
         for key, (vote, item, _) in self.taken.items():
             old = stored.get(key)
-            # A note alone never takes the place of an answer.
-            if old and (vote.answers in (old.answers, {}) or is_final(old, item, gold_set)):
+            if old and (not _says_more(vote, old) or is_final(old, item, gold_set)):
                 tally["unchanged"] += 1
             else:
                 tally["changed" if old else "added"] += 1
                 fresh.append(vote)
         votes.save_votes(connection, fresh)
-        recount_all(connection, gold_set)
+        holds.release_items(connection, list(self._unanswered()))
         raters = sets.raters_of(connection, gold_set)
         tested = {vote.rater for vote in fresh if vote.item in self.study.keys}
-        judged = [judge(connection, gold_set, r) for r in raters if r.id in tested and not r.barred]
+        barred = [r for r in raters if r.id in tested and fails(connection, gold_set, r)]
+        for rater in barred:
+            set_standing(connection, rater, Standing.BARRED)
+        recount_all(connection, gold_set)
         return Imported(
             tally["added"],
             tally["changed"],
             tally["unchanged"],
-            blank,
+            len(self.blank),
             new_raters=[rater.name for rater in raters if rater.id not in self.study.names],
-            barred=[rater.name for rater in judged if rater.barred],
+            barred=[rater.name for rater in barred],
         )
+
+    def _unanswered(self) -> Iterator[tuple[str, int]]:
+        """The item and rater of each empty row. The sheet is back, so others need not wait."""
+        for entry in self.blank:
+            rater = self.raters.get(name_key(entry.rater.removeprefix("'")))
+            if rater and (item := self.items.get(entry.item)):
+                yield item.code, rater.id
+
+
+def _says_more(new: Vote, old: Vote) -> bool:
+    """Another answer, or a first note on the same. A note alone never replaces an answer."""
+    return bool(new.note and not old.note if new.answers == old.answers else new.answers)
 
 
 def _refusal(problems: Sequence[str]) -> str:

@@ -99,22 +99,20 @@ def recount_all(connection: Connection, gold_set: GoldSet) -> None:
     sets.save_wanted(connection, {item.code: study.wanted(item) for item in study.items})
 
 
-def set_standing(connection: Connection, gold_set: GoldSet, rater: Rater, to: Standing) -> Rater:
+def set_standing(connection: Connection, rater: Rater, to: Standing) -> Rater:
+    """Call `recount_all` after this, since it changes which votes count."""
     rater = replace(rater, standing=to)
     sets.save_rater(connection, rater)
     if rater.barred:
         holds.release(connection, rater)
-    recount_all(connection, gold_set)
     return rater
 
 
-def judge(connection: Connection, gold_set: GoldSet, rater: Rater) -> Rater:
-    """Bar a rater who has missed too many gold questions."""
+def fails(connection: Connection, gold_set: GoldSet, rater: Rater) -> bool:
+    """Whether a rater is now to be barred for missing gold questions."""
     answered = votes.gold_answers(connection, rater)
     score = dealing.gold_score(answered, parse_codebook(gold_set.codebook))
-    if rater.standing == Standing.GOOD and score.fails(gold_set.rules.bar):
-        return set_standing(connection, gold_set, rater, Standing.BARRED)
-    return rater
+    return rater.standing == Standing.GOOD and score.fails(gold_set.rules.bar)
 
 
 def is_final(vote: Vote | None, item: Item, gold_set: GoldSet) -> bool:
@@ -153,7 +151,9 @@ def cast_vote(
             vote = Vote(code, rater.id, answers, note.strip()[:MAX_NOTE], seconds)
             votes.save_votes(connection, [vote])
             recount(connection, gold_set, item)
-            rater = judge(connection, gold_set, rater) if item.key else rater
+            if item.key and fails(connection, gold_set, rater):
+                rater = set_standing(connection, rater, Standing.BARRED)
+                recount_all(connection, gold_set)
         hand = deal(connection, rater, HAND, HOLD)
     queue = _queue(corpus, rater, hand)
     if item.key and is_final(vote, item, gold_set):

@@ -13,7 +13,7 @@ from ugcmill.storage.database import Connection, read_fact, write_fact
 from ugcmill.storage.gold import holds, sets
 from ugcmill.storage.gold.records import GoldSet, Rater, Standing
 from ugcmill.storage.privacy import Mask
-from ugcmill.workflows.gold.queue import set_standing
+from ugcmill.workflows.gold.queue import recount_all, set_standing
 from ugcmill.workflows.gold_labels import NotFoundError, find_set
 
 DEFAULT_URL = "http://127.0.0.1:8765"
@@ -42,12 +42,16 @@ def _known(connection: Connection, gold_set: GoldSet, name: str) -> Rater:
     raise NotFoundError(f'"{gold_set.name}" has no rater "{name}". Its raters: {names or "none"}.')
 
 
-def enrol(connection: Connection, gold_set: GoldSet, name: str) -> Rater:
-    """The rater of that name, who is added if need be."""
+def add_rater(connection: Connection, gold_set: GoldSet, name: str) -> Rater:
     name = " ".join(name.split())
     if not (0 < len(name) <= MAX_NAME and name.isprintable()):
         raise UsageError(f"A rater's name needs 1 to {MAX_NAME} printable characters.")
-    return _named(connection, gold_set, name) or sets.add_rater(connection, gold_set, name)
+    return sets.add_rater(connection, gold_set, name)
+
+
+def enrol(connection: Connection, gold_set: GoldSet, name: str) -> Rater:
+    """The rater of that name, who is added if need be."""
+    return _named(connection, gold_set, name) or add_rater(connection, gold_set, name)
 
 
 def invite(
@@ -105,5 +109,6 @@ def change_standing(corpus: Corpus, set_name: str, name: str, to: Standing) -> s
     """Bar or reinstate a rater. Returns what to tell the owner."""
     with corpus.database.write() as connection:
         gold_set = find_set(connection, set_name)
-        rater = set_standing(connection, gold_set, _known(connection, gold_set, name), to)
+        rater = set_standing(connection, _known(connection, gold_set, name), to)
+        recount_all(connection, gold_set)
     return f"{rater.name} is {to}. Their votes {'no longer ' * rater.barred}count."

@@ -9,11 +9,13 @@ from typing import NamedTuple
 from ugcmill.annotate.gold.codebook import Codebook, label_key
 from ugcmill.annotate.gold.sampling import Candidate, draw, middle_lengths, shuffled, text_digest
 from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.storage.context import openings
 from ugcmill.storage.database import Connection
-from ugcmill.storage.gold.pool import find_block, opening, pool_blocks
+from ugcmill.storage.gold.pool import find_block, pool_blocks
 from ugcmill.storage.gold.records import Item
-from ugcmill.storage.selection import Selection
+from ugcmill.storage.selection import Selection, StoredBlock
 from ugcmill.storage.tables import Row, Table, read_table
+from ugcmill.workflows.filters import language_code
 
 DEFAULT_SIZE = 300  # from the corpus; a table is taken whole
 STORY_LENGTH = 1000
@@ -78,8 +80,10 @@ def sample(
     else:
         pool, size = _corpus_pool(connection, recipe, codebook), recipe.size or DEFAULT_SIZE
 
+    lang = _language(recipe.lang)
+
     def entries() -> Iterator[_Entry]:
-        return (e for e in pool.entries() if e.text.strip() and recipe.lang in (None, e.lang))
+        return (e for e in pool.entries() if e.text.strip() and lang in (None, e.lang))
 
     lengths = middle_lengths(len(entry.text) for entry in entries()) if recipe.middle else None
     taken = {item.id for item in present} | {item.digest for item in present}
@@ -106,7 +110,12 @@ def sample(
         )
     reserved = set(test)
     items = [_as_asked(pool.item(id_), codebook, test=id_ in reserved) for id_ in ids]
-    return Drawn(items, _account(recipe, len(ids), f"the {pool_size:,} in {pool.name}", lengths))
+    return Drawn(items, _account(recipe, items, f"the {pool_size:,} in {pool.name}", lengths))
+
+
+def _language(typed: str | None) -> str | None:
+    """A table may also name its languages in its own way."""
+    return language_code(typed) or typed if typed else None
 
 
 def _columns(recipe: Recipe) -> list[str]:
@@ -154,25 +163,28 @@ def _corpus_pool(connection: Connection, recipe: Recipe, codebook: Codebook) -> 
     def item(block_id: str) -> Item:
         block = find_block(connection, block_id)
         assert block  # the connection sees the corpus as it was when the draw began
-        parent = find_block(connection, block.parent_id) if block.parent_id else None
-        first = opening(connection, block.thread_id)
-        shown_anyway = (block.id, block.parent_id)
-        lead = first.own_text if first and first.id not in shown_anyway else None
-        return Item(
-            block.id,
-            block.own_text,
-            text_digest(block.own_text),
-            block_id=block.id,
-            site=block.site,
-            lang=block.lang,
-            group=block.thread_id,
-            story=_story(block.title, lead),
-            parent_id=block.parent_id,
-            parent_text=parent.own_text if parent else None,
-            train_ok=block.train_ok,
-        )
+        return block_item(connection, block)
 
     return _Pool("the corpus", entries, item)
+
+
+def block_item(connection: Connection, block: StoredBlock) -> Item:
+    parent = find_block(connection, block.parent_id) if block.parent_id else None
+    first, lead = openings(connection, [block.thread_id]).get(block.thread_id, (None, None))
+    shown_anyway = first in (block.id, block.parent_id)
+    return Item(
+        block.id,
+        block.own_text,
+        text_digest(block.own_text),
+        block_id=block.id,
+        site=block.site,
+        lang=block.lang,
+        group=block.thread_id,
+        story=_story(block.title, None if shown_anyway else lead),
+        parent_id=block.parent_id,
+        parent_text=parent.own_text if parent else None,
+        train_ok=block.train_ok,
+    )
 
 
 def _table_pool(table: Table, recipe: Recipe, present: Sequence[Item]) -> _Pool:
@@ -189,7 +201,7 @@ def _table_pool(table: Table, recipe: Recipe, present: Sequence[Item]) -> _Pool:
             )
         rows.setdefault(id_, row)
     entries = [
-        _Entry(id_, row[recipe.text_column], row["lang"] or None, tuple(row[name] for name in by))
+        _Entry(id_, row[recipe.text_column], _language(row["lang"]), tuple(row[n] for n in by))
         for id_, row in rows.items()
     ]
     return _Pool(
@@ -222,12 +234,16 @@ def _story(title: str | None, lead: str | None) -> str | None:
     return "\n".join(filter(None, (title, lead))) or None
 
 
-def _account(recipe: Recipe, size: int, pool: str, lengths: range | None) -> str:
-    how = f"on which the model {Path(recipe.model).name} was least sure"
+def _account(recipe: Recipe, items: Sequence[Item], pool: str, lengths: range | None) -> str:
+    size, tested = len(items), sum(item.test for item in items)
+    how = f"{size:,} texts at random"
+    if recipe.unsure and tested < size:
+        first = f"{tested:,} texts at random and {size - tested:,}" if tested else f"{size:,} texts"
+        how = f"{first} on which the model {Path(recipe.model).name} was least sure"
     names = {"lang": "language", PREDICTED: f"the label that {Path(recipe.model).name} predicts"}
     strata = " and ".join(names.get(name, name) for name in recipe.by)
     parts = (
-        f"{size:,} texts {how if recipe.unsure else 'at random'} (seed {recipe.seed}) from {pool}",
+        f"{how} (seed {recipe.seed}) from {pool}",
         recipe.expression and f'matching the search "{recipe.expression}"',
         recipe.on_topic and "on the corpus's topic",
         recipe.lang and f"in the language {recipe.lang}",

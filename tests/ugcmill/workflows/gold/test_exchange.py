@@ -1,6 +1,7 @@
 """Votes out and back in: sheets, tables and Label Studio."""
 
 import json
+from unittest.mock import Mock
 from xml.etree import ElementTree
 
 import openpyxl
@@ -16,11 +17,12 @@ from tests.gold_support import (  # noqa: F401
     write_table,
 )
 from ugcmill.core.errors import UgcmillError
+from ugcmill.storage.gold import sets
 from ugcmill.storage.gold.records import Method, Part, Standing
 from ugcmill.workflows.gold.export import export, set_labels, write_sheet
 from ugcmill.workflows.gold.importing import import_votes
 from ugcmill.workflows.gold.queue import open_queue
-from ugcmill.workflows.gold.raters import change_standing
+from ugcmill.workflows.gold.raters import change_standing, invite
 from ugcmill.workflows.gold.votes import read_votes
 from ugcmill.workflows.gold_labels import read_study
 
@@ -197,3 +199,45 @@ def test_the_methods_paragraph_has_the_figures(rated):
         "threshold of 0.6, resolved 2 of 2 items",
     ):
         assert fact in paragraph
+
+
+def test_rows_that_come_back_empty_return_to_the_pool(corpus, tmp_path):
+    (bob,) = make_set(corpus, 3, ["Bob"], votes=1)
+    done, *blank = sheet_rows(corpus, tmp_path / "out.csv")
+    import_votes(corpus, "s", [write_table(tmp_path / "in.csv", [done | UGC, *blank])])
+    assert [card.code for card in open_queue(corpus, bob).cards] == [row["item"] for row in blank]
+
+
+def test_a_note_added_to_an_imported_answer_is_kept(corpus, tmp_path):
+    make_set(corpus, 1)
+    for note, changed in (("", 0), ("Unsure", 1), ("Unsure", 0), ("", 0)):
+        row = {"task": "p0", "worker": "Ann", "label": "ugc", "note": note}
+        assert (
+            import_votes(corpus, "s", [write_table(tmp_path / "v.csv", [row])]).changed == changed
+        )
+    assert [vote.note for vote in read_study(corpus, "s").votes] == ["Unsure"]
+
+
+def test_a_crowd_is_imported_without_reading_the_set_for_each_worker(corpus, tmp_path, monkeypatch):
+    make_set(corpus, 1, gold=True)
+    keys = read_study(corpus, "s").keys
+    rows = [
+        {"task": code, "worker": f"w{worker}"} | (EDITORIAL if key == UGC else UGC)
+        for worker in range(20)
+        for code, key in (*keys.items(), ("p0", UGC))
+    ]
+    monkeypatch.setattr(sets, "raters_of", reads := Mock(wraps=sets.raters_of))
+    assert len(import_votes(corpus, "s", [write_table(tmp_path / "v.csv", rows)]).barred) == 20
+    assert reads.call_count < 5
+    invite(corpus, "s", ["Ann"])
+    ann = read_study(corpus, "s").raters[-1]
+    assert len([card for card in open_queue(corpus, ann).cards if card.code not in keys]) == 1
+
+
+def test_a_barred_raters_exported_votes_do_not_count_in_another_set(rated, tmp_path):
+    path = tmp_path / "votes.csv"
+    path.write_text(export(rated, "s", Part.VOTES), "utf-8")
+    rows = [{"id": "a", "text": "Bad"}, {"id": "b", "text": "Fine"}]
+    make_set(rated, rows, codebook="valence", name="again")
+    assert import_votes(rated, "again", [path]).added == 6
+    assert {vote.answers["valence"] for vote in read_study(rated, "again").votes} == {"-2"}

@@ -5,6 +5,7 @@ import pytest
 
 from tests import gold_support
 from tests.gold_support import UGC, corpus_fixture, make_set, news, post, rate_all, write_table  # noqa: F401
+from tests.moderation_support import import_rows
 from ugcmill.annotate.gold.codebook import built_in_source
 from ugcmill.classify.modelfile import load_model
 from ugcmill.core.errors import UgcmillError
@@ -156,3 +157,21 @@ def test_a_site_that_refuses_training_is_rated_but_not_trained_on(harvested):
     assert len(rate_all(harvested, read_study(harvested, name).raters[0], {"valence": "0"})) == 32
     threads = Counter(example.text[:11] for example in gold_examples(harvested.folder, name))
     assert threads == {"In thread 1": 8, "In thread 2": 8, "In thread 3": 8}
+
+
+def test_the_account_does_not_credit_the_test_part_to_the_model(corpus, table):
+    drawn(corpus, table=table, size=10, unsure=True, test=0.3)
+    (account,) = read_study(corpus, "set0").gold_set.draws
+    assert account.startswith("3 texts at random and 7 on which the model ugc was least sure")
+
+
+def test_a_language_is_matched_however_it_is_written(corpus, tmp_path):
+    rows = [{"text": post(n), "lang": lang} for n, lang in enumerate(("en", "en-GB", "de"))]
+    table = write_table(tmp_path / "mixed.csv", rows)
+    assert len(drawn(corpus, table=table, lang="EN")) == 2
+
+
+def test_a_review_is_not_the_story_of_the_next_one(corpus):
+    rows = [{"thread_id": 1, "title": "Lamp", "rating": 4, "text": post(n)} for n in range(2)]
+    import_rows(corpus.folder, rows)
+    assert [item.story for item in drawn(corpus, "insults")] == ["Lamp", "Lamp"]
