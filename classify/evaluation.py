@@ -64,6 +64,7 @@ class Evaluation:
     mistakes: list[Mistake]
     learning_curves: dict[str, list[CurvePoint]]
     notes: list[str]
+    sweeps: dict[str, dict[float, Confusion]] = field(default_factory=dict)  # by cost factor
 
 
 def fitted(estimator: Any, examples: Examples) -> Any:

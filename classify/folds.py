@@ -12,6 +12,12 @@ def most_folds(truth: Flags, groups: Indices) -> int:
     return min(len(np.unique(groups[truth])), len(np.unique(groups[~truth])))
 
 
+def sixty_forty(truth: Flags, groups: Indices, seed: int = 0) -> Split:
+    """Three of five folds to train on, and two left out."""
+    folds = [left_out for _, left_out in grouped_folds(truth, groups, 5, seed)]
+    return np.sort(np.concatenate(folds[2:])), np.sort(np.concatenate(folds[:2]))
+
+
 def grouped_folds(truth: Flags, groups: Indices, count: int, seed: int = 0) -> list[Split]:
     """`count` splits, which must be from 2 to `most_folds`.
 

@@ -35,6 +35,7 @@ class Confusion(NamedTuple):
             figures[f"precision_{side}"] = absent + (right / (right + wrong) if right else 0.0)
             figures[f"recall_{side}"] = _share(right, right + missed)
             figures[f"f1_{side}"] = absent + _share(2 * right, 2 * right + missed + wrong)
+        figures["g_mean"] = (figures["recall_positive"] * figures["recall_negative"]) ** 0.5
         return figures
 
 
@@ -92,10 +93,10 @@ class Predictions:
     def figures(self, weights: Floats | float = 1.0) -> dict[str, float]:
         return self.confusion(weights).figures() | self.ranking(weights).figures()
 
-    def measurement(self, design: str) -> Measurement:
+    def measurement(self, design: str, *more: str) -> Measurement:
         """The main figures, for a model's card."""
         figures = self.figures()
-        main = {name: round(figures[name], 3) for name in ("balanced_accuracy", "auc")}
+        main = {name: round(figures[name], 3) for name in (*more, "balanced_accuracy", "auc")}
         return Measurement(design, len(self.truth), main)
 
     def subset(self, rows: Indices) -> "Predictions":

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Protocol
 
 import numpy as np
@@ -39,6 +40,12 @@ class Measurement:
     figures: dict[str, float]
 
 
+class Role(StrEnum):
+    LABELLING = "labelling"
+    MODERATION = "moderation"  # flags; this and the next give no score in a foreign language
+    VALENCE = "valence"  # scores run from -2 to +2
+
+
 @dataclass(frozen=True, slots=True)
 class Card:
     name: str
@@ -49,6 +56,7 @@ class Card:
     sources: list[Source] = field(default_factory=list)
     licence: str = ""
     quality: list[Measurement] = field(default_factory=list)
+    role: str = Role.LABELLING
 
 
 @dataclass(frozen=True, slots=True)

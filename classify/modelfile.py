@@ -7,27 +7,25 @@ import zipfile
 import zlib
 from dataclasses import asdict, fields
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
-from ugcmill.classify.embeddings import EmbeddingScorer
-from ugcmill.classify.kernel import KernelScorer
-from ugcmill.classify.linear import LinearScorer
 from ugcmill.classify.model import Card, Measurement, Model, Source
 from ugcmill.core.errors import UgcmillError
 
 FORMAT = 1
 MAX_BYTES = 500_000_000  # unpacked
 SHIPPED = Path(__file__).parent / "shipped"
-# A kind of model is a `Scorer` and a dataclass of arrays, JSON values and other kinds.
-KINDS: dict[str, Any] = {
-    "linear": LinearScorer,
-    "kernel": KernelScorer,
-    "embedding": EmbeddingScorer,
+# A kind is a dataclass of arrays, JSON values and other kinds; a model's is also a `Scorer`.
+# Other packages add theirs. A class is imported only when a file holds one.
+KINDS = {
+    "linear": "ugcmill.classify.linear:LinearScorer",
+    "kernel": "ugcmill.classify.kernel:KernelScorer",
+    "embedding": "ugcmill.classify.embeddings:EmbeddingScorer",
 }
 
-_NAMES = {kind: name for name, kind in KINDS.items()}
 _DOCUMENT = "model.json"
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -65,6 +63,7 @@ def load_model(name: str | Path) -> Model:
 def save_model(model: Model, path: Path) -> None:
     """Write a model. The same model always gives the same bytes."""
     members: dict[str, bytes] = {}
+    kinds = {place: name for name, place in KINDS.items()}
 
     def encode(value: Any) -> Any:
         if isinstance(value, np.ndarray):
@@ -73,7 +72,7 @@ def save_model(model: Model, path: Path) -> None:
             members[name] = buffer.getvalue()
             return {"array": name}
         parts = {field.name: getattr(value, field.name) for field in fields(value)}
-        return {"kind": _NAMES[type(value)], **parts}
+        return {"kind": kinds[f"{type(value).__module__}:{type(value).__name__}"], **parts}
 
     document = {
         "format": FORMAT,
@@ -99,7 +98,7 @@ def _unpack(path: Path) -> Model:
     def decode(value: dict[str, Any]) -> Any:
         if "array" in value:
             return np.load(io.BytesIO(archive.read(value["array"])), allow_pickle=False)
-        return KINDS[value.pop("kind")](**value) if "kind" in value else value
+        return resolve_name(KINDS[value.pop("kind")])(**value) if "kind" in value else value
 
     text = archive.read(_DOCUMENT)
     if json.loads(text)["format"] > FORMAT:

@@ -35,11 +35,13 @@ class CauseScorer:
 class WithCauses(TextClassifier):
     """`estimator`, and for each cause another that sets its posts against all other posts.
 
-    With `among_removed` it sets them against the posts of other causes, which is the question
-    once a post is flagged.
+    `among_removed` takes over the second job, and sets them against the posts of other causes
+    only, which is the question once a post is flagged.
     """
 
-    def __init__(self, estimator: TextClassifier, among_removed: bool = False) -> None:
+    def __init__(
+        self, estimator: TextClassifier, among_removed: TextClassifier | None = None
+    ) -> None:
         self.estimator, self.among_removed = estimator, among_removed
 
     def learn(self, examples: Examples, weights: Floats) -> Scorer:
@@ -50,7 +52,7 @@ class WithCauses(TextClassifier):
         # A cause that every post has is the answer, and needs no classifier.
         names = [name for name in names if of_cause(examples, name).truth.all()][:1] or names
         parts = [of_cause(examples, name) for name in names if len(names) > 1]
-        scorers = [self.estimator.learn(part, weights) for part in parts]
+        scorers = [(self.among_removed or self.estimator).learn(part, weights) for part in parts]
         return CauseScorer(flagging, names, scorers) if names else flagging
 
 

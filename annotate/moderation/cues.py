@@ -58,6 +58,12 @@ def spam_cues(reading: Reading) -> Iterator[Cue]:
         yield from (Cue("pitch with link", cue.words) for cue in found if cue.name != "talk")
 
 
+def length_cues(reading: Reading) -> Iterator[Cue]:
+    """Length says much about what one site removes, and nothing about the next."""
+    yield from [Cue("length")] * (len(reading.original) // 20)
+    yield from [Cue("quoting")] * ("\n>" in f"\n{reading.original}")
+
+
 def valence_cues(reading: Reading) -> Iterator[Cue]:
     """Praise and blame, marked where they are negated, in doubt, or follow a "but"."""
     for sentence in reading.sentences:
@@ -84,10 +90,10 @@ def valence_cues(reading: Reading) -> Iterator[Cue]:
 
 
 def without_identities(reading: Reading) -> list[list[str]]:
-    """Training data names some groups mostly to abuse them, so a model must not see which."""
+    """Training data names some groups mostly to abuse them, so a model must not see the names."""
     kinds = lexicon("abuse", reading.lang).kinds
     return [
-        ["people" if "identity" in kinds(word) else word for word in sentence.words]
+        [word for word in sentence.words if "identity" not in kinds(word)]
         for sentence in reading.sentences
     ]
 
@@ -116,7 +122,7 @@ class Subject(NamedTuple):
 SUBJECTS = {
     "abuse": Subject(without_identities, (abuse_cues,)),
     "spam": Subject(without_identities, (spam_cues,)),
-    "removal": Subject(without_identities, (abuse_cues, spam_cues)),
+    "removal": Subject(without_identities, (abuse_cues, spam_cues, length_cues)),
     "valence": Subject(with_negation, (valence_cues,), by_density=True),
 }
 

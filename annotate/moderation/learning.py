@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.svm import LinearSVC
 
 from ugcmill.annotate.moderation.hashed import TermWeights, term_values
@@ -18,6 +19,7 @@ from ugcmill.classify.estimator import Examples, TextClassifier, balanced, calib
 from ugcmill.classify.model import Flags, Floats, Indices, Scorer
 from ugcmill.classify.wide import USUAL_SLOPE
 
+COSTS = (0.15, 0.04, 0.5)  # held-out rows choose; the first wins a tie
 CUE_SCALE = 0.3  # beside term vectors of length 1
 NEGLIGIBLE = 0.02  # such a term moves the log-odds of a usual text by about 0.001
 MAX_UNLABELLED = 30_000  # more add time, and next to nothing else
@@ -61,26 +63,27 @@ class CueClassifier(TextClassifier):
     def __init__(
         self,
         subject: str = "abuse",
-        cost: float = 0.15,
         cue_share: float = 0.25,
         start: Scorer | None = None,
     ) -> None:
-        self.subject, self.cost, self.cue_share, self.start = subject, cost, cue_share, start
+        self.subject, self.cue_share, self.start = subject, cue_share, start
 
     def learn(self, examples: Examples, weights: Floats) -> Scorer:
         features, truth = Features.of(examples.texts, self.subject), examples.truth
 
-        def left_out_margins(train: Indices, left_out: Indices) -> Floats:
-            slopes, bias = self.line(features, train, truth, weights)
+        def left_out_margins(cost: float, train: Indices, left_out: Indices) -> Floats:
+            slopes, bias = self.line(features, train, truth, weights, cost)
             margins: Floats = features.matrix[left_out] @ slopes + bias
             return margins
 
-        scores, expected = [examples.out_of_fold(left_out_margins)], [USUAL_SLOPE]
+        margins = {cost: examples.out_of_fold(partial(left_out_margins, cost)) for cost in COSTS}
+        cost = max(COSTS, key=lambda each: roc_auc_score(truth, margins[each]))
+        scores, expected = [margins[cost]], [USUAL_SLOPE]
         if self.start:
             scores, expected = [*scores, self.start.log_odds(examples.texts)], [0.5, 1.0]
         factors, shift = calibrate(scores, truth, balanced(truth, weights), expected)
         shift -= self.threshold(np.dot(factors, scores) + shift, truth, weights)
-        slopes, bias = self.line(features, np.arange(len(truth)), truth, weights)
+        slopes, bias = self.line(features, np.arange(len(truth)), truth, weights, cost)
         own = features.scorer(factors[0] * slopes, factors[0] * bias + shift)
         return SumScorer([own, self.start], [1, factors[1]], 0) if self.start else own
 
@@ -89,7 +92,12 @@ class CueClassifier(TextClassifier):
         return 0.0
 
     def line(
-        self, features: Features, rows: Indices, truth: Flags, weights: Floats
+        self,
+        features: Features,
+        rows: Indices,
+        truth: Flags,
+        weights: Floats,
+        cost: float = COSTS[0],
     ) -> tuple[Floats, float]:
         """A weight for every column, and the bias, learnt from some rows."""
         matrix, truth, first_cue = features.matrix[rows], truth[rows], len(features.terms)
@@ -98,7 +106,7 @@ class CueClassifier(TextClassifier):
         alone.fit(matrix[:, first_cue:].toarray(), truth, sample_weight=weights)
         stretch = _stretch(matrix, truth, weights, first_cue)
         matrix.data *= stretch[matrix.indices]
-        svm = LinearSVC(C=self.cost, dual=True, tol=0.1, max_iter=5000, random_state=0)
+        svm = LinearSVC(C=cost, dual=True, tol=0.1, max_iter=5000, random_state=0)
         svm.fit(matrix, truth, sample_weight=weights)
         slopes = (1 - self.cue_share) * svm.coef_[0] * stretch
         slopes[first_cue:] += self.cue_share * alone.coef_[0] / USUAL_SLOPE
@@ -126,7 +134,7 @@ class PositiveUnlabelled(CueClassifier):
 
 
 def _stretch(matrix: Any, truth: Flags, weights: Floats, first_cue: int) -> Floats:
-    """A scale for each column. Rare and one-sided terms are stretched, so that they count sooner."""
+    """A scale for each column. Rare and one-sided terms are stretched, to count sooner."""
 
     def totals(values: Floats) -> Floats:
         each = np.repeat(values, np.diff(matrix.indptr))

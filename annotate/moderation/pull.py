@@ -43,7 +43,8 @@ class LiftScorer:
         return {word: share + shift for word, share in shares.items()}
 
     def _numerators(self) -> Floats:
-        return np.log(self.in_positives + SMOOTHING) - np.log(self.in_unlabelled + SMOOTHING)
+        logs: Floats = np.log((self.in_positives + SMOOTHING) / (self.in_unlabelled + SMOOTHING))
+        return logs
 
     def _denominators(self, sizes: Any) -> Any:
         added = SMOOTHING * np.maximum(sizes, 1)

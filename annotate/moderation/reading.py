@@ -13,6 +13,8 @@ LINK = re.compile(r"(?:https?://|www\.)[^\s)\]]+|\b[\w-]{2,40}\.(?:com|net|org|l
 _QUOTE = re.compile(r"^ *>.*$", re.MULTILINE)
 _NOISE = re.compile(r"</?[a-z][^<>]{0,200}>|\|LBR\||\bRT\b|(?<!\w)@\w+|\[(?:email|ip)\]|\bURL\b")
 _SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|\s*\n\s*")
+_HASHTAG = re.compile(r"#\w+")
+_HUMP = re.compile(r"(?<=[a-zß])(?=[A-ZÄÖÜ])")
 _CLITIC = re.compile(r" (?=n't\b)")
 
 
@@ -38,6 +40,7 @@ def read(post: str) -> Reading:
     original = html.unescape(post[:MAX_CHARACTERS])
     own = _QUOTE.sub("", original).strip() or original
     text = _CLITIC.sub("", LINK.sub(" ", own))
+    text = _HASHTAG.sub(lambda tag: _HUMP.sub(" ", tag[0]), text)
     written = {}
     for each in reversed(find_profanity(text)):
         if fold(spelt := text[each.start : each.end]) != each.word:

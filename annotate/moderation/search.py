@@ -38,7 +38,8 @@ class SearchScorer:
         present = self.bag.matrix(texts)
         queries = np.split(present.indices, present.indptr[1:-1])[: len(texts)]
         halves = np.clip([self._valence(words) / 2 for words in queries], -SUREST, SUREST)
-        return 2 * np.arctanh(halves)
+        odds: Floats = 2 * np.arctanh(halves)
+        return odds
 
     def explain(self, text: str) -> dict[str, float]:
         return self.bag.shares(text, self.polarities)

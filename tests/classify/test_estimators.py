@@ -16,7 +16,7 @@ from ugcmill.classify.paper import PaperClassifier
 from ugcmill.classify.stacking import WithEmbeddings
 from ugcmill.classify.wide import WideClassifier
 from ugcmill.core.errors import UgcmillError
-from ugcmill.workflows.models import METHODS
+from ugcmill.workflows.methods import METHODS
 
 TRAIN, TEST = voices.examples(), voices.examples(seed=1)
 
@@ -30,9 +30,9 @@ def reloaded(scorer, folder):
     return load_model(folder / "m.model").scorer
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [name for name in METHODS if METHODS[name].role == "labelling"])
 def test_every_method_learns_and_survives_its_file(method, tmp_path):
-    scorer = fitted(METHODS[method], TRAIN).scorer_
+    scorer = fitted(METHODS[method].estimator, TRAIN).scorer_
     assert accuracy(scorer) == 1
     assert (reloaded(scorer, tmp_path).log_odds(TEST.texts) == scorer.log_odds(TEST.texts)).all()
     shares = scorer.explain("The ministry said i love my phone")

@@ -26,6 +26,7 @@ def test_every_figure_on_a_case_worked_by_hand():
             "precision_negative": 3 / 4,
             "recall_negative": 3 / 5,
             "f1_negative": 2 / 3,
+            "g_mean": (3 / 4 * 3 / 5) ** 0.5,
             "auc": (5 + 5 + 4 + 3) / 20,  # the negatives below each positive
             "break_even": 3 / 4,  # of the top four
             "max_f1": 0.8,  # the top six: precision 4/6, recall 1

@@ -44,12 +44,37 @@ StartOption = Annotated[
 EmbeddingsOption = Annotated[
     bool, typer.Option("--embeddings", help="Add sentence embeddings (English; needs the extra).")
 ]
+CategoryOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The column by which each category has a model.")
+]
+UnlabelledOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="TABLE", help="For pu and pull: ordinary posts.", show_default="the corpus"
+    ),
+]
+CausesOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="For pu and pull: clusters and keywords, in TOML."),
+]
+CostOption = Annotated[
+    float | None,
+    typer.Option(min=0, max=1000, help="For svm-...: what a miss costs beside a false alarm."),
+]
+PriorOption = Annotated[float | None, typer.Option(help="For pnb: the share of positive posts.")]
+ValenceOption = Annotated[
+    str | None, typer.Option(metavar="MODEL", help="For multistep: its model of valence.")
+]
 
 
 @app.command()
 def train(
     method: Annotated[
-        str, typer.Argument(metavar="METHOD", help="ugc (the best), dfpr, dft, chi2, ig...")
+        str,
+        typer.Argument(
+            metavar="METHOD",
+            help="ugc, insult, pu, valence; the papers' dfpr, pull, svm-stems, multistep, rts...",
+        ),
     ],
     data: DataArgument,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="File to write.")],
@@ -59,6 +84,12 @@ def train(
     text_column: TextOption = "text",
     label_column: LabelOption = "label",
     group_column: GroupOption = None,
+    category_column: CategoryOption = None,
+    unlabelled: UnlabelledOption = None,
+    causes: CausesOption = None,
+    cost_factor: CostOption = None,
+    prior: PriorOption = None,
+    valence: ValenceOption = None,
     question: QuestionOption = None,
     licence: Annotated[str, typer.Option(metavar="TEXT", help="For the model's card.")] = "",
     corpus: CorpusOption = DEFAULT_CORPUS,
@@ -70,10 +101,28 @@ def train(
     from ugcmill.report.model_card import card_text
     from ugcmill.workflows import models
     from ugcmill.workflows.examples import Data
+    from ugcmill.workflows.methods import Settings
 
-    source = Data(data, corpus, question, text_column, label_column, group_column, positive)
+    source = Data(
+        data,
+        corpus,
+        question,
+        text_column,
+        label_column,
+        group_column,
+        positive,
+        category_column,
+        unlabelled,
+        causes,
+    )
     trained = models.train(
-        method, source, output, start_from=start_from, embeddings=embeddings, licence=licence
+        method,
+        source,
+        output,
+        start_from=start_from,
+        embeddings=embeddings,
+        licence=licence,
+        settings=Settings(cost_factor, prior, valence),
     )
     say(card_text(trained.model, brief=True))
     say("\n".join(["", *trained.notes, f"Next: ugcmill predict {output} TABLE"]))
@@ -89,7 +138,14 @@ def evaluate(
         ),
     ],
     data: DataArgument,
-    folds: Annotated[int, typer.Option(min=2, help="Folds of cross-validation.")] = 10,
+    folds: Annotated[
+        int | None,
+        typer.Option(
+            min=2,
+            help="Folds of cross-validation.",
+            show_default="10; a 60/40 split for pu and pull",
+        ),
+    ] = None,
     repeats: Annotated[
         int | None,
         typer.Option(min=1, help="Rounds of it.", show_default="3, or 1 above 2,000 rows"),
@@ -108,6 +164,9 @@ def evaluate(
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a report with curves and mistakes.")
     ] = None,
+    cost_sweep: Annotated[
+        bool, typer.Option("--cost-sweep", help="For svm-...: try cost factors from 0 to 9.9.")
+    ] = False,
     as_json: JsonOption = False,
     start_from: StartOption = None,
     embeddings: EmbeddingsOption = False,
@@ -115,6 +174,12 @@ def evaluate(
     text_column: TextOption = "text",
     label_column: LabelOption = "label",
     group_column: GroupOption = None,
+    category_column: CategoryOption = None,
+    unlabelled: UnlabelledOption = None,
+    causes: CausesOption = None,
+    cost_factor: CostOption = None,
+    prior: PriorOption = None,
+    valence: ValenceOption = None,
     question: QuestionOption = None,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
@@ -127,15 +192,29 @@ def evaluate(
     from ugcmill.report.evaluation import evaluation_data, evaluation_text
     from ugcmill.workflows import evaluation
     from ugcmill.workflows.examples import Data
+    from ugcmill.workflows.methods import Settings
 
     found = evaluation.evaluate(
         subject,
-        Data(data, corpus, question, text_column, label_column, group_column, positive),
+        Data(
+            data,
+            corpus,
+            question,
+            text_column,
+            label_column,
+            group_column,
+            positive,
+            category_column,
+            unlabelled,
+            causes,
+        ),
         evaluation.Design(folds, repeats, seed, test),
         by=by or [],
         shipped=shipped,
         start_from=start_from,
         embeddings=embeddings,
+        settings=Settings(cost_factor, prior, valence),
+        cost_sweep=cost_sweep,
         learning_curves=html is not None,
         track=_track,
     )
@@ -163,6 +242,7 @@ def predict(
     id_column: Annotated[
         str | None, typer.Option(metavar="NAME", help="The column with the id.", show_default="id")
     ] = None,
+    category_column: CategoryOption = None,
 ) -> None:
     """Label the texts of a table. Prints id, label, score and model as JSONL.
 
@@ -171,22 +251,51 @@ def predict(
     from ugcmill.workflows import prediction
 
     predicted = prediction.predict(
-        model, table, text_column=text_column, id_column=id_column, explain=explain
+        model,
+        table,
+        text_column=text_column,
+        id_column=id_column,
+        category_column=category_column,
+        explain=explain,
     )
     for each in predicted.predictions:
         line = {"id": each.id, "label": each.label, "score": each.score, "model": each.model}
+        line |= {"cause": each.cause} if predicted.has_causes else {}
         show_json(line | {"terms": each.terms} if explain else line)
     for note in predicted.notes:
         say(note)
 
 
 @app.command()
+def relevance(
+    table: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="TABLE",
+            help="With text, and article or parent_text.",
+            show_default="the corpus",
+        ),
+    ] = None,
+    threshold: Annotated[
+        float | None,
+        typer.Option(min=0, help="The least score that is relevant.", show_default="0.1"),
+    ] = None,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Score how much each comment has to do with its story. Prints JSONL."""
+    from ugcmill.workflows.relevance import relevance
+
+    for each in relevance(table, corpus, threshold=threshold):
+        show_json(asdict(each))
+
+
+@app.command()
 def card(model: ModelArgument = "ugc", as_json: JsonOption = False) -> None:
     """Show a model's card: its data, credit, licence and measured quality."""
-    from ugcmill.classify.modelfile import load_model
     from ugcmill.report.model_card import card_text
+    from ugcmill.workflows.moderators import load_moderator
 
-    loaded = load_model(model)
+    loaded = load_moderator(model).model
     if as_json:
         show_json({"id": loaded.id} | asdict(loaded.card))
     else:

@@ -11,6 +11,7 @@ INTERVALS = "Brackets hold 95% bootstrap intervals. Baselines ignore the text."
 _OVERALL = {
     "accuracy": "Accuracy",
     "balanced_accuracy": "Balanced accuracy",
+    "g_mean": "G-mean",
     "auc": "AUC",
     "break_even": "P-R break-even",
     "max_f1": "Maximum F1",
@@ -35,7 +36,7 @@ def comparison(evaluation: Evaluation) -> Grid:
             for side in ("positive", "negative")
             for figure in ("precision", "recall")
         ),
-        *("f1_positive", "f1_negative", "balanced_accuracy", "auc"),
+        *("f1_positive", "f1_negative", "balanced_accuracy", "g_mean", "auc"),
     ]
     names = _figure_names(evaluation)
     return Grid(
@@ -84,8 +85,30 @@ def breakdowns(evaluation: Evaluation) -> list[Grid]:
     ]
 
 
+def sweeps(evaluation: Evaluation) -> list[Grid]:
+    """The insults paper's table: the best that each SVM reaches at any cost factor."""
+    rows = []
+    for name, sweep in evaluation.sweeps.items():
+        points = {factor: confusion.figures() for factor, confusion in sweep.items() if factor}
+        best = max(points, key=lambda factor: points[factor]["f1_positive"])
+        pairs = [
+            (point["precision_positive"], point["recall_positive"]) for point in points.values()
+        ]
+        closest = min(pairs, key=lambda pair: (not any(pair), abs(pair[0] - pair[1])))
+        accuracy = max(point["accuracy"] for point in points.values())
+        figures = sum(closest) / 2, points[best]["f1_positive"], accuracy
+        rows.append([name, *(f"{figure:.3f}" for figure in figures), f"{best:.1f}"])
+    header = ["", "P-R\nbreak-even", "Maximum\nF1", "Maximum\naccuracy", "Factor of\nbest F1"]
+    return [Grid("Over cost factors from 0 to 9.9", header, rows)] if rows else []
+
+
 def evaluation_text(evaluation: Evaluation) -> str:
-    grids = [comparison(evaluation), *intervals(evaluation), *breakdowns(evaluation)]
+    grids = [
+        comparison(evaluation),
+        *intervals(evaluation),
+        *breakdowns(evaluation),
+        *sweeps(evaluation),
+    ]
     parts = [f"{evaluation.data}\n{summary(evaluation)}", *(grid.text() for grid in grids)]
     return "\n\n".join([*parts, INTERVALS])
 
@@ -103,6 +126,10 @@ def evaluation_data(evaluation: Evaluation) -> dict[str, Any]:
     return {name: getattr(evaluation, name) for name in plain} | {
         "results": list(map(described, evaluation.results)),
         "baselines": list(map(described, evaluation.baselines)),
+        "sweeps": {
+            name: [{"cost_factor": factor} | each._asdict() for factor, each in sweep.items()]
+            for name, sweep in evaluation.sweeps.items()
+        },
     }
 
 

@@ -21,7 +21,7 @@ def evaluation_html(evaluation: Evaluation) -> str:
         about_intervals=tables.INTERVALS,
         comparison=tables.comparison(evaluation),
         intervals=tables.intervals(evaluation),
-        breakdowns=tables.breakdowns(evaluation),
+        breakdowns=tables.breakdowns(evaluation) + tables.sweeps(evaluation),
         precision_recall=precision_recall_chart(
             evaluation.results, evaluation.positives / evaluation.rows
         ),

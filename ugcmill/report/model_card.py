@@ -1,8 +1,8 @@
 """A model's card in words."""
 
-from ugcmill.classify.model import Model
+from ugcmill.classify.model import Model, Role
 
-_FIGURES = {"auc": "AUC"}
+_FIGURES = {"auc": "AUC", "g_mean": "g-mean"}
 
 
 def card_text(model: Model, *, brief: bool = False) -> str:
@@ -20,10 +20,11 @@ def card_text(model: Model, *, brief: bool = False) -> str:
         )
         for each in card.quality
     ]
+    middle = "0, on a scale of -2 to +2" if card.role == Role.VALENCE else "0.5"
     fields = {
         "Model": [model.id],
         "Method": [card.method],
-        "Labels": [f'"{card.positive}" from a score of 0.5, else "{card.negative}"'],
+        "Labels": [f'"{card.positive}" from a score of {middle}, else "{card.negative}"'],
         "Languages": [", ".join(card.languages) or "unknown"],
         "Licence": [card.licence or "not stated"],
         "Quality": quality or ["not measured"],

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ugcmill.annotate.moderation.causes import learnable_causes, of_cause
+from ugcmill.annotate.moderation.svm import TermSvm
 from ugcmill.classify.estimator import Examples
 from ugcmill.classify.evaluation import (
     CurvePoint,
@@ -17,19 +19,31 @@ from ugcmill.classify.evaluation import (
     Result,
     curve_point,
     held_out_predictions,
+    left_out_rows,
     model_predictions,
     summarise,
 )
-from ugcmill.classify.folds import Split, grouped_folds, most_folds
+from ugcmill.classify.folds import Split, grouped_folds, most_folds, sixty_forty
 from ugcmill.classify.metrics import Predictions, baselines, mean_figures
-from ugcmill.classify.model import Model
+from ugcmill.classify.model import Model, Role
 from ugcmill.classify.modelfile import load_model, shipped_names
 from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.workflows.examples import Data, Labelled, read_labelled
-from ugcmill.workflows.models import COMPARISONS, METHODS, estimator_for, source_of
+from ugcmill.workflows.examples import Data, Labelled, means_yes
+from ugcmill.workflows.methods import (
+    COMPARISONS,
+    DEFAULTS,
+    METHODS,
+    Settings,
+    check_settings,
+    estimator_for,
+    learnt_from,
+)
+from ugcmill.workflows.models import source_of
+from ugcmill.workflows.moderation_examples import Kind, read_examples
 
 CURVE_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
 CURVE_FOLDS = 5
+FOLDS = 10
 MISTAKES = 15  # of each label
 REPEAT_UP_TO = 2000  # rows; on more, the luck of the folds hardly matters
 
@@ -38,9 +52,12 @@ Track = Callable[[Sequence[Any]], Iterable[Any]]  # wraps the steps of a job, to
 
 @dataclass(frozen=True, slots=True)
 class Design:
-    """How to test a method: on a frozen test set where there is one, else in folds."""
+    """How to test a method: on a frozen test set where there is one, else in folds.
 
-    folds: int = 10
+    Without `folds`, a method that learns from removed posts gets the PULL paper's 60/40 split.
+    """
+
+    folds: int | None = None
     repeats: int | None = None
     seed: int = 0
     test: Path | None = None
@@ -55,6 +72,8 @@ def evaluate(
     shipped: bool = False,
     start_from: str | None = None,
     embeddings: bool = False,
+    settings: Settings = DEFAULTS,
+    cost_sweep: bool = False,
     learning_curves: bool = False,
     track: Track = iter,
 ) -> Evaluation:
@@ -68,18 +87,31 @@ def evaluate(
     if not methods and (start_from or embeddings):
         raise UsageError(f"--start-from and --embeddings are for methods; {subject} is a model.")
     start = load_model(start_from) if start_from else None
-    estimators = {m: estimator_for(m, start=start, embeddings=embeddings) for m in methods}
+    check_settings(methods, settings)
+    estimators = {
+        m: estimator_for(m, data, settings, start=start, embeddings=embeddings) for m in methods
+    }
+    svms = {m: each for m, each in estimators.items() if cost_sweep and isinstance(each, TermSvm)}
+    if cost_sweep and not svms:
+        raise UsageError("--cost-sweep is for a plain method svm-..., such as svm-stems.")
+    kinds = {METHODS[m].learns_from for m in methods} | {learnt_from(m.card) for m in models}
+    kind = max(kinds, key=lambda each: each.value)  # the others can do with its rows
     card = next((model.card for model in (*models, start) if model), None)
-    labelled = read_labelled(data, card=card, test=design.test)
+    labelled = read_examples(kind, data, card=card, test=design.test)
     for namesake in map(load_model, sorted(set(methods) & set(shipped_names()))):
-        if namesake.card.positive == labelled.positive:
+        yes = namesake.card.role != Role.LABELLING and means_yes(labelled.positive)
+        if yes or namesake.card.positive == labelled.positive:
             models.append(namesake)
 
     frozen = any(item.test for item in labelled.items)
-    tested = labelled.part(test=frozen)
-    examples, tested_examples = labelled.examples(), tested.examples()
+    tested, examples = labelled.part(test=frozen), labelled.examples()
+    repeats, described = (
+        _plan(labelled, examples, design, kind) if methods else ([], _as_it_is(frozen))
+    )
+    if methods:
+        tested = replace(labelled, items=[labelled.items[row] for row in left_out_rows(repeats[0])])
+    tested_examples = tested.examples()
     slices = {column: tested.slices(column) for column in by}
-    repeats, described = _plan(labelled, examples, design) if methods else ([], _as_it_is(frozen))
 
     predictions: dict[str, list[Predictions]] = {method: [] for method in methods}
     curves: dict[str, list[CurvePoint]] = {method: [] for method in methods if learning_curves}
@@ -95,6 +127,11 @@ def evaluate(
     results = [
         summarise(name, each, tested_examples.groups, slices) for name, each in predictions.items()
     ]
+    for method, cause in track(list(product(methods, learnable_causes(examples)))):
+        part = of_cause(examples, cause)
+        if all(part.truth[rows].any() for split in repeats[0] for rows in split):
+            found = held_out_predictions(estimators[method], part, repeats[0])
+            results.append(summarise(f"{method}: {cause}", [found], tested_examples.groups))
     return Evaluation(
         data=labelled.name,
         design=described,
@@ -109,6 +146,7 @@ def evaluate(
         ],
         mistakes=_worst_mistakes(results[0].repeats[0], tested),
         learning_curves=curves,
+        sweeps={m: svms[m].sweep(examples, repeats[0]) for m in track(list(svms))},
         notes=labelled.notes
         + [
             f"{model.id} was trained on these rows, so its figures flatter it. "
@@ -135,24 +173,29 @@ def _as_it_is(frozen: bool) -> str:
     return "scoring the frozen test set" if frozen else "scoring every row, with no training"
 
 
-def _plan(labelled: Labelled, examples: Examples, design: Design) -> tuple[list[list[Split]], str]:
+def _plan(
+    labelled: Labelled, examples: Examples, design: Design, kind: Kind
+) -> tuple[list[list[Split]], str]:
     """The splits of each repeat, and the same in words."""
     reserved = np.array([item.test for item in labelled.items])
     if reserved.any():
         rows = len(labelled.part(test=False).items)
         split = np.flatnonzero(~reserved), np.flatnonzero(reserved)
         return [[split]], f"scoring the frozen test set, after training on {rows:,} other rows"
-    if most_folds(examples.truth, examples.groups) < design.folds:
-        raise _too_few(labelled, examples, design.folds)
+    one_split = kind is Kind.REMOVALS and not (design.folds or design.repeats)
+    folds = 5 if one_split else design.folds or FOLDS
+    if most_folds(examples.truth, examples.groups) < folds:
+        raise _too_few(labelled, examples, folds)
+    grouping = f", grouped by {labelled.grouped_by}" if labelled.grouped_by else ""
+    if one_split:
+        split = sixty_forty(examples.truth, examples.groups, design.seed)
+        return [[split]], f"a 60/40 split{grouping}, with unlabelled posts as negatives"
     count = design.repeats or (3 if len(examples) <= REPEAT_UP_TO else 1)
     repeats = [
-        grouped_folds(examples.truth, examples.groups, design.folds, design.seed + repeat)
+        grouped_folds(examples.truth, examples.groups, folds, design.seed + repeat)
         for repeat in range(count)
     ]
-    grouping = f", grouped by {labelled.grouped_by}" if labelled.grouped_by else ""
-    return repeats, f"{design.folds}-fold cross-validation{grouping}" + f", {count} repeats" * (
-        count > 1
-    )
+    return repeats, f"{folds}-fold cross-validation{grouping}" + f", {count} repeats" * (count > 1)
 
 
 def _too_few(labelled: Labelled, examples: Examples, folds: int) -> UgcmillError:

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from ugcmill.workflows.prediction import language, row_ids
 GROUP_COLUMNS = ("group", "thread_id")
 LENGTHS = {150: "under 150", 400: "150 to 399", 1000: "400 to 999", np.inf: "1,000 or more"}
 MAX_SLICES = 30
+LANGUAGE_SAMPLE = 5000  # rows of each label
 MIN_LANGUAGE_ROWS = 5  # of each label, for a model to claim a language
 
 _YES = {"ugc", "1", "true", "yes", "y", "positive", "ja", "wahr"}
@@ -35,6 +37,9 @@ class Data:
     label_column: str = "label"
     group_column: str | None = None
     positive: str | None = None  # the label that a high score means
+    category_column: str | None = None  # with it, each category gets a model
+    unlabelled: Path | None = None  # a table, for the methods that learn from removed posts
+    causes: Path | None = None  # the rules by which they read causes
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +70,7 @@ class Labelled:
         return Examples(
             [item.text for item in self.items],
             np.array([item.label == self.positive for item in self.items], dtype=bool),
-            numbered(item.group or fingerprint(item.text) for item in self.items),
+            numbered(item.group or hash(fingerprint(item.text)) for item in self.items),
         )
 
     def part(self, *, test: bool) -> "Labelled":
@@ -81,10 +86,12 @@ class Labelled:
 
     def languages(self) -> list[str]:
         """Those with enough rows of both labels; failing that, the language of the whole."""
-        counts = Counter((item.lang, item.label == self.positive) for item in self.items)
+        sides = [[i for i in self.items if (i.label == self.positive) == s] for s in (True, False)]
+        sample = [item for side in sides for item in side[:: len(side) // LANGUAGE_SAMPLE + 1]]
+        counts = Counter((item.lang, item.label == self.positive) for item in sample)
         met = {lang for lang, _ in counts if lang}
         known = {m for m in met if min(counts[m, True], counts[m, False]) >= MIN_LANGUAGE_ROWS}
-        whole = language(self.items[0].lang, " ".join(item.text[:100] for item in self.items))
+        whole = language(self.items[0].lang, " ".join(item.text[:100] for item in sample))
         return sorted(known or {whole} - {""})
 
     def slices(self, column: str) -> dict[str, Indices]:
@@ -112,27 +119,52 @@ class Labelled:
         return parts
 
 
-def read_labelled(data: Data, *, card: Card | None = None, test: Path | None = None) -> Labelled:
-    """The rows that have a text and a label. `test` is a table that becomes the test part.
+@dataclass(frozen=True, slots=True)
+class Rows:
+    """Items as they were read."""
 
-    With the `card` of a model, the labels are matched to that model's.
-    """
-    name, notes = str(data.source), []
+    name: str
+    items: list[Item]
+    grouped_by: str | None
+
+    def labelled(self, positive: str | None, card: Card | None) -> Labelled:
+        """Those with a text and a label. With a model's `card`, labels are matched to its own."""
+        usable, notes = [item for item in self.items if item.text and item.label], []
+        if skipped := len(self.items) - len(usable):
+            total = len(self.items)
+            notes.append(f"Left out {skipped:,} of {total:,} rows that lack a text or a label.")
+        tested = {fingerprint(item.text) for item in usable if item.test}
+        items = [i for i in usable if i.test or not tested or fingerprint(i.text) not in tested]
+        if leaked := len(usable) - len(items):
+            notes.append(f"Left out {leaked:,} training rows whose text is also in the test part.")
+        sides = _sides(self.name, items, positive, card)
+        return Labelled(self.name, items, *sides, self.grouped_by, notes)
+
+
+def read_labelled(data: Data, *, card: Card | None = None, test: Path | None = None) -> Labelled:
+    return read_rows(data, test).labelled(data.positive, card)
+
+
+def read_rows(data: Data, test: Path | None, *, default_label: str | None = None) -> Rows:
+    """`test` is a table that becomes the test part. A `default_label` stands in for the column."""
+    name = str(data.source)
     is_file = Path(name).is_file() or Path(name).suffix or Path(name).name != name
-    items, grouped_by = _table_items(Path(name), data) if is_file else _gold_items(data)
+    items, grouped_by = (
+        _table_items(Path(name), data, default_label) if is_file else _gold_items(data)
+    )
     if test:
-        tested = [replace(item, test=True) for item in _table_items(test, data)[0]]
+        tested = [replace(item, test=True) for item in _table_items(test, data, default_label)[0]]
         items = [item for item in items if not item.test] + tested
         name = f"{name} and {test}"
-    usable = [item for item in items if item.text and item.label]
-    if skipped := len(items) - len(usable):
-        notes.append(f"Left out {skipped:,} of {len(items):,} rows that lack a text or a label.")
-    tested_texts = {fingerprint(item.text) for item in usable if item.test}
-    items = [item for item in usable if item.test or fingerprint(item.text) not in tested_texts]
-    if leaked := len(usable) - len(items):
-        notes.append(f"Left out {leaked:,} training rows whose text is also in the test part.")
-    positive, negative = _sides(name, items, data.positive, card)
-    return Labelled(name, items, positive, negative, grouped_by, notes)
+    return Rows(name, items, grouped_by)
+
+
+def means_yes(label: str) -> bool:
+    return label in _YES - {"ugc"}
+
+
+def means_no(label: str) -> bool:
+    return bool(_NO.fullmatch(label))
 
 
 def fingerprint(text: str) -> str:
@@ -145,15 +177,24 @@ def label_key(label: str) -> str:
     return re.sub(r"(?<=\d)[.,]0+$|\.$", "", plain)
 
 
-def _table_items(path: Path, data: Data) -> tuple[list[Item], str | None]:
-    named = [data.text_column, data.label_column, data.group_column]
+def _table_items(
+    path: Path, data: Data, default_label: str | None
+) -> tuple[list[Item], str | None]:
+    optional = default_label is not None and data.label_column == "label"
+    named = [
+        data.text_column,
+        data.label_column * (not optional),
+        data.group_column,
+        data.category_column,
+    ]
     table = read_table(path, [column for column in named if column])
     group = data.group_column or next(filter(table.has, GROUP_COLUMNS), None)
+    label_of, labelled = cache(label_key), table.has(data.label_column)
     items = [
         Item(
             id=id,
             text=row[data.text_column],
-            label=label_key(row[data.label_column]),
+            label=label_of(row[data.label_column]) if labelled else default_label or "",
             group=row[group] if group else "",
             where=table.where(row),
             cells=row.cells,
@@ -219,7 +260,7 @@ def _likely_positive(labels: list[str], card: Card | None) -> str:
     if card and card.positive in labels:
         return card.positive
     for label, other in ((rare, common), (common, rare)):
-        plain = label in _YES or _NO.fullmatch(other)
-        if plain and (card is None or card.negative == other or label in _YES - {"ugc"}):
+        plain = label in _YES or means_no(other)
+        if plain and (card is None or card.negative == other or means_yes(label)):
             return label
     return card.positive if card else rare

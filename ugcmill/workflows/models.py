@@ -1,33 +1,26 @@
-"""The one table of method names, and training by any of them."""
+"""Train a model by any method."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-from sklearn.base import clone
-
 from ugcmill.classify.estimator import TextClassifier
 from ugcmill.classify.evaluation import fitted, held_out_predictions, model_predictions
-from ugcmill.classify.folds import grouped_folds, most_folds
+from ugcmill.classify.folds import grouped_folds, most_folds, sixty_forty
 from ugcmill.classify.linear import LinearScorer
 from ugcmill.classify.model import Card, Measurement, Model, Scorer, Source
 from ugcmill.classify.modelfile import load_model, save_model
-from ugcmill.classify.paper import PaperClassifier
-from ugcmill.classify.stacking import WithEmbeddings
-from ugcmill.classify.wide import WideClassifier
 from ugcmill.core.errors import UsageError
-from ugcmill.workflows.examples import Data, Labelled, read_labelled
+from ugcmill.workflows.examples import Data, Labelled
+from ugcmill.workflows.methods import (
+    DEFAULTS,
+    Settings,
+    check_settings,
+    estimator_for,
+    method_named,
+    with_causes,
+)
+from ugcmill.workflows.moderation_examples import Kind, read_examples
 
-METHODS: dict[str, TextClassifier] = {
-    "ugc": WideClassifier(),
-    "at-linear": PaperClassifier(kernel="linear", min_df=0, min_pr=0),
-    "at-rbf": PaperClassifier(min_df=0, min_pr=0),
-    "dft": PaperClassifier(min_pr=0),
-    "dfpr": PaperClassifier(),
-    "chi2": PaperClassifier(min_df=0, min_pr=0, ranking="chi2"),
-    "ig": PaperClassifier(min_df=0, min_pr=0, ranking="information_gain"),
-}
-# Names for several methods, to be evaluated side by side.
-COMPARISONS = {"paper": ["at-linear", "at-rbf", "dft", "dfpr"]}
 CARD_FOLDS = 5
 
 
@@ -35,23 +28,6 @@ CARD_FOLDS = 5
 class Trained:
     model: Model
     notes: list[str]
-
-
-def estimator_for(
-    method: str, *, start: Model | None = None, embeddings: bool = False
-) -> TextClassifier:
-    if method not in METHODS:
-        raise UsageError(f"There is no method {method}. Choose one of: {', '.join(METHODS)}.")
-    estimator: TextClassifier = clone(METHODS[method])
-    if start:
-        if "start" not in estimator.get_params():
-            raise UsageError(f"{method} cannot start from a model. Use the method ugc.")
-        if not isinstance(start.scorer, LinearScorer):
-            raise UsageError(
-                "--start-from takes ugc, or a model trained by that method without --embeddings."
-            )
-        estimator.set_params(start=start.scorer)
-    return WithEmbeddings(estimator) if embeddings else estimator
 
 
 def train(
@@ -62,17 +38,20 @@ def train(
     start_from: str | None = None,
     embeddings: bool = False,
     licence: str = "",
+    settings: Settings = DEFAULTS,
 ) -> Trained:
     """Train on all rows but a gold set's test part, measure the result, and write the model."""
     if output.is_dir() or output.resolve() == Path(data.source).resolve():
         raise UsageError(f"--output {output} is a folder or the data. Name a file like my.model.")
     start = load_model(start_from) if start_from else None
-    estimator = estimator_for(method, start=start, embeddings=embeddings)
-    labelled = read_labelled(data, card=start.card if start else None)
+    check_settings([method], settings)
+    estimator = estimator_for(method, data, settings, start=start, embeddings=embeddings)
+    role, kind = method_named(method).role, method_named(method).learns_from
+    labelled = read_examples(kind, data, card=start.card if start else None)
     training = labelled.part(test=False)
-    scorer = fitted(estimator, training.examples()).scorer_
-    quality = _measure(estimator, scorer, labelled)
-    names = start.card if start else labelled
+    scorer = fitted(with_causes(method, estimator), training.examples()).scorer_
+    quality = _measure(estimator, scorer, labelled, kind)
+    names = start.card if start and kind is Kind.LABELS else labelled
     card = Card(
         name=output.stem,
         method=method + " with embeddings" * embeddings + (f", from {start.id}" if start else ""),
@@ -82,6 +61,7 @@ def train(
         sources=[source_of(training), *(start.card.sources if start else ())],
         licence=licence or (start.card.licence if start else ""),
         quality=quality,
+        role=role,
     )
     save_model(Model(scorer, card, _main_text(start, scorer)), output)
     unmeasured = [] if quality else ["Too few rows of one label to measure the model's quality."]
@@ -101,11 +81,17 @@ def _main_text(start: Model | None, scorer: Scorer) -> Scorer | None:
     return LinearScorer.sum(linear, [1, 1, -1], 0)
 
 
-def _measure(estimator: TextClassifier, scorer: Scorer, labelled: Labelled) -> list[Measurement]:
+def _measure(
+    estimator: TextClassifier, scorer: Scorer, labelled: Labelled, kind: Kind
+) -> list[Measurement]:
     examples = labelled.part(test=False).examples()
     if len({item.label == labelled.positive for item in labelled.items if item.test}) == 2:
         design = "the reserved test part"
         predictions = model_predictions(scorer, labelled.part(test=True).examples())
+    elif kind is Kind.REMOVALS and most_folds(examples.truth, examples.groups) >= CARD_FOLDS:
+        design = "a 60/40 split, with unlabelled posts as negatives"
+        split = sixty_forty(examples.truth, examples.groups)
+        return [held_out_predictions(estimator, examples, [split]).measurement(design, "g_mean")]
     elif (count := min(CARD_FOLDS, most_folds(examples.truth, examples.groups))) > 1:
         design = f"{count}-fold cross-validation"
         splits = grouped_folds(examples.truth, examples.groups, count)

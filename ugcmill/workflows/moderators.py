@@ -1,16 +1,18 @@
 """Moderation models, ready to judge posts."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ugcmill.annotate.moderation.context import Comment, Context
-from ugcmill.classify.model import Model, probability
+from ugcmill.classify.model import Model, Role
 from ugcmill.classify.modelfile import load_model
-from ugcmill.core.language import block_language
+from ugcmill.workflows.verdicts import THRESHOLD, Judgement, judgements, knows_language
+
+__all__ = ["SHIPPED_MODERATORS", "Judgement", "Moderator", "Post", "load_moderator"]
 
 SHIPPED_MODERATORS = ("insult", "malicious", "offensive", "profanity", "spam", "valence")
-THRESHOLD = 0.5  # every model's scores are shifted so that its threshold is here
 MAX_WORDS = 6
 MIN_SHARE = 0.3  # of the weightiest word's weight
 
@@ -21,13 +23,6 @@ class Post:
     lang: str | None
     parent_text: str | None = None
     article: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Judgement:
-    score: float
-    flagged: bool
-    cause: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +41,7 @@ class Moderator:
     @property
     def threshold(self) -> float | None:
         """None for a model of valence, which does not flag."""
-        return None if self.name == "valence" else THRESHOLD
+        return None if self.model.card.role == Role.VALENCE else THRESHOLD
 
     @property
     def positive(self) -> str:
@@ -58,24 +53,21 @@ class Moderator:
 
     def judge(self, posts: Sequence[Post]) -> list[Judgement | None]:
         """None for a post in a language that the model was not trained on."""
-        rows = [row for row, post in enumerate(posts) if self._knows(post)]
-        scores = probability(self.model.scorer.log_odds([_comment(posts[row]) for row in rows]))
-        judgements: list[Judgement | None] = [None] * len(posts)
-        for row, score in zip(rows, scores.tolist(), strict=True):
-            flagged = self.threshold is not None and score >= THRESHOLD
-            judgements[row] = Judgement(score if self.threshold else 4 * score - 2, flagged, None)
-        return judgements
+        known = [knows_language(self.model.card, post.lang, post.text) for post in posts]
+        return judgements(self.model, list(map(_comment, posts)), known)
 
     def words(self, post: Post) -> list[str]:
         """The words of the text that raise its score most, the weightiest first."""
-        shares = self.model.scorer.explain(_comment(post))
-        written = [word for word in shares if word in post.text and any(map(str.isalnum, word))]
-        ranked = sorted(written, key=lambda word: -shares[word])[:MAX_WORDS]
-        return [word for word in ranked if shares[word] > max(0, MIN_SHARE * shares[ranked[0]])]
-
-    def _knows(self, post: Post) -> bool:
-        lang = post.lang or block_language(post.text)
-        return not lang or not self.languages or lang in self.languages
+        shares: dict[str, float] = {}
+        for term, share in self.model.scorer.explain(_comment(post)).items():
+            # A term may be a stem, or in lower case; one in brackets is no word at all.
+            start = rf"(?i)(?<!\w){re.escape(term)}"
+            found = re.search(rf"{start}(?!\w)", post.text) or re.search(rf"{start}\w*", post.text)
+            if found and share > 0 and any(map(str.isalnum, term)):
+                shares[found[0]] = share
+        least = MIN_SHARE * max(shares.values(), default=0)
+        ranked = sorted(shares, key=lambda word: -shares[word])
+        return [word for word in ranked[:MAX_WORDS] if shares[word] >= least]
 
 
 def load_moderator(name_or_path: str) -> Moderator:

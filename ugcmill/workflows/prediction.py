@@ -4,10 +4,12 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from ugcmill.classify.model import Model, probability
+from ugcmill.classify.model import Model, Role
 from ugcmill.classify.modelfile import load_model
 from ugcmill.core.language import block_language
 from ugcmill.storage.tables import Row, read_table
+from ugcmill.workflows.contexts import in_context, row_context
+from ugcmill.workflows.verdicts import Judgement, has_causes, judgements, knows_language
 
 EXPLAINED_TERMS = 10
 LANGUAGE_SAMPLE = 200  # rows
@@ -15,19 +17,21 @@ LANGUAGE_SAMPLE = 200  # rows
 
 @dataclass(frozen=True, slots=True)
 class Prediction:
-    """A row with no text has no label and no score."""
+    """A row with no text, or foreign to a moderation model, has no label and no score."""
 
     id: str
     label: str | None
     score: float | None
     model: str
     terms: dict[str, float] | None = None  # what each adds to the log-odds, the weightiest first
+    cause: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Predicted:
     predictions: list[Prediction]
     notes: list[str]
+    has_causes: bool = False
 
 
 def predict(
@@ -36,25 +40,38 @@ def predict(
     *,
     text_column: str = "text",
     id_column: str | None = None,
+    category_column: str | None = None,
     explain: bool = False,
 ) -> Predicted:
     """A prediction for every row of the table, in order."""
     loaded = load_model(model)
-    rows = read_table(table, [text_column, id_column] if id_column else [text_column]).rows
-    texts = [row[text_column] for row in rows]
-    scores = probability(loaded.scorer.log_odds(texts)).round(4).tolist()
+    rows = read_table(table, list(filter(None, [text_column, id_column, category_column]))).rows
+    texts = [in_context(row[text_column], row_context(row.cells, category_column)) for row in rows]
+    strict = loaded.card.role != Role.LABELLING
+    known = [
+        bool(text) and (not strict or knows_language(loaded.card, language(row["lang"], ""), text))
+        for row, text in zip(rows, texts, strict=True)
+    ]
 
-    def prediction(id: str, text: str, score: float) -> Prediction:
-        if not text:
+    def prediction(id: str, text: str, found: Judgement | None) -> Prediction:
+        if not found:
             return Prediction(id, None, None, loaded.id)
-        label = loaded.card.positive if score >= 0.5 else loaded.card.negative
-        return Prediction(id, label, score, loaded.id, _terms(loaded, text) if explain else None)
+        middle = 0 if loaded.card.role == Role.VALENCE else 0.5
+        label = loaded.card.positive if found.score >= middle else loaded.card.negative
+        terms = _terms(loaded, text) if explain else None
+        return Prediction(id, label, round(found.score, 6), loaded.id, terms, found.cause)
 
-    ids = row_ids(rows, id_column or "id")
-    notes = _foreign_languages(loaded, rows, text_column)
-    if blank := texts.count(""):
+    ids, blank = row_ids(rows, id_column or "id"), texts.count("")
+    notes = [] if strict else _foreign_languages(loaded, rows, text_column)
+    if foreign := known.count(False) - blank:
+        notes.append(
+            f"{foreign:,} of {len(rows):,} rows have no score, as {loaded.card.name} knows only "
+            f"{', '.join(loaded.card.languages)}. A column lang overrides the guess of a language."
+        )
+    if blank:
         notes.append(f"{blank:,} of {len(rows):,} rows have no text, and so no label.")
-    return Predicted(list(map(prediction, ids, texts, scores)), notes)
+    predictions = map(prediction, ids, texts, judgements(loaded, texts, known))
+    return Predicted(list(predictions), notes, has_causes(loaded))
 
 
 def row_ids(rows: list[Row], column: str = "id") -> list[str]:

@@ -1,0 +1,136 @@
+"""Measure the moderation models and methods. Each part prints a table of docs/moderation-models.md.
+
+python -m benchmarks.moderation ../shared/data [PART...]
+"""
+
+import argparse
+import json
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from scripts.moderation_data import comments, reviews, sample
+from scripts.moderation_quality import measure
+from scripts.ugc_data import records
+from ugcmill.annotate.moderation.context import Comment, Context
+from ugcmill.annotate.moderation.learning import PositiveUnlabelled
+from ugcmill.annotate.moderation.multistep import Multistep
+from ugcmill.classify.estimator import Examples, TextClassifier, numbered
+from ugcmill.classify.evaluation import fitted, held_out_predictions, model_predictions
+from ugcmill.classify.folds import sixty_forty
+from ugcmill.classify.modelfile import load_model, shipped_names
+from ugcmill.workflows.methods import METHODS
+from ugcmill.workflows.moderators import SHIPPED_MODERATORS
+
+PAPER_SIZE = 1_146_223  # posts
+SPLITS = 5
+
+
+def shipped(data: Path) -> None:
+    for name in SHIPPED_MODERATORS:
+        for each in measure(name, load_model(name).scorer, data):
+            print(name, each.on, each.rows, each.figures)
+
+
+def embeddings(data: Path) -> None:
+    """Each variant beside its plain model, on the same rows."""
+    for name in SHIPPED_MODERATORS:
+        if (variant := f"{name}-embeddings") in shipped_names():
+            for model in (name, variant):
+                for each in measure(name, load_model(model).scorer, data, 2000):
+                    print(model, each.on, each.rows, each.figures)
+
+
+def speed(data: Path) -> None:
+    texts = [row.text for row in comments(data, "impermium")]
+    for name in SHIPPED_MODERATORS:
+        scorer, start = load_model(name).scorer, time.process_time()
+        scorer.log_odds(texts)
+        print(f"{name}: {len(texts) / (time.process_time() - start):,.0f} texts a CPU second")
+
+
+def pu(data: Path) -> None:
+    for source in ("youtube_spam", "impermium", "cmv"):
+        for method in ("pu", "pull", "pnb", "roc-svm"):
+            print(source, method, _g_mean(METHODS[method].estimator, data, source), flush=True)
+
+
+def pu_from_shipped(data: Path) -> None:
+    """On impermium only, as the shipped models learnt from the other two."""
+    estimator = PositiveUnlabelled("removal", start=load_model("malicious").scorer)
+    print("impermium pu from malicious", _g_mean(estimator, data, "impermium"))
+
+
+def _g_mean(estimator: TextClassifier, data: Path, source: str) -> str:
+    """cmv is positive-unlabelled as it is. Elsewhere half of the training positives are hidden."""
+    rows = comments(data, source)
+    groups = numbered(row.group if source == "cmv" else row.text for row in rows)
+    truth = np.array([any(row.labels.get(name) for name in ("spam", "malicious")) for row in rows])
+    examples, g_means = Examples([row.text for row in rows], truth, groups), []
+    for seed in range(SPLITS):
+        train, test = sixty_forty(truth, groups, seed)
+        shown = (np.random.default_rng(seed).random(len(rows)) < 0.5) | (source == "cmv")
+        scorer = fitted(estimator, replace(examples, truth=truth & shown).subset(train)).scorer_
+        g_means.append(model_predictions(scorer, examples.subset(test)).figures()["g_mean"])
+    return f"{np.mean(g_means):.3f} (sd {np.std(g_means):.3f})"
+
+
+def papers(data: Path) -> None:
+    """The multistep classifier beside the single SVM, and Reasoning Through Search."""
+    rows = list(records(data / "moderation/comments/cmv.jsonl.xz"))
+    examples = Examples(
+        [Comment(row["text"], Context(story=row.get("parent_text") or "")) for row in rows],
+        np.array([row["labels"]["malicious"] for row in rows]),
+        numbered(row["group"] for row in rows),
+    )
+    estimators = {name: METHODS[name].estimator for name in ("svm-bigrams-stems", "malicious")}
+    for name, each in (estimators | {"multistep": Multistep(load_model("valence").scorer)}).items():
+        found = held_out_predictions(each, examples, [sixty_forty(examples.truth, examples.groups)])
+        print("cmv", name, found.measurement("", "break_even", "max_f1").figures, flush=True)
+    cases = sample((row for row in reviews(data) if row.train_ok and row.lang == "en"), 3000)
+    search = METHODS["rts"].estimator.fit(
+        [Comment(row.text, Context(categories=(row.source,))) for row in cases],
+        [row.labels["valence"] for row in cases],
+    )
+    for each in list(measure("valence", search.scorer_, data, 2000))[:2]:
+        print("rts", each.on, each.figures)
+
+
+def scale(data: Path) -> None:
+    """The whole command, on real comments drawn again and again, each with a word of its own."""
+    texts = [row.text for source in ("wiki_context", "cmv") for row in comments(data, source)]
+    chance = random.Random(0)
+    with tempfile.TemporaryDirectory() as folder:
+        with (table := Path(folder, "posts.jsonl")).open("w", encoding="utf-8") as lines:
+            for row in range(PAPER_SIZE):
+                text = f"{chance.choice(texts)} {''.join(chance.choices('abcdefghijklmnop', k=9))}"
+                print(
+                    json.dumps({"text": text, "label": "1" * (row % 100 == 0)}, ensure_ascii=False),
+                    file=lines,
+                )
+        command = [sys.executable, "-m", "ugcmill", "train", "pull", table, "-o", f"{table}.model"]
+        subprocess.run(command, check=True)
+        print(f"{table.stat().st_size / 1e6:,.0f} MB of posts")
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    print(f"{used.ru_maxrss / 2**20:.2f} GB at the peak, {used.ru_utime:.0f} CPU seconds")
+
+
+PARTS: dict[str, Callable[[Path], None]] = {
+    part.__name__: part for part in (shipped, embeddings, speed, pu, pu_from_shipped, papers, scale)
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
+    arguments = parser.parse_args()
+    for name in arguments.parts:
+        PARTS[name](arguments.data)

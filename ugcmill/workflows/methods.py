@@ -1,0 +1,142 @@
+"""The one table of method names."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sklearn.base import clone
+
+from ugcmill.annotate.moderation.categories import PerCategory
+from ugcmill.annotate.moderation.causes import WithCauses
+from ugcmill.annotate.moderation.learning import CueClassifier, PositiveUnlabelled
+from ugcmill.annotate.moderation.multistep import Multistep
+from ugcmill.annotate.moderation.pull import PositiveNaiveBayes, Pull, RocSvm
+from ugcmill.annotate.moderation.relevance import Relevance
+from ugcmill.annotate.moderation.search import ReasoningThroughSearch
+from ugcmill.annotate.moderation.svm import TermSvm
+from ugcmill.classify.estimator import TextClassifier
+from ugcmill.classify.linear import LinearScorer
+from ugcmill.classify.model import Card, Model, Role
+from ugcmill.classify.modelfile import load_model
+from ugcmill.classify.paper import PaperClassifier
+from ugcmill.classify.stacking import WithEmbeddings
+from ugcmill.classify.wide import WideClassifier
+from ugcmill.core.errors import UsageError
+from ugcmill.workflows.contexts import has_corpus, trainable_blocks
+from ugcmill.workflows.examples import Data
+from ugcmill.workflows.moderation_examples import Kind
+
+
+@dataclass(frozen=True, slots=True)
+class Method:
+    estimator: TextClassifier
+    role: Role = Role.MODERATION
+    learns_from: Kind = Kind.LABELS
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """The parameters of single methods that a user may set."""
+
+    cost_factor: float | None = None
+    prior: float | None = None
+    valence: str | None = None  # a model
+
+
+DEFAULTS = Settings()
+
+_UGC_METHODS = {
+    "ugc": WideClassifier(),
+    "at-linear": PaperClassifier(kernel="linear", min_df=0, min_pr=0),
+    "at-rbf": PaperClassifier(min_df=0, min_pr=0),
+    "dft": PaperClassifier(min_pr=0),
+    "dfpr": PaperClassifier(),
+    "chi2": PaperClassifier(min_df=0, min_pr=0, ranking="chi2"),
+    "ig": PaperClassifier(min_df=0, min_pr=0, ranking="information_gain"),
+}
+_SVMS = {
+    f"svm-{terms}{suffix}": TermSvm(terms, presence=not suffix)
+    for terms in ("unigrams", "bigrams", "stems", "stem-bigrams", "bigrams-stems")
+    for suffix in ("", "-frequency")
+}
+_PU_METHODS = {
+    "pu": PositiveUnlabelled("removal"),
+    "pull": Pull(),
+    "pnb": PositiveNaiveBayes(),
+    "roc-svm": RocSvm(),
+}
+METHODS = {
+    **{name: Method(each, Role.LABELLING) for name, each in _UGC_METHODS.items()},
+    **dict.fromkeys(("insult", "malicious", "offensive"), Method(CueClassifier("abuse"))),
+    "spam": Method(CueClassifier("spam")),
+    **{name: Method(each) for name, each in _SVMS.items()},
+    "multistep": Method(Multistep()),
+    **{name: Method(each, learns_from=Kind.REMOVALS) for name, each in _PU_METHODS.items()},
+    "valence": Method(CueClassifier("valence"), Role.VALENCE, Kind.REVIEWS),
+    "rts": Method(ReasoningThroughSearch(), Role.VALENCE, Kind.REVIEWS),
+}
+# Names for several methods, to be evaluated side by side.
+COMPARISONS = {
+    "paper": ["at-linear", "at-rbf", "dft", "dfpr"],
+    "pull-paper": ["pull", "pnb", "roc-svm"],
+    "insult-paper": list(_SVMS),
+    "malicious-paper": ["multistep", "svm-bigrams-stems"],
+}
+
+
+def method_named(name: str) -> Method:
+    if name not in METHODS:
+        raise UsageError(f"There is no method {name}. Choose one of: {', '.join(METHODS)}.")
+    return METHODS[name]
+
+
+def learnt_from(card: Card) -> Kind:
+    name = card.method.split(",")[0].split(" ")[0]
+    return METHODS[name].learns_from if name in METHODS else Kind.LABELS
+
+
+def check_settings(methods: list[str], settings: Settings) -> None:
+    """Each setting that is given must be one that some of the methods have."""
+    known = {name for method in methods for name in method_named(method).estimator.get_params()}
+    for name, takers in {"cost_factor": "svm-...", "prior": "pnb", "valence": "multistep"}.items():
+        if getattr(settings, name) is not None and name not in known:
+            raise UsageError(f"--{name.replace('_', '-')} is for the method {takers}.")
+    if settings.prior is not None and not 0 < settings.prior < 1:
+        raise UsageError("--prior is a share: give a number above 0 and below 1.")
+
+
+def estimator_for(
+    method: str, data: Data, settings: Settings, *, start: Model | None, embeddings: bool
+) -> TextClassifier:
+    """The method, less the naming of causes."""
+    estimator: TextClassifier = clone(method_named(method).estimator)
+    given = {"cost_factor": settings.cost_factor, "prior": settings.prior}
+    estimator.set_params(**{name: given[name] for name in given.keys() & estimator.get_params()})
+    if isinstance(estimator, Multistep):
+        valence = load_model(settings.valence or "valence").scorer
+        estimator.set_params(valence=valence, relevance=_corpus_relevance(data.corpus))
+    if start:
+        if "start" not in estimator.get_params():
+            raise UsageError(f"{method} cannot start from a model. Use ugc, insult, pu or valence.")
+        if isinstance(estimator, WideClassifier) and not isinstance(start.scorer, LinearScorer):
+            raise UsageError(
+                "--start-from takes ugc, or a model trained by that method without --embeddings."
+            )
+        estimator.set_params(start=start.scorer)
+    if embeddings:
+        estimator = WithEmbeddings(estimator)
+    return PerCategory(estimator) if data.category_column else estimator
+
+
+def with_causes(method: str, estimator: TextClassifier) -> TextClassifier:
+    if METHODS[method].learns_from is not Kind.REMOVALS:
+        return estimator
+    if method == "pu":
+        return WithCauses(estimator, CueClassifier("removal"))
+    return WithCauses(estimator)
+
+
+def _corpus_relevance(folder: Path) -> Relevance | None:
+    if not has_corpus(folder):
+        return None
+    relevance = Relevance.of(each.own_text for each in trainable_blocks(folder, editorial=True))
+    return relevance if relevance.documents else None
