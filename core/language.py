@@ -3,8 +3,8 @@
 from functools import cache
 from typing import Any
 
-PAGE_SAMPLE = 600  # characters; langdetect gains nothing from more
-BLOCK_SAMPLE = 400
+PAGE_SAMPLE = 450  # characters; langdetect gains nothing from more
+BLOCK_SAMPLE = 250
 MIN_PAGE_LETTERS = 30
 MIN_BLOCK_BYTES = 60  # bytes, since a character says more in Chinese than in English
 MIN_CONFIDENCE = 0.9

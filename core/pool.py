@@ -1,6 +1,5 @@
 """Worker processes for work that needs every core."""
 
-import faulthandler
 import multiprocessing
 import os
 import signal
@@ -9,7 +8,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TypeVar
 
 from ugcmill.core.errors import UgcmillError
@@ -35,17 +33,16 @@ def _end_with_parent() -> None:
 
 
 @contextmanager
-def deadline(seconds: float) -> Iterator[None]:
-    """Ends a worker that takes longer, even inside C code. Elsewhere it does nothing."""
-    if not multiprocessing.parent_process():
+def deadline(seconds: int) -> Iterator[None]:
+    """Ends a worker that takes longer, even inside C code. Not on Windows, which has no alarm."""
+    is_worker = multiprocessing.parent_process() and hasattr(signal, "alarm")
+    if is_worker:
+        signal.alarm(seconds)
+    try:
         yield
-        return
-    with Path(os.devnull).open("w") as nowhere:
-        faulthandler.dump_traceback_later(seconds, file=nowhere, exit=True)
-        try:
-            yield
-        finally:
-            faulthandler.cancel_dump_traceback_later()
+    finally:
+        if is_worker:
+            signal.alarm(0)
 
 
 def worker_pool(workers: int) -> Executor:

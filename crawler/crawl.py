@@ -73,8 +73,7 @@ class Crawl:
             return ()
         if page.status < 400 and (verdict := diversion(entry.url, page)):
             return self.fail(entry, verdict)
-        with self.corpus.database.read() as connection:
-            rules = rules_for(connection, self.settings, entry, page.url)
+        rules = rules_for(self.corpus.database, self.settings, entry, page.url)
         if not permission.train_ok:
             page = replace(page, headers={**page.headers, ROBOTS_SIGNAL: "ai-train=no"})
         rules = replace(

@@ -7,16 +7,18 @@ from ugcmill.core.settings import Settings
 from ugcmill.core.topic import Topic
 from ugcmill.core.urls import host_of
 from ugcmill.crawler.extract.page import Rules
-from ugcmill.storage.database import Connection
+from ugcmill.storage.database import Database
 from ugcmill.storage.frontier import Entry
 from ugcmill.storage.threads import thread_of
 
 
-def rules_for(connection: Connection, settings: Settings, entry: Entry, url: str) -> Rules:
+def rules_for(database: Database, settings: Settings, entry: Entry, url: str) -> Rules:
     selectors = settings.site(host_of(url)).selectors
     # Other pages say themselves which thread they are.
-    told = entry.role is Role.INTERFACE or (selectors and selectors.next_page)
-    return Rules(selectors, settings.follow, thread_of(connection, entry) if told else None)
+    if entry.role is not Role.INTERFACE and not (selectors and selectors.next_page):
+        return Rules(selectors, settings.follow)
+    with database.read() as connection:
+        return Rules(selectors, settings.follow, thread_of(connection, entry))
 
 
 def wanted_links(entry: Entry, links: Iterable[Link], topic: Topic) -> Iterable[Link]:

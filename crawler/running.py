@@ -16,6 +16,8 @@ def run_crawl(crawl: Crawl) -> bool:
     settings.setmodule(our_settings, priority="project")
     # Whatever happens to a URL is its outcome, so Scrapy's log would only repeat it.
     settings.setdict({"LOG_ENABLED": False, "LOG_LEVEL": logging.CRITICAL}, priority="cmdline")
+    # Feeds, statistics and the like serve `scrapy crawl`, and take half a second to import.
+    settings["EXTENSIONS_BASE"].clear()
     process = AsyncCrawlerProcess(settings)
     crawler = process.create_crawler(HarvestSpider)
     task = process.crawl(crawler, crawl=crawl)

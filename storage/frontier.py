@@ -1,9 +1,10 @@
 """The URLs to fetch, best first within each host, and what became of them."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from itertools import islice
 from typing import Any
 from urllib.parse import urlsplit
@@ -50,17 +51,21 @@ class Entry:
     validators: Mapping[str, str]
 
 
+def _has_role(roles: frozenset[Role]) -> sa.ColumnElement[bool]:
+    return sa.or_(*(urls.c.role == role for role in sorted(roles)))  # IN is rendered on each call
+
+
 @dataclass(frozen=True, slots=True)
 class Scope:
     """Which of the queued URLs a crawl may take."""
 
-    roles: Collection[Role]
+    roles: frozenset[Role]
     new_links: bool = True  # besides seeds and revisits
 
     def conditions(self) -> list[sa.ColumnElement[bool]]:
-        conditions = [urls.c.queued == sa.true(), urls.c.role.in_(sorted(self.roles))]
+        conditions = [urls.c.queued == sa.true(), _has_role(self.roles)]
         if not self.new_links:
-            conditions.append(urls.c.role.in_(sorted(SEEDS)) | urls.c.run_id.is_not(None))
+            conditions.append(_has_role(SEEDS) | urls.c.run_id.is_not(None))
         return conditions
 
 
@@ -156,10 +161,15 @@ def count_waiting(connection: Connection, scope: Scope) -> int:
     return connection.scalar(sa.select(sa.func.count()).where(*scope.conditions())) or 0
 
 
+@cache
+def _best_in(scope: Scope) -> sa.Select[Any]:
+    query = sa.select(urls).where(urls.c.host == sa.bindparam("host"), *scope.conditions())
+    return query.order_by(urls.c.priority.desc(), urls.c.id).limit(sa.bindparam("limit"))
+
+
 def best_of(connection: Connection, host: str, scope: Scope, limit: int) -> list[tuple[int, Entry]]:
     """A host's next entries, each with its priority."""
-    query = sa.select(urls).where(urls.c.host == host, *scope.conditions())
-    rows = connection.execute(query.order_by(urls.c.priority.desc(), urls.c.id).limit(limit))
+    rows = connection.execute(_best_in(scope), {"host": host, "limit": limit})
     return [(row.priority, entry_of(row)) for row in rows]
 
 
@@ -232,7 +242,11 @@ def favour(connection: Connection, host: str, shape: str, bonus: int) -> None:
     """Set what a shape's yield, from -99 to 99, adds to the priority of its site links."""
     plain, matching = PRIORITY[Role.SITE], PRIORITY[Role.SITE] + MATCH_BONUS
     priority = sa.case((urls.c.priority < (plain + matching) // 2, plain), else_=matching) + bonus
-    alike = (urls.c.host == host, urls.c.shape == shape, *Scope([Role.SITE]).conditions())
+    alike = (
+        urls.c.host == host,
+        urls.c.shape == shape,
+        *Scope(frozenset({Role.SITE})).conditions(),
+    )
     stale = urls.update().where(*alike, urls.c.priority != priority)
     connection.execute(stale.values(priority=priority))
 

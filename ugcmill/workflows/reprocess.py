@@ -46,8 +46,7 @@ def _read(model: str, job: Job) -> Extraction:
 
 def _jobs(corpus: Corpus) -> Iterator[Job]:
     for entry, page in stored_pages(corpus.database):
-        with corpus.database.read() as connection:
-            rules = rules_for(connection, corpus.settings, entry, page.url)
+        rules = rules_for(corpus.database, corpus.settings, entry, page.url)
         yield entry, page, replace(rules, follow=Follow.NONE)
 
 
