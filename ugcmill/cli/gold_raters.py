@@ -23,7 +23,8 @@ def _base_url(url: str | None) -> str | None:
     with suppress(ValueError):  # a port or an IPv6 address that cannot be
         bare = re.fullmatch(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d+)?/?", url, re.I)
         if bare and urlsplit(url).port != 0:
-            return url.rstrip("/").lower()
+            # Browsers leave a default port out of the Origin that the server compares with this.
+            return re.sub(r"^(https://.*):443$|^(http://.*):80$", r"\1\2", url.rstrip("/").lower())
     raise UsageError(f"--url {url}: give an address with no path, like https://rate.example.org")
 
 

@@ -88,3 +88,9 @@ def test_a_mistake_gets_one_line(gold, arguments, status, message):
 
 def test_a_sheet_size_beyond_the_databases_integers_is_refused(gold):
     assert "--size" in gold("sheet", "s", "Ann", "--size", str(10**20), status=2).stderr
+
+
+def test_an_address_loses_its_default_port_as_in_a_browser(gold, tmp_path):
+    gold("new", "s", "--from", write_table(tmp_path / "t.csv", [{"text": post(0)}]))
+    link = gold("invite", "s", "Ann", "--url", "https://Rate.example.org:443/").stdout
+    assert link.startswith("https://rate.example.org/rate/")

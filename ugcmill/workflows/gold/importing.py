@@ -114,6 +114,9 @@ def _label_studio_entries(
         except ValueError as error:
             problems.append(f"{where}: {error}")
             continue
+        except RecursionError:
+            problems.append(f"{where}: it is nested too deeply; export as JSON again")
+            continue
         for rater, typed, note, seconds in task.annotations:
             yield _Entry(
                 where, task.item, rater, typed, note, task.text, seconds, Channel.LABEL_STUDIO
@@ -145,7 +148,7 @@ class _Intake:
                 # Label Studio can keep the answer to a question that it has hidden again.
                 strict = entry.channel != Channel.LABEL_STUDIO
                 answers = self.study.codebook.read(entry.typed, strict=strict)
-            note = entry.note[:MAX_NOTE]
+            note = entry.note[:MAX_NOTE].encode(errors="replace").decode()  # half an emoji
             vote = Vote(item.code, rater.id, answers, note, entry.seconds, entry.channel)
             first, _, where = self.taken.setdefault(
                 (item.code, rater.id), (vote, item, entry.where)

@@ -241,3 +241,15 @@ def test_a_barred_raters_exported_votes_do_not_count_in_another_set(rated, tmp_p
     make_set(rated, rows, codebook="valence", name="again")
     assert import_votes(rated, "again", [path]).added == 6
     assert {vote.answers["valence"] for vote in read_study(rated, "again").votes} == {"-2"}
+
+
+def test_odd_json_from_label_studio_gives_no_traceback(corpus, tmp_path):
+    make_set(corpus, 1)
+    made = annotation(1, ugc="ugc")
+    made["result"].append({"from_name": "note", "value": {"text": ["Cut \ud83d"]}})
+    path = tmp_path / "export.json"
+    path.write_text(json.dumps([{"data": {"item": "p0"}, "annotations": [made]}]))
+    assert import_votes(corpus, "s", [path]).added == 1
+    path.write_text(json.dumps([{"data": "[" * 100_000, "annotations": []}]))
+    with pytest.raises(UgcmillError, match="task 1: it is nested too deeply"):
+        import_votes(corpus, "s", [path])
