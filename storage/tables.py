@@ -53,6 +53,14 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
+def truth(cell: str) -> bool | None:
+    """A yes or a no, as spreadsheets write them. None for anything else."""
+    said = cell.strip().casefold()
+    if said in ("true", "wahr", "vrai", "yes", "1", "1.0"):
+        return True
+    return False if said in ("false", "falsch", "faux", "no", "0", "0.0") else None
+
+
 def read_table(path: Path, required: Sequence[str]) -> Table:
     """Every column of a table that has at least the `required` ones, less its empty rows.
 

@@ -129,12 +129,15 @@ def export(
     """Export labels, votes, methods or Label Studio tasks."""
     from ugcmill.storage.corpus import open_corpus
     from ugcmill.workflows.gold.export import export, export_folder, write_text
+    from ugcmill.workflows.gold_labels import read_study, unlabelled
 
     if folder and (part or output):
         raise UsageError("--folder writes all parts. Leave out --format and --output.")
     if output and output.suffix.lower() == ".xlsx":
         raise UsageError("Labels and votes are CSV, which Excel opens. End the name in .csv.")
     with open_corpus(corpus) as opened:
+        if part in (None, Part.LABELS) and (note := unlabelled(read_study(opened, name))):
+            say(note)
         if folder:
             files = export_folder(opened, name, folder, identify=identify)
             say(f"Wrote {', '.join(files)} to {folder}.")

@@ -34,11 +34,24 @@ def gold_examples(corpus_dir: Path, name: str, question: str | None = None) -> l
         study = read_study(corpus, name)
         refused = untrainable(corpus, study)
     asked = study.codebook.question(question).name
+    if not any(outcome.labels for outcome in study.outcomes) and (why := unlabelled(study)):
+        raise UgcmillError(why)
     return [
         GoldExample(item.id, item.text, labels[asked], item.group, item.lang, item.test)
         for item, labels in ((outcome.item, outcome.labels) for outcome in study.outcomes)
         if asked in labels and (item.test or item.code not in refused)
     ]
+
+
+def unlabelled(study: Study) -> str | None:
+    """What to tell someone who expects every item to have a label."""
+    waiting, name = sum(not outcome.labels for outcome in study.outcomes), study.gold_set.name
+    if not waiting:
+        return None
+    return (
+        f'{waiting:,} of the {len(study.outcomes):,} items of "{name}" have no label yet: they wait '
+        f"for votes, perhaps a new rater's, or for adjudication. See: ugcmill gold status {name}"
+    )
 
 
 def untrainable(corpus: Corpus, study: Study) -> set[str]:

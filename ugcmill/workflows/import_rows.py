@@ -14,7 +14,7 @@ from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.language import block_language, page_language
 from ugcmill.core.records import Kind, Label
 from ugcmill.crawler.extract.found import Post
-from ugcmill.storage.tables import Row, Table, column_key, read_table
+from ugcmill.storage.tables import Row, Table, column_key, read_table, truth
 from ugcmill.workflows import import_cells as cells
 from ugcmill.workflows.filters import site_name
 
@@ -154,7 +154,7 @@ class _Reader:
             parent_text=cells.body(cell("parent_text"), layout.markup)[0],
             article=cells.body(cell("article"), layout.markup)[0],
             editorial=cell("label").lower() == Label.EDITORIAL,
-            train_ok=cell("train_ok").lower() not in ("false", "falsch", "no", "0"),
+            train_ok=truth(cell("train_ok")) is not False,
         )
 
 

@@ -28,7 +28,7 @@ def _rating(study: Study, figures: Status) -> Iterator[str]:
     # How others collected imported votes is more than we know.
     if any(vote.channel != Channel.BROWSER for vote in cast):
         imported = sum(vote.channel != Channel.BROWSER for vote in cast)
-        yield f"Of these, {imported:,} were collected in other tools and imported."
+        yield f"Of these, {imported:,} were imported from spreadsheets or other tools."
     if any(vote.channel == Channel.BROWSER for vote in cast):
         names = {"story": "story", "parent": "parent post"}
         context = " and ".join(names[part] for part in codebook.context)

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from ugcmill.annotate.gold.codebook import Codebook, label_key
+from ugcmill.annotate.gold.codebook import Codebook
 from ugcmill.annotate.gold.sampling import Candidate, draw, middle_lengths, shuffled, text_digest
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.storage.context import openings
@@ -14,7 +14,7 @@ from ugcmill.storage.database import Connection
 from ugcmill.storage.gold.pool import find_block, pool_blocks
 from ugcmill.storage.gold.records import Item
 from ugcmill.storage.selection import Selection, StoredBlock
-from ugcmill.storage.tables import Row, Table, read_table
+from ugcmill.storage.tables import Row, Table, read_table, truth
 from ugcmill.workflows.filters import language_code
 
 DEFAULT_SIZE = 300  # from the corpus; a table is taken whole
@@ -223,7 +223,7 @@ def row_item(id_: str, text: str, cells: Mapping[str, str]) -> Item:
         group=cells.get("group") or cells.get("thread_id") or None,
         story=_story(cells.get("title"), cells.get("article") or cells.get("story")),
         parent_text=cells.get("parent_text") or None,
-        train_ok=label_key(cells.get("train_ok", "")) not in ("false", "falsch", "no", "0"),
+        train_ok=truth(cells.get("train_ok", "")) is not False,
     )
 
 
