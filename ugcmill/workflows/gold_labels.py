@@ -49,7 +49,7 @@ def unlabelled(study: Study) -> str | None:
     if not waiting:
         return None
     return (
-        f'{waiting:,} of the {len(study.outcomes):,} items of "{name}" have no label yet: they wait '
+        f'{waiting:,} of the {len(study.outcomes):,} items of "{name}" have no label. They wait '
         f"for votes, perhaps a new rater's, or for adjudication. See: ugcmill gold status {name}"
     )
 

@@ -91,7 +91,8 @@ def test_missing_gold_questions_bars_and_the_owner_can_undo_that(corpus):
     assert queue.barred
     assert len(misses) == 3
     assert all(miss.explanation for miss in misses)
-    assert gold_examples(corpus.folder, "s") == []
+    with pytest.raises(UgcmillError, match="have no label"):
+        gold_examples(corpus.folder, "s")
     assert open_queue(corpus, bob).left >= 30
 
     change_standing(corpus, "s", "a", Standing.REINSTATED)
