@@ -215,3 +215,19 @@ def test_every_real_page_gets_an_outcome(shared, ugcmill, tmp_path):
     assert len(outcomes) == len((tmp_path / "urls.txt").read_text().split())
     assert not {"queued", "extraction_error", "network_error", "http_status"} & set(outcomes)
     assert outcomes.count("stored") > 130
+
+
+def test_a_next_page_selector_joins_pages_whose_addresses_share_nothing(ugcmill, web, tmp_path):
+    paths = ["/start", "/xq", "/ab"]
+    for n, path in enumerate(paths):
+        onward = [("onward", paths[n + 1])] if n < 2 else []
+        web.pages[f"http://a.example{path}"] = page(posts(3 * n + 1, 3 * n + 3), links=onward)
+    (tmp_path / "corpus").mkdir()
+    (tmp_path / "corpus/corpus.toml").write_text('[sites."a.example"]\nnext_page = ".pagination"')
+    ugcmill("harvest", "--urls", "http://a.example/start", "--delay", 0, env=web.as_proxy)
+    rows = ugcmill.rows("export")
+    assert [(row["position"], row["text"]) for row in rows] == [
+        (p["id"], p["text"]) for p in posts(1, 9)
+    ]
+    ugcmill("reprocess")
+    assert ugcmill.rows("export") == rows
