@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from itertools import compress
 from typing import Protocol, runtime_checkable
 
-from ugcmill.annotate.moderation.lexicon import LANGUAGES, WORD, fold, stop_words
+from ugcmill.annotate.moderation.lexicon import LANGUAGES, WORD, fold, lexicon, stop_words
 from ugcmill.annotate.moderation.reading import read
 from ugcmill.classify.model import Card, Model, Role, probability
 from ugcmill.core.language import block_language
 
 THRESHOLD = 0.5  # every model's scores are shifted so that its threshold is here
-TELLING_SHARE = 0.2  # of function words, from which a text is taken to be in their language
+TELLING_SHARE = 0.12  # of listed words over two letters, from which a text is in their language
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +54,7 @@ def knows_language(card: Card, declared: str | None, text: str) -> bool:
     # Slang, capitals and handles mislead the identifier, and abuse is full of them.
     words = list(map(fold, WORD.findall(text[:400])))
     for lang in set(LANGUAGES) & set(card.languages):
-        if sum(map(stop_words(lang).__contains__, words)) >= TELLING_SHARE * len(words):
+        known = [w for w in words if w in stop_words(lang) or lexicon("abuse", lang).kinds(w)]
+        if sum(len(word) > 2 for word in known) >= TELLING_SHARE * len(words):
             return True
     return block_language(read(text).text.lower()) in (None, *card.languages)
