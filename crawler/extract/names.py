@@ -72,7 +72,7 @@ _WORDS = {
     OWNER: r"staff|official|employee|owner|merchant|seller|vendor|brand|business|company|store|"
     r"shop|manufacturer|management|developer",
     FORUM: r".*forums?.*|.*topic|discussion|showthread|bbp|qa",
-    ARTICLE: r"hentry|(?:news)?article|blog(?:posting)?|story",
+    ARTICLE: r"hentry|(?:news)?article|blog(?:posting)?|story|v?events?",
     PING: r"pingbacks?|trackbacks?|pings?|pinglist|tweetback",
 }
 _PATTERNS = [(role, re.compile(words).fullmatch) for role, words in _WORDS.items()]

@@ -28,7 +28,7 @@ _BY = (
     r"geschrieben|erstellt|verfasst|kommentar|beitrag|posté|écrit|publié) )?"
     r"(?:by|von|par|por|door|from|author|autor)\b:?"
 )
-_BEFORE_NAME = re.compile(rf"^(?:\W*{_BY} ?|#?\d+(?:[.):] ?| )|[-–—~|·•] ?)+", re.I)
+_BEFORE_NAME = re.compile(rf"^(?:\W*{_BY} ?|[#(]?\d+(?:[.):] ?| )|[-–—~|·•] ?)+", re.I)
 _AFTER_NAME = re.compile(
     rf"(?: {_SAYS}.*| (?:on|am|le|at|op|el) (?:\w+,? )?(?:\w+\.? )?\d.*| [|·•/–—»@-]( .*)?|"
     r" \(.*|,? (?:on|am|le|in)|[ :,…]+|\.\.\.)$",
@@ -37,6 +37,7 @@ _AFTER_NAME = re.compile(
 _SIGNED = re.compile(rf"(?:^|[^\w ] ?){_BY} ?\w|\w {_SAYS}(?:\W*$| on | am | at )", re.I)
 _LEADS_NAME = re.compile(rf"(?:^|\d |[^\w ] ?){_BY}$", re.I)
 _FOLLOWS_NAME = re.compile(rf"{_SAYS}(?:\W*$| on\b| am\b| at\b)", re.I)
+_ENDS_IN_SAYS = re.compile(rf"\w {_SAYS}\W*$", re.I)
 _NO_NAME = re.compile(
     rf"{_BY}|{_SAYS}|reply|quote|zitat|permalink|link|profile?|view .*|posts?:?.*\d|\W*|follow|"
     r"report|antworten|verified.*|posted|re:.*|online|offline|https?://.*|(?:your )?name\W*|"
@@ -73,6 +74,14 @@ def read_bylines(records: Sequence[Record]) -> None:
 
 def is_profile(href: str) -> bool:
     return bool(_PROFILE.search(href))
+
+
+def is_visitor(author: Node) -> bool:
+    """Whether a name is shown as only a commenter's is: with "says", or an unendorsed link."""
+    near = [author, *(node for node in author.ancestors(2) if node.size <= author.size + 12)]
+    if any({"external", "nofollow"} <= set(n.element.get("rel", "").split()) for n in near):
+        return True
+    return bool(_ENDS_IN_SAYS.search(near[-1].label))
 
 
 def name_in(node: Node) -> str | None:
@@ -128,7 +137,8 @@ def _score(node: Node, record: Record) -> float:
     score = _class_score(roles, near_roles)
     if link is not None:
         score += 3 if is_profile(href) else 2 * ("external" in link.get("rel", ""))
-    if " " in node.text and _SIGNED.search(node.text):
+    words = node.text.replace("\xa0", " ")
+    if " " in words and _SIGNED.search(words):
         score += 2
     elif node.size <= MAX_NAME and any(map(_is_signed, tight)):
         score += 2.5

@@ -13,7 +13,7 @@ from ugcmill.crawler.extract.posts.body import find_bodies
 from ugcmill.crawler.extract.posts.byline import read_bylines
 from ugcmill.crawler.extract.posts.ratings import find_rating
 from ugcmill.crawler.extract.posts.record import Parts, Record, make_record, share
-from ugcmill.crawler.extract.posts.repeats import family, numbered_families, repeated
+from ugcmill.crawler.extract.posts.repeats import closed_run, family, numbered_families, repeated
 from ugcmill.crawler.extract.posts.setting import POST_TYPES, Setting, item_type
 
 SAMPLE = 5  # records that are read to judge a set
@@ -164,10 +164,11 @@ def _add_singles(search: _Search) -> None:
     if first and not setting.is_article:
         setting = replace(setting, is_forum=True)
     scored = []
-    for root in islice(_single_roots(search, first), MAX_SINGLES):
-        if not evidence.may_be_posts(search.outline, [(root,)], setting):
+    for parts in islice(_single_parts(search, first), MAX_SINGLES):
+        if not evidence.may_be_posts(search.outline, [parts], setting):
             continue
-        for record in search.read([(root,)], 1):
+        root = parts[0]
+        for record in search.read([parts], 1):
             score = evidence.score([record], setting)
             if first and root.start < first.root.start:
                 score += OPENER_BONUS if _opens(record, first, setting) else -OPENER_BONUS
@@ -184,12 +185,15 @@ def _add_singles(search: _Search) -> None:
             search.accept([record])
 
 
-def _single_roots(search: _Search, first_reply: Record | None) -> Iterator[Node]:
-    """The elements above each date and author that no post has claimed."""
+def _single_parts(search: _Search, first_reply: Record | None) -> Iterator[Parts]:
+    """The elements above or before each date and author that no post has claimed."""
     seen: set[Node] = set()
     for mark in search.outline.marked:
         if not mark.roles & (names.STAMP | names.AUTHOR) or mark in search.taken:
             continue
+        may_close = mark.roles & names.STAMP and search.setting.announces(mark)
+        if may_close and not search.records and (run := closed_run(search.outline, mark)):
+            yield run
         any_name = mark.start < first_reply.root.start if first_reply else search.setting.is_forum
         if mark.parent in seen or not mark.size:
             continue
@@ -200,7 +204,7 @@ def _single_roots(search: _Search, first_reply: Record | None) -> Iterator[Node]
             grows = node.size > mark.size and node.size > node.linked
             is_named = node.roles & evidence.SPOKEN or item_type(node) in POST_TYPES
             if grows and (any_name or is_named or search.setting.announces(node)):
-                yield node
+                yield (node,)
 
 
 def _opens(record: Record, first_reply: Record, setting: Setting) -> bool:

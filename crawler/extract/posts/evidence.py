@@ -8,7 +8,7 @@ from itertools import pairwise
 from ugcmill.crawler.extract import names
 from ugcmill.crawler.extract.dates import ANY_CALENDAR, read_dates
 from ugcmill.crawler.extract.outline import Node, Outline, joint_roles, pruned
-from ugcmill.crawler.extract.posts.byline import is_profile
+from ugcmill.crawler.extract.posts.byline import is_profile, is_visitor
 from ugcmill.crawler.extract.posts.record import Parts, Record, share
 from ugcmill.crawler.extract.posts.setting import POST_TYPES, Setting, item_type
 
@@ -30,6 +30,7 @@ WEIGHTS = {
     # their parts
     "author": 1.5,
     "member": 1.0,
+    "visitor": 1.0,
     "date": 2.0,
     "clock": 0.5,
     "rating": 1.5,
@@ -188,6 +189,7 @@ def _signs(record: Record, opening: str, setting: Setting) -> dict[str, float]:
         "author": bool(record.author),
         "member": setting.is_forum
         and any(is_profile(n.element.get("href", "")) for n in links[:5]),
+        "visitor": is_dated and bool(record.author_node and is_visitor(record.author_node)),
         "date": is_dated,
         "clock": bool(record.date and re.search(r"\d:\d\d", record.date)),
         "rating": is_rated or bool(record.rating and is_dated),
@@ -220,7 +222,7 @@ def _signs(record: Record, opening: str, setting: Setting) -> dict[str, float]:
 def _is_article(record: Record, roles: int, setting: Setting) -> bool:
     if setting.heading and record.holds(setting.heading):
         return True
-    return bool(record.root.roles & names.ARTICLE and not roles & SPOKEN)
+    return bool(joint_roles(record.parts) & names.ARTICLE and not roles & SPOKEN)
 
 
 def _has_posts_inside(record: Record) -> bool:

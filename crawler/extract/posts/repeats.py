@@ -11,6 +11,7 @@ from itertools import islice, pairwise
 from ugcmill.crawler.extract import names
 from ugcmill.crawler.extract.outline import Node, Outline, without_digits
 from ugcmill.crawler.extract.posts.record import Parts
+from ugcmill.crawler.extract.posts.setting import is_announcement
 
 MARKS = names.STAMP | names.AUTHOR | names.RATING | names.POST_BODY | names.COMMENT | names.REVIEW
 MAX_CLIMB = 14
@@ -43,6 +44,19 @@ def repeated(outline: Outline, families: Iterable[list[Node]]) -> Iterator[list[
             yield [(node,) for node in level]
             if runs := _runs(outline, level):
                 yield runs
+
+
+def closed_run(outline: Outline, mark: Node) -> Parts:
+    """The siblings from a heading such as "1 comment" to the byline that ends the only post."""
+    run = [mark]
+    for element in islice(mark.element.itersiblings(preceding=True), MAX_PARTS):
+        node = outline.by_element.get(element)
+        if not node or node.shape == mark.shape:
+            break
+        if is_announcement(node):
+            return tuple(reversed(run)) if len(run) > 1 else ()
+        run.append(node)
+    return ()
 
 
 def _trail(node: Node) -> str:
@@ -91,9 +105,10 @@ def _shapes(level: list[Node]) -> int:
 
 def _runs(outline: Outline, level: Sequence[Node]) -> list[Parts]:
     """Where nothing wraps a post, share the siblings between the marked elements among them."""
-    families: defaultdict[Node, list[Node]] = defaultdict(list)
+    families: dict[Node, list[Node]] = defaultdict(list)
     for node in level:
         families[node.parent or node].append(node)
+    families = {parent: _announced(outline, heads) for parent, heads in families.items()}
     gaps = {
         a: list(islice(outline.siblings_from(a.end, b.start), MAX_PARTS))
         for heads in families.values()
@@ -101,7 +116,8 @@ def _runs(outline: Outline, level: Sequence[Node]) -> list[Parts]:
     }
     # Marks that mostly have a parent to themselves, or no text between them, are wrapped.
     filled = sum(any(node.size for node in gap) for gap in gaps.values())
-    if not gaps or filled < 0.8 * len(gaps) or len(gaps) < 0.25 * len(level):
+    marks = sum(map(len, families.values()))
+    if not gaps or filled < 0.8 * len(gaps) or len(gaps) < 0.25 * marks:
         return []
     between = {node.shape for gap in gaps.values() for node in gap}
     runs = [
@@ -110,6 +126,15 @@ def _runs(outline: Outline, level: Sequence[Node]) -> list[Parts]:
         for run in _family_runs(outline, parent, heads, [gaps[h] for h in heads[:-1]], between)
     ]
     return sorted(runs, key=lambda run: run[0].start)
+
+
+def _announced(outline: Outline, heads: list[Node]) -> list[Node]:
+    """An article and its trackbacks may be signed like the comments, but above their heading."""
+    between = outline.siblings_from(heads[0].end, heads[-1].start)
+    headings = list(islice(filter(is_announcement, between), 2))
+    if len(headings) != 1 or len(heads) < 3:  # else it may be a part of each post
+        return heads
+    return [head for head in heads if head.start > headings[0].start]
 
 
 def _family_runs(
@@ -121,7 +146,10 @@ def _family_runs(
     after = list(islice(outline.siblings_from(heads[-1].end, parent.end), MAX_PARTS))
     after = _while_in(between, after)
     leading = {node.shape for node in before} - {node.shape for node in after}
-    ends_post = bool(leading) and not any(node.size for node in after)
+    # Text after the last mark is only a notice if all posts start alike, straight after a mark.
+    opening = {node.shape for gap in (before, *gaps) for node in gap[:1]}
+    starts_alike = len(opening) == 1 and opening <= leading and any(node.size for node in before)
+    ends_post = bool(leading) and (starts_alike or not any(node.size for node in after))
     lead = before if leading else []
     for head, gap in zip(heads, [*gaps, after], strict=True):
         cut = 0 if ends_post else len(gap) - len(_while_in(leading, gap[::-1]))

@@ -14,6 +14,8 @@ _FORUM_URL = re.compile(
     r"/t/|/questions?/|/fragen?/|\bbbs\b",
     re.I,
 )
+# A headline in an address may be about a community or a discussion without being one.
+_HEADLINE = re.compile(r"(?<!/)/(?:[^/?-]+-){3,}[^/?]*/?(?=\?|$)")
 POST_TYPES = frozenset(
     ["Comment", "UserComments", "Answer", "Question", "Review", "DiscussionForumPosting"]
 )
@@ -21,9 +23,15 @@ _POSTS = r"[ck]omm?ent|review|reacti|lesermein|leserkomm|kundenbewert|bewertung|
 _ANNOUNCEMENT = re.compile(
     r"\W*(?:(?:[1-9][\d,.]*|one|eine?|un) (?:\w+ )?"
     rf"(?:{_POSTS}|respons|repl|thought|antwort|gedanke)|"
+    r"there (?:are [1-9]\d*|is one|is 1) (?:comment|respons)|"
     rf"(?:(?:all|reader|user|customer|your|vos|les) )?(?:{_POSTS})\w*(?: \(?[1-9]\d*\)?)?\W*$)",
     re.I,
 )
+# Outside a heading, only words that the "3 comments" under a teaser would not have.
+_PLAIN_ANNOUNCEMENT = re.compile(
+    r"(?:[1-9]\d*|one) (?:response|comment|thought|repl)\w* (?:to|on) [“\"‘']", re.I
+)
+_PLAIN_TAGS = frozenset(["div", "p", "b", "strong", "i"])
 ANNOUNCED_WITHIN = 40  # elements
 _FORUM_TYPES = frozenset(["DiscussionForumPosting", "QAPage"])
 _ARTICLE_TYPES = frozenset(["NewsArticle", "BlogPosting", "Recipe", "Product", "LiveBlogPosting"])
@@ -48,23 +56,27 @@ def item_type(node: Node) -> str:
     return address.strip().rpartition("/")[2]
 
 
+def is_announcement(node: Node) -> bool:
+    """Whether this is a heading such as "3 comments"."""
+    if node.roles & names.TITLE:
+        return bool(node.size and _ANNOUNCEMENT.match(node.text or node.label))
+    return node.tag in _PLAIN_TAGS and bool(_PLAIN_ANNOUNCEMENT.match(node.text))
+
+
 def read_setting(document: Document, outline: Outline, stated_types: set[str]) -> Setting:
     types = stated_types | {item_type(node) for node in outline.marked if node.roles & names.TYPED}
     headings = [node for node in outline.marked if node.tag == "h1" and node.size]
     heading = max(headings, key=lambda node: node.size, default=None)
     top = [node for node in outline.children(outline.nodes[0]) if node.tag == "body"]
     title = document.tree.findtext("head/title") or ""
+    address = _HEADLINE.sub(lambda slug: re.sub(r"[^\d/]", "", slug[0]), document.url)
     hinted = (
-        bool(_FORUM_URL.search(document.url) or re.search(r"\bforums?\b", title, re.I))
+        bool(_FORUM_URL.search(address) or re.search(r"\bforums?\b", title, re.I))
         or any(node.roles & names.FORUM for node in top)
         or ("Question" in types and "FAQPage" not in types)
     )
     is_article = types & _ARTICLE_TYPES or any("single-post" in node.name for node in top)
     is_forum = bool(types & _FORUM_TYPES or (hinted and not is_article))
-    announcements = sorted(
-        node.end
-        for node in outline.marked
-        if node.roles & names.TITLE and node.size and _ANNOUNCEMENT.match(node.text or node.label)
-    )
+    announcements = sorted(n.end for n in outline.nodes if 0 < n.size < 250 and is_announcement(n))
     path, is_live_blog = urlsplit(document.url).path, "LiveBlogPosting" in types
     return Setting(path, heading, is_forum, bool(is_article), is_live_blog, announcements)

@@ -36,7 +36,8 @@ _STUB = re.compile(
     r"(?:deleted|removed|hidden|withdrawn|awaiting moderation)"
     r"(?: by (?:an? |the |its )?(?:[\w ]{0,12}(?:moderator|admin|author|user|staff|community).*))?|"
     r"(?:dieser |der )?(?:kommentar|beitrag) (?:wurde .{0,40})?(?:gelöscht|entfernt)|"
-    r"ce (?:commentaire|message) a été supprimé.{0,80}|comments are closed|"
+    r"ce (?:commentaire|message) a été supprimé.{0,80}|"
+    r"(?:the )?comments (?:(?:to|for|on) this \w+ )?are closed|"
     r"(?:there are )?no (?:comments|reviews|replies) yet|be the first to (?:comment|review).*|"
     r"(?:pingback|trackback)(?::| from| by).*)\W*",
     re.I,
@@ -90,7 +91,9 @@ def read_text(record: Record, posts: Collection[HtmlElement]) -> tuple[str, str]
     trimmed = _trim(text, record, bool(byline))
     own_text = trimmed if own_text == text else _trim(own_text, record, bool(byline))
     signed = any(node.roles & _NEVER_TEXT for node in record.inside)
-    headline = _headline(record) if (trimmed or signed) and record.kind is not Kind.POST else ""
+    # A short comment may be all in its subject line. A review's may only name its rating.
+    may_have_one = trimmed or signed or (record.kind is Kind.COMMENT and record.date)
+    headline = _headline(record) if may_have_one and record.kind is not Kind.POST else ""
     return with_headline(headline, trimmed, own_text)
 
 
