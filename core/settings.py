@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import parse_qs, urlsplit
 
 import tomlkit
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -45,6 +46,15 @@ def _query(query: str) -> str:
     if not any(map(str.isalnum, query)):
         raise ValueError("a query needs at least one word")
     return " ".join(query.split())
+
+
+def database_url(url: str) -> str:
+    parts = urlsplit(url.strip())
+    if parts.scheme.lower() not in ("postgresql", "postgres"):
+        raise ValueError("give an address such as postgresql://user@host/name")
+    if parts.password or "password" in parse_qs(parts.query):
+        raise ValueError("leave the password out, and put it in PGPASSWORD or ~/.pgpass")
+    return f"postgresql:{url.strip().partition(':')[2]}"
 
 
 _OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -104,6 +114,7 @@ class Settings(BaseModel):
     local_hosts: Annotated[tuple[_SiteName, ...], _OneOrMany] = ()
     ignore_tdm_reservation: bool = False
     model: str = "ugc"
+    database: Annotated[str, AfterValidator(database_url)] | None = None
     exports: tuple[Export, ...] = ()
     sites: dict[_SiteName, Site] = {}
 

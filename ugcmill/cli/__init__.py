@@ -13,6 +13,7 @@ from ugcmill.cli import (
     importing,
     models,
     moderation,
+    move,
     search,
     upkeep,
 )
@@ -26,7 +27,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (harvest, importing, corpus, search, extract, models, moderation, gold, upkeep):
+for commands in (
+    harvest,
+    importing,
+    corpus,
+    search,
+    extract,
+    models,
+    moderation,
+    gold,
+    upkeep,
+    move,
+):
     app.add_typer(commands.app)
 
 
