@@ -27,8 +27,8 @@ from ugcmill.classify.estimator import Examples, TextClassifier, numbered
 from ugcmill.classify.evaluation import fitted, held_out_predictions, model_predictions
 from ugcmill.classify.folds import sixty_forty
 from ugcmill.classify.modelfile import load_model, shipped_names
-from ugcmill.workflows.methods import METHODS
-from ugcmill.workflows.moderators import SHIPPED_MODERATORS
+from ugcmill.workflows.models.methods import METHODS
+from ugcmill.workflows.models.moderators import SHIPPED_MODERATORS
 
 PAPER_SIZE = 1_146_223  # posts
 SPLITS = 5

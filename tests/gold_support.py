@@ -18,7 +18,7 @@ from ugcmill.workflows.gold.queue import cast_vote, open_queue
 from ugcmill.workflows.gold.raters import invite
 from ugcmill.workflows.gold.sampling import Recipe
 from ugcmill.workflows.gold.sets import create_set
-from ugcmill.workflows.gold_labels import read_study
+from ugcmill.workflows.gold.studies import read_study
 
 THINGS = "kettle bicycle printer mattress camera blender tent lamp heater router".split()  # noqa: SIM905
 UGC, EDITORIAL = {"ugc": "ugc"}, {"ugc": "editorial"}

@@ -16,7 +16,7 @@ from ugcmill.classify.paper import PaperClassifier
 from ugcmill.classify.stacking import WithEmbeddings
 from ugcmill.classify.wide import WideClassifier
 from ugcmill.core.errors import UgcmillError
-from ugcmill.workflows.methods import METHODS
+from ugcmill.workflows.models.methods import METHODS
 
 TRAIN, TEST = voices.examples(), voices.examples(seed=1)
 

@@ -47,7 +47,7 @@ def invite(
     """Print a private link for each rater. It replaces their earlier one."""
     from ugcmill.storage.corpus import open_corpus
     from ugcmill.workflows.gold.raters import invite
-    from ugcmill.workflows.gold_labels import set_names
+    from ugcmill.workflows.gold.studies import set_names
 
     with open_corpus(corpus) as opened:
         known = set_names(opened)

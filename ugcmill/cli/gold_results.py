@@ -60,7 +60,7 @@ def status(
 
     from ugcmill.storage.corpus import open_corpus
     from ugcmill.workflows.gold.status import status
-    from ugcmill.workflows.gold_labels import read_study, set_names
+    from ugcmill.workflows.gold.studies import read_study, set_names
 
     with open_corpus(corpus) as opened:
         names = [source] if source else set_names(opened)
@@ -129,7 +129,7 @@ def export(
     """Export labels, votes, methods or Label Studio tasks."""
     from ugcmill.storage.corpus import open_corpus
     from ugcmill.workflows.gold.export import export, export_folder, write_text
-    from ugcmill.workflows.gold_labels import read_study, unlabelled
+    from ugcmill.workflows.gold.studies import read_study, unlabelled
 
     if folder and (part or output):
         raise UsageError("--folder writes all parts. Leave out --format and --output.")

@@ -99,9 +99,9 @@ def train(
     Example: ugcmill train ugc labels.csv --start-from ugc --output my.model
     """
     from ugcmill.report.model_card import card_text
-    from ugcmill.workflows import models
-    from ugcmill.workflows.examples import Data
-    from ugcmill.workflows.methods import Settings
+    from ugcmill.workflows.models import training
+    from ugcmill.workflows.models.examples import Data
+    from ugcmill.workflows.models.methods import Settings
 
     source = Data(
         data,
@@ -115,7 +115,7 @@ def train(
         unlabelled,
         causes,
     )
-    trained = models.train(
+    trained = training.train(
         method,
         source,
         output,
@@ -190,9 +190,9 @@ def evaluate(
     Example: ugcmill evaluate ugc,dfpr labels.csv --by lang --html report.html
     """
     from ugcmill.report.evaluation import evaluation_data, evaluation_text
-    from ugcmill.workflows import evaluation
-    from ugcmill.workflows.examples import Data
-    from ugcmill.workflows.methods import Settings
+    from ugcmill.workflows.models import evaluation
+    from ugcmill.workflows.models.examples import Data
+    from ugcmill.workflows.models.methods import Settings
 
     found = evaluation.evaluate(
         subject,
@@ -248,7 +248,7 @@ def predict(
 
     Example: ugcmill predict ugc posts.csv --explain
     """
-    from ugcmill.workflows import prediction
+    from ugcmill.workflows.models import prediction
 
     predicted = prediction.predict(
         model,
@@ -283,7 +283,7 @@ def relevance(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Score how much each comment has to do with its story. Prints JSONL."""
-    from ugcmill.workflows.relevance import relevance
+    from ugcmill.workflows.models.relevance import relevance
 
     for each in relevance(table, corpus, threshold=threshold):
         show_json(asdict(each))
@@ -293,7 +293,7 @@ def relevance(
 def card(model: ModelArgument = "ugc", as_json: JsonOption = False) -> None:
     """Show a model's card: its data, credit, licence and measured quality."""
     from ugcmill.report.model_card import card_text
-    from ugcmill.workflows.moderators import load_moderator
+    from ugcmill.workflows.models.moderators import load_moderator
 
     loaded = load_moderator(model).model
     if as_json:

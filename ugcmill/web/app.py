@@ -8,7 +8,7 @@ from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.storage.corpus import Corpus
 from ugcmill.web import gold, rating, review
 from ugcmill.web.guards import Access, guard
-from ugcmill.workflows.gold_labels import NotFoundError
+from ugcmill.workflows.gold.studies import NotFoundError
 from ugcmill.workflows.review import flagging_models
 
 # The owner's navigation. An area is a blueprint with an `index` view.

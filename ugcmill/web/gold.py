@@ -13,7 +13,7 @@ from ugcmill.annotate.gold.study import State
 from ugcmill.storage.gold.records import Standing
 from ugcmill.workflows.gold import export, raters, review, sets, status
 from ugcmill.workflows.gold.methods import methods_paragraph
-from ugcmill.workflows.gold_labels import read_study, set_names
+from ugcmill.workflows.gold.studies import read_study, set_names
 
 pages = Blueprint("gold", __name__, url_prefix="/gold")
 

@@ -10,7 +10,7 @@ from ugcmill.core.errors import UsageError
 from ugcmill.storage.review import Tray
 from ugcmill.storage.selection import Selection
 from ugcmill.workflows import review, review_votes
-from ugcmill.workflows.gold_labels import set_names
+from ugcmill.workflows.gold.studies import set_names
 
 pages = Blueprint("review", __name__, url_prefix="/review")
 

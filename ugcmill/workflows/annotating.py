@@ -23,7 +23,7 @@ from ugcmill.storage.predictions import (
 )
 from ugcmill.storage.selection import ANY_FLAG, Selection
 from ugcmill.workflows.filters import among, resolve
-from ugcmill.workflows.moderators import SHIPPED_MODERATORS, Moderator, Post, load_moderator
+from ugcmill.workflows.models.moderators import SHIPPED_MODERATORS, Moderator, Post, load_moderator
 
 BATCH = 1000  # posts, which commit together
 

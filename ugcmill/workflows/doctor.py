@@ -18,7 +18,7 @@ from ugcmill.crawler.search.service import Service
 from ugcmill.crawler.seeding import search_client
 from ugcmill.storage.corpus import DATABASE_NAME
 from ugcmill.storage.database import Database
-from ugcmill.workflows.moderators import SHIPPED_MODERATORS, load_moderator
+from ugcmill.workflows.models.moderators import SHIPPED_MODERATORS, load_moderator
 
 PROBE = "coffee"  # not the user's query, and sure to have hits
 _EXTRAS = {"browser": "scrapy_playwright", "embeddings": "onnxruntime"}

@@ -18,7 +18,7 @@ from ugcmill.storage.review import drop_review, flags_of, item_with
 from ugcmill.storage.selection import StoredBlock
 from ugcmill.workflows.gold.queue import recount
 from ugcmill.workflows.gold.sampling import block_item
-from ugcmill.workflows.gold_labels import NotFoundError
+from ugcmill.workflows.gold.studies import NotFoundError
 
 RATER = "moderator"
 QUESTION = "label"

@@ -9,7 +9,7 @@ from ugcmill.web.app import create_app
 from ugcmill.web.guards import Access
 from ugcmill.web.server import listening
 from ugcmill.workflows.gold.raters import invite, revoke
-from ugcmill.workflows.gold_labels import read_study
+from ugcmill.workflows.gold.studies import read_study
 
 URL = "http://localhost"
 OWNER = f"{URL}/gold/s/?token=owner-token"

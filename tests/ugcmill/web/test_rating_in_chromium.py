@@ -11,7 +11,7 @@ from tests.gold_support import (  # noqa: F401
     serving,
 )
 from ugcmill.workflows.gold.raters import invite, revoke
-from ugcmill.workflows.gold_labels import gold_examples, read_study
+from ugcmill.workflows.gold.studies import gold_examples, read_study
 
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 PHONE = {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True}

@@ -14,7 +14,7 @@ from ugcmill.storage.corpus import open_corpus
 from ugcmill.web.app import create_app
 from ugcmill.web.guards import Access
 from ugcmill.workflows.annotating import annotate
-from ugcmill.workflows.gold_labels import gold_examples
+from ugcmill.workflows.gold.studies import gold_examples
 from ugcmill.workflows.review import PAGE
 
 PAGES = ("", "threads", "authors", "models")

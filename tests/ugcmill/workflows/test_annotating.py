@@ -12,7 +12,7 @@ from ugcmill.storage.schema import blocks
 from ugcmill.storage.selection import Selection
 from ugcmill.workflows import annotating
 from ugcmill.workflows.annotating import annotate
-from ugcmill.workflows.moderators import SHIPPED_MODERATORS
+from ugcmill.workflows.models.moderators import SHIPPED_MODERATORS
 
 
 def judged(folder, models, **options):

@@ -10,10 +10,10 @@ from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.records import Block, Kind
 from ugcmill.report.evaluation import evaluation_text
 from ugcmill.report.evaluation_page import evaluation_html
-from ugcmill.workflows.evaluation import Design, evaluate
-from ugcmill.workflows.examples import Data, read_labelled
-from ugcmill.workflows.models import train
-from ugcmill.workflows.prediction import predict
+from ugcmill.workflows.models.evaluation import Design, evaluate
+from ugcmill.workflows.models.examples import Data, read_labelled
+from ugcmill.workflows.models.prediction import predict
+from ugcmill.workflows.models.training import train
 
 QUICK = Design(folds=2, repeats=1)
 

@@ -6,13 +6,13 @@ from tests.annotate.moderation.posts import TOPICS, conversation
 from ugcmill.classify.modelfile import SHIPPED, load_model
 from ugcmill.core.errors import UgcmillError
 from ugcmill.report.evaluation import evaluation_text
-from ugcmill.workflows.evaluation import Design, evaluate
-from ugcmill.workflows.examples import Data
 from ugcmill.workflows.importing import import_table
-from ugcmill.workflows.models import train
-from ugcmill.workflows.moderators import SHIPPED_MODERATORS, Post, load_moderator
-from ugcmill.workflows.prediction import predict
-from ugcmill.workflows.relevance import relevance
+from ugcmill.workflows.models.evaluation import Design, evaluate
+from ugcmill.workflows.models.examples import Data
+from ugcmill.workflows.models.moderators import SHIPPED_MODERATORS, Post, load_moderator
+from ugcmill.workflows.models.prediction import predict
+from ugcmill.workflows.models.relevance import relevance
+from ugcmill.workflows.models.training import train
 
 RUDE, ADVERT, CALM = "shut up stupid idiot", "cheap watches, order today", "council meets monday"
 REMOVED = [

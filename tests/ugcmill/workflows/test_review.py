@@ -14,9 +14,9 @@ from ugcmill.storage.review import Tray
 from ugcmill.storage.selection import Selection
 from ugcmill.storage.shares import Share
 from ugcmill.workflows.annotating import annotate
-from ugcmill.workflows.examples import Data, read_labelled
 from ugcmill.workflows.gold.sets import delete_set
-from ugcmill.workflows.gold_labels import gold_examples, read_study
+from ugcmill.workflows.gold.studies import gold_examples, read_study
+from ugcmill.workflows.models.examples import Data, read_labelled
 from ugcmill.workflows.review import flagged_shares, read_queue
 from ugcmill.workflows.review_votes import decide
 from ugcmill.workflows.search import search

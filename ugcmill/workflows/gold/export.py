@@ -21,7 +21,7 @@ from ugcmill.workflows.gold.queue import deal, masked
 from ugcmill.workflows.gold.raters import enrol, pseudonym
 from ugcmill.workflows.gold.sets import changed_rules
 from ugcmill.workflows.gold.status import status
-from ugcmill.workflows.gold_labels import find_set, read_study, untrainable
+from ugcmill.workflows.gold.studies import find_set, read_study, untrainable
 
 SHEET_HOLD = timedelta(days=14)
 FILES = {

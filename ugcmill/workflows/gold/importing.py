@@ -20,7 +20,7 @@ from ugcmill.storage.tables import Table, read_table
 from ugcmill.workflows.gold.queue import MAX_NOTE, fails, is_final, recount_all, set_standing
 from ugcmill.workflows.gold.raters import add_rater, name_key, pseudonym
 from ugcmill.workflows.gold.sets import typed_answers
-from ugcmill.workflows.gold_labels import find_set, load_study
+from ugcmill.workflows.gold.studies import find_set, load_study
 
 MAX_NAMED = 10  # bad rows in a message
 

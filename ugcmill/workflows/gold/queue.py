@@ -16,7 +16,7 @@ from ugcmill.storage.database import Connection
 from ugcmill.storage.gold import holds, sets, votes
 from ugcmill.storage.gold.records import Answers, Channel, GoldSet, Item, Rater, Standing, Vote
 from ugcmill.storage.privacy import Mask
-from ugcmill.workflows.gold_labels import NotFoundError, load_study
+from ugcmill.workflows.gold.studies import NotFoundError, load_study
 
 HAND = 3  # items that a browser has ready
 HOLD = timedelta(minutes=10)

@@ -14,7 +14,7 @@ from ugcmill.storage.gold import holds, sets
 from ugcmill.storage.gold.records import GoldSet, Rater, Standing
 from ugcmill.storage.privacy import Mask
 from ugcmill.workflows.gold.queue import recount_all, set_standing
-from ugcmill.workflows.gold_labels import NotFoundError, find_set
+from ugcmill.workflows.gold.studies import NotFoundError, find_set
 
 DEFAULT_URL = "http://127.0.0.1:8765"
 MAX_NAME = 100

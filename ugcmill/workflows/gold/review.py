@@ -6,7 +6,7 @@ from ugcmill.annotate.gold.study import Outcome, State, Study
 from ugcmill.storage.gold.records import Answers, Item
 from ugcmill.storage.privacy import Mask
 from ugcmill.workflows.gold.queue import masked
-from ugcmill.workflows.gold_labels import NotFoundError
+from ugcmill.workflows.gold.studies import NotFoundError
 
 NOTED = "noted"
 

@@ -17,7 +17,7 @@ from ugcmill.storage.table_formats import decode
 from ugcmill.storage.tables import Row, read_table
 from ugcmill.workflows.gold.queue import recount, recount_all
 from ugcmill.workflows.gold.sampling import Drawn, Recipe, row_item, sample
-from ugcmill.workflows.gold_labels import NotFoundError, find_set
+from ugcmill.workflows.gold.studies import NotFoundError, find_set
 
 
 def codebook_source(name: str) -> str:

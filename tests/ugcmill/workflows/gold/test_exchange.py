@@ -23,8 +23,8 @@ from ugcmill.workflows.gold.export import export, set_labels, write_sheet
 from ugcmill.workflows.gold.importing import import_votes
 from ugcmill.workflows.gold.queue import open_queue
 from ugcmill.workflows.gold.raters import change_standing, invite
+from ugcmill.workflows.gold.studies import read_study
 from ugcmill.workflows.gold.votes import read_votes
-from ugcmill.workflows.gold_labels import read_study
 
 AWKWARD = ["=SUM(A1:A9)", "Grüße; “quoted”\nand a second line", "bell\x07 jo@example.org"]
 

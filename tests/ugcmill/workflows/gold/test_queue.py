@@ -12,7 +12,7 @@ from ugcmill.workflows.gold.queue import cast_vote, open_queue, undo_vote
 from ugcmill.workflows.gold.raters import change_standing, revoke
 from ugcmill.workflows.gold.sets import adjudicate, change_set
 from ugcmill.workflows.gold.status import status
-from ugcmill.workflows.gold_labels import gold_examples, read_study
+from ugcmill.workflows.gold.studies import gold_examples, read_study
 
 
 def outcome(corpus):

@@ -14,7 +14,7 @@ from ugcmill.storage.gold.records import Rules
 from ugcmill.workflows.gold import sets as gold_sets
 from ugcmill.workflows.gold.raters import invite
 from ugcmill.workflows.gold.sampling import Recipe
-from ugcmill.workflows.gold_labels import gold_examples, read_study, set_names
+from ugcmill.workflows.gold.studies import gold_examples, read_study, set_names
 
 
 def drawn(corpus, codebook="ugc", **recipe):

@@ -10,8 +10,8 @@ from ugcmill.classify.linear import LinearScorer
 from ugcmill.classify.model import Card, Measurement, Model, Scorer, Source
 from ugcmill.classify.modelfile import load_model, save_model
 from ugcmill.core.errors import UsageError
-from ugcmill.workflows.examples import Data, Labelled
-from ugcmill.workflows.methods import (
+from ugcmill.workflows.models.examples import Data, Labelled
+from ugcmill.workflows.models.methods import (
     DEFAULTS,
     Settings,
     check_settings,
@@ -19,7 +19,7 @@ from ugcmill.workflows.methods import (
     method_named,
     with_causes,
 )
-from ugcmill.workflows.moderation_examples import Kind, read_examples
+from ugcmill.workflows.models.moderation_examples import Kind, read_examples
 
 CARD_FOLDS = 5
 

@@ -12,8 +12,8 @@ from ugcmill.annotate.moderation.cause_rules import read_cause_rules
 from ugcmill.annotate.moderation.context import Context
 from ugcmill.classify.model import Card
 from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.workflows.contexts import has_corpus, in_context, row_context, trainable_blocks
-from ugcmill.workflows.examples import (
+from ugcmill.workflows.models.contexts import has_corpus, in_context, row_context, trainable_blocks
+from ugcmill.workflows.models.examples import (
     Data,
     Item,
     Labelled,

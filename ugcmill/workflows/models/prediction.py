@@ -8,8 +8,8 @@ from ugcmill.classify.model import Model, Role
 from ugcmill.classify.modelfile import load_model
 from ugcmill.core.language import block_language
 from ugcmill.storage.tables import Row, read_table
-from ugcmill.workflows.contexts import in_context, row_context
-from ugcmill.workflows.verdicts import Judgement, has_causes, judgements, knows_language
+from ugcmill.workflows.models.contexts import in_context, row_context
+from ugcmill.workflows.models.verdicts import Judgement, has_causes, judgements, knows_language
 
 EXPLAINED_TERMS = 10
 LANGUAGE_SAMPLE = 200  # rows

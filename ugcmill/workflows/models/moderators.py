@@ -8,7 +8,7 @@ from pathlib import Path
 from ugcmill.annotate.moderation.context import Comment, Context
 from ugcmill.classify.model import Model, Role
 from ugcmill.classify.modelfile import load_model
-from ugcmill.workflows.verdicts import THRESHOLD, Judgement, judgements, knows_language
+from ugcmill.workflows.models.verdicts import THRESHOLD, Judgement, judgements, knows_language
 
 __all__ = ["SHIPPED_MODERATORS", "Judgement", "Moderator", "Post", "load_moderator"]
 

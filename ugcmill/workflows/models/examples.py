@@ -14,7 +14,7 @@ from ugcmill.classify.estimator import Examples, numbered
 from ugcmill.classify.model import Card, Indices
 from ugcmill.core.errors import UgcmillError
 from ugcmill.storage.tables import column_key, read_table
-from ugcmill.workflows.prediction import language, row_ids
+from ugcmill.workflows.models.prediction import language, row_ids
 
 GROUP_COLUMNS = ("group", "thread_id")
 LENGTHS = {150: "under 150", 400: "150 to 399", 1000: "400 to 999", np.inf: "1,000 or more"}
@@ -205,7 +205,7 @@ def _table_items(
 
 
 def _gold_items(data: Data) -> tuple[list[Item], str | None]:
-    from ugcmill.workflows.gold_labels import gold_examples  # a table needs no database
+    from ugcmill.workflows.gold.studies import gold_examples  # a table needs no database
 
     name = str(data.source)
     if not data.corpus.is_dir():

@@ -21,9 +21,9 @@ from ugcmill.classify.paper import PaperClassifier
 from ugcmill.classify.stacking import WithEmbeddings
 from ugcmill.classify.wide import WideClassifier
 from ugcmill.core.errors import UsageError
-from ugcmill.workflows.contexts import has_corpus, trainable_blocks
-from ugcmill.workflows.examples import Data
-from ugcmill.workflows.moderation_examples import Kind
+from ugcmill.workflows.models.contexts import has_corpus, trainable_blocks
+from ugcmill.workflows.models.examples import Data
+from ugcmill.workflows.models.moderation_examples import Kind
 
 
 @dataclass(frozen=True, slots=True)

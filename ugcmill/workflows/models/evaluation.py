@@ -28,8 +28,8 @@ from ugcmill.classify.metrics import Predictions, baselines, mean_figures
 from ugcmill.classify.model import Model, Role
 from ugcmill.classify.modelfile import load_model, shipped_names
 from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.workflows.examples import Data, Labelled, means_yes
-from ugcmill.workflows.methods import (
+from ugcmill.workflows.models.examples import Data, Labelled, means_yes
+from ugcmill.workflows.models.methods import (
     COMPARISONS,
     DEFAULTS,
     METHODS,
@@ -38,8 +38,8 @@ from ugcmill.workflows.methods import (
     estimator_for,
     learnt_from,
 )
-from ugcmill.workflows.models import source_of
-from ugcmill.workflows.moderation_examples import Kind, read_examples
+from ugcmill.workflows.models.moderation_examples import Kind, read_examples
+from ugcmill.workflows.models.training import source_of
 
 CURVE_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
 CURVE_FOLDS = 5

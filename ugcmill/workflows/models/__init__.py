@@ -1,0 +1,1 @@
+"""Train, judge and apply models."""
