@@ -8,6 +8,7 @@ from pathlib import Path
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.settings import Settings, read_settings, save_settings
 from ugcmill.core.topic import Topic
+from ugcmill.storage.authors import StoredAuthors
 from ugcmill.storage.database import Database, read_fact
 from ugcmill.storage.privacy import Mask
 from ugcmill.storage.topics import keep_in_step
@@ -24,7 +25,8 @@ class Corpus:
 
     def mask(self) -> Mask:
         with self.database.read() as connection:
-            return Mask(bytes.fromhex(read_fact(connection, "pseudonym_key")))
+            key = bytes.fromhex(read_fact(connection, "pseudonym_key"))
+        return Mask(key, StoredAuthors(self.database, self.settings.queries))
 
     @contextmanager
     def alone(self) -> Iterator[None]:

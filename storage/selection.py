@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import sqlalchemy as sa
@@ -18,13 +19,14 @@ from ugcmill.storage.predictions import (
     predictions,
     read_annotations,
 )
-from ugcmill.storage.privacy import Mask
+from ugcmill.storage.privacy import Mask, leads_somewhere
 from ugcmill.storage.schema import blocks, thread_queries, threads
 from ugcmill.storage.text_index import matching
 from ugcmill.storage.topics import ON_TOPIC
 
 ANY_FLAG = "any"
 Span: TypeAlias = tuple[float, float]  # with both ends
+_masked_title = lru_cache(maxsize=8)(Mask.text)  # a thread's blocks share it
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,16 +67,18 @@ class StoredBlock:
     @property
     def link(self) -> str | None:
         """Where to see it on the web. An imported post may have no such place."""
-        address = self.permalink or self.url
-        return address if address.startswith(("http://", "https://")) else None
+        return next(filter(leads_somewhere, (self.permalink or "", self.url)), None)
 
     def masked(self, mask: Mask) -> "StoredBlock":
+        mask = mask.within(self.thread_id, self.site)
         own_text = mask.text(self.own_text, self.site, self.lang)
         quotes = self.own_text != self.text
         return replace(
             self,
             author=mask.author(self.author, self.site),
-            title=self.title and mask.text(self.title, self.site, self.lang),
+            title=self.title and _masked_title(mask, self.title, self.site, self.lang),
+            url=mask.address(self.url, self.site),
+            permalink=self.permalink and mask.address(self.permalink, self.site),
             text=mask.quoting(self.text, self.own_text, self.site, self.lang)
             if quotes
             else own_text,

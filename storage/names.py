@@ -1,0 +1,158 @@
+"""Where a text names one of a thread's writers, and where it only uses the same word."""
+
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from enum import Enum, auto
+from importlib.resources import files
+from typing import NamedTuple
+
+_LISTS = tomllib.loads((files("ugcmill.storage") / "ordinary_words.toml").read_text("utf-8"))
+NOBODY, _BOTH = (frozenset(_LISTS[name].split()) for name in ("nobody", "both"))
+ORDINARY = NOBODY | _BOTH
+
+WORD = re.compile(r"\w+")
+_CORE = re.compile(r"\w(?:.*\w)?")
+_FIRST_NAME = re.compile(r"(?:[A-Z][a-z]{2,}(?=[A-Z])|[^\W\d_]{3,})")
+_HANDLE = re.compile(r"[^\W\d_][._-]?\d|\d[^\W\d_]{3}|[^\W_]_|[a-z]{2}[A-Z]|[a-z]\.[a-z]{2}")
+_FEW = 50  # names, for which a search each is quicker than cutting the text into words
+_REACH = 32  # characters before a name that may say what it is
+
+# Each of these is about the text up to a name, or from its end on.
+_GREETED = re.compile(
+    r"(?:\b(?:hi|hey|hello|dear|thanks?|thank you|thx|ty|cheers|regards|sorry|welcome|congrats"
+    r"|agree with|reply to|posted by|edited by|hallo|moin|servus|lieber?|danke|dank|gru(?:ß|ss)"
+    r"|grüße|lg|vg|mfg|hola|gracias|saludos|bonjour|salut|merci|ciao|grazie|привет|спасибо)"
+    r"(?: again| so much| a lot)?[ ,!:]{1,3}|@ ?)\Z",
+    re.IGNORECASE,
+)
+_LINE_START = re.compile(r"\n[ >*~–—-]*\Z")
+_SENTENCE_START = re.compile(r"(?:\n|[.!?:…] )\W*\Z")
+_OTHER_NAME_BEFORE = re.compile(r"[\w,] ([^\W\d_]{2,}) \Z")
+_DETERMINED = re.compile(
+    r"\b(?:d(?:er|ie|as|e[mns])|(?:[kmds]?ein|dies|jed|unser|ihr)(?:e[mnrs]?)?|[aiz]u?m|vom|zur)"
+    r"(?: [a-zäöüß]+e[mnrs]?)? \Z",
+    re.IGNORECASE,
+)
+_SET_OFF = re.compile(r"\W{0,4}\n| ?[,:!@，：、،]| [–—-]")
+_CLAUSE_END = re.compile(r" ?[\n,.!?;:)]")
+_SPEAKS = re.compile(
+    r" (?:wrote|writes|said|says|mentioned|suggest(?:s|ed)|point(?:s|ed) out|is (?:right|wrong)"
+    r"|schrieb|schreibt|sagte?|hat (?:geschrieben|recht)|a écrit|escribió)\b"
+    r"|['’]s (?:post|comment|answer|reply|point|suggestion|advice|idea|question)"
+)
+_WORD_GOES_ON = re.compile(r"\w|['’](?!s\b)[^\W\d_]")
+_NEXT_WORD = re.compile(r"[ -]([^\W\d_]{2,})")
+
+
+class Sign(Enum):
+    """What it takes for a word to count as the name."""
+
+    NONE = auto()  # bob_77
+    CAPITAL = auto()  # Ann, Ann Lee
+    ADDRESS = auto()  # only where it is greeted, signed or quoted
+
+
+class _Name(NamedTuple):
+    author: str
+    sign: Sign
+
+
+def folded(text: str) -> str:
+    """In lower case, and as long as the text."""
+    return text.replace("İ", "I").lower()
+
+
+def squeezed(text: str) -> str:
+    """As a name stands in an address: "Ann Lee" is ann-lee, ann.lee or annlee."""
+    return "".join(filter(str.isalnum, folded(text)))
+
+
+class Names:
+    """Some writers. Those in `guarded` may be firms or namesakes, so a capital is too little."""
+
+    def __init__(
+        self, authors: Iterable[str] = (), guarded: Iterable[str] = (), topic: Iterable[str] = ()
+    ) -> None:
+        """`topic` has the words that the corpus is about, which stay even if someone signs so."""
+        stay = NOBODY.union(topic)
+        self._names: dict[str, _Name] = {}
+        self._in_addresses: dict[str, str] = {}
+        first_names: dict[str, set[str]] = defaultdict(set)
+        for group, plain in ((guarded, Sign.ADDRESS), (authors, Sign.CAPITAL)):
+            for author in group:
+                core = _CORE.search(" ".join(author.split()))
+                name = core[0] if core else ""
+                key = folded(name)
+                if len(key) < 2 or key.isdecimal() or stay.issuperset(WORD.findall(key)):
+                    continue
+                self._names[key] = _Name(author, Sign.NONE if _HANDLE.search(name) else plain)
+                if plain is Sign.CAPITAL and key not in ORDINARY and len(key) > 2:
+                    self._in_addresses[squeezed(key)] = author
+                if (first := _FIRST_NAME.match(name)) and folded(first[0]) not in stay:
+                    first_names[folded(first[0])].add(author)
+        for key, bearers in first_names.items():
+            self._names.setdefault(
+                key, _Name(min(bearers) if len(bearers) == 1 else key, Sign.ADDRESS)
+            )
+        self._by_word: dict[str, list[str]] = defaultdict(list)
+        for key in self._names:
+            self._by_word[WORD.findall(key)[0]].append(key)
+
+    def in_address(self, part: str) -> str | None:
+        """The writer whom this whole part of a URL names."""
+        return self._in_addresses.get(squeezed(part))
+
+    def replace(self, text: str, lang: str | None, rename: Callable[[str], str]) -> str:
+        if not self._names:
+            return text
+        lines = f"\n{text}\n"
+        pieces, done = [], 1
+        for start, end, name in sorted(self._occurrences(lines), key=lambda at: (at[0], -at[1])):
+            if start >= done and _is_name(lines, start, end, name.sign, lang):
+                pieces += (lines[done:start], rename(name.author))
+                done = end
+        return "".join(pieces) + lines[done:-1]
+
+    def _occurrences(self, text: str) -> Iterator[tuple[int, int, _Name]]:
+        lower = folded(text)
+        keys: Iterable[str] = self._names
+        if len(self._names) > _FEW:
+            words = self._by_word.keys() & WORD.findall(lower)
+            keys = (key for word in words for key in self._by_word[word])
+        for key in keys:
+            end = 0
+            while (start := lower.find(key, end)) >= 0:
+                end = start + len(key)
+                if not WORD.match(text[start - 1]) and not _WORD_GOES_ON.match(text, end):
+                    yield start, end, self._names[key]
+
+
+def _is_name(text: str, start: int, end: int, sign: Sign, lang: str | None) -> bool:
+    if sign is Sign.NONE:
+        return True
+    written, before = text[start:end], text[max(0, start - _REACH) : start]
+    words = WORD.findall(written)
+    capital, ordinary = words[0][0].isupper(), folded(written) in ORDINARY
+    if _GREETED.search(before) and (capital or not ordinary or _CLAUSE_END.match(text, end)):
+        return True
+    if _LINE_START.search(before) and _SET_OFF.match(text, end):
+        return True
+    if (capital or not ordinary) and _SPEAKS.match(text, end):
+        return True
+    if not capital:
+        return False
+    if before.endswith(", ") and text[end] in "!\n":
+        return True
+    if sign is Sign.ADDRESS:
+        return False
+    if len(words) > 1:
+        return not words[-1][0].islower()
+    if ordinary and (_SENTENCE_START.search(before) or written.isupper()):
+        return False
+    if lang == "de":  # where every noun has a capital
+        return not _DETERMINED.search(before)
+    # Beside another capital it is part of someone else's name, or of a title.
+    neighbours = (_OTHER_NAME_BEFORE.search(before), _NEXT_WORD.match(text, end))
+    return not any(word and word[1][0].isupper() for word in neighbours)
