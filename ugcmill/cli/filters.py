@@ -1,15 +1,12 @@
 """The options that choose blocks. They are the same on every command that has them."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-
-from ugcmill.core.errors import UsageError
-from ugcmill.core.records import Kind
 
 if TYPE_CHECKING:
     from ugcmill.storage.selection import Selection
@@ -31,11 +28,6 @@ class Filters:
 
 def _option(name: str, metavar: str, help: str) -> Any:
     return typer.Option(name, metavar=metavar, help=help)
-
-
-def _each(values: Sequence[str] | None) -> tuple[str, ...]:
-    """An option may be repeated, or list its values with commas."""
-    return tuple(part.strip() for value in values or () for part in value.split(","))
 
 
 def _filters(
@@ -68,26 +60,22 @@ def _filters(
     since: SinceOption = None,
     editorial: Annotated[bool, typer.Option("--all", help="Add editorial blocks.")] = False,
 ) -> Filters:
-    from ugcmill.storage.selection import Selection
-    from ugcmill.workflows.filters import date_span, language_option, rating_span, valence_span
+    from ugcmill.workflows.filters import typed_selection
 
-    kinds = tuple(map(str.lower, _each(kind)))
-    if unknown := set(kinds) - set(Kind):
-        raise UsageError(f"--kind {min(unknown)}: choose from {', '.join(Kind)}.")
-    selection = Selection(
-        editorial=editorial,
-        on_topic=on_topic,
+    selection = typed_selection(
         expression=expression,
-        sites=_each(site),
-        languages=tuple(map(language_option, _each(lang))),
-        kinds=kinds,
-        threads=_each(thread),
-        authors=tuple(author or ()),  # a name may hold a comma
-        flags=_each(flag),
+        site=site,
+        lang=lang,
+        date=date,
+        kind=kind,
+        rating=rating,
+        valence=valence,
+        flag=flag,
         upheld=upheld,
-        dates=None if date is None else date_span(date),
-        rating=None if rating is None else rating_span(rating),
-        valence=None if valence is None else valence_span(valence),
+        thread=thread,
+        author=author,
+        on_topic=on_topic,
+        editorial=editorial,
     )
     return Filters(selection, since)
 

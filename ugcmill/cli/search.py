@@ -21,6 +21,7 @@ app = typer.Typer()
 
 SHOWN = 20  # matches
 EXCERPT = 300  # characters
+COUNTED = 10_000  # matches; to count them all takes longer than to show the first
 
 
 def _styled(text: str, style: str) -> str:
@@ -97,9 +98,15 @@ def search(
         else:
             for block in found.blocks:
                 print(_entry(block, excerpt(block.own_text, found.phrases, EXCERPT)), end="\n\n")
-    sys.stdout.flush()
-    matches = some(found.total, "match", "matches")
-    if most and found.total > most:
+        sys.stdout.flush()
+        enough = most and max(most, COUNTED)
+        total = found.count(enough and enough + 1)
+    matches = some(total, "match", "matches")
+    if enough and total > enough:
+        say(
+            f"The first {most:,} of more than {enough:,}. --count counts them, --limit 0 shows all."
+        )
+    elif most and total > most:
         say(f"The first {most:,} of {matches}. --limit 0 shows all.")
     else:
         say(f"{matches}.")

@@ -6,13 +6,18 @@ from werkzeug.exceptions import HTTPException
 
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.storage.corpus import Corpus
-from ugcmill.web import gold, rating, review
-from ugcmill.web.guards import Access, guard
+from ugcmill.web import browse, coverage, gold, rating, review
+from ugcmill.web.guards import Access, guard, safe_link
+from ugcmill.web.wording import FILTERS
 from ugcmill.workflows.gold.studies import NotFoundError
-from ugcmill.workflows.review import flagging_models
 
 # The owner's navigation. An area is a blueprint with an `index` view.
-AREAS = {"Gold sets": gold.pages, "Review": review.pages}
+AREAS = {
+    "Browse": browse.pages,
+    "Coverage": coverage.pages,
+    "Review": review.pages,
+    "Gold sets": gold.pages,
+}
 MAX_REQUEST = 1_000_000  # bytes
 _MISTAKES = ((NotFoundError, 404), (UsageError, 400))
 
@@ -27,7 +32,8 @@ def create_app(corpus: Corpus, access: Access) -> Flask:
     )
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.globals["areas"] = {title: area.name for title, area in AREAS.items()}
-    app.jinja_env.filters["number"] = "{:,}".format
+    app.jinja_env.filters |= FILTERS
+    app.jinja_env.tests["safe_link"] = safe_link
     guard(app, corpus, access)
     for area in (*AREAS.values(), rating.pages):
         app.register_blueprint(area)
@@ -38,7 +44,7 @@ def create_app(corpus: Corpus, access: Access) -> Flask:
 
     @app.get("/")
     def home() -> ResponseReturnValue:
-        return redirect(url_for("review.index" if flagging_models(corpus) else "gold.index"))
+        return redirect(url_for("browse.index"))
 
     app.register_error_handler(HTTPException, _explain)
     app.register_error_handler(UgcmillError, _explain)

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from flask import Flask, abort, g, redirect, request
 from werkzeug import Response
 
+from ugcmill.core.urls import fetchable, host_of
 from ugcmill.storage.corpus import Corpus
 from ugcmill.workflows.gold.raters import admit
 
@@ -53,6 +54,8 @@ def guard(app: Flask, corpus: Corpus, access: Access) -> None:
     def check() -> Response | None:
         if not access.knows(request.host):
             abort(400, "The server does not go by this name. Its owner can add it with --url.")
+        if "\0" in request.path or b"%00" in request.query_string:
+            abort(400, "The address holds a null character, which no post or filter does.")
         if request.endpoint == "static":
             return None
         rater_id = (request.view_args or {}).get("rater_id")
@@ -80,6 +83,12 @@ def guard(app: Flask, corpus: Corpus, access: Access) -> None:
         if request.endpoint != "static":
             response.headers["Cache-Control"] = "no-store"
         return response
+
+
+def safe_link(address: str | None) -> bool:
+    """Not one to our own host: on any port there, the browser would send the owner's cookie."""
+    url = fetchable(address or "")
+    return url is not None and host_of(url) != urlsplit(request.host_url).hostname
 
 
 def _same(given: str, secret: str) -> bool:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from datetime import date
 
 from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.core.records import Kind
 from ugcmill.core.urls import fetchable, host_of, site_of
 from ugcmill.storage.corpus import Corpus
 from ugcmill.storage.expressions import parse_expression
@@ -81,6 +82,48 @@ def site_name(typed: str) -> str:
     """The registered domain of an address, or else the name itself."""
     url = fetchable(typed if "://" in typed else f"http://{typed}") if "." in typed else None
     return site_of(host_of(url)) if url else typed.strip().lower()
+
+
+def _each(values: Sequence[str] | None) -> tuple[str, ...]:
+    """An option may be repeated, or list its values with commas."""
+    return tuple(part.strip() for value in values or () for part in value.split(","))
+
+
+def typed_selection(
+    *,
+    expression: str | None = None,
+    site: Sequence[str] | None = None,
+    lang: Sequence[str] | None = None,
+    date: str | None = None,
+    kind: Sequence[str] | None = None,
+    rating: str | None = None,
+    valence: str | None = None,
+    flag: Sequence[str] | None = None,
+    upheld: bool = False,
+    thread: Sequence[str] | None = None,
+    author: Sequence[str] | None = None,
+    on_topic: bool = False,
+    editorial: bool = False,
+) -> Selection:
+    """From the options of a command, or the same in the address of a page."""
+    kinds = tuple(map(str.lower, _each(kind)))
+    if unknown := set(kinds) - set(Kind):
+        raise UsageError(f"--kind {min(unknown)}: choose from {', '.join(Kind)}.")
+    return Selection(
+        editorial=editorial,
+        on_topic=on_topic,
+        expression=expression,
+        sites=_each(site),
+        languages=tuple(map(language_option, _each(lang))),
+        kinds=kinds,
+        threads=_each(thread),
+        authors=tuple(author or ()),  # a name may hold a comma
+        flags=_each(flag),
+        upheld=upheld,
+        dates=None if date is None else date_span(date),
+        rating=None if rating is None else rating_span(rating),
+        valence=None if valence is None else valence_span(valence),
+    )
 
 
 def among(option: str, name: str, known: Sequence[str]) -> str:

@@ -1,22 +1,32 @@
 """Finding blocks, with pseudonyms unless the owner asks for names."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ugcmill.storage.corpus import open_corpus
 from ugcmill.storage.expressions import Phrase, parse_expression, wanted_phrases
+from ugcmill.storage.facets import count_up_to
 from ugcmill.storage.search import search_blocks
-from ugcmill.storage.selection import Selection, StoredBlock, count_blocks
+from ugcmill.storage.selection import Selection, StoredBlock
 from ugcmill.workflows.filters import resolve
 
 
 @dataclass(frozen=True, slots=True)
 class Found:
-    total: int  # whatever the limit
     blocks: Iterator[StoredBlock]
     phrases: list[Phrase]  # to highlight
+    count: Callable[[int | None], int]  # whatever the limit, but no further than a given number
+
+    @property
+    def total(self) -> int:
+        return self.count(None)
+
+
+def phrases_of(expression: str | None) -> list[Phrase]:
+    return wanted_phrases(parse_expression(expression)) if expression else []
 
 
 @contextmanager
@@ -32,9 +42,8 @@ def search(
     with open_corpus(folder) as corpus, corpus.database.read() as connection:
         selection, mask = resolve(corpus, selection, since), corpus.mask()
         blocks = search_blocks(connection, selection, order, limit)
-        expression = selection.expression
         yield Found(
-            count_blocks(connection, selection),
             blocks if identify else (block.masked(mask) for block in blocks),
-            wanted_phrases(parse_expression(expression)) if expression else [],
+            phrases_of(selection.expression),
+            partial(count_up_to, connection, selection),
         )

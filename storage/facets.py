@@ -1,0 +1,79 @@
+"""What kinds of block a selection holds, from a bounded number of them."""
+
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from ugcmill.storage.database import Connection
+from ugcmill.storage.predictions import OF_BLOCK, REVIEWED, STANDS, VALENCE, predictions
+from ugcmill.storage.schema import blocks, threads
+from ugcmill.storage.selection import Selection
+from ugcmill.storage.topics import ON_TOPIC
+
+
+class Traits(NamedTuple):
+    """What filters can ask of one block."""
+
+    site: str
+    lang: str | None
+    kind: str
+    date: str | None
+    rating: float | None
+    first_seen: datetime
+    on_topic: bool
+    valence: float | None
+    flags: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    traits: list[Traits]
+    weight: float  # how many blocks each stands for
+
+    @property
+    def whole(self) -> bool:
+        return self.weight == 1
+
+
+def _numbers(selection: Selection) -> sa.Select[int]:
+    return sa.select(blocks.c.number).join_from(blocks, threads).where(*selection.conditions())
+
+
+def count_up_to(connection: Connection, selection: Selection, most: int | None) -> int:
+    some = _numbers(selection).limit(most).subquery()
+    return connection.scalar(sa.select(sa.func.count()).select_from(some)) or 0
+
+
+def sample(connection: Connection, selection: Selection, most: int) -> Sample:
+    """The whole selection if it has at most `most` blocks, and else a random part of it."""
+    numbers, weight = connection.scalars(_numbers(selection).limit(most + 1)).all(), 1.0
+    if len(numbers) > most:
+        # Not the first ones, which come from a few sites. Seeded, so that a reload shows the same.
+        last = connection.scalar(sa.select(sa.func.max(blocks.c.number))) or 0
+        drawn = sorted(random.Random(0).sample(range(1, last + 1), most))
+        numbers = connection.scalars(_numbers(selection).where(blocks.c.number.in_(drawn))).all()
+        weight = last / most
+    return Sample(_traits(connection, numbers), weight)
+
+
+def _traits(connection: Connection, numbers: Sequence[int]) -> list[Traits]:
+    flags = defaultdict(list)
+    standing = sa.select(*predictions.c["block_number", "model"]).select_from(REVIEWED)
+    standing = standing.where(predictions.c.block_number.in_(numbers), STANDS)
+    for number, model in connection.execute(standing):
+        flags[number].append(model)
+    query = (
+        sa.select(blocks.c.number, threads.c.site)
+        .add_columns(*blocks.c["lang", "kind", "date", "rating", "first_seen"], ON_TOPIC)
+        .add_columns(predictions.c.score)
+        .join_from(blocks, threads)
+        .outerjoin(predictions, OF_BLOCK & (predictions.c.model == VALENCE))
+        .where(blocks.c.number.in_(numbers))
+    )
+    rows = connection.execute(query)
+    return [Traits._make((*row, flags.get(number, ()))) for number, *row in rows]
