@@ -6,7 +6,7 @@ from functools import lru_cache
 import sqlalchemy as sa
 
 from ugcmill.storage.database import Database
-from ugcmill.storage.names import WORD, Names, folded, squeezed
+from ugcmill.storage.names import Names, squeezed
 from ugcmill.storage.schema import blocks, threads
 
 BATCH = 5000  # names in one statement
@@ -30,7 +30,7 @@ _SPELLED = re.compile(r"\w+(?:[.-]\w+)*")
 class StoredAuthors:
     def __init__(self, database: Database, queries: tuple[str, ...]) -> None:
         self._database = database
-        self._topic = WORD.findall(folded(" ".join(queries)))
+        self._topic = queries
         self.of_thread = lru_cache(maxsize=128)(self._of_thread)
 
     def _of_thread(self, thread_id: str, site: str) -> Names:

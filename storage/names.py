@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum, auto
 from importlib.resources import files
 from typing import NamedTuple
@@ -73,10 +73,10 @@ class Names:
     """Some writers. Those in `guarded` may be firms or namesakes, so a capital is too little."""
 
     def __init__(
-        self, authors: Iterable[str] = (), guarded: Iterable[str] = (), topic: Iterable[str] = ()
+        self, authors: Iterable[str] = (), guarded: Iterable[str] = (), topic: Sequence[str] = ()
     ) -> None:
-        """`topic` has the words that the corpus is about, which stay even if someone signs so."""
-        stay = NOBODY.union(topic)
+        """`topic` is what the corpus is about. Its words stay, even if someone signs with them."""
+        stay = NOBODY.union(WORD.findall(folded(" ".join(topic)))) if topic else NOBODY
         self._names: dict[str, _Name] = {}
         self._in_addresses: dict[str, str] = {}
         first_names: dict[str, set[str]] = defaultdict(set)
@@ -104,13 +104,16 @@ class Names:
         """The writer whom this whole part of a URL names."""
         return self._in_addresses.get(squeezed(part))
 
-    def replace(self, text: str, lang: str | None, rename: Callable[[str], str]) -> str:
+    def replace(
+        self, text: str, lang: str | None, rename: Callable[[str], str], *, always: bool = False
+    ) -> str:
+        """With `always`, also where the name may be an ordinary word."""
         if not self._names:
             return text
         lines = f"\n{text}\n"
         pieces, done = [], 1
         for start, end, name in sorted(self._occurrences(lines), key=lambda at: (at[0], -at[1])):
-            if start >= done and _is_name(lines, start, end, name.sign, lang):
+            if start >= done and (always or _is_name(lines, start, end, name.sign, lang)):
                 pieces += (lines[done:start], rename(name.author))
                 done = end
         return "".join(pieces) + lines[done:-1]

@@ -1,6 +1,7 @@
 """Writing files that are whole, and tables whose cells stay text."""
 
 import csv
+import re
 import secrets
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -9,17 +10,28 @@ from typing import TextIO
 
 from ugcmill.core.errors import UgcmillError
 
+LIST_SEPARATOR = "; "  # within a cell
+_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _FORMULA_STARTS = tuple("=+-@＝＋－＠\t\r\n")
+
+
+def check_writable(path: Path) -> None:
+    if path.is_dir():
+        raise UgcmillError(f"{path} is a folder. Name a file to write.")
+    if not path.parent.is_dir():
+        raise UgcmillError(f"Cannot write {path}: there is no folder {path.parent}.")
+
+
+def is_device(path: Path) -> bool:
+    """Or a pipe. These can be written to, but must not be replaced."""
+    return path.exists() and not path.is_file()
 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """A draft to write to. It becomes `path` only if the block ends without an error."""
-    if path.is_dir():
-        raise UgcmillError(f"{path} is a folder. Name a file to write.")
-    if not path.parent.is_dir():
-        raise UgcmillError(f"Cannot write {path}: there is no folder {path.parent}.")
-    if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+    check_writable(path)
+    if is_device(path):
         yield path
         return
     target = path.resolve()
@@ -27,14 +39,29 @@ def whole_file(path: Path) -> Iterator[Path]:
     try:
         yield draft
         draft.replace(target)
+    except PermissionError as error:
+        if str(error.filename) != str(draft):
+            raise
+        raise UgcmillError(
+            f"Cannot write {path}: {error.strerror}. Close it, or choose another place."
+        ) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _sign(control: re.Match[str]) -> str:
+    return chr(0x2400 + ord(control[0])) if control[0] < " " else "\ufffd"
+
+
+def visible(text: str) -> str:
+    """With signs such as ␀ and ␛ for what XML forbids, pandas cuts at, or a terminal obeys."""
+    return text if text.isprintable() else _CONTROLS.sub(_sign, text)
 
 
 def _cell(value: object) -> object:
     if not isinstance(value, str):
         return value
-    text = value.replace("\0", "\ufffd")
+    text = visible(value)
     return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
 
 

@@ -7,7 +7,8 @@ import sqlalchemy as sa
 from ugcmill.core.records import Page
 from ugcmill.storage.database import Connection, Database, upsert
 from ugcmill.storage.frontier import Entry, entry_of
-from ugcmill.storage.schema import pages, urls
+from ugcmill.storage.schema import blocks, pages, threads, urls
+from ugcmill.storage.selection import Selection
 
 _ROW = upsert(pages)
 _SAVE = _ROW.on_conflict_do_update(
@@ -34,3 +35,17 @@ def stored_pages(database: Database) -> Iterator[tuple[Entry, Page]]:
         with database.read() as connection:
             row = connection.execute(query, {"entry": url_id}).one()
         yield entry_of(row), Page(*row[len(urls.c) :])
+
+
+def pages_of(connection: Connection, selection: Selection) -> Iterator[Page]:
+    """The packed pages on which the selected blocks were last seen."""
+    wanted = sa.select(blocks.c.url_id).join_from(blocks, threads).where(*selection.conditions())
+    query = sa.select(*pages.c[Page.__slots__]).where(pages.c.url_id.in_(wanted))
+    rows = connection.execute(query.order_by(pages.c.url_id).execution_options(yield_per=10))
+    return (Page(*row) for row in rows)
+
+
+def count_without_page(connection: Connection, selection: Selection) -> int:
+    kept = sa.exists().where(pages.c.url_id == blocks.c.url_id)
+    query = sa.select(sa.func.count()).join_from(blocks, threads)
+    return connection.scalar(query.where(*selection.conditions(), ~kept)) or 0

@@ -1,5 +1,6 @@
 """Commands that read a corpus."""
 
+from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -81,7 +82,9 @@ def export(
     format_name: Annotated[
         str | None,
         typer.Option(
-            "--format", metavar="jsonl|csv", show_default="by the file's ending, or jsonl"
+            "--format",
+            metavar="jsonl|csv|xlsx|parquet|warc|ids",
+            show_default="by the file's ending, or jsonl",
         ),
     ] = None,
     output: Annotated[
@@ -90,11 +93,38 @@ def export(
     identify: IdentifyOption = False,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
-    """Write the corpus's UGC, thread by thread, with pseudonyms.
+    """Write the corpus's UGC, thread by thread, with pseudonyms. A file gets a datasheet.
 
-    Example: ugcmill export --search battery --rating 1..2 --output complaints.csv
+    `ids` has ids, URLs, hashes and labels but no text. `warc` has the raw pages.
+
+    Example: ugcmill export --search battery --rating 1..2 --output complaints.xlsx
     """
-    from ugcmill.workflows.export import export
+    from ugcmill.workflows.export import write_export
 
-    count = export(corpus, output, format_name, filters.selection, filters.since, identify)
-    say(f"Wrote {some(count, 'block')}" + (f" to {output}." if output else "."))
+    done = write_export(corpus, output, format_name, filters.selection, filters.since, identify)
+    say(f"Wrote {some(done.blocks, 'block')}" + (f" to {output}." if output else "."))
+    for note in done.notes:
+        say(note)
+    if done.datasheet:
+        say(f"Datasheet: {done.datasheet}")
+
+
+@app.command()
+def verify(
+    ids: Annotated[Path, typer.Argument(metavar="IDS", help="From export --format ids.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print each id with its state.")] = False,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Check by their hashes which blocks of an ids file this corpus has.
+
+    Example: ugcmill harvest --urls ids.jsonl, then ugcmill verify ids.jsonl
+    """
+    from ugcmill.workflows.verify import State, verify
+
+    states: Counter[State] = Counter()
+    for checked in verify(corpus, ids):
+        states[checked.state] += 1
+        if as_json:
+            show_json(checked._asdict())
+    counts = ", ".join(f"{states[state]:,} {state}" for state in State)
+    (say if as_json else show)(f"{some(states.total(), 'block')}: {counts}.")

@@ -1,27 +1,171 @@
 """Blocks out of a corpus, with pseudonyms unless the owner asks for names."""
 
+import gzip
+import hashlib
 import sys
+from collections import deque
 from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from ugcmill.core.errors import UsageError
 from ugcmill.core.settings import FILE_NAME
 from ugcmill.storage.corpus import DATABASE_NAME, open_corpus
-from ugcmill.storage.exports import WRITERS
-from ugcmill.storage.output import whole_file
+from ugcmill.storage.database import Connection
+from ugcmill.storage.exports import (
+    ID_FIELDS,
+    WRITERS,
+    id_record,
+    write_csv_rows,
+    write_json_records,
+)
+from ugcmill.storage.output import check_writable, is_device, whole_file
+from ugcmill.storage.pages import count_without_page, pages_of
 from ugcmill.storage.predictions import all_annotators
+from ugcmill.storage.privacy import Mask
 from ugcmill.storage.selection import Selection, StoredBlock, select_blocks
+from ugcmill.workflows.datasheet import ENDING, Tally, datasheet
 from ugcmill.workflows.filters import resolve
 
-__all__ = ["Selection", "export"]
+__all__ = ["Exported", "Selection", "export", "write_export"]
+
+_SYNONYMS = {"": "jsonl", "ndjson": "jsonl"}
+_BINARY = ("xlsx", "parquet", "warc")
 
 
-def _format(name: str | None, output: Path | None) -> str:
-    ending = output.suffix[1:].lower() if output else ""
-    chosen = name.lower() if name else {"": "jsonl", "ndjson": "jsonl"}.get(ending, ending)
-    if chosen not in WRITERS:
-        raise UsageError(f'Cannot write "{chosen}". Choose with --format: {", ".join(WRITERS)}.')
-    return chosen
+@dataclass(frozen=True, slots=True)
+class Exported:
+    blocks: int
+    notes: list[str]  # what whoever opens it should know
+    datasheet: Path | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class _Target:
+    format: str
+    ending: str  # of the file's name, before any .gz
+    zipped: bool
+
+
+def _target(name: str | None, output: Path | None, identify: bool) -> _Target:
+    file = Path(output.name.lower() if output else "")
+    zipped = file.suffix == ".gz"
+    ending = (Path(file.stem) if zipped else file).suffix[1:]
+    chosen = name.lower() if name else _SYNONYMS.get(ending, ending)
+    if chosen not in (known := (*WRITERS, "warc", "ids")):
+        raise UsageError(f'Cannot write "{chosen}". Choose with --format: {", ".join(known)}.')
+    if ending in ("xlsx", "parquet") and ending != chosen:
+        raise UsageError(f"{output} would not open: {chosen} is not {ending}. Name another file.")
+    if zipped and chosen in ("xlsx", "parquet"):
+        raise UsageError(f"{chosen} is compressed already. Leave out .gz.")
+    if chosen == "warc" and not identify:
+        raise UsageError("Raw pages show real names, and cannot be masked. Add --identify.")
+    if chosen in _BINARY and not output and sys.stdout.isatty():
+        raise UsageError(f"{chosen} is not for a terminal. Add --output posts.{chosen}")
+    return _Target(chosen, ending, zipped)
+
+
+@dataclass(frozen=True, slots=True)
+class _Source:
+    connection: Connection
+    selection: Selection
+    blocks: Iterator[StoredBlock]  # not masked yet
+    mask: Mask | None
+
+
+def _write_pages(source: _Source, target: _Target, stream: BinaryIO) -> list[str]:
+    from ugcmill.storage.warc import write_warc
+
+    write_warc(pages_of(source.connection, source.selection), stream, compressed=target.zipped)
+    deque(source.blocks, 0)  # so that they are counted
+    notes = ["The archive holds whole pages, with all else that is on them."]
+    if lacking := count_without_page(source.connection, source.selection):
+        notes.append(
+            f"It lacks {lacking:,} of the blocks: no page is kept for imported posts, "
+            "nor of a thread in which something was forgotten."
+        )
+    return notes
+
+
+def _write_ids(source: _Source, target: _Target, stream: BinaryIO) -> list[str]:
+    lacking = 0
+
+    def records() -> Iterator[dict[str, object]]:
+        nonlocal lacking
+        for block in source.blocks:
+            record = id_record(block, source.mask)
+            lacking += not record["url"]
+            yield record
+
+    if target.ending == "csv":
+        write_csv_rows(ID_FIELDS, (record.values() for record in records()), stream)
+    else:
+        write_json_records(records(), stream)
+    named = ", or it names a writer and needs --identify" if source.mask else ""
+    note = f"There is no URL for {lacking:,} of the blocks: they were imported without one{named}."
+    return [note] if lacking else []
+
+
+def _write(source: _Source, target: _Target, stream: BinaryIO) -> list[str]:
+    if target.format == "warc":
+        return _write_pages(source, target, stream)
+    with _zipping(stream, target.zipped) as stream:
+        if target.format == "ids":
+            return _write_ids(source, target, stream)
+        mask, models = source.mask, [model.name for model in all_annotators(source.connection)]
+        blocks = (block.masked(mask) if mask else block for block in source.blocks)
+        return WRITERS[target.format](blocks, stream, models) or []
+
+
+@contextmanager
+def _zipping(stream: BinaryIO, zipped: bool) -> Iterator[BinaryIO]:
+    if zipped:
+        with gzip.GzipFile("", "wb", 6, stream) as packing:
+            yield cast(BinaryIO, packing)
+    else:
+        yield stream
+
+
+def write_export(
+    folder: Path,
+    output: Path | None = None,
+    format_name: str | None = None,
+    selection: Selection = Selection(),  # noqa: B008
+    since: str | None = None,
+    identify: bool = False,
+) -> Exported:
+    """Writes to stdout if there is no `output`. A file gets a datasheet beside it."""
+    target = _target(format_name, output, identify)
+    own = (FILE_NAME, DATABASE_NAME, f"{DATABASE_NAME}-wal", f"{DATABASE_NAME}-shm")
+    if output and output.resolve() in [(folder / name).resolve() for name in own]:
+        raise UsageError(f"{output} is part of the corpus. Name another file.")
+    if output:
+        check_writable(output)
+    with open_corpus(folder) as corpus, corpus.database.read() as connection:
+        selection, tally = resolve(corpus, selection, since), Tally()
+        blocks = tally.counting(select_blocks(connection, selection))
+        source = _Source(connection, selection, blocks, None if identify else corpus.mask())
+        if not output:
+            notes = _write(source, target, sys.stdout.buffer)
+            return Exported(tally.blocks, notes)
+        if is_device(output):
+            with output.open("wb") as device:
+                notes = _write(source, target, device)
+            return Exported(tally.blocks, notes)
+        sheet = output.with_name(output.name + ENDING)
+        # Neither takes the place of an earlier one until both are written.
+        with whole_file(sheet) as sheet_draft, whole_file(output) as draft:
+            with draft.open("wb") as stream:
+                notes = _write(source, target, stream)
+            with draft.open("rb") as written:
+                digest = hashlib.file_digest(written, "sha256").hexdigest()
+            about = {"Name": output.name, "Format": target.format, "SHA-256": digest}
+            about["Note"] = " ".join(notes)
+            text = datasheet(corpus, connection, selection, tally, about, identify=identify)
+            sheet_draft.write_text(text, encoding="utf-8")
+    return Exported(tally.blocks, notes, sheet)
 
 
 def export(
@@ -32,25 +176,5 @@ def export(
     since: str | None = None,
     identify: bool = False,
 ) -> int:
-    """Writes to stdout if there is no `output`, and gives the number of blocks."""
-    write = WRITERS[_format(format_name, output)]
-    if output and output.resolve() in [(folder / n).resolve() for n in (DATABASE_NAME, FILE_NAME)]:
-        raise UsageError(f"{output} is part of the corpus. Name another file.")
-    count = 0
-    with open_corpus(folder) as corpus, corpus.database.read() as connection:
-        mask = corpus.mask()
-        stored = select_blocks(connection, resolve(corpus, selection, since))
-        models = [model.name for model in all_annotators(connection)]
-
-        def blocks() -> Iterator[StoredBlock]:
-            nonlocal count
-            for block in stored:
-                count += 1
-                yield block if identify else block.masked(mask)
-
-        if output:
-            with whole_file(output) as draft, draft.open("wb") as stream:
-                write(blocks(), stream, models)
-        else:
-            write(blocks(), sys.stdout.buffer, models)
-    return count
+    """As `write_export`, but gives only the number of blocks."""
+    return write_export(folder, output, format_name, selection, since, identify).blocks

@@ -1,0 +1,203 @@
+"""What goes with an export: where its blocks came from, and what it lacks."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
+from datetime import datetime
+from importlib.metadata import version
+from typing import Any
+
+from ugcmill.core.outcomes import MEANINGS, Outcome
+from ugcmill.core.records import BY_STRUCTURE, now
+from ugcmill.storage.corpus import Corpus
+from ugcmill.storage.coverage import measure
+from ugcmill.storage.database import Connection
+from ugcmill.storage.names import Names, folded
+from ugcmill.storage.output import visible
+from ugcmill.storage.privacy import PSEUDONYM
+from ugcmill.storage.runs import all_runs, searches_of
+from ugcmill.storage.selection import Selection, StoredBlock, all_authors
+
+ENDING = ".datasheet.txt"
+LISTED = 20  # of a list that may be long
+# Only these: the others may hold a login, a contact or a path.
+_SETTINGS = (
+    "lang", "max_hits", "follow", "max_pages", "delay", "barred_sites", "ignore_tdm_reservation",
+)  # fmt: skip
+_NO_GAP = (Outcome.STORED, Outcome.NO_UGC, Outcome.LISTING)
+_PRIVATE = (
+    "Writers have pseudonyms. E-mail addresses, phone numbers and profile links are masked. Some "
+    "names remain in the text, and a post can still be traced by its URL or by a search for its "
+    "words. Treat the file as personal data."
+)
+_IDS = "No text and no names. The URLs still lead to the writers."
+_IDENTIFIED = "Nothing is masked: written with --identify. Treat the file as personal data."
+
+
+@dataclass(slots=True)
+class Tally:
+    """What an export held, counted as it streams by."""
+
+    blocks: int = 0
+    threads: int = 0
+    last_thread: str = ""  # blocks come thread by thread
+    counts: Counter[tuple[str, str | None]] = field(default_factory=Counter)
+    spans: dict[str, tuple[str, str]] = field(default_factory=dict)
+    caveats: Counter[str] = field(default_factory=Counter)
+
+    def counting(self, blocks: Iterable[StoredBlock]) -> Iterator[StoredBlock]:
+        for block in blocks:
+            self.blocks += 1
+            self.threads += block.thread_id != self.last_thread
+            self.last_thread = block.thread_id
+            keys = [
+                (name, getattr(block, name)) for name in ("site", "lang", "kind", "label", "model")
+            ]
+            keys += (
+                ("version", a.version) for a in block.annotations.values() if a.score is not None
+            )
+            self.counts.update(keys)
+            for name, moment in (("Written", block.date), ("First seen", block.first_seen)):
+                if moment:
+                    first, last = self.spans.get(name, (moment, moment))
+                    self.spans[name] = min(first, moment), max(last, moment)
+            self.caveats.update(_caveats(block))
+            yield block
+
+    def of(self, name: str) -> Counter[str]:
+        return Counter({key or "unknown": n for (of, key), n in self.counts.items() if of == name})
+
+
+def _caveats(block: StoredBlock) -> Iterator[str]:
+    if not block.date:
+        yield "without a date"
+    if not block.author:
+        yield "without an author"
+    if not block.on_topic:
+        yield "off topic (on_topic)"
+    if block.duplicate_of:
+        yield "that copy another (duplicate_of)"
+    if block.gone_at:
+        yield "that the site no longer shows (gone_at)"
+    if not block.train_ok:
+        yield "whose site asks that they train no model (train_ok)"
+    if block.model == BY_STRUCTURE:
+        yield "labelled by structure alone, as the model does not know their language"
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(map(_shown, value))
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M %z}"
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _most(counts: Counter[str]) -> str:
+    listed = [f"{name} {count:,}" for name, count in counts.most_common(LISTED)]
+    more = [f"and {len(counts) - LISTED:,} more"] if len(counts) > LISTED else []
+    return ", ".join(listed + more)
+
+
+def _nameless(corpus: Corpus, connection: Connection, selection: Selection) -> Selection:
+    """People select by names, which the datasheet must not give away."""
+    authors = tuple(name if PSEUDONYM.fullmatch(name) else "[name]" for name in selection.authors)
+    if expression := selection.expression:
+        typed = folded(expression)
+        named = {name for name, _ in all_authors(connection) if folded(name) in typed}
+        names = Names(named, topic=corpus.settings.queries)
+        expression = corpus.mask().text(
+            names.replace(expression, None, lambda _: "[name]", always=True)
+        )
+    return replace(selection, authors=authors, expression=expression)
+
+
+def _filters(selection: Selection) -> dict[str, Any]:
+    given = {each.name: getattr(selection, each.name) for each in fields(selection)}
+    del given["accounts"]  # the real names behind `authors`
+    return {"Blocks": "UGC and editorial" if given.pop("editorial") else "UGC"} | {
+        name: " to ".join(map(_shown, value)) if name in ("dates", "rating", "valence") else value
+        for name, value in given.items()
+        if value
+    }
+
+
+def _provenance(corpus: Corpus, connection: Connection) -> dict[str, Any]:
+    runs = all_runs(connection)
+    said: dict[str, Any] = {
+        "Queries": tuple(f'"{query}"' for query in corpus.settings.queries) or "none",
+        "Runs": _most(Counter(run.kind for run in runs)),
+    }
+    for run in runs[-LISTED:]:
+        searches = (
+            f'; "{s.query}" on {s.service}: {s.outcome}' + f" ({s.hits:,})" * bool(s.hits)
+            for s in searches_of(connection, run)
+        )
+        state = "" if run.finished_at else ", not finished"
+        said[f"Run {run.id}"] = f"{run.kind}, {_shown(run.started_at)}{state}{''.join(searches)}"
+    return said
+
+
+def _gaps(connection: Connection, tally: Tally) -> dict[str, Any]:
+    coverage = measure(connection)
+    short = coverage.short_threads
+    counts = {
+        **{f"Blocks {caveat}": count for caveat, count in tally.caveats.most_common()},
+        **{
+            f"URLs of the corpus, {outcome} ({MEANINGS[Outcome(outcome)]})": count
+            for outcome, count in coverage.outcomes.most_common()
+            if outcome not in _NO_GAP
+        },
+        "Threads of the corpus with fewer posts than their site states": len(short),
+        "Posts that those lack": sum(thread.stated - thread.stored for thread in short),
+    }
+    return {name: f"{count:,}" for name, count in counts.items() if count} | {
+        "Sampling": "What was searched, listed or imported is no random sample of opinion.",
+        "Errors": "Posts are cut out by rules and labelled by models, and both make mistakes.",
+    }
+
+
+def datasheet(
+    corpus: Corpus,
+    connection: Connection,
+    selection: Selection,
+    tally: Tally,
+    file: Mapping[str, Any],
+    *,
+    identify: bool,
+) -> str:
+    """Plain text, so that nothing in it is markup. `file` has what the export says of itself."""
+    settings = corpus.settings
+    privacy = _IDS if file["Format"] == "ids" else _PRIVATE
+    sections: dict[str, Mapping[str, Any]] = {
+        "File": {**file, "Exported": now(), "Software": f"ugcmill {version('ugcmill')}"},
+        "Content": {
+            "Blocks": f"{tally.blocks:,}",
+            "Threads": f"{tally.threads:,}",
+            **{name: f"{first[:10]} to {last[:10]}" for name, (first, last) in tally.spans.items()},
+            **{f"By {name}": _most(tally.of(name)) for name in ("label", "kind", "lang", "site")},
+        },
+        "Selection": _filters(selection if identify else _nameless(corpus, connection, selection)),
+        "Provenance": _provenance(corpus, connection),
+        "Settings in corpus.toml, as they are now": {
+            **{name: getattr(settings, name) for name in _SETTINGS},
+            "sites with rules of their own": tuple(settings.sites),
+        },
+        "Model versions, with the blocks that each scored": {
+            "UGC or editorial": _most(tally.of("model")),
+            "Annotations": _most(tally.of("version")) or "none",
+        },
+        "Known gaps": _gaps(connection, tally),
+        "Use": {
+            "Privacy": _IDENTIFIED if identify else privacy,
+            "Rights": "The texts belong to their writers and sites. This file grants no licence.",
+        },
+    }
+    return "\n".join(_section(title, facts) for title, facts in sections.items())
+
+
+def _section(title: str, facts: Mapping[str, Any]) -> str:
+    lines = (
+        f"{name}: {_shown(fact)}" for name, fact in facts.items() if fact not in (None, (), "")
+    )
+    return f"{title}\n" + "".join(f"  {visible(' '.join(line.split()))}\n" for line in lines)
