@@ -93,6 +93,15 @@ class Export(BaseModel):
     on_topic: bool = False
 
 
+class ReportFile(BaseModel):
+    """A report that each scheduled run writes."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    output: str = Field(min_length=1)
+    since: str | None = None
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -116,6 +125,7 @@ class Settings(BaseModel):
     model: str = "ugc"
     database: Annotated[str, AfterValidator(database_url)] | None = None
     exports: tuple[Export, ...] = ()
+    reports: tuple[ReportFile, ...] = (ReportFile(output="reports/{run}.html"),)
     sites: dict[_SiteName, Site] = {}
 
     def model_source(self, folder: Path) -> str:
@@ -146,7 +156,7 @@ def explain(error: ValidationError) -> tuple[str, str]:
         return ".".join(path), 'put the site in quotes: [sites."example.com"]'
     if len(path) > 1 and path[-1] in Settings.model_fields:
         return ".".join(path), f"move this setting above the first [{path[0]}] heading"
-    tables: dict[str, type[BaseModel]] = {"sites": Site, "exports": Export}
+    tables: dict[str, type[BaseModel]] = {"sites": Site, "exports": Export, "reports": ReportFile}
     known = list(tables.get(path[0], Settings).model_fields)
     close = difflib.get_close_matches(path[-1].lower(), known, 1)
     hint = f"did you mean {close[0]}?" if close else f"known ones are {', '.join(known)}"

@@ -7,6 +7,7 @@ import typer
 
 from ugcmill.cli import (
     corpus,
+    demo,
     extract,
     gold,
     harvest,
@@ -14,6 +15,7 @@ from ugcmill.cli import (
     models,
     moderation,
     move,
+    report,
     search,
     upkeep,
 )
@@ -29,9 +31,11 @@ app = typer.Typer(
 )
 for commands in (
     harvest,
+    demo,
     importing,
     corpus,
     search,
+    report,
     extract,
     models,
     moderation,

@@ -9,6 +9,7 @@ import typer
 
 from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show, show_json
 from ugcmill.cli.harvest import run_harvest
+from ugcmill.cli.report import announce
 from ugcmill.cli.summaries import SHOWN_SITES, some, table
 from ugcmill.core.errors import UgcmillError, UsageError
 
@@ -27,7 +28,7 @@ def schedule(
     once: Annotated[bool, typer.Option("--now", help="Run once, at once.")] = False,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
-    """Harvest, annotate and write the exports of corpus.toml, again and again."""
+    """Harvest, annotate and write the exports and reports of corpus.toml, again and again."""
     from ugcmill.workflows.schedule import crontab_line, rounds
 
     if once == bool(cron) or (once and crontab):
@@ -43,12 +44,15 @@ def schedule(
 
 
 def _round(corpus: Path) -> None:
-    from ugcmill.workflows.follow_up import follow_up
+    from ugcmill.report.corpus_page import write_report
+    from ugcmill.workflows.follow_up import due_reports, follow_up
     from ugcmill.workflows.harvest import Order
 
     result = run_harvest(Order(corpus))
     for path, count in follow_up(corpus):
         say(f"Wrote {some(count, 'block')} to {path}.")
+    for path, since in due_reports(corpus):
+        announce(write_report(corpus, path, since=since), path)
     if result.problems:
         raise UgcmillError(" ".join(result.problems))
 

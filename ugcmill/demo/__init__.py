@@ -1,4 +1,4 @@
-"""The demo: the real pipeline on a small made-up web about an electric bike."""
+"""The demo: the real pipeline on a small made-up web about two electric bikes."""
 
 import os
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from ugcmill.storage.corpus import DATABASE_NAME, open_corpus
 from ugcmill.storage.selection import Selection, StoredBlock, select_blocks
 from ugcmill.workflows.harvest import Order
 
-QUERIES = ("Voltra battery", "Voltra Akku")
+QUERIES = ("Voltra", "Zephra")
 SEARCH = f"searxng={SEARCH_URL}"
 
 

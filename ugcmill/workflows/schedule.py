@@ -1,4 +1,4 @@
-"""A harvest, its annotation and its exports, on a cron schedule."""
+"""A harvest, its annotation, exports and reports, on a cron schedule."""
 
 import shlex
 import subprocess

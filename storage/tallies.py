@@ -1,0 +1,152 @@
+"""Exact counts of a selection's posts, and a sample of them, for the report."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from ugcmill.storage.database import Connection
+from ugcmill.storage.predictions import OF_BLOCK, VALENCE, predictions
+from ugcmill.storage.schema import blocks, runs, threads, urls
+from ugcmill.storage.selection import Selection, Span, StoredBlock, blocks_by_id
+from ugcmill.storage.topics import ON_TOPIC
+
+BATCH = 500
+_SCORED = blocks.join(threads).outerjoin(predictions, OF_BLOCK & (predictions.c.model == VALENCE))
+_ORIGINAL = blocks.c.duplicate_of.is_(None)
+_KEYS: dict[str, sa.ColumnElement[Any]] = {
+    "site": threads.c.site,
+    "lang": blocks.c.lang,
+    "rating": blocks.c.rating,
+    "day": sa.func.substr(blocks.c.date, 1, 10),
+}
+# Knuth's multiplicative hash: the same even shuffle on every database, at every call.
+_SHUFFLED = sa.cast(blocks.c.number, sa.BigInteger) * 2654435761 % 2**32
+
+
+@dataclass(frozen=True, slots=True)
+class Moods:
+    """Posts by their valence. Those that have none count under `posts` only."""
+
+    posts: int = 0
+    negative: int = 0
+    neutral: int = 0
+    positive: int = 0
+    valence: float | None = None  # the mean
+
+    @property
+    def scored(self) -> int:
+        return self.negative + self.neutral + self.positive
+
+    @property
+    def negative_share(self) -> float:
+        return self.negative / (self.scored or 1)
+
+    def __add__(self, other: "Moods") -> "Moods":
+        scored = self.scored + other.scored
+        total = sum((part.valence or 0) * part.scored for part in (self, other))
+        return Moods(
+            self.posts + other.posts,
+            self.negative + other.negative,
+            self.neutral + other.neutral,
+            self.positive + other.positive,
+            total / scored if scored else None,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class LeftOut:
+    off_topic: int
+    copies: int
+
+
+@dataclass(frozen=True, slots=True)
+class Posts:
+    """The posts of a selection, less copies."""
+
+    connection: Connection
+    selection: Selection
+    spans: Mapping[str, Span]  # of valence, for each mood
+    part: tuple[sa.ColumnElement[bool], ...] = ()
+
+    def _select(self, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
+        conditions = (*self.selection.conditions(), _ORIGINAL, *self.part)
+        return sa.select(*columns).select_from(_SCORED).where(*conditions)
+
+    def moods_by(self, *keys: str) -> Iterator[tuple[tuple[Any, ...], Moods]]:
+        """For each combination of site, lang, rating or day."""
+        # A subquery, since PostgreSQL cannot group by an expression with parameters.
+        rows = self._select(predictions.c.score, *(_KEYS[k].label(k) for k in keys)).subquery()
+        groups, score = [rows.c[key] for key in keys], rows.c.score
+        counts = (
+            sa.func.count().filter(score.between(*self.spans[mood]))
+            for mood in ("negative", "neutral", "positive")
+        )
+        query = sa.select(*groups, sa.func.count(), *counts, sa.func.avg(score))
+        for row in self.connection.execute(query.group_by(*groups).order_by(*groups)):
+            yield tuple(row[: len(keys)]), Moods(*row[len(keys) :])
+
+    def moods(self) -> Moods:
+        ((_, moods),) = self.moods_by()
+        return moods
+
+    def count_threads(self) -> int:
+        query = self._select(sa.func.count(blocks.c.thread_id.distinct()))
+        return self.connection.scalar(query) or 0
+
+    def left_out(self) -> LeftOut:
+        """Of the posts that fit the rest of the selection."""
+        kept = ON_TOPIC if self.selection.on_topic else sa.true()
+        query = sa.select(sa.func.count().filter(~kept), sa.func.count().filter(kept & ~_ORIGINAL))
+        fits = replace(self.selection, on_topic=False).conditions()
+        row = self.connection.execute(query.join_from(blocks, threads).where(*fits)).one()
+        return LeftOut(*row)
+
+    def sample(self, size: int) -> Iterator[StoredBlock]:
+        """Only ids are shuffled, so that the texts of the others are never read."""
+        query = self._select(blocks.c.id).order_by(_SHUFFLED).limit(size)
+        ids = self.connection.scalars(query).all()
+        for start in range(0, len(ids), BATCH):
+            yield from blocks_by_id(self.connection, ids[start : start + BATCH])
+
+    def first_unscored(self) -> datetime | None:
+        """When the oldest post was first seen whose valence is missing, or may be out of date."""
+        due = predictions.c.model.is_(None) | blocks.c.edited_at.is_not(None)
+        return self.connection.scalar(self._select(sa.func.min(blocks.c.first_seen)).where(due))
+
+    def seen_since(self, moment: datetime) -> tuple["Posts", "Posts"]:
+        """Those first seen from then on, and those seen before, whatever the selection's start."""
+        ever = replace(self, selection=replace(self.selection, since=None))
+        return ever._split(blocks.c.first_seen >= moment)
+
+    def written_since(self, day: str) -> tuple["Posts", "Posts"]:
+        """Those written from that day on, and those before. A post with no date is in neither."""
+        return self._split(_KEYS["day"] >= day)
+
+    def _split(self, later: sa.ColumnElement[bool]) -> tuple["Posts", "Posts"]:
+        return replace(self, part=(later,)), replace(self, part=(~later,))
+
+
+def authors_of(connection: Connection, thread_ids: Collection[str]) -> dict[str, list[str]]:
+    """Everyone who writes in each thread, whether selected or not."""
+    ids, authors = sorted(thread_ids), defaultdict(list)
+    query = sa.select(blocks.c.thread_id, blocks.c.author).where(blocks.c.author.is_not(None))
+    for start in range(0, len(ids), BATCH):
+        batch = query.where(blocks.c.thread_id.in_(ids[start : start + BATCH])).distinct()
+        for thread, author in connection.execute(batch):
+            authors[thread].append(author)
+    return authors
+
+
+def sites_by_outcome(connection: Connection, since: datetime | None) -> dict[str, list[str]]:
+    """The sites that each outcome befell, the one with most such URLs first."""
+    query = sa.select(urls.c.outcome, urls.c.site).group_by(urls.c.outcome, urls.c.site)
+    if since:
+        query = query.join_from(urls, runs).where(runs.c.started_at >= since)
+    sites = defaultdict(list)
+    for outcome, site in connection.execute(query.order_by(sa.func.count().desc(), urls.c.site)):
+        sites[outcome].append(site)
+    return sites

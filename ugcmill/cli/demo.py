@@ -1,0 +1,45 @@
+"""The tour."""
+
+from pathlib import Path
+
+import typer
+
+from ugcmill.cli.console import CorpusOption, say
+from ugcmill.cli.harvest import run_harvest
+from ugcmill.cli.report import DEFAULT_REPORT, announce
+from ugcmill.cli.summaries import corpus_flag, table
+
+app = typer.Typer()
+
+
+@app.command()
+def demo(corpus: CorpusOption = Path("demo-corpus")) -> None:
+    """Harvest a small bundled web and report on it, offline, to see what ugcmill does."""
+    from ugcmill.demo import demo_order, examples
+    from ugcmill.report.corpus_page import write_report
+
+    with demo_order(corpus) as order:
+        say("A small made-up web is running on this machine. Nothing leaves it.")
+        run_harvest(order)
+    say("\nSome of what people wrote:")
+    for block in examples(corpus):
+        stars = f", {block.rating:g} of 5" if block.rating else ""
+        say(f"  {block.site} ({block.kind}{stars}): {' '.join(block.own_text.split())[:100]}...")
+    say()
+    path, flag = corpus / DEFAULT_REPORT, corpus_flag(corpus)
+    announce(write_report(corpus, path), path)
+    say(f"Open it in your browser: {path.resolve().as_uri()}")
+    steps = {
+        "To read on:": [
+            (f"ugcmill search{flag} charger --valence negative", "find the complaints"),
+            (f"ugcmill export{flag} -o posts.csv", "the posts, for Excel"),
+        ],
+        "To try rating:": [
+            (f"ugcmill gold new trial{flag} --codebook valence --size 10", "draw ten posts"),
+            (f"ugcmill gold invite trial Me{flag}", "get your link"),
+            (f"ugcmill serve{flag}", "then open that link"),
+        ],
+    }
+    for heading, rows in steps.items():
+        say("\n".join(["", heading, *table(rows)]))
+    say('\nOn the real web: ugcmill harvest "battery life"')

@@ -1,0 +1,74 @@
+"""The command that sums a corpus up."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, say, show_json
+from ugcmill.cli.filters import Filters, IdentifyOption, with_filters
+from ugcmill.cli.progress import progress_bar
+from ugcmill.cli.summaries import some
+from ugcmill.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from ugcmill.workflows.report import Report
+
+app = typer.Typer()
+DEFAULT_REPORT = Path("report.html")
+
+
+@app.command()
+@with_filters
+def report(
+    filters: Filters,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[EXPRESSION]", help="Only posts that fit it, as in search."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="PATH", show_default=str(DEFAULT_REPORT)),
+    ] = None,
+    off_topic: Annotated[bool, typer.Option("--off-topic", help="Add posts off topic.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the data; write a page only with --output.")
+    ] = False,
+    identify: IdentifyOption = False,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Sum up the posts on topic in one web page: trends, themes, quotes and coverage.
+
+    Example: ugcmill report --since last-run --output monday.html
+    """
+    from ugcmill.report.corpus_page import write_report
+    from ugcmill.workflows.report import build_report
+
+    if off_topic and filters.selection.on_topic:
+        raise UsageError("Give either --on-topic or --off-topic.")
+    selection = replace(filters.selection, on_topic=not off_topic)
+    if words:
+        if selection.expression is not None:
+            raise UsageError("There are two expressions. Drop --search.")
+        selection = replace(selection, expression=" ".join(words))
+    path, since = output or (None if as_json else DEFAULT_REPORT), filters.since
+    with progress_bar("Scoring valence", "posts") as bar:
+        if path:
+            made = write_report(corpus, path, selection, since, identify=identify, progress=bar)
+        else:
+            made = build_report(corpus, selection, since, identify=identify, progress=bar)
+    if as_json:
+        show_json(asdict(made))
+    if path:
+        announce(made, path)
+    for problem in made.problems:
+        say(f"The last harvest had trouble. {problem}")
+
+
+def announce(made: "Report", path: Path) -> None:
+    say(f"Wrote a report on {some(made.total.posts, 'post')} to {path}.")
+    if made.left_out.off_topic:
+        say(f"It leaves out {some(made.left_out.off_topic, 'post')} off topic.")
+    if made.themes:
+        say(f"Themes: {', '.join(theme.name for theme in made.themes)}.")

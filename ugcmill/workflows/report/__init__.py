@@ -1,0 +1,187 @@
+"""What people say in a corpus, as data. `ugcmill.report.corpus_page` makes a page of it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from ugcmill.core.records import now
+from ugcmill.storage.corpus import Corpus, open_corpus
+from ugcmill.storage.predictions import VALENCE, all_annotators
+from ugcmill.storage.runs import RunKind, all_runs
+from ugcmill.storage.selection import ANY_FLAG, Selection, StoredBlock
+from ugcmill.storage.tallies import Moods, Posts, authors_of
+from ugcmill.workflows.annotating import annotate
+from ugcmill.workflows.filters import MOODS, resolve
+from ugcmill.workflows.models.moderators import load_moderator
+from ugcmill.workflows.report.reach import annotator_trust, labeller_trust, problems, reach
+from ugcmill.workflows.report.reading import Reader, mood
+from ugcmill.workflows.report.records import Change, Report, Sample, StarCheck, Trust
+from ugcmill.workflows.report.timeline import day_after, timeline
+from ugcmill.workflows.report.wording import describe
+from ugcmill.workflows.themes.vocabulary import Vocabulary
+
+__all__ = ["ON_TOPIC", "Report", "build_report"]
+
+ON_TOPIC = Selection(on_topic=True)
+SAMPLE = 4000  # posts; half as many on each side of a change
+MIN_SIDE = 10  # posts with a valence, for a trend
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+class _Split(NamedTuple):
+    by: str
+    start: date
+    later: Posts
+    earlier: Posts
+
+
+def build_report(
+    folder: Path,
+    selection: Selection = ON_TOPIC,
+    since: str | None = None,
+    *,
+    identify: bool = False,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Report:
+    """Posts that have no valence yet get one first, which the corpus keeps."""
+    with open_corpus(folder) as corpus:
+        _score(corpus, resolve(corpus, replace(selection, valence=None), since), progress)
+        selection = resolve(corpus, selection, since)
+        with corpus.database.read() as connection:
+            return _report(corpus, Posts(connection, selection, MOODS), identify)
+
+
+def _score(corpus: Corpus, selection: Selection, progress: Callable[[int, int], None]) -> None:
+    """Earlier posts too, since new ones are compared with them."""
+    with corpus.database.read() as connection:
+        versions = {model.name: model.version for model in all_annotators(connection)}
+        first = Posts(connection, replace(selection, since=None), MOODS).first_unscored()
+    # Scores from the user's own model are neither replaced nor mixed with ours.
+    if VALENCE not in versions or (first and versions[VALENCE] == load_moderator(VALENCE).version):
+        annotate(corpus.folder, [VALENCE], replace(selection, since=first), report=progress)
+
+
+def _report(corpus: Corpus, posts: Posts, identify: bool) -> Report:
+    connection, selection, mask = posts.connection, posts.selection, corpus.mask()
+    masked: Callable[[str], str] = str if identify else mask.text
+    queries, made_at = corpus.settings.queries, now()
+
+    groups = list(posts.moods_by("site", "lang", "rating"))
+    languages = _ranked((lang or "unknown", moods) for (_, lang, _), moods in groups)
+    rated = _ranked((rating, moods) for (_, _, rating), moods in groups if rating is not None)
+    stars = _ranked((math.floor(rating + 0.5), moods) for rating, moods in rated.items())
+    days = {day: moods for (day,), moods in posts.moods_by("day")}
+    split = _split(posts, days)
+
+    shown: dict[str, StoredBlock] = {}
+
+    def draw(some: Posts, size: int) -> list[StoredBlock]:
+        drawn = list(some.sample(size))
+        for block in sorted(drawn, key=lambda b: b.thread_id):  # a thread's names are read once
+            if block.id not in shown:
+                shown[block.id] = block if identify else block.masked(mask)
+        return [shown[block.id] for block in drawn]
+
+    sample = draw(posts, SAMPLE)
+    sides = [draw(side, SAMPLE // 2) for side in (split.later, split.earlier)] if split else []
+    authors = authors_of(connection, {block.thread_id for block in shown.values()})
+    vocabulary = Vocabulary(shown.values(), authors)
+    reader = Reader(vocabulary, (*queries, selection.expression or ""))
+    themes = reader.themes(sample)
+    negative = [block for block in sample if mood(block) == "negative"]
+    others = (block for block in sample if mood(block) in ("neutral", "positive"))
+    negative_words = reader.contrasts(negative, others)
+    change = None
+    if split:
+        later, earlier = split.later.moods(), split.earlier.moods()
+        rising = reader.contrasts(*sides)
+        change = Change(split.by, split.start, later, earlier, _trend(later, earlier), rising)
+
+    coverage = reach(connection, selection.since, masked)
+    return Report(
+        title=masked(", ".join(queries) or corpus.folder.resolve().name),
+        made_at=made_at,
+        filters=list(map(masked, describe(selection, identify))),
+        on_topic=selection.on_topic and bool(queries),
+        identified=identify,
+        problems=list(problems(connection, coverage)),
+        total=sum(languages.values(), Moods()),
+        threads=posts.count_threads(),
+        left_out=posts.left_out(),
+        timeline=timeline(days, made_at.date()),
+        sites=_ranked((site, moods) for (site, _, _), moods in groups),
+        languages=languages,
+        ratings=dict(sorted(stars.items(), reverse=True)),
+        rating=_mean_rating(rated),
+        sample=Sample(len(sample), len(sample) - len(vocabulary.of(sample))),
+        themes=themes,
+        negative_words=negative_words,
+        complaints=reader.complaints(negative),
+        change=change,
+        queries=[
+            replace(reader.side(query, sample), query=masked(query))
+            for query in (queries if len(queries) > 1 else ())
+        ],
+        coverage=coverage,
+        models=_models(corpus, posts, languages, crawled=bool(coverage.last_run)),
+        star_check=_star_check(stars),
+    )
+
+
+def _ranked(pairs: Iterable[tuple[Key, Moods]]) -> dict[Key, Moods]:
+    """The sum for each key, the largest first."""
+    sums: dict[Key, Moods] = defaultdict(Moods)
+    for key, moods in pairs:
+        sums[key] += moods
+    return dict(sorted(sums.items(), key=lambda item: (-item[1].posts, str(item[0]))))
+
+
+def _mean_rating(rated: Mapping[float, Moods]) -> float | None:
+    posts = sum(moods.posts for moods in rated.values())
+    return sum(rating * moods.posts for rating, moods in rated.items()) / posts if posts else None
+
+
+def _star_check(stars: Mapping[int, Moods]) -> StarCheck:
+    low, high = (sum((stars.get(n, Moods()) for n in pair), Moods()) for pair in ((1, 2), (4, 5)))
+    both = low + high
+    return StarCheck(both.negative + both.positive, low.negative + high.positive)
+
+
+def _split(posts: Posts, days: Mapping[str | None, Moods]) -> _Split | None:
+    """What is new, and what came before. After one run, only the posts' own dates can tell."""
+    runs = [run for run in all_runs(posts.connection) if run.kind is not RunKind.REPROCESS]
+    if runs and (moment := posts.selection.since or runs[-1].started_at) > runs[0].started_at:
+        later, earlier = posts.seen_since(moment)
+        if any(earlier.sample(1)):
+            return _Split("run", moment.astimezone().date(), later, earlier)
+    day = day_after(0.5, days)
+    if day and day != day_after(0, days):
+        return _Split("date", day, *posts.written_since(day.isoformat()))
+    return None
+
+
+def _trend(later: Moods, earlier: Moods) -> str | None:
+    """By a z-test of the two negative shares, at 5%."""
+    if min(later.scored, earlier.scored) < MIN_SIDE:
+        return None
+    pooled = (later + earlier).negative_share
+    error = math.sqrt(pooled * (1 - pooled) * (1 / later.scored + 1 / earlier.scored))
+    rise = later.negative_share - earlier.negative_share
+    return None if abs(rise) <= max(1.96 * error, 0.02) else "worse" if rise > 0 else "better"
+
+
+def _models(corpus: Corpus, posts: Posts, languages: Iterable[str], crawled: bool) -> list[Trust]:
+    """Those that the report rests on. No model labels imported posts."""
+    flags = posts.selection.flags
+    used = [
+        annotator_trust(model)
+        for model in all_annotators(posts.connection)
+        if model.name in (VALENCE, *flags) or ANY_FLAG in flags
+    ]
+    source = corpus.settings.model_source(corpus.folder)
+    return [labeller_trust(source, list(languages)), *used] if crawled else used

@@ -1,0 +1,144 @@
+"""The parts of a report that come from reading a sample: themes, contrasts and quotes."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
+from statistics import fmean
+
+from ugcmill.core.topic import Topic
+from ugcmill.storage.selection import StoredBlock
+from ugcmill.storage.tallies import Moods
+from ugcmill.workflows.filters import MOODS
+from ugcmill.workflows.report.records import Contrast, QuerySide, Quote, Theme
+from ugcmill.workflows.themes.contrast import differences
+from ugcmill.workflows.themes.quotes import Passage, typical, varied
+from ugcmill.workflows.themes.subjects import Subject, main_terms, subjects
+from ugcmill.workflows.themes.vocabulary import Post, Vocabulary
+from ugcmill.workflows.themes.words import stems
+
+THEMES = 10
+QUOTES = 2  # for each theme
+WORDS = 6  # for each contrast
+COMPLAINTS = 4
+SHORT = 400  # characters
+
+
+def mood(block: StoredBlock) -> str | None:
+    if (valence := block.valence) is None:
+        return None
+    return next((name for name, (low, high) in MOODS.items() if low <= valence <= high), None)
+
+
+def moods(blocks: Collection[StoredBlock]) -> Moods:
+    counts = Counter(map(mood, blocks))
+    mean = _mean(block.valence for block in blocks)
+    return Moods(len(blocks), counts["negative"], counts["neutral"], counts["positive"], mean)
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    given = [value for value in values if value is not None]
+    return fmean(given) if given else None
+
+
+def _quote(passage: Passage) -> Quote:
+    block, start = passage.post.block, len(passage.before)
+    return Quote(
+        block.id,
+        passage.before + passage.term + passage.after,
+        (start, start + len(passage.term)),
+        block.site,
+        block.author,
+        block.date and block.date[:10],
+        block.rating,
+        mood(block),
+        block.lang,
+        block.link,
+    )
+
+
+class Reader:
+    """It quotes no post twice."""
+
+    def __init__(self, vocabulary: Vocabulary, asked: Iterable[str]) -> None:
+        """The words of what was `asked` for are in the posts by design, and so are no finding."""
+        self._vocabulary = vocabulary
+        self._asked = stems(" , ".join(asked))
+        self._subjects: list[str] = []
+        self._quoted: list[Passage] = []
+
+    def themes(self, blocks: Sequence[StoredBlock]) -> list[Theme]:
+        found = subjects(self._vocabulary, self._vocabulary.of(blocks), self._asked, THEMES)
+        self._subjects = [subject.term for subject in found]
+        return list(map(self._theme, found))
+
+    def _theme(self, subject: Subject) -> Theme:
+        blocks = [post.block for post in subject.posts]
+        shares = Counter({name: float(n) for name, n in Counter(map(mood, blocks)).items()})
+        quotes = []
+        for _ in range(QUOTES):  # moods get quotes as parties get seats, by Sainte-Laguë
+            ((wanted, share),) = shares.most_common(1)
+            shares[wanted] = share / 3
+            quotes += self._example(subject.posts, subject.term, wanted)
+        return Theme(
+            self._vocabulary.spelling(subject.term),
+            list(map(self._vocabulary.spelling, subject.companions)),
+            moods(blocks),
+            len({block.thread_id for block in blocks}),
+            len({block.site for block in blocks}),
+            quotes,
+        )
+
+    def _example(self, posts: Sequence[Post], term: str, wanted: str | None) -> list[Quote]:
+        """One quote, in the `wanted` mood if there is a good one."""
+        ranked = typical(posts, term, {post for post in posts if mood(post.block) == wanted})
+        if not (passage := varied(ranked, self._quoted)):
+            return []
+        self._quoted.append(passage)
+        return [_quote(passage)]
+
+    def complaints(self, negative: Iterable[StoredBlock]) -> list[Quote]:
+        """The most negative short posts that name the topic or a theme."""
+        posts = [post for post in self._vocabulary.of(negative) if len(post.block.own_text) < SHORT]
+        posts.sort(key=lambda post: post.block.valence or 0)
+        terms = (*sorted(self._asked), *self._subjects)
+        naming = ((post, next((t for t in terms if t in post.terms), None)) for post in posts)
+        quotes = (q for post, t in naming if t for q in self._example([post], t, "negative"))
+        return list(islice(quotes, COMPLAINTS))
+
+    def contrasts(
+        self, these: Iterable[StoredBlock], others: Iterable[StoredBlock]
+    ) -> list[Contrast]:
+        ours, theirs = self._vocabulary.of(these), self._vocabulary.of(others)
+        contrasts = []
+        for found in differences(self._vocabulary, ours, theirs, WORDS, self._asked):
+            ((usual, _),) = Counter(mood(post.block) for post in found.posts).most_common(1)
+            contrasts.append(
+                Contrast(
+                    self._vocabulary.spelling(found.term),
+                    len(found.posts),
+                    len(found.posts) / len(ours),
+                    found.others / len(theirs),
+                    next(iter(self._example(found.posts, found.term, usual)), None),
+                )
+            )
+        return contrasts
+
+    def side(self, query: str, blocks: Sequence[StoredBlock]) -> QuerySide:
+        """The posts that name a query, in their own text or their thread's title."""
+        topic = Topic([query])
+        own = {
+            b.id: b for b in blocks if any(topic.matches(t, b.lang) for t in (b.title, b.own_text))
+        }
+        # Within their languages, or else every German word would set a German query apart.
+        spoken = {block.lang for block in own.values()}
+        others = (block for block in blocks if block.id not in own and block.lang in spoken)
+        ours, theirs = self._vocabulary.of(own.values()), self._vocabulary.of(others)
+        found = differences(self._vocabulary, ours, theirs, WORDS, self._asked)
+        main = main_terms(self._vocabulary, ours, self._asked, WORDS)
+        return QuerySide(
+            query,
+            moods(own.values()),
+            _mean(block.rating for block in own.values()),
+            list(map(self._vocabulary.spelling, main)),
+            [self._vocabulary.spelling(each.term) for each in found],
+        )
