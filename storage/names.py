@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
 from importlib.resources import files
 from typing import NamedTuple
@@ -13,6 +13,7 @@ NOBODY, _BOTH = (frozenset(_LISTS[name].split()) for name in ("nobody", "both"))
 ORDINARY = NOBODY | _BOTH
 
 WORD = re.compile(r"\w+")
+_BETWEEN_LETTERS = re.compile(r"[\W_]+")
 _CORE = re.compile(r"\w(?:.*\w)?")
 _FIRST_NAME = re.compile(r"(?:[A-Z][a-z]{2,}(?=[A-Z])|[^\W\d_]{3,})")
 _HANDLE = re.compile(r"[^\W\d_][._-]?\d|\d[^\W\d_]{3}|[^\W_]_|[a-z]{2}[A-Z]|[a-z]\.[a-z]{2}")
@@ -22,26 +23,30 @@ _REACH = 32  # characters before a name that may say what it is
 # Each of these is about the text up to a name, or from its end on.
 _GREETED = re.compile(
     r"(?:\b(?:hi|hey|hello|dear|thanks?|thank you|thx|ty|cheers|regards|sorry|welcome|congrats"
-    r"|agree with|reply to|posted by|edited by|hallo|moin|servus|lieber?|danke|dank|gru(?:ß|ss)"
+    r"|thanks to|agree with|reply to|posted by|edited by"
+    r"|hallo|moin|servus|lieber?|danke|dank|gru(?:ß|ss)"
     r"|grüße|lg|vg|mfg|hola|gracias|saludos|bonjour|salut|merci|ciao|grazie|привет|спасибо)"
     r"(?: again| so much| a lot)?[ ,!:]{1,3}|@ ?)\Z",
     re.IGNORECASE,
 )
 _LINE_START = re.compile(r"\n[ >*~–—-]*\Z")
 _SENTENCE_START = re.compile(r"(?:\n|[.!?:…] )\W*\Z")
-_OTHER_NAME_BEFORE = re.compile(r"[\w,] ([^\W\d_]{2,}) \Z")
+_LAST_WORD = re.compile(r"\b([^\W\d_]{2,}) \Z")
+_LAST_INNER_WORD = re.compile(rf"[\w,] {_LAST_WORD.pattern}")  # not the first of its sentence
 _DETERMINED = re.compile(
     r"\b(?:d(?:er|ie|as|e[mns])|(?:[kmds]?ein|dies|jed|unser|ihr)(?:e[mnrs]?)?|[aiz]u?m|vom|zur)"
     r"(?: [a-zäöüß]+e[mnrs]?)? \Z",
     re.IGNORECASE,
 )
-_SET_OFF = re.compile(r"\W{0,4}\n| ?[,:!@，：、،]| [–—-]")
+_SET_OFF = re.compile(r"\W{0,4}\n| ?[,:!@，：、،]| [–—-]|[–—-] ")
 _CLAUSE_END = re.compile(r" ?[\n,.!?;:)]")
 _SPEAKS = re.compile(
-    r" (?:wrote|writes|said|says|mentioned|suggest(?:s|ed)|point(?:s|ed) out|is (?:right|wrong)"
+    r"(?: already| bereits| schon)? (?:wrote|writes|said|says|mentioned|suggest(?:s|ed)"
+    r"|point(?:s|ed) out|is (?:right|wrong)"
     r"|schrieb|schreibt|sagte?|hat (?:geschrieben|recht)|a écrit|escribió)\b"
-    r"|['’]s (?:post|comment|answer|reply|point|suggestion|advice|idea|question)"
+    r"|['’]s (?:\w+ )?(?:post|comment|answer|reply|point|suggestion|advice|idea|question|proposal)"
 )
+_SIGNATURE = re.compile(r"((?: [A-ZÀ-Þ][^\W\d_]*){0,2})(?:\W{0,4}\n| (?:x+\b|@|http|recently))")
 _WORD_GOES_ON = re.compile(r"\w|['’](?!s\b)[^\W\d_]")
 _NEXT_WORD = re.compile(r"[ -]([^\W\d_]{2,})")
 
@@ -66,7 +71,7 @@ def folded(text: str) -> str:
 
 def squeezed(text: str) -> str:
     """As a name stands in an address: "Ann Lee" is ann-lee, ann.lee or annlee."""
-    return "".join(filter(str.isalnum, folded(text)))
+    return _BETWEEN_LETTERS.sub("", folded(text))
 
 
 class Names:
@@ -105,31 +110,51 @@ class Names:
         return self._in_addresses.get(squeezed(part))
 
     def replace(
-        self, text: str, lang: str | None, rename: Callable[[str], str], *, always: bool = False
+        self, text: str, lang: str | None, rename: Callable[[str], str], writer: str | None = None
     ) -> str:
-        """With `always`, also where the name may be an ordinary word."""
-        if not self._names:
-            return text
+        """`writer` wrote the text. Their own name would give their pseudonym away."""
         lines = f"\n{text}\n"
         pieces, done = [], 1
-        for start, end, name in sorted(self._occurrences(lines), key=lambda at: (at[0], -at[1])):
-            if start >= done and (always or _is_name(lines, start, end, name.sign, lang)):
+        for start, end, name in self._occurrences(lines):
+            if start < done:
+                continue
+            signed = name.author == writer and _signature_end(lines, start, end)
+            if signed or _is_name(lines, start, end, name.sign, lang):
                 pieces += (lines[done:start], rename(name.author))
-                done = end
+                done = signed or end
         return "".join(pieces) + lines[done:-1]
 
-    def _occurrences(self, text: str) -> Iterator[tuple[int, int, _Name]]:
+    def replace_all(self, text: str, stand_in: str) -> str:
+        """Also where a name may be an ordinary word."""
+        spelled = [text[start - 1 : end - 1] for start, end, _ in self._occurrences(f"\n{text}\n")]
+        return (
+            re.sub(rf"\b(?:{'|'.join(map(re.escape, spelled))})\b", stand_in, text)
+            if spelled
+            else text
+        )
+
+    def _occurrences(self, text: str) -> list[tuple[int, int, _Name]]:
+        """In order, and the longest first. The text starts and ends with a line break."""
         lower = folded(text)
         keys: Iterable[str] = self._names
-        if len(self._names) > _FEW:
+        if len(self._names) > min(_FEW, len(text) // 4):
             words = self._by_word.keys() & WORD.findall(lower)
             keys = (key for word in words for key in self._by_word[word])
-        for key in keys:
+        found = []
+        for key in filter(lower.__contains__, keys):
             end = 0
             while (start := lower.find(key, end)) >= 0:
                 end = start + len(key)
                 if not WORD.match(text[start - 1]) and not _WORD_GOES_ON.match(text, end):
-                    yield start, end, self._names[key]
+                    found.append((start, end, self._names[key]))
+        return sorted(found, key=lambda at: (at[0], -at[1]))
+
+
+def _signature_end(text: str, start: int, end: int) -> int | None:
+    """Where a signature ends that starts with this name. It may go on with a surname."""
+    follows_word = text[max(0, start - 2) : start].rstrip(" ").isalpha()
+    signed = (text[start].isupper() or not follows_word) and _SIGNATURE.match(text, end)
+    return signed.end(1) if signed else None
 
 
 def _is_name(text: str, start: int, end: int, sign: Sign, lang: str | None) -> bool:
@@ -157,5 +182,6 @@ def _is_name(text: str, start: int, end: int, sign: Sign, lang: str | None) -> b
     if lang == "de":  # where every noun has a capital
         return not _DETERMINED.search(before)
     # Beside another capital it is part of someone else's name, or of a title.
-    neighbours = (_OTHER_NAME_BEFORE.search(before), _NEXT_WORD.match(text, end))
+    leading = _LAST_WORD if ordinary else _LAST_INNER_WORD
+    neighbours = (leading.search(before), _NEXT_WORD.match(text, end))
     return not any(word and word[1][0].isupper() for word in neighbours)

@@ -5,6 +5,8 @@ import re
 _CANDIDATE = re.compile(
     r"(?<![\w#$€£=/-])(?<!\d[.,:])(?:\+ ?|\()?\d(?:[ \u00a0./()\-–]{0,3}\d){6,16}(?![\w%]|[.,:-]\d)"
 )
+# Much quicker to search for, since it starts with a digit and looks at nothing around it.
+_SEVEN_DIGITS = re.compile(r"\d(?:[ \u00a0./()\-–]{0,3}\d){6}")
 _NEVER = re.compile(
     r"\d{1,2}[./-]\d{1,2}[./-](?:19|20)?\d\d(?:[ -].*)?"  # dates
     r"|(?:19|20)\d\d[./-]\d\d?[./-]\d\d?(?:[ -].*)?"
@@ -69,4 +71,4 @@ def mask_phones(text: str, site: str | None, lang: str | None) -> str:
         before = text[max(0, found.start() - _CUE_REACH) : found.start()]
         return "[phone]" if _is_phone(found[0], before, site, lang) else found[0]
 
-    return _CANDIDATE.sub(mask, text)
+    return _CANDIDATE.sub(mask, text) if _SEVEN_DIGITS.search(text) else text

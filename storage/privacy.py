@@ -3,6 +3,7 @@
 import hmac
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 from urllib.parse import unquote_plus
 
@@ -16,13 +17,14 @@ _EMAIL = re.compile(
     r"(?:[\w-]{1,63}(?:\.| ?[(\[]dot[)\]] ?)){1,8}[^\W\d_]{2,24}\b",
     re.IGNORECASE,
 )
+_ATS = ("@", "%40", "t]", "t)", "T]", "T)")
 _MENTION = re.compile(r"(?:(?<![\w@])@|(?<![\w/])/?u/)(?P<name>\d{0,2}[^\W\d]\w*(?:[.-]\w+)*)")
 
 _VERBS = (
     "wrote", "said", "schrieb", "hat geschrieben", "a écrit", "escribió", "escreveu", "ha scritto",
     "schreef", "skrev", "napisał", "писал",
 )  # fmt: skip
-_LEADS = ("osted by", "Quote from", "Zitat von", "In reply to", "↑", "[quote=", "[QUOTE=")
+_HEADER_SIGNS = (*_VERBS, "osted by", "Quote from", "Zitat von", "In reply to", "↑", "ote=", "OTE=")
 _SAID = rf"(?:{'|'.join(_VERBS)})(?:\([aа]\))? ?:"
 _NAME = r"[^\s:,]{1,30}(?: [^\s:,]{1,20}){0,3}?"
 _WHEN = r"(?: (?:on|am) [^\n]{4,40})?"
@@ -34,7 +36,7 @@ _QUOTE_HEADER = re.compile(
     rf"|Am [^\n]{{4,40}} schrieb (?P<german>{_NAME})(?: <\[email\]>)?:"
     rf"|(?P<dated>{_NAME}) (?:wrote on|schrieb am) [^\n]{{4,40}}:$"
     rf"|(?:On [^\n]{{4,40}}(?:,|[AP]M) |[^\n,]{{1,20}} ago, |Just now, )?(?P<before>{_NAME})"
-    rf"(?: <\[email\]>)? {_SAID}(?! (?!↑))"
+    rf"(?: <\[email\]>)? {_SAID}(?= ?↑|$|\w)"
     rf"|(?:(?<=>)|(?<=> ))(?P<inline>{_NAME}) {_SAID}"
     rf"|(?P<linked>{_NAME}): ?↑$"
     r")"
@@ -57,19 +59,19 @@ _SIGN_OFF = re.compile(
 )
 _SIGN_OFF_LENGTH = 70
 
-_PEOPLE = r"(?:u|users?|members?|mitglied(?:er)?|profil[es]{0,2}|people|authors?)"
+_PEOPLE = r"(?:u|users?|members?|mitglied(?:er)?|profil[es]{0,2}|authors?)"
 _PROFILE_LINK = re.compile(
     r"(?:https?://|www\.)[\w.-]+/(?:(?:[\w-]+/){0,2}(?:index\.php\?/?)?"
-    rf"(?:{_PEOPLE}/|@|(?:user|member\w*\.php|profile\.php)\?)|in/|[^\s?]*\?(?:showuser=|action=profile))"
+    rf"(?:{_PEOPLE}/|people/|@|(?:user|member\w*\.php|profile\.php)\?)|in/|[^\s?]*\?(?:showuser=|action=profile))"
     r"[^\s)\]>\"]*[\w/]"
     r"|(?:https?://|\b)(?:www\.)?(?:twitter|x|facebook|instagram|github)\.com/[\w.-]*\w/?(?![\w/.-]*\w)"
 )
 _LINK = re.compile(r"https?://[^\s<>\"]+")
 _HOST = re.compile(r"(?:\w+://[^/?#]*)?")
 _LOGIN = re.compile(r"(?<=//)[^/]*@")
-_ADDRESS_PART = re.compile(r"[^/?#&=;@~]+")
-_NAME_FOLLOWS = re.compile(
-    rf"(?:[/?]{_PEOPLE}/|/[@~]|[?&;](?:u|user(?:name)?|author)=)\Z", re.IGNORECASE
+_ADDRESS_PART = re.compile(r"(?<=[/#=@~])[^/?#&=;@~]++(?!=)")
+_NAMED_PART = re.compile(
+    rf"([/?]{_PEOPLE}/|/[@~]|[?&;](?:u|user(?:name)?|author)=(?!\d+\b))([^/?#&;]+)", re.IGNORECASE
 )
 _NO_NAMES = Names()
 
@@ -114,7 +116,14 @@ class Mask:
         start, end = (index - found.start() for index in found.span(part))
         return f"{found[0][:start]}{self._pseudonym(name, site)}{found[0][end:]}"
 
-    def quoting(self, text: str, own_text: str, site: str | None, lang: str | None) -> str:
+    def quoting(
+        self,
+        text: str,
+        own_text: str,
+        site: str | None,
+        lang: str | None,
+        writer: str | None = None,
+    ) -> str:
         """A text with quotes. In a quote, "Ann:" or "Ann said:" names who is quoted."""
         own = set(own_text.split("\n"))
         lines = text.split("\n")
@@ -122,25 +131,26 @@ class Mask:
             label = ":" in line and line not in own and _LABEL.match(line)
             if label and not _QUOTE_HEADER.match(line) and folded(label[1]) not in NOBODY:
                 lines[at] = self._renamed(label, site) + line[label.end() :]
-        return self.text("\n".join(lines), site, lang)
+        return self.text("\n".join(lines), site, lang, writer)
 
-    def text(self, text: str, site: str | None = None, lang: str | None = None) -> str:
+    def text(
+        self, text: str, site: str | None = None, lang: str | None = None, writer: str | None = None
+    ) -> str:
         """Each step is first ruled out by a plain search, which is many times quicker."""
 
         def rename(found: re.Match[str]) -> str:
             return self._renamed(found, site)
 
-        lower = text.lower()
-        if any(sign in lower for sign in ("@", "%40", "at]", "at)")):
+        if any(map(text.__contains__, _ATS)):
             text = _EMAIL.sub("[email]", text)
         if "/" in text:
             text = _PROFILE_LINK.sub("[profile]", text)
-            text = _LINK.sub(lambda link: self.address(link[0], site), text)
-        if any(sign in text for sign in (*_VERBS, *_LEADS)):
+            text = _LINK.sub(lambda link: self._link(link[0], site), text)
+        if any(map(text.__contains__, _HEADER_SIGNS)):
             text = _QUOTE_HEADER.sub(rename, text)
         names = self.names or (self.authors and site and self.authors.in_text(text, site))
         if names:
-            text = names.replace(text, lang, lambda name: self._pseudonym(name, site))
+            text = names.replace(text, lang, lambda name: self._pseudonym(name, site), writer)
         if "@" in text or "u/" in text:
             text = _MENTION.sub(rename, text)
         signed = _SIGN_OFF.search(text, max(0, len(text) - _SIGN_OFF_LENGTH))
@@ -148,20 +158,36 @@ class Mask:
             text = text[: signed.start()] + rename(signed)
         return mask_phones(text, site, lang)
 
+    def _link(self, url: str, site: str | None) -> str:
+        """In a text, a link to a writer's own site is as good as one to their profile."""
+        labels = _HOST.findall(url)[0].partition("//")[2].split(".")[:-1]
+        own = self.names and any(map(self.names.in_address, labels))
+        return "[profile]" if own else self.address(url, site)
+
     def address(self, url: str, site: str | None) -> str:
         """A URL whose path and query name nobody. Its host stays: that is the site."""
-        names = self.names or _NO_NAMES
+        page, mark, fragment = url.partition("#")
+        return _masked_page(self, page, site) + (mark and self._in_address(mark + fragment, site))
+
+    def _page(self, url: str, site: str | None) -> str:
         host = _HOST.findall(url)[0]
-        rest = url[len(host) :]
+        return _LOGIN.sub("", host) + self._in_address(url[len(host) :], site)
+
+    def _in_address(self, rest: str, site: str | None) -> str:
+        names = self.names or _NO_NAMES
+
+        def rename(name: str) -> str:
+            return name if PSEUDONYM.match(name) else self._pseudonym(unquote_plus(name), site)
+
+        def whole_part(found: re.Match[str]) -> str:
+            author = names.in_address(unquote_plus(found[0]))
+            return self._pseudonym(author, site) if author else found[0]
+
         if "@" in rest or "%40" in rest:
-            rest = _EMAIL.sub(lambda found: self._pseudonym(found[0], site), rest)
+            rest = _EMAIL.sub(lambda found: rename(found[0]), rest)
+        rest = _ADDRESS_PART.sub(whole_part, rest)
+        rest = _NAMED_PART.sub(lambda at: at[0] if at[2] in NOBODY else at[1] + rename(at[2]), rest)
+        return names.replace(rest, None, lambda name: self._pseudonym(name, site))
 
-        def rename(found: re.Match[str]) -> str:
-            part = unquote_plus(found[0])
-            if author := names.in_address(part):
-                return self._pseudonym(author, site)
-            if _NAME_FOLLOWS.search(rest, max(0, found.start() - 12), found.start()):
-                return found[0] if PSEUDONYM.match(part) else self._pseudonym(part, site)
-            return names.replace(found[0], None, lambda name: self._pseudonym(name, site))
 
-        return _LOGIN.sub("", host) + _ADDRESS_PART.sub(rename, rest)
+_masked_page = lru_cache(maxsize=8)(Mask._page)  # its blocks come one after another

@@ -71,7 +71,7 @@ class StoredBlock:
 
     def masked(self, mask: Mask) -> "StoredBlock":
         mask = mask.within(self.thread_id, self.site)
-        own_text = mask.text(self.own_text, self.site, self.lang)
+        own_text = mask.text(self.own_text, self.site, self.lang, self.author)
         quotes = self.own_text != self.text
         return replace(
             self,
@@ -79,7 +79,7 @@ class StoredBlock:
             title=self.title and _masked_title(mask, self.title, self.site, self.lang),
             url=mask.address(self.url, self.site),
             permalink=self.permalink and mask.address(self.permalink, self.site),
-            text=mask.quoting(self.text, self.own_text, self.site, self.lang)
+            text=mask.quoting(self.text, self.own_text, self.site, self.lang, self.author)
             if quotes
             else own_text,
             own_text=own_text,

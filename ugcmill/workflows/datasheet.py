@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NamedTuple
 
 from ugcmill.core.outcomes import MEANINGS, Outcome
 from ugcmill.core.records import BY_STRUCTURE, now
@@ -34,55 +34,80 @@ _IDS = "No text and no names. The URLs still lead to the writers."
 _IDENTIFIED = "Nothing is masked: written with --identify. Treat the file as personal data."
 
 
+_CAVEATS = {
+    "undated": "without a date",
+    "unsigned": "without an author",
+    "off_topic": "off topic (on_topic)",
+    "copy": "that copy another (duplicate_of)",
+    "gone": "that the site no longer shows (gone_at)",
+    "reserved": "whose site asks that they train no model (train_ok)",
+    "unjudged": "labelled by structure alone, as the model does not know their language",
+}
+
+
+class _Sort(NamedTuple):
+    """What is counted of a block."""
+
+    site: str
+    lang: str | None
+    kind: str
+    label: str | None
+    model: str | None
+    versions: tuple[str, ...]
+    undated: bool
+    unsigned: bool
+    off_topic: bool
+    copy: bool
+    gone: bool
+    reserved: bool
+    unjudged: bool
+
+
+def _sort(block: StoredBlock) -> _Sort:
+    versions = [said.version for said in block.annotations.values() if said.score is not None]
+    return _Sort(
+        *(block.site, block.lang, block.kind, block.label, block.model, tuple(versions)),
+        undated=not block.date,
+        unsigned=not block.author,
+        off_topic=not block.on_topic,
+        copy=bool(block.duplicate_of),
+        gone=bool(block.gone_at),
+        reserved=not block.train_ok,
+        unjudged=block.model == BY_STRUCTURE,
+    )
+
+
 @dataclass(slots=True)
 class Tally:
     """What an export held, counted as it streams by."""
 
-    blocks: int = 0
     threads: int = 0
-    last_thread: str = ""  # blocks come thread by thread
-    counts: Counter[tuple[str, str | None]] = field(default_factory=Counter)
+    sorts: Counter[_Sort] = field(default_factory=Counter)
     spans: dict[str, tuple[str, str]] = field(default_factory=dict)
-    caveats: Counter[str] = field(default_factory=Counter)
 
     def counting(self, blocks: Iterable[StoredBlock]) -> Iterator[StoredBlock]:
+        """The blocks must come thread by thread."""
+        thread = None
         for block in blocks:
-            self.blocks += 1
-            self.threads += block.thread_id != self.last_thread
-            self.last_thread = block.thread_id
-            keys = [
-                (name, getattr(block, name)) for name in ("site", "lang", "kind", "label", "model")
-            ]
-            keys += (
-                ("version", a.version) for a in block.annotations.values() if a.score is not None
-            )
-            self.counts.update(keys)
+            self.threads += block.thread_id != thread
+            thread = block.thread_id
+            self.sorts[_sort(block)] += 1
             for name, moment in (("Written", block.date), ("First seen", block.first_seen)):
                 if moment:
                     first, last = self.spans.get(name, (moment, moment))
                     self.spans[name] = min(first, moment), max(last, moment)
-            self.caveats.update(_caveats(block))
             yield block
 
-    def of(self, name: str) -> Counter[str]:
-        return Counter({key or "unknown": n for (of, key), n in self.counts.items() if of == name})
+    @property
+    def blocks(self) -> int:
+        return self.sorts.total()
 
-
-def _caveats(block: StoredBlock) -> Iterator[str]:
-    if not block.date:
-        yield "without a date"
-    if not block.author:
-        yield "without an author"
-    if not block.on_topic:
-        yield "off topic (on_topic)"
-    if block.duplicate_of:
-        yield "that copy another (duplicate_of)"
-    if block.gone_at:
-        yield "that the site no longer shows (gone_at)"
-    if not block.train_ok:
-        yield "whose site asks that they train no model (train_ok)"
-    if block.model == BY_STRUCTURE:
-        yield "labelled by structure alone, as the model does not know their language"
+    def of(self, name: str) -> Counter[Any]:
+        counts: Counter[Any] = Counter()
+        for sort, count in self.sorts.items():
+            value = getattr(sort, name)
+            counts.update(dict.fromkeys(value if isinstance(value, tuple) else [value], count))
+        return counts
 
 
 def _shown(value: Any) -> str:
@@ -94,21 +119,24 @@ def _shown(value: Any) -> str:
 
 
 def _most(counts: Counter[str]) -> str:
-    listed = [f"{name} {count:,}" for name, count in counts.most_common(LISTED)]
+    listed = [f"{name or 'unknown'} {count:,}" for name, count in counts.most_common(LISTED)]
     more = [f"and {len(counts) - LISTED:,} more"] if len(counts) > LISTED else []
     return ", ".join(listed + more)
+
+
+def nameless_expression(corpus: Corpus, connection: Connection, expression: str) -> str:
+    """A search is typed in any case and in no sentence, so every writer's name in it counts."""
+    typed = folded(expression)
+    named = {name for name, _ in all_authors(connection) if folded(name) in typed}
+    names = Names(named, topic=corpus.settings.queries)
+    return names.replace_all(corpus.mask().text(expression), "[name]")
 
 
 def _nameless(corpus: Corpus, connection: Connection, selection: Selection) -> Selection:
     """People select by names, which the datasheet must not give away."""
     authors = tuple(name if PSEUDONYM.fullmatch(name) else "[name]" for name in selection.authors)
     if expression := selection.expression:
-        typed = folded(expression)
-        named = {name for name, _ in all_authors(connection) if folded(name) in typed}
-        names = Names(named, topic=corpus.settings.queries)
-        expression = corpus.mask().text(
-            names.replace(expression, None, lambda _: "[name]", always=True)
-        )
+        expression = nameless_expression(corpus, connection, expression)
     return replace(selection, authors=authors, expression=expression)
 
 
@@ -142,7 +170,7 @@ def _gaps(connection: Connection, tally: Tally) -> dict[str, Any]:
     coverage = measure(connection)
     short = coverage.short_threads
     counts = {
-        **{f"Blocks {caveat}": count for caveat, count in tally.caveats.most_common()},
+        **{f"Blocks {caveat}": tally.of(name)[True] for name, caveat in _CAVEATS.items()},
         **{
             f"URLs of the corpus, {outcome} ({MEANINGS[Outcome(outcome)]})": count
             for outcome, count in coverage.outcomes.most_common()
@@ -185,7 +213,7 @@ def datasheet(
         },
         "Model versions, with the blocks that each scored": {
             "UGC or editorial": _most(tally.of("model")),
-            "Annotations": _most(tally.of("version")) or "none",
+            "Annotations": _most(tally.of("versions")) or "none",
         },
         "Known gaps": _gaps(connection, tally),
         "Use": {
