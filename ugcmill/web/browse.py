@@ -24,7 +24,10 @@ pages = Blueprint("browse", __name__, url_prefix="/posts")
 SINGLE = ("search", "date", "rating", "valence", "since")
 REPEATED = ("site", "lang", "kind", "flag", "thread", "author")
 SWITCHES = ("on-topic", "upheld", "all")
-FORMATS = ("xlsx", "csv", "jsonl", "parquet", "ids")
+# Each with the name of its file. Raw pages cannot be masked, so WARC is for the terminal.
+FORMATS = {name: f"posts.{name}" for name in ("xlsx", "csv", "jsonl", "parquet")} | {
+    "ids": "ids.csv"
+}
 
 
 def _chosen() -> "MultiDict[str, str]":
@@ -104,10 +107,8 @@ def download(format_name: str) -> ResponseReturnValue:
     if format_name not in FORMATS:
         abort(404, f"A selection can be downloaded as {', '.join(FORMATS)}.")
     with ExitStack() as stack:
-        file = (
-            Path(stack.enter_context(TemporaryDirectory(prefix="ugcmill-")))
-            / f"posts.{format_name}"
-        )
+        folder = Path(stack.enter_context(TemporaryDirectory(prefix="ugcmill-")))
+        file = folder / FORMATS[format_name]
         export(g.corpus.folder, file, format_name, _selection(), _chosen().get("since"))
         response = send_file(file, as_attachment=True, conditional=False)
         response.direct_passthrough = False  # or nobody is told when it has been sent

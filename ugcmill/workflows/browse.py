@@ -102,10 +102,11 @@ def read_thread(
     """By default the page that holds the block."""
     phrases, mask = phrases_of(expression), corpus.mask()
     with corpus.database.read() as connection:
-        if not (focus := next(blocks_by_id(connection, [block_id]), None)):
+        focus = next(blocks_by_id(connection, [block_id]), None)
+        main_text, places = outline(connection, focus.thread_id) if focus else ([], [])
+        order = dict.fromkeys(main_text, 0) | {place.id: n for n, place in enumerate(places)}
+        if not focus or (before := order.get(block_id)) is None:
             raise NotFoundError("The corpus has no such post, or no longer.")
-        main_text, places = outline(connection, focus.thread_id)
-        before = next((n for n, place in enumerate(places) if place.id == block_id), 0)
         page, last = _paged(page or before // THREAD_PAGE + 1, len(places), THREAD_PAGE)
         main_text = main_text if page == 1 else []
         shown = dict(places[(page - 1) * THREAD_PAGE : page * THREAD_PAGE])

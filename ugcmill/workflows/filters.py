@@ -13,6 +13,7 @@ from ugcmill.core.records import Kind
 from ugcmill.core.urls import fetchable, host_of, site_of
 from ugcmill.storage.corpus import Corpus
 from ugcmill.storage.expressions import parse_expression
+from ugcmill.storage.facets import authors_on
 from ugcmill.storage.predictions import VALENCE, all_annotators, flag_names
 from ugcmill.storage.runs import moment_of
 from ugcmill.storage.selection import ANY_FLAG, Selection, Span, all_authors, all_sites
@@ -146,7 +147,9 @@ def resolve(corpus: Corpus, selection: Selection, since: str | None = None) -> S
             selection = replace(selection, sites=tuple(among("--site", s, known) for s in named))
         if pseudonyms := set(filter(_PSEUDONYM.fullmatch, selection.authors)):
             mask = corpus.mask()  # with its site, or a namesake elsewhere would be found too
-            accounts = (one for one in all_authors(connection) if mask.author(*one) in pseudonyms)
+            sites = selection.sites
+            writers = authors_on(connection, sites) if sites else all_authors(connection)
+            accounts = (one for one in writers if mask.author(*one) in pseudonyms)
             selection = replace(selection, accounts=tuple(accounts))
         if selection.valence and all(m.name != VALENCE for m in all_annotators(connection)):
             raise UgcmillError("No post has a valence yet. Run: ugcmill annotate valence")

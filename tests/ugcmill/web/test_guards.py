@@ -37,7 +37,13 @@ def link(corpus, name):
 
 
 def routes(app, rater_id):
-    values = {"name": "s", "code": "x", "file": "votes.csv", "rater_id": rater_id}
+    values = {
+        "name": "s",
+        "code": "x",
+        "file": "votes.csv",
+        "format_name": "csv",
+        "rater_id": rater_id,
+    }
     for rule in app.url_map.iter_rules():
         if rule.endpoint != "static":
             _, path = rule.build(values, append_unknown=False)

@@ -86,6 +86,7 @@ def test_three_raters_a_bar_a_tie_and_a_model(corpus, visit, ugcmill):
 
     with serving(corpus.folder) as (_, owner_link):
         owner = visit(owner_link)
+        owner.get_by_role("link", name="Gold sets").click()
         owner.click("a.card")
         links = []
         for name in ("Ann", "Bob", "Cem"):

@@ -61,6 +61,7 @@ def test_a_moderator_works_through_the_queue(forum, visit):  # noqa: F811
     annotate(forum)
     with serving(forum) as (server, link):
         page = visit(link)
+        page.get_by_role("link", name="Review", exact=True).click()
         first, second = page.locator(".case").nth(0), page.locator(".case").nth(1)
         waiting = page.locator("[data-count=open]")
         expect(first).to_have_class("card case current")
