@@ -1,6 +1,6 @@
 """Extraction's quality on the labelled pages, and its CPU time beside trafilatura's default.
 
-    python benchmarks/extraction.py [SET...] [--no-platforms] [--no-timing]
+    python benchmarks/extraction.py [SET...] [--no-platforms] [--no-timing | --only-timing]
 
 A sixth of the sites are held out by a hash of their name. Do not read their pages or tune on them.
 """
@@ -8,13 +8,17 @@ A sixth of the sites are held out by a hash of their name. Do not read their pag
 import argparse
 import hashlib
 import importlib.util
-import time
+import os
+import subprocess
+import sys
+import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 from statistics import fmean
 from types import ModuleType
@@ -22,12 +26,14 @@ from typing import Any
 from unittest.mock import patch
 
 import trafilatura
+from warcio.warcwriter import WARCWriter
 
 from ugcmill.core.records import Block, Kind, Page
 from ugcmill.crawler.extract.page import extract
 from ugcmill.crawler.extract.posts import rules
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+HTML = "text/html; charset=utf-8"
 FETCHED_AT = datetime(2027, 1, 1, tzinfo=UTC)
 # Where each figure is in the scorer's answer.
 FIGURES = {
@@ -51,6 +57,24 @@ TARGETS = {
     "wcxb_article": {"editorial leak": 0.005},
 }
 MAIN_TEXT_SET = "article_bodies"
+FORUM_SETS = ("webforum", "wcxb_forum")
+# The sets that are timed together, and how many times as fast as trafilatura they should be.
+SPEED_TARGETS = {
+    "six sets": ((*FORUM_SETS, "dragnet", "article_bodies", "products", "wcxb_no_ugc"), 2),
+    "forum sets": (FORUM_SETS, 4),
+}
+PEER = """
+import sys, trafilatura, warcio
+for record in warcio.ArchiveIterator(open(sys.argv[1], "rb")):
+    print(trafilatura.extract(record.content_stream().read().decode()))
+"""
+COMMANDS = (["-m", "ugcmill", "extract", "--workers", "1"], ["-c", PEER])
+# A page for which each tool loads all that it has: Finnish takes both language identifiers.
+FIRST_PAGE = Page(
+    "http://example.com/",
+    "<div>Akku kestää yllättävän pitkään, vaikka puhelinta käyttäisi koko päivän.</div>".encode(),
+)
+ROUNDS = 3
 # How the hashes start of sites that would be held out, had their pages not been read.
 READ_SINCE = frozenset(["fcf1ff96"])
 
@@ -59,9 +83,7 @@ READ_SINCE = frozenset(["fcf1ff96"])
 class Result:
     gold: dict[str, Any]
     blocks: Sequence[Block]
-    seconds: float
     peer_text: str = ""
-    peer_seconds: float = 0.0
 
     @property
     def is_held_out(self) -> bool:
@@ -78,27 +100,17 @@ def scorer() -> ModuleType:
     return module
 
 
-def _timed(work: Callable[[Any], Any], argument: Any) -> tuple[Any, float]:
-    start = time.process_time()
-    return work(argument), time.process_time() - start
+def labelled_pages(name: str) -> Iterator[tuple[dict[str, Any], Page]]:
+    for gold in scorer().read(SHARED / f"data/pages/{name}.jsonl.xz"):
+        url = gold["url"] or f"http://{gold['site']}/page"
+        body = gold.pop("html").encode(errors="replace")
+        yield gold, Page(url, body, {"content-type": HTML}, fetched_at=FETCHED_AT)
 
 
-def run(name: str, with_peer: bool) -> Iterator[Result]:
-    """The two tools take turns on each page, so that a busy machine slows both alike."""
-    for number, gold in enumerate(scorer().read(SHARED / f"data/pages/{name}.jsonl.xz")):
-        html = gold.pop("html")
-        page = Page(
-            gold["url"] or f"http://{gold['site']}/page",
-            html.encode(errors="replace"),
-            {"content-type": "text/html; charset=utf-8"},
-            fetched_at=FETCHED_AT,
-        )
-        if not number:  # load the language profiles and the like off the clock
-            extract(page)
-            trafilatura.extract(html)
-        extraction, seconds = _timed(extract, page)
-        peer_text, peer_seconds = _timed(trafilatura.extract, html) if with_peer else ("", 0.0)
-        yield Result(gold, extraction.blocks, seconds, peer_text or "", peer_seconds)
+def run(name: str) -> Iterator[Result]:
+    for gold, page in labelled_pages(name):
+        peer_text = trafilatura.extract(page.body.decode()) if name == MAIN_TEXT_SET else None
+        yield Result(gold, extract(page).blocks, peer_text or "")
 
 
 def figures(name: str, results: Sequence[Result]) -> dict[str, float]:
@@ -127,36 +139,74 @@ def _token_f1(texts: Sequence[str], results: Sequence[Result]) -> float:
     return fmean(tools.prf(*tools.overlap(*pair))[2] for pair in bags)
 
 
-def _timing_row(name: str, results: Sequence[Result]) -> str:
-    ours = 1000 * fmean(result.seconds for result in results)
-    peer = 1000 * fmean(result.peer_seconds for result in results)
-    return f"| {name} | {len(results)} | {ours:.1f} | {peer:.1f} | {peer / ours:.1f} |"
+def print_quality(names: Iterable[str]) -> None:
+    print("| Set | Figure | Target | All sites | Held-out sites |\n|---|---|---|---|---|")
+    for name in names:
+        results = list(run(name))
+        held_out = figures(name, [result for result in results if result.is_held_out])
+        for figure, value in figures(name, results).items():
+            target = TARGETS[name].get(figure, "")
+            print(f"| {name} | {figure} | {target} | {value:.3f} | {held_out[figure]:.3f} |")
+
+
+def _cpu_seconds(command: list[str], warc: Path) -> float:
+    # Bytecode is cached, as after any install, even where the environment would forbid it.
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(warc.parent)}
+    env["PYTHONUNBUFFERED"] = ""
+    before = sum(os.times()[2:4])
+    subprocess.run([sys.executable, *command, warc], env=env, capture_output=True, check=True)
+    return sum(os.times()[2:4]) - before
+
+
+def _race(pages: Iterable[Page], folder: Path) -> list[float]:
+    """Each tool's CPU seconds for a WARC of the pages. They take turns, and the best run counts."""
+    warc = folder / "pages.warc"
+    with warc.open("wb") as stream:
+        writer = WARCWriter(stream, gzip=False)
+        for page in pages:
+            body = BytesIO(page.body)
+            writer.write_record(
+                writer.create_warc_record(page.url, "resource", body, warc_content_type=HTML)
+            )
+    rounds = [[_cpu_seconds(command, warc) for command in COMMANDS] for _ in range(ROUNDS)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
+def print_speed(chosen: Sequence[str]) -> None:
+    """`ugcmill extract --workers 1`, with posts, language and labels, beside the default call."""
+    groups = {", ".join(chosen): (chosen, "")} if chosen else SPEED_TARGETS
+    with tempfile.TemporaryDirectory() as folder:
+        start, peer_start = _race([FIRST_PAGE], Path(folder))
+        print(f"\nStart-up takes {start:.2f} CPU seconds, and trafilatura's {peer_start:.2f}.\n")
+        print(
+            "| Sets | Pages | CPU ms each | trafilatura | Times as fast | With start-up | Target |"
+        )
+        print("|---|---|---|---|---|---|---|")
+        for label, (names, target) in groups.items():
+            pages = [page for name in names for _, page in labelled_pages(name)]
+            whole, peer_whole = _race(pages, Path(folder))
+            ours, peer = (1000 * s / len(pages) for s in (whole - start, peer_whole - peer_start))
+            print(
+                f"| {label} | {len(pages):,} | {ours:.1f} | {peer:.1f} | {peer / ours:.1f} "
+                f"| {peer_whole / whole:.1f} | {target} |"
+            )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("sets", nargs="*", metavar="SET", help=", ".join(TARGETS))
     parser.add_argument("--no-platforms", action="store_true", help="switch platform rules off")
-    parser.add_argument("--no-timing", action="store_true", help="do not time trafilatura")
+    only = parser.add_mutually_exclusive_group()
+    only.add_argument("--no-timing", action="store_true", help="measure quality alone")
+    only.add_argument("--only-timing", action="store_true", help="measure speed alone")
     args = parser.parse_args()
     if unknown := set(args.sets) - TARGETS.keys():
         parser.error(f"no such set: {', '.join(sorted(unknown))}")
-    print("| Set | Figure | Target | All sites | Held-out sites |\n|---|---|---|---|---|")
-    by_set = {}
-    with patch.object(rules, "platforms", list) if args.no_platforms else nullcontext():
-        for name in args.sets or TARGETS:
-            by_set[name] = results = list(run(name, not args.no_timing or name == MAIN_TEXT_SET))
-            held_out = figures(name, [result for result in results if result.is_held_out])
-            for figure, value in figures(name, results).items():
-                target = TARGETS[name].get(figure, "")
-                print(f"| {name} | {figure} | {target} | {value:.3f} | {held_out[figure]:.3f} |")
+    if not args.only_timing:
+        with patch.object(rules, "platforms", list) if args.no_platforms else nullcontext():
+            print_quality(args.sets or TARGETS)
     if not args.no_timing:
-        print(
-            "\n| Set | Pages | CPU ms a page | trafilatura | Times as fast |\n|---|---|---|---|---|"
-        )
-        for name, results in by_set.items():
-            print(_timing_row(name, results))
-        print(_timing_row("together", [result for each in by_set.values() for result in each]))
+        print_speed(args.sets)
 
 
 if __name__ == "__main__":

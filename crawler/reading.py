@@ -1,6 +1,8 @@
 """What a worker process does with a response: extract, label, pack."""
 
 import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 
@@ -17,11 +19,24 @@ MAX_SECONDS = 120  # for one page
 _labeller = cache(load_labeller)
 
 
+@contextmanager
+def _no_collections() -> Iterator[None]:
+    """A page makes thousands of objects that go with it, so a search for cycles is wasted."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def read_page(page: Page, rules: Rules, model: str) -> Extraction:
     """The labelled blocks of a page. One bad page never ends a job."""
     labeller = _labeller(model)
     try:
-        extraction = extract(page, rules)
+        with _no_collections():
+            extraction = extract(page, rules)
         return replace(extraction, blocks=tuple(labeller.label(extraction.blocks)))
     except UgcmillError:
         raise
@@ -45,8 +60,5 @@ def read_and_pack(page: Page, rules: Rules, model: str) -> tuple[Extraction, Pag
 
 def warm_up(model: str) -> None:
     """Load models while the first pages are still on their way."""
-    text = "<p>This sentence is long enough for both language identifiers to be asked about it.</p>"
+    text = "<p>This is the first page, and all that it does is to load what the others need.</p>"
     read_page(Page("http://example.com/", (text * 5).encode()), Rules(), model)
-    # The models last as long as the process, and pages leave few cycles to collect.
-    gc.freeze()
-    gc.set_threshold(50_000)

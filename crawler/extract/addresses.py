@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from urllib.parse import unquote, urlsplit
 
 from ugcmill.core.urls import clean_url
@@ -75,6 +76,7 @@ class Address:
     numbered: bool  # the key is a platform's thread number
 
 
+@lru_cache(maxsize=1024)
 def location(url: str) -> str:
     """A URL without the parts that differ between its spellings."""
     parts = urlsplit(clean_url(url) or url)
@@ -106,6 +108,7 @@ def _is_paging(found: re.Match[str]) -> bool:
     return not (is_front and found[0].startswith("?page="))
 
 
+@lru_cache(maxsize=1024)
 def address(url: str) -> Address:
     place = location(url)
     page_number = 0

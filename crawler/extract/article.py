@@ -1,13 +1,14 @@
 """A page's main text, cut into passages.
 
-trafilatura decides what is main text. Its time goes with the size of the tree, so it gets a copy
-of only the region where the prose is.
+Unless the page is a plain article, trafilatura decides what is main text. Its time goes with the
+size of the tree, so it gets a copy of only the region where the prose is.
 """
 
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 from lxml import etree
 from lxml.html import HtmlElement
@@ -15,14 +16,13 @@ from lxml.html import HtmlElement
 from ugcmill.crawler.extract import names
 from ugcmill.crawler.extract.found import Post
 from ugcmill.crawler.extract.outline import Node, Outline
-from ugcmill.crawler.extract.text import squeeze
+from ugcmill.crawler.extract.plain import HEADINGS, MAX_LEAD_DISTANCE, MIN_LEAD, plain_article
+from ugcmill.crawler.extract.text import render, squeeze
 
 PASSAGE_LENGTH = 1500  # characters
 MIN_PASSAGE_LENGTH = 300
 MIN_SENTENCE = 60  # so much text directly in an element is prose
 MIN_PROSE = 400  # with less, the whole page is the region
-MIN_LEAD = 100
-MAX_LEAD_DISTANCE = 100  # elements
 REGION_SHARE = 0.9
 MAX_DEPTH = 100  # trafilatura recurses
 _BESIDE_TEXT = names.COMMENT | names.PROMO | names.ASIDE | names.HIDDEN | names.FORM
@@ -45,16 +45,33 @@ def read_paragraphs(
     outline: Outline, parts: Collection[Node], posts: list[Post]
 ) -> list[Paragraph]:
     """The main text of what is left without the parts that posts take up."""
-    prose = _prose(outline, set(parts))
-    excerpt = _excerpt(outline, set(parts), prose)
+    parts = set(parts)
+    prose = _prose(outline, parts)
+    if prose[outline.nodes[0]] >= MIN_PROSE and (plain := plain_article(outline, parts, prose)):
+        paragraphs = _rendered(plain, {part.element for part in parts})
+    else:
+        paragraphs = _weighed(outline, parts, prose)
+    # A post that was read from JSON is still in the tree.
+    said = {squeeze(line) for post in posts for line in post.text.split("\n") if len(line) > 30}
+    return [each for each in paragraphs if not said or squeeze(each.text) not in said]
+
+
+def _rendered(nodes: list[Node], omitted: set[HtmlElement]) -> list[Paragraph]:
+    return [
+        Paragraph(text, node.tag in HEADINGS)
+        for node in nodes
+        if (text := render([node.element], omitted.__contains__)[0])
+    ]
+
+
+def _weighed(outline: Outline, parts: set[Node], prose: Counter[Node]) -> list[Paragraph]:
+    excerpt = _excerpt(outline, parts, prose)
     paragraphs = _paragraphs(excerpt)
     expected = prose[outline.nodes[0]]
     if expected >= MIN_PROSE and _length(paragraphs) < 0.3 * expected:
         etree.strip_attributes(excerpt, "class", "id")  # a name has misled it
         paragraphs = max(paragraphs, _paragraphs(excerpt), key=_length)
-    # A post that was read from JSON is still in the tree.
-    said = {squeeze(line) for post in posts for line in post.text.split("\n") if len(line) > 30}
-    return [paragraph for paragraph in paragraphs if squeeze(paragraph.text) not in said]
+    return paragraphs
 
 
 def _length(paragraphs: list[Paragraph]) -> int:
@@ -155,14 +172,21 @@ def _append_text(parent: HtmlElement, text: str) -> None:
 
 def _xml_safe(text: str | None) -> str | None:
     """The HTML parser lets characters through that lxml refuses to be given."""
-    return text and _NOT_XML.sub(" ", text)
+    return text if not text or text.isprintable() else _NOT_XML.sub(" ", text)
+
+
+@cache
+def _options() -> Any:
+    from trafilatura.settings import Extractor
+
+    return Extractor(output_format="python", fast=True, comments=False)
 
 
 def _paragraphs(tree: HtmlElement) -> list[Paragraph]:
     from trafilatura import bare_extraction
     from trafilatura.xml import xmltotxt
 
-    found = bare_extraction(tree, fast=True, include_comments=False)
+    found = bare_extraction(tree, options=_options())
     return [
         Paragraph(text, element.tag == "head")
         for element in getattr(found, "body", ())

@@ -21,7 +21,7 @@ def read_content(document: Document, selectors: Selectors | None = None) -> Cont
     tree = document.tree
     scripts = list(tree.iter("script"))
     items = read_items(scripts)
-    sources = [script.text for script in scripts if script.text and not is_linked_data(script)]
+    sources = (script.text or "" for script in scripts if not is_linked_data(script))
     meta = read_meta(tree)
     strip_unread(tree)
     content = Content(title=read_title(tree, meta))

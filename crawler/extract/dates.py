@@ -80,6 +80,7 @@ _AMOUNT = re.compile(
 )
 _NEAR_DAY = re.compile(rf"\b({_any_of(_DAYS)})\b")
 _WEEKDAY = re.compile(rf"^\W*({_any_of(_WEEKDAYS)})\b\D{{1,8}}\d\d?:\d\d\D*$")
+_DIGIT = re.compile(r"\d").search
 _MANY_DIGITS = re.compile(r"\d\D{0,3}\d\D{0,3}\d\D{0,3}\d")
 _LETTERS = re.compile(r"[a-z]+")
 _DATE_WORDS = frozenset([*_MONTHS, *_UNITS, *_DAYS, *_WEEKDAYS, "hui"])
@@ -108,6 +109,12 @@ def looks_like_date(text: str) -> bool:
     return len(text) <= MAX_LENGTH and _looks_like_date(text.lower())
 
 
+def is_stamp(text: str) -> bool:
+    """The same, for every short text of a page. Most have no digit, which is quicker to see."""
+    has_amount = _DIGIT(text) or " ago" in text or text.startswith(("vor ein", "last "))
+    return bool(has_amount) and looks_like_date(text)
+
+
 @lru_cache(maxsize=4096)
 def _looks_like_date(text: str) -> bool:
     if _MANY_DIGITS.search(text) and any(form.search(text) for form in _NUMERIC):
@@ -120,13 +127,17 @@ def _looks_like_date(text: str) -> bool:
     return bool(_WEEKDAY.search(text) or (_NEAR_DAY.search(text) and _CLOCK.search(text)))
 
 
+@lru_cache(maxsize=256)
 def has_clock(text: str) -> bool:
     return bool(_CLOCK.search(text.lower()))
 
 
+@lru_cache(maxsize=256)
 def is_absolute(text: str) -> bool:
     """Whether the text names a day and its year."""
     text = text[:MAX_LENGTH].lower()
+    if not _DIGIT(text):
+        return False
     if _YEAR_FIRST.search(text) or _YEAR_LAST.search(text) or _EPOCH.fullmatch(text):
         return not text.startswith("1970")  # what a missing time prints as
     found = _named(text, _MONTHS)
@@ -143,6 +154,7 @@ def read_dates(
     return [read_date(text, calendar) if text else None for text in texts]
 
 
+@lru_cache(maxsize=256)
 def read_date(text: str, calendar: Calendar) -> Date | None:
     text = " ".join(text[: 2 * MAX_LENGTH].lower().split())
     text = _LAST.sub(r"1 \1 ago", text)

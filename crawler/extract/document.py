@@ -1,12 +1,14 @@
 """A page, parsed once."""
 
+from codecs import BOM_UTF8
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import urljoin
 
 from lxml import etree
 from lxml.html import HtmlElement, HTMLParser
-from scrapy.http import HtmlResponse
+from w3lib.encoding import html_to_unicode
 
 from ugcmill.core.records import Page
 
@@ -42,19 +44,33 @@ def _absolute(base: str, href: str | None) -> str | None:
     return url if url.startswith(("http://", "https://")) else None
 
 
+def _as_utf8(body: bytes) -> str | None:
+    """Text in a legacy encoding is all but never valid UTF-8, but many a label is out of date."""
+    with suppress(UnicodeDecodeError):
+        return None if body.isascii() else body.decode("utf-8-sig")
+    return None
+
+
 def decode(page: Page) -> str:
-    headers = {"Content-Type": page.headers.get("content-type", "")}
-    return HtmlResponse(page.url, headers=headers, body=page.body).text
+    """As a browser would, unless the page is plainly UTF-8."""
+    content_type = page.headers.get("content-type")
+    return _as_utf8(page.body) or html_to_unicode(content_type, page.body, url=page.url)[1]
+
+
+def _tree(utf8: bytes) -> HtmlElement:
+    tree = etree.fromstring(utf8.replace(b"\0", b""), _PARSER)
+    return tree if tree is not None else _tree(b"<html></html>")
 
 
 def parse_html(html: str) -> HtmlElement:
-    tree = etree.fromstring(html.replace("\0", "").encode(errors="replace"), _PARSER)
-    return tree if tree is not None else parse_html("<html></html>")
+    return _tree(html.encode(errors="replace"))
 
 
 def parse(page: Page) -> Document:
-    html = decode(page)
-    tree = parse_html(html)
+    if html := _as_utf8(page.body):
+        tree = _tree(page.body.removeprefix(BOM_UTF8))
+    else:
+        tree = parse_html(html := decode(page))
     too_deep = any("depth" in error.message for error in _PARSER.error_log.filter_from_fatals())
     canonical = _absolute(page.url, _CANONICAL(tree))
     # A saved file knows where it came from only by its canonical link.

@@ -58,7 +58,13 @@ def post_blocks(
     url: str, thread: Thread, posts: Sequence[Post], positions: Iterable[int] | None = None
 ) -> list[Block]:
     # Pages repeat a post as "best answer" or "most helpful".
-    unique = {(post.source_id or id(post), _letters(post.text)): post for post in posts}
+    uses = Counter(post.source_id for post in posts)
+    unique = {
+        (post.source_id, _letters(post.text))
+        if post.source_id and uses[post.source_id] > 1
+        else id(post): post
+        for post in posts
+    }
     places = dict(zip(map(id, posts), positions or (), strict=False))
     kept = list(unique.values())
     ids = _distinct([_key(thread.id, post) for post in kept], (post.text for post in kept))
@@ -76,7 +82,7 @@ def post_blocks(
             url=url,
             kind=post.kind,
             text=storable(post.text),
-            own_text=storable(post.own_text),
+            own_text=(own_text := storable(post.own_text)),
             thread_id=thread.id,
             author=post.author and storable(post.author),
             date=post.date,
@@ -85,7 +91,7 @@ def post_blocks(
             parent_id=parent(post),
             position=places.get(id(post), position),
             rating=post.rating,
-            lang=block_language(storable(post.own_text), thread.lang),
+            lang=block_language(own_text, thread.lang),
             staff=post.staff,
             found_by=post.found_by,
             source_id=post.source_id and storable(post.source_id),

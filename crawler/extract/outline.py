@@ -5,14 +5,14 @@ Nodes are numbered in page order, so that a subtree is a slice and containment a
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from lxml import etree
 from lxml.html import HtmlElement
 
 from ugcmill.crawler.extract import names
-from ugcmill.crawler.extract.dates import MAX_LENGTH, looks_like_date
+from ugcmill.crawler.extract.dates import MAX_LENGTH, is_stamp
 from ugcmill.crawler.extract.names import roles_of
 from ugcmill.crawler.extract.text import line
 
@@ -22,7 +22,7 @@ _TEXTLESS_TAGS = [
     "defs", "symbol",
 ]  # fmt: skip
 _CONTENT_TAGS = ("h1", "article", "main", "time", "blockquote", "cite")
-_MENU_NAME = re.compile(r"menu|nav|categor|archive|blogroll|xoxo|footer", re.I).search
+_MENU_NAME = re.compile(r"menu|nav|categor|archive|blogroll|xoxo|footer").search
 MIN_MENU = 5
 _TAG_ROLES = {
     "time": names.DATE | names.STAMP,
@@ -41,13 +41,15 @@ _TAG_ROLES = {
 _NAMING_ATTRIBUTES = frozenset(
     ["id", "itemprop", "data-testid", "data-test", "data-hook", "data-role", "data-qa", "component"]
 )
-_TELLING_ATTRIBUTES = _NAMING_ATTRIBUTES | {"itemtype", "style", "title", "datetime", "data-date"}
+_TIME_ATTRIBUTES = frozenset(["title", "datetime", "data-date"])
+_TELLING_ATTRIBUTES = _NAMING_ATTRIBUTES | _TIME_ATTRIBUTES | {"itemtype", "style"}
 _HIDDEN = re.compile(r"display: ?none").search
-_MAY_BE_DATE = re.compile(r"\d| ago\b|^vor ein|^last ").search
-_NO_DIGITS = str.maketrans("", "", "0123456789")
+_DIGITS = re.compile("[0-9]+")
 
 
 class Node:
+    """Only `Outline` makes nodes, and fills them in itself: a call for each would be slow."""
+
     __slots__ = (
         "element",
         "end",
@@ -62,27 +64,17 @@ class Node:
         "text",
     )
 
-    def __init__(
-        self,
-        element: HtmlElement,
-        tag: str,
-        parent: "Node | None",
-        start: int,
-        name: str,
-        roles: int,
-        text: str,
-    ) -> None:
-        self.element = element
-        self.tag = tag
-        self.parent = parent
-        self.start = start
-        self.end = start + 1  # where the subtree ends
-        self.name = name  # the class, or else what other attribute names the element
-        self.roles = roles
-        self.text = text  # the first text that is directly inside
-        self.own = len(text)  # characters directly inside
-        self.size = 0  # characters in the subtree
-        self.linked = 0  # those of them that are in links
+    element: HtmlElement
+    tag: str
+    parent: "Node | None"
+    start: int
+    end: int  # where the subtree ends
+    name: str  # the class, or else what other attribute names the element
+    roles: int
+    text: str  # the first text that is directly inside
+    own: int  # characters directly inside
+    size: int  # characters in the subtree
+    linked: int  # those of them that are in links
 
     def holds(self, other: "Node") -> bool:
         return self.start <= other.start < self.end
@@ -92,7 +84,8 @@ class Node:
         found, node = [], self.parent
         while node and limit:
             found.append(node)
-            node, limit = node.parent, limit - 1
+            node = node.parent
+            limit -= 1
         return found
 
     @property
@@ -126,7 +119,7 @@ def _shape(tag: str, name: str) -> str:
 
 
 def without_digits(text: str) -> str:
-    return text.translate(_NO_DIGITS)
+    return _DIGITS.sub("", text)
 
 
 def joint_roles(nodes: Iterable[Node]) -> int:
@@ -148,24 +141,6 @@ def pruned(nodes: list[Node], unwanted: Callable[[Node], object]) -> list[Node]:
     return kept
 
 
-def _tidy(text: str | None) -> str:
-    """Templates indent even within a line of text, which must not make it seem long."""
-    text = text.strip() if text else ""
-    return " ".join(text.split()) if "\n" in text else text
-
-
-def _is_stamp(text: str) -> bool:
-    return 3 <= len(text) <= MAX_LENGTH and bool(_MAY_BE_DATE(text)) and looks_like_date(text)
-
-
-def _other_roles(attribute: str, value: str) -> int:
-    if attribute == "itemtype":
-        return names.TYPED
-    if attribute == "style":
-        return names.HIDDEN if "none" in value and _HIDDEN(value) else 0
-    return names.STAMP if len(value) <= 45 and "20" in value and looks_like_date(value) else 0
-
-
 def strip_unread(tree: HtmlElement) -> None:
     """Let lxml drop what no reader needs, which is much quicker than to walk over it."""
     etree.strip_elements(tree, *_TEXTLESS_TAGS, with_tail=False)
@@ -179,28 +154,47 @@ def strip_unread(tree: HtmlElement) -> None:
 
 def _is_menu(box: HtmlElement) -> bool:
     if box.tag == "ul":
+        if len(box) < MIN_MENU:
+            return False
         parent = box.getparent()
         name = f"{box.get('class')} {box.get('id')} {parent is not None and parent.get('class')}"
-        return len(box) >= MIN_MENU and bool(_MENU_NAME(name)) and box.find(".//p") is None
+        return bool(_MENU_NAME(name.lower())) and next(box.iter("p"), None) is None
     return box.tag == "nav" or next(islice(box.iter("a"), 4 * MIN_MENU, None), None) is not None
 
 
 class Outline:
     def __init__(self, tree: HtmlElement) -> None:
         self.by_element: dict[HtmlElement | None, Node] = {}
+        self._short_texts: list[tuple[Node, str]] = []
         self._walk(tree)
         self.nodes = list(self.by_element.values())
         self._add_up()
-        self.marked = [node for node in self.nodes if node.roles]
+
+    def mark_stamps(self) -> None:
+        """Note which elements show a date. Not every reader of an outline needs this."""
+        while self._short_texts:
+            node, text = self._short_texts.pop()
+            if is_stamp(text):
+                node.roles |= names.STAMP
+
+    @cached_property
+    def marked(self) -> list[Node]:
+        """The nodes that have a role."""
+        self.mark_stamps()
+        return [node for node in self.nodes if node.roles]
 
     def _walk(self, tree: HtmlElement) -> None:
-        by_element = self.by_element
+        by_element, short_texts = self.by_element, self._short_texts
         for start, element in enumerate(tree.iter(etree.Element)):
-            tag: str = element.tag  # type: ignore[assignment]
+            by_element[element] = node = Node()
+            node.element, node.start, node.end = element, start, start + 1
+            node.parent = parent = by_element.get(element.getparent())
+            node.tag = tag = element.tag  # type: ignore[assignment]
+            node.size = node.linked = 0
             name, roles = "", _TAG_ROLES.get(tag, 0)
             for attribute in element.keys():  # noqa: SIM118 (an element iterates its children)
                 if attribute == "class":
-                    name = element.get("class", "").strip()
+                    name = element.get(b"class", "").strip()
                     roles |= roles_of(name)
                 elif attribute in _TELLING_ATTRIBUTES:
                     value = element.get(attribute, "")
@@ -208,18 +202,26 @@ class Outline:
                         name = name or value
                         if value.count("-") < 4:  # a longer id is made from a headline
                             roles |= roles_of(value.rstrip("0123456789"))
-                    else:
-                        roles |= _other_roles(attribute, value)
-            text = _tidy(element.text)
-            if text and _is_stamp(text):
-                roles |= names.STAMP
-            parent = by_element.get(element.getparent())
-            by_element[element] = Node(element, tag, parent, start, name, roles, text)
-            if (tail := _tidy(element.tail)) and parent:
-                parent.own += len(tail)
-                parent.text = parent.text or tail
-                if _is_stamp(tail):
-                    parent.roles |= names.STAMP
+                    elif attribute in _TIME_ATTRIBUTES:
+                        if "20" in value and len(value) <= 45:
+                            short_texts.append((node, value))
+                    elif attribute == "itemtype":
+                        roles |= names.TYPED
+                    elif "none" in value and _HIDDEN(value):
+                        roles |= names.HIDDEN
+            node.name, node.roles, node.text, node.own = name, roles, "", 0
+            if (text := element.text) and (text := text.strip()):
+                self._add_text(node, text)
+            if (text := element.tail) and (text := text.strip()) and parent:
+                self._add_text(parent, text)
+
+    def _add_text(self, node: Node, text: str) -> None:
+        if "\n" in text:  # templates indent even within a line, which must not make it seem long
+            text = " ".join(text.split())
+        node.text = node.text or text
+        node.own += len(text)
+        if 3 <= len(text) <= MAX_LENGTH:
+            self._short_texts.append((node, text))
 
     def _add_up(self) -> None:
         for node in reversed(self.nodes):
@@ -245,9 +247,9 @@ class Outline:
         if not without:
             return self.nodes[node.start : node.end]
         found, at = [node], node.start + 1
-        while at < node.end:
-            inner = self.nodes[at]
-            if inner in without:
+        nodes, end = self.nodes, node.end
+        while at < end:
+            if (inner := nodes[at]) in without:
                 at = inner.end
             else:
                 found.append(inner)

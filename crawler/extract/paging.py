@@ -21,7 +21,7 @@ from ugcmill.crawler.extract.addresses import (
 from ugcmill.crawler.extract.anchors import Anchor
 from ugcmill.crawler.extract.document import Document
 
-_NUMBERED_ANCHORS = etree.XPath("//a[@href][number(.) >= 1 and number(.) < 100000]")
+_NUMBERED_ANCHORS = etree.XPath("descendant::a[. >= 1][. < 100000][@href]")
 _NUMBER = re.compile(r"(?:[?&;][\w\[\].-]{1,30}=|[/_,.-][a-zA-Z]{0,5})(\d{1,7})(?![\da-zA-Z])")
 _COMMENT_PAGE = re.compile(r"comment-page-\d|[?&]cpage=\d")
 _MAY_BE_PAGE = re.compile(r"pag|seite|start=|offset=|st=|pg=|/p\d|topic=", re.IGNORECASE)

@@ -73,7 +73,7 @@ def render(
     for part in body:
         walk = etree.iterwalk(part, events=("start", "end"))
         for event, element in walk:
-            tag = str(element.tag)
+            tag: str = element.tag  # type: ignore[assignment]
             piece = _BREAKS.get(tag, "")
             if event == "end":
                 if element is quote:

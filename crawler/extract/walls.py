@@ -4,12 +4,11 @@ import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from lxml import etree
-
 from ugcmill.core.outcomes import Outcome, Verdict
 from ugcmill.core.records import Page
 from ugcmill.crawler.extract.document import Document
 from ugcmill.crawler.extract.found import Content
+from ugcmill.crawler.extract.text import squeeze
 
 THIN = 700  # characters of main text; a page with more has something to say
 CHALLENGE_SIZE = 100_000  # bytes
@@ -68,9 +67,6 @@ _WIDGET_MARKUP = {
 _WIDGET = re.compile(
     r"id=[\"']?({})[\"'\s>]".format("|".join(_WIDGET_IDS)),
 )
-_TITLE = etree.XPath("normalize-space((//title)[1])")
-_HEADING = etree.XPath("normalize-space((//h1)[1])")
-_PASSWORD = etree.XPath("boolean(//input[@type='password'])")
 
 
 def challenge(page: Page) -> Verdict | None:
@@ -132,7 +128,12 @@ class Front:
 
 def read_front(document: Document) -> Front:
     tree = document.tree
-    return Front(_TITLE(tree), _HEADING(tree), "password" in document.html and _PASSWORD(tree))
+    title, heading = (next(tree.iter(tag), None) for tag in ("title", "h1"))
+    return Front(
+        "" if title is None else squeeze(title.text),
+        "" if heading is None else squeeze(heading.text_content()),
+        any(field.get("type") == "password" for field in tree.iter("input")),
+    )
 
 
 def stand_in(front: Front, content: Content) -> Verdict | None:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ugcmill.crawler.extract import names
 from ugcmill.crawler.extract.dates import MAX_LENGTH, looks_like_date
@@ -13,11 +14,11 @@ from ugcmill.crawler.extract.text import squeeze
 
 MAX_NAME = 60
 SURE = 6.5  # a score that ends the search
+# For an address in lower case, since a pattern that ignores case cannot skip ahead.
 _PROFILE = re.compile(
-    r"(?:^|/)(?:u|users?|members?|profiles?|people|profil|mitglied(?:er)?|benutzer|membres?|"
+    r"/(?:u|users?|members?|profiles?|people|profil|mitglied(?:er)?|benutzer|membres?|"
     r"usuarios?|author|persona)[/.?-]|member(?:list)?\.php|profile?\.|action=profile|"
-    r"[?&;](?:u|uid|user_?id|showuser)=|/[~@]\w|viewprofile|user_?info",
-    re.I,
+    r"u(?<=[?&;]u)(?:id|ser_?id)?=|showuser=|/[~@]\w|viewprofile|user_?info"
 )
 _SAYS = (
     r"(?:says?|said|wrote|writes|replied|commented|sagte?|schrieb|schreibt|meinte?|a dit|a écrit|"
@@ -73,7 +74,7 @@ def read_bylines(records: Sequence[Record]) -> None:
 
 
 def is_profile(href: str) -> bool:
-    return bool(_PROFILE.search(href))
+    return bool(_PROFILE.search(f"/{href[:500].lower()}"))
 
 
 def is_visitor(author: Node) -> bool:
@@ -90,11 +91,16 @@ def name_in(node: Node) -> str | None:
     link = next((near for near in (node, *node.ancestors(2)) if near.tag == "a"), None)
     if link and is_profile(link.element.get("href", "")) and not text.lower().startswith("by "):
         return _if_name(text)  # as it stands: "Von Trapp", "moderator"
-    name = _BEFORE_NAME.sub("", text[:MAX_LENGTH])
-    name = _AFTER_NAME.sub("", _AFTER_NAME.sub("", name))
+    return _signed_name(text[:MAX_LENGTH])
+
+
+@lru_cache(maxsize=256)
+def _signed_name(byline: str) -> str | None:
+    name = _AFTER_NAME.sub("", _AFTER_NAME.sub("", _BEFORE_NAME.sub("", byline)))
     return None if _RANK.fullmatch(name) else _if_name(name)
 
 
+@lru_cache(maxsize=256)
 def _if_name(name: str) -> str | None:
     is_other = len(name) > MAX_NAME or _NO_NAME.fullmatch(name) or looks_like_date(name)
     return None if is_other else name
@@ -127,9 +133,17 @@ def _stated_author(record: Record) -> str | None:
 
 def _score(node: Node, record: Record) -> float:
     """How much an element looks like the author's name, by its markup and the words around it."""
-    near = [node, *(n for n in node.ancestors(3) if n.size <= 2 * MAX_LENGTH and record.holds(n))]
-    tight = [n for n in near if n.size <= node.size + 12]  # those with little other text
-    roles, near_roles, tags = joint_roles(tight), joint_roles(near), [n.tag for n in tight]
+    near, tight, tags = [node], [node], [node.tag]  # the tight ones have little other text
+    roles = near_roles = node.roles
+    for above in node.ancestors(3):
+        if above.size > 2 * MAX_LENGTH or above.start < record.parts[0].start:
+            break
+        near.append(above)
+        near_roles |= above.roles
+        if above.size <= node.size + 12:
+            tight.append(above)
+            tags.append(above.tag)
+            roles |= above.roles
     if "h1" in tags:
         return 0
     link = tight[tags.index("a")].element if "a" in tags else None
@@ -137,8 +151,7 @@ def _score(node: Node, record: Record) -> float:
     score = _class_score(roles, near_roles)
     if link is not None:
         score += 3 if is_profile(href) else 2 * ("external" in link.get("rel", ""))
-    words = node.text.replace("\xa0", " ")
-    if " " in words and _SIGNED.search(words):
+    if _is_signature(node.text):
         score += 2
     elif node.size <= MAX_NAME and any(map(_is_signed, tight)):
         score += 2.5
@@ -169,6 +182,13 @@ def _class_score(roles: int, near_roles: int) -> float:
     if roles & names.AUTHOR:
         return 4 if roles & names.NAME else 3
     return 1.5 * bool(near_roles & names.AUTHOR) + 2 * bool(roles & names.NAME)
+
+
+@lru_cache(maxsize=256)
+def _is_signature(words: str) -> bool:
+    """Whether words read "by Ann" or "Ann says"."""
+    words = words.replace("\xa0", " ")
+    return " " in words and bool(_SIGNED.search(words))
 
 
 def _is_signed(node: Node) -> bool:

@@ -165,18 +165,16 @@ def _add_singles(search: _Search) -> None:
         setting = replace(setting, is_forum=True)
     scored = []
     for parts in islice(_single_parts(search, first), MAX_SINGLES):
-        if not evidence.may_be_posts(search.outline, [parts], setting):
-            continue
         root = parts[0]
+        if root.roles & names.PING or not evidence.may_be_posts(search.outline, [parts], setting):
+            continue
         for record in search.read([parts], 1):
+            if not (record.author or record.date) or not search.taken.isdisjoint(record.nodes):
+                continue
             score = evidence.score([record], setting)
             if first and root.start < first.root.start:
                 score += OPENER_BONUS if _opens(record, first, setting) else -OPENER_BONUS
-            if (
-                score > search.bar
-                and (record.author or record.date)
-                and not root.roles & names.PING
-            ):
+            if score > search.bar:
                 scored.append((score, record))
     scored.sort(key=lambda pair: (-pair[0], pair[1].root.size))
     least = 0 if setting.is_forum else SECOND_KIND

@@ -19,8 +19,7 @@ _ELEMENT_ID = re.compile(
 _VALUE = re.compile(r"[\w-]*\d[\w-]*")
 _NOT_A_PERMALINK = re.compile(
     r"reply|quote|report|edit|delete|share|login|like|vote|flag|react|posting\.php|print|"
-    r"^javascript|^mailto|twitter\.|facebook\.|profile|member|/users?/|bookmark",
-    re.I,
+    r"^javascript|^mailto|twitter\.|facebook\.|profile|member|/users?/|bookmark"
 )
 _LINKED_ID = re.compile(
     r"(?:[?&;](?:p|pid|cid|post|post_?id|comment|comment_?id|msg)=|/(?:comments?|posts?|reviews?)/|/post-)(\d+)\b(?![/-]\w)",
@@ -115,7 +114,7 @@ def _names(hrefs: list[str], value: str) -> bool:
 
 def _without_slug(href: str) -> str:
     """A thread's title in its address may have any word in it."""
-    return re.sub(r"(?<![^\W_])[^\W_]+(?:-[^\W_]+){2,}", "", href[:500])
+    return re.sub(r"(?<![^\W_])[^\W_]+(?:-[^\W_]+){2,}", "", href)
 
 
 def _are_positions(values: list[str]) -> bool:
@@ -146,4 +145,7 @@ def _permalink(record: Record, clues: _Clues) -> str | None:
 
 
 def _only_shows(href: str) -> bool:
-    return not _NOT_A_PERMALINK.search(_without_slug(href.partition("#")[0]))
+    address = href.partition("#")[0][:500].lower()
+    return not (
+        _NOT_A_PERMALINK.search(address) and _NOT_A_PERMALINK.search(_without_slug(address))
+    )

@@ -21,6 +21,8 @@ def _fingerprints(text: str) -> list[str]:
 
 def merge(posts: list[Post], stated: Iterable[Post], document: Document) -> list[Post]:
     """Structured data may hold only some posts, or more than the page shows."""
+    if not (stated := list(stated)):
+        return posts
     known: dict[str, Post] = {}
     for post in posts:
         known |= dict.fromkeys(_fingerprints(post.text) + _fingerprints(post.own_text), post)

@@ -15,6 +15,7 @@ _IN_REPLY_TO = re.compile(
 )
 _TARGET = re.compile(r"(?:#\D*|[?&](?:id|p|pid|post)=|/(?:comment|post)s?/)(\d+)/?$")
 _PARENT_ATTRIBUTE = re.compile(r"data-(?:comment-)?parent(?:-comment)?(?:-?id)?|data-reply-to")
+_DEPTH_ATTRIBUTES = frozenset(["indent", "data-depth", "data-level", "depth"])
 _DEPTH_CLASS = re.compile(r"(?:depth|level|indent)[-_]?(\d{1,3})\b")
 _MARGIN = re.compile(r"(?:margin|padding)-left: ?(\d{1,4})")
 
@@ -74,8 +75,8 @@ def _by_indentation(records: Sequence[Record]) -> dict[Record, Record]:
 
 def _depth(nodes: list[Node]) -> int | None:
     for node in nodes:
-        for attribute in ("indent", "data-depth", "data-level", "depth"):
-            if re.fullmatch(r"[0-9]{1,4}", value := node.element.get(attribute, "")):
+        for attribute, value in node.element.items():
+            if attribute in _DEPTH_ATTRIBUTES and re.fullmatch(r"[0-9]{1,4}", value):
                 return int(value)
     root = nodes[0]
     found = _DEPTH_CLASS.search(root.name) if root.roles & names.COMMENT else None
@@ -89,7 +90,8 @@ def stated_parent(record: Record) -> str | None:
         if _PARENT_ATTRIBUTE.fullmatch(attribute) and value.isdigit() and value != "0":
             return value
     for node in record.frame:
-        if node.tag == "a" and (found := _TARGET.search(node.element.get("href", "")[-60:])):
+        href = node.element.get("href", "") if node.tag == "a" else ""
+        if href.rstrip("/")[-1:].isdigit() and (found := _TARGET.search(href[-60:])):
             words = (node.text, node.words_before[-30:], node.element.get("title", ""))
             is_pointer = any(map(_IN_REPLY_TO.search, words)) or "in-reply-to" in node.name
             if is_pointer and found[1] != record.source_id:

@@ -1,6 +1,7 @@
 """Posts by CSS selectors: a platform's, from platforms.toml, or the user's own."""
 
 import tomllib
+from collections.abc import Container
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -74,9 +75,9 @@ def select(outline: Outline, css: str | None) -> list[Node]:
 def platform_records(tree: HtmlElement, users: Selectors) -> tuple[Platform, list[Record]] | None:
     """The posts by the first rule that fits. The user's selectors replace its own."""
     classes = " ".join(set(_CLASSES(tree)))
-    changes = {field: css for field, css in asdict(users).items() if css}
     for platform in platforms():
         if platform.marker in classes:
+            changes = {field: css for field, css in asdict(users).items() if css}
             rule = replace(platform, selectors=replace(platform.selectors, **changes))
             if records := _records_by(rule, tree):
                 return platform, records
@@ -86,13 +87,16 @@ def platform_records(tree: HtmlElement, users: Selectors) -> tuple[Platform, lis
 def _records_by(platform: Platform, tree: HtmlElement) -> list[Record]:
     selectors = platform.selectors
     roots = _compiled(selectors.post)(tree)
+    bodies = _compiled(selectors.text)(tree) if roots else []
     # With many more bodies than posts, a theme has renamed the posts.
-    if not roots or len(_compiled(selectors.text)(tree)) > 1.5 * len(roots) + 1:
+    if not roots or len(bodies) > 1.5 * len(roots) + 1:
         return []
     # Nothing but the posts will be read, so only the element around them is outlined.
     above_last = set(roots[-1].iterancestors())
     outline = Outline(next(filter(above_last.__contains__, roots[0].iterancestors()), tree))
-    records = _read(outline, selectors, [outline.by_element[root] for root in roots])
+    records = _records(outline, [outline.by_element[root] for root in roots])
+    _set_bodies(records, set(map(outline.by_element.get, bodies)))
+    records = apply(outline, replace(selectors, text=None), records)
     ids, numbers = (set(select(outline, css)) for css in (platform.id, platform.number))
     for record in records:
         record.kind, record.found_by = platform.kind, platform.name
@@ -104,15 +108,21 @@ def _records_by(platform: Platform, tree: HtmlElement) -> list[Record]:
 
 
 def select_records(outline: Outline, selectors: Selectors) -> list[Record]:
-    return _read(outline, selectors, select(outline, selectors.post))
-
-
-def _read(outline: Outline, selectors: Selectors, roots: list[Node]) -> list[Record]:
-    others = set(roots)
-    records = [make_record(outline, (root,), others) for root in roots]
+    records = _records(outline, select(outline, selectors.post))
     if records and not selectors.text:
         find_bodies(records)
     return apply(outline, selectors, records)
+
+
+def _records(outline: Outline, roots: list[Node]) -> list[Record]:
+    others = set(roots)
+    return [make_record(outline, (root,), others) for root in roots]
+
+
+def _set_bodies(records: list[Record], bodies: Container[Node]) -> None:
+    for record in records if bodies else ():
+        if body := next(filter(bodies.__contains__, record.nodes), None):
+            record.set_body((body,))
 
 
 def apply(outline: Outline, selectors: Selectors, records: list[Record]) -> list[Record]:
@@ -125,9 +135,7 @@ def apply(outline: Outline, selectors: Selectors, records: list[Record]) -> list
     )
     for unwanted in select(outline, selectors.remove):
         unwanted.roles |= names.REMOVED
-    for record in records:
-        if body := next(filter(texts.__contains__, record.nodes), None):
-            record.set_body((body,))
+    _set_bodies(records, texts)
     records = [record for record in records if record.body]
     for record in records:
         if node := _first(record, authors):
@@ -139,6 +147,8 @@ def apply(outline: Outline, selectors: Selectors, records: list[Record]) -> list
         if node := _first(record, ratings):
             record.rating = rating_in(outline.subtree(node)) or scaled(node.label)
         record.staff = record.staff or _first(record, badges) is not None
+    if not all(record.date for record in records):
+        outline.mark_stamps()
     read_bylines(records)
     return records
 
@@ -150,5 +160,9 @@ def _name(outline: Outline, node: Node) -> str | None:
 
 def _first(record: Record, matches: set[Node]) -> Node | None:
     """The first match, by preference outside the body, which may quote other posts."""
-    found = filter(matches.__contains__, record.nodes if matches else ())
-    return min(found, key=record.in_body, default=None)
+    first = None
+    for node in filter(matches.__contains__, record.nodes if matches else ()):
+        if not record.in_body(node):
+            return node
+        first = first or node
+    return first

@@ -1,6 +1,7 @@
 """When a post was made, as the page writes it."""
 
 import re
+from functools import lru_cache
 
 from ugcmill.crawler.extract import names
 from ugcmill.crawler.extract.dates import (
@@ -41,7 +42,7 @@ def written_date(node: Node) -> str | None:
         values = [
             (name != "datetime", value.strip())
             for name, value in holder.element.items()
-            if _ATTRIBUTE.fullmatch(name) and not _OTHER_TIME.search(name.replace("-", " "))
+            if _may_hold_date(name)
         ]
         for _, value in sorted(values, key=lambda pair: pair[0]):
             if is_absolute(value) and (": " not in value or not node.size):
@@ -50,9 +51,15 @@ def written_date(node: Node) -> str | None:
     # The day and the time of day may each be an element of its own.
     if node.parent and not has_clock(label) and node.parent.size < node.size + 16:
         return node.parent.label or label
-    if node.parent and node.parent.roles & names.STAMP and _CLOCK_ALONE.fullmatch(label):
+    if node.parent and _CLOCK_ALONE.fullmatch(label) and _dated_texts(node.parent):
         return node.parent.label or label
     return label or None
+
+
+@lru_cache(maxsize=1024)
+def _may_hold_date(attribute: str) -> bool:
+    is_other = _OTHER_TIME.search(attribute.replace("-", " "))
+    return not is_other and bool(_ATTRIBUTE.fullmatch(attribute))
 
 
 def _dated_texts(node: Node) -> list[str]:

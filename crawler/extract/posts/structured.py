@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from html import unescape
 from typing import Any
@@ -26,8 +26,11 @@ _KINDS = {
 _HOLDERS = (
     "mainEntity hasVariant itemReviewed about review reviews acceptedAnswer suggestedAnswer comment"
 )
-# Starts in mid-word, after the letter that may be a capital: a quote mark is too common to seek.
-_LIST_OF_POSTS = re.compile(r'(eview|omment|eplie|nswer)s?(?:List|Data|Items)?": ?(?=[\[{])')
+# Starts in mid-word, at a rare letter, since the engine stops at each one: re-v-iew, an-s-w-er.
+_LIST_OF_POSTS = re.compile(
+    r"(view(?<=eview)|mment(?<=omment)|plie(?<=eplie)|wer(?<=nswer))"
+    r's?(?:List|Data|Items)?": ?(?=[\[{])'
+)
 _KEYS = {
     "text": "reviewtext reviewbody commenttext commentbody text body content comment comments "
     "review message bodyhtml",
@@ -123,7 +126,7 @@ def _linked_post(item: Item, kind: Kind, parent: Post | None) -> Post | None:
     return _headed(post, item.get("headline"))
 
 
-def embedded_posts(scripts: list[str]) -> Iterator[Post]:
+def embedded_posts(scripts: Iterable[str]) -> Iterator[Post]:
     """Only lists that are named as posts are decoded, since the whole may be megabytes."""
     budget = MAX_LISTS
     for script in scripts:
@@ -133,7 +136,7 @@ def embedded_posts(scripts: list[str]) -> Iterator[Post]:
                 budget -= 1
                 with suppress(ValueError, RecursionError):
                     value, resume = _DECODER.raw_decode(script, key.end())
-                    kind = Kind.REVIEW if key[1] == "eview" else Kind.COMMENT
+                    kind = Kind.REVIEW if key[1] == "view" else Kind.COMMENT
                     yield from _posts_in(value, kind)
 
 

@@ -1,6 +1,6 @@
 """All the posts of a page, from the source that knows best."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from ugcmill.core.records import Kind
@@ -31,7 +31,7 @@ class Thread:
 
 
 def find_posts(
-    document: Document, items: list[Item], scripts: list[str], selectors: Selectors | None
+    document: Document, items: list[Item], scripts: Iterable[str], selectors: Selectors | None
 ) -> Thread:
     """The user's selectors come first, then a platform's rule, then the general detector."""
     selectors = selectors or Selectors()

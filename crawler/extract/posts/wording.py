@@ -63,9 +63,9 @@ def is_stub(text: str) -> bool:
 
 def strip_common_lines(posts: Sequence[Post]) -> None:
     """A first or last line that most posts share, whoever wrote them, is the site's."""
-    for end in (0, -1):
-        edges = [without_digits(post.text.split("\n")[end]) for post in posts]
-        line, count = Counter(edges).most_common(1)[0] if posts else ("", 0)
+    for end in (0, -1) if len(posts) > 2 else ():
+        edges = [without_digits(post.text.split("\n")[end][:200]) for post in posts]
+        line, count = Counter(edges).most_common(1)[0]
         sharing = [post for post, edge in zip(posts, edges, strict=True) if edge == line]
         is_common = count >= max(3, 0.8 * len(posts)) and len({p.author for p in sharing}) > 2
         if is_common and len(line) < 100 and all("\n" in post.text for post in sharing):

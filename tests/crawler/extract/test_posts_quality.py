@@ -8,8 +8,8 @@ from ugcmill.crawler.extract.posts import rules
 CEILINGS = ("false alarms", "editorial leak")
 
 
-def figures(name, with_peer=False):
-    return extraction.figures(name, list(extraction.run(name, with_peer)))
+def figures(name):
+    return extraction.figures(name, list(extraction.run(name)))
 
 
 @pytest.mark.parametrize("name", ["webforum", "wcxb_forum", "wcxb_no_ugc"])
@@ -27,6 +27,6 @@ def test_the_general_detector_needs_no_platform_rule(shared, monkeypatch):
 
 
 def test_main_text_is_as_good_as_trafilaturas_default(shared):
-    found = figures("article_bodies", with_peer=True)
+    found = figures("article_bodies")
     assert found["main text F1"] >= found["main text F1, trafilatura"] - 0.02
     assert found["editorial leak"] <= 0.005
