@@ -145,7 +145,8 @@ def test_hostile_text_stays_text(tmp_path, run):
     sheet = run("export", "--identify", "--format", "csv").stdout
     assert sheet.startswith("\ufeff")
     cells = list(csv.DictReader(io.StringIO(sheet[1:], newline="")))
-    assert [row["text"].removeprefix("'") for row in cells] == HOSTILE
+    signs = str.maketrans("\x1b\x9b", "␛\ufffd")
+    assert [row["text"].removeprefix("'") for row in cells] == [t.translate(signs) for t in HOSTILE]
     assert not any(cell.startswith(("=", "+", "@")) for row in cells for cell in row.values())
     shown = run("search", "--identify").stdout
     assert "<script>" in shown

@@ -1,0 +1,1 @@
+"""The Python interface. Like the commands, it is thin over the workflows."""
