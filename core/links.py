@@ -13,6 +13,7 @@ class Role(StrEnum):
     THREAD = "thread"  # on an index or front page
     INDEX = "index"  # a section of a forum, or another page of an index
     SITE = "site"  # any other page of the site
+    ARCHIVED = "archived"  # read from a WARC file, and never fetched
 
 
 SEEDS = frozenset({Role.LISTED, Role.HIT})
@@ -27,7 +28,8 @@ class Follow(StrEnum):
     def roles(self) -> frozenset[Role]:
         if self is Follow.NONE:
             return SEEDS | {Role.ENTRY}
-        return frozenset(Role) if self is Follow.SITE else frozenset(Role) - {Role.SITE}
+        fetched = frozenset(Role) - {Role.ARCHIVED}
+        return fetched if self is Follow.SITE else fetched - {Role.SITE}
 
 
 @dataclass(frozen=True, slots=True)

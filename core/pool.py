@@ -7,13 +7,15 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
-from contextlib import contextmanager
-from typing import TypeVar
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import TypeAlias, TypeVar
 
+from ugcmill.core.cluster import Cluster, connected
 from ugcmill.core.errors import UgcmillError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+Hands: TypeAlias = int | Cluster  # so many local processes, or a cluster
 
 
 def cores() -> int:
@@ -50,26 +52,32 @@ def worker_pool(workers: int) -> Executor:
 
 
 def in_order(
-    work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
+    work: Callable[[Job], Result], jobs: Iterable[Job], hands: Hands
 ) -> Iterator[tuple[Job, Result]]:
     """Each job with its result. Few jobs are read ahead, so memory stays flat."""
-    if workers == 1:
+    if isinstance(hands, Cluster):
+        yield from _through(hands.executor, hands.slots(), work, jobs)
+    elif hands == 1:
         yield from ((job, work(job)) for job in jobs)
-        return
-    try:
-        yield from _in_processes(work, jobs, workers)
-    except BrokenExecutor:
-        raise UgcmillError("A worker died, perhaps short of memory. Try --workers 1.") from None
+    else:
+        try:
+            with worker_pool(hands) as pool:
+                yield from _through(pool, hands, work, jobs)
+        except BrokenExecutor:
+            raise UgcmillError("A worker died, perhaps short of memory. Try --workers 1.") from None
 
 
-def _in_processes(
-    work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
+def _through(
+    executor: Executor, slots: int, work: Callable[[Job], Result], jobs: Iterable[Job]
 ) -> Iterator[tuple[Job, Result]]:
     running: deque[tuple[Job, Future[Result]]] = deque()
-    with worker_pool(workers) as pool:
-        for job in jobs:
-            running.append((job, pool.submit(work, job)))
-            if len(running) > 8 * workers:
-                oldest, future = running.popleft()
-                yield oldest, future.result()
-        yield from ((job, future.result()) for job, future in running)
+    for job in jobs:
+        running.append((job, executor.submit(work, job)))
+        if len(running) > 8 * slots:
+            oldest, future = running.popleft()
+            yield oldest, future.result()
+    yield from ((job, future.result()) for job, future in running)
+
+
+def hands_of(workers: int, cluster: str | None) -> AbstractContextManager[Hands]:
+    return connected(cluster) if cluster else nullcontext(workers)

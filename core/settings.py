@@ -187,7 +187,11 @@ def read_settings(folder: Path, *, must_exist: bool = False) -> Settings:
 def save_settings(folder: Path, changes: Mapping[str, Any]) -> None:
     path = folder / FILE_NAME
     document = _document(path)
-    document.update(changes)
+    for name, value in changes.items():
+        if value is None:
+            document.pop(name, None)
+        else:
+            document[name] = value
     text = tomlkit.dumps(document)
     if changes or not path.exists():
         draft = path.with_suffix(".toml.new")

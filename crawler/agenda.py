@@ -2,9 +2,11 @@
 
 import heapq
 import math
+import time
 from collections import defaultdict
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count
+from typing import Self
 
 from ugcmill.core.links import SEEDS
 from ugcmill.core.outcomes import Outcome
@@ -16,12 +18,41 @@ MAX_UNDER_WAY = 128
 DEFAULT_FOLLOWED_PAGES = 1000
 
 
+@dataclass(slots=True)
+class Tally:
+    expected: int | None = None  # URLs in all, as far as is known
+    visited: int = 0
+    ugc: int = 0  # new blocks
+    skipped: int = 0  # pages of an archive that the corpus has already
+
+
+@dataclass(slots=True)
+class Budget:
+    pages: int  # that are left
+    counts_all: bool  # or else seeds and revisits are free
+
+    @classmethod
+    def of(cls, max_pages: int | None) -> Self:
+        return cls(max_pages or DEFAULT_FOLLOWED_PAGES, max_pages is not None)
+
+    def cost(self, entry: Entry) -> int:
+        return self.counts_all or not (entry.role in SEEDS or entry.visited)
+
+    def most_shares(self, wanted: int) -> int:
+        """Nobody is sent to work with a share that allows none."""
+        return min(wanted, self.pages) if self.pages or self.counts_all else wanted
+
+    def share_out(self, shares: int) -> list[Self]:
+        dealt = [replace(self, pages=(self.pages + n) // shares) for n in range(shares)]
+        self.pages -= sum(share.pages for share in dealt)
+        return dealt
+
+
 class Agenda:
-    def __init__(self, scope: Scope, max_pages: int | None, per_host: int) -> None:
-        self.scope = scope
-        self.per_host = per_host
-        self._counts_all = max_pages is not None
-        self._budget = max_pages or DEFAULT_FOLLOWED_PAGES
+    def __init__(self, scope: Scope, budget: Budget, delay: float, until: float = math.inf) -> None:
+        self.scope, self._budget, self._until = scope, budget, until
+        # With a real delay one request at a time fills it, and keeps the order exact.
+        self.per_host = 1 if delay >= 0.5 else 4
         self._busy: defaultdict[str, set[int]] = defaultdict(set)
         self.under_way = 0
         self._offers: dict[str, float] = {}  # no host has anything better than its offer
@@ -36,7 +67,9 @@ class Agenda:
     def take(self, connection: Connection) -> Entry | None:
         """None while everything that could be fetched must wait for a visit to end."""
         while self._heap and self.under_way < MAX_UNDER_WAY:
-            if self._budget <= 0 and self._counts_all:
+            if (
+                self._budget.pages <= 0 and self._budget.counts_all
+            ) or time.monotonic() > self._until:
                 return None
             negative, _, host = heapq.heappop(self._heap)
             if self._offers.get(host) != -negative:
@@ -45,7 +78,7 @@ class Agenda:
             busy = self._busy.get(host, ())
             if len(busy) >= self.per_host:
                 continue
-            scope = replace(self.scope, new_links=self._budget > 0)
+            scope = replace(self.scope, new_links=self._budget.pages > 0)
             best = frontier.best_of(connection, host, scope, len(busy) + 2)
             free = [(priority, entry) for priority, entry in best if entry.id not in busy]
             if not free:
@@ -58,7 +91,7 @@ class Agenda:
                 self.offer(host, free[1][0])
             self._busy[host].add(entry.id)
             self.under_way += 1
-            self._budget -= self._charged(entry)
+            self._budget.pages -= self._budget.cost(entry)
             return entry
         return None
 
@@ -68,15 +101,13 @@ class Agenda:
             del self._busy[entry.host]
         self.under_way -= 1
         if not requested:
-            self._budget += self._charged(entry)
+            self._budget.pages += self._budget.cost(entry)
         self.offer(entry.host)
-
-    def _charged(self, entry: Entry) -> bool:
-        return self._counts_all or not (entry.role in SEEDS or entry.visited)
 
     def expected(self, waiting: int) -> int:
         """About how many of the waiting URLs this run will get to."""
-        return min(waiting, self._budget + self.under_way) if self._counts_all else waiting
+        most = self._budget.pages + self.under_way
+        return min(waiting, most) if self._budget.counts_all else waiting
 
 
 class Yields:

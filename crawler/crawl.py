@@ -1,7 +1,7 @@
 """One crawl of a corpus's frontier: what to fetch, and what to do with each response."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 
 from ugcmill.core.errors import UgcmillError
@@ -10,7 +10,7 @@ from ugcmill.core.links import Follow, Role
 from ugcmill.core.outcomes import Verdict
 from ugcmill.core.records import Block, Label, Page, now
 from ugcmill.core.urls import host_of
-from ugcmill.crawler.agenda import Agenda, Yields
+from ugcmill.crawler.agenda import Agenda, Tally, Yields
 from ugcmill.crawler.extract.optouts import ROBOTS_SIGNAL
 from ugcmill.crawler.extract.walls import diversion
 from ugcmill.crawler.politeness.addresses import place_of
@@ -20,47 +20,47 @@ from ugcmill.crawler.reading import failed
 from ugcmill.crawler.rules import rules_for, wanted_links
 from ugcmill.crawler.search import chains_of
 from ugcmill.crawler.workers import Workers
-from ugcmill.storage import frontier, revisits, runs
+from ugcmill.storage import frontier
 from ugcmill.storage.corpus import Corpus
-from ugcmill.storage.frontier import Entry, Scope
-from ugcmill.storage.runs import Run, RunKind
+from ugcmill.storage.frontier import Entry
+from ugcmill.storage.runs import Run
 from ugcmill.storage.threads import note_quiet
 from ugcmill.storage.visits import Visit, store_visit
 
 
-@dataclass(slots=True)
-class Tally:
-    expected: int = 0  # URLs in all, as far as is known
-    visited: int = 0
-    ugc: int = 0  # new blocks
-
-
 class Crawl:
     def __init__(
-        self, corpus: Corpus, run: Run, workers: Workers, report: Callable[[Tally], None]
+        self,
+        corpus: Corpus,
+        run: Run,
+        workers: Workers,
+        report: Callable[[Tally], None],
+        agenda: Agenda,
     ) -> None:
         self.corpus, self.run, self.workers, self.report = corpus, run, workers, report
         settings = self.settings = corpus.settings
         self.tally = Tally()
         self.pace = Pace(settings.delay, self._remember_pause)
-        scope = Scope(settings.follow.roles)
-        # With a real delay one request at a time fills it, and keeps the order exact.
-        self.agenda = Agenda(scope, settings.max_pages, 1 if settings.delay >= 0.5 else 4)
+        self.agenda, self._waiting = agenda, 0
+        chains = chains_of(settings.search) if settings.queries else []
+        self._named = {*(place_of(s.base_url) for c in chains for s in c), *settings.local_hosts}
         with corpus.database.read() as connection:
-            for host, priority in frontier.waiting_hosts(connection, scope).items():
-                self.agenda.offer(host, priority)
+            for host, priority, count in frontier.waiting_hosts(connection, agenda.scope):
+                agenda.offer(host, priority)
+                self._waiting += count
             for host, until in frontier.paused_hosts(connection).items():
                 self.pace.resume_pause(host, until)
-            self._waiting = frontier.count_waiting(connection, scope)
             self._yields = Yields(connection) if settings.follow is Follow.SITE else None
 
-    def named_hosts(self) -> set[str]:
-        """Those that may be private addresses, since the user gave them."""
-        settings = self.settings
-        chains = chains_of(settings.search) if settings.queries else []
-        with self.corpus.database.read() as connection:
-            urls = [*frontier.listed_urls(connection), *(s.base_url for c in chains for s in c)]
-        return {*map(place_of, urls), *settings.local_hosts}
+    def is_named(self, url: str) -> bool:
+        """Whether the user gave its host, which may then be a private address."""
+        place = place_of(url)
+        if place not in self._named and host_of(url) not in self._named:
+            with self.corpus.database.read() as connection:
+                if not frontier.is_listed(connection, place):
+                    return False
+            self._named.add(place)
+        return True
 
     def next_entry(self) -> Entry | None:
         with self.corpus.database.read() as connection:
@@ -101,7 +101,8 @@ class Crawl:
                 shapes = {frontier.shape_of(k.url) for k in gain.queued if k.role is Role.SITE}
                 self._yields.learn(connection, visit.entry, outcome, shapes)
         for host in {host_of(link.url) for link in gain.queued}:
-            self.agenda.offer(host)
+            if self.agenda.scope.holds(host):
+                self.agenda.offer(host)
         self._waiting += len(gain.queued)
         self.tally.ugc += sum(block.label is Label.UGC for block in gain.merged.new)
         self._done(visit.entry, visit.extraction.verdict.requested)
@@ -124,9 +125,3 @@ class Crawl:
     def _remember_pause(self, host: str, until: datetime) -> None:
         with self.corpus.database.write() as connection:
             frontier.pause_host(connection, host, until)
-
-    def finish(self) -> None:
-        with self.corpus.database.write() as connection:
-            if self.run.kind is RunKind.REFRESH and self.settings.follow is not Follow.NONE:
-                revisits.mark_gone(connection, self.run)
-            runs.finish_run(connection, self.run)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -12,14 +13,17 @@ from ugcmill.core.errors import UsageError
 from ugcmill.core.pool import cores
 from ugcmill.core.settings import Settings, explain, read_settings, save_settings
 from ugcmill.core.topic import Topic
-from ugcmill.crawler.crawl import Crawl, Tally
+from ugcmill.crawler.agenda import Agenda, Budget, Tally
+from ugcmill.crawler.archives import archives_in
+from ugcmill.crawler.crawl import Crawl
 from ugcmill.crawler.rendering import check_browser_extra
 from ugcmill.crawler.search import chains_of
 from ugcmill.crawler.seeding import Start, start_run
 from ugcmill.crawler.url_lists import read_urls
 from ugcmill.crawler.workers import Workers
-from ugcmill.storage.corpus import DATABASE_NAME, open_corpus
-from ugcmill.storage.topics import keep_in_step
+from ugcmill.storage.corpus import Corpus, location_of, may_exist, open_corpus
+from ugcmill.storage.frontier import Scope
+from ugcmill.storage.rematching import keep_in_step
 
 REMEMBERED = ("queries", "search", "lang", "follow")
 
@@ -38,6 +42,8 @@ class Order:
     delay: float | None = None
     workers: int | None = None
     refresh: bool = False
+    warc: Sequence[Path] = ()  # files or folders to read instead of the web
+    cluster: str | None = None  # the address of a Dask scheduler
 
 
 def _ordered(saved: Settings, order: Order) -> Settings:
@@ -59,15 +65,33 @@ def _ordered(saved: Settings, order: Order) -> Settings:
     return settings.model_copy(update={"queries": tuple(spellings.values())})
 
 
-@contextmanager
-def prepared(
-    order: Order, say: Callable[[str], None], report: Callable[[Tally], None]
-) -> Iterator[tuple[Start, Crawl]]:
-    """Everything is checked before anything is saved or sent."""
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """An order that was checked before anything is saved or sent."""
+
+    order: Order
+    settings: Settings
+    changes: dict[str, Any]  # to corpus.toml
+    queries: list[str]  # to search
+    listed: list[str]
+    archives: list[Path]
+    model: str
+
+
+def plan_of(order: Order) -> Plan:
     saved = read_settings(order.corpus)
     settings = _ordered(saved, order)
+    if order.warc and (order.urls or order.search or order.refresh):
+        raise UsageError("--warc fetches nothing. Leave out --urls, --search and --refresh.")
+    if order.cluster and not (order.warc or settings.database):
+        raise UsageError(
+            "A cluster crawls into PostgreSQL. Set database in corpus.toml, or for a corpus that "
+            "has posts run: ugcmill move postgresql://user@host/name"
+        )
     listed = [url for source in order.urls for url in read_urls(source)]
-    if not (settings.queries or listed or (order.corpus / DATABASE_NAME).exists()):
+    if not (
+        settings.queries or listed or order.warc or may_exist(location_of(order.corpus, saved))
+    ):
         raise UsageError('Nothing to harvest. Give a query, as in: ugcmill harvest "battery life"')
     asked = {" ".join(query.casefold().split()) for query in order.queries}
     rerun = not (order.queries or order.urls)
@@ -78,17 +102,29 @@ def prepared(
     load_labeller(model)
     if settings.renders:
         check_browser_extra()
+    before, after = (s.model_dump(mode="json", include=set(REMEMBERED)) for s in (saved, settings))
+    changes = {name: value for name, value in after.items() if value != before[name]}
+    return Plan(order, settings, changes, queries, listed, archives_in(order.warc), model)
 
-    with (
-        open_corpus(order.corpus, create=True, durable=False) as corpus,
-        corpus.alone(),
-        closing(Workers(order.workers or cores(), model)) as workers,
-    ):
-        before, after = (
-            s.model_dump(mode="json", include=set(REMEMBERED)) for s in (saved, settings)
-        )
-        save_settings(order.corpus, {k: v for k, v in after.items() if v != before[k]})
-        corpus = replace(corpus, settings=settings, topic=Topic(settings.queries))
+
+@contextmanager
+def opened(plan: Plan) -> Iterator[Corpus]:
+    """The corpus, for this harvest alone and with its settings."""
+    folder = plan.order.corpus
+    with open_corpus(folder, create=True, durable=False) as corpus, corpus.alone():
+        save_settings(folder, plan.changes)
+        corpus = replace(corpus, settings=plan.settings, topic=Topic(plan.settings.queries))
         keep_in_step(corpus.database, corpus.topic)
-        start = start_run(corpus, queries, listed, order.refresh, say)
-        yield start, Crawl(corpus, start.run, workers, report)
+        yield corpus
+
+
+@contextmanager
+def prepared(
+    plan: Plan, say: Callable[[str], None], report: Callable[[Tally], None]
+) -> Iterator[tuple[Start, Crawl]]:
+    """A crawl on this machine."""
+    order, settings = plan.order, plan.settings
+    with closing(Workers(order.workers or cores(), plan.model)) as workers, opened(plan) as corpus:
+        start = start_run(corpus, plan.queries, plan.listed, order.refresh, say)
+        agenda = Agenda(Scope(settings.follow.roles), Budget.of(settings.max_pages), settings.delay)
+        yield start, Crawl(corpus, start.run, workers, report, agenda)

@@ -57,6 +57,13 @@ def start_run(
     return Start(run, unsearched)
 
 
+def end_run(corpus: Corpus, run: Run) -> None:
+    with corpus.database.write() as connection:
+        if run.kind is RunKind.REFRESH and corpus.settings.follow is not Follow.NONE:
+            revisits.mark_gone(connection, run)
+        runs.finish_run(connection, run)
+
+
 def _begin(corpus: Corpus, kind: RunKind, listed: Iterable[str], say: Callable[[str], None]) -> Run:
     follow = corpus.settings.follow
     with corpus.database.write() as connection:

@@ -17,6 +17,7 @@ from ugcmill.storage.likeness import DISTINCTIVE_WORDS, Earlier, recognise, word
 from ugcmill.storage.runs import Run, RunKind
 from ugcmill.storage.schema import blocks, versions
 from ugcmill.storage.text_index import index_texts, unindex_texts
+from ugcmill.storage.totals import uncount, uncount_threads
 
 Row = sa.Row[Any]
 
@@ -44,6 +45,11 @@ class Sighting:
     thread_run: int  # the run that first saw the thread
     first_of_thread: bool  # nothing is stored of it yet
     revisit: bool  # this URL was read before
+
+    @property
+    def noticed_at(self) -> datetime:
+        """An old capture is news on the day that its archive is read."""
+        return self.run.started_at if self.run.kind is RunKind.ARCHIVE else self.seen_at
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +82,8 @@ def merge_blocks(
             updates.append({**values, "row": row.number})
         else:
             new.append(block)
+    if moved := {row.thread_id for row in stored.values()} - {sighting.thread.id}:
+        uncount_threads(connection, moved)
     if updates:
         connection.execute(_UPDATE, updates)
     new = _insert(connection, sighting, new, topic)
@@ -140,6 +148,7 @@ def _stored(connection: Connection, sighting: Sighting, found: Sequence[Block]) 
     if all(block.source_id for block in unknown):  # then another id means another post
         in_thread &= blocks.c.source_id.is_(None)
     query = sa.select(blocks).where(nearby | in_thread, blocks.c.last_run != sighting.run.id)
+    query = query.order_by(blocks.c.number)
     claimed = {row.id for row in stored.values()}
     rows = {row.id: row for row in connection.execute(query) if row.id not in claimed}
     candidates = [
@@ -202,7 +211,7 @@ def _note_rewording(
         return False
     version = {"block_id": row.id, "replaced_at": sighting.seen_at, "text": row.text}
     connection.execute(versions.insert(), version)
-    values["edited_at"] = sighting.seen_at
+    values["edited_at"] = sighting.noticed_at
     return bool(row.kind != Kind.TEXT)
 
 
@@ -215,7 +224,7 @@ def _insert(
     if sighting.thread_run != sighting.run.id or sighting.revisit:
         new = _with_free_ids(connection, new)
     first = (connection.scalar(_LAST_NUMBER) or 0) + 1
-    origin = {"first_seen": sighting.seen_at, "first_run": sighting.run.id}
+    origin = {"first_seen": sighting.noticed_at, "first_run": sighting.run.id}
     numbered: Mapping[int, Block] = dict(enumerate(new, first))
     rows = [
         _values(block, sighting, topic) | origin | {"number": number, "key": key}
@@ -264,14 +273,15 @@ def renumber(connection: Connection, thread_id: str) -> None:
 
 def retire_unfound(connection: Connection, run: Run, url_id: int, fetched_at: datetime) -> int:
     """Hide what this very response once gave and no longer gives. Its ids stay reserved."""
-    unfound = blocks.update().where(
+    unfound = sa.and_(
         blocks.c.url_id == url_id,
         blocks.c.last_seen == fetched_at,
         blocks.c.last_run != run.id,
         ~blocks.c.retired,
     )
-    hidden = unfound.values(retired=True).returning(blocks.c.id, blocks.c.thread_id)
-    rows = connection.execute(hidden).all()
+    uncount(connection, unfound)
+    hidden = blocks.update().where(unfound).values(retired=True)
+    rows = connection.execute(hidden.returning(blocks.c.id, blocks.c.thread_id)).all()
     for thread_id in {row.thread_id for row in rows}:
         renumber(connection, thread_id)
     for row in rows:
@@ -284,5 +294,6 @@ def release_copies(connection: Connection, block_id: str) -> None:
     copies = blocks.c.duplicate_of == block_id
     order = (blocks.c.retired, blocks.c.first_run, blocks.c.date.nulls_last(), blocks.c.id)
     if heir := connection.scalar(sa.select(blocks.c.id).where(copies).order_by(*order).limit(1)):
+        uncount(connection, blocks.c.id == heir)
         pointer = sa.case((blocks.c.id != heir, heir))
         connection.execute(blocks.update().where(copies).values(duplicate_of=pointer))

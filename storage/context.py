@@ -45,6 +45,7 @@ def in_context(connection: Connection, numbers: Collection[int]) -> list[InConte
         .join_from(blocks, threads)
         .outerjoin(_parents, _parents.c.id == blocks.c.parent_id)
         .where(blocks.c.number.in_(numbers))
+        .order_by(blocks.c.number)
     )
     rows = connection.execute(query).all()
     first = openings(connection, {row.thread_id for row in rows})

@@ -10,9 +10,10 @@ import numpy as np
 import sqlalchemy as sa
 
 from ugcmill.core.records import Block
-from ugcmill.storage.database import Connection, upsert
+from ugcmill.storage.database import Connection, add_new
 from ugcmill.storage.likeness import word_pairs
 from ugcmill.storage.schema import bands, blocks
+from ugcmill.storage.totals import uncount
 
 MIN_PAIRS = 12  # two people may well write the same shorter text
 MIN_OVERLAP = 0.8  # Jaccard similarity of word pairs
@@ -40,7 +41,6 @@ def bands_of(block: Block) -> list[int]:
     return []
 
 
-_ADD = upsert(bands).on_conflict_do_nothing()
 _SHARED = (
     sa.select(bands.c.band)
     .where(bands.c.band.in_(sa.bindparam("bands", expanding=True)))
@@ -50,6 +50,7 @@ _ALIKE = (
     sa.select(blocks)
     .join(bands, bands.c.block_number == blocks.c.number)
     .where(bands.c.band.in_(sa.bindparam("bands", expanding=True)), ~blocks.c.retired)
+    .order_by(blocks.c.number)
     .limit(50)
 )
 
@@ -89,9 +90,8 @@ def mark_copies(
 
 
 def _flush(connection: Connection, pending: list[dict[str, int]]) -> None:
-    if pending:
-        connection.execute(_ADD, pending)
-        pending.clear()
+    add_new(connection, bands, pending)
+    pending.clear()
 
 
 def _comes_first(connection: Connection, run_id: int, block: Block, other: sa.Row[Any]) -> bool:
@@ -102,5 +102,6 @@ def _comes_first(connection: Connection, run_id: int, block: Block, other: sa.Ro
     earlier = (run_id, block.date or "~", block.id) < (first.first_run, first.date or "~", first.id)
     original, copy = (block.id, first.id) if earlier else (first.id, block.id)
     copies = (blocks.c.id == copy) | (blocks.c.duplicate_of == copy)
+    uncount(connection, blocks.c.id == copy)
     connection.execute(blocks.update().where(copies).values(duplicate_of=original))
     return bool(earlier)

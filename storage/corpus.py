@@ -1,7 +1,7 @@
 """A corpus: a folder with its settings and its database."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,9 +9,12 @@ from ugcmill.core.errors import UgcmillError
 from ugcmill.core.settings import Settings, read_settings, save_settings
 from ugcmill.core.topic import Topic
 from ugcmill.storage.authors import StoredAuthors
-from ugcmill.storage.database import Database, read_fact
+from ugcmill.storage.database import REVISION, Database, read_fact
+from ugcmill.storage.postgres import Postgres
 from ugcmill.storage.privacy import Mask
-from ugcmill.storage.topics import keep_in_step
+from ugcmill.storage.rematching import keep_in_step
+from ugcmill.storage.sqlite import Sqlite
+from ugcmill.storage.totals import count_changed
 
 DATABASE_NAME = "corpus.sqlite"
 
@@ -30,37 +33,53 @@ class Corpus:
 
     @contextmanager
     def alone(self) -> Iterator[None]:
-        """Keep other harvests out. The system frees the lock if this process dies."""
-        from filelock import FileLock, Timeout
-
-        lock = FileLock(self.folder / ".lock", blocking=False, thread_local=False)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise UgcmillError(
-                f"Another harvest, import or forget is using {self.folder}. Wait until it ends."
-            ) from None
-        try:
+        """For a job that changes blocks. Only one runs at a time."""
+        with self.database.alone():
             yield
-        finally:
-            lock.release()
+            count_changed(self.database)
+
+
+def location_of(folder: Path, settings: Settings) -> Path | str:
+    """A SQLite file, or the address of a PostgreSQL database."""
+    return settings.database or folder / DATABASE_NAME
+
+
+def may_exist(location: Path | str) -> bool:
+    """As far as can be told without opening it."""
+    return isinstance(location, str) or location.exists()
+
+
+def connect(location: Path | str, *, durable: bool = True) -> closing[Database]:
+    """Without `durable`, a power cut may undo the last commits, but never part of one."""
+    if isinstance(location, Path):
+        return closing(Sqlite(location, durable))
+    return closing(Postgres(location, durable))
 
 
 @contextmanager
 def open_corpus(folder: Path, *, create: bool = False, durable: bool = True) -> Iterator[Corpus]:
-    if not create and not (folder / DATABASE_NAME).exists():
-        raise UgcmillError(
-            f'There is no corpus in {folder}. Make one with: ugcmill harvest "QUERY", '
-            "or name another folder with --corpus."
-        )
     settings = read_settings(folder)
+    location = location_of(folder, settings)
+    missing = UgcmillError(
+        f'There is no corpus in {folder}. Make one with: ugcmill harvest "QUERY", '
+        "or name another folder with --corpus."
+    )
     if create:
         folder.mkdir(parents=True, exist_ok=True)
         save_settings(folder, {})
-    database = Database(folder / DATABASE_NAME, durable=durable)
-    try:
+    elif not may_exist(location):
+        raise missing
+    if settings.database and (folder / DATABASE_NAME).exists():
+        raise UgcmillError(
+            f"{folder} has both {DATABASE_NAME} and a database setting. Remove the setting, and "
+            f"take the posts along with: ugcmill move {settings.database}"
+        )
+    with connect(location, durable=durable) as database:
+        revision = database.revision()
+        if not revision and not create:
+            raise missing
+        if revision != REVISION:
+            database.migrate()
         topic = Topic(settings.queries)
         keep_in_step(database, topic)
         yield Corpus(folder, settings, topic, database)
-    finally:
-        database.close()

@@ -8,12 +8,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from ugcmill.core.outcomes import Outcome
-from ugcmill.core.records import BY_STRUCTURE, Kind, Label
+from ugcmill.core.records import Kind, Label
 from ugcmill.storage.database import Connection
 from ugcmill.storage.runs import Run
-from ugcmill.storage.schema import blocks, hits, runs, thread_queries, threads, urls
-from ugcmill.storage.selection import Selection
-from ugcmill.storage.topics import ON_TOPIC
+from ugcmill.storage.schema import MAY_BE_SHORT, blocks, hits, runs, threads, urls
+from ugcmill.storage.totals import POSTS_OF_THREAD, all_tallies, tallies_since
 
 MIN_COLLAPSE = 3  # pages of one site
 
@@ -62,21 +61,6 @@ def _count(condition: sa.ColumnElement[bool]) -> sa.ColumnElement[int]:
     return sa.func.count().filter(condition)
 
 
-_UGC = blocks.c.label == Label.UGC
-_ORIGINAL = _UGC & blocks.c.duplicate_of.is_(None)
-_BLOCK_COUNTS = {
-    "ugc": _count(_ORIGINAL),
-    "on_topic": _count(_ORIGINAL & ON_TOPIC),
-    "copies": _count(_UGC & blocks.c.duplicate_of.is_not(None)),
-    "editorial": _count(blocks.c.label != Label.UGC),
-}
-
-
-def _add(counts: Counts, row: sa.Row[*tuple[Any, ...]]) -> None:
-    for name in _BLOCK_COUNTS:
-        setattr(counts, name, getattr(counts, name) + getattr(row, name))
-
-
 def measure(connection: Connection, since: datetime | None = None) -> Coverage:
     """With `since`, only the URLs visited and the blocks first seen from then on."""
     coverage = Coverage()
@@ -108,36 +92,35 @@ def _count_urls(connection: Connection, coverage: Coverage, since: datetime | No
         by_query.where(_visited(since)).group_by(hits.c.query)
     ):
         coverage.queries[name] = Counts(count, gave)
-    coverage.queued = connection.scalar(sa.select(sa.func.count()).where(urls.c.queued)) or 0
+    coverage.queued = (
+        connection.scalar(sa.select(sa.func.count()).where(urls.c.queued == sa.true())) or 0
+    )
 
 
 def _count_blocks(connection: Connection, coverage: Coverage, since: datetime | None) -> None:
-    counts = [column.label(name) for name, column in _BLOCK_COUNTS.items()]
-    selected = sa.select(*counts).join_from(blocks, threads)
-    selected = selected.where(*Selection(editorial=True, since=since).conditions())
-    unjudged = _count(blocks.c.model == BY_STRUCTURE).label("unjudged")
-    groups = (threads.c.site, blocks.c.lang)
-    for row in connection.execute(selected.add_columns(*groups, unjudged).group_by(*groups)):
-        _add(coverage.total, row)
-        _add(coverage.sites[row.site], row)
-        coverage.by_structure += Counter({row.lang or "unknown": row.unjudged})
-    by_query = selected.join(thread_queries, thread_queries.c.thread_id == threads.c.id)
-    query = thread_queries.c.query
-    for row in connection.execute(by_query.add_columns(query).group_by(query)):
-        _add(coverage.queries[row.query], row)
-    edited, gone = (
-        _count(column >= since if since else column.is_not(None))
+    for tally in tallies_since(connection, since) if since else all_tallies(connection):
+        if tally.query:
+            summed = [coverage.queries[tally.query]]
+        else:
+            summed = [coverage.total, coverage.sites[tally.site]]
+            if tally.unjudged:
+                coverage.by_structure[tally.lang or "unknown"] += tally.unjudged
+        for counts in summed:
+            counts.ugc += tally.ugc
+            counts.on_topic += tally.on_topic
+            counts.copies += tally.copies
+            counts.editorial += tally.editorial
+    posts = sa.select(sa.func.count()).where(blocks.c.kind != Kind.TEXT)
+    coverage.edited, coverage.gone = (
+        connection.scalar(posts.where(column >= since if since else column.is_not(None))) or 0
         for column in (blocks.c.edited_at, blocks.c.gone_at)
     )
-    posts = sa.select(edited, gone).where(blocks.c.kind != Kind.TEXT)
-    coverage.edited, coverage.gone = connection.execute(posts).one()
 
 
 def _short_threads(connection: Connection, since: datetime | None) -> list[ShortThread]:
-    own = (blocks.c.thread_id == threads.c.id, blocks.c.kind != Kind.TEXT, ~blocks.c.retired)
-    stored = sa.select(sa.func.count()).where(*own).scalar_subquery()
+    stored = sa.func.coalesce(threads.c.stored_posts, POSTS_OF_THREAD)
     query = sa.select(threads.c.url, threads.c.stated_posts, stored)
-    query = query.where(threads.c.stated_posts > 0, threads.c.stated_posts > stored)
+    query = query.where(MAY_BE_SHORT, threads.c.stated_posts > stored)
     if since:
         query = query.where(threads.c.id.in_(sa.select(urls.c.thread_id).where(_visited(since))))
     found = (ShortThread(*row) for row in connection.execute(query))
@@ -146,7 +129,8 @@ def _short_threads(connection: Connection, since: datetime | None) -> list[Short
 
 def collapsed_sites(connection: Connection, run: Run) -> dict[str, tuple[int, int]]:
     """Sites where most pages that used to give UGC gave none: how many, out of how many."""
-    gave = sa.exists().where(blocks.c.url_id == urls.c.id, blocks.c.first_run < run.id, _UGC)
+    earlier_ugc = (blocks.c.first_run < run.id) & (blocks.c.label == Label.UGC)
+    gave = sa.exists().where(blocks.c.url_id == urls.c.id, earlier_ugc)
     # A page that failed before has been reported before.
     lost = _count(urls.c.outcome.not_in([Outcome.STORED, Outcome.LISTING]) & (urls.c.failures <= 1))
     query = sa.select(urls.c.site, lost, sa.func.count()).where(urls.c.run_id == run.id, gave)
@@ -163,4 +147,6 @@ def url_outcomes(
     query = sa.select(urls.c.url, urls.c.outcome, urls.c.detail, urls.c.role).where(_visited(since))
     if outcome:
         query = query.where(urls.c.outcome == outcome)
-    return connection.execute(query.order_by(urls.c.id)).mappings()
+    return connection.execute(
+        query.order_by(urls.c.id).execution_options(yield_per=2000)
+    ).mappings()

@@ -1,100 +1,134 @@
-"""Opening a corpus's database, at the current schema."""
+"""A corpus's database, at the current schema. SQLite and PostgreSQL keep the same promises."""
 
-import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
+from importlib import import_module
 from typing import Any, TypeAlias
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.sqlite import insert as upsert
 
 from ugcmill.core.errors import UgcmillError
 from ugcmill.storage.schema import facts
 
-__all__ = ["REVISION", "Connection", "Database", "read_fact", "upsert", "write_fact"]
-
 Connection: TypeAlias = sa.Connection
+Rows: TypeAlias = Sequence[Mapping[str, Any]]
 
 REVISION = "0001"  # the newest migration; known here so that opening need not import Alembic
 LOCK_SECONDS = 60
+BUSY = "Another harvest, import or forget is using {}. Wait until it ends."
 
 
-class Database:
-    def __init__(self, path: Path, *, durable: bool = True) -> None:
-        """Without `durable`, a power cut may undo the last commits, but never part of one."""
-        self.path = path
-        self._engine = sa.create_engine(
-            sa.URL.create("sqlite", database=str(path)),
-            # We begin transactions ourselves: sqlite3 would leave reads and DDL outside them.
-            connect_args={"timeout": LOCK_SECONDS, "isolation_level": None},
-            max_overflow=-1,
-        )
+class Database(ABC):
+    def __init__(self, name: str, engine: sa.Engine) -> None:
+        self.name = name  # for messages
+        self._engine = engine
 
-        @sa.event.listens_for(self._engine, "connect")
-        def configure(connection: sqlite3.Connection, _: Any) -> None:
-            connection.execute("PRAGMA journal_mode = WAL")
-            connection.execute("PRAGMA foreign_keys = ON")
-            connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-
-        self._migrate()
-
-    @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
-        try:
-            with self._engine.begin() as connection:
-                connection.exec_driver_sql(begin)
-                yield connection
-        except sa.exc.DatabaseError as error:
-            # These two are about the file: full disk, lock, corruption. Others are our bugs.
-            if type(error) not in (sa.exc.DatabaseError, sa.exc.OperationalError):
-                raise
-            raise UgcmillError(f"{self.path}: {error.orig}") from error
-
-    @contextmanager
-    def read(self) -> Iterator[Connection]:
+    @abstractmethod
+    def read(self) -> AbstractContextManager[Connection]:
         """One consistent view, which never waits for a writer."""
-        with self._transaction("BEGIN") as connection:
-            yield connection
+
+    @abstractmethod
+    def write(self) -> AbstractContextManager[Connection]:
+        """All or nothing, and one writer at a time from the first statement on."""
+
+    @abstractmethod
+    def alone(self) -> AbstractContextManager[None]:
+        """Keep other harvests out. The lock is freed if this process dies."""
+
+    @abstractmethod
+    def check(self) -> int:
+        """Make sure that it is whole and can be written. Gives its size in bytes."""
+
+    @abstractmethod
+    def scrub(self) -> None:
+        """Rewrite its files, so that no removed text lingers in them."""
+
+    @abstractmethod
+    def _trouble(self, error: sa.exc.DBAPIError) -> str | None:
+        """What to tell the user, unless the error is a bug of ours."""
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """All or nothing, and one writer at a time from the first statement on."""
-        with self._transaction("BEGIN IMMEDIATE") as connection:
-            yield connection
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except sa.exc.DBAPIError as error:
+            if trouble := self._trouble(error):
+                raise UgcmillError(f"{self.name}: {trouble}") from error
+            raise
 
-    def check(self) -> None:
-        with self.write() as connection:  # which also shows that it can be written
-            result = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()
-        if result != "ok":
-            raise UgcmillError(f"{self.path} is damaged ({result}). Restore it from a backup.")
-
-    def scrub(self) -> None:
-        """Rewrite the file and empty its log, so that no removed text lingers in either."""
-        with self._transaction("VACUUM") as connection:
-            busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
-        if busy:
-            raise UgcmillError(
-                f"The text is removed, but its bytes stay in {self.path} while another program "
-                "reads it. Close that, and run the command again."
-            )
+    @contextmanager
+    def _transaction(self, begin: str, held: Connection | None = None) -> Iterator[Connection]:
+        """We say how it begins: the drivers know nothing of our locks."""
+        with self._explaining():
+            connection = held or self._engine.connect()
+            try:
+                with connection.begin():
+                    connection.exec_driver_sql(begin)
+                    yield connection
+            finally:
+                if not held:
+                    connection.close()
 
     def close(self) -> None:
         self._engine.dispose()
 
-    def _migrate(self) -> None:
+    def revision(self) -> str | None:
+        """None if it holds no corpus yet."""
         with self.read() as connection:
-            versioned = sa.inspect(connection).has_table("alembic_version")
+            tables = set(sa.inspect(connection).get_table_names())
             stored = sa.text("SELECT version_num FROM alembic_version")
-            revision = connection.scalar(stored) if versioned else None
-        if revision == REVISION:
-            return
+            revision = connection.scalar(stored) if "alembic_version" in tables else None
+        if tables and not (revision and facts.name in tables):
+            raise UgcmillError(f"{self.name} holds tables that are no corpus. Use an empty one.")
         if revision and revision > REVISION:
-            raise UgcmillError(f"{self.path} was written by a newer ugcmill. Upgrade to open it.")
+            raise UgcmillError(f"{self.name} was written by a newer ugcmill. Upgrade to open it.")
+        return revision
+
+    def migrate(self) -> None:
         from ugcmill.storage.migrations import upgrade
 
         with self.write() as connection:
             upgrade(connection)
+
+
+def is_postgres(connection: Connection) -> bool:
+    return connection.dialect.name == "postgresql"
+
+
+def upsert(connection: Connection, table: sa.Table) -> Any:
+    """An INSERT that can take ON CONFLICT, which SQLAlchemy has once for each database."""
+    return _insert(connection.dialect.name, table)
+
+
+def _insert(dialect: str, table: sa.Table) -> Any:
+    return import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
+
+
+@cache
+def _resolving(
+    dialect: str, table: sa.Table, key: tuple[str, ...], replaced: tuple[str, ...]
+) -> Any:
+    row = _insert(dialect, table)
+    if not replaced:
+        return row.on_conflict_do_nothing()
+    changes = {name: row.excluded[name] for name in replaced}
+    return row.on_conflict_do_update(index_elements=key, set_=changes)
+
+
+def add_new(connection: Connection, table: sa.Table, rows: Rows) -> None:
+    """Insert those that are not there yet."""
+    if rows:
+        connection.execute(_resolving(connection.dialect.name, table, (), ()), rows)
+
+
+def save_rows(connection: Connection, table: sa.Table, rows: Rows, *key: str) -> None:
+    """Insert them, or change the rows that have their key, by default the primary one."""
+    if rows:
+        key = key or tuple(table.primary_key.columns.keys())
+        others = tuple(name for name in rows[0] if name not in key)
+        connection.execute(_resolving(connection.dialect.name, table, key, others), rows)
 
 
 def read_fact(connection: Connection, name: str) -> Any:
@@ -102,5 +136,4 @@ def read_fact(connection: Connection, name: str) -> Any:
 
 
 def write_fact(connection: Connection, name: str, value: Any) -> None:
-    row = upsert(facts).values(name=name, value=value)
-    connection.execute(row.on_conflict_do_update(["name"], set_={"value": row.excluded.value}))
+    save_rows(connection, facts, [{"name": name, "value": value}])

@@ -12,6 +12,7 @@ from ugcmill.storage.gold.schema import items
 from ugcmill.storage.schema import bands, blocks, pages, thread_queries, threads, urls, versions
 from ugcmill.storage.text_index import purge_index, unindex_texts
 from ugcmill.storage.tombstones import BATCH, Grave, Mark, bury
+from ugcmill.storage.totals import uncount_threads
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +114,7 @@ def erase(connection: Connection, target: Target) -> None:
     touched = connection.scalars(_touched(target)).all()
     numbers = connection.scalars(sa.select(blocks.c.number).where(_doomed(target))).all()
     bury(connection, [*_marks(target), *((Grave.PART_OF, id_) for id_ in touched)])
+    uncount_threads(connection, touched)
     theirs = _their_pages(target)
     connection.execute(pages.delete().where(pages.c.url_id.in_(sa.select(urls.c.id).where(theirs))))
     if target.whole_threads:
@@ -121,9 +123,8 @@ def erase(connection: Connection, target: Target) -> None:
     connection.execute(items.delete().where(_their_items(target)))
     for start in range(0, len(numbers), BATCH):
         _erase_blocks(connection, blocks.c.number.in_(numbers[start : start + BATCH]))
-    connection.execute(
-        bands.delete().where(bands.c.block_number.not_in(sa.select(blocks.c.number)))
-    )
+    orphaned = ~sa.exists().where(blocks.c.number == bands.c.block_number)
+    connection.execute(bands.delete().where(orphaned))
     for thread_id in touched:
         _clear_traces(connection, thread_id)
     purge_index(connection)

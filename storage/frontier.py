@@ -1,6 +1,7 @@
 """The URLs to fetch, best first within each host, and what became of them."""
 
 import re
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -17,7 +18,7 @@ from ugcmill.core.outcomes import READ, Outcome, Verdict
 from ugcmill.core.records import now
 from ugcmill.core.topic import Topic
 from ugcmill.core.urls import host_of, site_of
-from ugcmill.storage.database import Connection, upsert
+from ugcmill.storage.database import Connection, add_new, save_rows
 from ugcmill.storage.runs import Run
 from ugcmill.storage.schema import hits, pauses, urls
 
@@ -31,9 +32,11 @@ PRIORITY = {
     Role.THREAD: 400,
     Role.INDEX: 300,
     Role.SITE: 200,
+    Role.ARCHIVED: 0,
 }
 MATCH_BONUS = 250
 BATCH = 500
+SHARDS = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,12 +64,21 @@ class Scope:
 
     roles: frozenset[Role]
     new_links: bool = True  # besides seeds and revisits
+    shards: tuple[int, ...] = ()  # none: all
 
     def conditions(self) -> list[sa.ColumnElement[bool]]:
         conditions = [urls.c.queued == sa.true(), _has_role(self.roles)]
         if not self.new_links:
             conditions.append(_has_role(SEEDS) | urls.c.run_id.is_not(None))
         return conditions
+
+    def holds(self, host: str) -> bool:
+        return not self.shards or shard_of(host) in self.shards
+
+
+def shard_of(host: str) -> int:
+    """It is stored: a change here needs a migration."""
+    return zlib.crc32(host.encode()) % SHARDS
 
 
 def shape_of(url: str) -> str:
@@ -89,12 +101,13 @@ def _row(link: Link, topic: Topic, source: Entry | None, thread_id: str | None) 
         "url": link.url,
         "host": host,
         "site": site_of(host),
+        "shard": shard_of(host),
         "role": link.role,
         "seed_id": source and source.seed_id,
         "shape": shape_of(link.url),
         "priority": PRIORITY[link.role] + MATCH_BONUS * bool(matches),
         "fallback": link.fallback,
-        "queued": True,
+        "queued": link.role is not Role.ARCHIVED,
         "thread_id": thread_id if link.role in (Role.PAGE, Role.INTERFACE) else None,
         "page_number": link.page_number,
         "outcome": Outcome.QUEUED,
@@ -104,7 +117,7 @@ def _row(link: Link, topic: Topic, source: Entry | None, thread_id: str | None) 
 _KNOWN = sa.select(urls.c.url, urls.c.role, urls.c.outcome).where(
     urls.c.url.in_(sa.bindparam("urls", expanding=True))
 )
-_ADD = upsert(urls).on_conflict_do_nothing()
+_BY_URL = sa.select(urls).where(urls.c.url == sa.bindparam("url"))
 _PROMOTE = urls.update().where(urls.c.url == sa.bindparam("known"))
 
 
@@ -122,13 +135,14 @@ def enqueue(
         known = {row.url: row for row in connection.execute(_KNOWN, {"urls": list(batch)})}
         new = [link for url, link in batch.items() if url not in known]
         if new:
-            connection.execute(_ADD, [_row(link, topic, source, thread_id) for link in new])
+            add_new(connection, urls, [_row(link, topic, source, thread_id) for link in new])
             added += new
         for url, row in known.items():
             link = batch[url]
             if PRIORITY[link.role] > PRIORITY[row.role]:
                 better = _row(link, topic, source, thread_id)
                 changes = {name: better[name] for name in ("role", "priority", "seed_id")}
+                changes |= {"queued": True} if row.role == Role.ARCHIVED else {}
                 connection.execute(_PROMOTE, {"known": url, **changes})
             if link.fallback and row.outcome not in (Outcome.QUEUED, Outcome.STORED):
                 pages = (Link(page, Role.PAGE) for page in link.fallback)
@@ -144,32 +158,41 @@ def requeue(connection: Connection, run: Run, links: Sequence[Link]) -> None:
 
 
 def record_hits(connection: Connection, query: str, service: str, found: Sequence[str]) -> None:
-    url_id = sa.select(urls.c.id).where(urls.c.url == sa.bindparam("url")).scalar_subquery()
-    row = upsert(hits).values(url_id=url_id, query=query, service=service)
-    if found:
-        ranked = [{"url": url, "rank": rank} for rank, url in enumerate(found, 1)]
-        connection.execute(row.on_conflict_do_nothing(), ranked)
+    hit = {"query": query, "service": service}
+    ids = (find_entry(connection, url).id for url in found)
+    add_new(connection, hits, [hit | {"url_id": id_, "rank": n} for n, id_ in enumerate(ids, 1)])
 
 
-def waiting_hosts(connection: Connection, scope: Scope) -> dict[str, int]:
-    """The best priority that each host has to offer."""
-    best = sa.select(urls.c.host, sa.func.max(urls.c.priority)).where(*scope.conditions())
-    return dict(connection.execute(best.group_by(urls.c.host)).all())
+def waiting_hosts(connection: Connection, scope: Scope) -> Iterable[tuple[str, int, int]]:
+    """Each host, the best priority that it has to offer, and how many URLs."""
+    query = sa.select(urls.c.host, sa.func.max(urls.c.priority), sa.func.count())
+    query = query.where(urls.c.shard.in_(scope.shards)) if scope.shards else query
+    query = query.where(*scope.conditions()).group_by(urls.c.shard, urls.c.host)
+    return connection.execute(query)
 
 
-def count_waiting(connection: Connection, scope: Scope) -> int:
-    return connection.scalar(sa.select(sa.func.count()).where(*scope.conditions())) or 0
+def waiting_shards(connection: Connection, scope: Scope) -> dict[int, int]:
+    """How many URLs each has."""
+    query = sa.select(urls.c.shard, sa.func.count()).where(*scope.conditions())
+    return dict(connection.execute(query.group_by(urls.c.shard)).all())
+
+
+def count_visited(connection: Connection, run: Run) -> int:
+    return connection.scalar(sa.select(sa.func.count()).where(urls.c.run_id == run.id)) or 0
 
 
 @cache
 def _best_in(scope: Scope) -> sa.Select[Any]:
-    query = sa.select(urls).where(urls.c.host == sa.bindparam("host"), *scope.conditions())
+    of_host = (urls.c.shard == sa.bindparam("shard"), urls.c.host == sa.bindparam("host"))
+    query = sa.select(urls).where(*of_host, *scope.conditions())
     return query.order_by(urls.c.priority.desc(), urls.c.id).limit(sa.bindparam("limit"))
 
 
 def best_of(connection: Connection, host: str, scope: Scope, limit: int) -> list[tuple[int, Entry]]:
     """A host's next entries, each with its priority."""
-    rows = connection.execute(_best_in(scope), {"host": host, "limit": limit})
+    rows = connection.execute(
+        _best_in(scope), {"shard": shard_of(host), "host": host, "limit": limit}
+    )
     return [(row.priority, entry_of(row)) for row in rows]
 
 
@@ -226,8 +249,16 @@ def mark_reread(
     connection.execute(_MARK.where(of_page), values | {"failures": 0})
 
 
-def listed_urls(connection: Connection) -> Iterable[str]:
-    return connection.scalars(sa.select(urls.c.url).where(urls.c.role == Role.LISTED))
+def is_listed(connection: Connection, place: str) -> bool:
+    """Whether the user gave a URL with this host and port."""
+    # "0" comes after "/".
+    there = (urls.c.url.between(f"{s}://{place}/", f"{s}://{place}0") for s in ("http", "https"))
+    named = sa.select(urls.c.url).where(sa.or_(*there), urls.c.role == Role.LISTED).limit(1)
+    return connection.scalar(named) is not None
+
+
+def find_entry(connection: Connection, url: str) -> Entry:
+    return entry_of(connection.execute(_BY_URL, {"url": url}).one())
 
 
 def shape_yields(connection: Connection) -> dict[tuple[str, str], tuple[int, int]]:
@@ -243,6 +274,7 @@ def favour(connection: Connection, host: str, shape: str, bonus: int) -> None:
     plain, matching = PRIORITY[Role.SITE], PRIORITY[Role.SITE] + MATCH_BONUS
     priority = sa.case((urls.c.priority < (plain + matching) // 2, plain), else_=matching) + bonus
     alike = (
+        urls.c.shard == shard_of(host),
         urls.c.host == host,
         urls.c.shape == shape,
         *Scope(frozenset({Role.SITE})).conditions(),
@@ -252,8 +284,7 @@ def favour(connection: Connection, host: str, shape: str, bonus: int) -> None:
 
 
 def pause_host(connection: Connection, host: str, until: datetime) -> None:
-    row = upsert(pauses).values(host=host, until=until)
-    connection.execute(row.on_conflict_do_update(["host"], set_={"until": until}))
+    save_rows(connection, pauses, [{"host": host, "until": until}])
 
 
 def paused_hosts(connection: Connection) -> dict[str, datetime]:

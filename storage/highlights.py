@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ugcmill.storage.expressions import Phrase
-from ugcmill.storage.text_index import UNSPACED
+from ugcmill.storage.terms import UNSPACED
 
 _WORD = re.compile(rf"{UNSPACED.pattern}|(?:(?!{UNSPACED.pattern})[^\W_])+(?:\+\+?|#)?")
 _LETTER = rf"(?!{UNSPACED.pattern})[^\W_]"

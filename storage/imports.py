@@ -16,6 +16,7 @@ from ugcmill.storage.runs import Run
 from ugcmill.storage.schema import blocks, threads
 from ugcmill.storage.tombstones import screen
 from ugcmill.storage.topics import opens_thread
+from ugcmill.storage.totals import uncount_threads
 
 NEVER = datetime(9999, 1, 1, tzinfo=UTC)  # when a harvest is to look for more
 BATCH = 10_000  # blocks, whose keys must fit in one statement
@@ -80,6 +81,7 @@ def store_imported(
     openings = (b.own_text for b in found if opens_thread(b.kind, 1, b.position or 0))
     matches = any(topic.matches(text, thread.lang) for text in (thread.title, *openings))
     if known:
+        uncount_threads(connection, [thread.id])
         changes = {
             "title": known.title or thread.title,
             "matches": known.matches or matches,

@@ -5,20 +5,15 @@ from collections.abc import Iterator
 import sqlalchemy as sa
 
 from ugcmill.core.records import Page
-from ugcmill.storage.database import Connection, Database, upsert
+from ugcmill.storage.database import Connection, Database, save_rows
 from ugcmill.storage.frontier import Entry, entry_of
 from ugcmill.storage.schema import blocks, pages, threads, urls
 from ugcmill.storage.selection import Selection
 
-_ROW = upsert(pages)
-_SAVE = _ROW.on_conflict_do_update(
-    ["url_id"], set_={column.name: column for column in _ROW.excluded}
-)
-
 
 def save_page(connection: Connection, entry: Entry, page: Page) -> None:
     row = {name: getattr(page, name) for name in Page.__slots__}
-    connection.execute(_SAVE, {"url_id": entry.id, **row})
+    save_rows(connection, pages, [{"url_id": entry.id, **row}])
 
 
 def count_pages(connection: Connection) -> int:

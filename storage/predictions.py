@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 import sqlalchemy as sa
-from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Table, Text
+from sqlalchemy import Boolean, Column, Float, ForeignKey, Table
 
-from ugcmill.storage.database import Connection, upsert
+from ugcmill.storage.database import Connection, save_rows
 from ugcmill.storage.gold.schema import items
-from ugcmill.storage.schema import blocks, metadata
+from ugcmill.storage.schema import Text, blocks, metadata, partial_index
 
 VALENCE = "valence"  # the model whose score is a block's valence
 UPHELD, DISMISSED = "upheld", "dismissed"
@@ -37,12 +37,8 @@ predictions = Table(
     Column("basis", Text, nullable=False),
     sqlite_with_rowid=False,
 )
-IS_FLAGGED = predictions.c.flagged == sa.true()  # spelled as in the index, so that it is used
-Index(
-    "predictions_flagged", predictions.c.model, sqlite_where=IS_FLAGGED, postgresql_where=IS_FLAGGED
-)
-
-Index("blocks_author", blocks.c.author)  # the review queue shows each author's record
+IS_FLAGGED = predictions.c.flagged == sa.true()
+partial_index("predictions_flagged", IS_FLAGGED, predictions.c.model)
 
 # A decision is about a text, so it holds for its copies and lapses with an edit.
 reviews = Table(
@@ -105,7 +101,7 @@ class Annotation:
 # A block's annotations in one cell, a line for each, which `read_annotations` takes apart.
 _LINE = predictions.c.model.concat("")
 for _part in (
-    sa.cast(predictions.c.score, Text),
+    sa.cast(predictions.c.score, sa.Text),
     sa.case((IS_FLAGGED, "1")),
     predictions.c.cause,
     predictions.c.version,
@@ -153,15 +149,8 @@ def flag_names(connection: Connection) -> list[str]:
     return [model.name for model in all_annotators(connection) if model.threshold is not None]
 
 
-def _save(connection: Connection, table: sa.Table, rows: Sequence[dict[str, object]]) -> None:
-    row = upsert(table)
-    changes = {column.name: row.excluded[column.name] for column in table.c}
-    if rows:
-        connection.execute(row.on_conflict_do_update(table.primary_key, set_=changes), rows)
-
-
 def save_annotators(connection: Connection, models: Sequence[Annotator]) -> None:
-    _save(connection, annotators, [asdict(model) for model in models])
+    save_rows(connection, annotators, [asdict(model) for model in models])
 
 
 def drop_annotator(connection: Connection, name: str) -> None:
@@ -176,9 +165,9 @@ def save_predictions(connection: Connection, new: Sequence[Prediction]) -> None:
     there = set(connection.scalars(sa.select(blocks.c.number).where(blocks.c.number.in_(numbers))))
     kept = (one for one in new if one.block_number in there)
     rows = [{name: getattr(one, name) for name in Prediction.__slots__} for one in kept]
-    _save(connection, predictions, rows)
+    save_rows(connection, predictions, rows)
 
 
 def save_review(connection: Connection, model: str, digest: str, decision: str, item: str) -> None:
-    row: dict[str, object] = {"model": model, "digest": digest, "decision": decision, "item": item}
-    _save(connection, reviews, [row])
+    row = {"model": model, "digest": digest, "decision": decision, "item": item}
+    save_rows(connection, reviews, [row])

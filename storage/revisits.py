@@ -11,17 +11,19 @@ from ugcmill.core.topic import Topic
 from ugcmill.storage.database import Connection
 from ugcmill.storage.frontier import enqueue
 from ugcmill.storage.runs import Run
-from ugcmill.storage.schema import blocks, threads, urls
+from ugcmill.storage.schema import blocks, runs, threads, urls
 
 MAX_FAILED_RUNS = 5
 LIVELY = timedelta(days=3)
 LONGEST_REST = timedelta(days=60)
 
+# By way of the index, so that a long queue is not read.
+_VISITED = urls.c.run_id.in_(sa.select(runs.c.id)) & (urls.c.role != Role.ARCHIVED)
 _PASSING = sa.or_(
     urls.c.outcome.in_(
         [Outcome.NETWORK_ERROR, Outcome.RATE_LIMITED, Outcome.ROBOTS, Outcome.EXTRACTION_ERROR]
     ),
-    (urls.c.outcome == Outcome.HTTP_STATUS) & urls.c.detail.regexp_match("^(5|408)"),
+    (urls.c.outcome == Outcome.HTTP_STATUS) & (urls.c.detail.like("5%") | (urls.c.detail == "408")),
 )
 
 
@@ -46,12 +48,12 @@ def queue_revisits(connection: Connection, topic: Topic) -> None:
         urls.c.outcome.in_([Outcome.TERMS, Outcome.PRIVATE_ADDRESS]),  # settings decide; no request
         (urls.c.role == Role.LISTED) & urls.c.outcome.not_in([*READ, Outcome.FORGOTTEN]),
     )
-    connection.execute(urls.update().where(again).values(queued=True))
+    connection.execute(urls.update().where(_VISITED, again).values(queued=True))
 
 
 def queue_everything(connection: Connection) -> None:
     """In full: a conditional request would not say which posts are still there."""
-    connection.execute(urls.update().values(queued=True, validators=None))
+    connection.execute(urls.update().where(_VISITED).values(queued=True, validators=None))
 
 
 def mark_gone(connection: Connection, run: Run) -> None:
@@ -61,8 +63,9 @@ def mark_gone(connection: Connection, run: Run) -> None:
         (urls.c.outcome == Outcome.HTTP_STATUS) & urls.c.detail.in_(["404", "410"]),
         (urls.c.role == Role.INTERFACE) & ~_PASSING,  # closed, so its pages were read instead
     )
-    partly_read = sa.select(urls.c.thread_id).where(
-        urls.c.thread_id.is_not(None), urls.c.queued | ~accounted_for
+    partly_read = sa.exists().where(
+        urls.c.thread_id == blocks.c.thread_id,
+        urls.c.queued | ~accounted_for | (urls.c.role == Role.ARCHIVED),
     )
     post, seen = blocks.c.kind != Kind.TEXT, blocks.c.last_run == run.id
     # If all of a long thread's posts vanish, a redesign is likelier than a deletion.
@@ -76,6 +79,6 @@ def mark_gone(connection: Connection, run: Run) -> None:
         ~seen,
         blocks.c.gone_at.is_(None),
         (post & blocks.c.thread_id.in_(posts_read)) | (~post & blocks.c.thread_id.in_(text_read)),
-        blocks.c.thread_id.not_in(partly_read),
+        ~partly_read,
     )
     connection.execute(gone.values(gone_at=now()))

@@ -16,6 +16,7 @@ from ugcmill.storage.schema import runs, searches
 class RunKind(StrEnum):
     HARVEST = "harvest"
     REFRESH = "refresh"
+    ARCHIVE = "archive"
     IMPORT = "import"
     REPROCESS = "reprocess"
 

@@ -1,9 +1,26 @@
 """The tables of a corpus."""
 
 from datetime import UTC, datetime
+from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Integer, Table, Text
+from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Table
+
+# As wide on both databases. SQLite numbers rows itself only for a key called INTEGER.
+Integer = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+class Text(sa.TypeDecorator[str]):
+    """The same on both databases: sorted by code point, and without NUL, which one refuses."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def load_dialect_impl(self, dialect: sa.Dialect) -> sa.types.TypeEngine[str]:
+        return sa.Text(collation="C" if dialect.name == "postgresql" else None)
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        return value.replace("\0", "") if isinstance(value, str) else value
 
 
 class Moment(sa.TypeDecorator[datetime]):
@@ -17,6 +34,11 @@ class Moment(sa.TypeDecorator[datetime]):
 
     def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
         return value and value.replace(tzinfo=UTC)
+
+
+def partial_index(name: str, rows: sa.ColumnElement[bool], *columns: Column[Any]) -> Index:
+    """A query uses it only if it spells the condition just so."""
+    return Index(name, *columns, sqlite_where=rows, postgresql_where=rows)
 
 
 metadata = sa.MetaData()
@@ -58,6 +80,7 @@ urls = Table(
     Column("url", Text, nullable=False, unique=True),
     Column("host", Text, nullable=False),
     Column("site", Text, nullable=False),
+    Column("shard", Integer, nullable=False),  # of the host; a cluster deals these to its workers
     Column("role", Text, nullable=False),
     Column("seed_id", Integer),  # the hit or listed URL that led here; null for those
     Column("shape", Text, nullable=False),  # shared by similar URLs of the host
@@ -69,11 +92,16 @@ urls = Table(
     # The rest is about the latest visit.
     Column("outcome", Text, nullable=False),
     Column("detail", Text),
-    Column("run_id", ForeignKey("runs.id")),
+    Column("run_id", ForeignKey("runs.id"), index=True),
     Column("failures", Integer, nullable=False, default=0),  # in a row
     Column("validators", sa.JSON),  # the headers of a conditional request
 )
-Index("urls_frontier", urls.c.queued, urls.c.host, urls.c.priority.desc(), urls.c.id)
+Index(
+    "urls_frontier",
+    *urls.c["queued", "shard", "host"],
+    urls.c.priority.desc(),
+    *urls.c["id", "role"],
+)
 
 hits = Table(
     "hits",
@@ -84,7 +112,7 @@ hits = Table(
     Column("rank", Integer, nullable=False),
 )
 
-# Hosts that asked for a pause, which outlasts the run.
+# When a host may be asked again, after a pause or by another worker. This outlasts the run.
 pauses = Table(
     "pauses",
     metadata,
@@ -120,6 +148,26 @@ threads = Table(
     Column("end_rank", Text, nullable=False),  # a page that ranks higher takes its place
     Column("grew_at", Moment, nullable=False),
     Column("due_at", Moment, nullable=False),
+    Column("stored_posts", Integer),  # null while its blocks are not in `tallies`
+)
+UNCOUNTED = threads.c.stored_posts.is_(None)
+MAY_BE_SHORT = threads.c.stated_posts > sa.func.coalesce(
+    threads.c.stored_posts, sa.literal_column("0")
+)
+partial_index("threads_uncounted", UNCOUNTED, threads.c.id)
+partial_index("threads_short", MAY_BE_SHORT, threads.c.id)
+
+# Blocks counted in advance, so that `status` need not read them.
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("site", Text, primary_key=True),
+    Column("lang", Text, primary_key=True),
+    Column("query", Text, primary_key=True),  # empty: whatever the query
+    *(
+        Column(name, Integer, nullable=False)
+        for name in ("ugc", "on_topic", "copies", "editorial", "unjudged")
+    ),
 )
 
 thread_queries = Table(
@@ -132,7 +180,7 @@ thread_queries = Table(
 blocks = Table(
     "blocks",
     metadata,
-    Column("number", Integer, primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
     Column("id", Text, nullable=False, unique=True),
     Column("key", Text, nullable=False),  # the id that extraction gives it today
     Column("thread_id", ForeignKey("threads.id"), nullable=False),
@@ -141,7 +189,7 @@ blocks = Table(
     Column("kind", Text, nullable=False),
     Column("source_id", Text),
     Column("author", Text),
-    Column("date", Text),
+    Column("date", Text, index=True),
     Column("relative_date", Boolean, nullable=False),
     Column("permalink", Text),
     Column("parent_id", Text),
@@ -160,7 +208,7 @@ blocks = Table(
     Column("retired", Boolean, nullable=False),  # re-extraction no longer finds it
     Column("edited_at", Moment),  # when we noticed
     Column("gone_at", Moment),
-    Column("first_seen", Moment, nullable=False),
+    Column("first_seen", Moment, nullable=False, index=True),
     Column("last_seen", Moment, nullable=False),
     Column("first_run", ForeignKey("runs.id"), nullable=False),
     Column("last_run", ForeignKey("runs.id"), nullable=False),
@@ -168,8 +216,10 @@ blocks = Table(
     Column("own_text", Text, nullable=False),
     Column("text", Text, nullable=False),
     Index("blocks_thread", "thread_id", "key"),
-    Index("blocks_copies", "duplicate_of", sqlite_where=sa.text("duplicate_of IS NOT NULL")),
+    Index("blocks_author", "author", postgresql_using="hash"),  # which takes names of any length
 )
+for _rare in blocks.c["duplicate_of", "edited_at", "gone_at"]:
+    partial_index(f"blocks_{_rare.name}", _rare.is_not(None), _rare)
 
 # What edited posts said before.
 versions = Table(

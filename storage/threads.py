@@ -12,12 +12,13 @@ from ugcmill.core.records import Block, Kind
 from ugcmill.core.topic import Topic
 from ugcmill.core.urls import host_of, site_of
 from ugcmill.storage.blocks import Merged, Sighting, merge_blocks
-from ugcmill.storage.database import Connection, upsert
+from ugcmill.storage.database import Connection, add_new
 from ugcmill.storage.frontier import Entry
 from ugcmill.storage.revisits import next_visit
 from ugcmill.storage.runs import Run, RunKind
 from ugcmill.storage.schema import hits, thread_queries, threads, urls
 from ugcmill.storage.topics import opens_thread
+from ugcmill.storage.totals import uncount_threads
 
 _THIS = threads.c.id == sa.bindparam("thread")
 _READ, _ADD, _UPDATE = (
@@ -25,15 +26,8 @@ _READ, _ADD, _UPDATE = (
     threads.insert(),
     threads.update().where(_THIS),
 )
-_CREDIT = (
-    upsert(thread_queries)
-    .from_select(
-        ["thread_id", "query"],
-        sa.select(sa.bindparam("thread", type_=sa.Text), hits.c.query).where(
-            (hits.c.url_id == sa.bindparam("seed")) | (hits.c.url_id == sa.bindparam("entry"))
-        ),
-    )
-    .on_conflict_do_nothing()
+_QUERIES = sa.select(hits.c.query).where(
+    (hits.c.url_id == sa.bindparam("seed")) | (hits.c.url_id == sa.bindparam("entry"))
 )
 
 
@@ -79,6 +73,8 @@ def store_thread(
     if not known:
         origin = {"url": thread.url, "site": site_of(host_of(thread.url)), "first_run": run.id}
         connection.execute(_ADD, {"id": thread.id, **origin, **values})
+    elif known.stored_posts is not None:
+        uncount_threads(connection, [thread.id])
     thread_run = known.first_run if known else run.id
     sighting = Sighting(run, entry.id, seen_at, thread, thread_run, not known, entry.visited)
     merged = merge_blocks(connection, sighting, found, topic)
@@ -97,7 +93,8 @@ def store_thread(
         changes = values | {name: getattr(known, name) for name in kept}
         connection.execute(_UPDATE, {"thread": thread.id, **changes})
     if topic.queries:
-        connection.execute(_CREDIT, {"thread": thread.id, "seed": entry.seed_id, "entry": entry.id})
+        queries = connection.scalars(_QUERIES, {"seed": entry.seed_id, "entry": entry.id})
+        add_new(connection, thread_queries, [{"thread_id": thread.id, "query": q} for q in queries])
     return merged
 
 
@@ -110,12 +107,14 @@ def thread_of(connection: Connection, entry: Entry) -> Thread | None:
 
 def credit_known_hits(connection: Connection) -> None:
     """A new query may hit pages that need no new visit."""
-    led_to = (urls.c.id == hits.c.url_id) | (urls.c.seed_id == hits.c.url_id)
-    pairs = sa.select(threads.c.id, hits.c.query).select_from(
-        urls.join(hits, led_to).join(threads, threads.c.id == urls.c.thread_id)
-    )
-    rows = upsert(thread_queries).from_select(["thread_id", "query"], pairs.where(sa.true()))
-    connection.execute(rows.on_conflict_do_nothing())
+    pair = sa.select(threads.c.id.label("thread_id"), hits.c.query)
+    read = threads.join(urls, urls.c.thread_id == threads.c.id)
+    known = (thread_queries.c.thread_id == threads.c.id, thread_queries.c.query == hits.c.query)
+    for led_to in urls.c["id", "seed_id"]:
+        pairs = pair.select_from(read.join(hits, hits.c.url_id == led_to))
+        new = [row._asdict() for row in connection.execute(pairs.where(~sa.exists().where(*known)))]
+        uncount_threads(connection, {row["thread_id"] for row in new})
+        add_new(connection, thread_queries, new)
 
 
 def note_quiet(connection: Connection, thread_id: str, seen_at: datetime) -> None:

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from ugcmill.core.extraction import Extraction
 from ugcmill.core.outcomes import Outcome, Verdict
 from ugcmill.core.records import Block
-from ugcmill.storage.database import Connection, read_fact, upsert
+from ugcmill.storage.database import Connection, add_new, read_fact
 from ugcmill.storage.schema import tombstones
 
 BATCH = 5000
@@ -36,8 +36,7 @@ def _hashes(connection: Connection, marks: Iterable[Mark]) -> dict[str, Mark]:
 
 
 def bury(connection: Connection, marks: Iterable[Mark]) -> None:
-    if rows := [{"hash": hash_} for hash_ in _hashes(connection, marks)]:
-        connection.execute(upsert(tombstones).on_conflict_do_nothing(), rows)
+    add_new(connection, tombstones, [{"hash": hash_} for hash_ in _hashes(connection, marks)])
 
 
 def _buried(connection: Connection, marks: Iterable[Mark]) -> set[Mark]:

@@ -1,6 +1,9 @@
 """Committing a visit: a page's blocks, its links and its outcome go in together."""
 
 from dataclasses import dataclass, replace
+from datetime import datetime
+
+import sqlalchemy as sa
 
 from ugcmill.core.extraction import UNKNOWN_PAGE, Extraction
 from ugcmill.core.links import Link, Role
@@ -14,10 +17,12 @@ from ugcmill.storage.database import Connection
 from ugcmill.storage.frontier import Entry
 from ugcmill.storage.pages import save_page
 from ugcmill.storage.runs import Run
+from ugcmill.storage.schema import pages, urls
 from ugcmill.storage.threads import lose_end, store_thread
 from ugcmill.storage.tombstones import screen
 
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+_STORED_AT = sa.select(pages.c.fetched_at).join(urls).where(urls.c.url == sa.bindparam("url"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +80,12 @@ def store_visit(connection: Connection, run: Run, visit: Visit, topic: Topic) ->
         frontier.requeue(connection, run, onward)
         queued += onward
     return Gain(merged, tuple(queued))
+
+
+def has_newer(connection: Connection, url: str, fetched_at: datetime) -> bool:
+    """Whether the page stored for a URL is at least as recent."""
+    stored_at: datetime | None = connection.scalar(_STORED_AT, {"url": url})
+    return stored_at is not None and stored_at >= fetched_at
 
 
 def _screened(connection: Connection, visit: Visit) -> Extraction | None:

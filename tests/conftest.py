@@ -3,12 +3,17 @@ import os
 import shutil
 import subprocess
 import sys
+from collections import Counter, defaultdict
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests.servers.postgres import programs, serve_postgres
 from tests.servers.web import serve
+from ugcmill.storage import corpus as corpora
+from ugcmill.storage import totals
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -33,6 +38,43 @@ def chromium():
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     need(path, "chromium on PATH")
     return path
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    need(programs(), "PostgreSQL's initdb, and the postgres extra")
+    with serve_postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def database(request):
+    """Runs a module's tests on each database. Commands in other processes do not see it."""
+    with pytest.MonkeyPatch.context() as patch:
+        if request.param == "postgresql":
+            addresses = defaultdict(request.getfixturevalue("postgres").fresh)
+            patch.setattr(corpora, "location_of", lambda folder, _: addresses[folder.resolve()])
+        yield request.param
+
+
+def _summed(tallies):
+    sums = Counter()
+    for tally in tallies:
+        sums.update({(*tally[:3], place): count for place, count in enumerate(tally[3:])})
+    return {key: count for key, count in sums.items() if count}
+
+
+@pytest.fixture(autouse=True)
+def totals_stay_true(monkeypatch):
+    """After every job of every test, the kept counts are those that a full count gives."""
+
+    def checked(database):
+        totals.count_changed(database)
+        with database.read() as connection:
+            afresh = totals.tallies_since(connection, datetime(1990, 1, 1, tzinfo=UTC))
+            assert _summed(totals.all_tallies(connection)) == _summed(afresh)
+
+    monkeypatch.setattr(corpora, "count_changed", checked)
 
 
 class Command:

@@ -1,7 +1,6 @@
 """What the tests of import, search and review share: a forum, commands and plain models."""
 
 import json
-import shutil
 import zlib
 from dataclasses import dataclass, field
 from types import SimpleNamespace
@@ -91,12 +90,11 @@ def by_number(folder, **selection):
 
 
 @pytest.fixture(name="forum")
-def forum_fixture(tmp_path, tmp_path_factory, models):
-    """The folder of an annotated corpus, which is built once and then copied."""
-    if not (built := tmp_path_factory.getbasetemp() / "forum").exists():
-        import_rows(built, FORUM)
-        annotating.annotate(built)
-    return shutil.copytree(built, tmp_path / "corpus")
+def forum_fixture(tmp_path, models):
+    """The folder of an annotated corpus."""
+    import_rows(tmp_path / "corpus", FORUM)
+    annotating.annotate(tmp_path / "corpus")
+    return tmp_path / "corpus"
 
 
 @pytest.fixture(name="run")

@@ -1,7 +1,7 @@
 """Where a request may not go: barred sites, and private addresses that the user did not name."""
 
 import socket
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import Any, Self, cast
 from urllib.parse import urlsplit
@@ -52,13 +52,15 @@ def place_of(url: str) -> str:
 
 
 class AddressGuard:
-    def __init__(self, barred_sites: Collection[str], named: Collection[str]) -> None:
-        self.barred_sites, self.named = barred_sites, named
+    def __init__(self, barred_sites: Collection[str], is_named: Callable[[str], bool]) -> None:
+        self.barred_sites, self.is_named = barred_sites, is_named
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        settings = crawler.settings
-        return cls(settings.getlist("BARRED_SITES"), set(settings.getlist("NAMED_HOSTS")))
+        return cls(
+            crawler.settings.getlist("BARRED_SITES"),
+            lambda url: cast(Any, crawler.spider).crawl.is_named(url),
+        )
 
     async def process_request(self, request: Request) -> None:
         parts = urlparse_cached(request)
@@ -67,13 +69,12 @@ class AddressGuard:
             raise Refused(Outcome.NETWORK_ERROR, "redirected to something that is not a web page")
         if barred := next((s for s in self.barred_sites if covers(s, host.rstrip("."))), None):
             raise Refused(Outcome.TERMS, barred)
-        if parts.netloc in self.named or host in self.named or place_of(request.url) in self.named:
-            return
         if looks_local(host):
-            raise Refused(Outcome.PRIVATE_ADDRESS, parts.netloc)
-        if not request.meta.get("proxy") and not literal(host):
+            if not self.is_named(request.url):
+                raise Refused(Outcome.PRIVATE_ADDRESS, parts.netloc)
+        elif not request.meta.get("proxy") and not literal(host):
             address = await _resolve(host)
-            if not is_public(ip_address(address)):
+            if not is_public(ip_address(address)) and not self.is_named(request.url):
                 raise Refused(Outcome.PRIVATE_ADDRESS, f"{host} is {address}")
 
 

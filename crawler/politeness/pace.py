@@ -22,6 +22,7 @@ from ugcmill.crawler.politeness import Postponed, Refused
 LONGEST_WAIT = 120.0  # seconds; a host that wants more is left for a later run
 LONGEST_PAUSE = timedelta(days=30)
 UNSTATED_PAUSE = 10.0  # after a 429 without Retry-After; doubles each time
+SENDING = 0.005  # seconds
 MAX_FAILURES = 6  # in a row; then the host is left for a later run
 
 
@@ -47,6 +48,9 @@ class Host:
     failures: int = 0
     line: asyncio.Lock = field(default_factory=asyncio.Lock)
 
+    def stamp(self) -> None:
+        self.asked_at = time.monotonic()
+
 
 @dataclass
 class Pace:
@@ -56,6 +60,8 @@ class Pace:
     on_pause: Callable[[str, datetime], None]
     hosts: defaultdict[str, Host] = field(default_factory=lambda: defaultdict(Host))
     ending: bool = False
+    # Takes a host's turn from other machines too, or says how many seconds it is away.
+    claim: Callable[[str, float], float] = lambda host, gap: 0
 
     def resume_pause(self, host: str, until: datetime) -> None:
         self.hosts[host].paused_until = time.monotonic() + (until - now()).total_seconds()
@@ -80,8 +86,13 @@ class Pace:
                     raise Refused(Outcome.NETWORK_ERROR, "skipped, since the host kept failing")
                 if wait > max(LONGEST_WAIT, self.delay):
                     raise Refused(Outcome.RATE_LIMITED, f"asked to wait {wait / 60:.0f} min")
+                if wait <= 0 and (left := self.claim(name, gap)):
+                    host.paused_until = time.monotonic() + left
+                    continue
                 if wait <= 0:
-                    host.asked_at = time.monotonic()
+                    host.stamp()
+                    if gap:  # the request leaves when the loop gets to it, which may be later
+                        asyncio.get_running_loop().call_later(SENDING, host.stamp)
                     if glacial:  # as a pause, which later runs know of
                         self.pause(name, min(host.crawl_delay, LONGEST_PAUSE.total_seconds()))
                     return

@@ -10,6 +10,7 @@ from scrapy.crawler import Crawler
 from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.httpobj import urlparse_cached
 
+from ugcmill.core.errors import UgcmillError
 from ugcmill.core.outcomes import Outcome, Verdict
 from ugcmill.core.records import Page
 from ugcmill.core.urls import host_of
@@ -82,7 +83,7 @@ class RobotsGuard:
         try:
             request = Request(url, NO_CALLBACK, meta=meta, dont_filter=True)
             return page_of(await self.crawler.engine.download_async(request))
-        except Postponed:
+        except (Postponed, UgcmillError):
             raise
         except Exception as error:
             verdict = verdict_of(error)

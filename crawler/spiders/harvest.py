@@ -21,11 +21,11 @@ from ugcmill.core.urls import host_of
 from ugcmill.crawler.crawl import Crawl
 from ugcmill.crawler.extract.feeds import MAX_LISTING_BYTES
 from ugcmill.crawler.extract.page import may_be_readable
-from ugcmill.crawler.harvest import Order, prepared
+from ugcmill.crawler.harvest import Order, plan_of, prepared
 from ugcmill.crawler.politeness import Postponed
 from ugcmill.crawler.rendering import Browser, browser_settings
 from ugcmill.crawler.responses import page_of, verdict_of
-from ugcmill.crawler.seeding import user_agent
+from ugcmill.crawler.seeding import end_run, user_agent
 from ugcmill.storage.frontier import Entry
 from ugcmill.storage.selection import blocks_by_id
 
@@ -72,7 +72,7 @@ class HarvestSpider(Spider):
             "workers": int(given.get("workers", 0)),
         }
         start, crawl = self._resources.enter_context(
-            prepared(Order(**given), self.logger.info, lambda _: None)
+            prepared(plan_of(Order(**given)), self.logger.info, lambda _: None)
         )
         for query, causes in start.unsearched.items():
             self.logger.error('"%s" could not be searched. %s', query, causes)
@@ -85,7 +85,6 @@ class HarvestSpider(Spider):
         ours = {
             "USER_AGENT": user_agent(settings),
             "BARRED_SITES": settings.barred_sites,
-            "NAMED_HOSTS": sorted(spider.crawl.named_hosts()),
             "OBEY_TDM_RESERVATION": not settings.ignore_tdm_reservation,
         }
         if settings.renders:
@@ -105,7 +104,6 @@ class HarvestSpider(Spider):
                 elif self.crawl.agenda.under_way:
                     await self._visit_ended.wait()
                 else:
-                    self.crawl.finish()
                     self.completed = True
                     return
             raise CloseSpider("error")
@@ -136,7 +134,9 @@ class HarvestSpider(Spider):
 
     def _fail(self, failure: Failure) -> None:
         try:
-            if not self.pace.ending:  # else it may be our own stopping that failed it
+            if isinstance(failure.value, UgcmillError):  # about the database, not the URL
+                self._stop_on_error(failure)
+            elif not self.pace.ending:  # else it may be our own stopping that failed it
                 entry = failure.request.cb_kwargs["entry"]  # type: ignore[attr-defined]
                 self.crawl.fail(entry, verdict_of(failure.value or Exception()))
         finally:
@@ -167,4 +167,6 @@ class HarvestSpider(Spider):
     async def closed(self, reason: str) -> None:
         if self._browser:
             await self._browser.close()
+        if self.completed and self._as_items:
+            end_run(self.crawl.corpus, self.crawl.run)
         self._resources.close()

@@ -58,7 +58,7 @@ def unanswered_gold(connection: Connection, rater: Rater) -> list[Item]:
 
 def hold(connection: Connection, rater: Rater, hand: Sequence[Item], until: datetime) -> None:
     """Make `hand` the rater's items, in that order. No hold is cut short."""
-    row = upsert(holds)
+    row = upsert(connection, holds)
     later = sa.case((holds.c.until > row.excluded.until, holds.c.until), else_=row.excluded.until)
     changes = {"turn": row.excluded.turn, "until": later}
     rows = [
@@ -66,7 +66,9 @@ def hold(connection: Connection, rater: Rater, hand: Sequence[Item], until: date
         for turn, item in enumerate(hand)
     ]
     if rows:
-        connection.execute(row.on_conflict_do_update(["item", "rater"], set_=changes), rows)
+        connection.execute(
+            row.on_conflict_do_update(index_elements=["item", "rater"], set_=changes), rows
+        )
 
 
 def release(connection: Connection, rater: Rater, ended_by: datetime | None = None) -> None:

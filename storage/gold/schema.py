@@ -3,9 +3,9 @@
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Integer, Table, Text
+from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Table
 
-from ugcmill.storage.schema import Moment, metadata
+from ugcmill.storage.schema import Integer, Moment, Text, metadata, partial_index
 
 
 def _part_of(name: str, parent: str) -> Column[Any]:
@@ -51,8 +51,8 @@ items = Table(
 
 IS_WANTED = items.c.wanted > sa.literal_column("0")  # a bound 0 would not match the index
 IS_GOLD_QUESTION = items.c.key.is_not(None)
-for _name, _rows in (("gold_items_wanted", IS_WANTED), ("gold_questions", IS_GOLD_QUESTION)):
-    Index(_name, items.c.set_id, items.c.number, sqlite_where=_rows, postgresql_where=_rows)
+partial_index("gold_items_wanted", IS_WANTED, items.c.set_id, items.c.number)
+partial_index("gold_questions", IS_GOLD_QUESTION, items.c.set_id, items.c.number)
 
 raters = Table(
     "gold_raters",

@@ -5,7 +5,7 @@ from dataclasses import asdict, fields
 
 import sqlalchemy as sa
 
-from ugcmill.storage.database import Connection, upsert
+from ugcmill.storage.database import Connection, save_rows
 from ugcmill.storage.gold.holds import release_items
 from ugcmill.storage.gold.records import Answers, Channel, GoldSet, Item, Rater, Standing, Vote
 from ugcmill.storage.gold.schema import IS_GOLD_QUESTION, items, raters, votes
@@ -16,12 +16,7 @@ _VOTES = sa.select(*(votes.c[name] for name in _FIELDS)).order_by(votes.c.number
 
 def save_votes(connection: Connection, new: Sequence[Vote]) -> None:
     """Store votes and end their holds. A changed vote keeps its place in the order."""
-    if not new:
-        return
-    row = upsert(votes)
-    changes = {name: row.excluded[name] for name in _FIELDS}
-    rows = [asdict(vote) for vote in new]
-    connection.execute(row.on_conflict_do_update(["item", "rater"], set_=changes), rows)
+    save_rows(connection, votes, [asdict(vote) for vote in new], "item", "rater")
     release_items(connection, [(vote.item, vote.rater) for vote in new])
 
 

@@ -32,7 +32,7 @@ def test_a_name_is_resolved_and_checked_only_without_a_proxy(monkeypatch):
         return "127.0.0.1"
 
     monkeypatch.setattr(addresses, "_resolve", resolve)
-    guard = addresses.AddressGuard([], set())
+    guard = addresses.AddressGuard([], lambda url: False)
     with pytest.raises(Refused) as refusal:
         asyncio.run(guard.process_request(Request("http://sly.example/")))
     assert refusal.value.verdict.detail == "sly.example is 127.0.0.1"

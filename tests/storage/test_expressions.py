@@ -19,6 +19,8 @@ from ugcmill.storage.highlights import excerpt, highlight
 from ugcmill.storage.search import search_blocks
 from ugcmill.storage.selection import Selection
 
+pytestmark = pytest.mark.usefixtures("database")
+
 A, B, C = map(Phrase, "abc")
 SUBSETS = ["a", "b", "c", "a b", "a c", "b c", "a b c"]
 TEXTS = [
@@ -33,7 +35,7 @@ TEXTS = [
 
 
 @pytest.fixture(scope="module")
-def find(tmp_path_factory):
+def find(database, tmp_path_factory):
     folder = tmp_path_factory.mktemp("search") / "corpus"
     import_rows(folder, [{"text": text} for text in TEXTS])
     with open_corpus(folder) as corpus, corpus.database.read() as connection:

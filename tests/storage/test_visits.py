@@ -18,6 +18,8 @@ from ugcmill.storage.coverage import collapsed_sites, measure
 from ugcmill.storage.selection import Selection, select_blocks
 from ugcmill.storage.visits import Visit, store_visit
 
+pytestmark = pytest.mark.usefixtures("database")
+
 URL = "http://a.example/topic/7"
 
 
@@ -26,14 +28,17 @@ class Mill:
         self.folder = folder
 
     def run(self, pages, role=Role.LISTED, kind=runs.RunKind.HARVEST):
-        with open_corpus(self.folder, create=True) as corpus, corpus.database.write() as db:
+        with (
+            open_corpus(self.folder, create=True) as corpus,
+            corpus.alone(),
+            corpus.database.write() as db,
+        ):
             run = runs.begin_run(db, kind)
             for url, html in pages.items():
                 frontier.enqueue(db, [Link(url, role)], corpus.topic)
-                row = db.execute(sa.select(schema.urls).where(schema.urls.c.url == url)).one()
                 response = Page(url, (html or "").encode(), status=200 if html else 500)
                 read = read_and_pack(response, Rules(follow=Follow.THREADS), "ugc")
-                store_visit(db, run, Visit(frontier.entry_of(row), *read), corpus.topic)
+                store_visit(db, run, Visit(frontier.find_entry(db, url), *read), corpus.topic)
             if kind is runs.RunKind.REFRESH:
                 revisits.mark_gone(db, run)
             return run

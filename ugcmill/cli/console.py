@@ -13,6 +13,9 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 WorkersOption = Annotated[
     int | None, typer.Option(min=1, help="Extraction processes.", show_default="one per core")
 ]
+ClusterOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler's workers.")
+]
 DEFAULT_CORPUS = Path("corpus")
 
 # Escapes and direction overrides in crawled text would otherwise drive the terminal.

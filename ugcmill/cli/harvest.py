@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, WorkersOption, say
+from ugcmill.cli.console import DEFAULT_CORPUS, ClusterOption, CorpusOption, WorkersOption, say
 from ugcmill.cli.progress import progress_bar
 from ugcmill.cli.summaries import gap_lines, headline, next_steps, outcome_lines, some
 from ugcmill.core.errors import UgcmillError
@@ -72,7 +72,12 @@ def harvest(
     refresh: Annotated[
         bool, typer.Option("--refresh", help="Reread whole threads, for edits and deletions.")
     ] = False,
+    warc: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Read a WARC file, or a folder of them, not the web."),
+    ] = None,
     workers: WorkersOption = None,
+    cluster: ClusterOption = None,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Search, crawl the hits, and store their posts. A rerun stores only what is new."""
@@ -89,6 +94,8 @@ def harvest(
         delay,
         workers,
         refresh,
+        warc or (),
+        cluster,
     )
     result = run_harvest(order)
     if result.problems:
@@ -117,12 +124,16 @@ def run_harvest(order: "Order") -> "Harvest":
 
 
 @app.command()
-def reprocess(workers: WorkersOption = None, corpus: CorpusOption = DEFAULT_CORPUS) -> None:
+def reprocess(
+    workers: WorkersOption = None,
+    cluster: ClusterOption = None,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
     """Extract and label the stored pages again, offline. Ids and votes stay."""
     from ugcmill.workflows.reprocess import reprocess
 
     with progress_bar("Reprocessing", "pages") as show:
-        done = reprocess(corpus, workers, lambda tally: show(tally.pages, tally.total))
+        done = reprocess(corpus, workers, lambda tally: show(tally.pages, tally.total), cluster)
     say(
         f"Read {some(done.pages, 'page')} again with {done.model}: {some(done.kept, 'block')} kept "
         f"({done.relabelled:,} relabelled), {done.new:,} new, {done.retired:,} no longer found."

@@ -16,12 +16,17 @@ from ugcmill.crawler.rendering import check_browser_extra
 from ugcmill.crawler.search import Searcher, chains_of
 from ugcmill.crawler.search.service import Service
 from ugcmill.crawler.seeding import search_client
-from ugcmill.storage.corpus import DATABASE_NAME
-from ugcmill.storage.database import Database
+from ugcmill.storage.corpus import location_of, may_exist, open_corpus
 from ugcmill.workflows.models.moderators import SHIPPED_MODERATORS, load_moderator
 
 PROBE = "coffee"  # not the user's query, and sure to have hits
-_EXTRAS = {"browser": "scrapy_playwright", "embeddings": "onnxruntime"}
+_EXTRAS = {
+    "browser": "scrapy_playwright",
+    "cluster": "distributed",
+    "embeddings": "onnxruntime",
+    "parquet": "pyarrow",
+    "postgres": "psycopg",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,13 +51,9 @@ def _settings(folder: Path) -> str:
     return str(folder / FILE_NAME) if (folder / FILE_NAME).exists() else "the defaults"
 
 
-def _database(path: Path) -> str:
-    database = Database(path)
-    try:
-        database.check()
-    finally:
-        database.close()
-    return f"{path}, {path.stat().st_size / 2**20:,.0f} MB"
+def _database(folder: Path) -> str:
+    with open_corpus(folder, create=True) as corpus:
+        return f"{corpus.database.name}, {corpus.database.check() / 2**20:,.0f} MB"
 
 
 def _search(service: Service, client: httpx.Client) -> str:
@@ -66,8 +67,10 @@ def examine(folder: Path, offline: bool = False) -> Iterator[Finding]:
     yield (finding := _check("settings", partial(_settings, folder)))
     sound = finding.state == "ok"
     settings = read_settings(folder) if sound else Settings()
-    if (path := folder / DATABASE_NAME).exists():
-        yield _check("database", partial(_database, path))
+    if not sound:
+        yield Finding("database", "note", "not checked, since the settings say where it is")
+    elif may_exist(location_of(folder, settings)):
+        yield _check("database", partial(_database, folder))
     else:
         yield Finding("database", "note", f"none in {folder} yet; a harvest or import makes it")
     yield _check("model ugc", lambda: load_labeller(settings.model_source(folder)).model.id)

@@ -3,13 +3,22 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ugcmill.crawler.crawl import Tally
-from ugcmill.crawler.harvest import Order, prepared
+from ugcmill.core.cluster import connected
+from ugcmill.core.pool import cores, hands_of
+from ugcmill.crawler.agenda import Tally
+from ugcmill.crawler.archives import read_archives
+from ugcmill.crawler.dealing import crawl_on
+from ugcmill.crawler.harvest import Order, Plan, opened, plan_of, prepared
 from ugcmill.crawler.running import run_crawl
+from ugcmill.crawler.seeding import Start, end_run, start_run
+from ugcmill.storage.corpus import Corpus
 from ugcmill.storage.coverage import Coverage, collapsed_sites, measure
-from ugcmill.storage.runs import Run
+from ugcmill.storage.runs import Run, RunKind, begin_run
 
 __all__ = ["Harvest", "Order", "Tally", "harvest"]
+
+Say = Callable[[str], None]
+Report = Callable[[Tally], None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,16 +29,37 @@ class Harvest:
     problems: list[str]  # what someone should look into
 
 
-def harvest(
-    order: Order,
-    say: Callable[[str], None] = lambda _: None,
-    report: Callable[[Tally], None] = lambda _: None,
-) -> Harvest:
-    with prepared(order, say, report) as (start, crawl):
-        completed = run_crawl(crawl)
-        with crawl.corpus.database.read() as connection:
-            coverage = measure(connection, start.run.started_at)
-            collapsed = collapsed_sites(connection, start.run)
+def harvest(order: Order, say: Say = lambda _: None, report: Report = lambda _: None) -> Harvest:
+    plan = plan_of(order)
+    if plan.archives:
+        return _from_archives(plan, say, report)
+    if order.cluster:
+        with connected(order.cluster) as cluster, opened(plan) as corpus:
+            start = start_run(corpus, plan.queries, plan.listed, order.refresh, say)
+            crawl_on(cluster, corpus, start.run, plan.model, report)
+            return _ended(corpus, start, completed=True)
+    with prepared(plan, say, report) as (start, crawl):
+        return _ended(crawl.corpus, start, run_crawl(crawl))
+
+
+def _from_archives(plan: Plan, say: Say, report: Report) -> Harvest:
+    with (
+        hands_of(plan.order.workers or cores(), plan.order.cluster) as hands,
+        opened(plan) as corpus,
+    ):
+        with corpus.database.write() as connection:
+            run = begin_run(connection, RunKind.ARCHIVE)
+        if skipped := read_archives(corpus, run, plan.archives, plan.model, hands, report).skipped:
+            say(f"Pages skipped, since the corpus has that capture or a later one: {skipped:,}")
+        return _ended(corpus, Start(run, {}), completed=True)
+
+
+def _ended(corpus: Corpus, start: Start, completed: bool) -> Harvest:
+    if completed:
+        end_run(corpus, start.run)
+    with corpus.database.read() as connection:
+        coverage = measure(connection, start.run.started_at)
+        collapsed = collapsed_sites(connection, start.run)
     problems = [
         f'"{query}" could not be searched. {why}' for query, why in start.unsearched.items()
     ]

@@ -10,7 +10,7 @@ from ugcmill.core.extraction import Extraction
 from ugcmill.core.links import Follow
 from ugcmill.core.outcomes import Outcome
 from ugcmill.core.packing import unpacked
-from ugcmill.core.pool import cores, in_order
+from ugcmill.core.pool import cores, hands_of, in_order
 from ugcmill.core.records import Kind, Page
 from ugcmill.core.urls import host_of
 from ugcmill.crawler.extract.page import Rules
@@ -54,16 +54,22 @@ def reprocess(
     folder: Path,
     workers: int | None = None,
     report: Callable[[Reprocessing], None] = lambda _: None,
+    cluster: str | None = None,
 ) -> Reprocessing:
-    with open_corpus(folder, durable=False) as corpus, corpus.alone():
+    with (
+        open_corpus(folder, durable=False) as corpus,
+        corpus.alone(),
+        hands_of(workers or cores(), cluster) as hands,
+    ):
         model = corpus.settings.model_source(folder)
         model_id = load_labeller(model).model.id
         chosen = {name: site for name, site in corpus.settings.sites.items() if site.selectors}
         with corpus.database.write() as connection:
             run = begin_run(connection, RunKind.REPROCESS)
             tally = Reprocessing(count_pages(connection), model_id, set(chosen))
-        workers = workers or (cores() if tally.total >= MIN_PAGES_FOR_WORKERS else 1)
-        for (entry, page, _), extraction in in_order(partial(_read, model), _jobs(corpus), workers):
+        if not (workers or cluster) and tally.total < MIN_PAGES_FOR_WORKERS:
+            hands = 1
+        for (entry, page, _), extraction in in_order(partial(_read, model), _jobs(corpus), hands):
             with corpus.database.write() as connection:
                 merged, retired = store_again(
                     connection, run, Visit(entry, extraction, page), corpus.topic

@@ -14,6 +14,8 @@ from ugcmill.workflows import annotating
 from ugcmill.workflows.annotating import annotate
 from ugcmill.workflows.models.moderators import SHIPPED_MODERATORS
 
+pytestmark = pytest.mark.usefixtures("database")
+
 
 def judged(folder, models, **options):
     for model in models.values():

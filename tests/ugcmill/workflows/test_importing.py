@@ -10,6 +10,8 @@ from ugcmill.storage.revisits import queue_revisits
 from ugcmill.workflows import import_cells, importing
 from ugcmill.workflows.export import export
 
+pytestmark = pytest.mark.usefixtures("database")
+
 
 @pytest.fixture
 def folder(tmp_path):

@@ -26,6 +26,8 @@ from ugcmill.workflows.gold.raters import change_standing, invite
 from ugcmill.workflows.gold.studies import read_study
 from ugcmill.workflows.gold.votes import read_votes
 
+pytestmark = pytest.mark.usefixtures("database")
+
 AWKWARD = ["=SUM(A1:A9)", "Grüße; “quoted”\nand a second line", "bell\x07 jo@example.org"]
 
 

@@ -14,6 +14,8 @@ from ugcmill.workflows.gold.sets import adjudicate, change_set
 from ugcmill.workflows.gold.status import status
 from ugcmill.workflows.gold.studies import gold_examples, read_study
 
+pytestmark = pytest.mark.usefixtures("database")
+
 
 def outcome(corpus):
     (only,) = read_study(corpus, "s").outcomes

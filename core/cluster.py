@@ -1,0 +1,59 @@
+"""A Dask cluster in place of the local worker pool."""
+
+import logging
+from collections.abc import Iterator
+from concurrent.futures import CancelledError, Executor
+from contextlib import contextmanager
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+from ugcmill.core.errors import MissingExtraError, UgcmillError
+
+PATIENCE = 20  # seconds, for the scheduler and its first worker
+
+
+class Cluster:
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        self.executor: Executor = client.get_executor(pure=False)
+
+    def slots(self) -> int:
+        """How many jobs can run at once. Workers may come and go."""
+        return max(1, sum(self._client.nthreads().values()))
+
+
+def _check_workers(client: Any, address: str) -> None:
+    try:
+        client.wait_for_workers(1, timeout=PATIENCE)
+        theirs = client.run(version, "ugcmill")
+    except TimeoutError:
+        raise UgcmillError(f"{address} has no workers. Start some: dask worker {address}") from None
+    except PackageNotFoundError:
+        raise UgcmillError(f"A worker of {address} lacks ugcmill. Install it there.") from None
+    for worker, installed in theirs.items():
+        if installed != version("ugcmill"):
+            raise UgcmillError(f"{worker} has ugcmill {installed}. Install {version('ugcmill')}.")
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Cluster]:
+    try:
+        import distributed
+        from distributed.comm import CommClosedError
+    except ImportError:
+        raise MissingExtraError("cluster", "--cluster") from None
+    dask: Any = distributed
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we name the causes ourselves
+    try:
+        client = dask.Client(address, timeout=PATIENCE, set_as_default=False)
+    except (OSError, ValueError, RuntimeError, TypeError) as error:
+        raise UgcmillError(f"--cluster {address}: no Dask scheduler answers. {error}") from None
+    try:
+        _check_workers(client, address)
+        yield Cluster(client)
+    except dask.KilledWorker:
+        raise UgcmillError("One job killed several workers, perhaps short of memory.") from None
+    except (CancelledError, CommClosedError, dask.client.FutureCancelledError):
+        raise UgcmillError(f"Lost the scheduler {address}. The same command continues.") from None
+    finally:
+        client.close()

@@ -1,0 +1,86 @@
+"""Pages from WARC files in place of the network, through the same extraction and storage."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+
+from ugcmill.core.errors import UgcmillError
+from ugcmill.core.extraction import Extraction
+from ugcmill.core.links import Follow, Link, Role
+from ugcmill.core.outcomes import Outcome, Verdict
+from ugcmill.core.pool import Hands, in_order
+from ugcmill.core.records import Label, Page
+from ugcmill.core.settings import Settings
+from ugcmill.core.urls import covers, fetchable, host_of
+from ugcmill.crawler.agenda import Tally
+from ugcmill.crawler.extract.page import Rules
+from ugcmill.crawler.files import pages_in
+from ugcmill.crawler.reading import read_and_pack
+from ugcmill.storage import frontier
+from ugcmill.storage.corpus import Corpus
+from ugcmill.storage.runs import Run
+from ugcmill.storage.visits import Visit, has_newer, store_visit
+
+
+def archives_in(sources: Iterable[Path]) -> list[Path]:
+    """Checks them all first, so that a typo does not end a long job half-way."""
+    found = []
+    for source in sources:
+        inside = (p for p in source.rglob("*") if p.name.lower().endswith((".warc", ".warc.gz")))
+        files = sorted(inside) if source.is_dir() else [source]
+        if not files or not source.exists():
+            raise UgcmillError(f"--warc {source}: there is no such file, or folder of WARC files.")
+        found += files
+    return found
+
+
+def _read(settings: Settings, model: str, page: Page) -> tuple[Extraction, Page | None]:
+    host = host_of(page.url)
+    if barred := next((site for site in settings.barred_sites if covers(site, host)), None):
+        return Extraction(trouble=Verdict(Outcome.TERMS, barred)), None
+    obey = not settings.ignore_tdm_reservation
+    rules = Rules(settings.site(host).selectors, Follow.NONE, obey_reservation=obey)
+    extraction, kept = read_and_pack(page, rules, model)
+    return replace(extraction, links=()), kept
+
+
+def _unread(corpus: Corpus, files: Iterable[Path], tally: Tally) -> Iterator[Page]:
+    for page in chain.from_iterable(map(pages_in, files)):
+        if page.url.startswith("file:"):
+            raise UgcmillError(f"{page.url} is no WARC file. For HTML files, use: ugcmill extract")
+        url = fetchable(page.url)
+        if not url or 300 <= page.status < 400:  # a redirect's target has a record of its own
+            continue
+        with corpus.database.read() as connection:
+            known = has_newer(connection, url, page.fetched_at)
+        tally.skipped += known
+        if not known:
+            yield replace(page, url=url)
+
+
+def read_archives(
+    corpus: Corpus,
+    run: Run,
+    files: Iterable[Path],
+    model: str,
+    hands: Hands,
+    report: Callable[[Tally], None],
+) -> Tally:
+    """A capture no newer than the stored page is skipped, so that a second call continues."""
+    tally = Tally()
+    read = partial(_read, corpus.settings, model)
+    pages = islice(_unread(corpus, files, tally), corpus.settings.max_pages)
+    for page, (extraction, kept) in in_order(read, pages, hands):
+        with corpus.database.write() as connection:
+            if has_newer(connection, page.url, page.fetched_at):  # it was still being read
+                tally.skipped += 1
+                continue
+            frontier.enqueue(connection, [Link(page.url, Role.ARCHIVED)], corpus.topic)
+            visit = Visit(frontier.find_entry(connection, page.url), extraction, kept)
+            new = store_visit(connection, run, visit, corpus.topic).merged.new
+        tally.visited += 1
+        tally.ugc += sum(block.label is Label.UGC for block in new)
+        report(tally)
+    return tally

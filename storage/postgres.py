@@ -1,0 +1,154 @@
+"""A corpus on a PostgreSQL server, which several machines can share."""
+
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+import sqlalchemy as sa
+
+from ugcmill.core.errors import MissingExtraError, UgcmillError
+from ugcmill.storage.database import BUSY, LOCK_SECONDS, Connection, Database
+
+# Advisory locks, beside those of the shards, which count from 0.
+_WRITER, _LEAD, _CREW = -1, -2, -3
+_CORPUS = "hashtext(current_schema())"  # each schema may hold a corpus
+
+# A machine that vanishes must not hold its locks for hours, so both ends watch the line.
+_OUR_END = {
+    "connect_timeout": "10",
+    "keepalives_idle": "15",
+    "keepalives_interval": "5",
+    "tcp_user_timeout": "30000",
+}
+_SESSION = {
+    "tcp_keepalives_idle": 15,
+    "tcp_keepalives_interval": 5,
+    "tcp_keepalives_count": 3,
+    "lock_timeout": 1000 * LOCK_SECONDS,
+    "jit": "off",  # compiling takes longer than our queries
+    "cursor_tuple_fraction": 1,  # we read to the end
+}
+_SET_UP_ERRORS = ("42501", "3F000", "25006")  # no privilege, no such schema, read-only
+
+
+class Postgres(Database):
+    def __init__(self, url: str, durable: bool) -> None:
+        try:
+            address = sa.make_url(url).set(drivername="postgresql+psycopg")
+            options = {name: value for name, value in _OUR_END.items() if name not in address.query}
+            engine = sa.create_engine(
+                address,
+                connect_args={"autocommit": True, "application_name": "ugcmill", **options},
+                max_overflow=-1,
+                pool_pre_ping=True,
+            )
+        except ImportError:
+            raise MissingExtraError("postgres", "PostgreSQL") from None
+        except (ValueError, sa.exc.ArgumentError):
+            raise UgcmillError(f"{url} is not like postgresql://user@host:5432/name.") from None
+        super().__init__(url, engine)
+        self._held: Connection | None = None
+        session = _SESSION | ({} if durable else {"synchronous_commit": "off"})
+
+        @sa.event.listens_for(engine, "connect", insert=True)
+        def configure(connection: Any, _: Any) -> None:
+            if connection.info.parameter_status("server_encoding") != "UTF8":
+                connection.close()
+                raise UgcmillError(f"{url} is not in UTF-8. Make it with: createdb -E UTF8 NAME")
+            connection.execute("; ".join(f"SET {k} = {v}" for k, v in session.items()))
+
+    def read(self) -> AbstractContextManager[Connection]:
+        return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+
+    def write(self) -> AbstractContextManager[Connection]:
+        # Over the connection that holds our locks, so that whoever loses them cannot write.
+        if self._held and self._held.invalidated:
+            raise UgcmillError(f"{self.name}: the connection was lost. Run the command again.")
+        begin = f"BEGIN; SELECT pg_advisory_xact_lock({_CORPUS}, {_WRITER})"
+        return self._transaction(begin, self._held)
+
+    def ask(self, statement: str, **values: Any) -> Any:
+        """The value of one statement, in no transaction and without the writer's lock."""
+        with self._explaining(), self._engine.connect() as connection:
+            result = connection.execute(sa.text(statement), values)
+            return result.scalar() if result.returns_rows else None
+
+    @contextmanager
+    def _holding(self) -> Iterator[None]:
+        with self._explaining():
+            self._held = self._engine.connect()
+        try:
+            yield
+        finally:
+            self._held.invalidate()  # which ends the session, and its locks
+            self._held.close()
+            self._held = None
+
+    def _lock(self, function: str, key: int) -> Any:
+        with self._transaction("BEGIN", self._held) as connection:
+            return connection.exec_driver_sql(f"SELECT {function}({_CORPUS}, {key})").scalar()
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        with self._holding():
+            if not self._lock("pg_try_advisory_lock", _LEAD):
+                raise UgcmillError(BUSY.format(self.name))
+            # The workers of a harvest that was killed stop within seconds.
+            self._lock("pg_advisory_xact_lock", _CREW)
+            try:
+                yield
+            finally:
+                if self._held and not self._held.invalidated:
+                    self._lock("pg_advisory_unlock", _LEAD)  # now, not when the server notices
+
+    @contextmanager
+    def crewing(self, shards: Collection[int]) -> Iterator[None]:
+        """Work for whoever is `alone`, on shards that no other worker has."""
+        with self._holding():
+            self._lock("pg_advisory_lock_shared", _CREW)
+            for shard in sorted(shards):
+                self._lock("pg_advisory_lock", shard)
+            yield
+
+    def lead(self) -> int | None:
+        """The server's process that works for whoever is `alone`."""
+        pid: int | None = self.ask(
+            "SELECT pid FROM pg_locks JOIN pg_database ON database = pg_database.oid "
+            "WHERE locktype = 'advisory' AND granted AND datname = current_database() "
+            f"AND classid = {_CORPUS}::oid AND objid = ({_LEAD})::oid"
+        )
+        return pid
+
+    def claim_turn(self, host: str, gap: float) -> float:
+        """0 if the host may be asked now, and then by nobody for `gap`. Else the seconds left.
+
+        The server's clock decides, since those of the workers may differ.
+        """
+        moment = "timezone('UTC', clock_timestamp())"
+        claimed = self.ask(
+            f"INSERT INTO pauses VALUES (:host, {moment} + make_interval(secs => :gap)) "
+            "ON CONFLICT (host) DO UPDATE SET until = excluded.until "
+            f"WHERE pauses.until <= {moment} RETURNING true",
+            host=host,
+            gap=gap,
+        )
+        left = f"SELECT extract(epoch FROM until - {moment}) FROM pauses WHERE host = :host"
+        return 0.0 if claimed else max(float(self.ask(left, host=host)), 0.001)
+
+    def check(self) -> int:
+        with self.write() as connection:
+            connection.exec_driver_sql("UPDATE facts SET name = name WHERE false")
+        return int(self.ask("SELECT pg_database_size(current_database())"))
+
+    def scrub(self) -> None:
+        with self.read() as connection:
+            tables = sa.inspect(connection).get_table_names()
+        # ANALYZE, because the planner's statistics hold sample values.
+        self.ask(f"VACUUM (FULL, ANALYZE) {', '.join(tables)}")
+
+    def _trouble(self, error: sa.exc.DBAPIError) -> str | None:
+        about_server = isinstance(error, sa.exc.OperationalError | sa.exc.InterfaceError)
+        set_up = getattr(error.orig, "sqlstate", None) in _SET_UP_ERRORS
+        if about_server or set_up or error.connection_invalidated:
+            return str(error.orig).strip().partition("\n")[0]
+        return None

@@ -1,0 +1,70 @@
+"""A corpus in one file."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from ugcmill.core.errors import UgcmillError
+from ugcmill.storage.database import BUSY, LOCK_SECONDS, Connection, Database
+
+
+class Sqlite(Database):
+    def __init__(self, path: Path, durable: bool) -> None:
+        self.path = path
+        engine = sa.create_engine(
+            sa.URL.create("sqlite", database=str(path)),
+            connect_args={"timeout": LOCK_SECONDS, "isolation_level": None},
+            max_overflow=-1,
+        )
+        super().__init__(str(path), engine)
+
+        @sa.event.listens_for(engine, "connect")
+        def configure(connection: sqlite3.Connection, _: Any) -> None:
+            connection.execute("PRAGMA journal_mode = WAL")
+            connection.execute("PRAGMA foreign_keys = ON")
+            connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+
+    def read(self) -> AbstractContextManager[Connection]:
+        return self._transaction("BEGIN")
+
+    def write(self) -> AbstractContextManager[Connection]:
+        return self._transaction("BEGIN IMMEDIATE")
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self.path.with_name(".lock"), blocking=False, thread_local=False)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise UgcmillError(BUSY.format(self.path.parent)) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def check(self) -> int:
+        with self.write() as connection:
+            result = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()
+        if result != "ok":
+            raise UgcmillError(f"{self.path} is damaged ({result}). Restore it from a backup.")
+        return self.path.stat().st_size
+
+    def scrub(self) -> None:
+        with self._transaction("VACUUM") as connection:
+            busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+        if busy:
+            raise UgcmillError(
+                f"The text is removed, but its bytes stay in {self.path} while another program "
+                "reads it. Close that, and run the command again."
+            )
+
+    def _trouble(self, error: sa.exc.DBAPIError) -> str | None:
+        # These two are about the file: full disk, lock, corruption.
+        about_file = type(error) in (sa.exc.DatabaseError, sa.exc.OperationalError)
+        return str(error.orig) if about_file else None

@@ -1,0 +1,148 @@
+"""What is particular to PostgreSQL, and moving there and back."""
+
+import random
+import tomllib
+
+import pytest
+import sqlalchemy as sa
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.gold_support import make_set
+from tests.moderation_support import import_rows, models_fixture, stored  # noqa: F401
+from tests.servers.forum import page, post, posts
+from tests.storage.test_visits import URL, Mill
+from ugcmill.core.errors import UgcmillError
+from ugcmill.core.settings import save_settings
+from ugcmill.storage.corpus import open_corpus
+from ugcmill.storage.schema import metadata
+from ugcmill.storage.selection import Selection, select_blocks
+from ugcmill.workflows.annotating import annotate
+from ugcmill.workflows.forget import forget
+from ugcmill.workflows.move import move
+
+
+def every_row(folder):
+    with open_corpus(folder) as corpus, corpus.database.read() as connection:
+        return {
+            table.name: connection.execute(sa.select(table).order_by(*table.primary_key)).all()
+            for table in metadata.sorted_tables
+        }
+
+
+def test_a_corpus_moves_there_and_back_whole(postgres, models, tmp_path):
+    mill = Mill(tmp_path)
+    mill.run({URL: page(posts(1, 4))})
+    mill.run({URL: page([post(1, "Größe, you idiot 😀"), *posts(2, 5)])})
+    annotate(tmp_path)
+    with open_corpus(tmp_path) as corpus:
+        make_set(corpus, 3, ["ann"])
+    before = every_row(tmp_path)
+    assert all(before[name] for name in ("pages", "versions", "predictions", "gold_raters"))
+
+    for destination in (postgres.fresh(), "sqlite"):
+        assert move(tmp_path, destination).blocks == len(before["blocks"])
+        settings = tomllib.loads((tmp_path / "corpus.toml").read_text())
+        assert settings.get("database", "sqlite") == destination
+        assert every_row(tmp_path) == before
+        assert len(mill.blocks(expression="grösse")) == 1
+        mill.run({f"http://{destination[:6]}.example/": "<p>New rows get new numbers.</p>"})
+        before = every_row(tmp_path)
+    assert (tmp_path / "moved-1.sqlite").exists()
+
+
+def test_nothing_is_overwritten_or_hidden(postgres, tmp_path):
+    for name in ("a", "b"):
+        Mill(tmp_path / name).run({URL: page(posts(1, 3))})
+    move(tmp_path / "a", address := postgres.fresh())
+    with pytest.raises(UgcmillError, match="already holds a corpus"):
+        move(tmp_path / "b", address)
+    assert len(stored(tmp_path / "b")) == 3
+    save_settings(tmp_path / "b", {"database": postgres.fresh()})
+    with pytest.raises(UgcmillError, match="ugcmill move"):
+        stored(tmp_path / "b")
+
+
+@pytest.mark.parametrize(
+    ("address", "cause"),
+    [
+        ("postgresql://ann:s3cret@127.0.0.1/x", "PGPASSWORD"),
+        ("mysql://127.0.0.1/x", "postgresql://user@host/name"),
+        ("postgresql://127.0.0.1:port/x", "5432"),
+        ("{url}nope", "does not exist"),
+        ("{url}?options=-csearch_path%3Dinformation_schema", "tables that are no corpus"),
+    ],
+)
+def test_a_wrong_address_gets_its_cause(postgres, tmp_path, address, cause):
+    save_settings(tmp_path, {"database": address.format(url=postgres.url)})
+    with pytest.raises(UgcmillError, match=cause) as error, open_corpus(tmp_path, create=True):
+        pass
+    assert "s3cret" not in str(error.value) and "\n" not in str(error.value)
+
+
+def test_what_is_forgotten_is_in_no_table_or_index_file(postgres, tmp_path):
+    postgres.set_up(tmp_path)
+    mill, secret = Mill(tmp_path), post(2, "I keep a zyxwombat at home.", author="Ann Zyxname")
+    mill.run({URL: page([post(1), secret, post(3)])})
+
+    def traces():
+        postgres.sql("CHECKPOINT")
+        files = (postgres.folder / "data/base").glob("*/*")
+        return [path for path in files if b"zyxwombat" in path.read_bytes()]
+
+    assert traces()
+    forget(tmp_path, lambda loss: True, author="ann zyxname")
+    mill.run({URL: page([post(1), secret, post(3)])})
+    assert (len(mill.blocks()), traces()) == (2, [])
+
+
+WORDS = ["a", "b", "ab", "Tür", "don't", "e-mail", "C++", "c", "电池", "мой", "x_y", "3.5", "ÉTÉ"]
+
+
+@pytest.fixture(scope="module")
+def finders(postgres, tmp_path_factory):
+    chance = random.Random(0)
+    texts = {" ".join(chance.choices(WORDS, k=chance.randint(1, 9))) for _ in range(150)}
+    here, there = (tmp_path_factory.mktemp("search") / "corpus" for _ in range(2))
+    postgres.set_up(there)
+    for folder in (here, there):
+        import_rows(folder, [{"text": text} for text in sorted(texts)])
+    with open_corpus(here) as one, open_corpus(there) as other:
+        yield one.database, other.database
+
+
+_WORD = st.sampled_from([*WORDS, "tur", "ete", "mail", "池", "МОЙ", "x"])
+_PHRASE = st.tuples(st.lists(_WORD, min_size=1, max_size=2), st.sampled_from(["", "*"])).map(
+    lambda parts: '"{}"{}'.format(" ".join(parts[0]), parts[1])
+)
+_NEAR = st.tuples(
+    st.sampled_from(["don't", '"a b"']), st.integers(0, 3), st.sampled_from(["电池", "tur"])
+).map(lambda parts: "{} NEAR/{} {}".format(*parts))
+
+
+@given(
+    st.recursive(
+        _PHRASE | _NEAR,
+        lambda part: st.tuples(part, st.sampled_from(["AND", "OR", "NOT"]), part).map(
+            lambda parts: f"({' '.join(parts)})"
+        ),
+        max_leaves=4,
+    )
+)
+def test_both_databases_find_the_same(finders, expression):
+    found = []
+    for database in finders:
+        with database.read() as connection:
+            found.append(
+                [b.id for b in select_blocks(connection, Selection(expression=expression))]
+            )
+    assert found[0] == found[1]
+
+
+def test_odd_and_huge_values_are_stored(postgres, tmp_path):
+    postgres.set_up(folder := tmp_path / "corpus")
+    endless = " ".join(f"w{number}x" for number in range(130_000))
+    name = "".join(map(str, range(3000)))
+    import_rows(folder, [{"text": "a\0b c", "author": "x"}, {"text": endless, "author": name}])
+    assert [block.text for block in stored(folder, expression="w5x")] == [endless]
+    assert len(stored(folder, expression="c")) == 1

@@ -1,0 +1,72 @@
+"""`harvest --warc`."""
+
+from io import BytesIO
+
+import pytest
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import WARCWriter
+
+from tests.moderation_support import stored
+from tests.servers.forum import page, post, posts
+from ugcmill.core.errors import UgcmillError
+from ugcmill.workflows.harvest import Order, harvest
+
+URL = "http://a.example/topic/1"
+
+
+def write_warc(path, pages, date="2026-03-01T00:00:00Z"):
+    with path.open("wb") as stream:
+        writer = WARCWriter(stream)
+        for url, html, *more in pages:
+            headers = StatusAndHeaders("200 OK", [("Content-Type", "text/html"), *more], "HTTP/1.1")
+            body, about = BytesIO(html.encode()), {"WARC-Date": date}
+            writer.write_record(
+                writer.create_warc_record(
+                    url, "response", body, http_headers=headers, warc_headers_dict=about
+                )
+            )
+    return path
+
+
+def read(tmp_path, pages, **date):
+    path = write_warc(tmp_path / "crawl.warc.gz", pages, **date)
+    return harvest(Order(tmp_path / "corpus", warc=[path], workers=1)).coverage
+
+
+def test_an_archive_obeys_the_same_rules_and_joins_a_threads_pages(tmp_path):
+    pages = [
+        (f"{URL}?page=2", page(posts(4, 6), links=[(1, URL), (3, f"{URL}?page=3")])),
+        (URL, page(posts(1, 3))),
+        ("http://b.example/topic/1", page(posts(7, 9)), ("tdm-reservation", "1")),
+        ("http://www.reddit.com/topic/1", page(posts(10, 12))),
+    ]
+    coverage = read(tmp_path, pages)
+    assert coverage.outcomes == {"stored": 2, "opted_out": 1, "terms": 1}
+    assert (coverage.total.ugc, coverage.queued) == (6, 0)
+    assert [block.text for block in stored(tmp_path / "corpus")] == [p["text"] for p in posts(1, 6)]
+    assert read(tmp_path, pages).total.ugc == 0
+
+
+def test_a_later_capture_edits_a_post_and_an_earlier_one_does_not(tmp_path):
+    def capture(text, month):
+        return read(tmp_path, [(URL, page([post(1, text), *posts(2, 3)]))], date=f"2026-{month}-01")
+
+    capture("It broke in March.", "03")
+    assert capture("It was fine in January.", "01").edited == 0
+    assert capture("It broke in March. EDIT: mended in May.", "05").edited == 1
+    assert stored(tmp_path / "corpus")[0].text.endswith("May.")
+
+
+def test_what_came_from_an_archive_is_fetched_only_when_it_is_listed(ugcmill, web, tmp_path):
+    read(tmp_path, [(URL, page(posts(1, 3))), ("http://b.example/topic/1", page(posts(7, 9)))])
+    web.pages[URL] = page(posts(1, 4))
+    ugcmill("harvest", "--refresh", env=web.as_proxy)
+    assert not web.log
+    said = ugcmill("harvest", "--urls", URL, "--delay", 0, env=web.as_proxy).stderr
+    assert "1 new UGC block " in said and not web.asked("b.example")
+
+
+def test_another_kind_of_file_is_named(tmp_path):
+    (path := tmp_path / "page.html").write_text(page(posts(1, 3)))
+    with pytest.raises(UgcmillError, match=r"page\.html is no WARC file"):
+        harvest(Order(tmp_path / "corpus", warc=[path], workers=1))

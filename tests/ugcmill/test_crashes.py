@@ -1,0 +1,100 @@
+"""Whatever stops a harvest, the same command continues it."""
+
+import random
+import signal
+import subprocess
+import time
+from contextlib import contextmanager
+
+import pytest
+
+from tests.conftest import Command
+from tests.servers.forum import add_thread, posts
+from tests.servers.web import serve
+
+SITES, PAGES = 3, 50
+
+
+def exported(ugcmill, corpus="corpus"):
+    rows = ugcmill.rows("export", "--identify", "--all", "--corpus", corpus)
+    return [row | {"first_seen": None} for row in rows]
+
+
+@pytest.fixture(scope="module")
+def forums(tmp_path_factory):
+    """A web, the order to harvest it, and what an undisturbed harvest stores."""
+    with serve() as web:
+        urls = [f"http://site{n}.example/topic/1" for n in range(SITES)]
+        for n, url in enumerate(urls):
+            add_thread(web, url, posts(1000 * n + 1, 1000 * n + 5 * PAGES))
+        order = ("harvest", "--workers", 1, *(f"--urls={url}" for url in urls))
+        ugcmill = Command(tmp_path_factory.mktemp("calm"))
+        ugcmill(*order, "--delay", 0, env=web.as_proxy)
+        calm = exported(ugcmill)
+        assert len(calm) == SITES * PAGES * 5
+        yield web, order, calm
+
+
+@contextmanager
+def under_way(ugcmill, web, order, pages):
+    enough = len(web.asked("/topic")) + pages
+    with ugcmill.start(*order, "--delay", 0.5, env=web.as_proxy) as process:
+        while len(web.asked("/topic")) < enough:
+            assert process.poll() is None, process.stderr.read()
+            time.sleep(0.005)
+        yield process
+
+
+@pytest.mark.parametrize("where", ["sqlite", "postgresql"])
+def test_twenty_kills_change_nothing(where, request, forums, ugcmill, tmp_path):
+    web, order, calm = forums
+    if where == "postgresql":
+        request.getfixturevalue("postgres").set_up(tmp_path / "corpus")
+    chance = random.Random(where)
+    for stop in (signal.SIGTERM, signal.SIGINT, *[9] * 20):
+        with under_way(ugcmill, web, order, chance.randint(2, 7)) as process:
+            time.sleep(chance.random() ** 2 / 10)  # mostly while the pages are read and stored
+            process.send_signal(stop)
+            _, said = process.communicate()  # returns only when the workers have gone too
+        assert (process.returncode, "Traceback" in said) == (-9 if stop == 9 else 130, False), said
+    assert 0 < len(exported(ugcmill)) < len(calm)
+    assert "Continuing run 1" in ugcmill(*order, "--delay", 0, env=web.as_proxy).stderr
+    assert exported(ugcmill) == calm
+    assert ugcmill.rows("status", "--json")[0]["total"]["ugc"] == len(calm)
+
+
+def test_a_lost_connection_or_server_ends_the_run_with_its_cause(
+    postgres, forums, ugcmill, tmp_path
+):
+    web, order, calm = forums
+    postgres.set_up(tmp_path / "corpus")
+
+    def cut_the_lock():
+        postgres.sql("SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory'")
+
+    for mishap in (cut_the_lock, postgres.crash):
+        with under_way(ugcmill, web, order, 8) as process:
+            mishap()
+            _, said = process.communicate()
+        if mishap == postgres.crash:
+            postgres.start()
+        assert (process.returncode, "Traceback" in said) == (1, False), said
+        assert said.splitlines()[-1].startswith("Error: postgresql://")
+    ugcmill(*order, "--delay", 0, env=web.as_proxy)
+    assert exported(ugcmill) == calm
+
+
+def test_a_full_disk_ends_the_run_with_its_cause(forums, ugcmill):
+    resource = pytest.importorskip("resource")
+    web, order, calm = forums
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20))
+
+    options = ugcmill.options((*order, "--delay", 0), web.as_proxy)
+    done = subprocess.run(**options, capture_output=True, preexec_fn=limit, timeout=300)
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False), done.stderr
+    assert "corpus.sqlite" in done.stderr and "disk" in done.stderr
+    assert 0 < len(exported(ugcmill)) < len(calm)
+    ugcmill(*order, "--delay", 0, env=web.as_proxy)
+    assert exported(ugcmill) == calm
