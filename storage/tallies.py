@@ -115,7 +115,9 @@ class Posts:
     def first_unscored(self) -> datetime | None:
         """When the oldest post was first seen whose valence is missing, or may be out of date."""
         due = predictions.c.model.is_(None) | blocks.c.edited_at.is_not(None)
-        return self.connection.scalar(self._select(sa.func.min(blocks.c.first_seen)).where(due))
+        query = self._select(sa.func.min(blocks.c.first_seen)).where(due)
+        first: datetime | None = self.connection.scalar(query)
+        return first
 
     def seen_since(self, moment: datetime) -> tuple["Posts", "Posts"]:
         """Those first seen from then on, and those seen before, whatever the selection's start."""

@@ -26,13 +26,16 @@ def hits(web, *urls):
 
 
 def test_the_demo_gives_every_kind_of_block_and_a_second_run_adds_nothing(ugcmill):
-    ugcmill("demo")
+    said = ugcmill("demo").stderr
+    assert (ugcmill.folder / "demo-corpus/report.html").as_uri() in said and "gold invite" in said
+    assert "firmware update" in (ugcmill.folder / "demo-corpus/report.html").read_text("utf-8")
     rows = ugcmill.rows("export", "--corpus", "demo-corpus", "--all")
     labels = {
         (row["site"].partition(".")[0], row["kind"], row["lang"], row["label"]) for row in rows
     }
     assert labels == {
         ("bikeforum", "post", "en", "ugc"),
+        ("commuters", "post", "en", "ugc"),
         ("radkurier", "text", "de", "editorial"),
         ("radkurier", "comment", "de", "ugc"),
         ("cycleshop", "text", "en", "editorial"),
@@ -45,11 +48,11 @@ def test_the_demo_gives_every_kind_of_block_and_a_second_run_adds_nothing(ugcmil
     assert "0 new UGC blocks" in ugcmill("demo").stderr
     assert ugcmill.rows("export", "--corpus", "demo-corpus", "--all") == rows
     (status,) = ugcmill.rows("status", "--corpus", "demo-corpus", "--json")
-    assert status["outcomes"] == {"stored": 7, "robots": 1}
+    assert status["outcomes"] == {"stored": 13, "robots": 1}
     assert (
         status["sites"]["bikeforum.example"]["ugc"],
-        status["queries"]["Voltra Akku"]["ugc"],
-    ) == (18, 6)
+        status["queries"]["Zephra"]["ugc"],
+    ) == (18, 13)
 
 
 def test_a_harvest_remembers_its_query_and_service_and_goes_on_past_its_budget(ugcmill, web):

@@ -97,7 +97,7 @@ def test_missed_times_make_one_run(tmp_path, monkeypatch):
         next(rounds)
 
 
-def test_a_scheduled_run_exports_what_it_could_get_and_fails_with_the_search(
+def test_a_scheduled_run_exports_and_reports_what_it_could_get_and_fails_with_the_search(
     ugcmill, web, tmp_path
 ):
     Mill(tmp_path / "corpus").run({})
@@ -113,9 +113,11 @@ def test_a_scheduled_run_exports_what_it_could_get_and_fails_with_the_search(
     web.pages |= {f"{web.url}/search?*": Reply("", 403), f"{web.url}/topic/1": page(posts(1, 4))}
     assert "could not be searched" in ugcmill(*arguments, status=1).stderr
     first, second = (
-        path.read_text().splitlines() for path in sorted(tmp_path.glob("corpus/out/*"))
+        path.read_text().splitlines() for path in sorted(tmp_path.glob("corpus/out/*.jsonl"))
     )
     assert (len(first), len(second)) == (3, 1) and json.loads(second[0])["valence"] is not None
+    calm, troubled = (path.read_text("utf-8") for path in sorted(tmp_path.glob("corpus/reports/*")))
+    assert "could not be searched" in troubled and "had trouble" not in calm
 
     findings = json.loads(ugcmill("doctor", "--json", status=1).stdout)
     (failed,) = (finding for finding in findings if finding["state"] == "failed")

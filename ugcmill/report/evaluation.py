@@ -103,13 +103,13 @@ def sweeps(evaluation: Evaluation) -> list[Grid]:
 
 
 def evaluation_text(evaluation: Evaluation) -> str:
-    grids = [
-        comparison(evaluation),
-        *intervals(evaluation),
-        *breakdowns(evaluation),
-        *sweeps(evaluation),
+    grids = [*intervals(evaluation), *breakdowns(evaluation), *sweeps(evaluation)]
+    parts = [
+        f"{evaluation.data}\n{summary(evaluation)}",
+        comparison(evaluation).text(),
+        "\n".join(f"{name} = {meaning}" for name, meaning in evaluation.legend.items()),
+        *(grid.text() for grid in grids),
     ]
-    parts = [f"{evaluation.data}\n{summary(evaluation)}", *(grid.text() for grid in grids)]
     return "\n\n".join([*parts, INTERVALS])
 
 
@@ -122,7 +122,7 @@ def evaluation_data(evaluation: Evaluation) -> dict[str, Any]:
             "by": {column: list(map(asdict, parts)) for column, parts in result.by.items()},
         }
 
-    plain = ("data", "design", "positive", "negative", "rows", "positives", "notes")
+    plain = ("data", "design", "positive", "negative", "rows", "positives", "notes", "legend")
     return {name: getattr(evaluation, name) for name in plain} | {
         "results": list(map(described, evaluation.results)),
         "baselines": list(map(described, evaluation.baselines)),

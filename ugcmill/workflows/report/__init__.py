@@ -29,6 +29,7 @@ __all__ = ["ON_TOPIC", "Report", "build_report"]
 ON_TOPIC = Selection(on_topic=True)
 SAMPLE = 4000  # posts; half as many on each side of a change
 MIN_SIDE = 10  # posts with a valence, for a trend
+MIN_RISE = 0.02  # of the negative share; less is no news, however sure
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -172,7 +173,9 @@ def _trend(later: Moods, earlier: Moods) -> str | None:
     pooled = (later + earlier).negative_share
     error = math.sqrt(pooled * (1 - pooled) * (1 / later.scored + 1 / earlier.scored))
     rise = later.negative_share - earlier.negative_share
-    return None if abs(rise) <= max(1.96 * error, 0.02) else "worse" if rise > 0 else "better"
+    if abs(rise) <= max(1.96 * error, MIN_RISE):
+        return "unclear"
+    return "worse" if rise > 0 else "better"
 
 
 def _models(corpus: Corpus, posts: Posts, languages: Iterable[str], crawled: bool) -> list[Trust]:

@@ -62,7 +62,7 @@ def labeller_trust(source: str, languages: Collection[str]) -> Trust:
     """Of the model that tells UGC from editorial text, as measured in these languages."""
     with suppress(UgcmillError):  # its file may have moved since
         model = load_model(source)
-        foreign = set(model.card.languages) - set(languages)
+        foreign = set(model.card.languages) - set(languages or model.card.languages)
         quality = [each for each in model.card.quality if each.on.partition(",")[0] not in foreign]
         return Trust("ugc", model.id, model.card.languages, quality)
     return Trust("ugc", None, [], [])

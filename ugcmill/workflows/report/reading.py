@@ -57,7 +57,7 @@ def _quote(passage: Passage) -> Quote:
 
 
 class Reader:
-    """It quotes no post twice."""
+    """It quotes a post twice only where there is no other."""
 
     def __init__(self, vocabulary: Vocabulary, asked: Iterable[str]) -> None:
         """The words of what was `asked` for are in the posts by design, and so are no finding."""
@@ -73,11 +73,11 @@ class Reader:
 
     def _theme(self, subject: Subject) -> Theme:
         blocks = [post.block for post in subject.posts]
-        shares = Counter({name: float(n) for name, n in Counter(map(mood, blocks)).items()})
+        votes: dict[str | None, float] = dict(Counter(map(mood, blocks)))
         quotes = []
         for _ in range(QUOTES):  # moods get quotes as parties get seats, by Sainte-Laguë
-            ((wanted, share),) = shares.most_common(1)
-            shares[wanted] = share / 3
+            wanted = max(votes, key=votes.__getitem__)
+            votes[wanted] /= 3
             quotes += self._example(subject.posts, subject.term, wanted)
         return Theme(
             self._vocabulary.spelling(subject.term),
@@ -85,12 +85,17 @@ class Reader:
             moods(blocks),
             len({block.thread_id for block in blocks}),
             len({block.site for block in blocks}),
-            quotes,
+            list(dict.fromkeys(quotes)),
         )
 
     def _example(self, posts: Sequence[Post], term: str, wanted: str | None) -> list[Quote]:
         """One quote, in the `wanted` mood if there is a good one."""
-        ranked = typical(posts, term, {post for post in posts if mood(post.block) == wanted})
+
+        def favour(post: Post) -> float:
+            in_mood, on_topic = mood(post.block) == wanted, not self._asked.isdisjoint(post.terms)
+            return (3 if in_mood else 1) * (1.5 if on_topic else 1)
+
+        ranked = typical(posts, term, favour)
         if not (passage := varied(ranked, self._quoted)):
             return []
         self._quoted.append(passage)
@@ -99,7 +104,8 @@ class Reader:
     def complaints(self, negative: Iterable[StoredBlock]) -> list[Quote]:
         """The most negative short posts that name the topic or a theme."""
         posts = [post for post in self._vocabulary.of(negative) if len(post.block.own_text) < SHORT]
-        posts.sort(key=lambda post: post.block.valence or 0)
+        quoted = {passage.post for passage in self._quoted}
+        posts = sorted((p for p in posts if p not in quoted), key=lambda p: p.block.valence or 0)
         terms = (*sorted(self._asked), *self._subjects)
         naming = ((post, next((t for t in terms if t in post.terms), None)) for post in posts)
         quotes = (q for post, t in naming if t for q in self._example([post], t, "negative"))

@@ -65,7 +65,7 @@ class Change:
     start: date
     later: Moods
     earlier: Moods
-    trend: str | None  # of the negative share: "worse", "better", or None if chance explains it
+    trend: str | None  # of the negative share: "worse", "better", "unclear"; None for too few posts
     rising: list[Contrast]
 
 

@@ -2,13 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ugcmill.workflows.themes.vocabulary import Post
 
 IDEAL, LONGEST = 110, 220  # characters
-FAVOUR = 3
 _CLUTTER = re.compile(r"://|[|{}<>=\\*_\[]|\d{4,}")
 
 
@@ -20,13 +19,13 @@ class Passage:
     after: str
 
 
-def typical(posts: Sequence[Post], term: str, favoured: Container[Post]) -> Iterator[Passage]:
+def typical(posts: Sequence[Post], term: str, favour: Callable[[Post], float]) -> Iterator[Passage]:
     """A passage from each post that may be quoted, the most typical first."""
     # Its writer took a post that is gone back, and a flagged one is no fair example.
     quotable = [post for post in posts if not (post.block.gone_at or post.block.flags)]
     shared = Counter(t for post in posts for t in post.terms if t != term)
     scored = [max(_passages(post, term, shared), key=lambda pair: pair[0]) for post in quotable]
-    scored.sort(key=lambda pair: -pair[0] * (FAVOUR if pair[1].post in favoured else 1))
+    scored.sort(key=lambda pair: -pair[0] * favour(pair[1].post))
     return (passage for _, passage in scored)
 
 
@@ -74,8 +73,8 @@ def _trimmed(before: str, term: str, after: str) -> tuple[str, str, str]:
 
 
 def varied(passages: Iterable[Passage], taken: Sequence[Passage]) -> Passage | None:
-    """The first from a thread that is not `taken` yet, or else from a post that is not."""
+    """One of the best, from a thread that is not `taken` yet, or else from a post that is not."""
     threads, posts = {p.post.block.thread_id for p in taken}, {p.post for p in taken}
-    unused = [passage for passage in passages if passage.post not in posts]
-    fresh = (passage for passage in unused[:3] if passage.post.block.thread_id not in threads)
-    return next(fresh, unused[0] if unused else None)
+    ranked = sorted(passages, key=lambda passage: passage.post in posts)
+    fresh = (passage for passage in ranked[:3] if passage.post.block.thread_id not in threads)
+    return next(fresh, ranked[0] if ranked else None)

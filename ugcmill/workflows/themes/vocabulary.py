@@ -68,11 +68,11 @@ def _read(blocks: Iterable[StoredBlock]) -> list[Post]:
     repeats = Counter(outline for each in outlines for outline in set(each) if outline)
     posts = []
     for (block, lang), text, each in zip(known, texts, outlines, strict=True):
-        own = [
-            s for s, key in zip(text, each, strict=True) if not key or repeats[key] < MIN_REPEATS
-        ]
-        # What a post says all by itself is its message, however many others say it too.
-        sentences = tuple(read_sentence(sentence, lang) for sentence in own or text)
+        counts = [repeats[outline] if outline else 1 for outline in each]
+        # A post's rarest sentence is its message, however many others say it too.
+        most = max(MIN_REPEATS - 1, min(counts, default=0))
+        own = (sentence for sentence, count in zip(text, counts, strict=True) if count <= most)
+        sentences = tuple(read_sentence(sentence, lang) for sentence in own)
         terms = frozenset(term for sentence in sentences for term, _ in sentence.terms())
         posts.append(Post(block, sentences, terms))
     return posts
