@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
-from ugcmill.classify.estimator import Examples
+from ugcmill.classify.estimator import Examples, TextClassifier
 from ugcmill.classify.folds import Split
 from ugcmill.classify.metrics import Confusion, Estimate, Predictions, estimates
-from ugcmill.classify.model import Flags, Floats, Indices, Scorer, probability
+from ugcmill.classify.model import Flags, Indices, Scorer
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +64,8 @@ class Evaluation:
     mistakes: list[Mistake]
     learning_curves: dict[str, list[CurvePoint]]
     notes: list[str]
-    sweeps: dict[str, dict[float, Confusion]] = field(default_factory=dict)  # by cost factor
+    legend: dict[str, str]  # what the names of the results stand for
+    sweeps: dict[str, dict[float, Confusion]]  # by cost factor
 
 
 def fitted(estimator: Any, examples: Examples) -> Any:
@@ -75,7 +76,7 @@ def fitted(estimator: Any, examples: Examples) -> Any:
 
 def model_predictions(scorer: Scorer, examples: Examples) -> Predictions:
     odds = scorer.log_odds(examples.texts)
-    return Predictions(examples.truth, (odds >= 0).astype(float), probability(odds))
+    return Predictions(examples.truth, (odds >= 0).astype(float), odds)
 
 
 def held_out_predictions(
@@ -85,7 +86,7 @@ def held_out_predictions(
     flagged, scores = np.full((2, len(examples)), np.nan)
     for train, left_out in splits:
         model, texts = fitted(estimator, examples.subset(train)), examples.subset(left_out).texts
-        flagged[left_out], scores[left_out] = model.predict(texts), _scores(model, texts)
+        flagged[left_out], scores[left_out] = _verdicts(model, texts)
     return Predictions(examples.truth, flagged, scores).subset(left_out_rows(splits))
 
 
@@ -133,7 +134,12 @@ def _thinned(rows: Indices, truth: Flags, share: float) -> Indices:
     return np.sort(np.concatenate([side[: int(np.ceil(share * len(side)))] for side in sides]))
 
 
-def _scores(model: Any, texts: Sequence[str]) -> Floats:
-    if hasattr(model, "predict_proba"):
-        return np.asarray(model.predict_proba(texts))[:, 1]
-    return np.asarray(getattr(model, "decision_function", model.predict)(texts), dtype=float)
+def _verdicts(model: Any, texts: Sequence[str]) -> tuple[Any, Any]:
+    """Flags and scores. Margins come before probabilities, which tie at 0 and 1."""
+    if isinstance(model, TextClassifier):  # reads the texts once
+        odds = model.decision_function(texts)
+        return odds >= 0, odds
+    flags = model.predict(texts)
+    if hasattr(model, "decision_function"):
+        return flags, model.decision_function(texts)
+    return flags, model.predict_proba(texts)[:, 1] if hasattr(model, "predict_proba") else flags

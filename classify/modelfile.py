@@ -5,18 +5,23 @@ import io
 import json
 import zipfile
 import zlib
-from dataclasses import asdict, fields
+from collections import Counter
+from dataclasses import asdict, fields, is_dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from types import NoneType, UnionType
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from ugcmill.classify.model import Card, Measurement, Model, Source
+from ugcmill.classify.model import Model, Scorer
 from ugcmill.core.errors import UgcmillError
 
 FORMAT = 1
 MAX_BYTES = 500_000_000  # unpacked
+MAX_DOCUMENT = 50_000_000  # bytes of JSON, which take many times that once read
+MAX_CONTAINERS = 100_000  # lists and objects in it
+MAX_PARTS = 100  # of one kind; a linear one takes 16 MB, however small its file
 SHIPPED = Path(__file__).parent / "shipped"
 # A kind is a dataclass of arrays, JSON values and other kinds; a model's is also a `Scorer`.
 # Other packages add theirs. A class is imported only when a file holds one.
@@ -27,9 +32,11 @@ KINDS = {
 }
 
 _DOCUMENT = "model.json"
+_TRIALS = ["", "You know, it is not the best we have had. Das ist nicht gut!"]
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
+    ArithmeticError,
     AttributeError,
     EOFError,
     MemoryError,
@@ -90,32 +97,85 @@ def save_model(model: Model, path: Path) -> None:
 
 
 def _unpack(path: Path) -> Model:
+    _check_limit(path, path.stat().st_size, MAX_BYTES, "bytes")
     content = path.read_bytes()
     archive = zipfile.ZipFile(io.BytesIO(content))
-    if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-        raise UgcmillError(f"{path} unpacks to over {MAX_BYTES // 10**6} MB, the limit.")
+    unread = {member.filename: member for member in archive.infolist()}
+    _check_limit(path, sum(m.file_size for m in unread.values()), MAX_BYTES, "bytes, unpacked")
+    _check_limit(path, unread[_DOCUMENT].file_size, MAX_DOCUMENT, "bytes of JSON")
+    parts = Counter[str]()
+
+    def read(name: str) -> bytes:
+        """Each member once, and no more of it than it claims to hold."""
+        member = unread.pop(name)
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ValueError("other methods unpack without a limit")
+        with archive.open(member) as stream:
+            return stream.read(member.file_size + 1)
 
     def decode(value: dict[str, Any]) -> Any:
         if "array" in value:
-            return np.load(io.BytesIO(archive.read(value["array"])), allow_pickle=False)
-        return resolve_name(KINDS[value.pop("kind")])(**value) if "kind" in value else value
+            return _array(read(value["array"]))
+        if "kind" not in value:
+            return value
+        parts[kind := value.pop("kind")] += 1
+        _check_limit(path, parts[kind], MAX_PARTS, "parts of one kind")
+        return _tried(_record(resolve_name(KINDS[kind]), value))
 
-    text = archive.read(_DOCUMENT)
+    text = read(_DOCUMENT)
+    _check_limit(path, text.count(b"[") + text.count(b"{"), MAX_CONTAINERS, "lists and objects")
     if json.loads(text)["format"] > FORMAT:
         raise UgcmillError(f"{path} was made by a newer ugcmill. Upgrade to use it.")
     document = json.loads(text, object_hook=decode)
-    card = _card(**document["card"])
-    # Trying the model finds what a check of each array would, and readies it.
-    scorer, main_text = document["scorer"], document.get("main_text")
-    if not np.isfinite(scorer.log_odds([""]) + (main_text or scorer).log_odds([""])).all():
-        raise ValueError("a weight is not a number")
-    return Model(scorer, card, main_text, hashlib.sha256(content).hexdigest()[:8])
+    del document["format"]
+    model: Model = _record(Model, document | {"digest": hashlib.sha256(content).hexdigest()[:8]})
+    return model
 
 
-def _card(languages: list[str], sources: list[Any], quality: list[Any], **words: str) -> Card:
-    return Card(
-        languages=list(map(str, languages)),
-        sources=[Source(**each | {"rows": int(each["rows"])}) for each in sources],
-        quality=[Measurement(m["on"], int(m["rows"]), dict(m["figures"])) for m in quality],
-        **words,
-    )
+def _tried(part: Any) -> Any:
+    """Trying a scorer finds arrays that do not fit each other, and readies it."""
+    if _is_scorer(part):
+        with np.errstate(all="ignore"):
+            odds = part.log_odds(_TRIALS)
+        if odds.shape != (len(_TRIALS),) or not np.isfinite(odds).all():
+            raise ValueError("a score is not a number")
+    return part
+
+
+def _is_scorer(part: Any) -> bool:
+    return hasattr(part, "log_odds") and hasattr(part, "explain")
+
+
+def _check_limit(path: Path, count: int, limit: int, unit: str) -> None:
+    if count > limit:
+        raise UgcmillError(f"{path} holds over {limit:,} {unit}, the limit for a model.")
+
+
+def _array(content: bytes) -> Any:
+    array = np.load(io.BytesIO(content), allow_pickle=False)
+    if array.dtype.kind not in "iuf" or not array.ndim or not np.isfinite(array).all():
+        raise ValueError("an array holds something other than numbers")
+    return array
+
+
+def _record(kind: Any, values: dict[str, Any]) -> Any:
+    hints = get_type_hints(kind)
+    return kind(**{name: _typed(value, hints[name]) for name, value in values.items()})
+
+
+def _typed(value: Any, hint: Any) -> Any:
+    """The value, if it is what a field's annotation says. A wrong one would fail later, in use."""
+    kind, within = get_origin(hint) or hint, get_args(hint)
+    if kind in (UnionType, Union):
+        return None if value is None and NoneType in within else _typed(value, within[0])
+    if kind is list and isinstance(value, list):
+        return [_typed(each, within[0]) for each in value]
+    if kind is dict:
+        return {name: _typed(each, within[1]) for name, each in value.items()}
+    if kind is float and isinstance(value, int | float):
+        return float(value)
+    if is_dataclass(kind) and isinstance(value, dict):
+        return _record(kind, value)
+    if _is_scorer(value) if kind is Scorer else isinstance(value, kind):
+        return value
+    raise TypeError(f"{value!r:.30} is no {hint}")

@@ -17,9 +17,12 @@ import chardet
 from ugcmill.core.errors import UgcmillError
 
 MAX_BYTES = 1_000_000_000  # of a file, and of a workbook unpacked
+MAX_CELLS = 50_000_000
+MAX_SHEET_ROWS = 1_048_576  # as in Excel
 SEPARATORS = "\t,;|"
 
 _QUOTED_TSV = re.compile(r'(?: *+(?:"(?:[^"]++|"")*+"|(?!")[^\t\r\n]*+)(?:[\t\r\n]|\Z))*+')
+_QUOTED = re.compile(r'"[^"]*+"')
 _FORMATS = "Save it as CSV, TSV, XLSX or JSONL."
 _WORKBOOK_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError, ValueError)
 
@@ -52,11 +55,17 @@ def decode(path: Path, content: bytes) -> str:
 def delimited_readings(path: Path, text: str) -> Iterator[Iterator[Line]]:
     """The text read with each separator that it may have."""
     csv.field_size_limit(MAX_BYTES)
+    if _delimited_cells(text) > MAX_CELLS:  # counting is quick, but also counts within quotes
+        _check_cells(path, _delimited_cells(_QUOTED.sub("", text)))
     if declared := re.match(r'"?sep=([^\r\n"])"?[,;\t ]*(\r\n?|\n)', text, re.IGNORECASE):
         yield _delimited(path, text[declared.end() :], declared[1])
     else:
         # The first wins where they fit alike, as in a file of one column.
         yield from (_delimited(path, text, separator) for separator in SEPARATORS)
+
+
+def _delimited_cells(text: str) -> int:
+    return max(map(text.count, SEPARATORS)) + max(map(text.count, "\r\n"))
 
 
 def _delimited(path: Path, text: str, separator: str) -> Iterator[Line]:
@@ -98,17 +107,27 @@ def workbook_readings(path: Path, content: bytes) -> Iterator[Iterator[Line]]:
 def _sheet(path: Path, sheet: Any) -> Iterator[Line]:
     from openpyxl.utils.escape import unescape
 
+    def written(value: object) -> str:
+        return str(unescape(_cell(value))).replace("\r\n", "\n")
+
     sheet.reset_dimensions()  # some programs write wrong ones
+    count = 0
     try:
         for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-            cells = [unescape(_cell(value)).replace("\r\n", "\n") for value in values]
-            yield Line(number, cells, separated=False)
+            count += len(values)  # with the gaps, which take no room in the file
+            _check_cells(path, count)
+            if number > MAX_SHEET_ROWS:
+                raise ValueError("Excel has no such row")
+            if values.count(None) < len(values):
+                cells = ["" if value is None else written(value) for value in values]
+                yield Line(number, cells, separated=False)
     except _WORKBOOK_DAMAGE as error:
         raise UgcmillError(f"{path} is damaged. Save it again from Excel.") from error
 
 
 def json_records(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
     """The objects of JSONL with their lines, be they one to a line, indented or in one array."""
+    _check_cells(path, text.count('":') - text.count('\\":'))
     decoder = json.JSONDecoder(strict=False)
     start = re.compile(r"[^\s,\[\]]")
     number, counted, end = 1, 0, 0
@@ -144,6 +163,11 @@ def _cell(value: object) -> str:
             return value.isoformat()
         case _:
             return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _check_cells(path: Path, count: int) -> None:
+    if count > MAX_CELLS:
+        raise UgcmillError(f"{path} has over {MAX_CELLS:,} cells, the limit. Split it.")
 
 
 def _check_size(path: Path, size: int) -> None:

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,8 +20,12 @@ from ugcmill.storage.table_formats import (
 )
 
 MAX_CELL = 2_000_000  # characters
-MAX_CELLS = 100_000_000
 HEADER_WITHIN = 20  # rows that are not empty; titles and notes may stand above the header
+
+_TRUTHS = {
+    **dict.fromkeys(("true", "wahr", "vrai", "yes", "y", "ja", "1"), True),
+    **dict.fromkeys(("false", "falsch", "faux", "no", "n", "nein", "0"), False),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,12 +58,17 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
+def label_key(label: str) -> str:
+    """A label however a person or a spreadsheet wrote it: "Yes." is "yes", and "+2.0" is "2"."""
+    plain = unicodedata.normalize("NFKC", label).removeprefix("'").replace("\u2212", "-")
+    key = " ".join(plain.casefold().split()).removesuffix(".")
+    number = re.fullmatch(r"(?:\+|(-))?(\d+)(?:[.,]0{1,2})?", key)
+    return (number[1] or "") + number[2] if number else key
+
+
 def truth(cell: str) -> bool | None:
-    """A yes or a no, as spreadsheets write them. None for anything else."""
-    said = cell.strip().casefold()
-    if said in ("true", "wahr", "vrai", "yes", "1", "1.0"):
-        return True
-    return False if said in ("false", "falsch", "faux", "no", "0", "0.0") else None
+    """A yes or a no, as people and spreadsheets write them. None for anything else."""
+    return _TRUTHS.get(label_key(cell))
 
 
 def read_table(path: Path, required: Sequence[str]) -> Table:
@@ -72,6 +82,7 @@ def read_table(path: Path, required: Sequence[str]) -> Table:
     if content.startswith(b"PK\x03\x04"):
         return _under_header(path, workbook_readings(path, content), wanted)
     text = decode(path, content)
+    del content  # a large table needs the room
     if re.match(r"\s*(\[\s*)?\{", text):
         return _of_records(path, json_records(path, text), wanted)
     return _under_header(path, delimited_readings(path, text), wanted)
@@ -124,9 +135,7 @@ def _under_header(path: Path, readings: Iterable[Iterator[Line]], wanted: list[s
 
 
 def _rows(path: Path, header: list[str], lines: Iterable[Line]) -> Iterator[Row]:
-    for count, (number, cells, separated) in enumerate(lines, 1):
-        if count * len(header) > MAX_CELLS:
-            raise UgcmillError(f"{path} has over {MAX_CELLS:,} cells, the limit. Split it.")
+    for number, cells, separated in lines:
         if separated and any(cell.strip() for cell in cells[len(header) :]):
             raise UgcmillError(
                 f"{path}, row {number}: {len(cells)} cells under a header of {len(header)}. "

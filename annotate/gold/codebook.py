@@ -2,8 +2,6 @@
 
 import difflib
 import re
-import tomllib
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
@@ -19,8 +17,10 @@ from pydantic import (
     model_validator,
 )
 
+from ugcmill.annotate.toml_files import parse_toml
 from ugcmill.core.errors import UgcmillError
 from ugcmill.storage.gold.records import Answers
+from ugcmill.storage.tables import label_key, truth
 
 BUILT_IN = ("ugc", "insults", "valence", "cause")
 KEYS = "1234567890abcdefghjklmopqrtvwxyz"  # less i, n, s and u, which the rating page uses
@@ -29,15 +29,6 @@ _RESERVED = re.compile(
     "id|item|task|text|story|parent_text|rater|worker|annotator|note|explanation|consensus|votes"
     "|state|test|train_ok|site|lang|group|seconds|channel|cast_at|counted|gold_question"
 )
-_SYNONYMS = {"true": "yes", "y": "yes", "false": "no", "n": "no"}
-
-
-def label_key(label: str) -> str:
-    """A label however a person or a spreadsheet wrote it: "Yes." is "yes", and "+2.0" is "2"."""
-    plain = unicodedata.normalize("NFKC", label).removeprefix("'").replace("\u2212", "-")
-    key = " ".join(plain.casefold().split()).removesuffix(".")
-    number = re.fullmatch(r"(?:\+|(-))?(\d+)(?:[.,]0{1,2})?", key)
-    return (number[1] or "") + number[2] if number else key
 
 
 def _as_text(value: Any) -> Any:
@@ -117,7 +108,10 @@ class Question(_Part):
         known = {label_key(choice.caption): choice.label for choice in self.choices}
         known |= {label_key(label): label for label in self.labels}
         key = label_key(typed)
-        if label := known.get(key) or known.get(_SYNONYMS.get(key, "")):
+        # Excel turns "true" into WAHR. A number stays a number: 1 is no yes.
+        meant = {truth(name): label for name, label in known.items() if name.isalpha()}
+        said = truth(key) if key.isalpha() else None
+        if label := known.get(key) or (None if said is None else meant.get(said)):
             return label
         problem = f'"{typed[:40]}" is no answer to {self.name}' if key else f"{self.name} is empty"
         raise ValueError(f"{problem}; write one of: {', '.join(self.labels)}")
@@ -204,9 +198,7 @@ def built_in_source(name: str) -> str:
 @lru_cache(maxsize=32)
 def parse_codebook(source: str, name: str = "The codebook") -> Codebook:
     try:
-        return Codebook.model_validate(tomllib.loads(source))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UgcmillError(f"{name} is not valid TOML: {error}") from None
+        return Codebook.model_validate(parse_toml(source, name))
     except ValidationError as error:
         problem = error.errors()[0]
         place = " ".join(str(at + 1) if isinstance(at, int) else at for at in problem["loc"])
@@ -214,4 +206,5 @@ def parse_codebook(source: str, name: str = "The codebook") -> Codebook:
             "missing": "this is missing; add it",
             "tuple_type": "this should be a list; write its heading in [[double brackets]]",
         }.get(problem["type"], problem["msg"].removeprefix("Value error, "))
-        raise UgcmillError(": ".join(filter(None, (name, place, reason)))) from None
+        message = ": ".join(filter(None, (name, place, reason)))
+        raise UgcmillError(" ".join(message.split())) from None  # it may quote a line break

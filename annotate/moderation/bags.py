@@ -22,6 +22,11 @@ class Bag:
     presence: bool = False  # in place of frequency
     idf: Floats | None = None  # with it, rows are tf-idf vectors of unit length
 
+    def __post_init__(self) -> None:
+        idf = self.idf
+        if idf is not None and (idf.shape != (len(self.vocabulary),) or idf.min() <= 0):
+            raise ValueError("each term needs an idf")
+
     @classmethod
     def of(cls, texts: Iterable[str], terms: str, *, presence: bool = False) -> Self:
         """The bag that holds every term of the texts."""

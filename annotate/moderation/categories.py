@@ -1,5 +1,6 @@
 """A model for each category of story, and a general one for the rest."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from ugcmill.classify.estimator import Examples, TextClassifier
 from ugcmill.classify.model import Floats, Indices, Scorer
 
 MIN_ROWS = 20  # of each label; the paper's smallest category has 27
+MAX_CATEGORIES = 30  # the largest get a model
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +42,8 @@ class PerCategory(TextClassifier):
 
     def learn(self, examples: Examples, weights: Floats) -> CategoryScorer:
         scorers = {}
-        for name in sorted({c for text in examples.texts for c in context_of(text).categories}):
+        sizes = Counter(each for text in examples.texts for each in context_of(text).categories)
+        for name, _ in sizes.most_common(MAX_CATEGORIES):
             rows = _rows_in(name, examples.texts)
             if np.bincount(examples.truth[rows], minlength=2).min() >= MIN_ROWS:
                 scorers[name] = self.estimator.learn(examples.subset(rows), weights[rows])

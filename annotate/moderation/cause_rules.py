@@ -1,7 +1,6 @@
 """Read the causes of a removal from what the moderator wrote."""
 
 import re
-import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +8,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from ugcmill.annotate.moderation.terms import stem_of, unigrams
+from ugcmill.annotate.toml_files import parse_toml, read_source
 from ugcmill.core.errors import UgcmillError
 
 DEFAULTS = Path(__file__).with_name("causes.toml")
@@ -58,17 +58,11 @@ class CauseRules(BaseModel):
 
 def read_cause_rules(path: Path | None = None) -> CauseRules:
     """A user's file replaces those of the paper's settings that it names."""
-    settings = tomllib.loads(DEFAULTS.read_text(encoding="utf-8"))
+    settings = {}
+    for each in filter(None, (DEFAULTS, path)):
+        settings |= parse_toml(read_source(each), each)
     try:
-        if path:
-            settings |= tomllib.loads(path.read_text(encoding="utf-8-sig"))
         rules = CauseRules.model_validate(settings)
-    except OSError as error:
-        raise UgcmillError(f"Cannot read {path}: {error.strerror}. Check --causes.") from None
-    except UnicodeError:
-        raise UgcmillError(f"{path} is not in UTF-8. Save it again with that encoding.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UgcmillError(f"{path} is not valid TOML: {error}") from None
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(part for part in problem["loc"] if isinstance(part, str))

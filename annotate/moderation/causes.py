@@ -11,6 +11,7 @@ from ugcmill.classify.estimator import Examples, TextClassifier
 from ugcmill.classify.model import Floats, Scorer
 
 MIN_POSTS = 3  # for a cause to get a classifier
+MAX_CAUSES = 30  # the commonest get one
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,10 @@ class CauseScorer:
     flagging: Scorer
     names: list[str]
     scorers: list[Scorer]  # none where there is one cause
+
+    def __post_init__(self) -> None:
+        if len(self.names) != max(len(self.scorers), 1):
+            raise ValueError("each cause needs a scorer")
 
     def log_odds(self, texts: Sequence[str]) -> Floats:
         return self.flagging.log_odds(texts)
@@ -58,7 +63,7 @@ class WithCauses(TextClassifier):
 
 def learnable_causes(examples: Examples) -> list[str]:
     counts = Counter(cause for text in examples.texts for cause in context_of(text).causes)
-    return [cause for cause, count in counts.most_common() if count >= MIN_POSTS]
+    return [cause for cause, count in counts.most_common(MAX_CAUSES) if count >= MIN_POSTS]
 
 
 def of_cause(examples: Examples, cause: str) -> Examples:

@@ -46,6 +46,10 @@ class Stacker:
     weights: Floats
     bias: float
 
+    def __post_init__(self) -> None:
+        if not self.spans.all():
+            raise ValueError("a signal has no range")
+
     @classmethod
     def learn(cls, signals: Floats, truth: Flags, weights: Floats) -> "Stacker":
         known = np.ma.masked_invalid(signals)

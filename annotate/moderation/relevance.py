@@ -23,6 +23,11 @@ class Relevance:
     words: list[str]
     frequencies: Indices
 
+    def __post_init__(self) -> None:
+        possible = (self.frequencies > 0) & (self.frequencies <= float(self.documents))
+        if possible.shape != (len(self.words),) or not possible.all():
+            raise ValueError("each word needs a number of documents")
+
     @classmethod
     def of(cls, texts: Iterable[str]) -> Self:
         documents, counts = 0, Counter[str]()

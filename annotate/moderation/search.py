@@ -34,6 +34,13 @@ class SearchScorer:
     votes: Floats  # what each counts, so that praise does not win by being commoner
     domains: Indices
 
+    def __post_init__(self) -> None:
+        reviews, words = self._index.shape
+        of_reviews = {self.valences.shape, self.votes.shape, self.domains.shape}
+        of_words = {self.polarities.shape, self.domain_words[0].shape, (len(self.bag.vocabulary),)}
+        if (of_reviews, of_words) != ({(reviews,)}, {(words,)}) or self.votes.min() <= 0:
+            raise ValueError("the arrays do not fit each other")
+
     def log_odds(self, texts: Sequence[str]) -> Floats:
         present = self.bag.matrix(texts)
         queries = np.split(present.indices, present.indptr[1:-1])[: len(texts)]

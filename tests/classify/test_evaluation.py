@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
@@ -6,7 +8,7 @@ from sklearn.svm import LinearSVC
 
 from tests.classify import voices
 from ugcmill.classify.estimator import Examples
-from ugcmill.classify.evaluation import curve_point, held_out_predictions
+from ugcmill.classify.evaluation import curve_point, held_out_predictions, model_predictions
 from ugcmill.classify.folds import grouped_folds
 from ugcmill.classify.paper import PaperClassifier
 
@@ -34,3 +36,10 @@ def test_a_point_of_the_learning_curve_trains_on_its_share():
     splits = grouped_folds(examples.truth, np.arange(90), 3)
     point = curve_point(make_pipeline(CountVectorizer(), MultinomialNB()), examples, splits, 0.5)
     assert (point.rows, point.balanced_accuracy.value) == (30, 1)
+
+
+def test_very_sure_scores_keep_their_order():
+    """As probabilities, these would all be 1."""
+    scorer = SimpleNamespace(log_odds=lambda texts: np.array([50.0, 60, 70, 80]))
+    examples = Examples(list("abcd"), np.array([False, False, True, True]), np.arange(4))
+    assert model_predictions(scorer, examples).figures()["auc"] == 1

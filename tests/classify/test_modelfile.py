@@ -101,3 +101,26 @@ def test_shipped_models_are_small_and_credit_their_data():
     card = load_model("ugc").card
     assert card.licence and card.quality and card.sources
     assert all(source.credit and source.licence for source in card.sources)
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("model.json", lambda _: b"[" + b"[]," * 200_000 + b"[]]", "lists and objects, the limit"),
+        ("model.json", lambda _: b"[" * 50_000, "damaged"),
+        ("model.json", lambda text: text.replace(b"1.npy", b"0.npy"), "damaged"),
+        ("1.npy", lambda array: array.replace(b"(2,), }" + b" " * 14, b"(2" + b"0" * 14 + b",), }"), "damaged"),
+    ],
+    ids=["many lists", "deep lists", "one array twice", "a vast shape"],
+)  # fmt: skip
+def test_a_small_file_cannot_ask_for_much_memory(path, name, change, message):
+    with pytest.raises(UgcmillError, match=message):
+        load_model(tampered(path, name, change))
+
+
+@pytest.mark.parametrize("limit", ["MAX_DOCUMENT", "MAX_PARTS"])
+def test_the_limits_on_the_document(path, monkeypatch, limit):
+    save_model(Model(TINY.scorer, CARD, TINY.scorer), path)
+    monkeypatch.setattr(modelfile, limit, 1)
+    with pytest.raises(UgcmillError, match="the limit"):
+        load_model(path)

@@ -126,7 +126,8 @@ def test_a_fault_is_named(read, content, message):
 
 
 @pytest.mark.parametrize(
-    ("module", "limit"), [(table_formats, "MAX_BYTES"), (tables, "MAX_CELL"), (tables, "MAX_CELLS")]
+    ("module", "limit"),
+    [(table_formats, "MAX_BYTES"), (tables, "MAX_CELL"), (table_formats, "MAX_CELLS")],
 )
 def test_limits(read, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 3)
@@ -149,3 +150,23 @@ def test_any_bytes_give_a_table_or_a_message(read, opening, rest):
         assert read(opening + rest).has("text")
     except UgcmillError as error:
         assert "table.csv" in str(error)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "text,label\n" + "a,b\n" * 20 + '"never closed',
+        '{"text": "a", "label": 1}\n' * 20 + "never read",
+        workbook([["text", "label"], ["a", "b", *[None] * 40, "far off"]]),
+    ],
+    ids=["csv", "jsonl", "xlsx"],
+)
+def test_too_many_cells_are_refused_before_the_rows_are_read(read, monkeypatch, content):
+    monkeypatch.setattr(table_formats, "MAX_CELLS", 30)
+    with pytest.raises(UgcmillError, match="over 30 cells"):
+        read(content)
+
+
+def test_separators_within_a_cell_are_no_cells(read, monkeypatch):
+    monkeypatch.setattr(table_formats, "MAX_CELLS", 30)
+    assert pairs(read(f'text,label\n"{"," * 50}",a\n')) == [("," * 50, "a")]

@@ -191,6 +191,7 @@ def evaluate(
     """
     from ugcmill.report.evaluation import evaluation_data, evaluation_text
     from ugcmill.workflows.models import evaluation
+    from ugcmill.workflows.models.designs import Design
     from ugcmill.workflows.models.examples import Data
     from ugcmill.workflows.models.methods import Settings
 
@@ -208,7 +209,7 @@ def evaluate(
             unlabelled,
             causes,
         ),
-        evaluation.Design(folds, repeats, seed, test),
+        Design(folds, repeats, seed, test),
         by=by or [],
         shipped=shipped,
         start_from=start_from,

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from ugcmill.annotate.gold.codebook import BUILT_IN, built_in_source, parse_codebook
 from ugcmill.annotate.gold.dealing import FIRST_GOLD
+from ugcmill.annotate.toml_files import read_source
 from ugcmill.core.errors import UgcmillError
 
 SMALL = """title = "Spam"
@@ -82,3 +83,46 @@ def test_one_step_off_is_no_miss_on_a_scale_alone():
     assert [VALENCE.passes({"valence": v}, {"valence": "2"}) for v in "210"] == [True, True, False]
     key = {"insult": "no", "profanity": "no"}
     assert not INSULTS.passes(key | {"profanity": "yes"}, key)
+
+
+TOML = st.recursive(
+    st.sampled_from(["1", "true", "nan", '""', '"yes"', '"a\\nb"', "1979-05-27", "9" * 5000]),
+    lambda inner: (
+        st.lists(inner, max_size=3).map(lambda each: f"[{', '.join(each)}]")
+        | st.builds("{{ {} = {} }}".format, st.sampled_from(["label", "spam", '"a\\nb"']), inner)
+    ),
+    max_leaves=4,
+)
+
+
+@given(st.sampled_from(["title", "context", "gold", "name", "choices", "only_if", "ordered"]), TOML)
+def test_any_value_of_a_setting_is_read_or_refused_in_one_line(setting, value):
+    lines = [line for line in SMALL.splitlines() if not line.startswith(setting)]
+    lines.insert(0 if setting in ("title", "context", "gold") else 2, f"{setting} = {value}")
+    try:
+        assert parse_codebook("\n".join(lines)).questions[0].labels
+    except UgcmillError as error:
+        assert str(error).startswith("The codebook") and "\n" not in str(error)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"a." * 100_000 + b"a = 1", "not valid TOML"),
+        (b"a = " + b"[" * 100_000, "not valid TOML"),
+        (b"#" * 300_000, "the limit"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(100), "not a text file"),
+    ],
+    ids=["deep key", "deep list", "large", "binary"],
+)
+def test_a_file_that_is_no_codebook(tmp_path, content, message):
+    (path := tmp_path / "my.toml").write_bytes(content)
+    with pytest.raises(UgcmillError, match=message):
+        parse_codebook(read_source(path))
+
+
+def test_a_german_excel_says_wahr_and_falsch():
+    assert INSULTS.read({"insult": "FALSCH", "profanity": "WAHR"}) == {
+        "insult": "no",
+        "profanity": "yes",
+    }

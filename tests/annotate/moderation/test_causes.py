@@ -44,3 +44,11 @@ def test_a_mistake_is_named(tmp_path, content, message):
     (path := tmp_path / "causes.toml").write_text(content)
     with pytest.raises(UgcmillError, match=message):
         read_cause_rules(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_the_rules_as_notepad_saves_them(tmp_path, encoding):
+    (path := tmp_path / "causes.toml").write_bytes(
+        '[keywords]\r\nflaming = "Pöbelei"'.encode(encoding)
+    )
+    assert read_cause_rules(path).causes("", "Pöbelei") == ("flaming",)

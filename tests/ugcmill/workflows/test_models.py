@@ -10,9 +10,12 @@ from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.records import Block, Kind
 from ugcmill.report.evaluation import evaluation_text
 from ugcmill.report.evaluation_page import evaluation_html
-from ugcmill.workflows.models.evaluation import Design, evaluate
-from ugcmill.workflows.models.examples import Data, read_labelled
+from ugcmill.workflows.models.designs import Design, plan
+from ugcmill.workflows.models.evaluation import evaluate
+from ugcmill.workflows.models.examples import Data
 from ugcmill.workflows.models.prediction import predict
+from ugcmill.workflows.models.reading import Kind as Learning
+from ugcmill.workflows.models.reading import read_examples
 from ugcmill.workflows.models.training import train
 
 QUICK = Design(folds=2, repeats=1)
@@ -44,25 +47,25 @@ def relabel(ugc, editorial):
     ],
 )
 def test_which_label_is_positive(table, common, rare, sides):
-    labelled = read_labelled(table(relabel(common, rare)))
+    labelled = read_examples(table(relabel(common, rare)))
     assert (labelled.positive, labelled.negative) == sides
 
 
 def test_a_third_label_is_a_question_for_the_user(table):
     data = table(lambda row: {"label": "ucg"} if row["id"] == "r4" else {})
     with pytest.raises(UgcmillError, match=r'row 6: "ucg" is one of 3 labels.*--positive'):
-        read_labelled(data)
-    assert read_labelled(replace(data, positive="Editorial")).negative == "not editorial"
+        read_examples(data)
+    assert read_examples(replace(data, positive="Editorial")).negative == "not editorial"
 
 
 def test_rows_without_a_label_are_counted(table):
-    labelled = read_labelled(table(lambda row: {"label": ""} if row["group"] == "g0" else {}))
+    labelled = read_examples(table(lambda row: {"label": ""} if row["group"] == "g0" else {}))
     assert labelled.notes == ["Left out 2 of 60 rows that lack a text or a label."]
 
 
 def test_copies_of_a_text_share_a_fold(table):
     data = table(lambda row: {"group": "", "text": row["label"].upper() + " " * len(row["id"])})
-    assert len(set(read_labelled(data).examples().groups)) == 2
+    assert len(set(read_examples(data).examples().groups)) == 2
 
 
 def test_the_paper_is_four_methods(table):
@@ -92,8 +95,8 @@ def test_a_frozen_test_set_is_never_trained_on(table):
     opposite = table(relabel("editorial", "ugc"), count=30, seed=1)
     found = evaluate("dfpr", table(), Design(test=opposite.source))
     assert (found.rows, found.results[0].figures["accuracy"].value) == (30, 0)
-    overlapping = read_labelled(table(), test=voices.write(opposite.source, voices.rows(9)))
-    assert len(overlapping.part(test=False).items) == 51
+    overlapping = read_examples(table(), test=voices.write(opposite.source, voices.rows(9)))
+    assert len(overlapping.training().items) == 51
 
 
 def test_figures_by_any_column(table):
@@ -119,8 +122,9 @@ def test_a_trained_model_has_a_card_and_owns_up_to_its_training_rows(table, tmp_
     assert {"nl", "de"} <= set(card.languages)
     assert (card.sources[0].name, card.sources[0].rows) == ("labels0.csv", 60)
     assert card.quality[0].figures["auc"] == 1
-    assert "flatter" in evaluate(str(output), table()).notes[0]
-    assert not evaluate(str(output), table(seed=1)).notes
+    for subject, options in ((str(output), {}), ("ugc", {"start_from": str(output)})):
+        assert "flatter" in " ".join(evaluate(subject, table(), QUICK, **options).notes)
+    assert "flatter" not in " ".join(evaluate(str(output), table(seed=1)).notes)
 
 
 def test_own_labels_reach_the_main_text_of_pages(table, tmp_path):
@@ -197,3 +201,104 @@ def test_a_gold_sets_test_part_is_kept_from_training(corpus, tmp_path):
         assert "frozen test set" in found.design and found.rows == measured.rows
     with pytest.raises(UgcmillError, match='no gold set "other"'):
         evaluate("ugc", Data("other", corpus.folder))
+
+
+def number(row):
+    return int(row["id"][1:])
+
+
+def test_a_tables_test_and_train_ok_columns_are_obeyed(table, tmp_path):
+    def marks(row):
+        marked = {"Test": "WAHR" if number(row) < 12 else "", "train_ok": number(row) < 42}
+        return marked if number(row) < 42 else marked | {"text": f"{row['text']} barred"}
+
+    trained = train("at-linear", table(marks), tmp_path / "m.model")
+    card = trained.model.card
+    assert (card.sources[0].rows, card.quality[0].rows) == (30, 12)
+    assert "barred" not in trained.model.scorer.vocabulary
+    assert trained.notes == ["Rows not trained on, as train_ok is false: 18."]
+    found = evaluate("at-linear", table(marks))
+    assert found.rows == 12 and "after training on 30 rows" in found.design
+
+
+def test_folds_test_barred_rows_but_train_neither_on_them_nor_on_copies(table):
+    def change(row):
+        copy = {"text": "The same in every thread"} if number(row) % 10 == 1 else {}
+        return {"train_ok": "no" if number(row) < 20 else "yes"} | copy
+
+    labelled = read_examples(table(change))
+    examples = labelled.examples()
+    (splits,) = plan(labelled, examples, QUICK, Learning.LABELS).repeats
+    assert sorted(row for _, left_out in splits for row in left_out) == list(range(60))
+    for rows, left_out in splits:
+        assert min(rows) >= 20
+        assert not {*examples.subset(rows).texts} & {*examples.subset(left_out).texts}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda row: {"train_ok": "false"}, "has no row to train on"),
+        (lambda row: {"test": row["label"] == "ugc"}, 'no row labelled "ugc" to train on'),
+        (lambda row: {"train_ok": "perhaps"}, 'row 2: train_ok is "perhaps"'),
+    ],
+)
+def test_nothing_to_train_on(table, tmp_path, change, message):
+    with pytest.raises(UgcmillError, match=message):
+        train("ugc", table(change), tmp_path / "m.model")
+    with pytest.raises(UgcmillError, match=message):
+        evaluate("ugc", table(change))
+
+
+def test_a_model_is_evaluated_on_rows_that_are_barred_from_training(table):
+    assert evaluate("ugc", table(lambda row: {"train_ok": "false"}), shipped=True).rows == 60
+
+
+def test_an_evaluation_explains_its_rows_and_warns_of_a_small_sample(table):
+    found = evaluate("ugc", table(), QUICK)
+    text = evaluation_text(found)
+    assert "\nugc = a new model, trained on some of your rows" in text
+    assert f"\n{found.results[1].name} = that model as it is" in text
+    assert 'A small sample: "editorial" has only 20' in found.notes[0]
+    assert not evaluate("ugc", table(count=150), shipped=True).notes
+
+
+def test_start_from_says_what_it_took(table, tmp_path):
+    (note,) = train("ugc", table(), tmp_path / "m.model", start_from="ugc").notes
+    assert re.match(r"From ugc@\w+ it took the weights.*languages \(de, en.*CC BY-SA", note)
+
+
+def test_start_from_never_turns_a_label_round(table, tmp_path):
+    output = tmp_path / "m.model"
+    with pytest.raises(UgcmillError, match='"editorial" cannot be the positive label'):
+        train("ugc", replace(table(), positive="editorial"), output, start_from="ugc")
+    other = replace(table(relabel("chat", "news")), positive="news")
+    assert train("spam", other, output, start_from="ugc").model.card.positive == "news"
+    assert (
+        train("ugc", table(relabel("1", "0")), output, start_from="ugc").model.card.positive
+        == "ugc"
+    )
+
+
+def test_a_gold_set_brings_its_context_and_its_other_answers(corpus):
+    answers = [
+        {"insult": "no", "profanity": "no"},
+        {"insult": "yes", "object": "participant", "profanity": "no"},
+        {"insult": "yes", "object": "third_party", "profanity": "no"},
+    ]
+    rows = [
+        {"id": at, "text": f"Post {at}", "article": "A bridge" * (at > 0), "parent_text": "Why?", "site": f"s{at}"}
+        for at in range(3)
+    ]  # fmt: skip
+    (rater,) = make_set(corpus, rows, ["ann"], codebook="insults", votes=1)
+    rate_all(corpus, rater, lambda card: answers[int(card.text[-1])])
+    data = Data("s", corpus.folder, "insult,object", group_column="site", positive="participant")
+    found = {
+        item.group: (item.label, item.text.context.story, item.text.context.insults)
+        for item in read_examples(data).items
+    }
+    assert found == {
+        "s0": ("no", "Why?", False),
+        "s1": ("participant", "A bridge", True),
+        "s2": ("third_party", "A bridge", True),
+    }

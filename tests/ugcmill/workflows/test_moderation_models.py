@@ -7,7 +7,8 @@ from ugcmill.classify.modelfile import SHIPPED, load_model
 from ugcmill.core.errors import UgcmillError
 from ugcmill.report.evaluation import evaluation_text
 from ugcmill.workflows.importing import import_table
-from ugcmill.workflows.models.evaluation import Design, evaluate
+from ugcmill.workflows.models.designs import Design
+from ugcmill.workflows.models.evaluation import evaluate
 from ugcmill.workflows.models.examples import Data
 from ugcmill.workflows.models.moderators import SHIPPED_MODERATORS, Post, load_moderator
 from ugcmill.workflows.models.prediction import predict
@@ -162,3 +163,26 @@ def test_the_shipped_models_are_small_and_credit_their_data():
         card = load_model(name).card
         assert all(source.credit and source.licence for source in card.sources)
         assert name == "valence" or any("hatecheck" in each.on for each in card.quality)
+
+
+@pytest.mark.parametrize("shift", [0, -3])
+def test_valence_reads_labels_that_are_stars_or_the_codebooks_scale(table, output, shift):
+    rows = [{"text": row["text"], "label": row["rating"] + shift} for row in REVIEWS]
+    assert train("valence", Data(table(rows)), output).model.card.sources[0].rows == 18
+    found = verdicts(output, table, "wonderful", "good", "awful")
+    assert [each.label for each in found] == ["positive", "positive", "negative"]
+
+
+def test_valence_does_not_guess_at_another_scale(table, output):
+    with pytest.raises(UgcmillError, match="run from 1 to 2"):
+        train(
+            "valence",
+            Data(table([{"text": "bad", "label": 1}, {"text": "good", "label": 2}])),
+            output,
+        )
+
+
+def test_unlabelled_posts_that_refuse_training_are_not_trained_on(table, output):
+    posts = [row | {"train_ok": at < 15} for at, row in enumerate(ORDINARY)]
+    data = Data(table(REMOVED), unlabelled=table(posts, "all.jsonl"))
+    assert train("pull", data, output).model.card.sources[0].rows == len(REMOVED) + 15

@@ -16,7 +16,8 @@ from ugcmill.storage.shares import Share
 from ugcmill.workflows.annotating import annotate
 from ugcmill.workflows.gold.sets import delete_set
 from ugcmill.workflows.gold.studies import gold_examples, read_study
-from ugcmill.workflows.models.examples import Data, read_labelled
+from ugcmill.workflows.models.examples import Data
+from ugcmill.workflows.models.reading import read_examples
 from ugcmill.workflows.review import flagged_shares, read_queue
 from ugcmill.workflows.review_votes import decide
 from ugcmill.workflows.search import search
@@ -55,7 +56,7 @@ def test_the_queue_ranks_each_text_once_with_its_context(corpus):
 def test_decisions_are_labels_that_training_takes_by_name(corpus):
     rule(corpus, 4, insult=True, spam=False)
     rule(corpus, 2, insult=False)
-    labelled = read_labelled(Data("review-insult", corpus.folder))
+    labelled = read_examples(Data("review-insult", corpus.folder))
     assert {item.text: item.label for item in labelled.items} == {text(4): "yes", text(2): "no"}
     assert [example.label for example in gold_examples(corpus.folder, "review-spam")] == ["no"]
     assert texts(corpus) == [SPAM]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ugcmill.annotate.gold import label_studio
-from ugcmill.annotate.gold.codebook import Codebook, label_key
+from ugcmill.annotate.gold.codebook import Codebook
 from ugcmill.annotate.gold.sampling import text_digest
 from ugcmill.annotate.gold.study import Study
 from ugcmill.core.errors import UgcmillError
@@ -16,7 +16,7 @@ from ugcmill.storage.database import Connection
 from ugcmill.storage.gold import holds, sets, votes
 from ugcmill.storage.gold.records import Channel, Item, Rater, Standing, Vote
 from ugcmill.storage.privacy import Mask
-from ugcmill.storage.tables import Table, read_table
+from ugcmill.storage.tables import Table, read_table, truth
 from ugcmill.workflows.gold.queue import MAX_NOTE, fails, is_final, recount_all, set_standing
 from ugcmill.workflows.gold.raters import add_rater, name_key, pseudonym
 from ugcmill.workflows.gold.sets import typed_answers
@@ -88,7 +88,7 @@ def _entries(table: Table, codebook: Codebook, problems: list[str]) -> Iterator[
     if not (table.has(first) or table.has("label")):
         raise UgcmillError(f'{table.path} has no column "{first}" or "label". Add the answers.')
     for row in table.rows:
-        if label_key(row["counted"]) == "false":  # in our export, such as a barred rater's vote
+        if truth(row["counted"]) is False:  # in our export, such as a barred rater's vote
             continue
         annotator = row["annotator"]  # in Label Studio's CSV and JSON-MIN
         yield _Entry(

@@ -8,12 +8,12 @@ from typing import Any
 
 from ugcmill.annotate.gold.codebook import BUILT_IN, Codebook, built_in_source, parse_codebook
 from ugcmill.annotate.gold.sampling import text_digest
+from ugcmill.annotate.toml_files import read_source
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.storage.corpus import Corpus
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold import sets, votes
 from ugcmill.storage.gold.records import Answers, GoldSet, Item, Rules
-from ugcmill.storage.table_formats import decode
 from ugcmill.storage.tables import Row, read_table
 from ugcmill.workflows.gold.queue import recount, recount_all
 from ugcmill.workflows.gold.sampling import Drawn, Recipe, row_item, sample
@@ -29,10 +29,7 @@ def codebook_source(name: str) -> str:
         raise UgcmillError(
             f"There is no codebook {name}. Name a TOML file or one of: {', '.join(BUILT_IN)}."
         )
-    try:
-        source = decode(path, path.read_bytes())
-    except UgcmillError:
-        raise UgcmillError(f"{name} is not a text file. A codebook is written in TOML.") from None
+    source = read_source(path)
     parse_codebook(source, name)
     return source
 

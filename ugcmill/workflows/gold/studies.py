@@ -8,7 +8,7 @@ from ugcmill.core.errors import UgcmillError
 from ugcmill.storage.corpus import Corpus, open_corpus
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold import sets, votes
-from ugcmill.storage.gold.records import GoldSet
+from ugcmill.storage.gold.records import GoldSet, Item
 
 
 class NotFoundError(UgcmillError):
@@ -20,27 +20,35 @@ class GoldExample:
     id: str
     text: str
     label: str
-    group: str | None
-    lang: str | None
     test: bool  # reserved for evaluation
+    cells: dict[str, str]  # its source, context and answers, by their columns in a table
 
 
 def gold_examples(corpus_dir: Path, name: str, question: str | None = None) -> list[GoldExample]:
     """The items with a label for a question, by default the codebook's first.
 
+    Of several questions with commas between them, the last that applies to an item labels it.
     An item whose site refuses training is left out, unless it is in the test part.
     """
     with open_corpus(corpus_dir) as corpus:
         study = read_study(corpus, name)
         refused = untrainable(corpus, study)
-    asked = study.codebook.question(question).name
+    asked = [study.codebook.question(each.strip() or None) for each in (question or "").split(",")]
     if not any(outcome.labels for outcome in study.outcomes) and (why := unlabelled(study)):
         raise UgcmillError(why)
-    return [
-        GoldExample(item.id, item.text, labels[asked], item.group, item.lang, item.test)
-        for item, labels in ((outcome.item, outcome.labels) for outcome in study.outcomes)
-        if asked in labels and (item.test or item.code not in refused)
-    ]
+    examples = []
+    for outcome in study.outcomes:
+        item, labels = outcome.item, outcome.labels
+        last = next((each for each in reversed(asked) if each.applies(labels)), asked[0])
+        if last.name in labels and (item.test or item.code not in refused):
+            cells = {**labels, **_cells(item)}
+            examples.append(GoldExample(item.id, item.text, labels[last.name], item.test, cells))
+    return examples
+
+
+def _cells(item: Item) -> dict[str, str]:
+    cells = {name: getattr(item, name) for name in ("site", "lang", "group", "parent_text")}
+    return {name: cell for name, cell in (cells | {"article": item.story}).items() if cell}
 
 
 def unlabelled(study: Study) -> str | None:

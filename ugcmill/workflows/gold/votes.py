@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ugcmill.annotate.gold.agreement import Agreement, agreement, first_votes
-from ugcmill.annotate.gold.codebook import label_key
 from ugcmill.annotate.gold.consensus import Ballot, verdicts
 from ugcmill.core.errors import UgcmillError
 from ugcmill.storage.gold.records import Method, Rules
-from ugcmill.storage.tables import read_table
+from ugcmill.storage.tables import label_key, read_table, truth
 
 MAX_LABELS = 1000
 GAPS = ("", "NA", "#N/A", "NaN")  # as people, R, Excel and NumPy write a missing label
@@ -47,10 +46,10 @@ def read_votes(path: Path) -> VoteTable:
             raise UgcmillError(
                 f"{table.where(row)}: the {missing} is empty. Fill it in, or delete the row."
             )
-        if label_key(row["gold_question"]) == "true":
+        if truth(row["gold_question"]):
             continue
         tasks[task] = None
-        if label_key(row["counted"]) == "false":
+        if truth(row["counted"]) is False:
             continue
         if label in GAPS:
             gaps.append(row.number)

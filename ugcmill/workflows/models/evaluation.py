@@ -1,8 +1,8 @@
 """Judge methods or models on a table or a gold set."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -23,12 +23,15 @@ from ugcmill.classify.evaluation import (
     model_predictions,
     summarise,
 )
-from ugcmill.classify.folds import Split, grouped_folds, most_folds, sixty_forty
+from ugcmill.classify.folds import Split
 from ugcmill.classify.metrics import Predictions, baselines, mean_figures
-from ugcmill.classify.model import Model, Role
+from ugcmill.classify.model import Model, Role, probability
 from ugcmill.classify.modelfile import load_model, shipped_names
 from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.workflows.models.examples import Data, Labelled, means_yes
+from ugcmill.workflows.models.caveats import caveats
+from ugcmill.workflows.models.designs import Design, Plan, plan
+from ugcmill.workflows.models.examples import Data, Labelled
+from ugcmill.workflows.models.labels import means_yes
 from ugcmill.workflows.models.methods import (
     COMPARISONS,
     DEFAULTS,
@@ -38,29 +41,13 @@ from ugcmill.workflows.models.methods import (
     estimator_for,
     learnt_from,
 )
-from ugcmill.workflows.models.moderation_examples import Kind, read_examples
-from ugcmill.workflows.models.training import source_of
+from ugcmill.workflows.models.reading import read_examples
 
 CURVE_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
 CURVE_FOLDS = 5
-FOLDS = 10
 MISTAKES = 15  # of each label
-REPEAT_UP_TO = 2000  # rows; on more, the luck of the folds hardly matters
 
 Track = Callable[[Sequence[Any]], Iterable[Any]]  # wraps the steps of a job, to show progress
-
-
-@dataclass(frozen=True, slots=True)
-class Design:
-    """How to test a method: on a frozen test set where there is one, else in folds.
-
-    Without `folds`, a method that learns from removed posts gets the PULL paper's 60/40 split.
-    """
-
-    folds: int | None = None
-    repeats: int | None = None
-    seed: int = 0
-    test: Path | None = None
 
 
 def evaluate(
@@ -95,32 +82,21 @@ def evaluate(
     if cost_sweep and not svms:
         raise UsageError("--cost-sweep is for a plain method svm-..., such as svm-stems.")
     kinds = {METHODS[m].learns_from for m in methods} | {learnt_from(m.card) for m in models}
-    kind = max(kinds, key=lambda each: each.value)  # the others can do with its rows
-    card = next((model.card for model in (*models, start) if model), None)
-    labelled = read_examples(kind, data, card=card, test=design.test)
-    for namesake in map(load_model, sorted(set(methods) & set(shipped_names()))):
-        yes = namesake.card.role != Role.LABELLING and means_yes(labelled.positive)
-        if yes or namesake.card.positive == labelled.positive:
-            models.append(namesake)
+    kind, starts = max(kinds), [start] if start else []
+    card = next((model.card for model in (*models, *starts)), None)
+    labelled = read_examples(data, kind, card=card, test=design.test)
+    models += _namesakes(methods, labelled)
 
-    frozen = any(item.test for item in labelled.items)
-    tested, examples = labelled.part(test=frozen), labelled.examples()
-    repeats, described = (
-        _plan(labelled, examples, design, kind) if methods else ([], _as_it_is(frozen))
-    )
-    if methods:
-        tested = replace(labelled, items=[labelled.items[row] for row in left_out_rows(repeats[0])])
+    examples = labelled.examples()
+    as_it_is = "the frozen test set" if labelled.frozen else "every row, with no training"
+    planned = plan(labelled, examples, design, kind) if methods else Plan([], f"scoring {as_it_is}")
+    repeats, tested = planned.repeats, _tested(labelled, planned)
     tested_examples = tested.examples()
     slices = {column: tested.slices(column) for column in by}
 
     predictions: dict[str, list[Predictions]] = {method: [] for method in methods}
-    curves: dict[str, list[CurvePoint]] = {method: [] for method in methods if learning_curves}
     for method, splits in track(list(product(methods, repeats))):
         predictions[method].append(held_out_predictions(estimators[method], examples, splits))
-    for method, share in track(list(product(curves, CURVE_SHARES))):
-        splits = repeats[0][:CURVE_FOLDS]
-        with suppress(UgcmillError):  # a handful of rows may leave a method no terms
-            curves[method].append(curve_point(estimators[method], examples, splits, share))
     for model in models:
         predictions[f"model {model.id}"] = [model_predictions(model.scorer, tested_examples)]
 
@@ -134,7 +110,7 @@ def evaluate(
             results.append(summarise(f"{method}: {cause}", [found], tested_examples.groups))
     return Evaluation(
         data=labelled.name,
-        design=described,
+        design=planned.words,
         positive=labelled.positive,
         negative=labelled.negative,
         rows=len(tested.items),
@@ -145,16 +121,32 @@ def evaluate(
             for name, guess in baselines(tested_examples.truth).items()
         ],
         mistakes=_worst_mistakes(results[0].repeats[0], tested),
-        learning_curves=curves,
+        learning_curves={
+            method: _learning_curve(estimators[method], examples, repeats[0])
+            for method in track(methods if learning_curves else [])
+        },
         sweeps={m: svms[m].sweep(examples, repeats[0]) for m in track(list(svms))},
-        notes=labelled.notes
-        + [
-            f"{model.id} was trained on these rows, so its figures flatter it. "
-            "Evaluate its method instead, or use other rows."
-            for model in models
-            if not frozen and source_of(tested) in model.card.sources
+        notes=[
+            *labelled.notes,
+            *caveats(labelled, tested, design, [*models, *starts], trains=bool(methods)),
         ],
+        legend=_legend(methods, models, start, causes=len(results) > len(predictions)),
     )
+
+
+def _legend(
+    methods: list[str], models: list[Model], start: Model | None, *, causes: bool
+) -> dict[str, str]:
+    legend = {f"model {model.id}": "that model as it is, with no training" for model in models}
+    if not methods:
+        return legend
+    basis = f"from {start.id} " if start else ""
+    trained = {
+        ", ".join(methods): f"a new model, trained {basis}on some of your rows and tested on others"
+    }
+    if causes:
+        trained["METHOD: CAUSE"] = "the same, for the posts of one cause against all others"
+    return trained | legend
 
 
 def _subjects(subject: str, shipped: bool) -> tuple[list[str], list[Model]]:
@@ -169,54 +161,43 @@ def _subjects(subject: str, shipped: bool) -> tuple[list[str], list[Model]]:
     return methods, [load_model(name) for name in others]
 
 
-def _as_it_is(frozen: bool) -> str:
-    return "scoring the frozen test set" if frozen else "scoring every row, with no training"
+def _namesakes(methods: list[str], labelled: Labelled) -> Iterator[Model]:
+    """The shipped models of the methods' names, where the labels fit them."""
+    for model in map(load_model, sorted(set(methods) & set(shipped_names()))):
+        yes = model.card.role != Role.LABELLING and means_yes(labelled.positive)
+        if yes or model.card.positive == labelled.positive:
+            yield model
 
 
-def _plan(
-    labelled: Labelled, examples: Examples, design: Design, kind: Kind
-) -> tuple[list[list[Split]], str]:
-    """The splits of each repeat, and the same in words."""
-    reserved = np.array([item.test for item in labelled.items])
-    if reserved.any():
-        rows = len(labelled.part(test=False).items)
-        split = np.flatnonzero(~reserved), np.flatnonzero(reserved)
-        return [[split]], f"scoring the frozen test set, after training on {rows:,} other rows"
-    one_split = kind is Kind.REMOVALS and not (design.folds or design.repeats)
-    folds = 5 if one_split else design.folds or FOLDS
-    if most_folds(examples.truth, examples.groups) < folds:
-        raise _too_few(labelled, examples, folds)
-    grouping = f", grouped by {labelled.grouped_by}" if labelled.grouped_by else ""
-    if one_split:
-        split = sixty_forty(examples.truth, examples.groups, design.seed)
-        return [[split]], f"a 60/40 split{grouping}, with unlabelled posts as negatives"
-    count = design.repeats or (3 if len(examples) <= REPEAT_UP_TO else 1)
-    repeats = [
-        grouped_folds(examples.truth, examples.groups, folds, design.seed + repeat)
-        for repeat in range(count)
-    ]
-    return repeats, f"{folds}-fold cross-validation{grouping}" + f", {count} repeats" * (count > 1)
+def _tested(labelled: Labelled, planned: Plan) -> Labelled:
+    if planned.repeats:
+        rows = left_out_rows(planned.repeats[0])
+        tested = replace(labelled, items=[labelled.items[row] for row in rows])
+    else:
+        tested = labelled.reserved() if labelled.frozen else labelled
+    if label := tested.missing_label():
+        raise UgcmillError(
+            f'The test part of {labelled.name} has only one class: no row is labelled "{label}". '
+            "Label more rows."
+        )
+    return tested
 
 
-def _too_few(labelled: Labelled, examples: Examples, folds: int) -> UgcmillError:
-    count, label = min(
-        (len(set(examples.groups[examples.truth])), labelled.positive),
-        (len(set(examples.groups[~examples.truth])), labelled.negative),
-    )
-    unit = f'group(s) of the column "{labelled.grouped_by}"' if labelled.grouped_by else "row(s)"
-    return UgcmillError(
-        f'{labelled.name} has too few rows for {folds} folds: "{label}" is in only {count} '
-        f"distinct {unit}. Label more rows" + (f", or use --folds {count}." if count > 1 else ".")
-    )
+def _learning_curve(estimator: Any, examples: Examples, splits: list[Split]) -> list[CurvePoint]:
+    points = []
+    for share in CURVE_SHARES:
+        with suppress(UgcmillError):  # a handful of rows may leave a method no terms
+            points.append(curve_point(estimator, examples, splits[:CURVE_FOLDS], share))
+    return points
 
 
 def _worst_mistakes(predictions: Predictions, tested: Labelled) -> list[Mistake]:
     """The misses and then the false alarms, each with the surest first."""
-    rising = np.argsort(predictions.scores, kind="stable")
+    rising, scores = np.argsort(predictions.scores, kind="stable"), probability(predictions.scores)
     wrong = rising[(predictions.flagged != predictions.truth)[rising]]
     misses, alarms = wrong[predictions.truth[wrong]], wrong[~predictions.truth[wrong]][::-1]
     return [
-        Mistake(item.id, item.text, item.label, float(predictions.scores[row]))
+        Mistake(item.id, item.text, item.label, float(scores[row]))
         for row in (*misses[:MISTAKES], *alarms[:MISTAKES])
         for item in [tested.items[row]]
     ]

@@ -21,9 +21,9 @@ from ugcmill.classify.paper import PaperClassifier
 from ugcmill.classify.stacking import WithEmbeddings
 from ugcmill.classify.wide import WideClassifier
 from ugcmill.core.errors import UsageError
-from ugcmill.workflows.models.contexts import has_corpus, trainable_blocks
+from ugcmill.workflows.models.blocks import has_corpus, trainable_blocks
 from ugcmill.workflows.models.examples import Data
-from ugcmill.workflows.models.moderation_examples import Kind
+from ugcmill.workflows.models.reading import Kind
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,8 +89,12 @@ def method_named(name: str) -> Method:
     return METHODS[name]
 
 
+def method_of(card: Card) -> str:
+    return card.method.split(",")[0].split(" ")[0]
+
+
 def learnt_from(card: Card) -> Kind:
-    name = card.method.split(",")[0].split(" ")[0]
+    name = method_of(card)
     return METHODS[name].learns_from if name in METHODS else Kind.LABELS
 
 

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from ugcmill.classify.model import Model, Role
 from ugcmill.classify.modelfile import load_model
-from ugcmill.core.language import block_language
 from ugcmill.storage.tables import Row, read_table
-from ugcmill.workflows.models.contexts import in_context, row_context
+from ugcmill.workflows.models.cells import in_context, language, row_context, row_ids
 from ugcmill.workflows.models.verdicts import Judgement, has_causes, judgements, knows_language
 
 EXPLAINED_TERMS = 10
@@ -72,17 +71,6 @@ def predict(
         notes.append(f"{blank:,} of {len(rows):,} rows have no text, and so no label.")
     predictions = map(prediction, ids, texts, judgements(loaded, texts, known))
     return Predicted(list(predictions), notes, has_causes(loaded))
-
-
-def row_ids(rows: list[Row], column: str = "id") -> list[str]:
-    """A row without an id is known by its place among the rows, from 1."""
-    return [row[column] or str(place) for place, row in enumerate(rows, 1)]
-
-
-def language(declared: str, text: str) -> str:
-    """The code in a cell such as "de-AT", or else the language that the text seems to be in."""
-    code = declared.lower().replace("_", "-").partition("-")[0]
-    return code if len(code) == 2 else block_language(text) or ""
 
 
 def _terms(model: Model, text: str) -> dict[str, float]:

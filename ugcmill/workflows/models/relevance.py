@@ -7,8 +7,8 @@ from pathlib import Path
 from ugcmill.annotate.moderation.relevance import ON_STORY, Relevance
 from ugcmill.core.errors import UgcmillError
 from ugcmill.storage.tables import read_table
-from ugcmill.workflows.models.contexts import corpus_blocks, has_corpus, row_context, with_stories
-from ugcmill.workflows.models.prediction import row_ids
+from ugcmill.workflows.models.blocks import corpus_blocks, has_corpus, with_stories
+from ugcmill.workflows.models.cells import row_context, row_ids
 
 
 @dataclass(frozen=True, slots=True)

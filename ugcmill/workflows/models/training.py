@@ -1,25 +1,29 @@
 """Train a model by any method."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ugcmill.classify.estimator import TextClassifier
+from ugcmill.classify.estimator import Examples, TextClassifier
 from ugcmill.classify.evaluation import fitted, held_out_predictions, model_predictions
-from ugcmill.classify.folds import grouped_folds, most_folds, sixty_forty
+from ugcmill.classify.folds import most_folds
 from ugcmill.classify.linear import LinearScorer
-from ugcmill.classify.model import Card, Measurement, Model, Scorer, Source
+from ugcmill.classify.model import Card, Measurement, Model, Scorer
 from ugcmill.classify.modelfile import load_model, save_model
-from ugcmill.core.errors import UsageError
+from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.workflows.models.caveats import untrained_rows
+from ugcmill.workflows.models.designs import PAPER_FOLDS, Design, plan
 from ugcmill.workflows.models.examples import Data, Labelled
+from ugcmill.workflows.models.labels import means_yes
 from ugcmill.workflows.models.methods import (
     DEFAULTS,
     Settings,
     check_settings,
     estimator_for,
     method_named,
+    method_of,
     with_causes,
 )
-from ugcmill.workflows.models.moderation_examples import Kind, read_examples
+from ugcmill.workflows.models.reading import Kind, read_examples
 
 CARD_FOLDS = 5
 
@@ -40,62 +44,86 @@ def train(
     licence: str = "",
     settings: Settings = DEFAULTS,
 ) -> Trained:
-    """Train on all rows but a gold set's test part, measure the result, and write the model."""
-    if output.is_dir() or output.resolve() == Path(data.source).resolve():
+    """Train on all rows that allow it, measure the result, and write the model."""
+    inputs = [Path(each).resolve() for each in (data.source, data.unlabelled, data.causes) if each]
+    if output.is_dir() or output.resolve() in inputs:
         raise UsageError(f"--output {output} is a folder or the data. Name a file like my.model.")
     start = load_model(start_from) if start_from else None
     check_settings([method], settings)
     estimator = estimator_for(method, data, settings, start=start, embeddings=embeddings)
     role, kind = method_named(method).role, method_named(method).learns_from
-    labelled = read_examples(kind, data, card=start.card if start else None)
-    training = labelled.part(test=False)
-    scorer = fitted(with_causes(method, estimator), training.examples()).scorer_
-    quality = _measure(estimator, scorer, labelled, kind)
-    names = start.card if start and kind is Kind.LABELS else labelled
+    labelled = read_examples(data, kind, card=start.card if start else None)
+    training = labelled.training()
+    examples = training.examples()
+    scorer = fitted(with_causes(method, estimator), examples).scorer_
+    if labelled.reserved().missing_label():
+        quality = _held_out_quality(estimator, training, examples, kind)
+    else:
+        reserved = model_predictions(scorer, labelled.reserved().examples())
+        quality = [reserved.measurement("the reserved test part")]
     card = Card(
         name=output.stem,
-        method=method + " with embeddings" * embeddings + (f", from {start.id}" if start else ""),
-        positive=names.positive,
-        negative=names.negative,
-        languages=sorted({*training.languages(), *(start.card.languages if start else ())}),
-        sources=[source_of(training), *(start.card.sources if start else ())],
-        licence=licence or (start.card.licence if start else ""),
+        method=method + " with embeddings" * embeddings,
+        positive=labelled.positive,
+        negative=labelled.negative,
+        languages=training.languages(),
+        sources=[training.source],
+        licence=licence,
         quality=quality,
         role=role,
     )
-    save_model(Model(scorer, card, _main_text(start, scorer)), output)
-    unmeasured = [] if quality else ["Too few rows of one label to measure the model's quality."]
-    return Trained(load_model(output), labelled.notes + unmeasured)
+    model, notes = Model(scorer, card), labelled.notes + untrained_rows(labelled)
+    if start:
+        model = Model(scorer, _inherited(card, start, method), _main_text(start, scorer))
+        notes.append(_taken(start))
+    if not quality:
+        notes.append("Too few rows of one label to measure the model's quality.")
+    save_model(model, output)
+    return Trained(load_model(output), notes)
 
 
-def source_of(training: Labelled) -> Source:
-    return Source(Path(training.name).name, len(training.items))
+def _inherited(card: Card, start: Model, method: str) -> Card:
+    """Labels such as yes and no take the names of a starting model with the same job."""
+    old = start.card
+    same = card.positive == old.positive or (means_yes(card.positive) and method == method_of(old))
+    return replace(
+        card,
+        method=f"{card.method}, from {start.id}",
+        positive=(old if same else card).positive,
+        negative=(old if same else card).negative,
+        languages=sorted({*card.languages, *old.languages}),
+        sources=[*card.sources, *old.sources],
+        licence=card.licence or old.licence,
+    )
 
 
-def _main_text(start: Model | None, scorer: Scorer) -> Scorer | None:
+def _taken(start: Model) -> str:
+    card = start.card
+    licence = f", its licence ({card.licence})" if card.licence else ""
+    return (
+        f"From {start.id} it took the weights, learnt on {sum(s.rows for s in card.sources):,} "
+        f"rows; its languages ({', '.join(card.languages)}){licence} and its credits. Your rows "
+        "add to those weights as far as left-out ones showed that they help."
+    )
+
+
+def _main_text(start: Model, scorer: Scorer) -> Scorer | None:
     """The starting model's scorer for main text, moved as the labels moved its general one."""
-    if not (start and start.main_text):
-        return None
     parts = [start.main_text, getattr(scorer, "inner", scorer), start.scorer]
     linear = [part for part in parts if isinstance(part, LinearScorer)]
-    return LinearScorer.sum(linear, [1, 1, -1], 0)
+    return LinearScorer.sum(linear, [1, 1, -1], 0) if len(linear) == len(parts) else None
 
 
-def _measure(
-    estimator: TextClassifier, scorer: Scorer, labelled: Labelled, kind: Kind
+def _held_out_quality(
+    estimator: TextClassifier, training: Labelled, examples: Examples, kind: Kind
 ) -> list[Measurement]:
-    examples = labelled.part(test=False).examples()
-    if len({item.label == labelled.positive for item in labelled.items if item.test}) == 2:
-        design = "the reserved test part"
-        predictions = model_predictions(scorer, labelled.part(test=True).examples())
-    elif kind is Kind.REMOVALS and most_folds(examples.truth, examples.groups) >= CARD_FOLDS:
-        design = "a 60/40 split, with unlabelled posts as negatives"
-        split = sixty_forty(examples.truth, examples.groups)
-        return [held_out_predictions(estimator, examples, [split]).measurement(design, "g_mean")]
-    elif (count := min(CARD_FOLDS, most_folds(examples.truth, examples.groups))) > 1:
-        design = f"{count}-fold cross-validation"
-        splits = grouped_folds(examples.truth, examples.groups, count)
-        predictions = held_out_predictions(estimator, examples, splits)
-    else:
+    folds = min(CARD_FOLDS, most_folds(examples.truth, examples.groups))
+    if folds < 2:
         return []
-    return [predictions.measurement(design)]
+    as_in_paper = kind is Kind.REMOVALS and folds >= PAPER_FOLDS
+    try:
+        planned = plan(training, examples, Design() if as_in_paper else Design(folds, 1), kind)
+        predictions = held_out_predictions(estimator, examples, planned.repeats[0])
+    except UgcmillError:  # a fold is too small to learn from, though the whole is not
+        return []
+    return [predictions.measurement(planned.words, *["g_mean"] * (kind is Kind.REMOVALS))]

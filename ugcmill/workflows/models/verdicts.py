@@ -54,7 +54,8 @@ def knows_language(card: Card, declared: str | None, text: str) -> bool:
     # Slang, capitals and handles mislead the identifier, and abuse is full of them.
     words = list(map(fold, WORD.findall(text[:400])))
     for lang in set(LANGUAGES) & set(card.languages):
-        known = [w for w in words if w in stop_words(lang) or lexicon("abuse", lang).kinds(w)]
+        listed = lexicon("abuse", lang).exact  # stupid* would also match "stupides"
+        known = [word for word in words if word in stop_words(lang) or word in listed]
         if sum(len(word) > 2 for word in known) >= TELLING_SHARE * len(words):
             return True
     return block_language(read(text).text.lower()) in (None, *card.languages)

@@ -1,29 +1,12 @@
-"""Where the context of a post comes from: a table's columns, or the corpus."""
+"""The blocks of a corpus, as models read them."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ugcmill.annotate.moderation.context import NO_CONTEXT, Comment, Context
-from ugcmill.storage.tables import column_key
-
 if TYPE_CHECKING:
     from ugcmill.storage.selection import StoredBlock
-
-
-def row_context(cells: Mapping[str, str], category_column: str | None = None) -> Context:
-    listed = cells.get(column_key(category_column or "category"), "").casefold()
-    return Context(
-        story=cells.get("article") or cells.get("parent_text", ""),
-        categories=tuple(filter(None, map(str.strip, re.split(r"[;,|]", listed)))),
-    )
-
-
-def in_context(text: str, context: Context) -> str:
-    """Most rows have none, and a plain string takes less memory."""
-    return text if context == NO_CONTEXT else Comment(text, context)
 
 
 def corpus_blocks(folder: Path, *, editorial: bool = False) -> Iterator["StoredBlock"]:
