@@ -7,7 +7,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from ugcmill.core.errors import UsageError
-from ugcmill.core.settings import read_settings
+from ugcmill.core.settings import FILE_NAME, read_settings
 from ugcmill.demo.web import SEARCH_URL, serving
 from ugcmill.storage.corpus import DATABASE_NAME, open_corpus
 from ugcmill.storage.selection import Selection, StoredBlock, select_blocks
@@ -20,7 +20,8 @@ SEARCH = f"searxng={SEARCH_URL}"
 @contextmanager
 def demo_order(folder: Path) -> Iterator[Order]:
     """While it is open, this process reaches the web only through the demo's proxy."""
-    if (folder / DATABASE_NAME).exists() and read_settings(folder).search != (SEARCH,):
+    is_used = any((folder / name).exists() for name in (DATABASE_NAME, FILE_NAME))
+    if is_used and read_settings(folder).search != (SEARCH,):
         raise UsageError(f"{folder} is a real corpus. Give the demo another folder with --corpus.")
     plain = {
         name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")

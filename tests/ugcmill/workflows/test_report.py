@@ -44,7 +44,7 @@ def saying(thing, verdicts, count, first=0, more="", **fields):
 
 
 @pytest.fixture
-def folder(tmp_path):
+def folder(tmp_path, database):
     return tmp_path / "corpus"
 
 

@@ -16,7 +16,9 @@ from ugcmill.annotate.moderation.lexicon import fold
 MIN_LETTERS, MAX_LETTERS = 3, 30
 CACHED_WORDS = 100_000
 
-_SENTENCE = re.compile(r"\S.*?(?:[.!?…]+[\"”')]*(?=\s+[^\sa-z]|\s*$|[A-Z][a-z])|$)", re.MULTILINE)
+_SENTENCE = re.compile(
+    r"\S.*?(?:(?<![.!?…])[.!?…]++[\"”')]*(?=\s+[^\sa-z]|\s*$|[A-Z][a-z])|$)", re.MULTILINE
+)
 # Addresses, handles and what masking left are one token each, which is no word.
 _TOKEN = re.compile(
     r"(?P<word>(?<![\w@#/])(?!user-[0-9a-f]{6})[^\W\d_][^\W_]*+(?:[-'’][^\W_]++)*+"
