@@ -49,7 +49,7 @@ def annotate(
         typer.Argument(
             metavar="[MODEL...]",
             help="Shipped names or model files.",
-            show_default="all shipped moderation models",
+            show_default="the shipped moderation models, and your own in use",
         ),
     ] = None,
     drop: Annotated[
@@ -74,6 +74,8 @@ def annotate(
     with progress_bar("Annotating", "posts") as report:
         result = annotate(corpus, models or (), filters.selection, filters.since, report)
     tallies = result.tallies
+    if not models and (own := [one for one in result.sources if one.endswith(".model")]):
+        say(f"Used your own {', '.join(own)}.")
     if as_json:
         show_json({"posts": result.posts, "models": list(map(_record, tallies))})
     elif not result.posts:
@@ -85,7 +87,7 @@ def annotate(
         heading = ("Model", "scored", "flagged", "unchanged", unknown)
         show("\n".join([f"{some(result.posts, 'post')}:", *table([heading, *map(_row, tallies)])]))
         if any(tally.flagged for tally in tallies):
-            say(f"To review the flags: ugcmill serve{corpus_flag(corpus)}")
+            say(f"To decide on the flags, open Review in: ugcmill serve{corpus_flag(corpus)}")
 
 
 @app.command()

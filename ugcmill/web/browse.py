@@ -61,6 +61,7 @@ def _selection() -> Selection:
 def _options(chosen: "MultiDict[str, str]") -> Iterator[str]:
     for name, value in chosen.items(multi=True):
         yield f"--{name}" if name in SWITCHES else f"--{name} {shlex.quote(value)}"
+    yield f"--corpus {shlex.quote(str(g.corpus.folder))}"
 
 
 @pages.context_processor

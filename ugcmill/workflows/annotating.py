@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ugcmill.annotate.gold.sampling import text_digest
 from ugcmill.core.errors import UsageError
 from ugcmill.storage.context import InContext, in_context, judged_before, selected_numbers
-from ugcmill.storage.corpus import open_corpus
+from ugcmill.storage.corpus import Corpus, open_corpus
 from ugcmill.storage.predictions import (
     Annotator,
     Prediction,
@@ -43,6 +43,7 @@ class Tally:
 class Annotated:
     posts: int
     tallies: list[Tally]
+    sources: Sequence[str]  # shipped names and files
 
 
 class _Task(NamedTuple):
@@ -57,6 +58,15 @@ def _task(found: InContext) -> _Task:
     shown = "\0".join(part or "" for part in (post.text, post.lang, post.parent_text, post.article))
     basis = blake2b(shown.encode(errors="replace"), digest_size=8).hexdigest()
     return _Task(found.number, post, text_digest(post.text), basis)
+
+
+def _usual(corpus: Corpus) -> list[str]:
+    """The shipped models and those applied before. The corpus's own file of a name comes first."""
+    with corpus.database.read() as connection:
+        names = [*SHIPPED_MODERATORS, *(model.name for model in all_annotators(connection))]
+    files = (corpus.folder / "models" / f"{name}.model" for name in names)
+    own = {file.stem: str(file) for file in files if file.is_file()}
+    return list(({name: name for name in SHIPPED_MODERATORS} | own).values())
 
 
 def _load(sources: Sequence[str]) -> dict[Annotator, Moderator]:
@@ -97,10 +107,11 @@ def annotate(
     since: str | None = None,
     report: Callable[[int, int], None] = lambda done, total: None,
 ) -> Annotated:
-    """By default with all shipped models. An interrupted call keeps what it has done."""
+    """An interrupted call keeps what it has done."""
     with open_corpus(folder, durable=False) as corpus:
         selection = resolve(corpus, selection, since)
-        moderators = _load(models or SHIPPED_MODERATORS)
+        sources = models or _usual(corpus)
+        moderators = _load(sources)
         tallies = [Tally(model) for model in moderators]
         with corpus.database.write() as connection:
             save_annotators(connection, list(moderators))
@@ -122,7 +133,7 @@ def annotate(
                 with corpus.database.write() as connection:
                     save_predictions(connection, new)
             report(start + len(batch), len(numbers))
-    return Annotated(len(numbers), tallies)
+    return Annotated(len(numbers), tallies, sources)
 
 
 def drop_models(folder: Path, names: Sequence[str]) -> None:

@@ -1,5 +1,6 @@
 import json
 import re
+import shlex
 import tempfile
 
 import lxml.html
@@ -90,6 +91,12 @@ def test_each_choice_gives_as_many_posts_as_it_says(client, forum, start):
     for choice in page.cssselect(".choice"):
         (total,) = texts(read(client, choice.get("href")), "#total")
         assert total.split()[0] == choice[-1].text, choice.get("href")
+
+
+def test_the_command_too_stops_counting(forum, run, monkeypatch):
+    monkeypatch.setattr("ugcmill.cli.search.COUNTED", 5)
+    assert "The first 2 of more than 5." in run("search", "--limit", 2).stderr
+    assert run("search", "--count").stdout == "8\n"
 
 
 def test_a_chosen_value_leaves_the_others_on_offer(client):
@@ -212,13 +219,11 @@ def test_a_download_leaves_no_file(client, tmp_path, monkeypatch, format_name):
 
 def test_a_download_is_the_export_of_the_selection(client, run):
     page = read(client, "/posts/?search=idiot&lang=en&page=2")
-    assert texts(page, ".downloads code") == [
-        "ugcmill export --search idiot --lang en -o posts.xlsx"
-    ]
+    _, *command, _, _ = shlex.split(*texts(page, ".downloads code"))  # less the output
     with client.get(link(page, "JSON Lines")) as response:
         rows = list(map(json.loads, response.text.splitlines()))
     assert len(rows) == 2
-    assert rows == run("export", "--search", "idiot", "--lang", "en").rows
+    assert rows == run(*command).rows
 
 
 @given(st.dictionaries(*[st.sampled_from("abcdefgh")] * 2))
