@@ -1,3 +1,6 @@
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 
 from tests.moderation_support import (  # noqa: F401
@@ -57,6 +60,17 @@ def test_only_what_is_new_or_changed_is_judged_again(forum, models):
         "spam": 9
     }
     assert by_number(forum)[1].annotations["spam"].version == "spam@2"
+
+
+def test_the_corpus_keeps_to_its_own_models(forum, models):
+    (forum / "models").mkdir()
+    files = {name: str(forum / "models" / f"{name}.model") for name in ("insult", "ours", "unused")}
+    for name, file in files.items():
+        Path(file).touch()
+        models[file] = replace(models["insult"], name=name, listed=("lamp",), edition=2)
+    annotate(forum, [files["ours"]])
+    assert annotate(forum).sources == [files["insult"], "spam", "valence", files["ours"]]
+    assert set(by_number(forum)[7].flags) == {"insult", "ours"}
 
 
 def test_an_interrupted_call_keeps_its_batches(tmp_path, models, monkeypatch):
