@@ -70,7 +70,8 @@ def _navigation() -> dict[str, Any]:
 
     def here(endpoint: str = ".index", **changes: Any) -> str:
         values: dict[str, Any] = chosen.to_dict(flat=False)
-        return url_for(endpoint, **values | {"sort": request.args.get("sort")} | changes)
+        values["sort"] = request.args.get("sort")
+        return url_for(endpoint, **values | changes)
 
     def toggled(name: str, value: str) -> str:
         values = chosen.getlist(name)

@@ -2,12 +2,14 @@ import json
 import re
 import shlex
 import tempfile
+from importlib.util import find_spec
 
 import lxml.html
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.conftest import need
 from tests.gold_support import corpus_fixture  # noqa: F401
 from tests.moderation_support import (  # noqa: F401
     FORUM,
@@ -208,6 +210,7 @@ def test_only_other_hosts_on_the_web_are_linked(client, forum):
 
 @pytest.mark.parametrize("format_name", FORMATS)
 def test_a_download_leaves_no_file(client, tmp_path, monkeypatch, format_name):
+    need(format_name != "parquet" or find_spec("pyarrow"), "the parquet extra")
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     with client.get(f"/posts/download/{format_name}?flag=insult") as response:
         assert response.status_code == 200
