@@ -39,7 +39,6 @@ def _check_workers(client: Any, address: str) -> None:
 def connected(address: str) -> Iterator[Cluster]:
     try:
         import distributed
-        from distributed.comm import CommClosedError
     except ImportError:
         raise MissingExtraError("cluster", "--cluster") from None
     dask: Any = distributed
@@ -53,7 +52,7 @@ def connected(address: str) -> Iterator[Cluster]:
         yield Cluster(client)
     except dask.KilledWorker:
         raise UgcmillError("One job killed several workers, perhaps short of memory.") from None
-    except (CancelledError, CommClosedError, dask.client.FutureCancelledError):
+    except (CancelledError, dask.comm.CommClosedError, dask.client.FutureCancelledError):
         raise UgcmillError(f"Lost the scheduler {address}. The same command continues.") from None
     finally:
         client.close()

@@ -56,7 +56,7 @@ def _found(expression: str) -> tuple[sa.Select[Any], _Either]:
     fits = _Either(
         _index.c.block_words.op("MATCH")(fts5_query(parsed)), _index.c.words.op("@@")(query)
     )
-    by_length = sa.literal_column("1")
+    by_length = sa.literal_column("1", sa.Integer)
     rank = _Either(
         sa.literal_column("block_words.rank"), -sa.func.ts_rank(_index.c.words, query, by_length)
     )
