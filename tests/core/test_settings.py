@@ -41,7 +41,16 @@ def test_the_examples_in_a_new_file_are_valid_and_show_the_defaults(tmp_path):
     save_settings(tmp_path, {})
     path = tmp_path / "corpus.toml"
     path.write_text(re.sub(r"(?m)^# (?=\w+ = |\[)", "", path.read_text()))
-    examples = {"lang", "max_pages", "contact", "local_hosts", "exports", "sites"}
+    examples = {
+        "lang",
+        "max_pages",
+        "contact",
+        "local_hosts",
+        "database",
+        "reports",
+        "exports",
+        "sites",
+    }
     assert read_settings(tmp_path).model_dump(exclude=examples) == Settings().model_dump(
         exclude=examples
     )

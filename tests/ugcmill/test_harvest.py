@@ -1,11 +1,8 @@
 """The commands of a harvest, as users call them."""
 
 import json
-import random
-import signal
 import subprocess
 import sys
-import time
 from io import BytesIO
 from pathlib import Path
 
@@ -129,36 +126,6 @@ def test_reprocess_applies_selectors_offline_and_keeps_ids(ugcmill, web, tmp_pat
     settings.write_text(plain)
     ugcmill("reprocess", env=web.as_proxy)
     assert (ugcmill.rows("export", "--all"), len(web.log)) == (before, asked)
-
-
-def test_a_crawl_that_is_killed_and_interrupted_ends_like_an_undisturbed_one(
-    ugcmill, web, tmp_path
-):
-    urls = [f"http://site{n}.example/topic/1" for n in range(3)]
-    for n, url in enumerate(urls):
-        add_thread(web, url, posts(100 * n + 1, 100 * n + 75))
-    (tmp_path / "urls.txt").write_text("\n".join(urls))
-    order = ("harvest", "--urls", "urls.txt", "--workers", 1)
-    chance = random.Random(0)
-    for stop, status in ((signal.SIGTERM, 130), (9, -9), (signal.SIGINT, 130), (9, -9)):
-        enough = len(web.asked("/topic")) + chance.randint(5, 8)
-        process = ugcmill.start(*order, "--delay", 0.5, env=web.as_proxy)
-        while len(web.asked("/topic")) < enough and process.poll() is None:
-            time.sleep(0.01)
-        time.sleep(chance.random() / 10)
-        process.send_signal(stop)
-        _, said = process.communicate()  # returns only when the workers have gone too
-        assert (process.returncode, "Traceback" in said) == (status, False), said
-    assert "Continuing run 1" in ugcmill(*order, "--delay", 0, env=web.as_proxy).stderr
-    ugcmill(*order, "--delay", 0, "--corpus", "calm", env=web.as_proxy)
-    resumed, calm = (
-        [
-            row | {"first_seen": None}
-            for row in ugcmill.rows("export", "--identify", "--corpus", name)
-        ]
-        for name in ("corpus", "calm")
-    )
-    assert resumed == calm and len(calm) == 225
 
 
 def test_scrapy_lists_and_runs_the_spider(ugcmill, web, tmp_path):

@@ -19,22 +19,6 @@ INTERRUPTED = 130
 
 
 @app.command()
-def demo(corpus: CorpusOption = Path("demo-corpus")) -> None:
-    """Harvest a small bundled web, offline, to see what ugcmill does."""
-    from ugcmill.demo import demo_order, examples
-
-    with demo_order(corpus) as order:
-        say("A small made-up web is running on this machine. Nothing leaves it.")
-        run_harvest(order)
-    say("\nSome of what people wrote:")
-    for block in examples(corpus):
-        stars = f", {block.rating:g} of 5" if block.rating else ""
-        say(f"  {block.site} ({block.kind}{stars}): {' '.join(block.own_text.split())[:100]}...")
-    say("\n" + "\n".join(next_steps(corpus)))
-    say('On the real web: ugcmill harvest "battery life"')
-
-
-@app.command()
 def harvest(
     queries: Annotated[
         list[str] | None,

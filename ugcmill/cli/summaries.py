@@ -100,6 +100,7 @@ def next_steps(corpus: Path) -> Iterator[str]:
     yield "Next:"
     yield from table(
         [
+            (f"ugcmill report{flag}", "themes, valence and quotes, on one page"),
             (f"ugcmill export{flag} --on-topic -o posts.csv", "the posts on topic, for Excel"),
             (f"ugcmill search{flag} WORD", "read what they say"),
             (f"ugcmill status{flag}", "counts by outcome, site and query"),

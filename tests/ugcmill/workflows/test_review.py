@@ -22,6 +22,8 @@ from ugcmill.workflows.review import flagged_shares, read_queue
 from ugcmill.workflows.review_votes import decide
 from ugcmill.workflows.search import search
 
+pytestmark = pytest.mark.usefixtures("database")
+
 
 @pytest.fixture
 def corpus(forum):

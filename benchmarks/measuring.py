@@ -1,0 +1,57 @@
+"""What the benchmarks of whole commands share."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+SHARED = Path(__file__).parents[2] / "shared"
+SETS = ("webforum", "wcxb_forum", "dragnet", "article_bodies", "products", "wcxb_no_ugc")
+HARVEST = ["-m", "ugcmill", "harvest", "--urls", "urls.txt", "--follow", "none", "--delay", "0"]
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float  # of all its processes
+    megabytes: float  # the peak of its largest process
+
+
+def cost_of(arguments: Sequence[object], folder: Path, proxy: str = "") -> Cost:
+    """Of a whole Python command, start-up included."""
+    env = os.environ | {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": ""}
+    env.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
+    command = [sys.executable, *map(str, arguments)]
+    quiet = subprocess.DEVNULL
+    began = time.perf_counter()
+    with subprocess.Popen(command, cwd=folder, env=env, stdout=quiet, stderr=quiet) as process:
+        _, status, used = os.wait4(process.pid, 0)
+    assert status == 0, command
+    return Cost(time.perf_counter() - began, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+
+
+def best_of(rounds: int, arguments: Sequence[object], folder: Path) -> Cost:
+    return min(cost_of(arguments, folder) for _ in range(rounds))
+
+
+@contextmanager
+def replayed(folder: Path, sets: Sequence[str] = SETS) -> Iterator[tuple[str, int]]:
+    """The address of a proxy that serves real pages, and their number. Writes urls.txt."""
+    files = [SHARED / f"data/pages/{name}.jsonl.xz" for name in sets]
+    serve = [sys.executable, SHARED / "tools/replay_web.py", *files, "--port=0", "--urls=urls.txt"]
+    with subprocess.Popen(serve, cwd=folder, stdout=subprocess.PIPE, text=True) as web:
+        try:
+            assert web.stdout
+            proxy = web.stdout.readline().strip()
+            yield proxy, len((folder / "urls.txt").read_text(encoding="utf-8").split())
+        finally:
+            web.kill()
+
+
+def unbarred(corpus: Path, more: str = "") -> None:
+    """So that we fetch the same pages as the others."""
+    corpus.mkdir()
+    (corpus / "corpus.toml").write_text(f"barred_sites = []\n{more}")
