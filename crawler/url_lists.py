@@ -11,7 +11,8 @@ from ugcmill.storage.tables import read_table
 
 _BARE = re.compile(r"(?:[\w-]+\.)+[^\W\d_]{2,}(?::\d+)?(?:[/?]\S*)?")
 _IN_TEXT = re.compile(r"""https?://(?:(?![,;]\s|[,;]https?://)[^\s"<>])+""", re.IGNORECASE)
-_URL_COLUMN = re.compile(r"(?:^|[,;\t{])\s*\"?url\"?\s*(?:[,;\t:]|$)", re.IGNORECASE | re.MULTILINE)
+_URL_COLUMN = re.compile(r"""(?:^|[,;\t])[\s"]*url[\s"]*(?:[,;\t]|$)""", re.IGNORECASE)
+_URL_KEY = re.compile(r'[{,]\s*"\s*url\s*"\s*:', re.IGNORECASE)
 _TRIMMED = " \t\u00a0\u200b\ufeff\"'<>,;"
 
 
@@ -57,6 +58,8 @@ def _of_file(path: Path) -> list[str]:
 
 def _has_more_columns(text: str) -> bool:
     """Under a lone header, the lines are read whole: URLs may hold commas."""
+    if _URL_KEY.search(text):  # JSON, where long texts with links of their own may come first
+        return True
     top = (line for line in text[:20_000].splitlines()[:20] if _URL_COLUMN.search(line))
     return next(top, "url").strip(_TRIMMED).lower() != "url"
 

@@ -114,7 +114,8 @@ class Names:
     ) -> str:
         """`writer` wrote the text. Their own name would give their pseudonym away."""
         lines = f"\n{text}\n"
-        pieces, done = [], 1
+        pieces: list[str] = []
+        done = 1
         for start, end, name in self._occurrences(lines):
             if start < done:
                 continue

@@ -2,6 +2,7 @@
 
 import hmac
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Protocol
@@ -61,10 +62,12 @@ _SIGN_OFF_LENGTH = 70
 
 _PEOPLE = r"(?:u|users?|members?|mitglied(?:er)?|profil[es]{0,2}|authors?)"
 _PROFILE_LINK = re.compile(
-    r"(?:https?://|www\.)[\w.-]+/(?:(?:[\w-]+/){0,2}(?:index\.php\?/?)?"
-    rf"(?:{_PEOPLE}/|people/|@|(?:user|member\w*\.php|profile\.php)\?)|in/|[^\s?]*\?(?:showuser=|action=profile))"
+    r"(?:https?://|www\.)[\w.-]{1,253}/(?:(?:[\w-]+/){0,2}(?:index\.php\?/?)?"
+    rf"(?:{_PEOPLE}/|people/|@|(?:user|member\w*\.php|profile\.php)\?)"
+    r"|in/|[^\s?]{0,99}\?(?:showuser=|action=profile))"
     r"[^\s)\]>\"]*[\w/]"
-    r"|(?:https?://|\b)(?:www\.)?(?:twitter|x|facebook|instagram|github)\.com/[\w.-]*\w/?(?![\w/.-]*\w)"
+    r"|(?:https?://|\b)(?:www\.)?(?:twitter|x|facebook|instagram|github)\.com/"
+    r"[\w.-]{0,60}\w/?(?![\w/.-]{0,9}\w)"
 )
 _LINK = re.compile(r"https?://[^\s<>\"]+")
 _HOST = re.compile(r"(?:\w+://[^/?#]*)?")
@@ -82,6 +85,8 @@ def leads_somewhere(url: str) -> bool:
 
 
 class Authors(Protocol):
+    def expect(self, sites: Mapping[str, str]) -> None: ...
+
     def of_thread(self, thread_id: str, site: str) -> Names: ...
 
     def in_text(self, text: str, site: str) -> Names: ...
@@ -95,9 +100,8 @@ class Mask:
 
     def within(self, thread_id: str, site: str) -> "Mask":
         """For the texts of one thread, which name its writers."""
-        return Mask(
-            self.key, self.authors, self.authors and self.authors.of_thread(thread_id, site)
-        )
+        names = self.authors.of_thread(thread_id, site) if self.authors else self.names
+        return Mask(self.key, self.authors, names)
 
     def author(self, name: str | None, site: str | None) -> str | None:
         """The same name on the same site always gets the same pseudonym."""

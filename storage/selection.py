@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from functools import lru_cache
+from itertools import islice
 from typing import Any, TypeAlias
 
 import sqlalchemy as sa
@@ -84,6 +85,14 @@ class StoredBlock:
             else own_text,
             own_text=own_text,
         )
+
+
+def ready_to_mask(stream: Iterator[StoredBlock], mask: Mask | None) -> Iterator[StoredBlock]:
+    """The same blocks. Their writers are looked up ahead, which beats a query for each thread."""
+    while batch := list(islice(stream, 200)):
+        if mask and mask.authors:
+            mask.authors.expect({block.thread_id: block.site for block in batch})
+        yield from batch
 
 
 FIELDS = tuple(field.name for field in fields(StoredBlock))

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime
 from typing import Any, BinaryIO
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.rich_text import CellRichText
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
+from openpyxl.writer.excel import ExcelWriter
 
 from ugcmill.storage.output import LIST_SEPARATOR, visible
 
@@ -90,7 +92,9 @@ def write_workbook(
                     for part, start in enumerate(range(PART, len(text), PART), 2):
                         overflow.append((row[0], name, part, text[start : start + PART]))
             main.append(row)
-        book.save(stream)
+        # Not `book.save`, which leaves its archive open when the disk is full.
+        with ZipFile(stream, "w", ZIP_DEFLATED) as archive:
+            ExcelWriter(book, archive).write_data()
     except BaseException:
         _discard(book)
         raise

@@ -18,6 +18,11 @@ ONE, TWO = "https://a.example/read.php?2,736", "https://b.example/t/2"
         f"- {ONE} (good one)\n2. [two]({TWO})",
         f"Name;Link\nA;{ONE}\nB;{TWO}\n",
         f"{ONE}, {TWO}",
+        f'" id "," url ","link"\n1,"{ONE}",https://c.example/\n2,{TWO},\n',
+        pytest.param(
+            f'{{"text": "{"https://c.example/ " * 2000}", "url": "{ONE}"}}\n{{"url": null}}\n{{"url": "{TWO}"}}',
+            id="an export with a long post",
+        ),
         f"Name;URL\nA;{ONE}\nB;{TWO}\n",
         f'{{"id": 1, "url": "{ONE}"}}\n{{"id": 2, "url": "{TWO}"}}\n',
     ],

@@ -41,6 +41,7 @@ def test_a_pseudonym_holds_within_a_site_and_a_corpus():
         ("Ann wrote:It broke", "en", f"{ANN} wrote:It broke"),
         ("Ann писал(а):\nНет.", "ru", f"{ANN} писал(а):\nНет."),
         ('[quote="Ann"]No.[/quote]', "en", f'[quote="{ANN}"]No.[/quote]'),
+        ("See https://a.example/index.php?action=profile;u=7", "en", "See [profile]"),
         ("Ask /u/Ann", "en", f"Ask /u/{ANN}"),
         ("It broke.\n\nKind regards,\nAnn", "en", f"It broke.\n\nKind regards,\n{ANN}"),
         ("Find me at twitter.com/ann.", "en", "Find me at [profile]."),

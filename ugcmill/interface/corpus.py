@@ -11,7 +11,13 @@ from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.storage import corpus as stored
 from ugcmill.storage.columns import columns, rows
 from ugcmill.storage.predictions import all_annotators
-from ugcmill.storage.selection import Selection, StoredBlock, count_blocks, select_blocks
+from ugcmill.storage.selection import (
+    Selection,
+    StoredBlock,
+    count_blocks,
+    ready_to_mask,
+    select_blocks,
+)
 from ugcmill.workflows.export import Exported, write_export
 from ugcmill.workflows.filters import resolve, typed_selection
 from ugcmill.workflows.search import search
@@ -93,8 +99,9 @@ class Blocks:
                 yield from found.blocks
             return
         with stored.open_corpus(folder) as corpus, corpus.database.read() as connection:
-            blocks, mask = select_blocks(connection, self.selection), corpus.mask()
-            yield from (block if identify else block.masked(mask) for block in blocks)
+            mask = None if identify else corpus.mask()
+            blocks = ready_to_mask(select_blocks(connection, self.selection), mask)
+            yield from (block.masked(mask) if mask else block for block in blocks)
 
     def count(self) -> int:
         with stored.open_corpus(self.corpus.folder) as corpus, corpus.database.read() as connection:

@@ -25,7 +25,7 @@ from ugcmill.storage.output import check_writable, is_device, whole_file
 from ugcmill.storage.pages import count_without_page, pages_of
 from ugcmill.storage.predictions import all_annotators
 from ugcmill.storage.privacy import Mask
-from ugcmill.storage.selection import Selection, StoredBlock, select_blocks
+from ugcmill.storage.selection import Selection, StoredBlock, ready_to_mask, select_blocks
 from ugcmill.workflows.datasheet import ENDING, Tally, datasheet
 from ugcmill.workflows.filters import resolve
 
@@ -145,8 +145,9 @@ def write_export(
         check_writable(output)
     with open_corpus(folder) as corpus, corpus.database.read() as connection:
         selection, tally = resolve(corpus, selection, since), Tally()
-        blocks = tally.counting(select_blocks(connection, selection))
-        source = _Source(connection, selection, blocks, None if identify else corpus.mask())
+        mask = None if identify else corpus.mask()
+        blocks = tally.counting(ready_to_mask(select_blocks(connection, selection), mask))
+        source = _Source(connection, selection, blocks, mask)
         if not output:
             notes = _write(source, target, sys.stdout.buffer)
             return Exported(tally.blocks, notes)
