@@ -32,14 +32,9 @@ QUICK = {
 
 
 def sentences() -> list[str]:
-    found = []
-    for path in sorted((SHARED / "data/texts/ugc").glob("*.jsonl.xz")):
-        with lzma.open(path) as lines:
-            rows = (row for row in map(json.loads, lines) if row["label"] == "ugc")
-            found += (
-                part for row in rows for part in re.findall(r"\w[^.!?]{20,200}.", row["text"])
-            )
-    return found
+    with lzma.open(SHARED / "data/texts/ugc/en.jsonl.xz") as lines:
+        texts = [row["text"] for row in map(json.loads, lines) if row["label"] == "ugc"]
+    return [part for text in texts for part in re.findall(r"\w[^.!?]{20,200}.", text)]
 
 
 def thread(number: int, said: list[str]) -> Extraction:

@@ -18,9 +18,11 @@ from tests.servers.forum import add_thread, page, posts
 from tests.servers.web import redirect
 from tests.ugcmill.test_archives import write_warc
 from tests.ugcmill.test_crashes import exported
+from ugcmill.core.errors import UgcmillError
 from ugcmill.core.urls import host_of
 from ugcmill.crawler.agenda import Budget
 from ugcmill.crawler.dealing import deal
+from ugcmill.workflows.reprocess import reprocess
 
 DELAY = 0.5
 
@@ -69,15 +71,18 @@ def test_a_worker_is_killed_and_the_corpus_is_that_of_one_machine(
     order = lay_out(web, tmp_path)
     postgres.set_up(tmp_path / "corpus")
     on_cluster = (*order, "--delay", DELAY, "--cluster", cluster.address)
-    with ugcmill.start(*on_cluster) as process:  # which has no proxy, and so could fetch nothing
-        until_asked(web, process, 20)
-        assert "Another harvest" in ugcmill(*order, status=1).stderr
+    cut_off = {"http_proxy": f"http://127.0.0.1:{free_port()}"}  # so only the workers can fetch
+    with ugcmill.start(*on_cluster, env=cut_off) as process:
+        until_asked(web, process, 12)
+        with pytest.raises(UgcmillError, match="Another harvest"):
+            reprocess(tmp_path / "corpus")
         process.kill()
-    with ugcmill.start(*on_cluster) as process:
+    with ugcmill.start(*on_cluster, env=cut_off) as process:
         until_asked(web, process, len(web.asked("/topic")) + 12)
-        assert postgres.sql(
-            "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND mode = 'ShareLock'"
-        ) in ([(1,)], [(2,)])
+        crew = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND mode = 'ShareLock'"
+        while postgres.sql(crew) != [(2,)]:  # both at work
+            assert process.poll() is None
+            time.sleep(0.05)
         cluster.workers[0].kill()
         _, said = process.communicate()
     assert process.returncode == 0 and "Continuing run 1" in said, said
@@ -98,9 +103,9 @@ def test_a_budget_an_archive_and_stored_pages_on_a_cluster(
 ):
     order = lay_out(web, tmp_path)
     there = ("--cluster", cluster.address)
-    assert "ugcmill move" in ugcmill(*order, *there, status=2).stderr
+    assert "ugcmill move" in ugcmill(*order, *there, status=2, env=web.as_proxy).stderr
     postgres.set_up(tmp_path / "corpus")
-    ugcmill(*order, "--delay", 0, "--max-pages", 17, *there)
+    ugcmill(*order, "--delay", 0, "--max-pages", 17, *there, env=web.as_proxy)
     assert sum(outcome != "queued" for outcome, _ in ugcmill.outcomes().values()) == 17
 
     write_warc(tmp_path / "old.warc.gz", [("http://old.example/topic/1", page(posts(7001, 7003)))])

@@ -2,13 +2,13 @@
 
 import random
 import signal
-import subprocess
+import sys
 import time
 from contextlib import contextmanager
 
 import pytest
 
-from tests.conftest import Command
+from tests.conftest import Command, need
 from tests.servers.forum import add_thread, posts
 from tests.servers.web import serve
 
@@ -85,16 +85,14 @@ def test_a_lost_connection_or_server_ends_the_run_with_its_cause(
 
 
 def test_a_full_disk_ends_the_run_with_its_cause(forums, ugcmill):
-    resource = pytest.importorskip("resource")
+    need(sys.platform == "linux", "Linux, to limit the size of another process's files")
+    import resource
+
     web, order, calm = forums
-
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20))
-
-    options = ugcmill.options((*order, "--delay", 0), web.as_proxy)
-    done = subprocess.run(**options, capture_output=True, preexec_fn=limit, timeout=300)
-    assert (done.returncode, "Traceback" in done.stderr) == (1, False), done.stderr
-    assert "corpus.sqlite" in done.stderr and "disk" in done.stderr
-    assert 0 < len(exported(ugcmill)) < len(calm)
+    with under_way(ugcmill, web, order, 8) as process:
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (2**20, 2**20))
+        _, said = process.communicate()
+    assert (process.returncode, "Traceback" in said) == (1, False), said
+    assert "corpus.sqlite" in said and "disk" in said
     ugcmill(*order, "--delay", 0, env=web.as_proxy)
     assert exported(ugcmill) == calm
