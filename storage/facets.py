@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from ugcmill.storage.database import Connection
 from ugcmill.storage.predictions import OF_BLOCK, REVIEWED, STANDS, VALENCE, predictions
 from ugcmill.storage.schema import blocks, threads
 from ugcmill.storage.selection import Selection
+from ugcmill.storage.text_index import numbers_matching
 from ugcmill.storage.topics import ON_TOPIC
 
 
@@ -40,8 +41,16 @@ class Sample:
         return self.weight == 1
 
 
-def _numbers(selection: Selection) -> sa.Select[int]:
-    return sa.select(blocks.c.number).join_from(blocks, threads).where(*selection.conditions())
+def _numbers(selection: Selection, among: Sequence[int] | None = None) -> sa.Select[int]:
+    query = sa.select(blocks.c.number).join_from(blocks, threads)
+    query = query.where(*replace(selection, expression=None).conditions())
+    number: sa.ColumnElement[int] = blocks.c.number
+    if selection.expression is not None:
+        # The sum hides the index's key, so that its matches are walked once and never collected.
+        found = numbers_matching(selection.expression).subquery()
+        number = found.c[0] + 0
+        query = query.join(found, number == blocks.c.number)
+    return query if among is None else query.where(number.in_(among))
 
 
 def count_up_to(connection: Connection, selection: Selection, most: int | None) -> int:
@@ -64,7 +73,7 @@ def sample(connection: Connection, selection: Selection, most: int) -> Sample:
         # Not the first ones, which come from a few sites. Seeded, so that a reload shows the same.
         last = connection.scalar(sa.select(sa.func.max(blocks.c.number))) or 0
         drawn = sorted(random.Random(0).sample(range(1, last + 1), most))
-        numbers = connection.scalars(_numbers(selection).where(blocks.c.number.in_(drawn))).all()
+        numbers = connection.scalars(_numbers(selection, drawn)).all()
         weight = last / most
     return Sample(_traits(connection, numbers), weight)
 

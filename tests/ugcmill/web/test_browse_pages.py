@@ -131,6 +131,8 @@ def test_a_large_selection_is_estimated_from_all_over_the_corpus(client, forum, 
     assert texts(page, "#total")[0].startswith("More than")
     german = texts(page, "[data-facet=lang] a")[1]
     assert german.startswith("de ≈") and 80 <= int(german.split()[-1]) <= 120
+    searched = texts(read(client, "/posts/?search=no"), "[data-facet=lang] a")
+    assert searched[1] == german
     assert "The pages end here" in page.text_content()
     pages = [read(client, f"/posts/?page={n}") for n in (1, 2, 3)]
     assert (
