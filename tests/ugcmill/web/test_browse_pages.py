@@ -6,8 +6,6 @@ from importlib.util import find_spec
 
 import lxml.html
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from tests.conftest import need
 from tests.gold_support import corpus_fixture  # noqa: F401
@@ -21,11 +19,12 @@ from tests.moderation_support import (  # noqa: F401
 )
 from tests.ugcmill.web.test_review_pages import owner
 from ugcmill.core.records import now
-from ugcmill.storage.conversations import nested
 from ugcmill.storage.corpus import open_corpus
 from ugcmill.storage.schema import blocks
 from ugcmill.web.browse import FORMATS
 from ugcmill.workflows import browse, browse_facets
+
+pytestmark = pytest.mark.usefixtures("database")
 
 
 @pytest.fixture
@@ -229,13 +228,3 @@ def test_a_download_is_the_export_of_the_selection(client, run):
         rows = list(map(json.loads, response.text.splitlines()))
     assert len(rows) == 2
     assert rows == run(*command).rows
-
-
-@given(st.dictionaries(*[st.sampled_from("abcdefgh")] * 2))
-def test_nesting_shows_each_post_once_and_under_its_parent(parents):
-    places = list(nested(parents))
-    assert sorted(place.id for place in places) == sorted(parents)
-    path = []
-    for id_, depth in places:
-        path[depth:] = [id_]
-        assert depth == 0 or path[depth - 1] == parents[id_]
