@@ -131,7 +131,9 @@ class Settings(BaseModel):
     def model_source(self, folder: Path) -> str:
         """A shipped name, or a path. Like everything in corpus.toml, it starts at the corpus."""
         in_corpus = folder / Path(self.model).expanduser()
-        return str(in_corpus) if self.model != "ugc" and in_corpus.exists() else self.model
+        return (
+            str(in_corpus.resolve()) if self.model != "ugc" and in_corpus.exists() else self.model
+        )
 
     @property
     def renders(self) -> bool:

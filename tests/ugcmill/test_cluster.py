@@ -98,9 +98,7 @@ def test_a_worker_is_killed_and_the_corpus_is_that_of_one_machine(
     assert ugcmill.outcomes() == ugcmill.outcomes("--corpus", "single")
 
 
-def test_a_budget_an_archive_and_stored_pages_on_a_cluster(
-    postgres, cluster, web, ugcmill, tmp_path
-):
+def test_a_budget_and_the_other_jobs_on_a_cluster(postgres, cluster, web, ugcmill, tmp_path):
     order = lay_out(web, tmp_path)
     there = ("--cluster", cluster.address)
     assert "ugcmill move" in ugcmill(*order, *there, status=2, env=web.as_proxy).stderr
@@ -113,6 +111,12 @@ def test_a_budget_an_archive_and_stored_pages_on_a_cluster(
     before = exported(ugcmill)
     assert "Read 18 pages again" in ugcmill("reprocess", *there).stderr
     assert exported(ugcmill) == before
+
+    ugcmill("annotate", "valence", *there)
+    scored = exported(ugcmill)
+    ugcmill("annotate", "valence", "--drop")
+    ugcmill("annotate", "valence")
+    assert exported(ugcmill) == scored != before
 
 
 @given(st.dictionaries(st.integers(0, 255), st.integers(1, 1000)), st.integers(0, 9))

@@ -11,7 +11,7 @@ import typer
 CorpusOption = Annotated[Path, typer.Option("--corpus", metavar="DIR", help="The corpus folder.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 WorkersOption = Annotated[
-    int | None, typer.Option(min=1, help="Extraction processes.", show_default="one per core")
+    int | None, typer.Option(min=1, help="Worker processes.", show_default="one per core")
 ]
 ClusterOption = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler's workers.")

@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show, show_json
+from ugcmill.cli.console import (
+    DEFAULT_CORPUS,
+    ClusterOption,
+    CorpusOption,
+    JsonOption,
+    WorkersOption,
+    say,
+    show,
+    show_json,
+)
 from ugcmill.cli.filters import Filters, IdentifyOption, with_filters
 from ugcmill.cli.progress import progress_bar
 from ugcmill.cli.summaries import corpus_flag, some, table
@@ -55,6 +64,8 @@ def annotate(
     drop: Annotated[
         bool, typer.Option("--drop", help="Take the named models' scores and flags out instead.")
     ] = False,
+    workers: WorkersOption = None,
+    cluster: ClusterOption = None,
     as_json: JsonOption = False,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
@@ -62,6 +73,7 @@ def annotate(
 
     Nothing is deleted. Flags show in search, export, flags and the review queue of serve.
     """
+    from ugcmill.core.pool import cores
     from ugcmill.storage.selection import Selection
     from ugcmill.workflows.annotating import annotate, drop_models
 
@@ -72,7 +84,15 @@ def annotate(
         say(f"Dropped the scores and flags of {', '.join(models)}. Your decisions stay.")
         return
     with progress_bar("Annotating", "posts") as report:
-        result = annotate(corpus, models or (), filters.selection, filters.since, report)
+        result = annotate(
+            corpus,
+            models or (),
+            filters.selection,
+            filters.since,
+            report,
+            workers or cores(),
+            cluster,
+        )
     tallies = result.tallies
     if not models and (own := [one for one in result.sources if one.endswith(".model")]):
         say(f"Used your own {', '.join(own)}.")

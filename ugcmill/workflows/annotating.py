@@ -3,14 +3,16 @@
 import re
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from hashlib import blake2b
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from ugcmill.annotate.gold.sampling import text_digest
-from ugcmill.core.errors import UsageError
+from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.core.pool import hands_of, in_order
 from ugcmill.storage.context import InContext, in_context, judged_before, selected_numbers
 from ugcmill.storage.corpus import Corpus, open_corpus
 from ugcmill.storage.predictions import (
@@ -25,7 +27,8 @@ from ugcmill.storage.selection import ANY_FLAG, Selection
 from ugcmill.workflows.filters import among, resolve
 from ugcmill.workflows.models.moderators import SHIPPED_MODERATORS, Moderator, Post, load_moderator
 
-BATCH = 1000  # posts, which commit together
+BATCH = 500  # posts, which commit together
+MIN_POSTS_FOR_WORKERS = 3000
 
 
 @dataclass(slots=True)
@@ -53,6 +56,14 @@ class _Task(NamedTuple):
     basis: str
 
 
+class _Source(NamedTuple):
+    model: Annotator
+    place: str  # its shipped name or its file
+
+
+_Due: TypeAlias = dict[_Source, list[_Task]]
+
+
 def _task(found: InContext) -> _Task:
     post = Post(found.text, found.lang, found.parent_text, found.story)
     shown = "\0".join(part or "" for part in (post.text, post.lang, post.parent_text, post.article))
@@ -69,35 +80,65 @@ def _usual(corpus: Corpus) -> list[str]:
     return list(({name: name for name in SHIPPED_MODERATORS} | own).values())
 
 
-def _load(sources: Sequence[str]) -> dict[Annotator, Moderator]:
-    loaded: dict[Annotator, Moderator] = {}
+def _load(sources: Sequence[str]) -> dict[_Source, Moderator]:
+    loaded: dict[_Source, Moderator] = {}
     for source in dict.fromkeys(sources):
         one = load_moderator(source)
         name = re.sub(r"[^\w-]+", "-", one.name)[:50]  # it goes into options and a set's name
-        if name in (ANY_FLAG, *(model.name for model in loaded)):
+        if name in (ANY_FLAG, *(other.model.name for other in loaded)):
             raise UsageError(f'{source}: the name "{name}" is taken. Rename the file.')
-        loaded[Annotator(name, one.version, one.threshold, one.positive, one.negative)] = one
+        model = Annotator(name, one.version, one.threshold, one.positive, one.negative)
+        path = Path(source)
+        loaded[_Source(model, str(path.resolve()) if path.is_file() else source)] = one
     return loaded
 
 
+@lru_cache(maxsize=16)
+def _load_in_worker(source: _Source) -> Moderator:
+    moderator = load_moderator(source.place)
+    if moderator.version != source.model.version:
+        raise UgcmillError(f"A worker has another version of {source.place}. Copy yours there.")
+    return moderator
+
+
 def _predictions(
-    moderator: Moderator, tasks: Sequence[_Task], tally: Tally
+    moderator: Moderator, model: Annotator, tasks: Sequence[_Task]
 ) -> Iterator[Prediction]:
     # A post of nothing but quotes has no words of its own to judge.
     worded = [task for task in tasks if task.post.text]
     judgements = moderator.judge([task.post for task in worded]) if worded else []
     by_number = dict(zip((task.number for task in worded), judgements, strict=True))
     for number, post, digest, basis in tasks:
-        about = (number, tally.model.name, tally.model.version, digest, basis)
+        about = (number, model.name, model.version, digest, basis)
         if (said := by_number.get(number)) is None:
-            tally.unknown_languages.update([post.lang or "unknown"] if post.text else [])
             yield Prediction(*about)
             continue
-        tally.judged += 1
-        tally.flagged += said.flagged
         words = moderator.words(post) if said.flagged else None
         cause = said.cause and " ".join(said.cause.split())
         yield Prediction(*about, round(said.score, 4), said.flagged, cause, words)
+
+
+def _judge(load: Callable[[_Source], Moderator], due: _Due) -> dict[_Source, list[Prediction]]:
+    return {s: list(_predictions(load(s), s.model, tasks)) for s, tasks in due.items() if tasks}
+
+
+def _due(corpus: Corpus, numbers: list[int], sources: Iterable[_Source]) -> _Due:
+    with corpus.database.read() as connection:
+        tasks = list(map(_task, in_context(connection, numbers)))
+        known = judged_before(connection, numbers)
+    return {
+        s: [t for t in tasks if (t.number, s.model.name, s.model.version, t.basis) not in known]
+        for s in sources
+    }
+
+
+def _count(tally: Tally, tasks: Sequence[_Task], predictions: Sequence[Prediction]) -> None:
+    for task, prediction in zip(tasks, predictions, strict=True):
+        tally.unchanged -= 1
+        tally.judged += prediction.score is not None
+        tally.flagged += prediction.flagged
+        if prediction.score is None and task.post.text:
+            tally.unknown_languages[task.post.lang or "unknown"] += 1
 
 
 def annotate(
@@ -106,34 +147,38 @@ def annotate(
     selection: Selection = Selection(),  # noqa: B008
     since: str | None = None,
     report: Callable[[int, int], None] = lambda done, total: None,
+    workers: int = 1,
+    cluster: str | None = None,
 ) -> Annotated:
     """An interrupted call keeps what it has done."""
-    with open_corpus(folder, durable=False) as corpus:
+    with open_corpus(folder, durable=False) as corpus, hands_of(workers, cluster) as hands:
         selection = resolve(corpus, selection, since)
         sources = models or _usual(corpus)
         moderators = _load(sources)
-        tallies = [Tally(model) for model in moderators]
         with corpus.database.write() as connection:
-            save_annotators(connection, list(moderators))
+            save_annotators(connection, [source.model for source in moderators])
         with corpus.database.read() as connection:
             # Eight bytes a post. A read left open would keep every write in the log until the end.
             numbers = array("q", selected_numbers(connection, selection))
-        for start in range(0, len(numbers), BATCH):
-            batch = numbers[start : start + BATCH].tolist()
-            with corpus.database.read() as connection:
-                tasks = list(map(_task, in_context(connection, batch)))
-                known = judged_before(connection, batch)
-            new: list[Prediction] = []
-            for tally in tallies:
-                name, version = tally.model.name, tally.model.version
-                due = [t for t in tasks if (t.number, name, version, t.basis) not in known]
-                tally.unchanged += len(tasks) - len(due)
-                new += _predictions(moderators[tally.model], due, tally)
-            if new:  # judged outside the transaction, so that a harvest or a rater need not wait
-                with corpus.database.write() as connection:
-                    save_predictions(connection, new)
-            report(start + len(batch), len(numbers))
-    return Annotated(len(numbers), tallies, sources)
+        tallies = {source: Tally(source.model, unchanged=len(numbers)) for source in moderators}
+        if not cluster and len(numbers) < MIN_POSTS_FOR_WORKERS:
+            hands = 1
+
+        def batches() -> Iterator[_Due]:
+            for start in range(0, len(numbers), BATCH):
+                report(start, len(numbers))
+                due = _due(corpus, numbers[start : start + BATCH].tolist(), moderators)
+                if any(due.values()):
+                    yield due
+
+        judge = partial(_judge, moderators.__getitem__ if hands == 1 else _load_in_worker)
+        for due, judged in in_order(judge, batches(), hands):
+            # Judged outside the transaction, so that a harvest or a rater need not wait.
+            with corpus.database.write() as connection:
+                for source, predictions in judged.items():
+                    save_predictions(connection, predictions)
+                    _count(tallies[source], due[source], predictions)
+    return Annotated(len(numbers), list(tallies.values()), sources)
 
 
 def drop_models(folder: Path, names: Sequence[str]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from ugcmill.core.pool import cores
 from ugcmill.core.records import now
 from ugcmill.core.settings import read_settings
 from ugcmill.storage.corpus import open_corpus
@@ -24,7 +25,7 @@ def _path(folder: Path, pattern: str) -> Path:
 
 def follow_up(folder: Path) -> Iterator[tuple[Path, int]]:
     """Annotates, then gives each export as it is written, with its number of blocks."""
-    annotate(folder)
+    annotate(folder, workers=cores())
     for wanted in read_settings(folder).exports:
         path = _path(folder, wanted.output)
         yield path, export(folder, path, None, Selection(on_topic=wanted.on_topic), wanted.since)
