@@ -166,10 +166,10 @@ def annotate(
 
         def batches() -> Iterator[_Due]:
             for start in range(0, len(numbers), BATCH):
-                report(start, len(numbers))
                 due = _due(corpus, numbers[start : start + BATCH].tolist(), moderators)
                 if any(due.values()):
                     yield due
+                report(min(start + BATCH, len(numbers)), len(numbers))
 
         judge = partial(_judge, moderators.__getitem__ if hands == 1 else _load_in_worker)
         for due, judged in in_order(judge, batches(), hands):

@@ -1,0 +1,93 @@
+"""The docs say what is so: the guides' commands run, and the links and the reference hold."""
+
+import csv
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from scripts.command_reference import PAGE, reference
+from tests.gold_support import post, write_table
+from tests.servers import free_port
+from ugcmill.demo import SEARCH
+from ugcmill.demo.web import serving
+from ugcmill.storage.corpus import open_corpus
+from ugcmill.storage.selection import Selection, select_blocks
+
+CHECKOUT = Path(__file__).parents[1]
+PAGES = [*CHECKOUT.glob("*.md"), *(CHECKOUT / "docs").rglob("*.md")]
+
+
+def follow(guide, ugcmill, before=lambda command: None):
+    """Do as a guide says, with the demo's web in place of the real one. Gives what was printed."""
+    settings = ugcmill.folder / "corpus/corpus.toml"
+    settings.parent.mkdir()
+    settings.write_text(f'search = "{SEARCH}"\ndelay = 0\n')
+    text, printed = (CHECKOUT / f"docs/guides/{guide}.md").read_text("utf-8"), {}
+    with serving() as proxy:
+        for kind, code in re.findall(r"(?s)```(\w+)\n(.*?)```", text):
+            if kind == "toml":
+                settings.write_text(f"{settings.read_text()}\n{code}")
+                continue
+            for _, *command in map(shlex.split, code.splitlines()):
+                before(command)
+                if command == ["serve"]:
+                    options = ugcmill.options(["serve", "--port", free_port()])
+                    merged = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+                    with subprocess.Popen(**options, **merged) as server:
+                        linked = any("http://127.0.0.1" in line for line in server.stdout)
+                        server.kill()
+                    assert linked
+                else:
+                    done = ugcmill(*command, env={"http_proxy": proxy})
+                    printed[command[0]] = done.stdout + done.stderr
+    return printed
+
+
+def test_the_analysts_guide(ugcmill, tmp_path):
+    printed = follow("analyst", ugcmill)
+    assert "charger" in printed["search"] and "charger" in (tmp_path / "report.html").read_text()
+    assert (tmp_path / "complaints.xlsx").exists() and any(tmp_path.glob("corpus/exports/*.xlsx"))
+    assert "hillclimber" not in {row["author"] for row in ugcmill.rows("export", "--identify")}
+
+
+def test_the_researchers_guide(ugcmill, tmp_path):
+    def rate(command):
+        """Three raters who agree with the shipped model, on all but the gold questions."""
+        if command[:2] != ["gold", "import"]:
+            return
+        with open_corpus(tmp_path / "corpus") as corpus, corpus.database.read() as connection:
+            labels = {b.id: b.label for b in select_blocks(connection, Selection(editorial=True))}
+        sampled = csv.DictReader(ugcmill("gold", "export", "pilot").stdout.lstrip("\ufeff").splitlines(True))
+        ids = [row["id"] for row in sampled]
+        votes = [{"task": i, "worker": w, "label": labels[i]} for i in ids for w in ("Ann", "Bela", "Chidi")]
+        write_table(tmp_path / "chidi.csv", votes)
+
+    printed = follow("researcher", ugcmill, rate)
+    assert "accuracy" in printed["evaluate"].lower() and "same" in printed["verify"]
+    assert len(list((tmp_path / "pilot").iterdir())) >= 4
+
+
+def test_the_moderators_guide(ugcmill, tmp_path):
+    rude = [f"You {word}, shut up about number {n}" for n in range(15) for word in ("idiot", "moron")]
+    texts = [*map(post, range(90)), "Shut up already, you stupid moron"]
+    write_table(tmp_path / "dump.csv", [{"text": t, "author": f"m{len(t) % 5}"} for t in texts])
+    write_table(tmp_path / "removed.csv", [{"text": text, "cause": "flaming"} for text in rude])
+    printed = follow("moderator", ugcmill)
+    assert "stupid moron" in printed["search"] and "kettle" not in printed["search"]
+
+
+def test_the_command_reference_is_current():
+    assert PAGE.read_text("utf-8") == reference(), "run: python -m scripts.command_reference"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
