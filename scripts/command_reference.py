@@ -26,7 +26,9 @@ def _sections(command: Any, path: str) -> Iterator[str]:
             if not inner.hidden:
                 yield from _sections(inner, f"{path} {name}")
         return
-    context = command.context_class(command, info_name=path, terminal_width=100, max_content_width=100)
+    context = command.context_class(
+        command, info_name=path, terminal_width=100, max_content_width=100
+    )
     yield f"## {path.partition(' ')[2]}\n\n```text\n{command.get_help(context)}\n```\n"
 
 

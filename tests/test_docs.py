@@ -60,9 +60,15 @@ def test_the_researchers_guide(ugcmill, tmp_path):
             return
         with open_corpus(tmp_path / "corpus") as corpus, corpus.database.read() as connection:
             labels = {b.id: b.label for b in select_blocks(connection, Selection(editorial=True))}
-        sampled = csv.DictReader(ugcmill("gold", "export", "pilot").stdout.lstrip("\ufeff").splitlines(True))
+        sampled = csv.DictReader(
+            ugcmill("gold", "export", "pilot").stdout.lstrip("\ufeff").splitlines(True)
+        )
         ids = [row["id"] for row in sampled]
-        votes = [{"task": i, "worker": w, "label": labels[i]} for i in ids for w in ("Ann", "Bela", "Chidi")]
+        votes = [
+            {"task": i, "worker": w, "label": labels[i]}
+            for i in ids
+            for w in ("Ann", "Bela", "Chidi")
+        ]
         write_table(tmp_path / "chidi.csv", votes)
 
     printed = follow("researcher", ugcmill, rate)
@@ -71,7 +77,9 @@ def test_the_researchers_guide(ugcmill, tmp_path):
 
 
 def test_the_moderators_guide(ugcmill, tmp_path):
-    rude = [f"You {word}, shut up about number {n}" for n in range(15) for word in ("idiot", "moron")]
+    rude = [
+        f"You {word}, shut up about number {n}" for n in range(15) for word in ("idiot", "moron")
+    ]
     texts = [*map(post, range(90)), "Shut up already, you stupid moron"]
     write_table(tmp_path / "dump.csv", [{"text": t, "author": f"m{len(t) % 5}"} for t in texts])
     write_table(tmp_path / "removed.csv", [{"text": text, "cause": "flaming"} for text in rude])
