@@ -1,5 +1,6 @@
 """Which language a page or a block is in, as an ISO 639-1 code."""
 
+import gc
 from functools import cache
 from typing import Any
 
@@ -13,12 +14,16 @@ BEYOND_DOUBT = 0.95  # so langdetect, which is slow, need not be asked about the
 _TELLING_WORDS = {
     "en": "the and that with this you your have has had are were would could should they their "
     "there what which when where who how why from about been not but just it it's its i'm don't "
-    "she his our out if any some than then only because does did get know think very more thanks",
+    "she his our out if any some than then only because does did get know think very more thanks "
+    "of to into like people many other these those him said new great good really",
     "de": "und ist nicht ich sich auch auf für mit ein eine einen einem einer dass aber oder wenn "
     "nur noch nach bei sind wird werden habe haben kann schon sehr wir zu zum zur von vom aus "
     "über mir mich diese dieser dann jetzt gibt ihr sein keine",
     "fr": "est pas une dans pour avec je vous nous sur au aux cette sont mais c'est j'ai ça très "
     "être été fait ont aussi même peut votre tout bonjour merci à",
+    # Any of these raises a doubt: Spanish, Portuguese, Italian, Dutch, Nordic, Polish and more.
+    None: "el los las una por para pero não uma com che della sono het een niet ik och att jag og "
+    "ikke się jest yang bir",
 }
 _LANGUAGE_OF = {word: code for code, words in _TELLING_WORDS.items() for word in words.split()}
 MIN_TELLING_SHARE = 0.08
@@ -45,6 +50,7 @@ def _page_identifier() -> Any:
     factory = DetectorFactory()
     factory.load_profile(PROFILES_DIRECTORY)
     factory.set_seed(0)
+    gc.freeze()  # or the collector would search its 87,000 lists again and again
     return factory
 
 

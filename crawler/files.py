@@ -2,17 +2,25 @@
 
 import gzip
 import os
+import re
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
+from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.records import Page, now
 from ugcmill.crawler.extract.page import MAX_PAGE_BYTES, may_be_readable
 
+MAX_HEADER_BYTES = 2**20
 _ENDINGS = (".html", ".htm", ".xhtml", ".html.gz", ".warc", ".warc.gz")
+
+
+class _DamageError(Exception):
+    pass
 
 
 def files_in(sources: Iterable[Path]) -> list[Path]:
@@ -44,42 +52,84 @@ def pages_in(path: Path) -> Iterator[Page]:
         stream: Any = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
         try:
             if stream.peek(5).startswith(b"WARC/"):
-                yield from _records(path, stream)
+                yield from _records(stream)
             else:
                 saved_at = datetime.fromtimestamp(path.stat().st_mtime, UTC)
                 yield Page(
                     path.resolve().as_uri(), stream.read(MAX_PAGE_BYTES + 1), {}, 200, saved_at
                 )
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise UgcmillError(f"{path} is damaged or cut off: {error}") from None
+        except (EOFError, zlib.error, gzip.BadGzipFile, _DamageError) as error:
+            cause = " ".join(str(error).split())[:100]
+            raise UgcmillError(f"{path} is damaged or cut off: {cause}") from None
 
 
-def _records(path: Path, stream: Any) -> Iterator[Page]:
+class _Archive:
+    """A WARC's bytes for warcio, which would hold a header of any length, and hide a cut."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream, self.left = stream, MAX_HEADER_BYTES
+
+    def read(self, size: int) -> bytes:
+        if self.left < 0:
+            raise _DamageError(f"a record's headers are over {MAX_HEADER_BYTES >> 20} MB")
+        self.left -= size
+        try:
+            return self._stream.read(size)
+        except EOFError as error:
+            raise _DamageError(error) from None
+
+
+def _records(stream: BinaryIO) -> Iterator[Page]:
     from warcio.archiveiterator import ArchiveIterator
     from warcio.exceptions import ArchiveLoadFailed
 
+    archive = _Archive(stream)
+    records = ArchiveIterator(archive)
     try:
-        for record in ArchiveIterator(stream):
-            if record.rec_type not in ("response", "resource"):
-                continue
-            url = record.rec_headers.get_header("WARC-Target-URI", "")
-            http = record.http_headers
-            headers: dict[str, str] = {}
-            for name, value in (
-                http.headers if http else [("content-type", record.content_type or "")]
-            ):
-                earlier = headers.get(name.lower())
-                headers[name.lower()] = f"{earlier}\n{value}" if earlier else value
-            status = http.get_statuscode() if http else "200"
-            if (
-                url.startswith("http")
-                and status.isdecimal()
-                and may_be_readable(headers.get("content-type", ""))
-            ):
-                body = record.content_stream().read(MAX_PAGE_BYTES + 1)
-                yield Page(url, body, headers, int(status), _date(record))
-    except ArchiveLoadFailed as error:
-        raise UgcmillError(f"{path} is damaged: {' '.join(str(error).split())[:100]}") from None
+        for record in records:
+            if not record.rec_headers.get_header("Content-Length", "").isdecimal():
+                raise _DamageError("a record has no length")
+            archive.left = record.length + MAX_HEADER_BYTES
+            page = _page(record)
+            records.read_to_end()
+            if record.raw_stream.limit:
+                raise _DamageError("it ends inside a record")
+            archive.left = MAX_HEADER_BYTES
+            if page:
+                yield page
+    except (ArchiveLoadFailed, AttributeError) as error:  # the latter if a record has no address
+        raise _DamageError(error) from None
+
+
+def _page(record: Any) -> Page | None:
+    url, http = record.rec_headers.get_header("WARC-Target-URI", ""), record.http_headers
+    if record.rec_type not in ("response", "resource") or not url.startswith("http"):
+        return None
+    headers: dict[str, str] = {}
+    for name, value in http.headers if http else [("content-type", record.content_type or "")]:
+        earlier = headers.get(name.lower())
+        headers[name.lower()] = f"{earlier}\n{value}" if earlier else value
+    status = http.get_statuscode() if http else "200"
+    if not re.fullmatch("[0-9]{3}", status) or not may_be_readable(headers.get("content-type", "")):
+        return None
+    return Page(url, _body(record.raw_stream, headers), headers, int(status), _date(record))
+
+
+def _body(stream: BinaryIO, headers: dict[str, str]) -> bytes:
+    """warcio would unpack a whole chunk at once, which may make gigabytes."""
+    from warcio.bufferedreaders import ChunkedDataReader
+
+    body = stream.read(MAX_PAGE_BYTES + 1)
+    if len(body) <= MAX_PAGE_BYTES and headers.get("transfer-encoding", "").lower() == "chunked":
+        body = ChunkedDataReader(BytesIO(body)).read()
+    if encoding := headers.get("content-encoding"):
+        from urllib3 import HTTPResponse
+        from urllib3.exceptions import DecodeError
+
+        packed = HTTPResponse(BytesIO(body), {"content-encoding": encoding}, preload_content=False)
+        with suppress(DecodeError):  # some archivers unpack a body and keep the header
+            body = packed.read(MAX_PAGE_BYTES + 1)
+    return body
 
 
 def _date(record: Any) -> datetime:
@@ -87,5 +137,5 @@ def _date(record: Any) -> datetime:
         return datetime.fromisoformat(record.rec_headers.get_header("WARC-Date", "")).astimezone(
             UTC
         )
-    except ValueError:
+    except (ValueError, OverflowError):
         return now()

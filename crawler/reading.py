@@ -16,7 +16,7 @@ from ugcmill.core.records import Page
 from ugcmill.crawler.extract.page import Rules, extract
 
 MAX_SECONDS = 120  # for one page
-_labeller = cache(load_labeller)
+labeller_of = cache(load_labeller)
 
 
 @contextmanager
@@ -33,7 +33,7 @@ def _no_collections() -> Iterator[None]:
 
 def read_page(page: Page, rules: Rules, model: str) -> Extraction:
     """The labelled blocks of a page. One bad page never ends a job."""
-    labeller = _labeller(model)
+    labeller = labeller_of(model)
     try:
         with _no_collections():
             extraction = extract(page, rules)

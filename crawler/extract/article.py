@@ -1,7 +1,8 @@
 """A page's main text, cut into passages.
 
-Unless the page is a plain article, trafilatura decides what is main text. Its time goes with the
-size of the tree, so it gets a copy of only the region where the prose is.
+trafilatura decides what is main text. Its time goes with the size of the tree, so it gets a copy
+of only the region where the prose is. It is not asked about a plain article, nor about a sprawling
+page with no article at all, such as a shop's: there it is slowest, and does no better.
 """
 
 import re
@@ -16,14 +17,23 @@ from lxml.html import HtmlElement
 from ugcmill.crawler.extract import names
 from ugcmill.crawler.extract.found import Post
 from ugcmill.crawler.extract.outline import Node, Outline
-from ugcmill.crawler.extract.plain import HEADINGS, MAX_LEAD_DISTANCE, MIN_LEAD, plain_article
+from ugcmill.crawler.extract.plain import (
+    HEADINGS,
+    MAX_LEAD_DISTANCE,
+    MIN_LEAD,
+    MIN_SENTENCE,
+    Stretch,
+    plain_article,
+    runs,
+)
 from ugcmill.crawler.extract.text import render, squeeze
 
 PASSAGE_LENGTH = 1500  # characters
 MIN_PASSAGE_LENGTH = 300
-MIN_SENTENCE = 60  # so much text directly in an element is prose
 MIN_PROSE = 400  # with less, the whole page is the region
 REGION_SHARE = 0.9
+MIN_SPRAWL = 300  # elements
+MIN_ARTICLE = 1500  # characters in one run of paragraphs
 MAX_DEPTH = 100  # trafilatura recurses
 _BESIDE_TEXT = names.COMMENT | names.PROMO | names.ASIDE | names.HIDDEN | names.FORM
 _NOT_TEXT = names.PROMO | names.ASIDE | names.HIDDEN | names.CONTROLS | names.FORM
@@ -32,6 +42,7 @@ _IN_TEXT_TAGS = frozenset(
     ["p", "pre", "ul", "ol", "li", "blockquote", "span", "font", "tr", "tbody"]
 )
 _SPARE_TAGS = frozenset(["div", "ul", "ol", "section", "aside", "nav", "header", "footer", "form"])
+_BLOG_ENTRY = re.compile(r"entry|\bpost\b").search
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])|\n")
 
@@ -45,32 +56,42 @@ def read_paragraphs(
     outline: Outline, parts: Collection[Node], posts: list[Post]
 ) -> list[Paragraph]:
     """The main text of what is left without the parts that posts take up."""
-    parts = set(parts)
-    prose = _prose(outline, parts)
-    if prose[outline.nodes[0]] >= MIN_PROSE and (plain := plain_article(outline, parts, prose)):
-        paragraphs = _rendered(plain, {part.element for part in parts})
-    else:
-        paragraphs = _weighed(outline, parts, prose)
+    paragraphs = _main_text(outline, set(parts))
     # A post that was read from JSON is still in the tree.
     said = {squeeze(line) for post in posts for line in post.text.split("\n") if len(line) > 30}
     return [each for each in paragraphs if not said or squeeze(each.text) not in said]
 
 
-def _rendered(nodes: list[Node], omitted: set[HtmlElement]) -> list[Paragraph]:
-    return [
-        Paragraph(text, node.tag in HEADINGS)
-        for node in nodes
-        if (text := render([node.element], omitted.__contains__)[0])
-    ]
-
-
-def _weighed(outline: Outline, parts: set[Node], prose: Counter[Node]) -> list[Paragraph]:
-    excerpt = _excerpt(outline, parts, prose)
-    paragraphs = _paragraphs(excerpt)
+def _main_text(outline: Outline, posts: set[Node]) -> list[Paragraph]:
+    prose = _prose(outline, posts)
     expected = prose[outline.nodes[0]]
+    if expected >= MIN_PROSE and (article := plain_article(outline, posts, prose)):
+        return _rendered(article)
+    region = _region(outline, prose)
+    spare = set(_spare_parts(outline, region, posts, prose))
+    elements = region.end - region.start - sum(node.end - node.start for node in spare)
+    if elements > MIN_SPRAWL and not _has_article(prose):
+        return list(dict.fromkeys(_rendered(Stretch([region], spare))))
+    excerpt = _excerpt(outline, region, spare)
+    paragraphs = _paragraphs(excerpt)
     if expected >= MIN_PROSE and _length(paragraphs) < 0.3 * expected:
         etree.strip_attributes(excerpt, "class", "id")  # a name has misled it
         paragraphs = max(paragraphs, _paragraphs(excerpt), key=_length)
+    return paragraphs
+
+
+def _has_article(prose: Counter[Node]) -> bool:
+    is_long = max(runs(prose).values(), default=0) >= MIN_ARTICLE
+    return is_long or any(_BLOG_ENTRY(node.name) for node in prose)
+
+
+def _rendered(stretch: Stretch) -> list[Paragraph]:
+    omit = {node.element for node in stretch.omitted}.__contains__
+    paragraphs = []
+    for node in stretch.nodes:
+        headings = {squeeze(h.text_content()) for h in node.element.iter(*HEADINGS)}
+        texts = render([node.element], omit)[0].split("\n\n")
+        paragraphs += [Paragraph(text, text in headings) for text in texts if text]
     return paragraphs
 
 
@@ -111,9 +132,21 @@ def _region(outline: Outline, prose: Counter[Node]) -> Node:
     return region
 
 
-def _excerpt(outline: Outline, posts: set[Node], prose: Counter[Node]) -> HtmlElement:
+def _spare_parts(
+    outline: Outline, region: Node, posts: set[Node], prose: Counter[Node]
+) -> Iterator[Node]:
+    at = max(region.start, 1)
+    while at < region.end:
+        node = outline.nodes[at]
+        if node in posts or (node.size < 0.5 * region.size and _is_spare(node, prose)):
+            yield node
+            at = node.end
+        else:
+            at += 1
+
+
+def _excerpt(outline: Outline, region: Node, spare: set[Node]) -> HtmlElement:
     """A new tree of the region, inside its bare ancestors, whose names guide trafilatura."""
-    region = _region(outline, prose)
     top = outline.nodes[0].element.makeelement("html")
     copies: dict[Node | None, tuple[HtmlElement, int]] = {}
     copies[outline.nodes[0]] = (etree.SubElement(top, "body"), 0)
@@ -123,7 +156,7 @@ def _excerpt(outline: Outline, posts: set[Node], prose: Counter[Node]) -> HtmlEl
     at = max(region.start, 1)
     while at < region.end:
         node = outline.nodes[at]
-        if node in posts or (node.size < 0.5 * region.size and _is_spare(node, prose)):
+        if node in spare:
             at = node.end
             if node.element.tail and not node.element.tail.isspace():
                 _append_text(copies[node.parent][0], " " + node.element.tail)

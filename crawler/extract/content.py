@@ -9,6 +9,7 @@ from ugcmill.crawler.extract.dates import Calendar, read_date, read_dates
 from ugcmill.crawler.extract.document import Document
 from ugcmill.crawler.extract.found import Content
 from ugcmill.crawler.extract.heading import read_credit, read_meta, read_title
+from ugcmill.crawler.extract.limits import check_posts
 from ugcmill.crawler.extract.outline import strip_unread
 from ugcmill.crawler.extract.posts.thread import find_posts
 from ugcmill.crawler.extract.schema import is_linked_data, read_items
@@ -26,6 +27,7 @@ def read_content(document: Document, selectors: Selectors | None = None) -> Cont
     strip_unread(tree)
     content = Content(title=read_title(tree, meta))
     thread = find_posts(document, items, sources, selectors)
+    check_posts(thread.posts)  # several sets may pass the limit together
     content.posts, content.platform = thread.posts, thread.platform
     if thread.rest:
         content.passages = list(cut(read_paragraphs(thread.rest, thread.parts, thread.posts)))

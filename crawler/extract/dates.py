@@ -162,9 +162,10 @@ def read_date(text: str, calendar: Calendar) -> Date | None:
     if not text.isascii():
         text = re.sub(r"\d", lambda found: str(int(found[0])), text)  # digits of other scripts
     try:
-        return _read(text, calendar)
+        found = _read(text, calendar)
     except (ValueError, OverflowError):  # no such day or hour
         return None
+    return found if found and int(found.iso.partition("-")[0]) >= FIRST_YEAR else None
 
 
 def _read(text: str, calendar: Calendar) -> Date | None:
@@ -240,10 +241,8 @@ def _full_year(digits: str, now: datetime) -> int:
     return 2000 + year if 2000 + year <= now.year + 1 else 1900 + year
 
 
-def _on(day: date, rest: str, relative: bool = False) -> Date | None:
+def _on(day: date, rest: str, relative: bool = False) -> Date:
     """The day, with the time of day if the rest of the text has one."""
-    if day.year < FIRST_YEAR:
-        return None
     clock = _CLOCK.search(rest)
     if not clock or int(clock["hour"]) > 23:
         return Date(day.isoformat(), relative)

@@ -3,20 +3,23 @@
 import re
 import zlib
 from io import BytesIO
+from itertools import islice
 
 from lxml import etree
 
 from ugcmill.core.links import Link, Role
 from ugcmill.core.urls import clean_url
+from ugcmill.crawler.extract.limits import MAX_TAGS, TooLargeError
 
 MAX_LISTING_BYTES = 50 * 2**20  # the sitemap protocol's limits
 MAX_LISTED = 50_000
 
 _ROOT = re.compile(rb"<(?![?!])(?:\w+:)?(\w+)")
+_ENTRY = re.compile(rb"<(?:\w{1,20}:)?(?:url|sitemap|item|entry)[\s/>]")
 _FEEDS, _SITEMAPS = (b"rss", b"feed", b"RDF"), (b"urlset", b"sitemapindex")
 
 
-class ListingTooLargeError(Exception):
+class ListingTooLargeError(TooLargeError):
     """Past the limits of the sitemap protocol."""
 
 
@@ -32,9 +35,12 @@ def listed_links(body: bytes, url: str) -> list[Link] | None:
         return None
     if len(body) > MAX_LISTING_BYTES:
         raise ListingTooLargeError(f"over {MAX_LISTING_BYTES >> 20} MB unpacked")
-    entries = _feed(body, url) if root[1] in _FEEDS else _sitemap(body)
-    if len(entries) > MAX_LISTED:
+    # Counted before parsing, which takes far more time and memory.
+    if next(islice(_ENTRY.finditer(body), MAX_LISTED, None), None):
         raise ListingTooLargeError(f"lists over {MAX_LISTED:,} URLs")
+    if body.count(b"<") > 2 * MAX_TAGS:
+        raise ListingTooLargeError(f"over {2 * MAX_TAGS:,} tags")
+    entries = _feed(body, url) if root[1] in _FEEDS else _sitemap(body)
     return [Link(link, Role.ENTRY, title) for href, title in entries if (link := clean_url(href))]
 
 
@@ -48,5 +54,5 @@ def _feed(body: bytes, url: str) -> list[tuple[str, str]]:
 
 def _sitemap(body: bytes) -> list[tuple[str, str]]:
     root = etree.fromstring(body.lstrip(), etree.XMLParser(recover=True, resolve_entities=False))
-    # One level down, because images and videos have a <loc> too.
-    return [] if root is None else [(loc.text or "", "") for loc in root.iterfind("*/{*}loc")]
+    entries = () if root is None else root.iterchildren("{*}url", "{*}sitemap")
+    return [(entry.findtext("{*}loc", ""), "") for entry in entries]

@@ -38,10 +38,10 @@ def read_meta(tree: HtmlElement) -> dict[str, str]:
 def read_title(tree: HtmlElement, meta: dict[str, str]) -> str | None:
     """A heading that the browser's title repeats, or else that title less the site's name."""
     stated, shown = meta.get("og:title", ""), squeeze(tree.findtext(".//title"))
-    titles = [_VIEWING.sub("", _PAGE_NUMBER.sub("", t[:MAX_TITLE])) for t in (stated, shown) if t]
+    titles = [_VIEWING.sub("", _unpaged(t[:MAX_TITLE])) for t in (stated, shown) if t]
     site = _letters(meta.get("og:site_name", ""))
     headings = [
-        _PAGE_NUMBER.sub("", text)
+        _unpaged(text)
         for heading in islice(tree.iter("h1", "h2", "h3"), MAX_HEADINGS)
         if (text := squeeze(heading.text_content()[: 4 * MAX_TITLE])) and not _is_logo(heading)
     ]
@@ -60,6 +60,10 @@ def read_title(tree: HtmlElement, meta: dict[str, str]) -> str | None:
     return " - ".join(parts[:-1] if parts[1:] and titles[0].endswith(parts[-1]) else parts)
 
 
+def _unpaged(title: str) -> str:
+    return _PAGE_NUMBER.sub("", title) if re.search(r" \d", title) else title
+
+
 def _own_parts(title: str, site: str) -> list[str]:
     parts = _SEPARATOR.split(title)
     own = [part for part in parts if _letters(part) != site and not _SITE_NAME.fullmatch(part)]
@@ -69,7 +73,7 @@ def _own_parts(title: str, site: str) -> list[str]:
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"\W", "", text).casefold()
+    return re.sub(r"\W+", "", text).casefold()
 
 
 def _is_logo(heading: HtmlElement) -> bool:

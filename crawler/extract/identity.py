@@ -23,7 +23,8 @@ def post_id(thread: str, source_id: str) -> str:
 
 
 def storable(text: str) -> str:
-    """JSON can spell half an emoji, which is no text that a file or a database takes."""
+    """JSON can spell a NUL or half an emoji, which is no text that a file or a database takes."""
+    text = text.replace("\0", "")
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 

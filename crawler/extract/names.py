@@ -80,9 +80,9 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # States, taxonomies and utility classes, whose words do not describe the element.
 _NOT_A_ROLE = re.compile(
     r"(?:has|no|is|with|without|not|tag|category|format|text|font|justify|align|bg|place|group|"
-    r"user-id|topic-author|topic-owner)[-_]|bypostauthor|byuser|.*[:\[]|elementor-widget"
+    r"user-id|topic-author|topic-owner)[-_]|bypostauthor|byuser|elementor-widget|"
+    r"comment-author-(?!name|link|info|label|avatar)"  # what follows is the writer's name
 )
-_WRITER_CLASS = re.compile(r"comment-author-(?!name|link|info|label|avatar)")
 MAX_WORD = 40
 
 
@@ -96,12 +96,12 @@ def roles_of(names: str) -> int:
 
 @lru_cache(maxsize=50_000)
 def _name_roles(name: str) -> int:
-    if _NOT_A_ROLE.match(name) or _WRITER_CLASS.match(name):
+    if ":" in name or "[" in name or _NOT_A_ROLE.match(name):
         return 0
     roles = 0
     # What follows "--" is a variant of the element, such as "message--has-avatar".
     for word in _WORD.findall(name if name.startswith("field") else name.partition("--")[0]):
-        roles |= _word_roles(word[:MAX_WORD].lower())
+        roles |= _word_roles(word[:MAX_WORD])
     if roles & BODY and roles & ANY_POST and not roles & FURNITURE and name != "message":
         roles |= POST_BODY
     return roles
@@ -109,4 +109,5 @@ def _name_roles(name: str) -> int:
 
 @lru_cache(maxsize=50_000)
 def _word_roles(word: str) -> int:
+    word = word.lower()
     return sum([role for role, matches in _PATTERNS if matches(word)])

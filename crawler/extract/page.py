@@ -15,16 +15,16 @@ from ugcmill.crawler.extract.anchors import read_anchors
 from ugcmill.crawler.extract.content import read_content
 from ugcmill.crawler.extract.counts import stated_posts
 from ugcmill.crawler.extract.document import Document, parse
-from ugcmill.crawler.extract.feeds import ListingTooLargeError, listed_links
+from ugcmill.crawler.extract.feeds import listed_links
 from ugcmill.crawler.extract.identity import post_blocks, storable, text_blocks, thread_id
 from ugcmill.crawler.extract.interfaces import find_route, read_reply
 from ugcmill.crawler.extract.interfaces.reply import Reply, Shown
+from ugcmill.crawler.extract.limits import TooLargeError, check_posts, check_tags
 from ugcmill.crawler.extract.listings import may_be_listing, read_listing, site_links
 from ugcmill.crawler.extract.optouts import Wishes, read_wishes
 from ugcmill.crawler.extract.paging import comment_page_number, other_pages, read_paging
 
 MAX_PAGE_BYTES = 20 * 2**20
-MAX_TAGS = 1_000_000
 MAX_STATED_POSTS = 10_000_000
 _TEXTUAL = ("html", "xml", "json", "text/plain", "gzip", "octet-stream")
 _BINARY = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"PK\x03\x04", b"\x1f\x8b")
@@ -53,24 +53,26 @@ def extract(page: Page, rules: Rules = Rules()) -> Extraction:
     """The blocks of a response, not yet labelled, and the links that `rules.follow` asks for."""
     if verdict := walls.refusal(page):
         return Extraction(trouble=verdict)
-    content_type = page.headers.get("content-type", "").partition(";")[0]
     try:
-        listed = listed_links(page.body, page.url)
-    except ListingTooLargeError as error:
+        return _of_body(page, rules)
+    except TooLargeError as error:
         return _only(Outcome.TOO_LARGE, str(error))
-    if listed is not None:
+
+
+def _of_body(page: Page, rules: Rules) -> Extraction:
+    content_type = page.headers.get("content-type", "").partition(";")[0]
+    if (listed := listed_links(page.body, page.url)) is not None:
         return Extraction(links=tuple(listed), trouble=Verdict(Outcome.LISTING))
     if not may_be_readable(content_type) or page.body.startswith(_BINARY):
         return _only(Outcome.NOT_HTML, content_type or None)
     if len(page.body) > MAX_PAGE_BYTES:
-        return _only(Outcome.TOO_LARGE, f"over {MAX_PAGE_BYTES >> 20} MB")
-    if len(page.body) > 3 * MAX_TAGS and page.body.count(b"<") > MAX_TAGS:
-        return _only(Outcome.TOO_LARGE, f"over {MAX_TAGS:,} tags")
+        raise TooLargeError(f"over {MAX_PAGE_BYTES >> 20} MB")
+    check_tags(page.body)
 
     is_json = "json" in content_type or page.body.startswith((b'{"', b'[{"'))
     document = None if is_json else parse(page)
     if document and document.too_deep:
-        return _only(Outcome.TOO_LARGE, "nested over 2,048 deep")
+        raise TooLargeError("nested over 2,048 deep")
     wishes = read_wishes(page, document.tree if document else None, rules.site_reserves_mining)
     if wishes.mining_reserved and rules.obey_reservation:
         return _only(Outcome.OPTED_OUT, "TDM reservation")
@@ -84,6 +86,7 @@ def extract(page: Page, rules: Rules = Rules()) -> Extraction:
 
 
 def _of_reply(page: Page, reply: Reply, rules: Rules) -> Extraction:
+    check_posts(reply.posts)
     posts = [post for post in reply.posts if post.text]
     if rules.thread:
         id_, url = rules.thread.id, rules.thread.url

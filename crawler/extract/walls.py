@@ -65,7 +65,7 @@ _WIDGET_MARKUP = {
     'data-bv-show="reviews"': "Bazaarvoice",
 }
 _WIDGET = re.compile(
-    r"id=[\"']?({})[\"'\s>]".format("|".join(_WIDGET_IDS)),
+    r"=(?<=id=)[\"']?({})[\"'\s>]".format("|".join(_WIDGET_IDS)),
 )
 
 

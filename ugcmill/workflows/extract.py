@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ugcmill.classify.labelling import load_labeller
 from ugcmill.core.errors import UsageError
 from ugcmill.core.extraction import Extraction
 from ugcmill.core.pool import cores, in_order
@@ -15,7 +14,7 @@ from ugcmill.core.urls import clean_url, host_of
 from ugcmill.crawler.extract.document import parse
 from ugcmill.crawler.extract.page import Rules
 from ugcmill.crawler.files import files_in, pages_in
-from ugcmill.crawler.reading import read_page
+from ugcmill.crawler.reading import labeller_of, read_page
 from ugcmill.storage.output import whole_file
 
 # Below this, starting processes that each load the models costs more than it saves.
@@ -38,7 +37,7 @@ def extract_files(
     files = files_in(sources)
     settings = read_settings(corpus, must_exist=True) if corpus else Settings()
     model = settings.model_source(corpus or Path())
-    load_labeller(model)
+    labeller_of(model)  # a model that cannot be used fails here, before any page is read
     pages = (page for path in files for page in pages_in(path))
     if url:
         if not clean_url(url):

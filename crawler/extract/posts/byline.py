@@ -35,8 +35,9 @@ _AFTER_NAME = re.compile(
     r" \(.*|,? (?:on|am|le|in)|[ :,…]+|\.\.\.)$",
     re.I,
 )
-_SIGNED = re.compile(rf"(?:^|[^\w ] ?){_BY} ?\w|\w {_SAYS}(?:\W*$| on | am | at )", re.I)
-_LEADS_NAME = re.compile(rf"(?:^|\d |[^\w ] ?){_BY}$", re.I)
+# These two are for text in lower case as well.
+_SIGNED = re.compile(rf"(?:^|[^\w ] ?){_BY} ?\w|\w {_SAYS}(?:\W*$| on | am | at )")
+_LEADS_NAME = re.compile(rf"(?:^|\d |[^\w ] ?){_BY}$")
 _FOLLOWS_NAME = re.compile(rf"{_SAYS}(?:\W*$| on\b| am\b| at\b)", re.I)
 _ENDS_IN_SAYS = re.compile(rf"\w {_SAYS}\W*$", re.I)
 _NO_NAME = re.compile(
@@ -187,11 +188,12 @@ def _class_score(roles: int, near_roles: int) -> float:
 @lru_cache(maxsize=256)
 def _is_signature(words: str) -> bool:
     """Whether words read "by Ann" or "Ann says"."""
-    words = words.replace("\xa0", " ")
+    words = words.replace("\xa0", " ").lower()
     return " " in words and bool(_SIGNED.search(words))
 
 
 def _is_signed(node: Node) -> bool:
     """Whether "by" comes before the element or "says" after it."""
     lead, trail = node.words_before, (node.element.tail or "").strip()
-    return bool((lead and _LEADS_NAME.search(lead[-40:])) or (trail and _FOLLOWS_NAME.match(trail)))
+    is_led = lead and _LEADS_NAME.search(lead[-40:].lower())
+    return bool(is_led or (trail and _FOLLOWS_NAME.match(trail)))

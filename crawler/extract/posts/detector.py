@@ -7,6 +7,7 @@ from itertools import islice
 
 from ugcmill.core.records import Kind
 from ugcmill.crawler.extract import names
+from ugcmill.crawler.extract.limits import check_posts
 from ugcmill.crawler.extract.outline import Node, Outline, joint_roles
 from ugcmill.crawler.extract.posts import evidence
 from ugcmill.crawler.extract.posts.body import find_bodies
@@ -41,6 +42,8 @@ class _Search:
         return SECOND_KIND if self.records else 0.0
 
     def read(self, group: Sequence[Parts], limit: int | None = None) -> list[Record]:
+        if not limit:
+            check_posts(group)
         # Posts that are nested in these are no part of them, whether or not the set has them.
         families = {family(parts[0]) for parts in group[:SAMPLE]}
         others = self.roots.union(*group, *(self.families.get(name, ()) for name in families))

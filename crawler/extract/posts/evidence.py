@@ -79,8 +79,7 @@ _CUT_SHORT = re.compile(
 )
 _PERSONAL = re.compile(
     r"\b(?:i|my|me|thanks?|hi|hello|ich|mir|mich|meine?|danke|hallo|je|j|mon|merci|bonjour|yo|mi|"
-    r"gracias|hola|eu|obrigad[oa]|io|grazie|ik|mijn|jag|jeg|mnie|я|мне|меня|спасибо)\b|[我私]",
-    re.I,
+    r"gracias|hola|eu|obrigad[oa]|io|grazie|ik|mijn|jag|jeg|mnie|я|мне|меня|спасибо)\b|[我私]"
 )
 _NUMBERED = re.compile(
     r"(?:comment|post|msg|message|review|answer|reply|^[cp])\D{0,9}\d|\d{5}", re.I
@@ -205,7 +204,7 @@ def _signs(record: Record, opening: str, setting: Setting) -> dict[str, float]:
         "tallies": any(map(_TALLY.match, labels)),
         "form": not is_dated and is_form(record),
         "prose": min(1.0, math.log(max(size - linked, 12) / 20, 5)) if size else -2,
-        "personal": bool(_PERSONAL.search(opening)),
+        "personal": bool(_PERSONAL.search(opening.lower())),
         "cut_short": not roles & names.REVIEW and bool(_CUT_SHORT.search(last.text[-40:])),
         "linked_body": linked > 0.7 * size,
         "furniture_body": size < 100

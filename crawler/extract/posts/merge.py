@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 
 from ugcmill.core.records import Kind
 from ugcmill.crawler.extract.dates import has_clock, is_absolute
 from ugcmill.crawler.extract.document import Document
 from ugcmill.crawler.extract.found import Post
+from ugcmill.crawler.extract.limits import MAX_POSTS, check_posts
 from ugcmill.crawler.extract.posts.identity import post_address
 from ugcmill.crawler.extract.posts.wording import is_stub
 
@@ -16,13 +18,14 @@ FINGERPRINT = 40  # letters
 def _fingerprints(text: str) -> list[str]:
     """How a text starts, with and without its first paragraph, which may be a headline."""
     starts = (text[:200], text.partition("\n\n")[2][:200])
-    return [key for start in starts if (key := re.sub(r"[\W_]", "", start).lower()[:FINGERPRINT])]
+    return [key for start in starts if (key := re.sub(r"[\W_]+", "", start).lower()[:FINGERPRINT])]
 
 
 def merge(posts: list[Post], stated: Iterable[Post], document: Document) -> list[Post]:
     """Structured data may hold only some posts, or more than the page shows."""
-    if not (stated := list(stated)):
+    if not (stated := list(islice(stated, MAX_POSTS + 1))):
         return posts
+    check_posts(stated)
     known: dict[str, Post] = {}
     for post in posts:
         known |= dict.fromkeys(_fingerprints(post.text) + _fingerprints(post.own_text), post)

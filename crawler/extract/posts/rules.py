@@ -14,6 +14,7 @@ from lxml.html import HtmlElement
 from ugcmill.core.records import Kind
 from ugcmill.core.selectors import Selectors
 from ugcmill.crawler.extract import names
+from ugcmill.crawler.extract.limits import check_posts
 from ugcmill.crawler.extract.outline import Node, Outline
 from ugcmill.crawler.extract.posts.body import find_bodies
 from ugcmill.crawler.extract.posts.byline import name_in, read_bylines
@@ -115,6 +116,7 @@ def select_records(outline: Outline, selectors: Selectors) -> list[Record]:
 
 
 def _records(outline: Outline, roots: list[Node]) -> list[Record]:
+    check_posts(roots)
     others = set(roots)
     return [make_record(outline, (root,), others) for root in roots]
 

@@ -77,6 +77,7 @@ def read_setting(document: Document, outline: Outline, stated_types: set[str]) -
     )
     is_article = types & _ARTICLE_TYPES or any("single-post" in node.name for node in top)
     is_forum = bool(types & _FORUM_TYPES or (hinted and not is_article))
-    announcements = sorted(n.end for n in outline.nodes if 0 < n.size < 250 and is_announcement(n))
+    short = (n for n in outline.nodes if (n.own > 10 or n.roles & names.TITLE) and n.size < 250)
+    announcements = sorted(node.end for node in filter(is_announcement, short))
     path, is_live_blog = urlsplit(document.url).path, "LiveBlogPosting" in types
     return Setting(path, heading, is_forum, bool(is_article), is_live_blog, announcements)

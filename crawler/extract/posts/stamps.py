@@ -20,8 +20,7 @@ _OTHER_TIME = re.compile(
     r"\b(?:join|(?:en)?regist|since|seit\b|dabei|beitritt|angemeldet|anmeld|inscri|iscri|sinds|"
     r"edit(?!or)|modifi|updated|bearbeitet|geändert|zuletzt|dernière|"
     r"last (?:seen|activ|visit|online)|date of (?:experience|stay|visit)|purchased|"
-    r"dołączył|регистрац|изменен|редакт)",
-    re.I,
+    r"dołączył|регистрац|изменен|редакт)"
 )
 _NO_LABEL = re.compile(r"\W*(?:edit|join|regist\w+ (?:user|member|benutzer))\W*", re.I)
 _ATTRIBUTE = re.compile(r"content|aria-label|.*(?:date|time|stamp|title|tooltip|created).*")
@@ -38,7 +37,7 @@ def find_date(record: Record) -> None:
 
 def written_date(node: Node) -> str | None:
     """The most exact form in which an element gives a date."""
-    for holder in (node, *(above for above in node.ancestors(1) if above.size == node.size)):
+    for holder in (node, node.parent) if node.parent and node.parent.size == node.size else (node,):
         values = [
             (name != "datetime", value.strip())
             for name, value in holder.element.items()
@@ -116,13 +115,15 @@ def _is_byline(node: Node, record: Record) -> bool:
 
 
 def _is_other_time(node: Node, around: list[Node], record: Record) -> bool:
-    if re.search("publish|creat", f"{node.name} {node.element.get('itemprop')}", re.I):
+    name = f"{node.name} {node.element.get('itemprop')}".lower()
+    if "publish" in name or "creat" in name:
         return False  # though it may be the time of the last change as well
     if any(near.roles & names.OTHER_TIME for near in around if near is not record.root):
         return True
-    if found := _OTHER_TIME.search(label := node.label):
+    if found := _OTHER_TIME.search(label := node.label.lower()):
         return not looks_like_date(label[: found.start()])
     # The words just before it: "Joined: <b>", "<dt>Joined</dt><dd>".
     words = next(filter(None, (near.words_before for near in around[:2])), "")
-    is_label = len(words) < 40 and not _NO_LABEL.fullmatch(words) and not looks_like_date(words)
-    return is_label and bool(_OTHER_TIME.search(words))
+    if len(words) >= 40 or not _OTHER_TIME.search(words.lower()):
+        return False
+    return not _NO_LABEL.fullmatch(words) and not looks_like_date(words)

@@ -1,5 +1,6 @@
 """All the posts of a page, from the source that knows best."""
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
@@ -20,6 +21,8 @@ from ugcmill.crawler.extract.posts.staff import company_replies, is_staff
 from ugcmill.crawler.extract.posts.structured import embedded_posts, linked_posts
 from ugcmill.crawler.extract.posts.wording import is_stub, read_text, strip_common_lines
 from ugcmill.crawler.extract.schema import Item, types_of
+
+_WORDPRESS = re.compile("wp-(?:content|includes)/")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +50,7 @@ def find_posts(
     roots = {part for record in records for part in record.parts}
     for review in [record for record in records if record.kind is Kind.REVIEW]:
         records += company_replies(outline, review, roots)
-    is_wordpress = "/wp-content/" in document.html or "/wp-includes/" in document.html
+    is_wordpress = bool(_WORDPRESS.search(document.html))
     posts = _read(records, document, is_wordpress)
     if not chosen:
         strip_common_lines(posts)

@@ -34,6 +34,36 @@ def test_passages_start_at_headings_and_leave_out_the_menus():
     assert second.endswith("for a menu.")
 
 
+def test_a_plain_article_keeps_its_lead_and_loses_what_is_between_its_paragraphs():
+    lead = "The old bridge is to be pulled down, and until there is a new one all who live on the far side must take a ferry."
+    text = "\n\n".join(
+        read(
+            f"<h1>Bridge</h1><div>{lead}</div><div>{prose('bridge')}"
+            "<figure><figcaption>The bridge in 1950</figcaption></figure>"
+            '<p><a href="/other">Another story</a></p><p class="share">Tell a friend</p>'
+            f"<ul><li>Steel</li><li>Stone</li></ul>{prose('ferry')}<h2>More news</h2></div>"
+        ).passages
+    )
+    assert text.startswith(f"{lead}\n\nParagraph 0")
+    assert "menu.\n\nSteel\nStone\n\nParagraph 0" in text
+    assert text.endswith("for a menu.")
+
+
+def test_an_article_in_several_boxes_is_read_whole():
+    boxes = "".join(f"<section>{prose(topic)}</section>" for topic in ("bridge", "ferry", "road"))
+    assert " ".join(read(f"<article>{boxes}</article>").passages).count("Paragraph") == 12
+
+
+def test_a_shop_page_keeps_its_scattered_text_once_and_not_its_links():
+    tiles = "".join(
+        f"<div><h3>Lamp number {n}</h3><div>Made of brass, {n} cm high</div><p>Free delivery</p>"
+        f'<div><a href="/{n}">See more</a></div></div>'
+        for n in range(120)
+    )
+    text = "\n".join(read(tiles).passages)
+    assert (text.count("brass"), text.count("Free delivery"), text.count("See more")) == (120, 1, 0)
+
+
 def test_one_endless_paragraph_is_cut_between_sentences():
     passages = list(cut([Paragraph("The river runs to the sea. " * 400 + "End.")]))
     assert len(passages) > 4
