@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from operator import attrgetter
 from typing import Any, BinaryIO, TextIO
 
 from ugcmill.storage.columns import columns, rows
@@ -27,6 +28,7 @@ ID_FIELDS = (
 
 # JSON allows these bare, but they break lines for some readers, or drive a terminal.
 _UNSAFE = re.compile(r"[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_values = attrgetter(*FIELDS)
 _as_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
@@ -40,7 +42,7 @@ def _as_text(stream: BinaryIO) -> Iterator[TextIO]:
 
 
 def as_record(block: StoredBlock) -> dict[str, Any]:
-    record = {name: getattr(block, name) for name in FIELDS}
+    record = dict(zip(FIELDS, _values(block), strict=True))
     record["annotations"] = {
         model: {name: getattr(annotation, name) for name in Annotation.__slots__}
         for model, annotation in block.annotations.items()
@@ -67,7 +69,7 @@ def id_record(block: StoredBlock, mask: Mask | None) -> dict[str, Any]:
 def write_json_records(records: Iterable[dict[str, Any]], stream: BinaryIO) -> None:
     with _as_text(stream) as text:
         for line in map(_as_json, records):
-            if not line.isascii() or "\x7f" in line:
+            if not line.isprintable():
                 line = _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
             text.write(line + "\n")
 

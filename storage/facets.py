@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
@@ -56,14 +56,6 @@ def _numbers(selection: Selection, among: Sequence[int] | None = None) -> sa.Sel
 def count_up_to(connection: Connection, selection: Selection, most: int | None) -> int:
     some = _numbers(selection).limit(most).subquery()
     return connection.scalar(sa.select(sa.func.count()).select_from(some)) or 0
-
-
-def authors_on(connection: Connection, sites: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Each name with its site. The threads lead, so that other sites' blocks are never read."""
-    for site in sites:
-        theirs = sa.select(threads.c.id).where(threads.c.site == site)
-        query = sa.select(blocks.c.author).where(blocks.c.thread_id.in_(theirs)).distinct()
-        yield from ((name, site) for name in connection.scalars(query) if name)
 
 
 def sample(connection: Connection, selection: Selection, most: int) -> Sample:

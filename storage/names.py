@@ -18,6 +18,7 @@ _CORE = re.compile(r"\w(?:.*\w)?")
 _FIRST_NAME = re.compile(r"(?:[A-Z][a-z]{2,}(?=[A-Z])|[^\W\d_]{3,})")
 _HANDLE = re.compile(r"[^\W\d_][._-]?\d|\d[^\W\d_]{3}|[^\W_]_|[a-z]{2}[A-Z]|[a-z]\.[a-z]{2}")
 _FEW = 50  # names, for which a search each is quicker than cutting the text into words
+_MIN_COINED = 5  # letters
 _REACH = 32  # characters before a name that may say what it is
 
 # Each of these is about the text up to a name, or from its end on.
@@ -38,6 +39,7 @@ _DETERMINED = re.compile(
     r"(?: [a-zäöüß]+e[mnrs]?)? \Z",
     re.IGNORECASE,
 )
+_ARTICLE = re.compile(r"\b(?:an?|the|my|your|his|her|its|our|their|some|any) \Z", re.IGNORECASE)
 _SET_OFF = re.compile(r"\W{0,4}\n| ?[,:!@，：、،]| [–—-]|[–—-] ")
 _CLAUSE_END = re.compile(r" ?[\n,.!?;:)]")
 _SPEAKS = re.compile(
@@ -78,9 +80,17 @@ class Names:
     """Some writers. Those in `guarded` may be firms or namesakes, so a capital is too little."""
 
     def __init__(
-        self, authors: Iterable[str] = (), guarded: Iterable[str] = (), topic: Sequence[str] = ()
+        self,
+        authors: Iterable[str] = (),
+        guarded: Iterable[str] = (),
+        topic: Sequence[str] = (),
+        is_coined: Callable[[str], bool] = lambda author: False,
     ) -> None:
-        """`topic` is what the corpus is about. Its words stay, even if someone signs with them."""
+        """`topic` is what the corpus is about. Its words stay, even if someone signs with them.
+
+        `is_coined` tells a name such as zyxfan from one such as coffee.
+        """
+        self._is_coined = is_coined
         stay = NOBODY.union(WORD.findall(folded(" ".join(topic)))) if topic else NOBODY
         self._names: dict[str, _Name] = {}
         self._in_addresses: dict[str, str] = {}
@@ -120,10 +130,27 @@ class Names:
             if start < done:
                 continue
             signed = name.author == writer and _signature_end(lines, start, end)
-            if signed or _is_name(lines, start, end, name.sign, lang):
+            if (
+                signed
+                or _is_name(lines, start, end, name.sign, lang)
+                or self._is_handle(lines, start, end, name)
+            ):
                 pieces += (lines[done:start], rename(name.author))
                 done = signed or end
         return "".join(pieces) + lines[done:-1]
+
+    def _is_handle(self, text: str, start: int, end: int, name: _Name) -> bool:
+        """Whether it is the name even with no capital and no greeting."""
+        written, before = text[start:end], text[max(0, start - _REACH) : start]
+        return (
+            name.sign is Sign.CAPITAL
+            and len(written) >= _MIN_COINED
+            and written.islower()
+            and written not in ORDINARY
+            and name.author.isalpha()
+            and not (_ARTICLE.search(before) or _DETERMINED.search(before))
+            and self._is_coined(name.author)
+        )
 
     def replace_all(self, text: str, stand_in: str) -> str:
         """Also where a name may be an ordinary word."""

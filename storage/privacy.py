@@ -3,7 +3,7 @@
 import hmac
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Protocol
 from urllib.parse import unquote_plus
@@ -18,14 +18,15 @@ _EMAIL = re.compile(
     r"(?:[\w-]{1,63}(?:\.| ?[(\[]dot[)\]] ?)){1,8}[^\W\d_]{2,24}\b",
     re.IGNORECASE,
 )
-_ATS = ("@", "%40", "t]", "t)", "T]", "T)")
+_ATS = ("@", "%40", "at]", "at)", "At]", "At)", "T]", "T)")
 _MENTION = re.compile(r"(?:(?<![\w@])@|(?<![\w/])/?u/)(?P<name>\d{0,2}[^\W\d]\w*(?:[.-]\w+)*)")
 
 _VERBS = (
     "wrote", "said", "schrieb", "hat geschrieben", "a écrit", "escribió", "escreveu", "ha scritto",
     "schreef", "skrev", "napisał", "писал",
 )  # fmt: skip
-_HEADER_SIGNS = (*_VERBS, "osted by", "Quote from", "Zitat von", "In reply to", "↑", "ote=", "OTE=")
+_SIGNS_WITH_COLON = (*_VERBS, "In reply to", "↑")
+_OTHER_SIGNS = ("osted by", "Quote from", "Zitat von", "ote=", "OTE=")
 _SAID = rf"(?:{'|'.join(_VERBS)})(?:\([aа]\))? ?:"
 _NAME = r"[^\s:,]{1,30}(?: [^\s:,]{1,20}){0,3}?"
 _WHEN = r"(?: (?:on|am) [^\n]{4,40})?"
@@ -84,6 +85,21 @@ def leads_somewhere(url: str) -> bool:
     return url.startswith(("http://", "https://")) and not PSEUDONYM.search(url)
 
 
+def _keyed(key: bytes, text: str, size: int) -> str:
+    return hmac.digest(key, text.encode(errors="replace"), "sha256")[:size].hex()
+
+
+@lru_cache(maxsize=64)
+def _prefix(key: bytes, site: str | None) -> str:
+    """A site's pseudonyms start alike, so that to find a writer takes no search of all sites."""
+    return "user-" + _keyed(key, site or "", 1)
+
+
+@lru_cache(maxsize=1024)
+def _pseudonym(key: bytes, name: str, site: str | None) -> str:
+    return _prefix(key, site) + _keyed(key, f"{site or ''}\n{' '.join(name.casefold().split())}", 5)
+
+
 class Authors(Protocol):
     def expect(self, sites: Mapping[str, str]) -> None: ...
 
@@ -91,10 +107,13 @@ class Authors(Protocol):
 
     def in_text(self, text: str, site: str) -> Names: ...
 
+    def writer_of(self, block_id: str) -> str | None: ...
+
 
 @dataclass(frozen=True, slots=True)
 class Mask:
-    key: bytes  # secret and per corpus, so that nobody can try names until one fits
+    # Secret and per corpus, so that nobody can try names until one fits.
+    key: bytes = field(repr=False)
     authors: Authors | None = None
     names: Names | None = None  # of the thread at hand
 
@@ -103,13 +122,20 @@ class Mask:
         names = self.authors.of_thread(thread_id, site) if self.authors else self.names
         return Mask(self.key, self.authors, names)
 
+    def writer_of(self, block_id: str | None) -> str | None:
+        """For `text`, where a block's text is at hand and the block is not."""
+        return self.authors.writer_of(block_id) if self.authors and block_id else None
+
     def author(self, name: str | None, site: str | None) -> str | None:
         """The same name on the same site always gets the same pseudonym."""
         return self._pseudonym(name, site) if name else None
 
     def _pseudonym(self, name: str, site: str | None) -> str:
-        person = f"{site or ''}\n{' '.join(name.casefold().split())}"
-        return "user-" + hmac.digest(self.key, person.encode(errors="replace"), "sha256")[:6].hex()
+        return _pseudonym(self.key, name, site)
+
+    def may_be_from(self, pseudonym: str, site: str) -> bool:
+        """True of its own site, and of one in 256 others."""
+        return pseudonym.startswith(_prefix(self.key, site))
 
     def _renamed(self, found: re.Match[str], site: str | None) -> str:
         """The match, with a pseudonym for its group."""
@@ -145,12 +171,15 @@ class Mask:
         def rename(found: re.Match[str]) -> str:
             return self._renamed(found, site)
 
-        if any(map(text.__contains__, _ATS)):
+        def has(signs: tuple[str, ...]) -> bool:
+            return any(map(text.__contains__, signs))
+
+        if has(_ATS):
             text = _EMAIL.sub("[email]", text)
         if "/" in text:
             text = _PROFILE_LINK.sub("[profile]", text)
             text = _LINK.sub(lambda link: self._link(link[0], site), text)
-        if any(map(text.__contains__, _HEADER_SIGNS)):
+        if has(_OTHER_SIGNS) or (":" in text and has(_SIGNS_WITH_COLON)):
             text = _QUOTE_HEADER.sub(rename, text)
         names = self.names or (self.authors and site and self.authors.in_text(text, site))
         if names:

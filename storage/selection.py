@@ -1,6 +1,6 @@
 """Reading blocks back."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from functools import lru_cache
@@ -13,12 +13,16 @@ from ugcmill.core.records import Label
 from ugcmill.storage.database import Connection
 from ugcmill.storage.predictions import (
     ANNOTATIONS,
+    IS_FLAGGED,
+    IS_UPHELD,
+    REVIEWED,
+    STANDS,
     VALENCE,
     Annotation,
-    has_flag,
     has_valence,
     predictions,
     read_annotations,
+    reviews,
 )
 from ugcmill.storage.privacy import Mask, leads_somewhere
 from ugcmill.storage.schema import blocks, thread_queries, threads
@@ -87,8 +91,14 @@ class StoredBlock:
         )
 
 
-def ready_to_mask(stream: Iterator[StoredBlock], mask: Mask | None) -> Iterator[StoredBlock]:
+def all_masked(blocks: Iterable[StoredBlock], mask: Mask | None) -> Iterator[StoredBlock]:
+    """With no mask, as they are."""
+    return (block.masked(mask) for block in looking_ahead(blocks, mask)) if mask else iter(blocks)
+
+
+def looking_ahead(blocks: Iterable[StoredBlock], mask: Mask | None) -> Iterator[StoredBlock]:
     """The same blocks. Their writers are looked up ahead, which beats a query for each thread."""
+    stream = iter(blocks)
     while batch := list(islice(stream, 200)):
         if mask and mask.authors:
             mask.authors.expect({block.thread_id: block.site for block in batch})
@@ -110,7 +120,8 @@ class Selection:
     kinds: tuple[str, ...] = ()
     threads: tuple[str, ...] = ()
     authors: tuple[str, ...] = ()
-    accounts: tuple[tuple[str, str], ...] = ()  # further authors, each by name and site
+    # The real names and sites behind the pseudonyms among `authors`.
+    accounts: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     flags: tuple[str, ...] = ()  # models whose flag stands, or ANY_FLAG
     upheld: bool = False  # only flags that a moderator upheld
     dates: tuple[str, str] | None = None  # the first and last year, month or day
@@ -139,7 +150,7 @@ class Selection:
             on_site = ((blocks.c.author == n) & (threads.c.site == s) for n, s in self.accounts)
             conditions.append(sa.or_(blocks.c.author.in_(self.authors), *on_site))
         if self.flags or self.upheld:
-            conditions.append(has_flag(self.by_its_models(), self.upheld))
+            conditions.append(blocks.c.number.in_(self._flagged()))
         if self.dates:
             first, last = self.dates
             conditions.append(sa.func.substr(blocks.c.date, 1, len(first)) >= first)
@@ -149,6 +160,19 @@ class Selection:
         if self.valence:
             conditions.append(has_valence(*self.valence))
         return conditions
+
+    def _flagged(self) -> sa.CompoundSelect[Any]:
+        """Flags have an index. Other predictions are read only once a moderator upheld one."""
+        stands = IS_UPHELD if self.upheld else STANDS
+        standing = sa.select(predictions.c.block_number).select_from(REVIEWED).correlate(None)
+        standing = standing.where(self.by_its_models(), stands)
+        upheld = sa.select(reviews.c.digest).where(IS_UPHELD).correlate(None)
+        # Null while there is none. A bound on the key stops SQLite's scan, and EXISTS does not.
+        first = upheld.with_only_columns(sa.literal_column("0")).select_from(reviews).limit(1)
+        overruled = standing.where(
+            predictions.c.block_number >= first.scalar_subquery(), predictions.c.digest.in_(upheld)
+        )
+        return standing.where(IS_FLAGGED).union_all(overruled)
 
     def by_its_models(self) -> sa.ColumnElement[bool]:
         """For a query on `predictions`: those of the models that `flags` names, or else all."""
@@ -167,18 +191,20 @@ _COLUMNS: dict[str, Any] = {
     "queries": _QUERIES,
     "annotations": ANNOTATIONS,
 }
+_SELECTED = [name for name in FIELDS if name in _COLUMNS]
 # For a query that `stored_block` can read.
-STORED_BLOCKS = sa.select(
-    *(_COLUMNS[name].label(name) for name in FIELDS if name in _COLUMNS)
-).join_from(blocks, threads)
+STORED_BLOCKS = sa.select(*(_COLUMNS[name].label(name) for name in _SELECTED)).join_from(
+    blocks, threads
+)
 
 
 def stored_block(row: sa.Row[Any]) -> StoredBlock:
-    values = row._asdict()
-    values["queries"] = tuple(sorted(row.queries.split("\n"))) if row.queries else ()
+    values = dict(zip(_SELECTED, row, strict=True))
+    queries = values["queries"]
+    values["queries"] = tuple(sorted(queries.split("\n"))) if queries else ()
     for name in ("first_seen", "edited_at", "gone_at"):
         values[name] = values[name] and values[name].isoformat(timespec="seconds")
-    said = values["annotations"] = read_annotations(row.annotations)
+    said = values["annotations"] = read_annotations(values["annotations"])
     standing = (name for name in said if said[name].stands)
     flags = tuple(sorted(standing, key=lambda name: -(said[name].score or 0)))
     return StoredBlock(
@@ -201,17 +227,5 @@ def blocks_by_id(connection: Connection, ids: Sequence[str]) -> Iterator[StoredB
     return map(stored_block, connection.execute(query))
 
 
-def count_blocks(connection: Connection, selection: Selection) -> int:
-    query = sa.select(sa.func.count()).join_from(blocks, threads).where(*selection.conditions())
-    return connection.scalar(query) or 0
-
-
 def all_sites(connection: Connection) -> list[str]:
     return list(connection.scalars(sa.select(threads.c.site).distinct().order_by(threads.c.site)))
-
-
-def all_authors(connection: Connection) -> Iterator[tuple[str, str]]:
-    """Each name with its site."""
-    query = sa.select(blocks.c.author, threads.c.site).join_from(blocks, threads).distinct()
-    rows = connection.execute(query.execution_options(yield_per=2000))
-    return ((author, site) for author, site in rows if author)

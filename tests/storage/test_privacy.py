@@ -6,6 +6,9 @@ from tests.moderation_support import import_rows, stored
 from ugcmill.storage.corpus import open_corpus
 from ugcmill.storage.names import Names
 from ugcmill.storage.privacy import PSEUDONYM, Mask
+from ugcmill.storage.selection import Selection
+from ugcmill.workflows.filters import resolve
+from ugcmill.workflows.search import search
 
 MASK = Mask(b"key")
 ANN = MASK.author("Ann", "a.example")
@@ -162,7 +165,7 @@ def test_a_handle_is_masked_whatever_surrounds_it(noise, writers):
     assert "bob_77" not in mask.address(f"{noise}/bob_77/{noise}".lstrip("/:"), "a.example")
 
 
-def test_a_corpus_knows_its_writers_with_and_without_the_thread(tmp_path):
+def test_a_corpus_knows_its_writers_with_and_without_the_thread(tmp_path, database):
     page = "https://forum.example/t/1"
     rows = [
         {"url": page, "author": "bob_77", "permalink": f"{page}?user=bob_77", "text": "It leaks."},
@@ -177,3 +180,37 @@ def test_a_corpus_knows_its_writers_with_and_without_the_thread(tmp_path):
         alone = mask.text("Hi Ann Lee, ask bob_77", "forum.example")
         assert alone == f"Hi {ann.author}, ask {bob.author}"
         assert mask.text("ask bob_77", "other.example") == "ask bob_77"
+
+
+def test_a_coined_name_is_masked_in_lower_case_and_a_word_that_others_use_is_not(
+    tmp_path, database
+):
+    said = [
+        ("a", "zyxfan", "It leaks."),
+        ("a", "Coffee", "Mine too."),
+        ("a", "gasket", "Same here."),
+        ("a", "Ann", "Spilt coffee on the gasket? Ask Rosalind or zyxfan, who knows."),
+        ("b", "Bob", "I drink coffee."),
+        ("c", "Cem", "Tea beats coffee."),
+    ]
+    rows = [dict(zip(("thread_id", "author", "text"), row, strict=True)) for row in said]
+    import_rows(tmp_path / "corpus", rows)
+    with search(tmp_path / "corpus", Selection(expression="spilt")) as found:
+        (block,) = found.blocks
+    assert PSEUDONYM.sub("§", block.text) == said[3][2].replace("zyxfan", "§")
+
+
+def test_a_pseudonym_finds_its_writer_among_many_sites_and_gives_no_name_away(tmp_path, database):
+    rows = [
+        {"url": f"https://site{site}.example/", "author": name, "text": f"{name} on {site}"}
+        for site in range(40)
+        for name in ("Rosalind", "rosalind", "Bob")
+    ]
+    import_rows(tmp_path / "corpus", rows, site=None)
+    with open_corpus(tmp_path / "corpus") as corpus:
+        mask = corpus.mask()
+        pseudonym = mask.author("Rosalind", "site7.example")
+        selection = resolve(corpus, Selection(authors=(pseudonym,)))
+    assert set(selection.accounts) == {("Rosalind", "site7.example"), ("rosalind", "site7.example")}
+    assert sum(mask.may_be_from(pseudonym, f"site{site}.example") for site in range(40)) < 10
+    assert "Rosalind" not in repr(selection) and repr(mask.key) not in repr(mask)

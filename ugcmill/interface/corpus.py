@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.storage import corpus as stored
 from ugcmill.storage.columns import columns, rows
+from ugcmill.storage.facets import count_up_to
 from ugcmill.storage.predictions import all_annotators
 from ugcmill.storage.selection import (
     Selection,
     StoredBlock,
-    count_blocks,
-    ready_to_mask,
+    all_masked,
     select_blocks,
 )
 from ugcmill.workflows.export import Exported, write_export
@@ -100,13 +100,11 @@ class Blocks:
             return
         with stored.open_corpus(folder) as corpus, corpus.database.read() as connection:
             mask = None if identify else corpus.mask()
-            blocks = ready_to_mask(select_blocks(connection, self.selection), mask)
-            yield from (block.masked(mask) if mask else block for block in blocks)
+            yield from all_masked(select_blocks(connection, self.selection), mask)
 
     def count(self) -> int:
         with stored.open_corpus(self.corpus.folder) as corpus, corpus.database.read() as connection:
-            total = count_blocks(connection, self.selection)
-        return total if self.limit is None else min(total, self.limit)
+            return count_up_to(connection, self.selection, self.limit)
 
     def to_pandas(self) -> Any:
         """A DataFrame with the columns of a Parquet export."""

@@ -1,6 +1,5 @@
 """A corpus's report as one HTML file that needs nothing else."""
 
-import re
 from collections.abc import Callable
 from datetime import date
 from pathlib import Path
@@ -8,16 +7,15 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ugcmill.core.errors import UsageError
+from ugcmill.core.wording import printable, rounded, some
+from ugcmill.storage.moods import Moods
 from ugcmill.storage.output import whole_file
 from ugcmill.storage.selection import Selection
-from ugcmill.storage.tallies import Moods
-from ugcmill.workflows.report import ON_TOPIC, Report, build_report
+from ugcmill.workflows.report import POSTS_ON_TOPIC, Report, build_report
 from ugcmill.workflows.report.records import Theme
 
 ENDINGS = (".html", ".htm")
 MIN_SCORED = 5  # posts, for a theme to be called the best or the worst
-# Escapes, NUL, halves of surrogate pairs, and overrides that would turn the text after them.
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LANGUAGES = {
     "ar": "Arabic", "cs": "Czech", "da": "Danish", "de": "German", "el": "Greek", "en": "English",
     "es": "Spanish", "fi": "Finnish", "fr": "French", "he": "Hebrew", "hi": "Hindi",
@@ -30,7 +28,7 @@ _LANGUAGES = {
 def write_report(
     folder: Path,
     output: Path,
-    selection: Selection = ON_TOPIC,
+    selection: Selection = POSTS_ON_TOPIC,
     since: str | None = None,
     *,
     identify: bool = False,
@@ -56,7 +54,7 @@ def report_html(report: Report) -> str:
     )
     templates.filters |= {
         "number": "{:,}".format,
-        "some": _some,
+        "some": some,
         "percent": _percent,
         "signed": _signed,
         "language": lambda code: _LANGUAGES.get(code, code),
@@ -68,7 +66,7 @@ def report_html(report: Report) -> str:
     templates.filters["estimate"] = lambda count, *noun: _estimate(count, scale, *noun)
     worst, best = _extremes(report)
     page = templates.get_template("corpus.html").render(r=report, worst=worst, best=best)
-    return _CONTROLS.sub("\ufffd", page)
+    return printable(page)
 
 
 def _extremes(report: Report) -> tuple[Theme | None, Theme | None]:
@@ -88,15 +86,11 @@ def _extremes(report: Report) -> tuple[Theme | None, Theme | None]:
     return leading("negative"), leading("positive")
 
 
-def _some(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def _estimate(count: int, scale: float, noun: str) -> str:
     """A count within the sample, as one of all posts."""
     if scale == 1:
-        return _some(count, noun)
-    return "about " + _some(int(float(f"{count * scale:.2g}")), noun)
+        return some(count, noun)
+    return "about " + some(rounded(count * scale), noun)
 
 
 def _percent(share: float) -> str:

@@ -6,7 +6,8 @@ from flask import Blueprint, abort, g, render_template, request
 from flask.typing import ResponseReturnValue
 
 from ugcmill.core.outcomes import MEANINGS, Outcome
-from ugcmill.workflows.browse_runs import read_addresses, read_overview
+from ugcmill.storage.privacy import leads_somewhere
+from ugcmill.workflows.browse_runs import LISTED, read_addresses, read_overview
 
 pages = Blueprint("coverage", __name__, url_prefix="/coverage")
 
@@ -15,7 +16,7 @@ MAX_PAGE = 10**6
 
 @pages.context_processor
 def _wording() -> dict[str, Any]:
-    return {"meanings": MEANINGS}
+    return {"meanings": MEANINGS, "most": LISTED, "leads_somewhere": leads_somewhere}
 
 
 @pages.get("/")

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from datetime import date, datetime
 
-from ugcmill.workflows.filters import MOODS
-from ugcmill.workflows.gold.status import counted
+from ugcmill.core.wording import some
+from ugcmill.storage.moods import mood_of
 
 
 def period(iso: str) -> str:
@@ -28,16 +28,11 @@ def sentence(phrase: str) -> str:
     return (phrase if name else phrase[:1].upper() + phrase[1:]).replace("`", "")
 
 
-def mood(valence: float | None) -> str:
-    fits = (name for name, (low, high) in MOODS.items() if low <= (valence or 0) <= high)
-    return next(fits, "neutral")
-
-
 FILTERS: dict[str, Callable[..., str]] = {
     "number": "{:,}".format,
-    "some": counted,
+    "some": some,
     "period": period,
     "when": when,
     "sentence": sentence,
-    "mood": mood,
+    "mood": lambda valence: mood_of(valence) or "neutral",
 }

@@ -11,7 +11,7 @@ from ugcmill.storage.corpus import Corpus
 from ugcmill.storage.expressions import Phrase
 from ugcmill.storage.highlights import Piece, excerpt, highlight
 from ugcmill.storage.search import search_blocks
-from ugcmill.storage.selection import Selection, StoredBlock, blocks_by_id
+from ugcmill.storage.selection import Selection, StoredBlock, all_masked, blocks_by_id
 from ugcmill.workflows.browse_facets import MOST, Facets, facets
 from ugcmill.workflows.filters import resolve
 from ugcmill.workflows.gold.studies import NotFoundError
@@ -80,7 +80,7 @@ def read_matches(
         size = MOST if counted.total is None else counted.total
         page, last = _paged(page, min(size, PAGES * PAGE), PAGE)
         found = search_blocks(connection, selection, order, page * PAGE)
-        shown = [block.masked(mask) for block in islice(found, (page - 1) * PAGE, None)]
+        shown = list(all_masked(islice(found, (page - 1) * PAGE, None), mask))
     matches = [Match(b, excerpt(b.own_text or b.text, phrases, EXCERPT)) for b in shown]
     return Matches(matches, page, last, counted)
 

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from ugcmill.core.wording import rounded
 from ugcmill.storage.database import Connection
 from ugcmill.storage.facets import Sample, Traits, sample
+from ugcmill.storage.moods import MOODS
 from ugcmill.storage.runs import Run, RunKind, all_runs
 from ugcmill.storage.selection import ANY_FLAG, Selection, Span
-from ugcmill.workflows.filters import MOODS, rating_span, valence_span
+from ugcmill.workflows.filters import rating_span
 
 MOST = 10_000  # blocks that are counted; beyond that, counts are estimates
 RATINGS = ("5", "4..", "3", "..2", "1")
@@ -79,7 +81,7 @@ def _since(traits: Sequence[Traits], runs: Sequence[Run]) -> _Counts:
 
 def _facet(part: Sample, counts: _Counts) -> Facet:
     def scaled(count: int) -> int:
-        return count if part.whole else int(float(f"{count * part.weight:.2g}"))
+        return count if part.whole else rounded(count * part.weight)
 
     return Facet([Choice(value, scaled(count)) for value, count in counts if count], part.whole)
 
@@ -88,12 +90,11 @@ def facets(connection: Connection, selection: Selection) -> Facets:
     """A filter's choices are counted without it, so that a reader can add or switch values."""
     runs = all_runs(connection)
     ratings = {name: rating_span(name) for name in RATINGS}
-    moods = {name: valence_span(name) for name in MOODS}
     ways: dict[str, tuple[Selection, Callable[[Sequence[Traits]], _Counts]]] = {
         "on-topic": (replace(selection, on_topic=False), _on_topic),
         "valence": (
             replace(selection, valence=None),
-            lambda all_: _within((t.valence for t in all_), moods),
+            lambda all_: _within((t.valence for t in all_), MOODS),
         ),
         "site": (replace(selection, sites=()), lambda all_: _commonest(t.site for t in all_)),
         "date": (selection, _periods),  # with its filter: a year opens into its months

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from importlib.metadata import version
 from typing import Any, NamedTuple
@@ -12,11 +12,10 @@ from ugcmill.core.records import BY_STRUCTURE, now
 from ugcmill.storage.corpus import Corpus
 from ugcmill.storage.coverage import measure
 from ugcmill.storage.database import Connection
-from ugcmill.storage.names import Names, folded
 from ugcmill.storage.output import visible
-from ugcmill.storage.privacy import PSEUDONYM
 from ugcmill.storage.runs import all_runs, searches_of
-from ugcmill.storage.selection import Selection, StoredBlock, all_authors
+from ugcmill.storage.selection import Selection, StoredBlock
+from ugcmill.workflows.selection_words import describe
 
 ENDING = ".datasheet.txt"
 LISTED = 20  # of a list that may be long
@@ -78,7 +77,7 @@ def _sort(block: StoredBlock) -> _Sort:
 
 
 @dataclass(slots=True)
-class Tally:
+class Contents:
     """What an export held, counted as it streams by."""
 
     threads: int = 0
@@ -124,32 +123,6 @@ def _most(counts: Counter[str]) -> str:
     return ", ".join(listed + more)
 
 
-def nameless_expression(corpus: Corpus, connection: Connection, expression: str) -> str:
-    """A search is typed in any case and in no sentence, so every writer's name in it counts."""
-    typed = folded(expression)
-    named = {name for name, _ in all_authors(connection) if folded(name) in typed}
-    names = Names(named, topic=corpus.settings.queries)
-    return names.replace_all(corpus.mask().text(expression), "[name]")
-
-
-def _nameless(corpus: Corpus, connection: Connection, selection: Selection) -> Selection:
-    """People select by names, which the datasheet must not give away."""
-    authors = tuple(name if PSEUDONYM.fullmatch(name) else "[name]" for name in selection.authors)
-    if expression := selection.expression:
-        expression = nameless_expression(corpus, connection, expression)
-    return replace(selection, authors=authors, expression=expression)
-
-
-def _filters(selection: Selection) -> dict[str, Any]:
-    given = {each.name: getattr(selection, each.name) for each in fields(selection)}
-    del given["accounts"]  # the real names behind `authors`
-    return {"Blocks": "UGC and editorial" if given.pop("editorial") else "UGC"} | {
-        name: " to ".join(map(_shown, value)) if name in ("dates", "rating", "valence") else value
-        for name, value in given.items()
-        if value
-    }
-
-
 def _provenance(corpus: Corpus, connection: Connection) -> dict[str, Any]:
     runs = all_runs(connection)
     said: dict[str, Any] = {
@@ -166,11 +139,11 @@ def _provenance(corpus: Corpus, connection: Connection) -> dict[str, Any]:
     return said
 
 
-def _gaps(connection: Connection, tally: Tally) -> dict[str, Any]:
+def _gaps(connection: Connection, contents: Contents) -> dict[str, Any]:
     coverage = measure(connection)
     short = coverage.short_threads
     counts = {
-        **{f"Blocks {caveat}": tally.of(name)[True] for name, caveat in _CAVEATS.items()},
+        **{f"Blocks {caveat}": contents.of(name)[True] for name, caveat in _CAVEATS.items()},
         **{
             f"URLs of the corpus, {outcome} ({MEANINGS[Outcome(outcome)]})": count
             for outcome, count in coverage.outcomes.most_common()
@@ -189,7 +162,7 @@ def datasheet(
     corpus: Corpus,
     connection: Connection,
     selection: Selection,
-    tally: Tally,
+    contents: Contents,
     file: Mapping[str, Any],
     *,
     identify: bool,
@@ -200,22 +173,31 @@ def datasheet(
     sections: dict[str, Mapping[str, Any]] = {
         "File": {**file, "Exported": now(), "Software": f"ugcmill {version('ugcmill')}"},
         "Content": {
-            "Blocks": f"{tally.blocks:,}",
-            "Threads": f"{tally.threads:,}",
-            **{name: f"{first[:10]} to {last[:10]}" for name, (first, last) in tally.spans.items()},
-            **{f"By {name}": _most(tally.of(name)) for name in ("label", "kind", "lang", "site")},
+            "Blocks": f"{contents.blocks:,}",
+            "Threads": f"{contents.threads:,}",
+            **{
+                name: f"{first[:10]} to {last[:10]}"
+                for name, (first, last) in contents.spans.items()
+            },
+            **{
+                f"By {name}": _most(contents.of(name)) for name in ("label", "kind", "lang", "site")
+            },
         },
-        "Selection": _filters(selection if identify else _nameless(corpus, connection, selection)),
+        "Selection": {
+            "Blocks": ("UGC and editorial" if selection.editorial else "UGC")
+            + ", on topic" * selection.on_topic,
+            "Filters": "; ".join(describe(corpus, selection, identify)) or "none",
+        },
         "Provenance": _provenance(corpus, connection),
         "Settings in corpus.toml, as they are now": {
             **{name: getattr(settings, name) for name in _SETTINGS},
             "sites with rules of their own": tuple(settings.sites),
         },
         "Model versions, with the blocks that each scored": {
-            "UGC or editorial": _most(tally.of("model")),
-            "Annotations": _most(tally.of("versions")) or "none",
+            "UGC or editorial": _most(contents.of("model")),
+            "Annotations": _most(contents.of("versions")) or "none",
         },
-        "Known gaps": _gaps(connection, tally),
+        "Known gaps": _gaps(connection, contents),
         "Use": {
             "Privacy": _IDENTIFIED if identify else privacy,
             "Rights": "The texts belong to their writers and sites. This file grants no licence.",

@@ -25,11 +25,15 @@ from ugcmill.storage.output import check_writable, is_device, whole_file
 from ugcmill.storage.pages import count_without_page, pages_of
 from ugcmill.storage.predictions import all_annotators
 from ugcmill.storage.privacy import Mask
-from ugcmill.storage.selection import Selection, StoredBlock, ready_to_mask, select_blocks
-from ugcmill.workflows.datasheet import ENDING, Tally, datasheet
+from ugcmill.storage.selection import (
+    Selection,
+    StoredBlock,
+    all_masked,
+    looking_ahead,
+    select_blocks,
+)
+from ugcmill.workflows.datasheet import ENDING, Contents, datasheet
 from ugcmill.workflows.filters import resolve
-
-__all__ = ["Exported", "Selection", "export", "write_export"]
 
 _SYNONYMS = {"": "jsonl", "ndjson": "jsonl"}
 _BINARY = ("xlsx", "parquet", "warc")
@@ -94,7 +98,7 @@ def _write_ids(source: _Source, target: _Target, stream: BinaryIO) -> list[str]:
 
     def records() -> Iterator[dict[str, object]]:
         nonlocal lacking
-        for block in source.blocks:
+        for block in looking_ahead(source.blocks, source.mask):
             record = id_record(block, source.mask)
             lacking += not record["url"]
             yield record
@@ -114,9 +118,8 @@ def _write(source: _Source, target: _Target, stream: BinaryIO) -> list[str]:
     with _zipping(stream, target.zipped) as stream:
         if target.format == "ids":
             return _write_ids(source, target, stream)
-        mask, models = source.mask, [model.name for model in all_annotators(source.connection)]
-        blocks = (block.masked(mask) if mask else block for block in source.blocks)
-        return WRITERS[target.format](blocks, stream, models) or []
+        models = [model.name for model in all_annotators(source.connection)]
+        return WRITERS[target.format](all_masked(source.blocks, source.mask), stream, models) or []
 
 
 @contextmanager
@@ -144,17 +147,17 @@ def write_export(
     if output:
         check_writable(output)
     with open_corpus(folder) as corpus, corpus.database.read() as connection:
-        selection, tally = resolve(corpus, selection, since), Tally()
+        selection, contents = resolve(corpus, selection, since), Contents()
         mask = None if identify else corpus.mask()
-        blocks = tally.counting(ready_to_mask(select_blocks(connection, selection), mask))
+        blocks = contents.counting(select_blocks(connection, selection))
         source = _Source(connection, selection, blocks, mask)
         if not output:
             notes = _write(source, target, sys.stdout.buffer)
-            return Exported(tally.blocks, notes)
+            return Exported(contents.blocks, notes)
         if is_device(output):
             with output.open("wb") as device:
                 notes = _write(source, target, device)
-            return Exported(tally.blocks, notes)
+            return Exported(contents.blocks, notes)
         sheet = output.with_name(output.name + ENDING)
         # Neither takes the place of an earlier one until both are written.
         with whole_file(sheet) as sheet_draft, whole_file(output) as draft:
@@ -164,9 +167,9 @@ def write_export(
                 digest = hashlib.file_digest(written, "sha256").hexdigest()
             about = {"Name": output.name, "Format": target.format, "SHA-256": digest}
             about["Note"] = " ".join(notes)
-            text = datasheet(corpus, connection, selection, tally, about, identify=identify)
+            text = datasheet(corpus, connection, selection, contents, about, identify=identify)
             sheet_draft.write_text(text, encoding="utf-8")
-    return Exported(tally.blocks, notes, sheet)
+    return Exported(contents.blocks, notes, sheet)
 
 
 def export(

@@ -1,7 +1,6 @@
 """Filters as people type them, made into a selection and checked against the corpus."""
 
 import difflib
-import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,20 +10,16 @@ from datetime import date
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.records import Kind
 from ugcmill.core.urls import fetchable, host_of, site_of
+from ugcmill.storage.authors import accounts_on
 from ugcmill.storage.corpus import Corpus
 from ugcmill.storage.expressions import parse_expression
-from ugcmill.storage.facets import authors_on
+from ugcmill.storage.moods import MOODS
 from ugcmill.storage.predictions import VALENCE, all_annotators, flag_names
+from ugcmill.storage.privacy import PSEUDONYM
 from ugcmill.storage.runs import moment_of
-from ugcmill.storage.selection import ANY_FLAG, Selection, Span, all_authors, all_sites
+from ugcmill.storage.selection import ANY_FLAG, Selection, Span, all_sites
 
-MOODS = {
-    "negative": (-2.0, -0.5),
-    "neutral": (math.nextafter(-0.5, 0), math.nextafter(0.5, 0)),
-    "positive": (0.5, 2.0),
-}
 _PERIOD = re.compile(r"[0-9]{4}(-[0-9]{2}){0,2}")
-_PSEUDONYM = re.compile(r"user-[0-9a-f]+")
 
 
 def _ends(typed: str, lowest: str, highest: str) -> tuple[str, str]:
@@ -145,11 +140,11 @@ def resolve(corpus: Corpus, selection: Selection, since: str | None = None) -> S
             known = all_sites(connection)
             named = (site if site in known else site_name(site) for site in selection.sites)
             selection = replace(selection, sites=tuple(among("--site", s, known) for s in named))
-        if pseudonyms := set(filter(_PSEUDONYM.fullmatch, selection.authors)):
+        if pseudonyms := set(filter(PSEUDONYM.fullmatch, selection.authors)):
             mask = corpus.mask()  # with its site, or a namesake elsewhere would be found too
-            sites = selection.sites
-            writers = authors_on(connection, sites) if sites else all_authors(connection)
-            accounts = (one for one in writers if mask.author(*one) in pseudonyms)
+            known = list(selection.sites) or all_sites(connection)
+            sites = (s for s in known if any(mask.may_be_from(name, s) for name in pseudonyms))
+            accounts = (a for a in accounts_on(connection, sites) if mask.author(*a) in pseudonyms)
             selection = replace(selection, accounts=tuple(accounts))
         if selection.valence and all(m.name != VALENCE for m in all_annotators(connection)):
             raise UgcmillError("No post has a valence yet. Run: ugcmill annotate valence")

@@ -10,7 +10,7 @@ from ugcmill.storage.corpus import open_corpus
 from ugcmill.storage.expressions import Phrase, parse_expression, wanted_phrases
 from ugcmill.storage.facets import count_up_to
 from ugcmill.storage.search import search_blocks
-from ugcmill.storage.selection import Selection, StoredBlock
+from ugcmill.storage.selection import Selection, StoredBlock, all_masked
 from ugcmill.workflows.filters import resolve
 
 
@@ -40,10 +40,10 @@ def search(
     identify: bool = False,
 ) -> Iterator[Found]:
     with open_corpus(folder) as corpus, corpus.database.read() as connection:
-        selection, mask = resolve(corpus, selection, since), corpus.mask()
+        selection = resolve(corpus, selection, since)
         blocks = search_blocks(connection, selection, order, limit)
         yield Found(
-            blocks if identify else (block.masked(mask) for block in blocks),
+            all_masked(blocks, None if identify else corpus.mask()),
             phrases_of(selection.expression),
             partial(count_up_to, connection, selection),
         )

@@ -220,7 +220,7 @@ def test_the_datasheet_says_what_the_file_is_and_names_nobody(forum, tmp_path):
         "Blocks: 2\n",
         "Written: 2026-01-06 to 2026-02-02",
         "idiot OR [name] OR [email]",
-        "valence: -2 to 0",
+        "by [name]; with valence -2 to 0",
         'Queries: "kettle"',
         "insult@1 2",
         "can still be traced",

@@ -15,9 +15,9 @@ from tests.storage.test_visits import Mill
 from ugcmill.core.settings import save_settings
 from ugcmill.report import corpus_page
 from ugcmill.storage.corpus import open_corpus
+from ugcmill.storage.moods import Moods
 from ugcmill.storage.predictions import Annotator, save_annotators
 from ugcmill.storage.selection import Selection
-from ugcmill.storage.tallies import Moods
 from ugcmill.workflows import report
 from ugcmill.workflows.report import build_report
 from ugcmill.workflows.report.timeline import MAX_PERIODS, timeline

@@ -56,11 +56,17 @@ class Queue:
 def masked(item: Item, mask: Mask | None) -> Item:
     if mask is None:
         return item
-    story, parent = (
-        text and mask.text(text, item.site, item.lang) for text in (item.story, item.parent_text)
+    if item.block_id and item.group and item.site:
+        mask = mask.within(item.group, item.site)
+    text, story, parent = (
+        text and mask.text(text, item.site, item.lang, mask.writer_of(block_id))
+        for text, block_id in (
+            (item.text, item.block_id),
+            (item.story, None),
+            (item.parent_text, item.parent_id),
+        )
     )
-    text = mask.text(item.text, item.site, item.lang)
-    return replace(item, text=text, story=story, parent_text=parent)
+    return replace(item, text=text or "", story=story, parent_text=parent)
 
 
 def deal(connection: Connection, rater: Rater, size: int | None, hold: timedelta) -> list[Item]:

@@ -9,24 +9,26 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from ugcmill.core.records import now
+from ugcmill.storage.authors import writers_in
 from ugcmill.storage.corpus import Corpus, open_corpus
+from ugcmill.storage.moods import Moods
 from ugcmill.storage.predictions import VALENCE, all_annotators
+from ugcmill.storage.reporting import Posts
 from ugcmill.storage.runs import RunKind, all_runs
-from ugcmill.storage.selection import ANY_FLAG, Selection, StoredBlock
-from ugcmill.storage.tallies import Moods, Posts, authors_of
+from ugcmill.storage.selection import ANY_FLAG, Selection, StoredBlock, all_masked
 from ugcmill.workflows.annotating import annotate
-from ugcmill.workflows.filters import MOODS, resolve
+from ugcmill.workflows.filters import resolve
 from ugcmill.workflows.models.moderators import load_moderator
 from ugcmill.workflows.report.reach import annotator_trust, labeller_trust, problems, reach
 from ugcmill.workflows.report.reading import Reader, mood
 from ugcmill.workflows.report.records import Change, Report, Sample, StarCheck, Trust
 from ugcmill.workflows.report.timeline import day_after, timeline
-from ugcmill.workflows.report.wording import describe
+from ugcmill.workflows.selection_words import describe
 from ugcmill.workflows.themes.vocabulary import Vocabulary
 
-__all__ = ["ON_TOPIC", "Report", "build_report"]
+__all__ = ["POSTS_ON_TOPIC", "Report", "build_report"]
 
-ON_TOPIC = Selection(on_topic=True)
+POSTS_ON_TOPIC = Selection(on_topic=True)
 SAMPLE = 4000  # posts; half as many on each side of a change
 MIN_SIDE = 10  # posts with a valence, for a trend
 MIN_RISE = 0.02  # of the negative share; less is no news, however sure
@@ -43,7 +45,7 @@ class _Split(NamedTuple):
 
 def build_report(
     folder: Path,
-    selection: Selection = ON_TOPIC,
+    selection: Selection = POSTS_ON_TOPIC,
     since: str | None = None,
     *,
     identify: bool = False,
@@ -54,22 +56,23 @@ def build_report(
         _score(corpus, resolve(corpus, replace(selection, valence=None), since), progress)
         selection = resolve(corpus, selection, since)
         with corpus.database.read() as connection:
-            return _report(corpus, Posts(connection, selection, MOODS), identify)
+            return _report(corpus, Posts(connection, selection), identify)
 
 
 def _score(corpus: Corpus, selection: Selection, progress: Callable[[int, int], None]) -> None:
     """Earlier posts too, since new ones are compared with them."""
     with corpus.database.read() as connection:
         versions = {model.name: model.version for model in all_annotators(connection)}
-        first = Posts(connection, replace(selection, since=None), MOODS).first_unscored()
+        first = Posts(connection, replace(selection, since=None)).first_unscored()
     # Scores from the user's own model are neither replaced nor mixed with ours.
     if VALENCE not in versions or (first and versions[VALENCE] == load_moderator(VALENCE).version):
         annotate(corpus.folder, [VALENCE], replace(selection, since=first), report=progress)
 
 
 def _report(corpus: Corpus, posts: Posts, identify: bool) -> Report:
-    connection, selection, mask = posts.connection, posts.selection, corpus.mask()
-    masked: Callable[[str], str] = str if identify else mask.text
+    connection, selection = posts.connection, posts.selection
+    mask = None if identify else corpus.mask()
+    masked: Callable[[str], str] = mask.text if mask else str
     queries, made_at = corpus.settings.queries, now()
 
     groups = list(posts.moods_by("site", "lang", "rating"))
@@ -83,14 +86,14 @@ def _report(corpus: Corpus, posts: Posts, identify: bool) -> Report:
 
     def draw(some: Posts, size: int) -> list[StoredBlock]:
         drawn = list(some.sample(size))
-        for block in sorted(drawn, key=lambda b: b.thread_id):  # a thread's names are read once
-            if block.id not in shown:
-                shown[block.id] = block if identify else block.masked(mask)
+        new = [block for block in drawn if block.id not in shown]
+        new.sort(key=lambda block: block.thread_id)  # so that a thread's names are read once
+        shown.update((block.id, block) for block in all_masked(new, mask))
         return [shown[block.id] for block in drawn]
 
     sample = draw(posts, SAMPLE)
     sides = [draw(side, SAMPLE // 2) for side in (split.later, split.earlier)] if split else []
-    authors = authors_of(connection, {block.thread_id for block in shown.values()})
+    authors = writers_in(connection, {block.thread_id for block in shown.values()})
     vocabulary = Vocabulary(shown.values(), authors)
     reader = Reader(vocabulary, (*queries, selection.expression or ""))
     themes = reader.themes(sample)
@@ -107,7 +110,7 @@ def _report(corpus: Corpus, posts: Posts, identify: bool) -> Report:
     return Report(
         title=masked(", ".join(queries) or corpus.folder.resolve().name),
         made_at=made_at,
-        filters=list(map(masked, describe(selection, identify))),
+        filters=describe(corpus, selection, identify),
         on_topic=selection.on_topic and bool(queries),
         identified=identify,
         problems=list(problems(connection, coverage)),

@@ -11,8 +11,8 @@ from ugcmill.core.outcomes import MEANINGS, Outcome
 from ugcmill.storage.coverage import collapsed_sites, measure
 from ugcmill.storage.database import Connection
 from ugcmill.storage.predictions import Annotator
+from ugcmill.storage.reporting import sites_by_outcome
 from ugcmill.storage.runs import all_runs, last_crawl, searches_of
-from ugcmill.storage.tallies import sites_by_outcome
 from ugcmill.workflows.models.moderators import SHIPPED_MODERATORS, load_moderator
 from ugcmill.workflows.report.records import Miss, Reach, Trust
 

@@ -6,9 +6,8 @@ from itertools import islice
 from statistics import fmean
 
 from ugcmill.core.topic import Topic
+from ugcmill.storage.moods import Moods, mood_of
 from ugcmill.storage.selection import StoredBlock
-from ugcmill.storage.tallies import Moods
-from ugcmill.workflows.filters import MOODS
 from ugcmill.workflows.report.records import Contrast, QuerySide, Quote, Theme
 from ugcmill.workflows.themes.contrast import differences
 from ugcmill.workflows.themes.quotes import Passage, typical, varied
@@ -24,9 +23,7 @@ SHORT = 400  # characters
 
 
 def mood(block: StoredBlock) -> str | None:
-    if (valence := block.valence) is None:
-        return None
-    return next((name for name, (low, high) in MOODS.items() if low <= valence <= high), None)
+    return mood_of(block.valence)
 
 
 def moods(blocks: Collection[StoredBlock]) -> Moods:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from ugcmill.classify.model import Measurement
+from ugcmill.storage.moods import Moods
+from ugcmill.storage.reporting import LeftOut
 from ugcmill.storage.runs import Run, Search
-from ugcmill.storage.tallies import LeftOut, Moods
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 from itertools import accumulate, islice
 
-from ugcmill.storage.tallies import Moods
+from ugcmill.storage.moods import Moods
 from ugcmill.workflows.report.records import Period, Timeline
 
 MAX_PERIODS = 36

@@ -1,7 +1,7 @@
 """Exact counts of a selection's posts, and a sample of them, for the report."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -9,9 +9,10 @@ from typing import Any
 import sqlalchemy as sa
 
 from ugcmill.storage.database import Connection
+from ugcmill.storage.moods import MOODS, Moods
 from ugcmill.storage.predictions import OF_BLOCK, VALENCE, predictions
 from ugcmill.storage.schema import blocks, runs, threads, urls
-from ugcmill.storage.selection import Selection, Span, StoredBlock, blocks_by_id
+from ugcmill.storage.selection import Selection, StoredBlock, blocks_by_id
 from ugcmill.storage.topics import ON_TOPIC
 
 BATCH = 500
@@ -28,36 +29,6 @@ _SHUFFLED = sa.cast(blocks.c.number, sa.BigInteger) * 2654435761 % 2**32
 
 
 @dataclass(frozen=True, slots=True)
-class Moods:
-    """Posts by their valence. Those that have none count under `posts` only."""
-
-    posts: int = 0
-    negative: int = 0
-    neutral: int = 0
-    positive: int = 0
-    valence: float | None = None  # the mean
-
-    @property
-    def scored(self) -> int:
-        return self.negative + self.neutral + self.positive
-
-    @property
-    def negative_share(self) -> float:
-        return self.negative / (self.scored or 1)
-
-    def __add__(self, other: "Moods") -> "Moods":
-        scored = self.scored + other.scored
-        total = sum((part.valence or 0) * part.scored for part in (self, other))
-        return Moods(
-            self.posts + other.posts,
-            self.negative + other.negative,
-            self.neutral + other.neutral,
-            self.positive + other.positive,
-            total / scored if scored else None,
-        )
-
-
-@dataclass(frozen=True, slots=True)
 class LeftOut:
     off_topic: int
     copies: int
@@ -69,7 +40,6 @@ class Posts:
 
     connection: Connection
     selection: Selection
-    spans: Mapping[str, Span]  # of valence, for each mood
     part: tuple[sa.ColumnElement[bool], ...] = ()
 
     def _select(self, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
@@ -81,10 +51,7 @@ class Posts:
         # A subquery, since PostgreSQL cannot group by an expression with parameters.
         rows = self._select(predictions.c.score, *(_KEYS[k].label(k) for k in keys)).subquery()
         groups, score = [rows.c[key] for key in keys], rows.c.score
-        counts = (
-            sa.func.count().filter(score.between(*self.spans[mood]))
-            for mood in ("negative", "neutral", "positive")
-        )
+        counts = (sa.func.count().filter(score.between(*span)) for span in MOODS.values())
         query = sa.select(*groups, sa.func.count(), *counts, sa.func.avg(score))
         for row in self.connection.execute(query.group_by(*groups).order_by(*groups)):
             yield tuple(row[: len(keys)]), Moods(*row[len(keys) :])
@@ -130,17 +97,6 @@ class Posts:
 
     def _split(self, later: sa.ColumnElement[bool]) -> tuple["Posts", "Posts"]:
         return replace(self, part=(later,)), replace(self, part=(~later,))
-
-
-def authors_of(connection: Connection, thread_ids: Collection[str]) -> dict[str, list[str]]:
-    """Everyone who writes in each thread, whether selected or not."""
-    ids, authors = sorted(thread_ids), defaultdict(list)
-    query = sa.select(blocks.c.thread_id, blocks.c.author).where(blocks.c.author.is_not(None))
-    for start in range(0, len(ids), BATCH):
-        batch = query.where(blocks.c.thread_id.in_(ids[start : start + BATCH])).distinct()
-        for thread, author in connection.execute(batch):
-            authors[thread].append(author)
-    return authors
 
 
 def sites_by_outcome(connection: Connection, since: datetime | None) -> dict[str, list[str]]:
