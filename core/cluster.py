@@ -13,8 +13,9 @@ PATIENCE = 20  # seconds, for the scheduler and its first worker
 
 
 class Cluster:
-    def __init__(self, client: Any) -> None:
+    def __init__(self, client: Any, death: type[Exception]) -> None:
         self._client = client
+        self.death = death  # what a job raises that killed several workers
         self.executor: Executor = client.get_executor(pure=False)
 
     def slots(self) -> int:
@@ -49,7 +50,7 @@ def connected(address: str) -> Iterator[Cluster]:
         raise UgcmillError(f"--cluster {address}: no Dask scheduler answers. {error}") from None
     try:
         _check_workers(client, address)
-        yield Cluster(client)
+        yield Cluster(client, dask.KilledWorker)
     except dask.KilledWorker:
         raise UgcmillError("One job killed several workers, perhaps short of memory.") from None
     except (CancelledError, dask.comm.CommClosedError, dask.client.FutureCancelledError):

@@ -7,8 +7,9 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import TypeAlias, TypeVar
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from itertools import islice
+from typing import NoReturn, TypeAlias, TypeVar
 
 from ugcmill.core.cluster import Cluster, connected
 from ugcmill.core.errors import UgcmillError
@@ -51,32 +52,64 @@ def worker_pool(workers: int) -> Executor:
     return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _enter_worker)
 
 
+def _fatal(_: object) -> NoReturn:
+    raise UgcmillError("A worker died, perhaps short of memory. Try --workers 1.")
+
+
 def in_order(
-    work: Callable[[Job], Result], jobs: Iterable[Job], hands: Hands
+    work: Callable[[Job], Result],
+    jobs: Iterable[Job],
+    hands: Hands,
+    lost: Callable[[Job], Result] = _fatal,
 ) -> Iterator[tuple[Job, Result]]:
-    """Each job with its result. Few jobs are read ahead, so memory stays flat."""
+    """Each job with its result, or with `lost(job)` if it kills its worker.
+
+    Few jobs are read ahead, so memory stays flat.
+    """
     if isinstance(hands, Cluster):
-        yield from _through(hands.executor, hands.slots(), work, jobs)
+        for job, future in _ahead(hands.executor, hands.slots(), work, iter(jobs), deque()):
+            yield job, lost(job) if isinstance(future.exception(), hands.death) else future.result()
     elif hands == 1:
         yield from ((job, work(job)) for job in jobs)
     else:
-        try:
-            with worker_pool(hands) as pool:
-                yield from _through(pool, hands, work, jobs)
-        except BrokenExecutor:
-            raise UgcmillError("A worker died, perhaps short of memory. Try --workers 1.") from None
+        yield from _in_processes(work, iter(jobs), hands, lost)
 
 
-def _through(
-    executor: Executor, slots: int, work: Callable[[Job], Result], jobs: Iterable[Job]
+def _ahead(
+    executor: Executor,
+    slots: int,
+    work: Callable[[Job], Result],
+    jobs: Iterator[Job],
+    unfinished: deque[Job],
+) -> Iterator[tuple[Job, Future[Result]]]:
+    futures: deque[Future[Result]] = deque()
+    while True:
+        for job in islice(jobs, 8 * slots - len(futures)):
+            unfinished.append(job)
+            futures.append(executor.submit(work, job))
+        if not futures:
+            return
+        yield unfinished[0], futures.popleft()
+        unfinished.popleft()
+
+
+def _in_processes(
+    work: Callable[[Job], Result], jobs: Iterator[Job], workers: int, lost: Callable[[Job], Result]
 ) -> Iterator[tuple[Job, Result]]:
-    running: deque[tuple[Job, Future[Result]]] = deque()
-    for job in jobs:
-        running.append((job, executor.submit(work, job)))
-        if len(running) > 8 * slots:
-            oldest, future = running.popleft()
-            yield oldest, future.result()
-    yield from ((job, future.result()) for job, future in running)
+    suspects: deque[Job] = deque()
+    while True:
+        with suppress(BrokenExecutor), worker_pool(workers) as pool:
+            yield from ((j, f.result()) for j, f in _ahead(pool, workers, work, jobs, suspects))
+            return
+        # Every job that was waiting failed with the pool. One at a time shows which is to blame.
+        while suspects:
+            try:
+                with worker_pool(1) as pool:
+                    while suspects:
+                        yield suspects[0], pool.submit(work, suspects[0]).result()
+                        suspects.popleft()
+            except BrokenExecutor:
+                yield suspects[0], lost(suspects.popleft())
 
 
 def hands_of(workers: int, cluster: str | None) -> AbstractContextManager[Hands]:

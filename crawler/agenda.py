@@ -4,12 +4,14 @@ import heapq
 import math
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Self
 
-from ugcmill.core.links import SEEDS
+from ugcmill.core.links import SEEDS, Link, Role
 from ugcmill.core.outcomes import Outcome
+from ugcmill.core.records import Block, Label
 from ugcmill.storage import frontier
 from ugcmill.storage.database import Connection
 from ugcmill.storage.frontier import Entry, Scope
@@ -24,6 +26,11 @@ class Tally:
     visited: int = 0
     ugc: int = 0  # new blocks
     skipped: int = 0  # pages of an archive that the corpus has already
+
+    def count(self, new: Iterable[Block]) -> None:
+        """One more visit."""
+        self.visited += 1
+        self.ugc += sum(block.label is Label.UGC for block in new)
 
 
 @dataclass(slots=True)
@@ -113,8 +120,8 @@ class Agenda:
 class Yields:
     """How much UGC each shape of URL has given, which steers `--follow site`."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._tallies = frontier.shape_yields(connection)
+    def __init__(self, connection: Connection, scope: Scope) -> None:
+        self._tallies = frontier.shape_yields(connection, scope)
 
     def _bonus(self, host: str, shape: str) -> int:
         gave, tried = self._tallies.get((host, shape), (0, 0))
@@ -122,12 +129,17 @@ class Yields:
         return 20 * round(9 * ((gave + 0.5) / (tried + 1) - 0.5))
 
     def learn(
-        self, connection: Connection, entry: Entry, outcome: Outcome, shapes: set[str]
+        self, connection: Connection, entry: Entry, outcome: Outcome, queued: Iterable[Link]
     ) -> None:
-        """Count a visit, and rank its shape and the `shapes` of the links that it added."""
+        """Count a visit, and rank its shape and the links that it added."""
+        added = defaultdict(list)
+        for url in (link.url for link in queued if link.role is Role.SITE):
+            added[frontier.shape_of(url)].append(url)
         before = self._bonus(entry.host, entry.shape)
         gave, tried = self._tallies.get((entry.host, entry.shape), (0, 0))
         self._tallies[entry.host, entry.shape] = gave + (outcome is Outcome.STORED), tried + 1
-        changed = {entry.shape} if self._bonus(entry.host, entry.shape) != before else set()
-        for shape in changed | {shape for shape in shapes if self._bonus(entry.host, shape)}:
-            frontier.favour(connection, entry.host, shape, self._bonus(entry.host, shape))
+        if (bonus := self._bonus(entry.host, entry.shape)) != before:
+            frontier.favour(connection, entry.host, entry.shape, bonus)
+        for shape, urls in added.items():
+            if bonus := self._bonus(entry.host, shape):
+                frontier.favour(connection, entry.host, shape, bonus, urls)

@@ -11,17 +11,18 @@ from ugcmill.core.extraction import Extraction
 from ugcmill.core.links import Follow, Link, Role
 from ugcmill.core.outcomes import Outcome, Verdict
 from ugcmill.core.pool import Hands, in_order
-from ugcmill.core.records import Label, Page
+from ugcmill.core.records import Page
 from ugcmill.core.settings import Settings
 from ugcmill.core.urls import covers, fetchable, host_of
 from ugcmill.crawler.agenda import Tally
 from ugcmill.crawler.extract.page import Rules
 from ugcmill.crawler.files import pages_in
 from ugcmill.crawler.reading import read_and_pack
+from ugcmill.crawler.storing import WORKER_DIED, store
 from ugcmill.storage import frontier
 from ugcmill.storage.corpus import Corpus
 from ugcmill.storage.runs import Run
-from ugcmill.storage.visits import Visit, has_newer, store_visit
+from ugcmill.storage.visits import Visit, has_newer
 
 
 def archives_in(sources: Iterable[Path]) -> list[Path]:
@@ -72,15 +73,15 @@ def read_archives(
     tally = Tally()
     read = partial(_read, corpus.settings, model)
     pages = islice(_unread(corpus, files, tally), corpus.settings.max_pages)
-    for page, (extraction, kept) in in_order(read, pages, hands):
+    for page, (extraction, kept) in in_order(read, pages, hands, lambda _: (WORKER_DIED, None)):
         with corpus.database.write() as connection:
-            if has_newer(connection, page.url, page.fetched_at):  # it was still being read
+            frontier.enqueue(connection, [Link(page.url, Role.ARCHIVED)], corpus.topic)
+            entry = frontier.find_entry(connection, page.url)
+            # That a capture failed says nothing of a URL that the corpus fetches itself.
+            useless = not extraction.thread and entry.role is not Role.ARCHIVED
+            if useless or has_newer(connection, page.url, page.fetched_at):
                 tally.skipped += 1
                 continue
-            frontier.enqueue(connection, [Link(page.url, Role.ARCHIVED)], corpus.topic)
-            visit = Visit(frontier.find_entry(connection, page.url), extraction, kept)
-            new = store_visit(connection, run, visit, corpus.topic).merged.new
-        tally.visited += 1
-        tally.ugc += sum(block.label is Label.UGC for block in new)
+        tally.count(store(corpus, run, Visit(entry, extraction, kept)).merged.new)
         report(tally)
     return tally

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 
-from ugcmill.core.errors import UgcmillError
 from ugcmill.core.extraction import Extraction
-from ugcmill.core.links import Follow, Role
+from ugcmill.core.links import Follow
 from ugcmill.core.outcomes import Verdict
-from ugcmill.core.records import Block, Label, Page, now
+from ugcmill.core.records import Block, Page, now
 from ugcmill.core.urls import host_of
 from ugcmill.crawler.agenda import Agenda, Tally, Yields
 from ugcmill.crawler.extract.optouts import ROBOTS_SIGNAL
@@ -16,16 +15,16 @@ from ugcmill.crawler.extract.walls import diversion
 from ugcmill.crawler.politeness.addresses import place_of
 from ugcmill.crawler.politeness.pace import Pace
 from ugcmill.crawler.politeness.permission import Permission
-from ugcmill.crawler.reading import failed
 from ugcmill.crawler.rules import rules_for, wanted_links
-from ugcmill.crawler.search import chains_of
+from ugcmill.crawler.seeding import search_urls
+from ugcmill.crawler.storing import store
 from ugcmill.crawler.workers import Workers
 from ugcmill.storage import frontier
 from ugcmill.storage.corpus import Corpus
 from ugcmill.storage.frontier import Entry
 from ugcmill.storage.runs import Run
 from ugcmill.storage.threads import note_quiet
-from ugcmill.storage.visits import Visit, store_visit
+from ugcmill.storage.visits import Visit
 
 
 class Crawl:
@@ -42,15 +41,16 @@ class Crawl:
         self.tally = Tally()
         self.pace = Pace(settings.delay, self._remember_pause)
         self.agenda, self._waiting = agenda, 0
-        chains = chains_of(settings.search) if settings.queries else []
-        self._named = {*(place_of(s.base_url) for c in chains for s in c), *settings.local_hosts}
+        self._named = {*map(place_of, search_urls(settings)), *settings.local_hosts}
         with corpus.database.read() as connection:
             for host, priority, count in frontier.waiting_hosts(connection, agenda.scope):
                 agenda.offer(host, priority)
                 self._waiting += count
             for host, until in frontier.paused_hosts(connection).items():
                 self.pace.resume_pause(host, until)
-            self._yields = Yields(connection) if settings.follow is Follow.SITE else None
+            self._yields = (
+                Yields(connection, agenda.scope) if settings.follow is Follow.SITE else None
+            )
 
     def is_named(self, url: str) -> bool:
         """Whether the user gave its host, which may then be a private address."""
@@ -83,29 +83,21 @@ class Crawl:
         )
         extraction, kept = await self.workers.read(page, rules)
         links = tuple(wanted_links(entry, extraction.links, self.corpus.topic))
-        try:
-            return self._store(Visit(entry, replace(extraction, links=links), kept))
-        except UgcmillError:  # the database itself has failed
-            raise
-        except Exception as error:  # or else every rerun would end at this page
-            return self._store(Visit(entry, failed(error), kept))
+        return self._store(Visit(entry, replace(extraction, links=links), kept))
 
     def fail(self, entry: Entry, verdict: Verdict) -> tuple[Block, ...]:
         return self._store(Visit(entry, Extraction(trouble=verdict)))
 
     def _store(self, visit: Visit) -> tuple[Block, ...]:
-        outcome = visit.extraction.verdict.outcome
-        with self.corpus.database.write() as connection:
-            gain = store_visit(connection, self.run, visit, self.corpus.topic)
-            if self._yields:
-                shapes = {frontier.shape_of(k.url) for k in gain.queued if k.role is Role.SITE}
-                self._yields.learn(connection, visit.entry, outcome, shapes)
+        gain, verdict = store(self.corpus, self.run, visit), visit.extraction.verdict
+        if self._yields:
+            with self.corpus.database.write() as connection:
+                self._yields.learn(connection, visit.entry, verdict.outcome, gain.queued)
         for host in {host_of(link.url) for link in gain.queued}:
             if self.agenda.scope.holds(host):
                 self.agenda.offer(host)
         self._waiting += len(gain.queued)
-        self.tally.ugc += sum(block.label is Label.UGC for block in gain.merged.new)
-        self._done(visit.entry, visit.extraction.verdict.requested)
+        self._done(visit.entry, verdict.requested, gain.merged.new)
         return gain.merged.new
 
     def _unchanged(self, entry: Entry) -> None:
@@ -115,10 +107,10 @@ class Crawl:
                 note_quiet(connection, entry.thread_id, now())
         self._done(entry, requested=True)
 
-    def _done(self, entry: Entry, requested: bool) -> None:
+    def _done(self, entry: Entry, requested: bool, new: tuple[Block, ...] = ()) -> None:
         self.agenda.release(entry, requested)
         self._waiting -= 1
-        self.tally.visited += 1
+        self.tally.count(new)
         self.tally.expected = self.tally.visited + self.agenda.expected(self._waiting)
         self.report(self.tally)
 

@@ -17,8 +17,7 @@ from ugcmill.crawler.agenda import Agenda, Budget, Tally
 from ugcmill.crawler.archives import archives_in
 from ugcmill.crawler.crawl import Crawl
 from ugcmill.crawler.rendering import check_browser_extra
-from ugcmill.crawler.search import chains_of
-from ugcmill.crawler.seeding import Start, start_run
+from ugcmill.crawler.seeding import Start, search_urls, start_run
 from ugcmill.crawler.url_lists import read_urls
 from ugcmill.crawler.workers import Workers
 from ugcmill.storage.corpus import Corpus, location_of, may_exist, open_corpus
@@ -96,10 +95,10 @@ def plan_of(order: Order) -> Plan:
     asked = {" ".join(query.casefold().split()) for query in order.queries}
     rerun = not (order.queries or order.urls)
     queries = [query for query in settings.queries if rerun or query.casefold() in asked]
-    if settings.queries or order.search:
-        chains_of(settings.search)
+    search_urls(settings)
     model = settings.model_source(order.corpus)
-    load_labeller(model)
+    if settings.model != Settings().model:
+        load_labeller(model)
     if settings.renders:
         check_browser_extra()
     before, after = (s.model_dump(mode="json", include=set(REMEMBERED)) for s in (saved, settings))

@@ -18,6 +18,8 @@ def run_crawl(crawl: Crawl) -> bool:
     settings.setdict({"LOG_ENABLED": False, "LOG_LEVEL": logging.CRITICAL}, priority="cmdline")
     # Feeds, statistics and the like serve `scrapy crawl`, and take half a second to import.
     settings["EXTENSIONS_BASE"].clear()
+    settings["SPIDER_MIDDLEWARES_BASE"].clear()  # they judge the links that a spider yields
+    settings["DOWNLOADER_STATS"] = False
     process = AsyncCrawlerProcess(settings)
     crawler = process.create_crawler(HarvestSpider)
     task = process.crawl(crawler, crawl=crawl)

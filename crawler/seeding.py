@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-
-import httpx
+from typing import TYPE_CHECKING
 
 from ugcmill.core.links import Follow, Link, Role
 from ugcmill.core.settings import Settings
-from ugcmill.crawler.search import Answer, Searcher, chains_of
-from ugcmill.crawler.search.service import SearchOutcome
 from ugcmill.crawler.settings import USER_AGENT
 from ugcmill.storage import frontier, revisits, runs
 from ugcmill.storage.corpus import Corpus
 from ugcmill.storage.database import read_fact, write_fact
 from ugcmill.storage.runs import Run, RunKind, Search
 from ugcmill.storage.threads import credit_known_hits
+
+if TYPE_CHECKING:  # a harvest with no query need not load these
+    import httpx
+
+    from ugcmill.crawler.search import Answer
 
 SEARCH_TIMEOUT = 30
 
@@ -29,7 +31,18 @@ def user_agent(settings: Settings) -> str:
     return f"{USER_AGENT[:-1]}; {settings.contact})" if settings.contact else USER_AGENT
 
 
-def search_client(settings: Settings) -> httpx.Client:
+def search_urls(settings: Settings) -> list[str]:
+    """Which also checks that each service is known."""
+    if not (settings.queries or settings.search):
+        return []
+    from ugcmill.crawler.search import chains_of
+
+    return [service.base_url for chain in chains_of(settings.search) for service in chain]
+
+
+def search_client(settings: Settings) -> "httpx.Client":
+    import httpx
+
     return httpx.Client(headers={"User-Agent": user_agent(settings)}, timeout=SEARCH_TIMEOUT)
 
 
@@ -44,6 +57,8 @@ def start_run(
     settings = corpus.settings
     unsearched = {}
     if queries:
+        from ugcmill.crawler.search import Searcher, chains_of
+
         with search_client(settings) as client:
             searcher = Searcher(
                 chains_of(settings.search), client, settings.lang, settings.max_hits, say
@@ -83,8 +98,10 @@ def _begin(corpus: Corpus, kind: RunKind, listed: Iterable[str], say: Callable[[
 
 
 def _store(
-    corpus: Corpus, run: Run, query: str, answer: Answer, say: Callable[[str], None]
-) -> Answer:
+    corpus: Corpus, run: Run, query: str, answer: "Answer", say: Callable[[str], None]
+) -> "Answer":
+    from ugcmill.crawler.search.service import SearchOutcome
+
     name, hits = answer.service.name, len(answer.urls)
     with corpus.database.write() as connection:
         frontier.enqueue(connection, (Link(url, Role.HIT) for url in answer.urls), corpus.topic)

@@ -4,11 +4,11 @@ import asyncio
 from concurrent.futures import BrokenExecutor
 
 from ugcmill.core.extraction import Extraction
-from ugcmill.core.outcomes import Outcome, Verdict
 from ugcmill.core.pool import worker_pool
 from ugcmill.core.records import Page
 from ugcmill.crawler.extract.page import Rules
 from ugcmill.crawler.reading import read_and_pack, warm_up
+from ugcmill.crawler.storing import WORKER_DIED
 
 
 class Workers:
@@ -34,9 +34,7 @@ class Workers:
                 return await asyncio.wrap_future(future)
             except BrokenExecutor:
                 self._spare = worker_pool(1)
-                return Extraction(
-                    trouble=Verdict(Outcome.EXTRACTION_ERROR, "the worker died")
-                ), None
+                return WORKER_DIED, None
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)

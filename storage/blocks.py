@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from ugcmill.core.extraction import UNKNOWN_PAGE, Thread
 from ugcmill.core.records import BY_INTERFACE, Block, Kind, Label
 from ugcmill.core.topic import Topic
-from ugcmill.storage.copies import bands_of, mark_copies
+from ugcmill.storage.copies import compare_anew, mark_copies, release_copies
 from ugcmill.storage.database import Connection
 from ugcmill.storage.likeness import DISTINCTIVE_WORDS, Earlier, recognise, words
 from ugcmill.storage.runs import Run, RunKind
@@ -70,22 +70,29 @@ def merge_blocks(
         elsewhere = {block.parent_id for block in found if block.parent_id} - ids.keys()
         ids |= {row.key: row.id for row in _by_key(connection, sighting, elsewhere)}
     new, edited, relabelled = [], 0, 0
-    updates = []
+    updates, changed = [], []
     for block in found:
         block = replace(
             block, parent_id=block.parent_id and ids.get(block.parent_id, block.parent_id)
         )
-        if row := stored.get(block.id):
+        row = stored.get(block.id)
+        if row and sighting.run.kind is RunKind.ARCHIVE and sighting.seen_at <= row.last_seen:
+            continue  # an older capture, under another URL
+        if row:
             values = _updated(row, _values(block, sighting, topic), sighting)
             edited += _note_rewording(connection, row, values, sighting)
             relabelled += values["label"] != row.label
             updates.append({**values, "row": row.number})
+            if (values["label"], values["own_text"]) != (row.label, row.own_text):
+                changed.append(row.number)
         else:
             new.append(block)
     if moved := {row.thread_id for row in stored.values()} - {sighting.thread.id}:
         uncount_threads(connection, moved)
     if updates:
         connection.execute(_UPDATE, updates)
+    for number in changed:
+        compare_anew(connection, number)
     new = _insert(connection, sighting, new, topic)
     if not sighting.first_of_thread or any(block.found_by == BY_INTERFACE for block in found):
         renumber(connection, sighting.thread.id)
@@ -203,7 +210,10 @@ def _note_rewording(
     if values["own_text"] != row.own_text:
         unindex_texts(connection, {row.number: row.own_text})
         index_texts(connection, {row.number: values["own_text"]})
-    by_us = sighting.run.kind is RunKind.REPROCESS or row.first_run == sighting.run.id
+    kind = sighting.run.kind  # one archive may hold captures that are years apart
+    by_us = kind is RunKind.REPROCESS or (
+        row.first_run == sighting.run.id and kind is not RunKind.ARCHIVE
+    )
     same_route = (row.found_by == BY_INTERFACE) == (values["found_by"] == BY_INTERFACE)
     if by_us or values["text"] == row.text:
         return False
@@ -232,7 +242,7 @@ def _insert(
     ]
     connection.execute(_INSERT, rows)
     index_texts(connection, {number: block.own_text for number, block in numbered.items()})
-    ugc = [(n, block, bands_of(block)) for n, block in numbered.items() if block.label is Label.UGC]
+    ugc = {number: block for number, block in numbered.items() if block.label is Label.UGC}
     mark_copies(connection, sighting.run.id, ugc)
     return new
 
@@ -287,13 +297,3 @@ def retire_unfound(connection: Connection, run: Run, url_id: int, fetched_at: da
     for row in rows:
         release_copies(connection, row.id)
     return len(rows)
-
-
-def release_copies(connection: Connection, block_id: str) -> None:
-    """When a first occurrence goes, the earliest of its copies takes its place."""
-    copies = blocks.c.duplicate_of == block_id
-    order = (blocks.c.retired, blocks.c.first_run, blocks.c.date.nulls_last(), blocks.c.id)
-    if heir := connection.scalar(sa.select(blocks.c.id).where(copies).order_by(*order).limit(1)):
-        uncount(connection, blocks.c.id == heir)
-        pointer = sa.case((blocks.c.id != heir, heir))
-        connection.execute(blocks.update().where(copies).values(duplicate_of=pointer))

@@ -1,22 +1,25 @@
 """Marking copies and near-copies, so that a text counts once."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import cache
 from hashlib import blake2b
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import sqlalchemy as sa
 
-from ugcmill.core.records import Block
+from ugcmill.core.records import Block, Label
 from ugcmill.storage.database import Connection, add_new
-from ugcmill.storage.likeness import word_pairs
+from ugcmill.storage.likeness import word_pairs, words
 from ugcmill.storage.schema import bands, blocks
-from ugcmill.storage.totals import uncount
+from ugcmill.storage.totals import uncount, uncount_threads
+
+Written: TypeAlias = Block | sa.Row[Any]
 
 MIN_PAIRS = 12  # two people may well write the same shorter text
 MIN_OVERLAP = 0.8  # Jaccard similarity of word pairs
+_STEP = 0x1E3779B97F4A7C15  # odd, with mixed bits; products wrap around
 BANDS, ROWS = 5, 3  # MinHash: finds 97% of the pairs at 0.8, and 99.8% at 0.9
 
 
@@ -29,13 +32,14 @@ def _multipliers() -> Any:
     return np.array([[_hash(bytes([n])) | 1] for n in range(BANDS * ROWS)], dtype=np.int64)
 
 
-def bands_of(block: Block) -> list[int]:
+def bands_of(block: Written) -> list[int]:
     """They are stored: a change here needs a migration."""
-    pairs = word_pairs(block.own_text)
-    if len(pairs) >= MIN_PAIRS:
-        hashes = np.array([zlib.crc32(pair.encode()) for pair in pairs], dtype=np.int64)
-        signature = (hashes * _multipliers()).min(axis=1).astype("<i8").reshape(BANDS, ROWS)
-        return [_hash(band.tobytes()) for band in signature]
+    said = words(block.own_text)
+    if len(said) > MIN_PAIRS:
+        hashes = np.fromiter(map(zlib.crc32, map(str.encode, said)), np.int64, len(said))
+        pairs = hashes[:-1] * _STEP + hashes[1:]
+        least = (pairs * _multipliers()).min(axis=1).reshape(BANDS, ROWS)
+        return list((least * _multipliers()[:ROWS, 0]).sum(axis=1).tolist())
     if block.author and block.date and not block.relative_date:
         return [_hash(f"{block.author}\n{block.date}\n{block.own_text}".encode())]
     return []
@@ -50,12 +54,13 @@ _ALIKE = (
     sa.select(blocks)
     .join(bands, bands.c.block_number == blocks.c.number)
     .where(bands.c.band.in_(sa.bindparam("bands", expanding=True)), ~blocks.c.retired)
+    .where(blocks.c.label == Label.UGC)
     .order_by(blocks.c.number)
     .limit(50)
 )
 
 
-def _is_copy(block: Block, other: sa.Row[Any]) -> bool:
+def _is_copy(block: Written, other: sa.Row[Any]) -> bool:
     if other.id == block.id:
         return False
     if other.thread_id == block.thread_id and other.author != block.author:
@@ -66,10 +71,13 @@ def _is_copy(block: Block, other: sa.Row[Any]) -> bool:
     return len(ours & theirs) >= MIN_OVERLAP * len(ours | theirs)
 
 
-def mark_copies(
-    connection: Connection, run_id: int, new: Sequence[tuple[int, Block, Sequence[int]]]
-) -> None:
-    """Point each new block, given with its number and bands, at its first occurrence."""
+def _rows(number: int, own: list[int]) -> list[dict[str, int]]:
+    return [{"band": band, "block_number": number} for band in own]
+
+
+def mark_copies(connection: Connection, run_id: int, numbered: Mapping[int, Written]) -> None:
+    """Point each of these blocks at its first occurrence."""
+    new = [(number, block, bands_of(block)) for number, block in numbered.items()]
     wanted = [band for _, _, own in new for band in own]
     taken = {
         band
@@ -85,7 +93,7 @@ def mark_copies(
             if other and not _comes_first(connection, run_id, block, other):
                 continue  # only first occurrences need bands
         taken.update(own)
-        pending += ({"band": band, "block_number": number} for band in own)
+        pending += _rows(number, own)
     _flush(connection, pending)
 
 
@@ -94,7 +102,7 @@ def _flush(connection: Connection, pending: list[dict[str, int]]) -> None:
     pending.clear()
 
 
-def _comes_first(connection: Connection, run_id: int, block: Block, other: sa.Row[Any]) -> bool:
+def _comes_first(connection: Connection, run_id: int, block: Written, other: sa.Row[Any]) -> bool:
     """Link the two. Within a run the date decides, so the order of fetching does not matter."""
     first = other
     if other.duplicate_of:
@@ -105,3 +113,26 @@ def _comes_first(connection: Connection, run_id: int, block: Block, other: sa.Ro
     uncount(connection, blocks.c.id == copy)
     connection.execute(blocks.update().where(copies).values(duplicate_of=original))
     return bool(earlier)
+
+
+def release_copies(connection: Connection, block_id: str) -> None:
+    """When a first occurrence goes, the earliest of its copies takes its place."""
+    copies = blocks.c.duplicate_of == block_id
+    order = (blocks.c.retired, blocks.c.first_run, blocks.c.date.nulls_last(), blocks.c.id)
+    if heir := connection.execute(
+        sa.select(blocks).where(copies).order_by(*order).limit(1)
+    ).first():
+        uncount_threads(connection, [heir.thread_id])
+        pointer = sa.case((blocks.c.id != heir.id, heir.id))
+        connection.execute(blocks.update().where(copies).values(duplicate_of=pointer))
+        add_new(connection, bands, _rows(heir.number, bands_of(heir)))
+
+
+def compare_anew(connection: Connection, number: int) -> None:
+    """For a block with another text or label. Its old bands only offer it as a candidate."""
+    this = blocks.c.number == number
+    unmarked = blocks.update().where(this).values(duplicate_of=None)
+    row = connection.execute(unmarked.returning(blocks)).one()
+    release_copies(connection, row.id)
+    if row.label == Label.UGC:
+        mark_copies(connection, row.first_run, {number: row})

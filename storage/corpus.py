@@ -1,7 +1,7 @@
 """A corpus: a folder with its settings and its database."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,10 +9,10 @@ from ugcmill.core.errors import UgcmillError
 from ugcmill.core.settings import Settings, read_settings, save_settings
 from ugcmill.core.topic import Topic
 from ugcmill.storage.authors import StoredAuthors
-from ugcmill.storage.database import REVISION, Database, read_fact
+from ugcmill.storage.database import REVISION, BusyError, Database, read_fact
 from ugcmill.storage.postgres import Postgres
 from ugcmill.storage.privacy import Mask
-from ugcmill.storage.rematching import keep_in_step
+from ugcmill.storage.rematching import is_in_step, keep_in_step
 from ugcmill.storage.sqlite import Sqlite
 from ugcmill.storage.totals import count_changed
 
@@ -35,6 +35,7 @@ class Corpus:
     def alone(self) -> Iterator[None]:
         """For a job that changes blocks. Only one runs at a time."""
         with self.database.alone():
+            keep_in_step(self.database, self.topic)
             yield
             count_changed(self.database)
 
@@ -81,5 +82,8 @@ def open_corpus(folder: Path, *, create: bool = False, durable: bool = True) -> 
         if revision != REVISION:
             database.migrate()
         topic = Topic(settings.queries)
-        keep_in_step(database, topic)
+        if not is_in_step(database, topic):
+            # A running job stores by the queries that it began with, so an edit waits for its end.
+            with suppress(BusyError), database.alone():
+                keep_in_step(database, topic)
         yield Corpus(folder, settings, topic, database)

@@ -17,7 +17,11 @@ Rows: TypeAlias = Sequence[Mapping[str, Any]]
 
 REVISION = "0001"  # the newest migration; known here so that opening need not import Alembic
 LOCK_SECONDS = 60
-BUSY = "Another harvest, import or forget is using {}. Wait until it ends."
+
+
+class BusyError(UgcmillError):
+    def __str__(self) -> str:
+        return f"Another harvest, import or forget is using {self.args[0]}. Wait until it ends."
 
 
 class Database(ABC):

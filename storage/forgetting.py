@@ -6,7 +6,8 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from ugcmill.core.outcomes import Outcome
-from ugcmill.storage.blocks import release_copies, renumber
+from ugcmill.storage.blocks import renumber
+from ugcmill.storage.copies import release_copies
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold.schema import items
 from ugcmill.storage.schema import bands, blocks, pages, thread_queries, threads, urls, versions
@@ -70,7 +71,16 @@ def _their_pages(target: Target) -> sa.ColumnElement[bool]:
 
 
 def _their_items(target: Target) -> sa.ColumnElement[bool]:
-    return items.c.block_id.in_(sa.select(blocks.c.id).where(_doomed(target)))
+    ids, texts = (sa.select(column).where(_doomed(target)) for column in blocks.c["id", "own_text"])
+    # Gold questions and the rows of a table know of no block.
+    return items.c.block_id.in_(ids) | (items.c.block_id.is_(None) & items.c.text.in_(texts))
+
+
+def _their_raw_pages(target: Target) -> sa.ColumnElement[bool]:
+    """With those that we failed to read, since nobody knows what they hold."""
+    unread = urls.c.thread_id.is_(None) | (urls.c.outcome == Outcome.EXTRACTION_ERROR)
+    unread &= urls.c.site == target.site if target.site else sa.true()
+    return pages.c.url_id.in_(sa.select(urls.c.id).where(_their_pages(target) | unread))
 
 
 def known_authors(connection: Connection) -> list[tuple[str, str]]:
@@ -94,7 +104,7 @@ def loss_of(connection: Connection, target: Target) -> Loss:
     examples = sa.select(blocks.c.own_text).where(_doomed(target)).limit(3)
     return Loss(
         dict(connection.execute(by_site.where(_doomed(target)).group_by(threads.c.site)).all()),
-        count(pages.join(urls), _their_pages(target)),
+        count(pages, _their_raw_pages(target)),
         count(items, _their_items(target)),
         list(connection.scalars(examples)),
     )
@@ -115,11 +125,10 @@ def erase(connection: Connection, target: Target) -> None:
     numbers = connection.scalars(sa.select(blocks.c.number).where(_doomed(target))).all()
     bury(connection, [*_marks(target), *((Grave.PART_OF, id_) for id_ in touched)])
     uncount_threads(connection, touched)
-    theirs = _their_pages(target)
-    connection.execute(pages.delete().where(pages.c.url_id.in_(sa.select(urls.c.id).where(theirs))))
+    connection.execute(pages.delete().where(_their_raw_pages(target)))
     if target.whole_threads:
         forgotten = {"outcome": Outcome.FORGOTTEN, "detail": None, "queued": False}
-        connection.execute(urls.update().where(theirs).values(forgotten))
+        connection.execute(urls.update().where(_their_pages(target)).values(forgotten))
     connection.execute(items.delete().where(_their_items(target)))
     for start in range(0, len(numbers), BATCH):
         _erase_blocks(connection, blocks.c.number.in_(numbers[start : start + BATCH]))

@@ -58,6 +58,10 @@ def _has_role(roles: frozenset[Role]) -> sa.ColumnElement[bool]:
     return sa.or_(*(urls.c.role == role for role in sorted(roles)))  # IN is rendered on each call
 
 
+# Seeds, and revisits. By priority, so that the index finds them behind any number of other links.
+_FREE = (urls.c.priority >= min(PRIORITY[role] for role in SEEDS), urls.c.priority == 0)
+
+
 @dataclass(frozen=True, slots=True)
 class Scope:
     """Which of the queued URLs a crawl may take."""
@@ -69,7 +73,7 @@ class Scope:
     def conditions(self) -> list[sa.ColumnElement[bool]]:
         conditions = [urls.c.queued == sa.true(), _has_role(self.roles)]
         if not self.new_links:
-            conditions.append(_has_role(SEEDS) | urls.c.run_id.is_not(None))
+            conditions.append(sa.or_(*_FREE))
         return conditions
 
     def holds(self, host: str) -> bool:
@@ -114,7 +118,7 @@ def _row(link: Link, topic: Topic, source: Entry | None, thread_id: str | None) 
     }
 
 
-_KNOWN = sa.select(urls.c.url, urls.c.role, urls.c.outcome).where(
+_KNOWN = sa.select(urls.c.url, urls.c.role, urls.c.outcome, urls.c.run_id).where(
     urls.c.url.in_(sa.bindparam("urls", expanding=True))
 )
 _BY_URL = sa.select(urls).where(urls.c.url == sa.bindparam("url"))
@@ -142,6 +146,7 @@ def enqueue(
             if PRIORITY[link.role] > PRIORITY[row.role]:
                 better = _row(link, topic, source, thread_id)
                 changes = {name: better[name] for name in ("role", "priority", "seed_id")}
+                changes |= {"priority": 0} if row.run_id else {}
                 changes |= {"queued": True} if row.role == Role.ARCHIVED else {}
                 connection.execute(_PROMOTE, {"known": url, **changes})
             if link.fallback and row.outcome not in (Outcome.QUEUED, Outcome.STORED):
@@ -182,17 +187,17 @@ def count_visited(connection: Connection, run: Run) -> int:
 
 
 @cache
-def _best_in(scope: Scope) -> sa.Select[Any]:
+def _best_in(scope: Scope) -> list[sa.Select[Any]]:
     of_host = (urls.c.shard == sa.bindparam("shard"), urls.c.host == sa.bindparam("host"))
-    query = sa.select(urls).where(*of_host, *scope.conditions())
-    return query.order_by(urls.c.priority.desc(), urls.c.id).limit(sa.bindparam("limit"))
+    query = sa.select(urls).where(*of_host, *Scope(scope.roles).conditions())
+    query = query.order_by(urls.c.priority.desc(), urls.c.id).limit(sa.bindparam("limit"))
+    return [query] if scope.new_links else [query.where(free) for free in _FREE]
 
 
 def best_of(connection: Connection, host: str, scope: Scope, limit: int) -> list[tuple[int, Entry]]:
     """A host's next entries, each with its priority."""
-    rows = connection.execute(
-        _best_in(scope), {"shard": shard_of(host), "host": host, "limit": limit}
-    )
+    wanted = {"shard": shard_of(host), "host": host, "limit": limit}
+    rows = (row for query in _best_in(scope) for row in connection.execute(query, wanted))
     return [(row.priority, entry_of(row)) for row in rows]
 
 
@@ -261,16 +266,19 @@ def find_entry(connection: Connection, url: str) -> Entry:
     return entry_of(connection.execute(_BY_URL, {"url": url}).one())
 
 
-def shape_yields(connection: Connection) -> dict[tuple[str, str], tuple[int, int]]:
+def shape_yields(connection: Connection, scope: Scope) -> dict[tuple[str, str], tuple[int, int]]:
     """For each host and shape: the pages that gave UGC, and all that were tried."""
     stored = sa.func.count().filter(urls.c.outcome == Outcome.STORED)
     query = sa.select(urls.c.host, urls.c.shape, stored, sa.func.count())
+    query = query.where(urls.c.shard.in_(scope.shards)) if scope.shards else query
     tried = query.where(urls.c.outcome != Outcome.QUEUED).group_by(urls.c.host, urls.c.shape)
     return {(host, shape): (gave, pages) for host, shape, gave, pages in connection.execute(tried)}
 
 
-def favour(connection: Connection, host: str, shape: str, bonus: int) -> None:
-    """Set what a shape's yield, from -99 to 99, adds to the priority of its site links."""
+def favour(
+    connection: Connection, host: str, shape: str, bonus: int, only: Sequence[str] = ()
+) -> None:
+    """Set what a shape's yield, from -99 to 99, adds to the priority of its new site links."""
     plain, matching = PRIORITY[Role.SITE], PRIORITY[Role.SITE] + MATCH_BONUS
     priority = sa.case((urls.c.priority < (plain + matching) // 2, plain), else_=matching) + bonus
     alike = (
@@ -279,7 +287,8 @@ def favour(connection: Connection, host: str, shape: str, bonus: int) -> None:
         urls.c.shape == shape,
         *Scope(frozenset({Role.SITE})).conditions(),
     )
-    stale = urls.update().where(*alike, urls.c.priority != priority)
+    these = [urls.c.url.in_(only)] if only else alike
+    stale = urls.update().where(*these, urls.c.run_id.is_(None), urls.c.priority != priority)
     connection.execute(stale.values(priority=priority))
 
 

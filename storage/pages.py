@@ -1,5 +1,6 @@
 """Raw responses, kept so that they can be extracted again."""
 
+from array import array
 from collections.abc import Iterator
 
 import sqlalchemy as sa
@@ -23,7 +24,8 @@ def count_pages(connection: Connection) -> int:
 def stored_pages(database: Database) -> Iterator[tuple[Entry, Page]]:
     """Packed pages, oldest first. No transaction stays open, so the caller may write."""
     with database.read() as connection:
-        order = connection.scalars(sa.select(pages.c.url_id).order_by(pages.c.fetched_at)).all()
+        ids = sa.select(pages.c.url_id).order_by(pages.c.fetched_at, pages.c.url_id)
+        order = array("q", connection.scalars(ids.execution_options(yield_per=5000)))
     columns = (pages.c[name].label(f"page_{name}") for name in Page.__slots__)
     query = sa.select(urls, *columns).join(pages).where(urls.c.id == sa.bindparam("entry"))
     for url_id in order:

@@ -1,5 +1,6 @@
 """A corpus on a PostgreSQL server, which several machines can share."""
 
+import time
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from ugcmill.core.errors import MissingExtraError, UgcmillError
-from ugcmill.storage.database import BUSY, LOCK_SECONDS, Connection, Database
+from ugcmill.storage.database import LOCK_SECONDS, BusyError, Connection, Database
 
 # Advisory locks, beside those of the shards, which count from 0.
 _WRITER, _LEAD, _CREW = -1, -2, -3
@@ -28,6 +29,12 @@ _SESSION = {
     "jit": "off",  # compiling takes longer than our queries
     "cursor_tuple_fraction": 1,  # we read to the end
 }
+SCRUB_SECONDS = 10
+_OLDER_READER = """
+SELECT txid_snapshot_xmin(txid_current_snapshot()) < :removal OR EXISTS (
+    SELECT FROM pg_stat_activity WHERE datname = current_database()
+    AND age(backend_xmin) > age(CAST(CAST(mod(:removal, 4294967296) AS text) AS xid))
+)"""
 _SET_UP_ERRORS = ("42501", "3F000", "25006")  # no privilege, no such schema, read-only
 
 
@@ -92,7 +99,7 @@ class Postgres(Database):
     def alone(self) -> Iterator[None]:
         with self._holding():
             if not self._lock("pg_try_advisory_lock", _LEAD):
-                raise UgcmillError(BUSY.format(self.name))
+                raise BusyError(self.name)
             # The workers of a harvest that was killed stop within seconds.
             self._lock("pg_advisory_xact_lock", _CREW)
             try:
@@ -141,10 +148,22 @@ class Postgres(Database):
         return int(self.ask("SELECT pg_database_size(current_database())"))
 
     def scrub(self) -> None:
-        with self.read() as connection:
-            tables = sa.inspect(connection).get_table_names()
-        # ANALYZE, because the planner's statistics hold sample values.
-        self.ask(f"VACUUM (FULL, ANALYZE) {', '.join(tables)}")
+        """VACUUM says nothing when it passes over a table, or keeps rows for an older reader."""
+        lingers = f"The text is removed, but its bytes stay in the files of {self.name}"
+        ours = "FROM pg_tables WHERE schemaname = current_schema()"
+        if not self.ask(f"SELECT bool_and(pg_has_role(tableowner, 'USAGE')) {ours}"):
+            raise UgcmillError(f"{lingers}. Run the command again as the owner of its tables.")
+        removal, patience = self.ask("SELECT txid_current()"), time.monotonic() + SCRUB_SECONDS
+        while self.ask(_OLDER_READER, removal=removal):
+            if time.monotonic() > patience:
+                raise UgcmillError(
+                    f"{lingers} while an older transaction is open. End it, and try again."
+                )
+            time.sleep(0.1)
+        self.ask(
+            "VACUUM (FULL, ANALYZE) "
+            + self.ask(f"SELECT string_agg(quote_ident(tablename), ', ') {ours}")
+        )
 
     def _trouble(self, error: sa.exc.DBAPIError) -> str | None:
         about_server = isinstance(error, sa.exc.OperationalError | sa.exc.InterfaceError)

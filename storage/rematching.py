@@ -11,12 +11,15 @@ from ugcmill.storage.totals import count_changed, uncount_all
 BATCH = 5000
 
 
-def keep_in_step(database: Database, topic: Topic) -> None:
-    """Match everything again if the queries changed, whether by a harvest or by an editor."""
-    queries = sorted(topic.queries)
+def is_in_step(database: Database, topic: Topic) -> bool:
     with database.read() as connection:
-        if read_fact(connection, "queries") == queries:
-            return
+        return bool(read_fact(connection, "queries") == sorted(topic.queries))
+
+
+def keep_in_step(database: Database, topic: Topic) -> None:
+    """Match everything again if the queries changed. The caller must be `alone`."""
+    if is_in_step(database, topic):
+        return
     with database.write() as connection:
         write_fact(connection, "queries", None)  # until done, no list of queries is in step
         titles = connection.execute(sa.select(threads.c.id, threads.c.title, threads.c.lang))
@@ -26,7 +29,7 @@ def keep_in_step(database: Database, topic: Topic) -> None:
         with database.write() as connection:  # in batches, so that raters can vote meanwhile
             last = _match_batch(connection, topic, last)
     with database.write() as connection:
-        write_fact(connection, "queries", queries)
+        write_fact(connection, "queries", sorted(topic.queries))
         uncount_all(connection)
     count_changed(database)
 

@@ -25,6 +25,10 @@ _PASSING = sa.or_(
     ),
     (urls.c.outcome == Outcome.HTTP_STATUS) & (urls.c.detail.like("5%") | (urls.c.detail == "408")),
 )
+_GONE = (urls.c.outcome == Outcome.SOFT_404) | (
+    (urls.c.outcome == Outcome.HTTP_STATUS) & urls.c.detail.in_(["404", "410"])
+)
+_FAILED = sorted(set(Outcome) - READ - {Outcome.FORGOTTEN})
 
 
 def next_visit(grew_at: datetime, visited_at: datetime) -> datetime:
@@ -35,14 +39,19 @@ def next_visit(grew_at: datetime, visited_at: datetime) -> datetime:
 
 def queue_revisits(connection: Connection, topic: Topic) -> None:
     """The ends of threads that are due, the fronts of listings, and what may work now."""
-    due = sa.select(threads.c.end_url).where(threads.c.due_at <= now())
-    unfetched = due.add_columns(threads.c.id).where(
+    is_due = threads.c.due_at <= now()
+    ends = sa.select(threads.c.end_url).where(is_due)
+    unfetched = ends.add_columns(threads.c.id).where(
         ~sa.exists().where(urls.c.url == threads.c.end_url)
     )
     for url, thread_id in connection.execute(unfetched).all():
         enqueue(connection, [Link(url, Role.INTERFACE)], topic, thread_id=thread_id)
+    # A page that failed may be the one that grows. A closed interface has pages in its place.
+    failed = urls.c.outcome.in_(_FAILED) & (_PASSING | (urls.c.role != Role.INTERFACE))
+    of_due = urls.c.thread_id.in_(sa.select(threads.c.id).where(is_due))
+    given_up = _GONE & (urls.c.failures >= MAX_FAILED_RUNS)
     again = sa.or_(
-        urls.c.url.in_(due) & (urls.c.failures < MAX_FAILED_RUNS),
+        (urls.c.url.in_(ends) | (failed & of_due)) & ~given_up,
         (urls.c.outcome == Outcome.LISTING) & (urls.c.page_number <= 1),
         _PASSING & (urls.c.failures < MAX_FAILED_RUNS),
         urls.c.outcome.in_([Outcome.TERMS, Outcome.PRIVATE_ADDRESS]),  # settings decide; no request
@@ -59,15 +68,17 @@ def queue_everything(connection: Connection) -> None:
 def mark_gone(connection: Connection, run: Run) -> None:
     """After a refresh, mark the blocks that a thread read in full no longer has."""
     accounted_for = sa.or_(
-        urls.c.outcome.in_([Outcome.STORED, Outcome.NO_UGC, Outcome.SOFT_404]),
-        (urls.c.outcome == Outcome.HTTP_STATUS) & urls.c.detail.in_(["404", "410"]),
+        urls.c.outcome.in_([Outcome.STORED, Outcome.NO_UGC]),
+        _GONE,
         (urls.c.role == Role.INTERFACE) & ~_PASSING,  # closed, so its pages were read instead
     )
     partly_read = sa.exists().where(
         urls.c.thread_id == blocks.c.thread_id,
         urls.c.queued | ~accounted_for | (urls.c.role == Role.ARCHIVED),
     )
-    post, seen = blocks.c.kind != Kind.TEXT, blocks.c.last_run == run.id
+    post = blocks.c.kind != Kind.TEXT
+    # By time too, since `reprocess` may have come between a refresh and its continuation.
+    seen = (blocks.c.last_run == run.id) | (blocks.c.last_seen >= run.started_at)
     # If all of a long thread's posts vanish, a redesign is likelier than a deletion.
     believable = (sa.func.count().filter(post, seen) > 0) | (
         (sa.func.count().filter(seen) > 0) & (sa.func.count().filter(post) <= 2)

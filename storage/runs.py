@@ -1,5 +1,6 @@
 """Runs, and the searches that they made."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -62,10 +63,14 @@ def last_crawl(connection: Connection) -> Run | None:
     return next((run for run in reversed(all_runs(connection)) if run.kind in CRAWLS), None)
 
 
+def means_last_run(since: str) -> bool:
+    return re.fullmatch(r"last[-_ ]?run", since.strip().lower()) is not None
+
+
 def moment_of(connection: Connection, since: str) -> datetime:
     """What `--since` means: last-run, a run's number, or a date in the user's time zone."""
     wanted = since.strip().lower()
-    if wanted.replace("_", "-").replace(" ", "-") == "last-run":
+    if means_last_run(since):
         if added := [run for run in all_runs(connection) if run.kind is not RunKind.REPROCESS]:
             return added[-1].started_at
         raise UgcmillError("--since last-run: this corpus has had no harvest or import yet.")

@@ -11,7 +11,7 @@ Integer = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 
 class Text(sa.TypeDecorator[str]):
-    """The same on both databases: sorted by code point, and without NUL, which one refuses."""
+    """Sorted by code point on both databases. PostgreSQL refuses NUL, so there it is dropped."""
 
     impl = sa.Text
     cache_ok = True
@@ -19,8 +19,10 @@ class Text(sa.TypeDecorator[str]):
     def load_dialect_impl(self, dialect: sa.Dialect) -> sa.types.TypeEngine[str]:
         return sa.Text(collation="C" if dialect.name == "postgresql" else None)
 
-    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
-        return value.replace("\0", "") if isinstance(value, str) else value
+    def bind_processor(self, dialect: sa.Dialect) -> Any:
+        if dialect.name == "postgresql":
+            return lambda value: value.replace("\0", "") if isinstance(value, str) else value
+        return None
 
 
 class Moment(sa.TypeDecorator[datetime]):
@@ -96,6 +98,8 @@ urls = Table(
     Column("failures", Integer, nullable=False, default=0),  # in a row
     Column("validators", sa.JSON),  # the headers of a conditional request
 )
+Index("urls_outcomes", *urls.c["site", "outcome", "detail"])
+partial_index("urls_seed", urls.c.seed_id.is_not(None), urls.c.seed_id)
 Index(
     "urls_frontier",
     *urls.c["queued", "shard", "host"],

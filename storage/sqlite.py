@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from ugcmill.core.errors import UgcmillError
-from ugcmill.storage.database import BUSY, LOCK_SECONDS, Connection, Database
+from ugcmill.storage.database import LOCK_SECONDS, BusyError, Connection, Database
 
 
 class Sqlite(Database):
@@ -42,7 +42,7 @@ class Sqlite(Database):
         try:
             lock.acquire()
         except Timeout:
-            raise UgcmillError(BUSY.format(self.path.parent)) from None
+            raise BusyError(self.path.parent) from None
         try:
             yield
         finally:

@@ -15,6 +15,7 @@ UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 _SYMBOLS = re.compile(r"(?<=[^\W\d_])(?:\+\+?|#)(?!\w)")
 _SPELLED = {"+": "plus", "++": "plusplus", "#": "sharp"}
 _LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
+_SIGNS = re.compile(r"[^\w\0-\x7f\u0300-\u036f]")  # FTS5 takes newer emoji for letters
 _WORD = re.compile(r"[^\W_]+")
 
 # What a tsvector can hold.
@@ -23,13 +24,13 @@ _MAX_POSITION, _MAX_POSITIONS, _MAX_WORD, _MAX_BYTES = 16_383, 255, 200, 1_000_0
 
 def spelled(text: str) -> str:
     """Text as FTS5 can split it."""
-    text = text.replace("\0", "")  # as it is stored
+    text = text.replace("\0", "")  # which ends a string for both
     if "+" in text or "#" in text:
         text = _SYMBOLS.sub(lambda symbols: _SPELLED[symbols[0]], text)  # C++ is not C
     if text.isascii():
         return text
     # In scripts without spaces each character is a word, and a word is a phrase.
-    return UNSPACED.sub(r" \g<0> ", text.casefold())
+    return UNSPACED.sub(r" \g<0> ", _SIGNS.sub(" ", text.casefold()))
 
 
 def fts5_query(expression: Expression) -> str:

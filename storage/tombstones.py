@@ -52,10 +52,14 @@ def _marks(block: Block, site: str) -> Sequence[Mark]:
     return (Grave.BLOCK, block.id), (Grave.AUTHOR, site, author), (Grave.AUTHOR, "", author)
 
 
+def any_buried(connection: Connection) -> bool:
+    return connection.scalar(_ANY) is not None
+
+
 def screen(connection: Connection, site: str, extraction: Extraction) -> Extraction | None:
     """What may be stored of it, or None if nothing in it was forgotten."""
     thread, found = extraction.thread, extraction.blocks
-    if not thread or not connection.scalar(_ANY):
+    if not thread or not any_buried(connection):
         return None
     whole = [(Grave.SITE, site), (Grave.THREAD, thread.id)]
     own = (mark for block in found for mark in _marks(block, site))

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from ugcmill.core.extraction import UNKNOWN_PAGE, Extraction
 from ugcmill.core.links import Link, Role
 from ugcmill.core.outcomes import READ, Outcome
-from ugcmill.core.records import Kind, Page
+from ugcmill.core.records import Kind, Page, now
 from ugcmill.core.topic import Topic
 from ugcmill.core.urls import host_of, site_of
 from ugcmill.storage import frontier
@@ -18,8 +18,8 @@ from ugcmill.storage.frontier import Entry
 from ugcmill.storage.pages import save_page
 from ugcmill.storage.runs import Run
 from ugcmill.storage.schema import pages, urls
-from ugcmill.storage.threads import lose_end, store_thread
-from ugcmill.storage.tombstones import screen
+from ugcmill.storage.threads import lose_end, note_quiet, store_thread
+from ugcmill.storage.tombstones import any_buried, screen
 
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 _STORED_AT = sa.select(pages.c.fetched_at).join(urls).where(urls.c.url == sa.bindparam("url"))
@@ -62,6 +62,7 @@ def store_visit(connection: Connection, run: Run, visit: Visit, topic: Topic) ->
     frontier.mark_visited(connection, run, entry, verdict, thread, validators)
     if entry.thread_id and verdict.requested and verdict.outcome not in READ:
         lose_end(connection, entry)
+        note_quiet(connection, entry.thread_id, now())
 
     links = list(extraction.links)
     if entry.role is Role.PAGE and not merged.unseen_posts:
@@ -89,8 +90,10 @@ def has_newer(connection: Connection, url: str, fetched_at: datetime) -> bool:
 
 
 def _screened(connection: Connection, visit: Visit) -> Extraction | None:
-    thread = visit.extraction.thread
-    return screen(connection, site_of(host_of(thread.url)), visit.extraction) if thread else None
+    if thread := visit.extraction.thread:
+        return screen(connection, site_of(host_of(thread.url)), visit.extraction)
+    # Nobody knows what a page holds that we failed on, so it may be what was forgotten.
+    return visit.extraction if visit.page and any_buried(connection) else None
 
 
 def _overflowed(extraction: Extraction, merged: Merged, queued: list[Link]) -> bool:

@@ -14,6 +14,7 @@ from ugcmill.crawler.extract.optouts import BOT_NAME, forbids_training
 from ugcmill.crawler.extract.walls import challenge
 
 ROBOTS_BYTES = 512 * 1024
+TDMREP_BYTES = 64 * 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +66,8 @@ def _our_signals(robots: str) -> str:
 
 
 def read_reservations(page: Page) -> tuple[tuple[str, bool], ...]:
+    if page.status == 200 and len(page.body) > TDMREP_BYTES:  # too slow to match on each page
+        return (("*", True),) if b'"tdm-reservation"' in page.body else ()
     try:
         rules = json.loads(page.body) if page.status == 200 else []
     except (ValueError, RecursionError):

@@ -1,4 +1,5 @@
 import asyncio
+import json
 from datetime import timedelta
 from email.utils import format_datetime
 
@@ -67,3 +68,9 @@ def test_reservations_match_like_robots_rules_and_bad_files_say_nothing():
     assert permission.reserves_mining("http://a.example/x/y.html")
     assert not permission.reserves_mining("http://a.example/y.html?z")
     assert read_reservations(Page("", b"<html>")) == read_reservations(Page("", b"{}")) == ()
+
+
+def test_a_huge_list_of_reservations_reserves_the_whole_site():
+    rules = [{"location": f"/{n}/", "tdm-reservation": 1} for n in range(40_000)]
+    page = Page("http://a.example/.well-known/tdmrep.json", json.dumps(rules).encode())
+    assert read_reservations(page) == (("*", True),)

@@ -14,7 +14,11 @@ from ugcmill.storage.schema import metadata
 
 def test_the_migrations_give_the_schema_that_the_code_uses(database, tmp_path):
     with open_corpus(tmp_path, create=True) as corpus, corpus.database.read() as connection:
-        ours = {"include_name": lambda name, *_: not (name or "").startswith("block_words")}
+        ours = {
+            "include_name": lambda name, *_: (
+                not (name or "").startswith(("block_words", "blocks_newest"))
+            )
+        }
         assert compare_metadata(MigrationContext.configure(connection, opts=ours), metadata) == []
         assert (
             ScriptDirectory.from_config(alembic_config(connection)).get_current_head() == REVISION

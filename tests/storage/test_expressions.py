@@ -29,6 +29,7 @@ TEXTS = [
     "Learning C++ now",
     "Die Größe der Tür",
     "这个电池很好",
+    "awful🤬 for 500₽",
     "battery drains fast, so the life is short",
     "Battery life",
 ]
@@ -87,6 +88,7 @@ def test_a_mistake_is_pointed_at(source, spot):
         ("c++", ["C++"]),
         ("grösse tur", ["Größe", "Tür"]),
         ("电池", ["电池"]),
+        ("awful 500", ["awful", "500"]),
         ('"battery life"', ["Battery life"]),
         ("drain* NOT slow", ["drains"]),
         ("battery NEAR/2 fast", ["battery", "fast"]),

@@ -146,3 +146,18 @@ def test_odd_and_huge_values_are_stored(postgres, tmp_path):
     import_rows(folder, [{"text": "a\0b c", "author": "x"}, {"text": endless, "author": name}])
     assert [block.text for block in stored(folder, expression="w5x")] == [endless]
     assert len(stored(folder, expression="c")) == 1
+
+
+def test_forget_says_when_an_open_reader_keeps_the_bytes(postgres, tmp_path, monkeypatch):
+    monkeypatch.setattr("ugcmill.storage.postgres.SCRUB_SECONDS", 0.2)
+    postgres.set_up(tmp_path)
+    Mill(tmp_path).run({URL: page(posts(1, 30))})
+    postgres.sql("ANALYZE")
+    with open_corpus(tmp_path) as corpus, corpus.database.read() as reader:
+        reader.execute(sa.select(1))
+        with pytest.raises(UgcmillError, match="older transaction"):
+            forget(tmp_path, lambda loss: True, site="a.example")
+    forget(tmp_path, lambda loss: True, site="a.example")
+    assert (
+        postgres.sql("SELECT attname FROM pg_stats WHERE attname IN ('author', 'own_text')") == []
+    )

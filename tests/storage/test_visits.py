@@ -17,6 +17,7 @@ from ugcmill.storage.corpus import open_corpus
 from ugcmill.storage.coverage import collapsed_sites, measure
 from ugcmill.storage.selection import Selection, select_blocks
 from ugcmill.storage.visits import Visit, store_visit
+from ugcmill.workflows.forget import forget
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -27,19 +28,21 @@ class Mill:
     def __init__(self, folder):
         self.folder = folder
 
-    def run(self, pages, role=Role.LISTED, kind=runs.RunKind.HARVEST):
+    def run(self, pages, role=Role.LISTED, kind=runs.RunKind.HARVEST, run=None):
+        """A page is its HTML, or the status of an error."""
         with (
             open_corpus(self.folder, create=True) as corpus,
             corpus.alone(),
             corpus.database.write() as db,
         ):
-            run = runs.begin_run(db, kind)
+            run = run or runs.begin_run(db, kind)
             for url, html in pages.items():
                 frontier.enqueue(db, [Link(url, role)], corpus.topic)
-                response = Page(url, (html or "").encode(), status=200 if html else 500)
+                failed = not isinstance(html, str)
+                response = Page(url, b"", {}, html or 500) if failed else Page(url, html.encode())
                 read = read_and_pack(response, Rules(follow=Follow.THREADS), "ugc")
                 store_visit(db, run, Visit(frontier.find_entry(db, url), *read), corpus.topic)
-            if kind is runs.RunKind.REFRESH:
+            if run.kind is runs.RunKind.REFRESH:
                 revisits.mark_gone(db, run)
             return run
 
@@ -113,6 +116,42 @@ def test_copies_point_to_the_earliest_in_whatever_order_they_come(mill, order):
     copies = {(b.site, b.position): b.duplicate_of for b in mill.blocks() if b.duplicate_of}
     assert copies == {("b.example", 1): original.id, ("c.example", 1): original.id}
     assert (mill.ask(measure).total.ugc, mill.ask(measure).total.copies) == (7, 2)
+
+
+def test_copies_are_marked_anew_when_the_first_goes_or_is_rewritten(mill):
+    def site(name, number, text=post(99)["text"]):  # noqa: B008
+        return {
+            f"http://{name}.example/topic/1": page(
+                [post(number, text), *posts(number + 1, number + 2)]
+            )
+        }
+
+    def marks():
+        ours = {block.id: block for block in mill.blocks() if block.position == 1}
+        return {b.site[0]: b.duplicate_of and ours[b.duplicate_of].site[0] for b in ours.values()}
+
+    mill.run(site("a", 10) | site("b", 20))
+    forget(mill.folder, lambda loss: True, site="a.example")
+    mill.run(site("c", 30))
+    assert marks() == {"b": None, "c": "b"}
+    mill.run(site("b", 20, post(99)["text"] + " Typo."))
+    assert marks() == {"b": None, "c": "b"}
+    mill.run(site("b", 20, "Removed, since I have changed my mind about all of it."))
+    assert marks() == {"b": None, "c": None}
+
+
+def test_queries_that_are_edited_during_a_job_apply_to_all_of_its_blocks(mill):
+    save_settings(mill.folder, {"queries": ["zebra"]})
+    mill.run({})
+    with open_corpus(mill.folder) as job, job.alone():
+        save_settings(mill.folder, {"queries": ["phone"]})
+        assert mill.blocks() == []
+        with job.database.write() as db:
+            frontier.enqueue(db, [Link(URL, Role.HIT)], job.topic)
+            read = read_and_pack(Page(URL, page(posts(1, 4)).encode()), Rules(), "ugc")
+            run = runs.begin_run(db, runs.RunKind.HARVEST)
+            store_visit(db, run, Visit(frontier.find_entry(db, URL), *read), job.topic)
+    assert len(mill.blocks(on_topic=True)) == 4
 
 
 def test_on_topic_comes_from_the_block_the_title_or_the_opening_and_follows_the_queries(mill):

@@ -70,3 +70,20 @@ def test_another_kind_of_file_is_named(tmp_path):
     (path := tmp_path / "page.html").write_text(page(posts(1, 3)))
     with pytest.raises(UgcmillError, match=r"page\.html is no WARC file"):
         harvest(Order(tmp_path / "corpus", warc=[path], workers=1))
+
+
+def test_captures_in_one_call_or_under_two_urls_keep_the_latest_text(tmp_path):
+    def capture(name, url, text, month):
+        shown = page([post(1, text), *posts(2, 3)])
+        return write_warc(tmp_path / f"{name}.warc.gz", [(url, shown)], f"2026-{month}-01")
+
+    secure = URL.replace("http:", "https:")
+    files = [
+        capture("a", URL, "It broke.", "03"),
+        capture("b", URL, "It broke. EDIT: mended.", "05"),
+        capture("c", secure, "It is about to break.", "01"),
+        capture("d", f"{secure}?page=1", "It broke. EDIT: in the same second.", "05"),
+    ]
+    coverage = harvest(Order(tmp_path / "corpus", warc=files, workers=1)).coverage
+    assert (coverage.edited, coverage.outcomes) == (1, {"stored": 3})
+    assert stored(tmp_path / "corpus")[0].text == "It broke. EDIT: mended."

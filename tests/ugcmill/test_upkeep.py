@@ -5,14 +5,16 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from tests.gold_support import make_set
 from tests.servers.forum import page, post, posts
 from tests.servers.web import Reply
 from tests.storage.test_visits import Mill
 from ugcmill.core.errors import UsageError
 from ugcmill.core.records import now
+from ugcmill.storage.corpus import open_corpus
 from ugcmill.storage.pages import count_pages
-from ugcmill.workflows import schedule
-from ugcmill.workflows.forget import forget
+from ugcmill.workflows import follow_up, schedule
+from ugcmill.workflows.forget import files_beside, forget
 
 URL, OTHER = "http://a.example/topic/7", "http://b.example/topic/1"
 SECRET = "I secretly keep a zyxwombat at home."
@@ -122,3 +124,37 @@ def test_a_scheduled_run_exports_and_reports_what_it_could_get_and_fails_with_th
     findings = json.loads(ugcmill("doctor", "--json", status=1).stdout)
     (failed,) = (finding for finding in findings if finding["state"] == "failed")
     assert "search.formats" in failed["detail"] and "q=coffee" in web.log[-1].url
+
+
+def test_posts_count_as_new_until_a_round_has_written_its_files(tmp_path, monkeypatch):
+    monkeypatch.setattr(follow_up, "annotate", lambda *_, **__: None)
+    (tmp_path / "corpus.toml").write_text('[[exports]]\noutput = "{run}.jsonl"\nsince = "last-run"')
+    mill = Mill(tmp_path)
+
+    def deliver():
+        with follow_up.follow_up(tmp_path) as delivery:
+            return [count for _, count in delivery.exports()]
+
+    mill.run({URL: page(posts(1, 3))})
+    with pytest.raises(OSError, match="full"), follow_up.follow_up(tmp_path):
+        raise OSError("full")
+    mill.run({URL: page(posts(1, 4))})
+    assert deliver() == [4]
+    mill.run({URL: page(posts(1, 6))})  # by hand, in the middle of the week
+    mill.run({URL: page(posts(1, 7))})
+    assert deliver() == [3]
+    assert [path.suffix for path in files_beside(tmp_path)] == 2 * [".jsonl", ".txt"]
+
+
+def test_a_page_that_we_failed_on_and_a_table_row_are_forgotten_too(tmp_path, monkeypatch):
+    mill = Mill(tmp_path)
+    mill.run(pages())
+    with open_corpus(tmp_path) as corpus:
+        make_set(corpus, [{"text": SECRET}, {"text": "Something else"}])
+    monkeypatch.setattr("ugcmill.crawler.reading.extract", lambda *_: 1 / 0)
+    unreadable = {f"{URL}?page=2": pages()[URL]}
+    mill.run(unreadable)
+    loss = forget(tmp_path, lambda loss: True, author="Ann Zyxname")
+    mill.run(unreadable)
+    assert (loss.raw_pages, loss.gold_items, mill.ask(count_pages)) == (2, 1, 1)
+    assert b"zyxwombat" not in (tmp_path / "corpus.sqlite").read_bytes()

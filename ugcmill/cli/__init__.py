@@ -1,5 +1,6 @@
 """The command line. Commands import their workflow when called, so that `--help` is quick."""
 
+import gc
 import io
 import sys
 
@@ -47,6 +48,7 @@ for commands in (
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # at the default of 700, collecting takes a fifth of each start
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")  # whatever the locale
     try:

@@ -45,14 +45,15 @@ def schedule(
 
 def _round(corpus: Path) -> None:
     from ugcmill.report.corpus_page import write_report
-    from ugcmill.workflows.follow_up import due_reports, follow_up
+    from ugcmill.workflows.follow_up import follow_up
     from ugcmill.workflows.harvest import Order
 
     result = run_harvest(Order(corpus))
-    for path, count in follow_up(corpus):
-        say(f"Wrote {some(count, 'block')} to {path}.")
-    for path, since in due_reports(corpus):
-        announce(write_report(corpus, path, since=since), path)
+    with follow_up(corpus) as delivery:
+        for path, count in delivery.exports():
+            say(f"Wrote {some(count, 'block')} to {path}.")
+        for path, since in delivery.due_reports():
+            announce(write_report(corpus, path, since=since), path)
     if result.problems:
         raise UgcmillError(" ".join(result.problems))
 
@@ -69,7 +70,7 @@ def forget(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Remove the blocks that fit all given options, for good. It first shows what will go."""
-    from ugcmill.workflows.forget import forget
+    from ugcmill.workflows.forget import files_beside, forget
 
     def agree(loss: "Loss") -> bool:
         say(
@@ -83,7 +84,11 @@ def forget(
 
     if not forget(corpus, agree, author, site, url, older_than):
         raise UgcmillError("Nothing was removed. To remove it without a question, add --yes.")
-    say("Forgotten, and kept out of later harvests. Exports and backups from before still hold it.")
+    say("Forgotten, and kept out of later harvests.")
+    say("Earlier exports, reports and backups may still hold it.")
+    if files := files_beside(corpus):
+        say("In the corpus folder, delete these or write them anew:")
+        say("\n".join(f"  {path}" for path in files))
 
 
 @app.command()

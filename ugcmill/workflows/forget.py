@@ -8,10 +8,11 @@ from pathlib import Path
 
 from ugcmill.core.errors import UsageError
 from ugcmill.core.records import now
+from ugcmill.core.settings import FILE_NAME
 from ugcmill.core.urls import clean_url, fetchable, host_of, site_of
 from ugcmill.crawler.extract.addresses import address
 from ugcmill.crawler.extract.identity import thread_id
-from ugcmill.storage.corpus import Corpus, open_corpus
+from ugcmill.storage.corpus import DATABASE_NAME, Corpus, open_corpus
 from ugcmill.storage.forgetting import Loss, Target, erase, known_authors, loss_of, threads_at
 
 _DAYS = {"d": 1, "w": 7, "mo": 30, "y": 365}
@@ -46,6 +47,12 @@ def _with_url(corpus: Corpus, target: Target, url: str) -> Target:
     with corpus.database.read() as connection:
         known = threads_at(connection, [url, whole, clean_url(url) or url])
     return replace(target, thread_ids=(*known, thread_id(address(whole).key)))
+
+
+def files_beside(folder: Path) -> list[Path]:
+    """What else is in the corpus folder, such as scheduled reports or the copy that `move` left."""
+    ours = {FILE_NAME, ".lock", "models", *(DATABASE_NAME + end for end in ("", "-wal", "-shm"))}
+    return sorted(path for path in folder.iterdir() if path.name not in ours)
 
 
 def forget(

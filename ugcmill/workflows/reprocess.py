@@ -16,6 +16,7 @@ from ugcmill.core.urls import host_of
 from ugcmill.crawler.extract.page import Rules
 from ugcmill.crawler.reading import read_page
 from ugcmill.crawler.rules import rules_for
+from ugcmill.crawler.storing import WORKER_DIED
 from ugcmill.storage.corpus import Corpus, open_corpus
 from ugcmill.storage.frontier import Entry
 from ugcmill.storage.pages import count_pages, stored_pages
@@ -69,7 +70,8 @@ def reprocess(
             tally = Reprocessing(count_pages(connection), model_id, set(chosen))
         if not (workers or cluster) and tally.total < MIN_PAGES_FOR_WORKERS:
             hands = 1
-        for (entry, page, _), extraction in in_order(partial(_read, model), _jobs(corpus), hands):
+        read = in_order(partial(_read, model), _jobs(corpus), hands, lambda _: WORKER_DIED)
+        for (entry, page, _), extraction in read:
             with corpus.database.write() as connection:
                 merged, retired = store_again(
                     connection, run, Visit(entry, extraction, page), corpus.topic

@@ -1,5 +1,6 @@
 """A harvest, its annotation, exports and reports, on a cron schedule."""
 
+import math
 import shlex
 import subprocess
 import sys
@@ -14,7 +15,9 @@ from tzlocal import get_localzone
 from ugcmill.core.errors import UsageError
 from ugcmill.core.records import now
 from ugcmill.storage.corpus import open_corpus
+from ugcmill.storage.database import read_fact
 from ugcmill.storage.runs import CRAWLS, all_runs
+from ugcmill.workflows.follow_up import DELIVERED
 
 _CLOCK_CHECK = 30  # seconds; a sleep does not count the time that a laptop is suspended
 
@@ -33,7 +36,9 @@ def next_time(cron: str, after: datetime, zone: tzinfo) -> datetime:
 
 def _last_harvest(folder: Path) -> datetime | None:
     with open_corpus(folder) as corpus, corpus.database.read() as connection:
-        finished = [run for run in all_runs(connection) if run.kind in CRAWLS and run.finished_at]
+        last = read_fact(connection, DELIVERED) or math.inf  # a round that failed is made up for
+        crawls = (run for run in all_runs(connection) if run.kind in CRAWLS and run.id <= last)
+        finished = [run for run in crawls if run.finished_at]
     return finished[-1].finished_at if finished else None
 
 

@@ -11,6 +11,14 @@ down_revision = None
 
 INTEGER = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+# PostgreSQL's statistics hold sample values, which `forget` could not remove.
+_PERSONAL = {
+    "blocks": ("author", "own_text", "text"),
+    "block_words": ("words",),
+    "gold_items": ("story", "parent_text", "text"),
+    "threads": ("title",),
+    "versions": ("text",),
+}
 
 
 def _where(rows: str, in_postgres: str | None = None) -> dict[str, Any]:
@@ -190,6 +198,8 @@ def upgrade() -> None:
         "urls",
         ["queued", "shard", "host", sa.literal_column("priority DESC"), "id", "role"],
     )
+    op.create_index("urls_outcomes", "urls", ["site", "outcome", "detail"])
+    op.create_index("urls_seed", "urls", ["seed_id"], **_where("seed_id IS NOT NULL"))
     op.create_table(
         "blocks",
         sa.Column("number", INTEGER, autoincrement=False, nullable=False),
@@ -338,6 +348,10 @@ def upgrade() -> None:
         op.execute("CREATE TABLE block_words (rowid bigint PRIMARY KEY, words tsvector NOT NULL)")
         op.execute("CREATE INDEX block_words_index ON block_words USING gin (words)")
         op.execute("ALTER TABLE pages ALTER body SET STORAGE EXTERNAL")  # it is compressed already
+        op.execute("CREATE INDEX blocks_newest ON blocks (date DESC NULLS LAST)")
+        for table, columns in _PERSONAL.items():
+            unsampled = (f"ALTER {column} SET STATISTICS 0" for column in columns)
+            op.execute(f"ALTER TABLE {table} {', '.join(unsampled)}")
     else:
         op.execute(
             "CREATE VIRTUAL TABLE block_words USING fts5"

@@ -1,0 +1,58 @@
+"""What reruns ask for, when sites fail and recover."""
+
+import pytest
+
+from tests.servers.forum import page, posts
+from tests.storage.test_visits import URL, Mill
+from ugcmill.core.links import Follow, Link, Role
+from ugcmill.core.topic import Topic
+from ugcmill.storage import frontier, revisits, runs
+from ugcmill.workflows.reprocess import reprocess
+
+pytestmark = pytest.mark.usefixtures("database")
+SECOND = f"{URL}?page=2"
+
+
+def rerun(mill, answers):
+    """Gives the URLs that were asked for."""
+    mill.ask(revisits.queue_revisits, Topic(()))
+    asked = mill.queued()
+    mill.run({url: answers[url] for url in asked}, Role.PAGE)
+    return asked
+
+
+@pytest.mark.parametrize(("status", "times"), [(403, 1), (404, 2), (502, 7)])
+def test_a_thread_is_found_again_after_its_last_page_failed(tmp_path, status, times):
+    mill, first = Mill(tmp_path), page(posts(1, 5))
+    mill.run({URL: first, SECOND: page(posts(6, 7))}, Role.PAGE)
+    for _ in range(times):
+        rerun(mill, {URL: status if status == 502 else first, SECOND: status})
+    rerun(mill, {URL: first, SECOND: page(posts(6, 10))})
+    assert len(mill.blocks()) == 10
+
+
+def test_a_deleted_thread_is_given_up(tmp_path):
+    mill = Mill(tmp_path)
+    mill.run({URL: page(posts(1, 5))}, Role.HIT)
+    assert [len(rerun(mill, {URL: 404})) for _ in range(6)] == [1, 1, 1, 1, 1, 0]
+
+
+def test_reprocessing_in_the_middle_of_a_refresh_marks_nothing_as_gone(tmp_path):
+    mill, pages = Mill(tmp_path), {URL: page(posts(1, 5)), SECOND: page(posts(6, 9))}
+    mill.run(pages)
+    mill.ask(revisits.queue_everything)
+    refresh = mill.run({URL: pages[URL]}, kind=runs.RunKind.REFRESH)
+    reprocess(tmp_path, workers=1)
+    mill.run({SECOND: pages[SECOND]}, run=refresh)
+    assert [block.gone_at for block in mill.blocks()] == 9 * [None]
+
+
+def test_with_the_budget_spent_seeds_and_revisits_are_left(tmp_path):
+    mill = Mill(tmp_path)
+    mill.run({URL: page(posts(1, 3))}, Role.SITE)
+    mill.ask(revisits.queue_everything)
+    new = [Link(URL, Role.PAGE), Link(f"{URL}1", Role.PAGE), Link(f"{URL}2", Role.HIT)]
+    mill.ask(frontier.enqueue, new, Topic(()))
+    scope = frontier.Scope(Follow.SITE.roles, new_links=False)
+    left = mill.ask(frontier.best_of, "a.example", scope, 5)
+    assert [entry.url for _, entry in left] == [f"{URL}2", URL]
