@@ -1,6 +1,7 @@
 """corpus.toml: what a corpus harvests and how. People edit it, so we keep their comments."""
 
 import difflib
+import re
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -35,9 +36,11 @@ def _css(selector: str) -> str:
     return selector
 
 
-def _language(code: str) -> str:
+def _language(code: str) -> str | None:
     language = code.strip().lower().replace("_", "-").partition("-")[0]
-    if len(language) != 2 or not language.isalpha():
+    if not code.strip():
+        return None
+    if len(language) != 2 or not (language.isascii() and language.isalpha()):
         raise ValueError(f"{code!r} is not a two-letter language code, such as en or de")
     return language
 
@@ -171,7 +174,7 @@ def _document(path: Path) -> tomlkit.TOMLDocument:
     if "\ufffd" in text:
         raise UgcmillError(f"{path} is not in UTF-8. Save it again with that encoding.")
     try:
-        return tomlkit.parse(text)
+        return tomlkit.parse(re.sub("\r(?!\n)", "\n", text).replace("\xa0", " "))  # as pasted
     except TOMLKitError as error:
         raise UgcmillError(f"{path} is not valid TOML: {error}") from None
 

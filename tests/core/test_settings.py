@@ -54,3 +54,8 @@ def test_the_examples_in_a_new_file_are_valid_and_show_the_defaults(tmp_path):
     assert read_settings(tmp_path).model_dump(exclude=examples) == Settings().model_dump(
         exclude=examples
     )
+
+
+def test_pasted_spaces_old_line_ends_and_an_empty_language_are_read(tmp_path):
+    (tmp_path / "corpus.toml").write_bytes('delay\xa0= 2\rlang = ""\r'.encode())
+    assert read_settings(tmp_path) == Settings(delay=2)
