@@ -98,7 +98,9 @@ class StoredAuthors:
 
     def writer_of(self, block_id: str) -> str | None:
         with self._database.read() as connection:
-            return connection.scalar(sa.select(blocks.c.author).where(blocks.c.id == block_id))
+            query = sa.select(blocks.c.author).where(blocks.c.id == block_id)
+            name: str | None = connection.scalar(query)
+        return name
 
     def of_thread(self, thread_id: str, site: str) -> Names:
         self.expect({thread_id: site})

@@ -8,6 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from ugcmill.core.records import Kind
 from ugcmill.storage.database import Connection
 from ugcmill.storage.moods import MOODS, Moods
 from ugcmill.storage.predictions import OF_BLOCK, VALENCE, predictions
@@ -60,9 +61,32 @@ class Posts:
         ((_, moods),) = self.moods_by()
         return moods
 
+    def variance_by_thread(self, share: float) -> float:
+        """Of their negative `share`, if threads are what is drawn at random, and not posts."""
+        score = predictions.c.score
+        off = sa.func.count().filter(score.between(*MOODS["negative"])) - share * sa.func.count()
+        each = self._select(off.label("off"), sa.func.count().label("posts"))
+        # Reviews of one thing do not answer each other, so each is a thread to itself.
+        alone = sa.case((blocks.c.kind == Kind.REVIEW, blocks.c.number))
+        rows = each.where(score.is_not(None)).group_by(blocks.c.thread_id, alone).subquery()
+        sums = (sa.func.count(), sa.func.sum(rows.c.off * rows.c.off), sa.func.sum(rows.c.posts))
+        count, squares, posts = self.connection.execute(sa.select(*sums)).one()
+        return float(squares) / int(posts) ** 2 * count / (count - 1) if count > 1 else 0.0
+
     def count_threads(self) -> int:
         query = self._select(sa.func.count(blocks.c.thread_id.distinct()))
         return self.connection.scalar(query) or 0
+
+    def busiest_threads(self, limit: int, fewest: int) -> Iterator[tuple[StoredBlock, Moods]]:
+        """For each, its first post here and the moods of all."""
+        query = self._select(blocks.c.thread_id).group_by(blocks.c.thread_id)
+        query = query.having(sa.func.count() >= fewest)
+        query = query.order_by(sa.func.count().desc(), blocks.c.thread_id).limit(limit)
+        for thread in self.connection.scalars(query).all():
+            own = replace(self, part=(*self.part, blocks.c.thread_id == thread))
+            first = own._select(blocks.c.id).order_by(blocks.c.position, blocks.c.number).limit(1)
+            (block,) = blocks_by_id(self.connection, self.connection.scalars(first).all())
+            yield block, own.moods()
 
     def left_out(self) -> LeftOut:
         """Of the posts that fit the rest of the selection."""

@@ -168,7 +168,7 @@ class Selection:
         standing = standing.where(self.by_its_models(), stands)
         upheld = sa.select(reviews.c.digest).where(IS_UPHELD).correlate(None)
         # Null while there is none. A bound on the key stops SQLite's scan, and EXISTS does not.
-        first = upheld.with_only_columns(sa.literal_column("0")).select_from(reviews).limit(1)
+        first = upheld.with_only_columns(sa.literal(0)).select_from(reviews).limit(1)
         overruled = standing.where(
             predictions.c.block_number >= first.scalar_subquery(), predictions.c.digest.in_(upheld)
         )

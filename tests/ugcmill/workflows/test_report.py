@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections import Counter
 from dataclasses import asdict
 from datetime import date, timedelta
 
@@ -21,6 +22,8 @@ from ugcmill.storage.selection import Selection
 from ugcmill.workflows import report
 from ugcmill.workflows.report import build_report
 from ugcmill.workflows.report.timeline import MAX_PERIODS, timeline
+from ugcmill.workflows.themes.contrast import distinct
+from ugcmill.workflows.themes.tone import tone
 from ugcmill.workflows.themes.words import languages, read_sentence, split_sentences
 
 BAD = ("terrible", "awful", "horrible", "useless", "a disaster")
@@ -220,3 +223,57 @@ def test_each_word_stands_where_it_is_said_to(text, lang):
         assert all(
             sentence.startswith(w.form, w.start) for w in read_sentence(sentence, lang).words
         )
+
+
+def test_one_angry_thread_is_no_trend_and_its_words_are_not_rising(folder):
+    earlier = saying("handle", GOOD, 48) + saying("lid", BAD, 2, 50)
+    later = saying("handle", GOOD, 36, 100, date="2026-06-01")
+    later += saying("lid", BAD, 16, 200, date="2026-06-01", thread_id="row")
+    change = make(folder, earlier + later).change
+    assert change.later.negative_share > 5 * change.earlier.negative_share
+    assert (change.trend, change.rising) == ("unclear", [])
+
+
+def test_a_thread_that_has_most_of_the_posts_has_themes(folder):
+    rows = saying("lid", BAD, 20, thread_id="one") + saying("handle", GOOD, 10, 20)
+    made = make(folder, rows)
+    assert [theme.name for theme in made.themes] == ["lid", "handle"]
+    assert [(t.title, t.moods.posts, t.moods.negative) for t in made.busiest] == [("Acme", 20, 20)]
+
+
+def test_a_quote_belies_neither_its_mood_nor_its_stars_and_a_question_is_no_complaint(folder):
+    rows = saying("lid", BAD, 10, rating=1) + saying("lid", BAD, 10, 20, rating=5)
+    rows += saying("", BAD, 1, 40, rating=1, text="Is the acme lid terrible, awful and useless?")
+    made = make(folder, rows + saying("handle", GOOD, 12, 60, rating=5))
+    quotes = made.themes[0].quotes + made.complaints
+    assert made.total.negative == 21 and len(quotes) == 6
+    assert {(quote.rating, "?" in quote.text) for quote in quotes} == {(1, False)}
+
+
+def test_two_forms_of_a_word_are_one_finding():
+    words = read_sentence("returned it, a return, it broke", "en").words
+    ranked = [word.stem for word in words]
+    assert len(set(ranked)) == 3 and distinct(ranked, Counter(), 3) == ranked[::2]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("Not good.", -1), ("No problems. Thanks", 1), ("It is blue.", 0), ("Awful, awful!", -2)],
+)
+def test_a_passage_has_a_tone_of_its_own(text, expected):
+    assert tone(text) == expected
+
+
+def test_reviews_of_one_thing_do_make_a_trend(folder):
+    earlier = saying("handle", GOOD, 48, kind="review")
+    later = saying("handle", GOOD, 36, 100, date="2026-06-01", kind="review")
+    later += saying("lid", BAD, 16, 200, date="2026-06-01", kind="review", thread_id="new")
+    assert make(folder, earlier + later).change.trend == "worse"
+
+
+def test_a_language_that_is_new_has_no_rising_words(folder):
+    later = saying("lid", BAD, 20, 100, date="2026-06-01", lang="de")
+    for row in later:
+        row["text"] = f"Der Deckel klemmt seit {row['id']} Tagen."
+    made = make(folder, saying("handle", GOOD, 20, lang="en") + later)
+    assert any("Deckel" in theme.name for theme in made.themes) and made.change.rising == []

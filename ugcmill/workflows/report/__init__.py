@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -13,6 +13,7 @@ from ugcmill.storage.authors import writers_in
 from ugcmill.storage.corpus import Corpus, open_corpus
 from ugcmill.storage.moods import Moods
 from ugcmill.storage.predictions import VALENCE, all_annotators
+from ugcmill.storage.privacy import Mask
 from ugcmill.storage.reporting import Posts
 from ugcmill.storage.runs import RunKind, all_runs
 from ugcmill.storage.selection import ANY_FLAG, Selection, StoredBlock, all_masked
@@ -21,7 +22,7 @@ from ugcmill.workflows.filters import resolve
 from ugcmill.workflows.models.moderators import load_moderator
 from ugcmill.workflows.report.reach import annotator_trust, labeller_trust, problems, reach
 from ugcmill.workflows.report.reading import Reader, mood
-from ugcmill.workflows.report.records import Change, Report, Sample, StarCheck, Trust
+from ugcmill.workflows.report.records import BusyThread, Change, Report, Sample, StarCheck, Trust
 from ugcmill.workflows.report.timeline import day_after, timeline
 from ugcmill.workflows.selection_words import describe
 from ugcmill.workflows.themes.vocabulary import Vocabulary
@@ -30,6 +31,7 @@ __all__ = ["POSTS_ON_TOPIC", "Report", "build_report"]
 
 POSTS_ON_TOPIC = Selection(on_topic=True)
 SAMPLE = 4000  # posts; half as many on each side of a change
+BUSIEST, MIN_BUSY = 5, 5  # threads, and posts in each
 MIN_SIDE = 10  # posts with a valence, for a trend
 MIN_RISE = 0.02  # of the negative share; less is no news, however sure
 
@@ -103,8 +105,8 @@ def _report(corpus: Corpus, posts: Posts, identify: bool) -> Report:
     change = None
     if split:
         later, earlier = split.later.moods(), split.earlier.moods()
-        rising = reader.contrasts(*sides)
-        change = Change(split.by, split.start, later, earlier, _trend(later, earlier), rising)
+        trend, rising = _trend(split, later, earlier), reader.contrasts(*sides)
+        change = Change(split.by, split.start, later, earlier, trend, rising)
 
     coverage = reach(connection, selection.since, masked)
     return Report(
@@ -120,6 +122,7 @@ def _report(corpus: Corpus, posts: Posts, identify: bool) -> Report:
         timeline=timeline(days, made_at.date()),
         sites=_ranked((site, moods) for (site, _, _), moods in groups),
         languages=languages,
+        busiest=list(_busiest(posts, mask)),
         ratings=dict(sorted(stars.items(), reverse=True)),
         rating=_mean_rating(rated),
         sample=Sample(len(sample), len(sample) - len(vocabulary.of(sample))),
@@ -135,6 +138,12 @@ def _report(corpus: Corpus, posts: Posts, identify: bool) -> Report:
         models=_models(corpus, posts, languages, crawled=bool(coverage.last_run)),
         star_check=_star_check(stars),
     )
+
+
+def _busiest(posts: Posts, mask: Mask | None) -> Iterator[BusyThread]:
+    for block, moods in posts.busiest_threads(BUSIEST, MIN_BUSY):
+        shown = block.masked(mask) if mask else block
+        yield BusyThread(shown.title, shown.site, shown.link, moods)
 
 
 def _ranked(pairs: Iterable[tuple[Key, Moods]]) -> dict[Key, Moods]:
@@ -169,12 +178,17 @@ def _split(posts: Posts, days: Mapping[str | None, Moods]) -> _Split | None:
     return None
 
 
-def _trend(later: Moods, earlier: Moods) -> str | None:
-    """By a z-test of the two negative shares, at 5%."""
+def _trend(split: _Split, later: Moods, earlier: Moods) -> str | None:
+    """By a z-test of the two negative shares, at 5%. One angry thread is no trend."""
     if min(later.scored, earlier.scored) < MIN_SIDE:
         return None
     pooled = (later + earlier).negative_share
-    error = math.sqrt(pooled * (1 - pooled) * (1 / later.scored + 1 / earlier.scored))
+    error = math.sqrt(
+        sum(
+            max(pooled * (1 - pooled) / moods.scored, side.variance_by_thread(moods.negative_share))
+            for side, moods in ((split.later, later), (split.earlier, earlier))
+        )
+    )
     rise = later.negative_share - earlier.negative_share
     if abs(rise) <= max(1.96 * error, MIN_RISE):
         return "unclear"

@@ -12,14 +12,16 @@ from ugcmill.workflows.report.records import Contrast, QuerySide, Quote, Theme
 from ugcmill.workflows.themes.contrast import differences
 from ugcmill.workflows.themes.quotes import Passage, typical, varied
 from ugcmill.workflows.themes.subjects import Subject, main_terms, subjects
-from ugcmill.workflows.themes.vocabulary import Post, Vocabulary
+from ugcmill.workflows.themes.tone import tone
+from ugcmill.workflows.themes.vocabulary import Post, Vocabulary, thread_sizes
 from ugcmill.workflows.themes.words import stems
 
 THEMES = 10
 QUOTES = 2  # for each theme
 WORDS = 6  # for each contrast
 COMPLAINTS = 4
-SHORT = 400  # characters
+SHORTLIST = 12  # passages whose own tone is read
+_OPPOSITE = {"negative": "positive", "positive": "negative"}
 
 
 def mood(block: StoredBlock) -> str | None:
@@ -37,11 +39,25 @@ def _mean(values: Iterable[float | None]) -> float | None:
     return fmean(given) if given else None
 
 
+def _belies_its_mood(passage: Passage) -> bool:
+    """By its own words or its writer's stars, it would stand under the wrong colour."""
+    block = passage.post.block
+    stars = block.rating and mood_of(block.rating - 3)
+    opposite = _OPPOSITE.get(mood(block) or "")
+    return opposite is not None and opposite in (stars, mood_of(tone(passage.text)))
+
+
+def _is_complaint(passage: Passage) -> bool:
+    """The model takes many a question or a thank-you for one."""
+    text = passage.text
+    return "?" not in text and tone(text) == -2 and not _belies_its_mood(passage)
+
+
 def _quote(passage: Passage) -> Quote:
     block, start = passage.post.block, len(passage.before)
     return Quote(
         block.id,
-        passage.before + passage.term + passage.after,
+        passage.text,
         (start, start + len(passage.term)),
         block.site,
         block.author,
@@ -89,24 +105,30 @@ class Reader:
         """One quote, in the `wanted` mood if there is a good one."""
 
         def favour(post: Post) -> float:
-            in_mood, on_topic = mood(post.block) == wanted, not self._asked.isdisjoint(post.terms)
-            return (3 if in_mood else 1) * (1.5 if on_topic else 1)
+            named = sum(not self._asked.isdisjoint(words) for words in (post.terms, post.title))
+            return (3 if mood(post.block) == wanted else 1) * 2.0**named
 
-        ranked = typical(posts, term, favour)
-        if not (passage := varied(ranked, self._quoted)):
+        def doubts(passage: Passage) -> tuple[bool, bool]:
+            shows_it = mood(passage.post.block) == mood_of(tone(passage.text)) == wanted
+            return _belies_its_mood(passage), "?" in passage.text or not shows_it
+
+        best = sorted(islice(typical(posts, term, favour), SHORTLIST), key=doubts)
+        if not (passage := varied(best, self._quoted)):
             return []
         self._quoted.append(passage)
         return [_quote(passage)]
 
     def complaints(self, negative: Iterable[StoredBlock]) -> list[Quote]:
-        """The most negative short posts that name the topic or a theme."""
-        posts = [post for post in self._vocabulary.of(negative) if len(post.block.own_text) < SHORT]
+        """The most negative posts that name the topic or a theme, and do complain."""
+        posts = self._vocabulary.of(negative)
         quoted = {passage.post for passage in self._quoted}
         posts = sorted((p for p in posts if p not in quoted), key=lambda p: p.block.valence or 0)
         terms = (*sorted(self._asked), *self._subjects)
         naming = ((post, next((t for t in terms if t in post.terms), None)) for post in posts)
-        quotes = (q for post, t in naming if t for q in self._example([post], t, "negative"))
-        return list(islice(quotes, COMPLAINTS))
+        passages = (each for post, t in naming if t for each in typical([post], t, lambda _: 1))
+        found = list(islice(filter(_is_complaint, passages), COMPLAINTS))
+        self._quoted += found
+        return list(map(_quote, found))
 
     def contrasts(
         self, these: Iterable[StoredBlock], others: Iterable[StoredBlock]
@@ -119,6 +141,7 @@ class Reader:
                 Contrast(
                     self._vocabulary.spelling(found.term),
                     len(found.posts),
+                    len(thread_sizes(found.posts)),
                     len(found.posts) / len(ours),
                     found.others / len(theirs),
                     next(iter(self._example(found.posts, found.term, usual)), None),

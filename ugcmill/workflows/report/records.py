@@ -39,6 +39,7 @@ class Contrast:
 
     word: str
     posts: int
+    threads: int
     share: float
     other_share: float
     quote: Quote | None
@@ -77,6 +78,14 @@ class QuerySide:
     rating: float | None  # the mean
     themes: list[str]
     words: list[str]  # those that set it apart from the other queries
+
+
+@dataclass(frozen=True, slots=True)
+class BusyThread:
+    title: str | None
+    site: str
+    link: str | None
+    moods: Moods  # of those of its posts that the report covers
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,6 +149,7 @@ class Report:
     timeline: Timeline
     sites: dict[str, Moods]
     languages: dict[str, Moods]
+    busiest: list[BusyThread]
     ratings: dict[int, Moods]  # by the nearest whole star
     rating: float | None  # the mean
     sample: Sample

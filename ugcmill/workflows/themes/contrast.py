@@ -8,14 +8,17 @@ from dataclasses import dataclass
 from ugcmill.workflows.themes.vocabulary import (
     Post,
     Vocabulary,
+    is_dominant,
     is_shared,
     thread_sizes,
     users,
 )
+from ugcmill.workflows.themes.words import roots
 
 FALSE_DISCOVERIES = 0.15  # the share of the terms found that may be chance
 MAX_CHANCE = 0.01
 MIN_RATIO = 1.5
+MIN_SPOKEN = 10  # posts of the other side in a term's language
 PHRASE_SHARE = 0.5  # of a word's posts, from which a phrase stands in for it
 
 
@@ -36,7 +39,7 @@ def surprise(seen: int, total: int, expected_share: float) -> float:
 
 
 def distinct(ranked: Iterable[str], counts: Counter[str], limit: int) -> list[str]:
-    """The first terms that share no word. A word gives way to the phrase that it is mostly in."""
+    """The first terms that share no root. A word gives way to the phrase that it is mostly in."""
     phrases = {
         word: term
         for term, count in sorted(counts.items(), key=lambda item: (item[1], item[0]))
@@ -46,7 +49,7 @@ def distinct(ranked: Iterable[str], counts: Counter[str], limit: int) -> list[st
     }
     chosen: list[str] = []
     for term in (phrases.get(term, term) for term in ranked):
-        if not any(set(term.split()) & set(other.split()) for other in chosen):
+        if not any(roots(term) & roots(other) for other in chosen):
             chosen.append(term)
         if len(chosen) == limit:
             break
@@ -75,11 +78,19 @@ def differences(
         if share**total < MAX_CHANCE and not all(word in ignored for word in term.split())
     }
     ranked = sorted(scores, key=lambda term: (-scores[term], term))
-    threads = thread_sizes(these)
+    threads, spoken = thread_sizes(these), Counter(post.lang for post in others)
 
     def is_clear(term: str) -> bool:
-        ratio = len(used[term]) / len(these) >= MIN_RATIO * elsewhere[term] / len(others)
-        return ratio and is_shared(used[term], threads)
+        """Also without the thread that uses it most, unless that dominates this side."""
+        ((lang, _),) = Counter(post.lang for post in used[term]).most_common(1)
+        if spoken[lang] < min(MIN_SPOKEN, len(others)):  # or any German word would stand out
+            return False
+        ((main, inside),) = thread_sizes(used[term]).most_common(1)
+        shares = [len(used[term]) / len(these)]
+        if not is_dominant(main, threads):
+            shares.append((len(used[term]) - inside) / (len(these) - threads[main]))
+        usual = elsewhere[term] / len(others)
+        return min(shares) >= MIN_RATIO * usual and is_shared(used[term], threads)
 
     found = list(filter(is_clear, ranked[: _discoveries([scores[term] for term in ranked])]))
     terms = distinct(found, Counter({term: len(used[term]) for term in found}), limit)

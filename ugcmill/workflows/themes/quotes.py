@@ -18,6 +18,10 @@ class Passage:
     term: str  # as written here
     after: str
 
+    @property
+    def text(self) -> str:
+        return self.before + self.term + self.after
+
 
 def typical(posts: Sequence[Post], term: str, favour: Callable[[Post], float]) -> Iterator[Passage]:
     """A passage from each post that may be quoted, the most typical first."""

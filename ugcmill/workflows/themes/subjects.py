@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ugcmill.workflows.themes.contrast import distinct, surprise
 from ugcmill.workflows.themes.vocabulary import (
@@ -73,8 +73,13 @@ def _weight(
     usage = vocabulary.usage[term]
     spread = sum(size**0.7 for size in thread_sizes(posts).values())
     dwelling = sum(sum(t == term for s in p.sentences for t, _ in s.terms()) > 1 for p in posts)
-    beside = sum(any(t in topic for t in _beside(post, term)) for post in posts)
-    weight = spread * math.sqrt(usage.noun_share) * (dwelling + beside + 2) / (len(posts) + 10)
+    beside = [not _beside(post, term).isdisjoint(topic) for post in posts]
+    # Elsewhere, a post may name the topic in passing and then talk of something else.
+    about = sum(
+        near or not p.title.isdisjoint(topic) for p, near in zip(posts, beside, strict=True)
+    )
+    weight = spread * math.sqrt(usage.noun_share) * (dwelling + sum(beside) + 2) / (len(posts) + 10)
+    weight *= (about + 1) / (len(posts) + 1) if topic else 1
     return float(weight * (PHRASE_WEIGHT if " " in term else 1))
 
 
@@ -86,7 +91,7 @@ def _companions(
     ignored: Collection[str],
 ) -> list[str]:
     near = users(
-        Post(post.block, (), _beside(post, term) & vocabulary.usage.keys())
+        replace(post, terms=_beside(post, term) & vocabulary.usage.keys())
         for post in everywhere[term]
     )
     share = sum(map(len, near.values())) / sum(map(len, everywhere.values()))

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 
 from ugcmill.annotate.moderation.lexicon import WORD, fold, likely_language
@@ -25,6 +26,8 @@ class Post:
     block: StoredBlock
     sentences: tuple[Sentence, ...]
     terms: frozenset[str]
+    lang: str
+    title: frozenset[str]  # its stems
 
 
 @dataclass(slots=True)
@@ -61,6 +64,11 @@ def _outline(sentence: str) -> tuple[str, ...] | None:
     return (*words[:3], *words[-2:]) if len(words) > 3 else None
 
 
+@lru_cache(maxsize=64)
+def _title_stems(title: str, lang: str) -> frozenset[str]:
+    return frozenset(word.stem for word in read_sentence(title[:MAX_CHARACTERS], lang).words)
+
+
 def _read(blocks: Iterable[StoredBlock]) -> list[Post]:
     known = [(block, lang) for block in blocks if (lang := _language(block)) in languages()]
     texts = [split_sentences(block.own_text[:MAX_CHARACTERS]) for block, _ in known]
@@ -74,7 +82,7 @@ def _read(blocks: Iterable[StoredBlock]) -> list[Post]:
         own = (sentence for sentence, count in zip(text, counts, strict=True) if count <= most)
         sentences = tuple(read_sentence(sentence, lang) for sentence in own)
         terms = frozenset(term for sentence in sentences for term, _ in sentence.terms())
-        posts.append(Post(block, sentences, terms))
+        posts.append(Post(block, sentences, terms, lang, _title_stems(block.title or "", lang)))
     return posts
 
 
@@ -91,13 +99,18 @@ def thread_sizes(posts: Iterable[Post]) -> Counter[str]:
     return Counter(post.block.thread_id for post in posts)
 
 
+def is_dominant(thread: str, threads: Counter[str]) -> bool:
+    """What a thread with over a third of the posts talks about is what people talk about."""
+    return 3 * threads[thread] > threads.total()
+
+
 def is_shared(posts: Sequence[Post], threads: Counter[str]) -> bool:
     """Whether these are more than one thread's or one writer's, given the sizes of all threads."""
     if len({post.block.author or post.block.id for post in posts}) < MIN_POSTS:
         return False
     ((main, inside),) = thread_sizes(posts).most_common(1)
     even = len(posts) * (1 - threads[main] / threads.total())
-    return len(posts) - inside >= MIN_ELSEWHERE * even
+    return is_dominant(main, threads) or len(posts) - inside >= MIN_ELSEWHERE * even
 
 
 class Vocabulary:

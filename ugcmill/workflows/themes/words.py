@@ -16,6 +16,7 @@ from ugcmill.annotate.moderation.lexicon import fold
 MIN_LETTERS, MAX_LETTERS = 3, 30
 CACHED_WORDS = 100_000
 
+_VERB = "-"  # ends the stem of "returned", which is not that of "a return"
 _SENTENCE = re.compile(
     r"\S.*?(?:(?<![.!?…])[.!?…]++[\"”')]*(?=\s+[^\sa-z]|\s*$|[A-Z][a-z])|$)", re.MULTILINE
 )
@@ -83,7 +84,7 @@ def _language(lang: str) -> _Language:
 
     def cut(word: str) -> str:
         is_verb = word.removesuffix("s").endswith(verb_endings)
-        return f"{snowball.stemWord(word.replace('-', ''))}{'-' * is_verb}"
+        return f"{snowball.stemWord(word.replace('-', ''))}{_VERB * is_verb}"
 
     plain_stems = set(map(cut, plain))
 
@@ -95,6 +96,11 @@ def _language(lang: str) -> _Language:
         return None if (found := cut(word)) in plain_stems else found
 
     return _Language(articles, before, after, lists.get("capital_nouns", False), stem)
+
+
+def roots(term: str) -> set[str]:
+    """What a term has in common with its kin, such as "marketing" with "marketers"."""
+    return {stem.removesuffix(_VERB) for stem in term.split()}
 
 
 def split_sentences(text: str) -> list[str]:
