@@ -13,25 +13,27 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+from sklearn.base import clone
 
 from scripts.moderation_data import comments, reviews, sample
 from scripts.moderation_quality import measure
 from scripts.ugc_data import records
 from ugcmill.annotate.moderation.context import Comment, Context
-from ugcmill.annotate.moderation.learning import PositiveUnlabelled
 from ugcmill.annotate.moderation.multistep import Multistep
-from ugcmill.classify.estimator import Examples, TextClassifier, numbered
+from ugcmill.classify.estimator import Examples, numbered
 from ugcmill.classify.evaluation import fitted, held_out_predictions, model_predictions
 from ugcmill.classify.folds import sixty_forty
 from ugcmill.classify.modelfile import load_model, shipped_names
-from ugcmill.workflows.models.methods import METHODS
+from ugcmill.workflows.models.methods import METHODS, NO_START, starting_model
 from ugcmill.workflows.models.moderators import SHIPPED_MODERATORS
 
 PAPER_SIZE = 1_146_223  # posts
 SPLITS = 5
+PU_SOURCES = ("youtube_spam", "impermium", "cmv")
 
 
 def shipped(data: Path) -> None:
@@ -58,19 +60,21 @@ def speed(data: Path) -> None:
 
 
 def pu(data: Path) -> None:
-    for source in ("youtube_spam", "impermium", "cmv"):
-        for method in ("pu", "pull", "pnb", "roc-svm"):
-            print(source, method, _g_mean(METHODS[method].estimator, data, source), flush=True)
+    for source, method in product(PU_SOURCES, ("pu", "pull", "pnb", "roc-svm")):
+        print(source, method, _g_mean(method, None, data, source), flush=True)
 
 
-def pu_from_shipped(data: Path) -> None:
-    """On impermium only, as the shipped models learnt from the other two."""
-    estimator = PositiveUnlabelled("removal", start=load_model("malicious").scorer)
-    print("impermium pu from malicious", _g_mean(estimator, data, "impermium"))
+def pu_alone(data: Path) -> None:
+    for source in PU_SOURCES:
+        print(source, "pu --start-from none", _g_mean("pu", NO_START, data, source), flush=True)
 
 
-def _g_mean(estimator: TextClassifier, data: Path, source: str) -> str:
+def _g_mean(method: str, start_from: str | None, data: Path, source: str) -> str:
     """cmv is positive-unlabelled as it is. Elsewhere half of the training positives are hidden."""
+    estimator = METHODS[method].estimator
+    if start := starting_model(method, start_from):
+        assert source not in {each.name for each in start.card.sources}
+        estimator = clone(estimator).set_params(start=start.scorer)
     rows = comments(data, source)
     groups = numbered(row.group if source == "cmv" else row.text for row in rows)
     truth = np.array([any(row.labels.get(name) for name in ("spam", "malicious")) for row in rows])
@@ -124,7 +128,7 @@ def scale(data: Path) -> None:
 
 
 PARTS: dict[str, Callable[[Path], None]] = {
-    part.__name__: part for part in (shipped, embeddings, speed, pu, pu_from_shipped, papers, scale)
+    part.__name__: part for part in (shipped, embeddings, speed, pu, pu_alone, papers, scale)
 }
 
 if __name__ == "__main__":

@@ -1,4 +1,6 @@
-"""Rebuild the shipped moderation models. --embeddings adds the variants that need that extra.
+"""Rebuild the shipped moderation models, which needs the embeddings extra.
+
+--embeddings adds the variants that also need it when they are used.
 
 python -m scripts.build_moderation_models ../shared/data [NAME...] [--embeddings]
 """
@@ -26,6 +28,7 @@ from scripts.moderation_data import (
     sample,
     written_posts,
 )
+from scripts.moderation_meanings import Meanings
 from scripts.moderation_quality import measure
 from ugcmill.annotate.moderation.learning import CueClassifier, Features
 from ugcmill.annotate.moderation.lexicon import LANGUAGES, WORD, fold, lexicon
@@ -53,6 +56,7 @@ ABUSE_SOURCES = {
 WEIGHTS = {
     "civil_spans": 0.5,
     "davidson": 0.5,
+    "germeval2018": 2,
     "civil_targets": 3,
     "written": 5,
     "webforum": 3,
@@ -61,6 +65,9 @@ WEIGHTS = {
     "movie_reviews": 2,
     "cebab": 2,
 }
+# Its posts were only removed or not. `insult` is the better without it, and `pu`, which starts
+# from that model, can be measured on it.
+UNRATED = "cmv"
 EVERYDAY = (*CALM_SOURCES, "webforum")  # each is left out whole, as a new forum would be
 EMBEDDED = 400  # rows of each source and label
 EMBEDDED_TESTS = 2000
@@ -76,7 +83,13 @@ def abusive(row: Row) -> bool | None:
     return None if "offensive" not in row.labels and has_cue(row.text, COARSE) else False
 
 
+def rated_abusive(row: Row) -> bool | None:
+    return None if row.source == UNRATED else abusive(row)
+
+
 def insulting(row: Row) -> bool | None:
+    if row.source == UNRATED:
+        return None
     if any(row.labels.get(label) for label in ("insult", "malicious", "hate", "insult_target")):
         return True
     return None if abusive(row) is not False and "insult" not in row.labels else False
@@ -105,11 +118,12 @@ class Recipe:
     false_alarms: float | None = None  # the share of harmless posts that it may flag
     languages: tuple[str, ...] = LANGUAGES
     embeddings: bool = True
+    meanings: float = 0  # what the meanings of words count, beside the mix
 
 
 RECIPES = {
     "offensive": Recipe("abuse", {abusive: 1}, false_alarms=0.0185),
-    "insult": Recipe("abuse", {insulting: 0.3, abusive: 0.7}, false_alarms=0.01),
+    "insult": Recipe("abuse", {insulting: 0.3, rated_abusive: 0.7}, 0.15, 0.01, meanings=0.18),
     "malicious": Recipe("abuse", {malicious: 0.6, abusive: 0.4}, false_alarms=0.003),
     "profanity": Recipe("abuse", {abusive: 1}, embeddings=False),  # only ranks; lists flag
     "spam": Recipe("spam", {labelled("spam"): 1}, 0.7, 0.003, ("en",), embeddings=False),
@@ -153,35 +167,56 @@ def fit(data: Path, subject: str, labeller: Labeller, cue_share: float) -> tuple
     return np.append(*line), _examples(rows, truth).out_of_fold(left_out_margins)
 
 
+def fit_meanings(data: Path) -> tuple[Meanings, Floats, Floats]:
+    """The direction of abuse among them, and each row's held-out margin along it."""
+    rows, features = training_set(data, "abuse")
+    truth, known = _truth(rows, rated_abusive)
+    weights, meanings = _weights(rows, truth, known), Meanings.of(rows, features)
+    known &= [row.lang == "en" for row in rows]
+
+    def left_out_margins(train: Indices, left_out: Indices) -> Floats:
+        return meanings.texts[left_out] @ meanings.direction(train[known[train]], truth, weights)
+
+    direction = meanings.direction(np.flatnonzero(known), truth, weights)
+    return meanings, direction, _examples(rows, truth).out_of_fold(left_out_margins)
+
+
 def build(name: str, data: Path, *, embeddings: bool) -> None:
     recipe = RECIPES[name]
     rows, features = training_set(data, recipe.subject)
     fits = [fit(data, recipe.subject, labeller, recipe.cue_share) for labeller in recipe.shares]
     line, margins = (np.dot([*recipe.shares.values()], part) for part in zip(*fits, strict=True))
-    meaning = next(iter(recipe.shares))
-    truth, known = _truth(rows, meaning)
+    main = next(iter(recipe.shares))
+    truth, known = _truth(rows, main)
     weights = _weights(rows, truth, known)
+    if recipe.meanings:
+        meanings, direction, along = fit_meanings(data)
+        margins = margins + recipe.meanings * along
     (slope,), shift = calibrate([margins], truth, balanced(truth, weights), [USUAL_SLOPE])
     scorer = features.scorer(slope * line[:-1], slope * line[-1] + shift)
+    if recipe.meanings:
+        terms = meanings.added(scorer.terms, slope * recipe.meanings * direction)
+        scorer = replace(scorer, terms=terms)
     odds = slope * margins + shift
     if recipe.false_alarms:
         scorer = _with_thresholds(
             scorer, recipe, rows, np.where(known & ~truth, odds, np.nan), data
         )
+    used = [row for row in rows if any(each(row) is not None for each in recipe.shares)]
     card = Card(
         name=name,
         method=name,
         positive="positive" if name == "valence" else name,
         negative="negative" if name == "valence" else f"not {name}",
         languages=sorted(recipe.languages),
-        sources=[Source(s, n, *CREDITS[s]) for s, n in Counter(r.source for r in rows).items()],
+        sources=[Source(s, n, *CREDITS[s]) for s, n in Counter(r.source for r in used).items()],
         licence=LICENCE,
         role=Role.VALENCE if name == "valence" else Role.MODERATION,
     )
     _ship(name, ProfanityScorer(scorer) if name == "profanity" else scorer, card, data)
     if embeddings and recipe.embeddings:
         english = [row for row in rows if row.lang == "en"]
-        ids = {r.id for side in (True, False) for r in _side(english, meaning, side, EMBEDDED)}
+        ids = {r.id for side in (True, False) for r in _side(english, main, side, EMBEDDED)}
         chosen = np.flatnonzero([row.id in ids for row in rows])
         # Embeddings tell sources apart with ease, so they must prove themselves on left-out ones.
         by_source = replace(_examples(rows, truth), groups=numbered(row.source for row in rows))

@@ -22,6 +22,7 @@ from ugcmill.storage.table_formats import (
 MAX_CELL = 2_000_000  # characters
 HEADER_WITHIN = 20  # rows that are not empty; titles and notes may stand above the header
 
+_NO_ROW = ("", "```")  # the second closes a table that was copied from Markdown
 _TRUTHS = {
     **dict.fromkeys(("true", "wahr", "vrai", "yes", "y", "ja", "1"), True),
     **dict.fromkeys(("false", "falsch", "faux", "no", "n", "nein", "0"), False),
@@ -62,7 +63,7 @@ def label_key(label: str) -> str:
     """A label however a person or a spreadsheet wrote it: "Yes." is "yes", and "+2.0" is "2"."""
     plain = unicodedata.normalize("NFKC", label).removeprefix("'").replace("\u2212", "-")
     key = " ".join(plain.casefold().split()).removesuffix(".")
-    number = re.fullmatch(r"(?:\+|(-))?(\d+)(?:[.,]0{1,2})?", key)
+    number = re.fullmatch(r"(?:\+|(-))?(\d+)(?:[.,]0{1,2}|(?:\.0+)?e\+00)?", key)
     return (number[1] or "") + number[2] if number else key
 
 
@@ -107,7 +108,7 @@ def _under_header(path: Path, readings: Iterable[Iterator[Line]], wanted: list[s
     candidates = []
     damage = None
     for reading in readings:
-        lines = (line for line in reading if any(cell.strip() for cell in line.cells))
+        lines = (line for line in reading if "".join(line.cells).strip() not in _NO_ROW)
         top: list[Line] = []
         try:
             for line in islice(lines, HEADER_WITHIN):

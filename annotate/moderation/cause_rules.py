@@ -58,7 +58,7 @@ class CauseRules(BaseModel):
 
 def read_cause_rules(path: Path | None = None) -> CauseRules:
     """A user's file replaces those of the paper's settings that it names."""
-    settings = {}
+    settings: dict[str, object] = {}
     for each in filter(None, (DEFAULTS, path)):
         settings |= parse_toml(read_source(each), each)
     try:

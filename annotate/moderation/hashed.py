@@ -31,8 +31,12 @@ def term_ids(sentences: Iterable[Words]) -> Ids:
     ids: set[int] = set()
     for words in sentences:
         ids.update(*map(_word_ids, words))
-        ids.update([_id(f"{a} {b}") | 1 for a, b in pairwise(["", *words, ""])])
+        ids.update([word_id(f"{a} {b}") for a, b in pairwise(["", *words, ""])])
     return np.fromiter(ids, np.int32, len(ids))
+
+
+def word_id(word: str) -> int:
+    return _id(word) | 1
 
 
 def term_values(rows: Sequence[Ids]) -> tuple[Floats, Ids, Ids]:
@@ -74,7 +78,7 @@ def _word_ids(word: str) -> tuple[int, ...]:
     """A word that starts with a mark, such as a negated one, is not cut into parts."""
     padded = f" {word[:LONGEST]} " if word[0].isalnum() else ""
     parts = (padded[at : at + size] for size in PARTS for at in range(len(padded) - size + 1))
-    return _id(word) | 1, *(_id(part) & ~1 for part in parts)
+    return word_id(word), *(_id(part) & ~1 for part in parts)
 
 
 def _strengths(ids: Ids) -> Floats:

@@ -60,6 +60,8 @@ class CueClassifier(TextClassifier):
     counts only as far as held-out rows show that it helps.
     """
 
+    SLOPES: Sequence[float] = (0.5, 1.0)  # that few rows give the new model and the start
+
     def __init__(
         self,
         subject: str = "abuse",
@@ -78,14 +80,21 @@ class CueClassifier(TextClassifier):
 
         margins = {cost: examples.out_of_fold(partial(left_out_margins, cost)) for cost in COSTS}
         cost = max(COSTS, key=lambda each: roc_auc_score(truth, margins[each]))
-        scores, expected = [margins[cost]], [USUAL_SLOPE]
-        if self.start:
-            scores, expected = [*scores, self.start.log_odds(examples.texts)], [0.5, 1.0]
+        scores = [margins[cost]]
+        expected: Sequence[float] = [USUAL_SLOPE]
+        if self.start and self.helps(known := self.start.log_odds(examples.texts), truth):
+            scores, expected = [*scores, known], self.SLOPES
         factors, shift = calibrate(scores, truth, balanced(truth, weights), expected)
         shift -= self.threshold(np.dot(factors, scores) + shift, truth, weights)
         slopes, bias = self.line(features, np.arange(len(truth)), truth, weights, cost)
         own = features.scorer(factors[0] * slopes, factors[0] * bias + shift)
-        return SumScorer([own, self.start], [1, factors[1]], 0) if self.start else own
+        return (
+            SumScorer([own, self.start], [1, factors[1]], 0) if self.start and factors[1:] else own
+        )
+
+    def helps(self, start_odds: Floats, truth: Flags) -> bool:
+        """Whether to use the start at all."""
+        return True
 
     def threshold(self, odds: Floats, truth: Flags, weights: Floats) -> float:
         """The held-out log-odds from which a text is to be flagged."""
@@ -117,10 +126,16 @@ class CueClassifier(TextClassifier):
 class PositiveUnlabelled(CueClassifier):
     """Learns to tell removed posts from unlabelled ones, which ranks as true labels would."""
 
+    SLOPES = (1.5, 0.5)  # the start knows abuse, but not what this site removes
+
     def learn(self, examples: Examples, weights: Floats) -> Scorer:
         unlabelled = np.random.default_rng(0).permutation(np.flatnonzero(~examples.truth))
         rows = np.sort(np.append(np.flatnonzero(examples.truth), unlabelled[:MAX_UNLABELLED]))
         return super().learn(examples.subset(rows), weights[rows])
+
+    def helps(self, start_odds: Floats, truth: Flags) -> bool:
+        """Not where posts are removed for something that it knows nothing of, such as spam."""
+        return bool(roc_auc_score(truth, start_odds) > 0.5)
 
     def threshold(self, odds: Floats, truth: Flags, weights: Floats) -> float:
         """Where the share of removed posts flagged most exceeds that of unlabelled ones.

@@ -34,7 +34,7 @@ class LiftScorer:
     def log_odds(self, texts: Sequence[str]) -> Floats:
         present = self.bag.matrix(texts)
         sizes = np.diff(present.indptr)
-        lift = present @ self._numerators() + sizes * self._denominators(sizes)
+        lift: Floats = present @ self._numerators() + sizes * self._denominators(sizes)
         return np.where(lift > 0, lift, np.minimum(lift, TIE))
 
     def explain(self, text: str) -> dict[str, float]:

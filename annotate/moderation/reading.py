@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from dataclasses import dataclass
 
 from ugcmill.annotate.moderation.lexicon import WORD, fold, likely_language
@@ -37,7 +38,7 @@ class Reading:
 
 
 def read(post: str) -> Reading:
-    original = html.unescape(post[:MAX_CHARACTERS])
+    original = unicodedata.normalize("NFC", html.unescape(post[:MAX_CHARACTERS]))
     own = _QUOTE.sub("", original).strip() or original
     text = _CLITIC.sub("", LINK.sub(" ", own))
     text = _HASHTAG.sub(lambda tag: _HUMP.sub(" ", tag[0]), text)

@@ -58,7 +58,7 @@ class CueScorer:
             share = weight_of.get(name, 0) * values[name] / counts[name]
             for word in words or [f"({name})"]:
                 shares[word] += share / max(len(words), 1)
-        written = {fold(word): word for word in WORD.findall(text)} | reading.written
+        written = {fold(word): word for word in WORD.findall(reading.original)} | reading.written
         return {written.get(word, word): share for word, share in shares.items()}
 
     def _odds(self, texts: Sequence[str]) -> Floats:

@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -34,7 +35,7 @@ _NOT_A_LETTER = re.compile(r"[\W\d]")
 
 def pull_terms(text: str) -> list[str]:
     """The nine preprocessing steps of the PULL paper, in its order."""
-    text = html.unescape(_TAG.sub(" ", text.lower()))
+    text = html.unescape(_TAG.sub(" ", _lowered(text)))
     if _DIGIT.search(text):
         for token, pattern in _NUMBERS.items():
             text = re.sub(pattern, token, text)
@@ -43,7 +44,7 @@ def pull_terms(text: str) -> list[str]:
 
 
 def unigrams(text: str) -> list[str]:
-    return WORD.findall(text.lower())
+    return WORD.findall(_lowered(text))
 
 
 def stems(text: str) -> list[str]:
@@ -72,6 +73,11 @@ TERMS: dict[str, Callable[[str], list[str]]] = {
     "stem-bigrams": lambda text: bigrams(stems(text)),
     "bigrams-stems": lambda text: bigrams(unigrams(text)) + stems(text),
 }
+
+
+def _lowered(text: str) -> str:
+    """An accent that is stored apart from its letter, as macOS does, would split its word."""
+    return unicodedata.normalize("NFKC", text).lower()
 
 
 @lru_cache(maxsize=CACHED_WORDS)

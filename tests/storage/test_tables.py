@@ -170,3 +170,12 @@ def test_too_many_cells_are_refused_before_the_rows_are_read(read, monkeypatch, 
 def test_separators_within_a_cell_are_no_cells(read, monkeypatch):
     monkeypatch.setattr(table_formats, "MAX_CELLS", 30)
     assert pairs(read(f'text,label\n"{"," * 50}",a\n')) == [("," * 50, "a")]
+
+
+def test_a_table_copied_from_markdown(read):
+    assert pairs(read("```csv\ntext,label\na,b\n```\n")) == [("a", "b")]
+
+
+@pytest.mark.parametrize("cell", ["1", "+1.0", "1,00", "1e+00", "1.000000e+00", "WAHR", " Yes."])
+def test_yes_as_programs_write_it(cell):
+    assert tables.truth(cell) is True

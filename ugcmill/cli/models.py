@@ -39,7 +39,12 @@ PositiveOption = Annotated[
     typer.Option(metavar="LABEL", help="The label that a high score means, against all others."),
 ]
 StartOption = Annotated[
-    str | None, typer.Option(metavar="MODEL", help="Build on this model, such as ugc.")
+    str | None,
+    typer.Option(
+        metavar="MODEL",
+        help="Build on this model, such as ugc.",
+        show_default="none; for pu, insult",
+    ),
 ]
 EmbeddingsOption = Annotated[
     bool, typer.Option("--embeddings", help="Add sentence embeddings (English; needs the extra).")

@@ -1,3 +1,5 @@
+import unicodedata
+
 import numpy as np
 import pytest
 
@@ -6,6 +8,7 @@ from ugcmill.annotate.moderation.bags import Bag
 from ugcmill.annotate.moderation.categories import PerCategory
 from ugcmill.annotate.moderation.context import Comment, Context
 from ugcmill.annotate.moderation.learning import CueClassifier, PositiveUnlabelled
+from ugcmill.annotate.moderation.reading import read
 from ugcmill.annotate.moderation.search import ReasoningThroughSearch
 from ugcmill.annotate.moderation.svm import TermSvm
 from ugcmill.annotate.moderation.terms import TERMS
@@ -66,3 +69,18 @@ def test_pu_flags_the_positives_hidden_among_the_unlabelled():
     flagged = PositiveUnlabelled("removal").fit(texts, removed).predict(texts)
     assert flagged[malicious].all()
     assert flagged[np.logical_not(malicious)].mean() < 0.2
+
+
+@pytest.mark.parametrize("cut", [*TERMS.values(), lambda text: read(text).sentences])
+def test_accents_that_are_stored_apart_split_no_word(cut):
+    text = "Schöne Grüße, du blöder Trottel"
+    assert cut(unicodedata.normalize("NFD", text)) == cut(text)
+
+
+def test_pu_leaves_out_a_start_that_is_no_better_than_chance():
+    texts, malicious = conversation()
+    start, removed = CueClassifier().fit(texts, malicious).scorer_, np.logical_not(malicious)
+    models = [
+        PositiveUnlabelled("removal", start=each).fit(texts, removed) for each in (start, None)
+    ]
+    assert np.array_equal(*(model.decision_function(texts) for model in models))

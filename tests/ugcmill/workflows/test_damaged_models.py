@@ -61,7 +61,7 @@ def test_one_changed_value(method, tmp_path):
     ]
     data = Data(voices.write(tmp_path / "labels.csv", rows), tmp_path / "no corpus")
     posts = voices.write(tmp_path / "posts.csv", rows[:40:8])
-    train(method, data, path := tmp_path / "m.model")
+    train(method, data, path := tmp_path / "m.model", start_from="none")
     with zipfile.ZipFile(path) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
     chance, refused = random.Random(0), 0

@@ -265,7 +265,7 @@ def test_an_evaluation_explains_its_rows_and_warns_of_a_small_sample(table):
 
 def test_start_from_says_what_it_took(table, tmp_path):
     (note,) = train("ugc", table(), tmp_path / "m.model", start_from="ugc").notes
-    assert re.match(r"From ugc@\w+ it took the weights.*languages \(de, en.*CC BY-SA", note)
+    assert re.match(r"Taken from ugc@\w+: its weights.*languages \(de, es.*CC BY-SA", note)
 
 
 def test_start_from_never_turns_a_label_round(table, tmp_path):

@@ -186,3 +186,15 @@ def test_unlabelled_posts_that_refuse_training_are_not_trained_on(table, output)
     posts = [row | {"train_ok": at < 15} for at, row in enumerate(ORDINARY)]
     data = Data(table(REMOVED), unlabelled=table(posts, "all.jsonl"))
     assert train("pull", data, output).model.card.sources[0].rows == len(REMOVED) + 15
+
+
+def test_pu_starts_from_what_is_known_of_abuse(table, output):
+    data = Data(table(REMOVED), unlabelled=table(ORDINARY, "all.jsonl"))
+    gaps = []
+    for start in (None, "none"):
+        model = train("pu", data, output, start_from=start).model
+        assert ("from insult@" in model.card.method) == (start is None)
+        assert model.card.languages == ["en"]
+        unseen, harmless = model.scorer.log_odds(["deport the vermin", "paint the fence"])
+        gaps.append(unseen - harmless)
+    assert gaps[0] > gaps[1] + 0.5

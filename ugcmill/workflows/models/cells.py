@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from ugcmill.annotate.moderation.context import NO_CONTEXT, Comment, Context
 from ugcmill.core.language import block_language
-from ugcmill.storage.tables import Row, column_key
+from ugcmill.storage.tables import Row, column_key, label_key
 
 
 def row_ids(rows: list[Row], column: str = "id") -> list[str]:
@@ -15,7 +15,7 @@ def row_ids(rows: list[Row], column: str = "id") -> list[str]:
 
 def language(declared: str, text: str) -> str:
     """The code in a cell such as "de-AT", or else the language that the text seems to be in."""
-    code = declared.lower().replace("_", "-").partition("-")[0]
+    code = label_key(declared).replace("_", "-").partition("-")[0]
     return code if len(code) == 2 else block_language(text) or ""
 
 

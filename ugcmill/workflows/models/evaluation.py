@@ -1,5 +1,6 @@
 """Judge methods or models on a table or a gold set."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -40,6 +41,7 @@ from ugcmill.workflows.models.methods import (
     check_settings,
     estimator_for,
     learnt_from,
+    starting_model,
 )
 from ugcmill.workflows.models.reading import read_examples
 
@@ -73,17 +75,17 @@ def evaluate(
     methods, models = _subjects(subject, shipped)
     if not methods and (start_from or embeddings):
         raise UsageError(f"--start-from and --embeddings are for methods; {subject} is a model.")
-    start = load_model(start_from) if start_from else None
+    starts = {method: starting_model(method, start_from) for method in methods}
     check_settings(methods, settings)
     estimators = {
-        m: estimator_for(m, data, settings, start=start, embeddings=embeddings) for m in methods
+        m: estimator_for(m, data, settings, start=starts[m], embeddings=embeddings) for m in methods
     }
     svms = {m: each for m, each in estimators.items() if cost_sweep and isinstance(each, TermSvm)}
     if cost_sweep and not svms:
         raise UsageError("--cost-sweep is for a plain method svm-..., such as svm-stems.")
     kinds = {METHODS[m].learns_from for m in methods} | {learnt_from(m.card) for m in models}
-    kind, starts = max(kinds), [start] if start else []
-    card = next((model.card for model in (*models, *starts)), None)
+    kind, started = max(kinds), [each for each in starts.values() if each and start_from][:1]
+    card = next((model.card for model in (*models, *started)), None)
     labelled = read_examples(data, kind, card=card, test=design.test)
     models += _namesakes(methods, labelled)
 
@@ -128,25 +130,26 @@ def evaluate(
         sweeps={m: svms[m].sweep(examples, repeats[0]) for m in track(list(svms))},
         notes=[
             *labelled.notes,
-            *caveats(labelled, tested, design, [*models, *starts], trains=bool(methods)),
+            *caveats(labelled, tested, design, [*models, *started], trains=bool(methods)),
         ],
-        legend=_legend(methods, models, start, causes=len(results) > len(predictions)),
+        legend=_legend(starts, models, causes=len(results) > len(predictions)),
     )
 
 
 def _legend(
-    methods: list[str], models: list[Model], start: Model | None, *, causes: bool
+    starts: dict[str, Model | None], models: list[Model], *, causes: bool
 ) -> dict[str, str]:
-    legend = {f"model {model.id}": "that model as it is, with no training" for model in models}
-    if not methods:
-        return legend
-    basis = f"from {start.id} " if start else ""
-    trained = {
-        ", ".join(methods): f"a new model, trained {basis}on some of your rows and tested on others"
-    }
+    alike = defaultdict(list)
+    for method, start in starts.items():
+        basis = f"from {start.id} " if start else ""
+        meaning = f"a new model, trained {basis}on some of your rows and tested on others"
+        alike[meaning].append(method)
+    legend = {", ".join(methods): meaning for meaning, methods in alike.items()}
     if causes:
-        trained["METHOD: CAUSE"] = "the same, for the posts of one cause against all others"
-    return trained | legend
+        legend["METHOD: CAUSE"] = "the same, for the posts of one cause against all others"
+    return legend | {
+        f"model {model.id}": "that model as it is, with no training" for model in models
+    }
 
 
 def _subjects(subject: str, shipped: bool) -> tuple[list[str], list[Model]]:

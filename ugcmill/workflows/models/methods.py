@@ -25,12 +25,15 @@ from ugcmill.workflows.models.blocks import has_corpus, trainable_blocks
 from ugcmill.workflows.models.examples import Data
 from ugcmill.workflows.models.reading import Kind
 
+NO_START = "none"
+
 
 @dataclass(frozen=True, slots=True)
 class Method:
     estimator: TextClassifier
     role: Role = Role.MODERATION
     learns_from: Kind = Kind.LABELS
+    start: str = NO_START  # the model that it builds on, unless the user names another
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,26 +61,22 @@ _SVMS = {
     for terms in ("unigrams", "bigrams", "stems", "stem-bigrams", "bigrams-stems")
     for suffix in ("", "-frequency")
 }
-_PU_METHODS = {
-    "pu": PositiveUnlabelled("removal"),
-    "pull": Pull(),
-    "pnb": PositiveNaiveBayes(),
-    "roc-svm": RocSvm(),
-}
+_PULL_METHODS = {"pull": Pull(), "pnb": PositiveNaiveBayes(), "roc-svm": RocSvm()}
 METHODS = {
     **{name: Method(each, Role.LABELLING) for name, each in _UGC_METHODS.items()},
     **dict.fromkeys(("insult", "malicious", "offensive"), Method(CueClassifier("abuse"))),
     "spam": Method(CueClassifier("spam")),
     **{name: Method(each) for name, each in _SVMS.items()},
     "multistep": Method(Multistep()),
-    **{name: Method(each, learns_from=Kind.REMOVALS) for name, each in _PU_METHODS.items()},
+    "pu": Method(PositiveUnlabelled("removal"), learns_from=Kind.REMOVALS, start="insult"),
+    **{name: Method(each, learns_from=Kind.REMOVALS) for name, each in _PULL_METHODS.items()},
     "valence": Method(CueClassifier("valence"), Role.VALENCE, Kind.REVIEWS),
     "rts": Method(ReasoningThroughSearch(), Role.VALENCE, Kind.REVIEWS),
 }
 # Names for several methods, to be evaluated side by side.
 COMPARISONS = {
     "paper": ["at-linear", "at-rbf", "dft", "dfpr"],
-    "pull-paper": ["pull", "pnb", "roc-svm"],
+    "pull-paper": list(_PULL_METHODS),
     "insult-paper": list(_SVMS),
     "malicious-paper": ["multistep", "svm-bigrams-stems"],
 }
@@ -87,6 +86,11 @@ def method_named(name: str) -> Method:
     if name not in METHODS:
         raise UsageError(f"There is no method {name}. Choose one of: {', '.join(METHODS)}.")
     return METHODS[name]
+
+
+def starting_model(method: str, named: str | None) -> Model | None:
+    name = named or method_named(method).start
+    return None if name == NO_START else load_model(name)
 
 
 def method_of(card: Card) -> str:

@@ -16,11 +16,13 @@ from ugcmill.workflows.models.examples import Data, Labelled
 from ugcmill.workflows.models.labels import means_yes
 from ugcmill.workflows.models.methods import (
     DEFAULTS,
+    NO_START,
     Settings,
     check_settings,
     estimator_for,
     method_named,
     method_of,
+    starting_model,
     with_causes,
 )
 from ugcmill.workflows.models.reading import Kind, read_examples
@@ -48,7 +50,7 @@ def train(
     inputs = [Path(each).resolve() for each in (data.source, data.unlabelled, data.causes) if each]
     if output.is_dir() or output.resolve() in inputs:
         raise UsageError(f"--output {output} is a folder or the data. Name a file like my.model.")
-    start = load_model(start_from) if start_from else None
+    start = starting_model(method, start_from)
     check_settings([method], settings)
     estimator = estimator_for(method, data, settings, start=start, embeddings=embeddings)
     role, kind = method_named(method).role, method_named(method).learns_from
@@ -75,7 +77,7 @@ def train(
     model, notes = Model(scorer, card), labelled.notes + untrained_rows(labelled)
     if start:
         model = Model(scorer, _inherited(card, start, method), _main_text(start, scorer))
-        notes.append(_taken(start))
+        notes.append(_taken(start, model.card, card))
     if not quality:
         notes.append("Too few rows of one label to measure the model's quality.")
     save_model(model, output)
@@ -83,27 +85,32 @@ def train(
 
 
 def _inherited(card: Card, start: Model, method: str) -> Card:
-    """Labels such as yes and no take the names of a starting model with the same job."""
+    """A starting model with the same job also gives its languages, and the names of its labels."""
     old = start.card
-    same = card.positive == old.positive or (means_yes(card.positive) and method == method_of(old))
+    if card.positive == old.positive or (means_yes(card.positive) and method == method_of(old)):
+        languages = sorted({*card.languages, *old.languages})
+        card = replace(card, positive=old.positive, negative=old.negative, languages=languages)
     return replace(
         card,
         method=f"{card.method}, from {start.id}",
-        positive=(old if same else card).positive,
-        negative=(old if same else card).negative,
-        languages=sorted({*card.languages, *old.languages}),
         sources=[*card.sources, *old.sources],
         licence=card.licence or old.licence,
     )
 
 
-def _taken(start: Model) -> str:
-    card = start.card
-    licence = f", its licence ({card.licence})" if card.licence else ""
+def _taken(start: Model, card: Card, own: Card) -> str:
+    """What `card` has from the starting model, beyond what the user's rows gave."""
+    added = ", ".join(lang for lang in card.languages if lang not in own.languages)
+    taken = [
+        f"its weights, learnt from {sum(each.rows for each in start.card.sources):,} rows",
+        f"its languages ({added})" * bool(added),
+        f'its label "{card.positive}"' * (card.positive != own.positive),
+        f"its licence ({card.licence})" * (card.licence != own.licence),
+        "its credits",
+    ]
     return (
-        f"From {start.id} it took the weights, learnt on {sum(s.rows for s in card.sources):,} "
-        f"rows; its languages ({', '.join(card.languages)}){licence} and its credits. Your rows "
-        "add to those weights as far as left-out ones showed that they help."
+        f"Taken from {start.id}: {'; '.join(filter(None, taken))}. Left-out rows decided how much "
+        f"it counts beside your own. --start-from {NO_START} learns from those alone."
     )
 
 
