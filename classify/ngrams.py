@@ -58,12 +58,14 @@ def readable(text: str) -> str:
 
 def present_terms(texts: Sequence[str]) -> tuple[Hashes, Hashes]:
     """Row and term id of the distinct terms of up to BATCH `readable` texts, sorted."""
-    found = []
+    found, firsts, lasts = [], [], []
     for salt, view in enumerate(_views(texts)):
         for reach, ids in view.ngrams(salt):
-            rows = view.rows[: len(ids)]
-            found.append((rows | ids)[rows == view.rows[reach:]])
-    keys = np.concatenate(found)
+            firsts.append(view.rows[: len(ids)])
+            lasts.append(view.rows[reach:])
+            found.append(ids)
+    rows = np.concatenate(firsts)
+    keys = (rows | np.concatenate(found))[rows == np.concatenate(lasts)]  # within one text
     keys.sort()
     keys = keys[np.append(True, keys[1:] != keys[:-1])]
     return keys >> BITS, keys & np.uint32(TERM_IDS - 1)

@@ -41,6 +41,7 @@ def fetchable(url: str) -> str | None:
     return whole if len(whole) <= MAX_URL_LENGTH else None
 
 
+@lru_cache(maxsize=1024)
 def clean_url(url: str) -> str | None:
     """Also without session ids and tracking, which would make each link look new."""
     whole = fetchable(url)

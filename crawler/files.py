@@ -84,7 +84,7 @@ def _records(stream: BinaryIO) -> Iterator[Page]:
     from warcio.exceptions import ArchiveLoadFailed
 
     archive = _Archive(stream)
-    records = ArchiveIterator(archive)
+    records = ArchiveIterator(archive, block_size=2**17)
     try:
         for record in records:
             if not record.rec_headers.get_header("Content-Length", "").isdecimal():

@@ -42,6 +42,7 @@ _IN_TEXT_TAGS = frozenset(
     ["p", "pre", "ul", "ol", "li", "blockquote", "span", "font", "tr", "tbody"]
 )
 _SPARE_TAGS = frozenset(["div", "ul", "ol", "section", "aside", "nav", "header", "footer", "form"])
+# A blog with a short entry sprawls by its sidebars.
 _BLOG_ENTRY = re.compile(r"entry|\bpost\b").search
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])|\n")

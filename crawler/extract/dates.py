@@ -119,7 +119,7 @@ def is_stamp(text: str) -> bool:
 def _looks_like_date(text: str) -> bool:
     if _MANY_DIGITS.search(text) and any(form.search(text) for form in _NUMERIC):
         return True
-    if _DATE_WORDS.isdisjoint(_LETTERS.findall(text)) and text.isascii():
+    if text.isascii() and _DATE_WORDS.isdisjoint(_LETTERS.findall(text)):
         return False
     text = " ".join(text.split())
     if _named(text, _MONTHS) or _LAST.match(text) or (_AGO.search(text) and _AMOUNT.search(text)):

@@ -23,6 +23,8 @@ _SITE_NAME = re.compile(
     r"(?:le|das|the) forum\b.{0,25}",
     re.I,
 )
+_HOME = re.compile(r"(?:https?://[^/]+)?/?").fullmatch
+_LOGO = re.compile(r"logo|site-?(?:title|name)|blog-?name").search
 _ARTICLE_TYPE = re.compile(r".*Article|BlogPosting|Recipe|Report")
 
 
@@ -78,9 +80,8 @@ def _letters(text: str) -> str:
 
 def _is_logo(heading: HtmlElement) -> bool:
     name = f"{heading.get('class')} {heading.get('id')}"
-    link = heading.find("a")
-    is_home = link is not None and re.fullmatch(r"(?:https?://[^/]+)?/?", link.get("href", "#"))
-    return bool(is_home or re.search(r"logo|site-?(?:title|name)|blog-?name", name))
+    link = next(heading.iterchildren("a"), None)
+    return bool((link is not None and _HOME(link.get("href", "#"))) or _LOGO(name))
 
 
 def read_credit(items: list[Item], meta: dict[str, str]) -> tuple[str | None, str | None]:

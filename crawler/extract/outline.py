@@ -189,8 +189,8 @@ class Outline:
             by_element[element] = node = Node()
             node.element, node.start, node.end = element, start, start + 1
             node.parent = parent = by_element.get(element.getparent())
-            node.tag = tag = element.tag  # type: ignore[assignment]
-            node.size = node.linked = 0
+            tag: str = element.tag  # type: ignore[assignment]
+            node.tag, node.size, node.linked = tag, 0, 0
             name, roles = "", _TAG_ROLES.get(tag, 0)
             for attribute in element.keys():  # noqa: SIM118 (an element iterates its children)
                 if attribute == "class":

@@ -73,7 +73,7 @@ def _learn(document: Document, url: str) -> Paging | None:
     pages: dict[str, dict[str, int]] = {}
     first_pages: dict[str, str] = {}
     for anchor in _NUMBERED_ANCHORS(document.tree)[:MAX_PAGE_LINKS]:
-        target = document.link(anchor.get("href"))
+        target = document.link(anchor.get("href").partition("#")[0])
         label = anchor.text_content().strip()
         if not target or not label.isdecimal() or not (target := clean_url(target)):
             continue

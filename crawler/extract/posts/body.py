@@ -46,9 +46,11 @@ class _Prose:
                     self._weigh(node, parent, node.own > 0 and uses[node.text] > 1)
 
     def _weigh(self, node: Node, parent: Node | None, repeated: bool) -> None:
-        own = node.own * (0.1 if repeated or (node.roles & names.STAMP and node.own < 80) else 1)
-        if node.own < 25 and (node.text[0:1].isdigit() or node.text[-1:].isdigit()):
-            own *= 0.2  # a count: "Posts: 12"
+        own: float = node.own
+        if own:
+            own *= 0.1 if repeated or (node.roles & names.STAMP and own < 80) else 1
+            if node.own < 25 and (node.text[0].isdigit() or node.text[-1].isdigit()):
+                own *= 0.2  # a count: "Posts: 12"
         total = own + self.total[node]
         if node.roles & names.POST_BODY or node in self.named:
             self.named.add(parent)

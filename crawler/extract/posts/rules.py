@@ -121,7 +121,7 @@ def _records(outline: Outline, roots: list[Node]) -> list[Record]:
     return [make_record(outline, (root,), others) for root in roots]
 
 
-def _set_bodies(records: list[Record], bodies: Container[Node]) -> None:
+def _set_bodies(records: list[Record], bodies: Container[Node | None]) -> None:
     for record in records if bodies else ():
         if body := next(filter(bodies.__contains__, record.nodes), None):
             record.set_body((body,))

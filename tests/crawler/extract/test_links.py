@@ -124,3 +124,9 @@ def test_a_front_page_leads_to_its_stories_and_a_story_to_none():
     assert links(read("/council", html)) == {}
     assert len(links(read("/council", html, Follow.SITE))) == 3
     assert links(read("/blog/", f'<meta name="robots" content="nofollow">{html}')) == {}
+
+
+def test_a_comments_number_is_no_page_number():
+    url = "http://a.example/2012/11/a-long-story"
+    found = extract(Page(url, b'<p>Rivers run.</p><a href="#comment-93">11</a>'))
+    assert found.thread.page_number == 0
