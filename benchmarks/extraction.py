@@ -69,10 +69,10 @@ for record in warcio.ArchiveIterator(open(sys.argv[1], "rb")):
     print(trafilatura.extract(record.content_stream().read().decode()))
 """
 COMMANDS = (["-m", "ugcmill", "extract", "--workers", "1"], ["-c", PEER])
-# A page for which each tool loads all that it has: Finnish takes both language identifiers.
+# Its language is unclear, so that it takes trafilatura and both identifiers to be loaded.
 FIRST_PAGE = Page(
     "http://example.com/",
-    "<div>Akku kestää yllättävän pitkään, vaikka puhelinta käyttäisi koko päivän.</div>".encode(),
+    b"<p>Hotel restaurant, piano bar, taxi, tennis, golf, sauna, radio, video, pizza.</p>",
 )
 ROUNDS = 3
 # How the hashes start of sites that would be held out, had their pages not been read.
