@@ -9,6 +9,10 @@ class UsageError(UgcmillError):
     """The call itself was wrong. The command line exits with 2."""
 
 
+class NotFoundError(UgcmillError):
+    """Nothing has that name or id. The web pages answer with 404."""
+
+
 class MissingExtraError(UgcmillError):
     """A feature needs an optional install."""
 

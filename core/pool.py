@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -49,6 +50,8 @@ def deadline(seconds: int) -> Iterator[None]:
 
 
 def worker_pool(workers: int) -> Executor:
+    if sys.platform == "win32":
+        workers = min(workers, 61)  # it cannot wait for more
     return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _enter_worker)
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ugcmill.core.links import Follow, Link, Role
 from ugcmill.core.settings import Settings
+from ugcmill.core.wording import some
 from ugcmill.crawler.settings import USER_AGENT
 from ugcmill.storage import frontier, revisits, runs
 from ugcmill.storage.corpus import Corpus
@@ -109,7 +110,7 @@ def _store(
         runs.record_search(
             connection, run, Search(query, name, answer.outcome, hits, answer.detail)
         )
-    parts = [f"{hits:,} hit{'s' * (hits != 1)}"] if answer.searched else []
+    parts = [some(hits, "hit")] if answer.searched else []
     if answer.outcome in (SearchOutcome.RATE_LIMITED, SearchOutcome.FAILED):
         parts.append(answer.outcome.replace("_", "-"))
     say(f"  {name}: {', then '.join(parts)}" + (f" ({answer.detail})" if answer.detail else ""))

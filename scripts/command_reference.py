@@ -20,20 +20,23 @@ a wrong call and 130 when interrupted. This page is what `--help` prints;
 """
 
 
-def _sections(command: Any, path: str) -> Iterator[str]:
-    if hasattr(command, "commands"):
-        for name, inner in command.commands.items():
-            if not inner.hidden:
-                yield from _sections(inner, f"{path} {name}")
-        return
-    context = command.context_class(
-        command, info_name=path, terminal_width=100, max_content_width=100
-    )
-    yield f"## {path.partition(' ')[2]}\n\n```text\n{command.get_help(context)}\n```\n"
+def commands(group: Any = None, path: str = "") -> Iterator[tuple[str, Any]]:
+    """Each with the words that call it."""
+    for name, command in (group or typer.main.get_command(app)).commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{path}{name} ")
+        else:
+            yield path + name, command
+
+
+def help_of(name: str, command: Any) -> str:
+    width = {"terminal_width": 100, "max_content_width": 100}
+    return command.get_help(command.context_class(command, info_name=f"ugcmill {name}", **width))
 
 
 def reference() -> str:
-    return "\n".join([HEAD, *_sections(typer.main.get_command(app), "ugcmill")])
+    sections = (f"## {name}\n\n```text\n{help_of(name, each)}\n```\n" for name, each in commands())
+    return "\n".join([HEAD, *sections])
 
 
 if __name__ == "__main__":

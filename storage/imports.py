@@ -14,20 +14,14 @@ from ugcmill.storage.blocks import Merged, Sighting, merge_blocks
 from ugcmill.storage.database import Connection
 from ugcmill.storage.runs import Run
 from ugcmill.storage.schema import blocks, threads
+from ugcmill.storage.threads import add_thread, change_thread, known_thread, starts_on_topic
 from ugcmill.storage.tombstones import screen
-from ugcmill.storage.topics import opens_thread
 from ugcmill.storage.totals import uncount_threads
 
 NEVER = datetime(9999, 1, 1, tzinfo=UTC)  # when a harvest is to look for more
 BATCH = 10_000  # blocks, whose keys must fit in one statement
 
 _DETAILS = ("author", "date", "permalink", "parent_id", "rating")
-_THIS = threads.c.id == sa.bindparam("thread")
-_READ, _ADD, _UPDATE = (
-    threads.select().where(_THIS),
-    threads.insert(),
-    threads.update().where(_THIS),
-)
 _STORED = sa.select(
     *(blocks.c[name] for name in ("key", "kind", "page_position", *_DETAILS))
 ).where(blocks.c.thread_id == sa.bindparam("thread"))
@@ -76,10 +70,9 @@ def store_imported(
         if not screened.blocks:
             return Merged()
         imported = replace(imported, blocks=screened.blocks)
-    known = connection.execute(_READ, {"thread": thread.id}).first()
+    known = known_thread(connection, thread.id)
     found = _continuing(connection, imported) if known else imported.blocks
-    openings = (b.own_text for b in found if opens_thread(b.kind, 1, b.position or 0))
-    matches = any(topic.matches(text, thread.lang) for text in (thread.title, *openings))
+    matches = starts_on_topic(thread, found, topic)
     if known:
         uncount_threads(connection, [thread.id])
         changes = {
@@ -87,12 +80,11 @@ def store_imported(
             "matches": known.matches or matches,
             "train_ok": known.train_ok and imported.train_ok,
         }
-        connection.execute(_UPDATE, {"thread": thread.id, **changes})
+        change_thread(connection, thread.id, **changes)
     else:
-        row = {name: getattr(thread, name) for name in ("id", "url", "title", "lang")}
-        row |= {"site": imported.site, "train_ok": imported.train_ok, "matches": matches}
-        row |= {"first_run": run.id, "end_url": "", "end_rank": "", "grew_at": now, "due_at": NEVER}
-        connection.execute(_ADD, row)
+        never_visited = {"end_url": "", "end_rank": "", "grew_at": now, "due_at": NEVER}
+        about = {"train_ok": imported.train_ok, "matches": matches}
+        add_thread(connection, run, thread, imported.site, **about, **never_visited)
     # A table may hold only what is new. Likeness alone must not take such a post for an edit.
     recognisable = known and all(b.author and b.date for b in found if b.kind is not Kind.TEXT)
     thread_run = known.first_run if known and recognisable else run.id

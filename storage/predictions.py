@@ -133,13 +133,6 @@ def has_valence(low: float, high: float) -> sa.ColumnElement[bool]:
     return sa.exists().where(OF_BLOCK, *fits).correlate(blocks)
 
 
-def has_flag(by: sa.ColumnElement[bool], only_upheld: bool) -> sa.ColumnElement[bool]:
-    """For a query on `blocks`."""
-    stands = IS_UPHELD if only_upheld else STANDS
-    numbers = sa.select(predictions.c.block_number).select_from(REVIEWED).where(by, stands)
-    return blocks.c.number.in_(numbers.correlate(None))
-
-
 def all_annotators(connection: Connection) -> list[Annotator]:
     rows = connection.execute(annotators.select().order_by(annotators.c.name))
     return [Annotator(*row) for row in rows]

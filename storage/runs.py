@@ -1,6 +1,7 @@
 """Runs, and the searches that they made."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -67,21 +68,20 @@ def means_last_run(since: str) -> bool:
     return re.fullmatch(r"last[-_ ]?run", since.strip().lower()) is not None
 
 
-def moment_of(connection: Connection, since: str) -> datetime:
+def moment_of(runs: Sequence[Run], since: str) -> datetime:
     """What `--since` means: last-run, a run's number, or a date in the user's time zone."""
     wanted = since.strip().lower()
     if means_last_run(since):
-        if added := [run for run in all_runs(connection) if run.kind is not RunKind.REPROCESS]:
+        if added := [run for run in runs if run.kind is not RunKind.REPROCESS]:
             return added[-1].started_at
         raise UgcmillError("--since last-run: this corpus has had no harvest or import yet.")
     if wanted.isdecimal() and len(wanted) < len("20270102"):
-        known = all_runs(connection)
-        if run := next((run for run in known if run.id == int(wanted)), None):
+        if run := next((run for run in runs if run.id == int(wanted)), None):
             return run.started_at
-        raise UsageError(f"--since {since}: there is no such run. The last is {len(known)}.")
+        raise UsageError(f"--since {since}: there is no such run. The last is {len(runs)}.")
     try:
         return datetime.fromisoformat(wanted.upper()).astimezone()
-    except (ValueError, OverflowError):
+    except (ValueError, OverflowError, OSError):  # the last on Windows, before 1970
         raise UsageError(
             f"--since {since}: give last-run, a run's number, or a date such as 2027-01-31."
         ) from None

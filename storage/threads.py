@@ -41,7 +41,20 @@ def _end_rank(thread: Thread, found: Sequence[Block]) -> str:
     return f"{max(post.date or '' for post in posts)[:16]:16} {page:010}" if posts else ""
 
 
-def _matches(thread: Thread, found: Sequence[Block], topic: Topic) -> bool:
+def known_thread(connection: Connection, thread_id: str) -> sa.Row[*tuple[Any, ...]] | None:
+    return connection.execute(_READ, {"thread": thread_id}).first()
+
+
+def add_thread(connection: Connection, run: Run, thread: Thread, site: str, **values: Any) -> None:
+    row = {name: getattr(thread, name) for name in ("id", "url", "title", "lang")}
+    connection.execute(_ADD, row | {"site": site, "first_run": run.id} | values)
+
+
+def change_thread(connection: Connection, thread_id: str, **changes: Any) -> None:
+    connection.execute(_UPDATE, {"thread": thread_id, **changes})
+
+
+def starts_on_topic(thread: Thread, found: Sequence[Block], topic: Topic) -> bool:
     openings = (b for b in found if opens_thread(b.kind, thread.page_number, b.position or 0))
     texts = (thread.title, *(block.own_text for block in openings))
     return any(topic.matches(text, thread.lang) for text in texts)
@@ -58,21 +71,20 @@ def store_thread(
 ) -> Merged:
     """Store one page's part of a thread."""
     found = extraction.blocks
-    known = connection.execute(_READ, {"thread": thread.id}).first()
+    known = known_thread(connection, thread.id)
     values: dict[str, Any] = {
         "title": thread.title,
         "lang": thread.lang,
         "stated_posts": thread.stated_posts,
         "train_ok": extraction.train_ok,
-        "matches": _matches(thread, found, topic),
+        "matches": starts_on_topic(thread, found, topic),
         "end_url": thread.resume_url or entry.url,
         "end_rank": _end_rank(thread, found),
         "grew_at": seen_at,
         "due_at": seen_at,
     }
     if not known:
-        origin = {"url": thread.url, "site": site_of(host_of(thread.url)), "first_run": run.id}
-        connection.execute(_ADD, {"id": thread.id, **origin, **values})
+        add_thread(connection, run, thread, site_of(host_of(thread.url)), **values)
     elif known.stored_posts is not None:
         uncount_threads(connection, [thread.id])
     thread_run = known.first_run if known else run.id
@@ -91,7 +103,7 @@ def store_thread(
         values["matches"] |= known.matches
         values["train_ok"] &= known.train_ok
         changes = values | {name: getattr(known, name) for name in kept}
-        connection.execute(_UPDATE, {"thread": thread.id, **changes})
+        change_thread(connection, thread.id, **changes)
     if topic.queries:
         queries = connection.scalars(_QUERIES, {"seed": entry.seed_id, "entry": entry.id})
         add_new(connection, thread_queries, [{"thread_id": thread.id, "query": q} for q in queries])
@@ -99,7 +111,7 @@ def store_thread(
 
 
 def thread_of(connection: Connection, entry: Entry) -> Thread | None:
-    known = entry.thread_id and connection.execute(_READ, {"thread": entry.thread_id}).first()
+    known = entry.thread_id and known_thread(connection, entry.thread_id)
     if not known:
         return None
     return Thread(known.id, known.url, known.title, known.lang, page_number=entry.page_number)
@@ -118,9 +130,8 @@ def credit_known_hits(connection: Connection) -> None:
 
 
 def note_quiet(connection: Connection, thread_id: str, seen_at: datetime) -> None:
-    if known := connection.execute(_READ, {"thread": thread_id}).first():
-        due_at = next_visit(known.grew_at, seen_at)
-        connection.execute(_UPDATE, {"thread": thread_id, "due_at": due_at})
+    if known := known_thread(connection, thread_id):
+        change_thread(connection, thread_id, due_at=next_visit(known.grew_at, seen_at))
 
 
 def lose_end(connection: Connection, entry: Entry) -> None:

@@ -13,7 +13,7 @@ from ugcmill.storage.corpus import open_corpus
 from ugcmill.storage.selection import Selection, select_blocks
 from ugcmill.workflows import annotating
 from ugcmill.workflows.importing import Layout, import_table
-from ugcmill.workflows.models.moderators import Judgement
+from ugcmill.workflows.models.verdicts import Judgement
 
 COLUMNS = ("id", "thread_id", "title", "author", "date", "parent_id", "rating", "lang", "text")
 SPAM = "Cheap kettles at my casino"

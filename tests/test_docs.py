@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from scripts.command_reference import PAGE, reference
+from scripts.command_reference import PAGE, commands, help_of
 from tests.gold_support import post, write_table
 from tests.servers import free_port
 from ugcmill.demo import SEARCH
@@ -87,8 +87,28 @@ def test_the_moderators_guide(ugcmill, tmp_path):
     assert "stupid moron" in printed["search"] and "kettle" not in printed["search"]
 
 
-def test_the_command_reference_is_current():
-    assert PAGE.read_text("utf-8") == reference(), "run: python -m scripts.command_reference"
+def test_the_reference_has_every_command_and_option_and_no_other():
+    def listed(section):
+        names = re.findall(
+            r"(?m)^  (-[\w-]+(?:(?:,| /) -[\w-]+)*)", section.partition("Options:")[2]
+        )
+        return set(re.findall(r"-[\w-]+", " ".join(names)))
+
+    def taken(command):
+        options = (each for each in command.params if each.param_type_name == "option")
+        return {"--help", *(name for each in options for name in each.opts + each.secondary_opts)}
+
+    sections = re.findall(r"(?s)## (.*?)\n\n```text(.*?)```", PAGE.read_text("utf-8"))
+    on_page = {name: listed(section) for name, section in sections}
+    real = {name: taken(command) for name, command in commands()}
+    assert on_page == real, "run: python -m scripts.command_reference"
+
+
+def test_help_shows_no_python_types_and_cuts_nothing_short(ugcmill):
+    for name, command in commands():
+        assert not re.search(r"<\w|\[\[|[{}]", help_of(name, command)), name
+    for menu in (ugcmill("--help"), ugcmill("gold", "--help")):
+        assert "..." not in menu.stdout.partition("Options:")[2]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -11,6 +11,8 @@ from ugcmill.core.records import now
 
 Answers: TypeAlias = Mapping[str, str]  # a label for each question asked
 
+REVIEW_PREFIX = "review-"  # and a model's name: the set of the decisions on its flags
+
 
 class Method(StrEnum):
     MAJORITY = "majority"

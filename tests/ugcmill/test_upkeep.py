@@ -1,11 +1,13 @@
 import json
 import shlex
+import sys
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from tests.gold_support import make_set
+from tests.moderation_support import run_fixture  # noqa: F401
 from tests.servers.forum import page, post, posts
 from tests.servers.web import Reply
 from tests.storage.test_visits import Mill
@@ -158,3 +160,30 @@ def test_a_page_that_we_failed_on_and_a_table_row_are_forgotten_too(tmp_path, mo
     mill.run(unreadable)
     assert (loss.raw_pages, loss.gold_items, mill.ask(count_pages)) == (2, 1, 1)
     assert b"zyxwombat" not in (tmp_path / "corpus.sqlite").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("table", "entry", "complaint"),
+    [
+        ("exports", 'output = "a.docx"', 'exports.output "a.docx": End the name in'),
+        ("exports", 'output = "a.warc.gz"', "WARC cannot be scheduled"),
+        ("exports", 'output = "a.parquet"', 'exports.output "a.parquet": Parquet needs'),
+        ("exports", 'output = "."', "is a folder"),
+        ("exports", 'output = "a.csv"\nsince = "monday"', 'exports.since "monday": give last-run'),
+        ("reports", 'output = "a.pdf"', 'reports.output "a.pdf": a report is a web page'),
+        (
+            "reports",
+            'output = "a.html"\nsince = "2026"',
+            'reports.since "2026": there is no such run',
+        ),
+    ],
+)
+def test_a_file_that_could_not_be_written_is_refused_before_any_harvest(
+    run, tmp_path, monkeypatch, table, entry, complaint
+):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    Mill(tmp_path / "corpus").run({})
+    (tmp_path / "corpus/corpus.toml").write_text(f"[[{table}]]\n{entry}\n")
+    assert complaint in run("schedule", "--now", status=1).stderr
+    assert complaint in run("schedule", "0 6 * * 1", "--crontab", status=1).stderr
+    assert complaint in run("doctor", "--offline", status=1).stdout

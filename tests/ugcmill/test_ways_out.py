@@ -12,7 +12,7 @@ from ugcmill.storage.corpus import open_corpus
 from ugcmill.storage.gold.records import Part, Rules
 from ugcmill.storage.schema import threads
 from ugcmill.workflows.gold.export import export, write_sheet
-from ugcmill.workflows.gold.queue import open_queue
+from ugcmill.workflows.gold.queue import cast_vote, open_queue
 from ugcmill.workflows.gold.raters import invite
 from ugcmill.workflows.gold.sampling import Recipe
 from ugcmill.workflows.gold.sets import create_set
@@ -22,6 +22,7 @@ pytestmark = pytest.mark.usefixtures("database")
 
 THREAD = "http://a.example/blog/rosalind/7"
 SECRETS = ("rosalind", "quince", "zyxfan", "rosa.b@", "7946 0958", "stranger")
+NOTE = "This sounds like Rosalind to me, or zyxfan"
 POSTS = [
     post(1, "The lid of my kettle is awful, and I hate it.\nRosalind Quince", author="Rosalind"),
     post(2, "I think Rosalind got the lid wrong, write to rosa.b@mail.example", author="zyxfan"),
@@ -90,3 +91,16 @@ def test_raters_and_gold_exports_get_the_mask_of_the_thread(folder, tmp_path):
     exported = {block.own_text for block in package.open_corpus(folder).blocks()}
     assert {card.text for card in cards} == exported
     assert leaks(repr((cards, shown, (tmp_path / "sheet.csv").read_text("utf-8")))) == []
+
+
+def test_the_methods_and_the_notes_of_a_gold_set_name_nobody(folder):
+    recipe = Recipe(expression="kettle OR zyxfan OR rosalind")
+    with open_corpus(folder) as corpus:
+        create_set(corpus, "s", built_in_source("ugc"), recipe, Rules(), with_gold=False)
+        invite(corpus, "s", ["a"])
+        (rater,) = read_study(corpus, "s").raters
+        for card in open_queue(corpus, rater).cards:
+            cast_vote(corpus, rater, card.code, {"ugc": "ugc"}, note=NOTE)
+        methods, votes = (export(corpus, "s", part) for part in (Part.METHODS, Part.VOTES))
+    assert "kettle OR [name] OR [name]" in methods and "sounds like user-" in votes
+    assert leaks(methods + votes) == []

@@ -15,36 +15,28 @@ from ugcmill.cli import (
     importing,
     models,
     moderation,
-    move,
     report,
     search,
+    serve,
     upkeep,
 )
 from ugcmill.cli.console import say
+from ugcmill.cli.help import Menu, add_section
 from ugcmill.core.errors import UgcmillError, UsageError
 
 app = typer.Typer(
     help="Turn a search query into a corpus of user-generated content.",
+    cls=Menu,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (
-    harvest,
-    demo,
-    importing,
-    corpus,
-    search,
-    report,
-    extract,
-    models,
-    moderation,
-    gold,
-    upkeep,
-    move,
-):
-    app.add_typer(commands.app)
+add_section(app, "Collect", demo.app, harvest.app, importing.app, extract.app)
+add_section(app, "Read", search.app, report.app, corpus.app)
+add_section(app, "Moderate and rate", moderation.app, serve.app, gold.app)
+add_section(app, "Models", models.app)
+add_section(app, "Upkeep", upkeep.app)
 
 
 def main() -> None:

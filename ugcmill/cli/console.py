@@ -1,12 +1,13 @@
 """What commands share: data goes to stdout, everything else to stderr."""
 
 import json
-import re
 import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from ugcmill.core.wording import CONTROLS, printable
 
 CorpusOption = Annotated[Path, typer.Option("--corpus", metavar="DIR", help="The corpus folder.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -17,13 +18,6 @@ ClusterOption = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler's workers.")
 ]
 DEFAULT_CORPUS = Path("corpus")
-
-# Escapes and direction overrides in crawled text would otherwise drive the terminal.
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def printable(text: str) -> str:
-    return _CONTROLS.sub("\ufffd", text)
 
 
 def say(message: str = "") -> None:
@@ -39,4 +33,4 @@ def show(report: str = "") -> None:
 def show_json(data: Any) -> None:
     """A result as one line of JSON."""
     line = json.dumps(data, ensure_ascii=False, default=str)
-    print(_CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", line))
+    print(CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", line))

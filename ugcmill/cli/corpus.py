@@ -16,9 +16,9 @@ from ugcmill.cli.summaries import (
     gap_lines,
     headline,
     outcome_lines,
-    some,
 )
 from ugcmill.core.outcomes import Outcome
+from ugcmill.core.wording import some
 
 app = typer.Typer()
 
@@ -34,7 +34,7 @@ def status(
     as_json: JsonOption = False,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
-    """Counts by outcome, site and query, and what was missed."""
+    """Count by outcome, site and query, and say what was missed."""
     from ugcmill.workflows.status import outcomes, status
 
     if urls or outcome:
@@ -84,11 +84,15 @@ def export(
         typer.Option(
             "--format",
             metavar="jsonl|csv|xlsx|parquet|warc|ids",
+            help="What to write.",
             show_default="by the file's ending, or jsonl",
         ),
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="PATH", show_default="stdout")
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Where to write.", show_default="stdout"
+        ),
     ] = None,
     identify: IdentifyOption = False,
     corpus: CorpusOption = DEFAULT_CORPUS,
@@ -115,7 +119,7 @@ def verify(
     as_json: Annotated[bool, typer.Option("--json", help="Print each id with its state.")] = False,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
-    """Check by their hashes which blocks of an ids file this corpus has.
+    """Check by hash which blocks of an ids file this corpus has.
 
     Example: ugcmill harvest --urls ids.jsonl, then ugcmill verify ids.jsonl
     """

@@ -14,7 +14,7 @@ app = typer.Typer()
 
 @app.command()
 def demo(corpus: CorpusOption = Path("demo-corpus")) -> None:
-    """Harvest a small bundled web and report on it, offline, to see what ugcmill does."""
+    """Try ugcmill offline, on a small bundled web."""
     from ugcmill.demo import demo_order, examples
     from ugcmill.report.corpus_page import write_report
 

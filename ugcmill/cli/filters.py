@@ -1,12 +1,12 @@
 """The options that choose blocks. They are the same on every command that has them."""
 
-import inspect
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import wraps
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from ugcmill.cli.shared_options import shared
+from ugcmill.core.errors import UsageError
 
 if TYPE_CHECKING:
     from ugcmill.storage.selection import Selection
@@ -24,6 +24,14 @@ IdentifyOption = Annotated[
 class Filters:
     selection: "Selection"
     since: str | None
+
+    def matching(self, words: list[str] | None) -> "Selection":
+        """With an expression that was given as arguments."""
+        if not words:
+            return self.selection
+        if self.selection.expression is not None:
+            raise UsageError("There are two expressions. Drop --search.")
+        return replace(self.selection, expression=" ".join(words))
 
 
 def _option(name: str, metavar: str, help: str) -> Any:
@@ -80,17 +88,4 @@ def _filters(
     return Filters(selection, since)
 
 
-def with_filters(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command these options. It takes them as one first parameter, a `Filters`."""
-    _, *own = inspect.signature(command).parameters.values()
-    shared = inspect.signature(_filters).parameters
-
-    @wraps(command)
-    def run(**given: Any) -> None:
-        filters = _filters(**{name: given.pop(name) for name in shared})
-        command(filters, **given)
-
-    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]
-    run.__dict__["__signature__"] = inspect.Signature(parameters)
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+with_filters = shared("filters", _filters)

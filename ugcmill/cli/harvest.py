@@ -7,9 +7,10 @@ import typer
 
 from ugcmill.cli.console import DEFAULT_CORPUS, ClusterOption, CorpusOption, WorkersOption, say
 from ugcmill.cli.progress import progress_bar
-from ugcmill.cli.summaries import gap_lines, headline, next_steps, outcome_lines, some
+from ugcmill.cli.summaries import gap_lines, headline, next_steps, outcome_lines
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.links import Follow
+from ugcmill.core.wording import some
 
 if TYPE_CHECKING:
     from ugcmill.workflows.harvest import Harvest, Order
@@ -22,9 +23,7 @@ INTERRUPTED = 130
 def harvest(
     queries: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="[QUERY]...", help="Put each in quotes. None: rerun the saved ones."
-        ),
+        typer.Argument(metavar="QUERY...", help="Put each in quotes. None: rerun the saved ones."),
     ] = None,
     urls: Annotated[
         list[str] | None,

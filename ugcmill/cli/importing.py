@@ -9,8 +9,9 @@ import typer
 
 from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show_json
 from ugcmill.cli.progress import progress_bar
-from ugcmill.cli.summaries import corpus_flag, some
+from ugcmill.cli.summaries import corpus_flag
 from ugcmill.core.errors import UsageError
+from ugcmill.core.wording import some
 
 app = typer.Typer()
 

@@ -2,13 +2,20 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show, show_json
+from ugcmill.cli.shared_options import shared
+from ugcmill.cli.summaries import corpus_flag
+from ugcmill.core.wording import shell_word
+
+if TYPE_CHECKING:
+    from ugcmill.workflows.models.examples import Data
+    from ugcmill.workflows.models.methods import Settings
 
 app = typer.Typer()
 
@@ -43,7 +50,7 @@ StartOption = Annotated[
     typer.Option(
         metavar="MODEL",
         help="Build on this model, such as ugc.",
-        show_default="none; for pu, insult",
+        show_default="none; for pu, insult; for a review set, the reviewed model",
     ),
 ]
 EmbeddingsOption = Annotated[
@@ -64,25 +71,33 @@ CausesOption = Annotated[
 ]
 CostOption = Annotated[
     float | None,
-    typer.Option(min=0, max=1000, help="For svm-...: what a miss costs beside a false alarm."),
+    typer.Option(
+        min=0,
+        max=1000,
+        metavar="FACTOR",
+        help="For the svm methods: what a miss costs beside a false alarm.",
+    ),
 ]
-PriorOption = Annotated[float | None, typer.Option(help="For pnb: the share of positive posts.")]
+PriorOption = Annotated[
+    float | None, typer.Option(metavar="SHARE", help="For pnb: the share of positive posts.")
+]
 ValenceOption = Annotated[
     str | None, typer.Option(metavar="MODEL", help="For multistep: its model of valence.")
 ]
 
 
-@app.command()
-def train(
-    method: Annotated[
-        str,
-        typer.Argument(
-            metavar="METHOD",
-            help="ugc, insult, pu, valence; the papers' dfpr, pull, svm-stems, multistep, rts...",
-        ),
-    ],
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """What a method learns from, and how."""
+
+    data: "Data"
+    settings: "Settings"
+    start_from: str | None
+    embeddings: bool
+
+
+def _lesson(
     data: DataArgument,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="File to write.")],
     start_from: StartOption = None,
     embeddings: EmbeddingsOption = False,
     positive: PositiveOption = None,
@@ -96,44 +111,56 @@ def train(
     prior: PriorOption = None,
     valence: ValenceOption = None,
     question: QuestionOption = None,
-    licence: Annotated[str, typer.Option(metavar="TEXT", help="For the model's card.")] = "",
     corpus: CorpusOption = DEFAULT_CORPUS,
+) -> Lesson:
+    from ugcmill.workflows.models.examples import Data
+    from ugcmill.workflows.models.methods import Settings
+
+    columns = (text_column, label_column, group_column)
+    source = Data(data, corpus, question, *columns, positive, category_column, unlabelled, causes)
+    return Lesson(source, Settings(cost_factor, prior, valence), start_from, embeddings)
+
+
+@app.command()
+@shared("lesson", _lesson)
+def train(
+    method: Annotated[
+        str,
+        typer.Argument(
+            metavar="METHOD",
+            help="ugc, insult, pu or valence, or one from the papers, such as dfpr or pull.",
+        ),
+    ],
+    lesson: Lesson,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="File to write.")],
+    licence: Annotated[str, typer.Option(metavar="TEXT", help="For the model's card.")] = "",
 ) -> None:
     """Train a model on labelled texts.
 
     Example: ugcmill train ugc labels.csv --start-from ugc --output my.model
     """
+    from ugcmill.classify.model import Role
     from ugcmill.report.model_card import card_text
     from ugcmill.workflows.models import training
-    from ugcmill.workflows.models.examples import Data
-    from ugcmill.workflows.models.methods import Settings
 
-    source = Data(
-        data,
-        corpus,
-        question,
-        text_column,
-        label_column,
-        group_column,
-        positive,
-        category_column,
-        unlabelled,
-        causes,
-    )
     trained = training.train(
         method,
-        source,
+        lesson.data,
         output,
-        start_from=start_from,
-        embeddings=embeddings,
+        start_from=lesson.start_from,
+        embeddings=lesson.embeddings,
         licence=licence,
-        settings=Settings(cost_factor, prior, valence),
+        settings=lesson.settings,
     )
     say(card_text(trained.model, brief=True))
-    say("\n".join(["", *trained.notes, f"Next: ugcmill predict {output} TABLE"]))
+    step = f"predict {shell_word(output)} TABLE"
+    if trained.model.card.role == Role.MODERATION:
+        step = f"annotate {shell_word(output)}{corpus_flag(lesson.data.corpus)}"
+    say("\n".join(["", *trained.notes, f"Next: ugcmill {step}"]))
 
 
 @app.command()
+@shared("lesson", _lesson)
 def evaluate(
     subject: Annotated[
         str,
@@ -142,7 +169,7 @@ def evaluate(
             help="A method or a model; several with commas; or paper, for its four experiments.",
         ),
     ],
-    data: DataArgument,
+    lesson: Lesson,
     folds: Annotated[
         int | None,
         typer.Option(
@@ -170,23 +197,10 @@ def evaluate(
         Path | None, typer.Option(metavar="FILE", help="Write a report with curves and mistakes.")
     ] = None,
     cost_sweep: Annotated[
-        bool, typer.Option("--cost-sweep", help="For svm-...: try cost factors from 0 to 9.9.")
+        bool,
+        typer.Option("--cost-sweep", help="For the svm methods: try cost factors from 0 to 9.9."),
     ] = False,
     as_json: JsonOption = False,
-    start_from: StartOption = None,
-    embeddings: EmbeddingsOption = False,
-    positive: PositiveOption = None,
-    text_column: TextOption = "text",
-    label_column: LabelOption = "label",
-    group_column: GroupOption = None,
-    category_column: CategoryOption = None,
-    unlabelled: UnlabelledOption = None,
-    causes: CausesOption = None,
-    cost_factor: CostOption = None,
-    prior: PriorOption = None,
-    valence: ValenceOption = None,
-    question: QuestionOption = None,
-    corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Measure a method or a model on labelled texts.
 
@@ -197,29 +211,16 @@ def evaluate(
     from ugcmill.report.evaluation import evaluation_data, evaluation_text
     from ugcmill.workflows.models import evaluation
     from ugcmill.workflows.models.designs import Design
-    from ugcmill.workflows.models.examples import Data
-    from ugcmill.workflows.models.methods import Settings
 
     found = evaluation.evaluate(
         subject,
-        Data(
-            data,
-            corpus,
-            question,
-            text_column,
-            label_column,
-            group_column,
-            positive,
-            category_column,
-            unlabelled,
-            causes,
-        ),
+        lesson.data,
         Design(folds, repeats, seed, test),
         by=by or [],
         shipped=shipped,
-        start_from=start_from,
-        embeddings=embeddings,
-        settings=Settings(cost_factor, prior, valence),
+        start_from=lesson.start_from,
+        embeddings=lesson.embeddings,
+        settings=lesson.settings,
         cost_sweep=cost_sweep,
         learning_curves=html is not None,
         track=_track,
@@ -297,7 +298,7 @@ def relevance(
 
 @app.command()
 def card(model: ModelArgument = "ugc", as_json: JsonOption = False) -> None:
-    """Show a model's card: its data, credit, licence and measured quality."""
+    """Show a model's data, credit, licence and measured quality."""
     from ugcmill.report.model_card import card_text
     from ugcmill.workflows.models.moderators import load_moderator
 

@@ -19,8 +19,9 @@ from ugcmill.cli.console import (
 )
 from ugcmill.cli.filters import Filters, IdentifyOption, with_filters
 from ugcmill.cli.progress import progress_bar
-from ugcmill.cli.summaries import corpus_flag, some, table
+from ugcmill.cli.summaries import corpus_flag, table
 from ugcmill.core.errors import UsageError
+from ugcmill.core.wording import some
 
 if TYPE_CHECKING:
     from ugcmill.workflows.annotating import Tally
@@ -56,7 +57,7 @@ def annotate(
     models: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[MODEL...]",
+            metavar="MODEL...",
             help="Shipped names or model files.",
             show_default="the shipped moderation models, and your own in use",
         ),
@@ -69,7 +70,7 @@ def annotate(
     as_json: JsonOption = False,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
-    """Score and flag the corpus's posts: only those that are new or have changed.
+    """Score and flag the posts that are new or have changed.
 
     Nothing is deleted. Flags show in search, export, flags and the review queue of serve.
     """
@@ -125,7 +126,7 @@ def flags(
     identify: IdentifyOption = False,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
-    """The share of posts that are flagged, by model, thread, author or site.
+    """Show the share flagged, by model, thread, author or site.
 
     Example: ugcmill flags --by author --flag insult
     """

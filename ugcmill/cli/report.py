@@ -9,8 +9,8 @@ import typer
 from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, say, show_json
 from ugcmill.cli.filters import Filters, IdentifyOption, with_filters
 from ugcmill.cli.progress import progress_bar
-from ugcmill.cli.summaries import some
 from ugcmill.core.errors import UsageError
+from ugcmill.core.wording import some
 
 if TYPE_CHECKING:
     from ugcmill.workflows.report import Report
@@ -25,11 +25,17 @@ def report(
     filters: Filters,
     words: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[EXPRESSION]", help="Only posts that fit it, as in search."),
+        typer.Argument(metavar="EXPRESSION", help="Only posts that fit it, as in search."),
     ] = None,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="PATH", show_default=str(DEFAULT_REPORT)),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="The page to write.",
+            show_default=str(DEFAULT_REPORT),
+        ),
     ] = None,
     off_topic: Annotated[bool, typer.Option("--off-topic", help="Add posts off topic.")] = False,
     as_json: Annotated[
@@ -38,7 +44,9 @@ def report(
     identify: IdentifyOption = False,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
-    """Sum up the posts on topic in one web page: trends, themes, quotes and coverage.
+    """Sum up the posts on topic in one web page.
+
+    It shows trends, themes, quotes and coverage.
 
     Example: ugcmill report --since last-run --output monday.html
     """
@@ -47,11 +55,7 @@ def report(
 
     if off_topic and filters.selection.on_topic:
         raise UsageError("Give either --on-topic or --off-topic.")
-    selection = replace(filters.selection, on_topic=not off_topic)
-    if words:
-        if selection.expression is not None:
-            raise UsageError("There are two expressions. Drop --search.")
-        selection = replace(selection, expression=" ".join(words))
+    selection = replace(filters.matching(words), on_topic=not off_topic)
     path, since = output or (None if as_json else DEFAULT_REPORT), filters.since
     with progress_bar("Scoring valence", "posts") as bar:
         if path:

@@ -3,15 +3,13 @@
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, printable, say, show
+from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, say, show
 from ugcmill.cli.filters import Filters, IdentifyOption, with_filters
-from ugcmill.cli.summaries import some
-from ugcmill.core.errors import UsageError
+from ugcmill.core.wording import printable, some
 
 if TYPE_CHECKING:
     from ugcmill.storage.highlights import Piece
@@ -58,7 +56,7 @@ def search(
     filters: Filters,
     words: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[EXPRESSION]", help="Without one, the filters alone choose."),
+        typer.Argument(metavar="EXPRESSION", help="Without one, the filters alone choose."),
     ] = None,
     sort: Annotated[
         str,
@@ -73,7 +71,7 @@ def search(
     identify: IdentifyOption = False,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
-    """Find posts by their words, site, date, rating, valence or flags.
+    """Find posts by words, site, date, rating, valence or flags.
 
     Example: ugcmill search '"battery life" (drain* OR dead) NOT phone' --rating 1..2
     """
@@ -81,11 +79,7 @@ def search(
     from ugcmill.storage.highlights import excerpt
     from ugcmill.workflows.search import search
 
-    selection = filters.selection
-    if words:
-        if selection.expression is not None:
-            raise UsageError("There are two expressions. Drop --search.")
-        selection = replace(selection, expression=" ".join(words))
+    selection = filters.matching(words)
     most = SHOWN if limit is None and not as_json else limit or None
     with search(
         corpus, selection, filters.since, order=sort, limit=most, identify=identify

@@ -1,12 +1,13 @@
 """Coverage in words, for the end of a harvest and for `status`."""
 
-import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ugcmill.cli.console import DEFAULT_CORPUS
 from ugcmill.core.outcomes import MEANINGS, Outcome
+from ugcmill.core.wording import shell_word
+from ugcmill.core.wording import some as some
 
 if TYPE_CHECKING:
     from ugcmill.storage.coverage import Counts, Coverage
@@ -15,12 +16,8 @@ SHOWN_SITES = 15
 SHOWN_THREADS = 5
 
 
-def some(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def corpus_flag(corpus: Path) -> str:
-    return "" if corpus == DEFAULT_CORPUS else f" --corpus {shlex.quote(str(corpus))}"
+    return "" if corpus == DEFAULT_CORPUS else f" --corpus {shell_word(corpus)}"
 
 
 def table(rows: Iterable[Sequence[str | int]]) -> Iterator[str]:

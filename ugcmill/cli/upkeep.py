@@ -9,9 +9,11 @@ import typer
 
 from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show, show_json
 from ugcmill.cli.harvest import run_harvest
+from ugcmill.cli.progress import progress_bar
 from ugcmill.cli.report import announce
-from ugcmill.cli.summaries import SHOWN_SITES, some, table
+from ugcmill.cli.summaries import SHOWN_SITES, table
 from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.core.wording import some
 
 if TYPE_CHECKING:
     from ugcmill.storage.forgetting import Loss
@@ -28,11 +30,13 @@ def schedule(
     once: Annotated[bool, typer.Option("--now", help="Run once, at once.")] = False,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
-    """Harvest, annotate and write the exports and reports of corpus.toml, again and again."""
+    """Harvest, annotate, export and report, again and again. corpus.toml lists the files."""
+    from ugcmill.workflows.follow_up import check_deliveries
     from ugcmill.workflows.schedule import crontab_line, rounds
 
     if once == bool(cron) or (once and crontab):
         raise UsageError('Give either a schedule, such as "0 6 * * 1", or --now.')
+    check_deliveries(corpus)
     if not cron:
         _round(corpus)
     elif crontab:
@@ -109,3 +113,17 @@ def doctor(
         show_json(list(map(asdict, findings)))
     if any(finding.state == "failed" for finding in findings):
         raise typer.Exit(1)
+
+
+@app.command()
+def move(
+    database: Annotated[str, typer.Argument(help="postgresql://user@host/name, or sqlite.")],
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Move the corpus to PostgreSQL, or back to SQLite. Stop `serve` first."""
+    from ugcmill.workflows.move import move
+
+    with progress_bar("Moving", "rows") as report:
+        moved = move(corpus, database, report)
+    say(f"Moved {some(moved.blocks, 'block')}, with pages, votes and scores, to {moved.to}.")
+    say(f"The old copy stays in {moved.old_copy}. Delete it soon: `forget` does not reach it.")

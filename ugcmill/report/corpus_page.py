@@ -6,15 +6,13 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ugcmill.core.errors import UsageError
 from ugcmill.core.wording import printable, rounded, some
 from ugcmill.storage.moods import Moods
 from ugcmill.storage.output import whole_file
 from ugcmill.storage.selection import Selection
-from ugcmill.workflows.report import POSTS_ON_TOPIC, Report, build_report
+from ugcmill.workflows.report import POSTS_ON_TOPIC, Report, build_report, check_report_name
 from ugcmill.workflows.report.records import Theme
 
-ENDINGS = (".html", ".htm")
 MIN_SCORED = 5  # posts, for a theme to be called the best or the worst
 _LANGUAGES = {
     "ar": "Arabic", "cs": "Czech", "da": "Danish", "de": "German", "el": "Greek", "en": "English",
@@ -35,11 +33,7 @@ def write_report(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Report:
     """The file appears whole or not at all."""
-    if output.suffix.lower() not in ENDINGS and not output.is_dir():
-        raise UsageError(
-            f"{output}: a report is a web page, so end its name in .html. "
-            "For a PDF, open that page and print it."
-        )
+    check_report_name(output)
     with whole_file(output) as draft:
         report = build_report(folder, selection, since, identify=identify, progress=progress)
         draft.write_text(report_html(report), encoding="utf-8", newline="\n")

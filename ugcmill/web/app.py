@@ -1,15 +1,16 @@
 """The application: one blueprint for each area, behind the same guards and in one layout."""
 
+import mimetypes
+
 from flask import Flask, g, jsonify, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
-from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.core.errors import NotFoundError, UgcmillError, UsageError
 from ugcmill.storage.corpus import Corpus
 from ugcmill.web import browse, coverage, gold, rating, review
 from ugcmill.web.guards import Access, guard, safe_link
 from ugcmill.web.wording import FILTERS
-from ugcmill.workflows.gold.studies import NotFoundError
 
 # The owner's navigation. An area is a blueprint with an `index` view.
 AREAS = {
@@ -23,6 +24,7 @@ _MISTAKES = ((NotFoundError, 404), (UsageError, 400))
 
 
 def create_app(corpus: Corpus, access: Access) -> Flask:
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say text/plain
     app = Flask(__name__)
     app.config.update(
         MAX_CONTENT_LENGTH=MAX_REQUEST,

@@ -1,6 +1,5 @@
 """The owner's search, a post within its thread, and the download of a selection."""
 
-import shlex
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,10 +11,11 @@ from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import MultiDict
 
 from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.core.wording import shell_word
 from ugcmill.storage.selection import Selection
 from ugcmill.workflows import browse
-from ugcmill.workflows.browse_facets import MOST
-from ugcmill.workflows.export import export
+from ugcmill.workflows.browse.facets import MOST
+from ugcmill.workflows.export import write_export
 from ugcmill.workflows.filters import typed_selection
 
 pages = Blueprint("browse", __name__, url_prefix="/posts")
@@ -60,8 +60,8 @@ def _selection() -> Selection:
 
 def _options(chosen: "MultiDict[str, str]") -> Iterator[str]:
     for name, value in chosen.items(multi=True):
-        yield f"--{name}" if name in SWITCHES else f"--{name} {shlex.quote(value)}"
-    yield f"--corpus {shlex.quote(str(g.corpus.folder))}"
+        yield f"--{name}" if name in SWITCHES else f"--{name} {shell_word(value)}"
+    yield f"--corpus {shell_word(g.corpus.folder)}"
 
 
 @pages.context_processor
@@ -111,7 +111,7 @@ def download(format_name: str) -> ResponseReturnValue:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="ugcmill-")))
         file = folder / FORMATS[format_name]
-        export(g.corpus.folder, file, format_name, _selection(), _chosen().get("since"))
+        write_export(g.corpus.folder, file, format_name, _selection(), _chosen().get("since"))
         response = send_file(file, as_attachment=True, conditional=False)
         response.direct_passthrough = False  # or nobody is told when it has been sent
         response.call_on_close(stack.pop_all().close)

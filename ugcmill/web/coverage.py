@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from ugcmill.core.outcomes import MEANINGS, Outcome
 from ugcmill.storage.privacy import leads_somewhere
-from ugcmill.workflows.browse_runs import LISTED, read_addresses, read_overview
+from ugcmill.workflows.browse.runs import LISTED, read_addresses, read_overview
 
 pages = Blueprint("coverage", __name__, url_prefix="/coverage")
 

@@ -25,7 +25,13 @@ from ugcmill.storage.predictions import (
 )
 from ugcmill.storage.selection import ANY_FLAG, Selection
 from ugcmill.workflows.filters import among, resolve
-from ugcmill.workflows.models.moderators import SHIPPED_MODERATORS, Moderator, Post, load_moderator
+from ugcmill.workflows.models.moderators import (
+    SHIPPED_MODERATORS,
+    Moderator,
+    Post,
+    load_moderator,
+    own_model,
+)
 
 BATCH = 500  # posts, which commit together
 MIN_POSTS_FOR_WORKERS = 3000
@@ -75,7 +81,7 @@ def _usual(corpus: Corpus) -> list[str]:
     """The shipped models and those applied before. The corpus's own file of a name comes first."""
     with corpus.database.read() as connection:
         names = [*SHIPPED_MODERATORS, *(model.name for model in all_annotators(connection))]
-    files = (corpus.folder / "models" / f"{name}.model" for name in names)
+    files = (own_model(corpus.folder, name) for name in names)
     own = {file.stem: str(file) for file in files if file.is_file()}
     return list(({name: name for name in SHIPPED_MODERATORS} | own).values())
 

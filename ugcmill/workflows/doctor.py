@@ -17,6 +17,7 @@ from ugcmill.crawler.search import Searcher, chains_of
 from ugcmill.crawler.search.service import Service
 from ugcmill.crawler.seeding import search_client
 from ugcmill.storage.corpus import location_of, may_exist, open_corpus
+from ugcmill.workflows.follow_up import check_deliveries
 from ugcmill.workflows.models.moderators import SHIPPED_MODERATORS, load_moderator
 
 PROBE = "coffee"  # not the user's query, and sure to have hits
@@ -56,6 +57,11 @@ def _database(folder: Path) -> str:
         return f"{corpus.database.name}, {corpus.database.check() / 2**20:,.0f} MB"
 
 
+def _deliveries(folder: Path) -> str:
+    check_deliveries(folder)
+    return "as `schedule` can write them"
+
+
 def _search(service: Service, client: httpx.Client) -> str:
     (answer,) = Searcher([[service]], client, None, 1, lambda _: None).answers(PROBE)
     if answer.searched:
@@ -73,6 +79,8 @@ def examine(folder: Path, offline: bool = False) -> Iterator[Finding]:
         yield _check("database", partial(_database, folder))
     else:
         yield Finding("database", "note", f"none in {folder} yet; a harvest or import makes it")
+    if sound:
+        yield _check("exports and reports", partial(_deliveries, folder))
     yield _check("model ugc", lambda: load_labeller(settings.model_source(folder)).model.id)
     for name in SHIPPED_MODERATORS:
         yield _check(f"model {name}", lambda: load_moderator(name).version)  # noqa: B023

@@ -7,10 +7,11 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from ugcmill.core.errors import UsageError
+from ugcmill.core.errors import MissingExtraError, UsageError
 from ugcmill.core.settings import FILE_NAME
 from ugcmill.storage.corpus import DATABASE_NAME, open_corpus
 from ugcmill.storage.database import Connection
@@ -69,6 +70,19 @@ def _target(name: str | None, output: Path | None, identify: bool) -> _Target:
     if chosen in _BINARY and not output and sys.stdout.isatty():
         raise UsageError(f"{chosen} is not for a terminal. Add --output posts.{chosen}")
     return _Target(chosen, ending, zipped)
+
+
+def check_unattended(output: Path) -> None:
+    """That an export can be written with no option but the name of its file."""
+    try:
+        target = _target(None, output, identify=False)
+    except UsageError:
+        raise UsageError(
+            f"End the name in one of .{', .'.join(WRITERS)}. Only JSONL and CSV take .gz, "
+            "and WARC cannot be scheduled, since it shows real names."
+        ) from None
+    if target.format == "parquet" and not find_spec("pyarrow"):
+        raise MissingExtraError("parquet", "Parquet")
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,15 +184,3 @@ def write_export(
             text = datasheet(corpus, connection, selection, contents, about, identify=identify)
             sheet_draft.write_text(text, encoding="utf-8")
     return Exported(contents.blocks, notes, sheet)
-
-
-def export(
-    folder: Path,
-    output: Path | None = None,
-    format_name: str | None = None,
-    selection: Selection = Selection(),  # noqa: B008
-    since: str | None = None,
-    identify: bool = False,
-) -> int:
-    """As `write_export`, but gives only the number of blocks."""
-    return write_export(folder, output, format_name, selection, since, identify).blocks

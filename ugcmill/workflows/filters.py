@@ -16,7 +16,7 @@ from ugcmill.storage.expressions import parse_expression
 from ugcmill.storage.moods import MOODS
 from ugcmill.storage.predictions import VALENCE, all_annotators, flag_names
 from ugcmill.storage.privacy import PSEUDONYM
-from ugcmill.storage.runs import moment_of
+from ugcmill.storage.runs import all_runs, moment_of
 from ugcmill.storage.selection import ANY_FLAG, Selection, Span, all_sites
 
 _PERIOD = re.compile(r"[0-9]{4}(-[0-9]{2}){0,2}")
@@ -135,7 +135,7 @@ def resolve(corpus: Corpus, selection: Selection, since: str | None = None) -> S
         parse_expression(selection.expression)
     with corpus.database.read() as connection:
         if since:
-            selection = replace(selection, since=moment_of(connection, since))
+            selection = replace(selection, since=moment_of(all_runs(connection), since))
         if selection.sites:
             known = all_sites(connection)
             named = (site if site in known else site_name(site) for site in selection.sites)

@@ -5,15 +5,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.pool import cores
 from ugcmill.core.records import now
-from ugcmill.core.settings import Settings
-from ugcmill.storage.corpus import open_corpus
+from ugcmill.core.settings import FILE_NAME, Settings, read_settings
+from ugcmill.storage.corpus import location_of, may_exist, open_corpus
 from ugcmill.storage.database import read_fact, write_fact
-from ugcmill.storage.runs import all_runs, last_crawl, means_last_run
+from ugcmill.storage.runs import Run, all_runs, last_crawl, means_last_run, moment_of
 from ugcmill.storage.selection import Selection
 from ugcmill.workflows.annotating import annotate
-from ugcmill.workflows.export import export
+from ugcmill.workflows.export import check_unattended, write_export
+from ugcmill.workflows.report import check_report_name
 
 DELIVERED = "delivered"  # the last run whose posts are in a round's files
 
@@ -34,11 +36,49 @@ class Delivery:
         """Each as it is written, with its number of blocks."""
         for wanted in self.settings.exports:
             path, since = self._file(wanted.output, wanted.since)
-            yield path, export(self.folder, path, None, Selection(on_topic=wanted.on_topic), since)
+            selection = Selection(on_topic=wanted.on_topic)
+            yield path, write_export(self.folder, path, None, selection, since).blocks
 
     def due_reports(self) -> Iterator[tuple[Path, str | None]]:
         """Where each is to go, and since when it counts."""
         return (self._file(wanted.output, wanted.since) for wanted in self.settings.reports)
+
+
+def check_deliveries(folder: Path) -> None:
+    """Refuse now what would otherwise fail after the harvest, with nobody watching."""
+    settings = read_settings(folder)
+    listed = (
+        ("exports", settings.exports, check_unattended),
+        ("reports", settings.reports, check_report_name),
+    )
+    for table, entries, check_name in listed:
+        for entry in entries:
+            with _naming(folder, f'{table}.output "{entry.output}"'):
+                path = folder / Path(entry.output).expanduser()
+                if path.is_dir():
+                    raise UsageError("That is a folder. Name a file to write.")
+                check_name(path)
+            if entry.since and not means_last_run(entry.since):
+                runs = _runs(folder, settings)
+                with _naming(folder, f'{table}.since "{entry.since}"'):
+                    moment_of(runs, entry.since)
+
+
+@contextmanager
+def _naming(folder: Path, setting: str) -> Iterator[None]:
+    try:
+        yield
+    except UgcmillError as error:
+        # Less the option or file that the message starts with.
+        problem = str(error).split(": ", 1)[-1] if isinstance(error, UsageError) else error
+        raise UgcmillError(f"{folder / FILE_NAME}: {setting}: {problem}") from None
+
+
+def _runs(folder: Path, settings: Settings) -> list[Run]:
+    if not may_exist(location_of(folder, settings)):
+        return []
+    with open_corpus(folder) as corpus, corpus.database.read() as connection:
+        return all_runs(connection)
 
 
 @contextmanager

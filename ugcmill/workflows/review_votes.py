@@ -7,25 +7,24 @@ import tomlkit
 
 from ugcmill.annotate.gold.codebook import parse_codebook
 from ugcmill.annotate.gold.sampling import text_digest
-from ugcmill.core.errors import UsageError
+from ugcmill.core.errors import NotFoundError, UsageError
 from ugcmill.storage.corpus import Corpus
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold import sets, votes
 from ugcmill.storage.gold.pool import find_block
-from ugcmill.storage.gold.records import GoldSet, Item, Rater, Rules, Vote
+from ugcmill.storage.gold.records import REVIEW_PREFIX, GoldSet, Item, Rater, Rules, Vote
 from ugcmill.storage.predictions import DISMISSED, UPHELD, Annotator, all_annotators, save_review
 from ugcmill.storage.review import drop_review, flags_of, item_with
 from ugcmill.storage.selection import StoredBlock
 from ugcmill.workflows.gold.queue import recount
 from ugcmill.workflows.gold.sampling import block_item
-from ugcmill.workflows.gold.studies import NotFoundError
 
 RATER = "moderator"
 QUESTION = "label"
 
 
 def set_name(model: str) -> str:
-    return f"review-{model}"
+    return REVIEW_PREFIX + model
 
 
 def _codebook(model: Annotator) -> str:

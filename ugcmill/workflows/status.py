@@ -19,7 +19,7 @@ class Status:
 
 def status(folder: Path, since: str | None = None) -> Status:
     with open_corpus(folder) as corpus, corpus.database.read() as connection:
-        coverage = measure(connection, moment_of(connection, since) if since else None)
+        coverage = measure(connection, moment_of(all_runs(connection), since) if since else None)
         for query in corpus.settings.queries:
             coverage.queries.setdefault(query, Counts())
         last = last_crawl(connection)
@@ -30,5 +30,5 @@ def outcomes(
     folder: Path, outcome: Outcome | None = None, since: str | None = None
 ) -> Iterator[dict[str, str | None]]:
     with open_corpus(folder) as corpus, corpus.database.read() as connection:
-        moment = moment_of(connection, since) if since else None
+        moment = moment_of(all_runs(connection), since) if since else None
         yield from map(dict, url_outcomes(connection, outcome, moment))

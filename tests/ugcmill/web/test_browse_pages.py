@@ -22,7 +22,7 @@ from ugcmill.core.records import now
 from ugcmill.storage.corpus import open_corpus
 from ugcmill.storage.schema import blocks
 from ugcmill.web.browse import FORMATS
-from ugcmill.workflows import browse, browse_facets
+from ugcmill.workflows import browse
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -124,7 +124,7 @@ def test_a_large_selection_is_estimated_from_all_over_the_corpus(client, forum, 
         forum,
         *({"id": n, "text": f"No. {n}", "lang": "de" if n > 300 else "en"} for n in range(9, 401)),
     )
-    monkeypatch.setattr(browse_facets, "MOST", 200)
+    monkeypatch.setattr(browse.facets, "MOST", 200)
     monkeypatch.setattr(browse, "PAGES", 3)
     page = read(client, "/posts/?page=99")
     assert texts(page, "#total")[0].startswith("More than")

@@ -29,7 +29,7 @@ from ugcmill.core.errors import UgcmillError
 from ugcmill.crawler.url_lists import read_urls
 from ugcmill.storage import exports, parquet, workbooks
 from ugcmill.storage.selection import Selection, StoredBlock
-from ugcmill.workflows.export import export, write_export
+from ugcmill.workflows.export import write_export
 
 HOSTILE = [
     '=HYPERLINK("http://evil.example")',
@@ -83,7 +83,7 @@ def test_all_formats_agree(forum, tmp_path):
     frames = {}
     for ending in map(needing, FORMATS):
         path = tmp_path / f"out.{ending}"
-        assert export(forum, path) == 8
+        assert write_export(forum, path).blocks == 8
         frames[ending] = frame(path)
     first = frames.pop("jsonl")
     same = [
@@ -112,8 +112,8 @@ def test_all_formats_agree(forum, tmp_path):
 
 
 def test_parquet_is_typed_even_when_empty(forum, tmp_path):
-    export(forum, full := tmp_path / f"full.{needing('parquet')}")
-    export(forum, empty := tmp_path / "empty.parquet", selection=Selection(upheld=True))
+    write_export(forum, full := tmp_path / f"full.{needing('parquet')}")
+    write_export(forum, empty := tmp_path / "empty.parquet", selection=Selection(upheld=True))
     from pyarrow.parquet import read_table
 
     table = read_table(full)
@@ -164,7 +164,7 @@ def test_a_failure_keeps_the_earlier_export_and_leaves_nothing(
 ):
     (folder := tmp_path / "out").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
-    export(forum, path := folder / f"posts.{needing(ending)}")
+    write_export(forum, path := folder / f"posts.{needing(ending)}")
     before = {file.name: file.read_bytes() for file in folder.iterdir()}
     assert set(before) == {path.name, f"{path.name}.datasheet.txt"}
 
@@ -175,7 +175,7 @@ def test_a_failure_keeps_the_earlier_export_and_leaves_nothing(
 
     monkeypatch.setattr(StoredBlock, "masked", masked)
     with pytest.raises(KeyboardInterrupt):
-        export(forum, path)
+        write_export(forum, path)
     assert {file.name: file.read_bytes() for file in folder.iterdir()} == before
 
 
@@ -197,12 +197,12 @@ def test_a_wrong_target_is_refused(forum, run, call, message):
 def test_parquet_names_its_extra(forum, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.raises(UgcmillError, match=r'pip install "\.\[parquet\]"'):
-        export(forum, tmp_path / "out.parquet")
+        write_export(forum, tmp_path / "out.parquet")
     assert not list(tmp_path.glob("*out*"))
 
 
 def test_a_gz_ending_compresses(forum, tmp_path):
-    export(forum, tmp_path / "out.csv.gz")
+    write_export(forum, tmp_path / "out.csv.gz")
     assert len(pd.read_csv(tmp_path / "out.csv.gz")) == 8
 
 
@@ -249,7 +249,7 @@ def test_ids_leave_out_text_names_and_urls_that_name(tmp_path, name):
     assert not any(word in content for word in ("ann_77", "Kettle", "Leak", "user-"))
     assert hashlib.sha256(b"Leak 0").hexdigest() in content
     assert (read_urls(str(path)), "for 2 of" in done.notes[0]) == (urls[:1], True)
-    export(folder, path, "ids", identify=True)
+    write_export(folder, path, "ids", identify=True)
     assert sorted(read_urls(str(path))) == urls[:2]
 
 

@@ -7,8 +7,9 @@ from ugcmill.storage import imports
 from ugcmill.storage.corpus import open_corpus
 from ugcmill.storage.coverage import url_outcomes
 from ugcmill.storage.revisits import queue_revisits
-from ugcmill.workflows import import_cells, importing
-from ugcmill.workflows.export import export
+from ugcmill.workflows import importing
+from ugcmill.workflows.export import write_export
+from ugcmill.workflows.importing import cells as import_cells
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -123,7 +124,7 @@ def test_a_long_thread_goes_in_batches(folder, monkeypatch):
 
 def test_an_export_can_be_imported(folder, tmp_path):
     import_rows(folder, FORUM)
-    export(folder, tmp_path / "out.jsonl", identify=True)
+    write_export(folder, tmp_path / "out.jsonl", identify=True)
     importing.import_table(tmp_path / "other", tmp_path / "out.jsonl")
 
     def content(corpus):
@@ -191,6 +192,8 @@ def test_a_failure_half_way_stores_nothing(folder):
     ("cell", "best", "stars"),
     [
         ("4,5", 5, 4.5),
+        ("4.5E+00", 5, 4.5),
+        ("1,00e+01", 10, 5),
         ("8", 10, 4),
         ("8/10", 5, 4),
         ("★★☆☆☆", 5, 2),

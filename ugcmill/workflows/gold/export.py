@@ -17,7 +17,7 @@ from ugcmill.storage.gold.records import Answers, Item, Method, Part
 from ugcmill.storage.output import csv_writer, whole_file
 from ugcmill.storage.privacy import Mask
 from ugcmill.workflows.gold.methods import methods_paragraph
-from ugcmill.workflows.gold.queue import deal, masked
+from ugcmill.workflows.gold.queue import deal, mask_for, masked
 from ugcmill.workflows.gold.raters import enrol, pseudonym
 from ugcmill.workflows.gold.sets import changed_rules
 from ugcmill.workflows.gold.status import status
@@ -142,10 +142,12 @@ def _votes(study: Study, mask: Mask | None) -> Iterator[list[object]]:
     about = ["counted", "gold_question", "note", "seconds", "channel", "cast_at"]
     yield ["task", "worker", *_label_columns(study), *about]
     for vote in study.votes:
-        item = items[vote.item]
+        item, note = items[vote.item], vote.note
+        if note and mask:
+            note = mask_for(item, mask).text(note, item.site, item.lang)
         yield [
             *(item.id, names[vote.rater], *_label_cells(study, vote.answers)),
             *(study.counts(vote), bool(item.key)),
-            mask.text(vote.note, item.site, item.lang) if mask else vote.note,
+            note,
             *(vote.seconds, vote.channel, vote.cast_at.isoformat(timespec="seconds")),
         ]

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from ugcmill.annotate.gold.dealing import MISSES_TO_BAR
 from ugcmill.annotate.gold.study import State, Study
+from ugcmill.core.wording import some
 from ugcmill.storage.gold.records import Channel, Method, Standing
-from ugcmill.workflows.gold.status import QuestionStatus, Status, coefficients, counted
+from ugcmill.workflows.gold.status import QuestionStatus, Status, coefficients
 
 
 def methods_paragraph(study: Study, figures: Status) -> str:
@@ -17,14 +18,14 @@ def _sample(study: Study, figures: Status) -> Iterator[str]:
     yield f"We drew {', and then '.join(study.gold_set.draws)}."
     yield "No text occurs twice, and each was frozen at sampling."
     if figures.test_items:
-        yield f"We reserved {counted(figures.test_items, 'random item')} for testing."
+        yield f"We reserved {some(figures.test_items, 'random item')} for testing."
 
 
 def _rating(study: Study, figures: Status) -> Iterator[str]:
     rules, codebook = figures.rules, study.codebook
     cast = list(filter(study.counts, study.votes))
-    raters = counted(len({vote.rater for vote in cast}), "rater")
-    yield f'Under the codebook "{codebook.title}", {raters} cast {counted(len(cast), "vote")}.'
+    raters = some(len({vote.rater for vote in cast}), "rater")
+    yield f'Under the codebook "{codebook.title}", {raters} cast {some(len(cast), "vote")}.'
     # How others collected imported votes is more than we know.
     if any(vote.channel != Channel.BROWSER for vote in cast):
         imported = sum(vote.channel != Channel.BROWSER for vote in cast)
@@ -36,7 +37,7 @@ def _rating(study: Study, figures: Status) -> Iterator[str]:
         yield f"The rating page showed each text {seen}, and no other votes or model output."
     more = f", and for up to {rules.max_votes} while raters disagreed"
     yield (
-        f"We asked for {counted(rules.votes, 'vote')} on each item"
+        f"We asked for {some(rules.votes, 'vote')} on each item"
         f"{more if rules.max_votes > rules.votes else ''}."
     )
     if figures.votes_missing:
@@ -46,15 +47,15 @@ def _rating(study: Study, figures: Status) -> Iterator[str]:
 def _quality(_: Study, figures: Status) -> Iterator[str]:
     if any(rater.gold_asked for rater in figures.raters):
         yield (
-            f"Up to {counted(figures.gold_questions, 'gold question')} were mixed in, and raters "
+            f"Up to {some(figures.gold_questions, 'gold question')} were mixed in, and raters "
             f"were barred once they had missed {MISSES_TO_BAR} or more and had under "
             f"{figures.rules.bar:.0%} right."
         )
     standings = [rater.standing for rater in figures.raters]
     if barred := standings.count(Standing.BARRED):
-        yield f"We discarded the votes of {counted(barred, 'barred rater')}."
+        yield f"We discarded the votes of {some(barred, 'barred rater')}."
     if reinstated := standings.count(Standing.REINSTATED):
-        yield f"We reinstated {counted(reinstated, 'rater')}."
+        yield f"We reinstated {some(reinstated, 'rater')}."
 
 
 def _agreement(study: Study, figures: Status) -> Iterator[str]:
@@ -64,7 +65,7 @@ def _agreement(study: Study, figures: Status) -> Iterator[str]:
     for question in measured:
         (_, percent), *others = coefficients(question.agreement).items()
         listed = ", ".join(f"{name.replace('Ord', 'ord')} {value}" for name, value in others)
-        items = counted(question.agreement.items, "item")
+        items = some(question.agreement.items, "item")
         yield f'For "{question.prompt}" ({items}), it was {percent}, with {listed}.'
 
 
@@ -73,7 +74,7 @@ def _resolution(_: Study, figures: Status) -> Iterator[str]:
     method = "Majority vote" if rules.method == Method.MAJORITY else "A smoothed Dawid-Skene model"
     yield (
         f"{method}, with a consensus threshold of {rules.threshold:g}, resolved "
-        f"{states[State.RESOLVED]:,} of {counted(figures.items, 'item')}."
+        f"{states[State.RESOLVED]:,} of {some(figures.items, 'item')}."
     )
     fates = {
         State.ADJUDICATED: "adjudicated",
@@ -83,7 +84,7 @@ def _resolution(_: Study, figures: Status) -> Iterator[str]:
     }
     for state, fate in fates.items():
         if count := states[state]:
-            yield f"Another {counted(count, 'item')} {'was' if count == 1 else 'were'} {fate}."
+            yield f"Another {some(count, 'item')} {'was' if count == 1 else 'were'} {fate}."
     yield from map(_labels, figures.questions)
 
 

@@ -9,14 +9,14 @@ from datetime import timedelta
 
 from ugcmill.annotate.gold import dealing
 from ugcmill.annotate.gold.codebook import parse_codebook
-from ugcmill.core.errors import UsageError
+from ugcmill.core.errors import NotFoundError, UsageError
 from ugcmill.core.records import now
 from ugcmill.storage.corpus import Corpus
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold import holds, sets, votes
 from ugcmill.storage.gold.records import Answers, Channel, GoldSet, Item, Rater, Standing, Vote
 from ugcmill.storage.privacy import Mask
-from ugcmill.workflows.gold.studies import NotFoundError, load_study
+from ugcmill.workflows.gold.studies import load_study
 
 HAND = 3  # items that a browser has ready
 HOLD = timedelta(minutes=10)
@@ -53,11 +53,17 @@ class Queue:
     miss: Miss | None = None
 
 
+def mask_for(item: Item, mask: Mask) -> Mask:
+    """For an item from the corpus, the mask that knows the writers of its thread."""
+    return (
+        mask.within(item.group, item.site) if item.block_id and item.group and item.site else mask
+    )
+
+
 def masked(item: Item, mask: Mask | None) -> Item:
     if mask is None:
         return item
-    if item.block_id and item.group and item.site:
-        mask = mask.within(item.group, item.site)
+    mask = mask_for(item, mask)
     text, story, parent = (
         text and mask.text(text, item.site, item.lang, mask.writer_of(block_id))
         for text, block_id in (

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ugcmill.annotate.gold.codebook import Codebook, parse_codebook
-from ugcmill.core.errors import UsageError
+from ugcmill.core.errors import NotFoundError, UsageError
 from ugcmill.storage.corpus import Corpus
 from ugcmill.storage.database import Connection, read_fact, write_fact
 from ugcmill.storage.gold import holds, sets
 from ugcmill.storage.gold.records import GoldSet, Rater, Standing
 from ugcmill.storage.privacy import Mask
 from ugcmill.workflows.gold.queue import recount_all, set_standing
-from ugcmill.workflows.gold.studies import NotFoundError, find_set
+from ugcmill.workflows.gold.studies import find_set
 
 DEFAULT_URL = "http://127.0.0.1:8765"
 MAX_NAME = 100

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from ugcmill.annotate.gold.study import Outcome, State, Study
+from ugcmill.core.errors import NotFoundError
 from ugcmill.storage.gold.records import Answers, Item
 from ugcmill.storage.privacy import Mask
 from ugcmill.workflows.gold.queue import masked
-from ugcmill.workflows.gold.studies import NotFoundError
 
 NOTED = "noted"
 

@@ -10,12 +10,14 @@ from ugcmill.annotate.gold.codebook import Codebook
 from ugcmill.annotate.gold.sampling import Candidate, draw, middle_lengths, shuffled, text_digest
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.storage.context import openings
+from ugcmill.storage.corpus import Corpus
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold.pool import find_block, pool_blocks
 from ugcmill.storage.gold.records import Item
 from ugcmill.storage.selection import Selection, StoredBlock
 from ugcmill.storage.tables import Row, Table, read_table, truth
 from ugcmill.workflows.filters import language_code
+from ugcmill.workflows.selection_words import nameless_expression
 
 DEFAULT_SIZE = 300  # from the corpus; a table is taken whole
 STORY_LENGTH = 1000
@@ -71,7 +73,11 @@ class _Pool(NamedTuple):
 
 
 def sample(
-    connection: Connection, recipe: Recipe, codebook: Codebook, present: Sequence[Item]
+    corpus: Corpus,
+    connection: Connection,
+    recipe: Recipe,
+    codebook: Codebook,
+    present: Sequence[Item],
 ) -> Drawn:
     """New items, none of which repeats one that is `present`."""
     if recipe.table:
@@ -110,7 +116,10 @@ def sample(
         )
     reserved = set(test)
     items = [_as_asked(pool.item(id_), codebook, test=id_ in reserved) for id_ in ids]
-    return Drawn(items, _account(recipe, items, f"the {pool_size:,} in {pool.name}", lengths))
+    told = replace(
+        recipe, expression=recipe.expression and nameless_expression(corpus, recipe.expression)
+    )
+    return Drawn(items, _account(told, items, f"the {pool_size:,} in {pool.name}", lengths))
 
 
 def _language(typed: str | None) -> str | None:

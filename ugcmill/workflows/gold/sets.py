@@ -9,7 +9,7 @@ from typing import Any
 from ugcmill.annotate.gold.codebook import BUILT_IN, Codebook, built_in_source, parse_codebook
 from ugcmill.annotate.gold.sampling import text_digest
 from ugcmill.annotate.toml_files import read_source
-from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.core.errors import NotFoundError, UgcmillError, UsageError
 from ugcmill.storage.corpus import Corpus
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold import sets, votes
@@ -17,7 +17,7 @@ from ugcmill.storage.gold.records import Answers, GoldSet, Item, Rules
 from ugcmill.storage.tables import Row, read_table
 from ugcmill.workflows.gold.queue import recount, recount_all
 from ugcmill.workflows.gold.sampling import Drawn, Recipe, row_item, sample
-from ugcmill.workflows.gold.studies import NotFoundError, find_set
+from ugcmill.workflows.gold.studies import find_set
 
 
 def codebook_source(name: str) -> str:
@@ -44,7 +44,7 @@ def create_set(
     gold = list(_codebook_gold(codebook)) if with_gold else []
     with corpus.database.read() as connection:  # a long draw must not hold up voters
         _refuse_taken(connection, name)
-        drawn = sample(connection, recipe, codebook, gold)
+        drawn = sample(corpus, connection, recipe, codebook, gold)
     with corpus.database.write() as connection:
         _refuse_taken(connection, name)
         gold_set = sets.add_set(connection, name, source, rules)
@@ -57,7 +57,7 @@ def grow_set(corpus: Corpus, name: str, recipe: Recipe) -> Drawn:
     with corpus.database.read() as connection:
         gold_set = find_set(connection, name)
         present = sets.items_of(connection, gold_set)
-        drawn = sample(connection, recipe, parse_codebook(gold_set.codebook), present)
+        drawn = sample(corpus, connection, recipe, parse_codebook(gold_set.codebook), present)
     with corpus.database.write() as connection:
         _add_drawn(connection, find_set(connection, name), drawn)
     return drawn

@@ -8,6 +8,7 @@ from ugcmill.annotate.gold.agreement import Agreement, agreement
 from ugcmill.annotate.gold.codebook import Question
 from ugcmill.annotate.gold.dealing import MISSES_TO_BAR, gold_score
 from ugcmill.annotate.gold.study import State, Study
+from ugcmill.core.wording import some
 from ugcmill.storage.gold.records import Rater, Rules, Standing, Vote
 
 MAX_COMPARED = 10  # raters in the pairwise table; the JSON has every pair
@@ -60,8 +61,8 @@ class Status:
         active = [r for r in self.raters if r.standing != Standing.BARRED and not r.revoked]
         advice = []
         if self.votes_missing and len(active) < self.rules.votes:
-            lacking = counted(self.rules.votes - len(active), "more rater")
-            planned = counted(self.rules.votes, "vote")
+            lacking = some(self.rules.votes - len(active), "more rater")
+            planned = some(self.rules.votes, "vote")
             advice.append(f"Invite {lacking}: each item should get {planned}.")
         idle = [rater.name for rater in active if not rater.votes]
         if self.states[State.OPEN] and self.votes and idle:
@@ -153,10 +154,6 @@ def pairwise_table(figures: Agreement) -> dict[str, list[float | None]]:
     return {one: [found.get(frozenset((one, other))) for other in names] for one in names}
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def pace(seconds: float | None) -> str:
     return "–" if seconds is None else f"{seconds:.1f} s"
 
@@ -164,7 +161,7 @@ def pace(seconds: float | None) -> str:
 def rules_in_words(rules: Rules) -> str:
     more = f", up to {rules.max_votes} while raters disagree" * (rules.max_votes > rules.votes)
     return (
-        f"{counted(rules.votes, 'vote')} an item{more}. Labels by {rules.method}, at a consensus "
+        f"{some(rules.votes, 'vote')} an item{more}. Labels by {rules.method}, at a consensus "
         f"of {rules.threshold:g}. Raters need {rules.bar:.0%} of gold questions right."
     )
 

@@ -4,15 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ugcmill.annotate.gold.study import Study
-from ugcmill.core.errors import UgcmillError
+from ugcmill.core.errors import NotFoundError, UgcmillError
 from ugcmill.storage.corpus import Corpus, open_corpus
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold import sets, votes
-from ugcmill.storage.gold.records import GoldSet, Item
-
-
-class NotFoundError(UgcmillError):
-    """No set, rater or item has the name."""
+from ugcmill.storage.gold.records import REVIEW_PREFIX, GoldSet, Item
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +74,9 @@ def find_set(connection: Connection, name: str) -> GoldSet:
     known = {gold_set.name: gold_set for gold_set in sets.all_sets(connection)}
     if name not in known:
         fix = f"The sets are: {', '.join(known)}." if known else "Make one with: ugcmill gold new"
+        if name.startswith(REVIEW_PREFIX):
+            way = "It starts with your first decision on a flag. Open Review in: ugcmill serve"
+            fix = f"{fix} {way}" if known else way
         raise NotFoundError(f'There is no gold set "{name}". {fix}')
     return known[name]
 

@@ -75,7 +75,7 @@ def evaluate(
     methods, models = _subjects(subject, shipped)
     if not methods and (start_from or embeddings):
         raise UsageError(f"--start-from and --embeddings are for methods; {subject} is a model.")
-    starts = {method: starting_model(method, start_from) for method in methods}
+    starts = {method: starting_model(method, start_from, data) for method in methods}
     check_settings(methods, settings)
     estimators = {
         m: estimator_for(m, data, settings, start=starts[m], embeddings=embeddings) for m in methods
@@ -84,7 +84,8 @@ def evaluate(
     if cost_sweep and not svms:
         raise UsageError("--cost-sweep is for a plain method svm-..., such as svm-stems.")
     kinds = {METHODS[m].learns_from for m in methods} | {learnt_from(m.card) for m in models}
-    kind, started = max(kinds), [each for each in starts.values() if each and start_from][:1]
+    kind = max(kinds)
+    started = [each for each in starts.values() if each and (start_from or data.reviewed)][:1]
     card = next((model.card for model in (*models, *started)), None)
     labelled = read_examples(data, kind, card=card, test=design.test)
     models += _namesakes(methods, labelled)

@@ -10,6 +10,7 @@ import numpy as np
 from ugcmill.classify.estimator import Examples, numbered
 from ugcmill.classify.model import Indices, Source
 from ugcmill.core.errors import UgcmillError
+from ugcmill.storage.gold.records import REVIEW_PREFIX
 from ugcmill.storage.tables import column_key
 from ugcmill.workflows.models.cells import language
 
@@ -33,6 +34,18 @@ class Data:
     category_column: str | None = None  # with it, each category gets a model
     unlabelled: Path | None = None  # a table, for the methods that learn from removed posts
     causes: Path | None = None  # the rules by which they read causes
+
+    @property
+    def is_table(self) -> bool:
+        path = Path(self.source)
+        return path.is_file() or bool(path.suffix) or path.name != str(self.source)
+
+    @property
+    def reviewed(self) -> str | None:
+        """For a set of a moderator's decisions, the name of the model that they are about."""
+        name = str(self.source)
+        is_review = name.startswith(REVIEW_PREFIX) and not self.is_table
+        return name.removeprefix(REVIEW_PREFIX) if is_review else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,6 +23,7 @@ from ugcmill.classify.wide import WideClassifier
 from ugcmill.core.errors import UsageError
 from ugcmill.workflows.models.blocks import has_corpus, trainable_blocks
 from ugcmill.workflows.models.examples import Data
+from ugcmill.workflows.models.moderators import SHIPPED_MODERATORS, own_model
 from ugcmill.workflows.models.reading import Kind
 
 NO_START = "none"
@@ -88,9 +89,27 @@ def method_named(name: str) -> Method:
     return METHODS[name]
 
 
-def starting_model(method: str, named: str | None) -> Model | None:
-    name = named or method_named(method).start
+def starting_model(method: str, named: str | None, data: Data) -> Model | None:
+    chosen = method_named(method)
+    can_start = chosen.role is Role.MODERATION and "start" in chosen.estimator.get_params()
+    if not named and can_start and (reviewed := _reviewed_model(data)):
+        return reviewed
+    name = named or chosen.start
     return None if name == NO_START else load_model(name)
+
+
+def _reviewed_model(data: Data) -> Model | None:
+    """The one whose flags a set decides on: the corpus's own, or else the shipped one.
+
+    A model that has learnt from the set is passed over, as it knows the rows that would test it.
+    """
+    if not (name := data.reviewed):
+        return None
+    if (file := own_model(data.corpus, name)).is_file():
+        own = load_model(file)
+        if all(source.name != data.source for source in own.card.sources):
+            return own
+    return load_model(name) if name in SHIPPED_MODERATORS else None
 
 
 def method_of(card: Card) -> str:

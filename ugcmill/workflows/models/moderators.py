@@ -10,8 +10,6 @@ from ugcmill.classify.model import Model, Role
 from ugcmill.classify.modelfile import load_model
 from ugcmill.workflows.models.verdicts import THRESHOLD, Judgement, judgements, knows_language
 
-__all__ = ["SHIPPED_MODERATORS", "Judgement", "Moderator", "Post", "load_moderator"]
-
 SHIPPED_MODERATORS = ("insult", "malicious", "offensive", "profanity", "spam", "valence")
 MAX_WORDS = 6
 MIN_SHARE = 0.3  # of the weightiest word's weight
@@ -68,6 +66,11 @@ class Moderator:
         least = MIN_SHARE * max(shares.values(), default=0)
         ranked = sorted(shares, key=lambda word: -shares[word])
         return [word for word in ranked[:MAX_WORDS] if shares[word] >= least]
+
+
+def own_model(folder: Path, name: str) -> Path:
+    """Where a corpus keeps a model that takes the place of a shipped one, or joins them."""
+    return folder / "models" / f"{name}.model"
 
 
 def load_moderator(name_or_path: str) -> Moderator:

@@ -45,10 +45,9 @@ class Rows:
 def read_rows(data: Data, test: Path | None = None, *, default_label: str | None = None) -> Rows:
     """`test` is a table that becomes the test part. A `default_label` stands in for the column."""
     name = str(data.source)
-    is_table = Path(name).is_file() or Path(name).suffix or Path(name).name != name
-    if is_table and data.question:
+    if data.is_table and data.question:
         raise UsageError("--question is for a gold set. For a table, use --label-column.")
-    rows = _table_rows(Path(name), data, default_label) if is_table else _gold_rows(data)
+    rows = _table_rows(Path(name), data, default_label) if data.is_table else _gold_rows(data)
     if not test:
         return rows
     tested = [replace(item, test=True) for item in _table_rows(test, data, default_label).items]

@@ -7,7 +7,7 @@ from ugcmill.classify.estimator import Examples, TextClassifier
 from ugcmill.classify.evaluation import fitted, held_out_predictions, model_predictions
 from ugcmill.classify.folds import most_folds
 from ugcmill.classify.linear import LinearScorer
-from ugcmill.classify.model import Card, Measurement, Model, Scorer
+from ugcmill.classify.model import Card, Measurement, Model, Role, Scorer
 from ugcmill.classify.modelfile import load_model, save_model
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.workflows.models.caveats import untrained_rows
@@ -50,7 +50,7 @@ def train(
     inputs = [Path(each).resolve() for each in (data.source, data.unlabelled, data.causes) if each]
     if output.is_dir() or output.resolve() in inputs:
         raise UsageError(f"--output {output} is a folder or the data. Name a file like my.model.")
-    start = starting_model(method, start_from)
+    start = starting_model(method, start_from, data)
     check_settings([method], settings)
     estimator = estimator_for(method, data, settings, start=start, embeddings=embeddings)
     role, kind = method_named(method).role, method_named(method).learns_from
@@ -78,6 +78,11 @@ def train(
     if start:
         model = Model(scorer, _inherited(card, start, method), _main_text(start, scorer))
         notes.append(_taken(start, model.card, card))
+    elif data.reviewed and role is Role.MODERATION:
+        notes.append(
+            "Decisions on flags hold few harmless posts, so a model that learns from them alone "
+            "flags far too much. Use the method insult with --start-from and the reviewed model."
+        )
     if not quality:
         notes.append("Too few rows of one label to measure the model's quality.")
     save_model(model, output)

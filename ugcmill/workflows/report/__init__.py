@@ -8,6 +8,7 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from ugcmill.core.errors import UsageError
 from ugcmill.core.records import now
 from ugcmill.storage.authors import writers_in
 from ugcmill.storage.corpus import Corpus, open_corpus
@@ -205,3 +206,11 @@ def _models(corpus: Corpus, posts: Posts, languages: Iterable[str], crawled: boo
     ]
     source = corpus.settings.model_source(corpus.folder)
     return [labeller_trust(source, list(languages)), *used] if crawled else used
+
+
+def check_report_name(output: Path) -> None:
+    if output.suffix.lower() not in (".html", ".htm") and not output.is_dir():
+        raise UsageError(
+            f"{output}: a report is a web page, so end its name in .html. "
+            "For a PDF, open that page and print it."
+        )

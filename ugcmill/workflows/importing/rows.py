@@ -15,8 +15,8 @@ from ugcmill.core.language import block_language, page_language
 from ugcmill.core.records import Kind, Label
 from ugcmill.crawler.extract.found import Post
 from ugcmill.storage.tables import Row, Table, column_key, read_table, truth
-from ugcmill.workflows import import_cells as cells
 from ugcmill.workflows.filters import site_name
+from ugcmill.workflows.importing import cells
 
 BY_IMPORT = "import"
 DEFAULT_SITE = "imported"

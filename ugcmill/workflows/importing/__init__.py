@@ -16,7 +16,7 @@ from ugcmill.crawler.extract.identity import post_blocks, text_blocks, thread_id
 from ugcmill.storage.corpus import open_corpus
 from ugcmill.storage.imports import ImportedThread, store_imported, threads_of
 from ugcmill.storage.runs import RunKind, begin_run, finish_run
-from ugcmill.workflows.import_rows import (
+from ugcmill.workflows.importing.rows import (
     BY_IMPORT,
     DEFAULT_SITE,
     Entry,

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from itertools import groupby, islice
 from typing import NamedTuple
 
+from ugcmill.core.errors import NotFoundError
 from ugcmill.storage.conversations import Version, earlier_versions, outline
 from ugcmill.storage.corpus import Corpus
 from ugcmill.storage.expressions import Phrase
 from ugcmill.storage.highlights import Piece, excerpt, highlight
 from ugcmill.storage.search import search_blocks
 from ugcmill.storage.selection import Selection, StoredBlock, all_masked, blocks_by_id
-from ugcmill.workflows.browse_facets import MOST, Facets, facets
+from ugcmill.workflows.browse.facets import MOST, Facets, count_facets
 from ugcmill.workflows.filters import resolve
-from ugcmill.workflows.gold.studies import NotFoundError
 from ugcmill.workflows.search import phrases_of
 
 PAGE = 20  # matches
@@ -76,7 +76,7 @@ def read_matches(
     selection, mask = resolve(corpus, selection, since), corpus.mask()
     phrases = phrases_of(selection.expression)
     with corpus.database.read() as connection:
-        counted = facets(connection, selection)
+        counted = count_facets(connection, selection)
         size = MOST if counted.total is None else counted.total
         page, last = _paged(page, min(size, PAGES * PAGE), PAGE)
         found = search_blocks(connection, selection, order, page * PAGE)

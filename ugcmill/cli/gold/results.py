@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show, show_json
-from ugcmill.cli.gold_sets import MethodOption, SetArgument, share_option
+from ugcmill.cli.gold.sets import MethodOption, SetArgument, share_option
 from ugcmill.core.errors import UsageError
 from ugcmill.storage.gold.records import Method, Part, Rules
 
@@ -40,7 +40,7 @@ def _vote_table(source: str) -> "VoteTable | None":
 
 @app.command()
 def status(
-    source: Annotated[str | None, typer.Argument(metavar="[SET|VOTES]", help=_SOURCE)] = None,
+    source: Annotated[str | None, typer.Argument(metavar="SET|VOTES", help=_SOURCE)] = None,
     all_votes: Annotated[
         bool, typer.Option("--all-votes", help="Agreement over more than each item's first votes.")
     ] = False,
@@ -48,7 +48,7 @@ def status(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Show progress, agreement and how each rater is doing."""
-    from ugcmill.cli.gold_report import set_report, table_report
+    from ugcmill.cli.gold.report import set_report, table_report
 
     if source and (table := _vote_table(source)):
         figures = table.agreement(None if all_votes else Rules().votes)
@@ -116,7 +116,8 @@ def export(
         Part | None, typer.Option("--format", help="What to export.", show_default="labels")
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A file.", show_default="stdout")
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="A file.", show_default="stdout"),
     ] = None,
     folder: Annotated[
         Path | None, typer.Option(help="Write labels, votes, methods and codebook here.")

@@ -1,15 +1,14 @@
 """Commands that make and change gold sets."""
 
-import inspect
 import math
-from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, say, show
+from ugcmill.cli.shared_options import shared
+from ugcmill.cli.summaries import corpus_flag
 from ugcmill.storage.gold.records import Method, Rules
 
 if TYPE_CHECKING:
@@ -46,11 +45,13 @@ MethodOption = Annotated[
 ]
 
 
-def _recipe_options(
+def _recipe(
     table: Annotated[
         Path | None, typer.Option("--from", metavar="TABLE", help="Sample this, not the corpus.")
     ] = None,
-    text_column: Annotated[str, typer.Option(help="The table's column of texts.")] = "text",
+    text_column: Annotated[
+        str, typer.Option(metavar="NAME", help="The table's column of texts.")
+    ] = "text",
     size: Annotated[
         int | None,
         typer.Option("--size", "-n", min=1, help="Items.", show_default="300, or a whole table"),
@@ -58,7 +59,10 @@ def _recipe_options(
     seed: Annotated[int, typer.Option(help="The same seed gives the same sample.")] = 0,
     by: Annotated[
         list[str] | None,
-        typer.Option(help="Stratify by site, lang, label, kind, predicted or a table's column."),
+        typer.Option(
+            metavar="STRATUM",
+            help="Stratify by site, lang, label, kind, predicted or a table's column.",
+        ),
     ] = None,
     equal: Annotated[bool, typer.Option("--equal", help="As many from each stratum.")] = False,
     middle: Annotated[
@@ -73,26 +77,42 @@ def _recipe_options(
     unsure: Annotated[bool, typer.Option("--unsure", help="Where a model is least sure.")] = False,
     model: Annotated[str, typer.Option(help="For --unsure and --by predicted.")] = "ugc",
     test: Annotated[float, share_option("Reserve a random part that training never sees.")] = 0.0,
-) -> None: ...
+) -> "Recipe":
+    from ugcmill.workflows.gold.sampling import Recipe
+
+    strata = tuple(part.strip() for names in by or () for part in names.split(","))
+    return Recipe(
+        table,
+        text_column,
+        size,
+        seed,
+        strata,
+        equal,
+        middle,
+        expression,
+        lang,
+        on_topic,
+        editorial,
+        unsure,
+        model,
+        test,
+    )
 
 
-def _sampling(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the sampling options, which reach it as its last argument, a `Recipe`."""
-    options = inspect.signature(_recipe_options).parameters
-    name, *own, _ = inspect.signature(command).parameters.values()
-
-    @wraps(command)
-    def run(**given: Any) -> None:
-        from ugcmill.workflows.gold.sampling import Recipe
-
-        given["by"] = tuple(part.strip() for by in given["by"] or () for part in by.split(","))
-        recipe = Recipe(**{option: given.pop(option) for option in options})
-        command(**given, recipe=recipe)
-
-    signature = inspect.Signature([name, *options.values(), *own])
-    annotations = {name: part.annotation for name, part in signature.parameters.items()}
-    run.__dict__["__signature__"], run.__annotations__ = signature, annotations
-    return run
+def _rule_changes(
+    votes: Votes = None,
+    max_votes: MaxVotes = None,
+    threshold: Threshold = None,
+    method: MethodOption = None,
+    bar: Bar = None,
+) -> dict[str, Any]:
+    return {
+        "votes": votes,
+        "max_votes": max_votes,
+        "threshold": threshold,
+        "method": method,
+        "bar": bar,
+    }
 
 
 def _report(drawn: "Drawn", recipe: "Recipe") -> None:
@@ -106,45 +126,39 @@ def _report(drawn: "Drawn", recipe: "Recipe") -> None:
 
 
 @app.command()
-@_sampling
+@shared("changes", _rule_changes)
+@shared("recipe", _recipe)
 def new(
     name: SetArgument,
+    recipe: "Recipe",
+    changes: dict[str, Any],
     codebook: Annotated[str, typer.Option(help=_CODEBOOKS)] = "ugc",
     gold: Annotated[bool, typer.Option(help="Mix in the codebook's gold questions.")] = True,
-    votes: Votes = None,
-    max_votes: MaxVotes = None,
-    threshold: Threshold = None,
-    method: MethodOption = None,
-    bar: Bar = None,
     corpus: CorpusOption = DEFAULT_CORPUS,
-    *,
-    recipe: "Recipe",
 ) -> None:
     """Sample a new set from the corpus or a table.
 
-    For example: ugcmill gold new pilot --codebook insults --size 200 --middle --test 0.2
+    Example: ugcmill gold new pilot --codebook insults --size 200 --middle --test 0.2
     """
     from ugcmill.annotate.gold.codebook import BUILT_IN
     from ugcmill.storage.corpus import open_corpus
     from ugcmill.workflows.gold.sets import changed_rules, codebook_source, create_set
 
     source = codebook_source(codebook)
-    rules = changed_rules(
-        Rules(), votes=votes, max_votes=max_votes, threshold=threshold, method=method, bar=bar
-    )
+    rules = changed_rules(Rules(), **changes)
     with open_corpus(corpus, create=bool(recipe.table)) as opened:
         drawn = create_set(opened, name, source, recipe, rules, with_gold=gold)
     _report(drawn, recipe)
     foreign = sum(item.lang not in (None, "en") for item in drawn.items)
     if gold and codebook in BUILT_IN and 2 * foreign > len(drawn.items):
         say("The built-in gold questions are in English, and will stand out. See --no-gold.")
-    where = "" if corpus == DEFAULT_CORPUS else f" (both with --corpus {corpus})"
-    say(f'Next: "ugcmill gold invite {name} RATER...", then "ugcmill serve"{where}.')
+    flag = corpus_flag(corpus)
+    say(f"Next: ugcmill gold invite {name} RATER...{flag}\nThen: ugcmill serve{flag}")
 
 
 @app.command()
-@_sampling
-def grow(name: SetArgument, corpus: CorpusOption = DEFAULT_CORPUS, *, recipe: "Recipe") -> None:
+@shared("recipe", _recipe)
+def grow(name: SetArgument, recipe: "Recipe", corpus: CorpusOption = DEFAULT_CORPUS) -> None:
     """Sample more items into a set."""
     from ugcmill.storage.corpus import open_corpus
     from ugcmill.workflows.gold.sets import grow_set
@@ -176,16 +190,13 @@ def print_codebook(codebook: Annotated[str, typer.Argument(help=_CODEBOOKS)]) ->
 
 
 @app.command()
+@shared("changes", _rule_changes)
 def change(
     name: SetArgument,
+    changes: dict[str, Any],
     codebook: Annotated[
         str | None, typer.Option(help="A codebook that words the same questions better.")
     ] = None,
-    votes: Votes = None,
-    max_votes: MaxVotes = None,
-    threshold: Threshold = None,
-    method: MethodOption = None,
-    bar: Bar = None,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Change a set's rules or instructions. What you do not name stays."""
@@ -194,9 +205,8 @@ def change(
     from ugcmill.workflows.gold.status import rules_in_words
 
     source = codebook and codebook_source(codebook)
-    changes = {"votes": votes, "max_votes": max_votes, "threshold": threshold, "method": method}
     with open_corpus(corpus) as opened:
-        say(rules_in_words(change_set(opened, name, source, bar=bar, **changes)))
+        say(rules_in_words(change_set(opened, name, source, **changes)))
 
 
 @app.command()

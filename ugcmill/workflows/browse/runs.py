@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from ugcmill.core.errors import NotFoundError
 from ugcmill.core.outcomes import Outcome
 from ugcmill.core.urls import host_of, site_of
 from ugcmill.storage.authors import threads_by_url
@@ -13,7 +14,6 @@ from ugcmill.storage.coverage import Counts, Coverage, measure, url_outcomes
 from ugcmill.storage.database import Connection
 from ugcmill.storage.privacy import Mask
 from ugcmill.storage.runs import Run, Search, all_runs, last_crawl, searches_of
-from ugcmill.workflows.gold.studies import NotFoundError
 
 PAGE = 100  # URLs
 LISTED = 500  # rows of a table

@@ -15,6 +15,7 @@ _NUMERIC_DATE = re.compile(r"(?<![\d./:-])(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|
 _PERIOD = re.compile(r"(?:19|20)\d\d(?:-(?:0[1-9]|1[0-2]))?")
 _COMPACT_DAY = re.compile(r"(?:19|20)\d{6}")
 _SERIAL_DAY = re.compile(r"\d{5}(?:[.,]\d+)?")
+_SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?[eE][-+]?\d\d?")
 _RATING = re.compile(
     r"(?P<value>\d+(?:[.,]\d\d?)?0*)"
     r"(?: ?(?:/|of|out of|von) ?(?P<best>\d+))?(?: ?(?:stars?|sterne?n?|★))?",
@@ -87,6 +88,8 @@ def stars(cell: str, best: int) -> float | None:
     """On the scale from 1 to 5. Sites write 0 for a review that has no rating."""
     if set(cell) <= set("★☆"):
         return scaled(cell.count("★"), max(len(cell), 5))
+    if _SCIENTIFIC.fullmatch(cell):
+        cell = f"{float(cell.replace(',', '.')):.2f}"
     if not (found := _RATING.fullmatch(cell)):
         raise ValueError("this is no rating; write a number such as 4, or 8/10")
     rating = scaled(found["value"], found["best"] or best)

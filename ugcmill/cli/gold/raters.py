@@ -10,8 +10,10 @@ from urllib.parse import urlsplit
 import typer
 
 from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show, show_json
-from ugcmill.cli.gold_sets import SetArgument
+from ugcmill.cli.gold.sets import SetArgument
+from ugcmill.cli.summaries import corpus_flag
 from ugcmill.core.errors import UsageError
+from ugcmill.core.wording import shell_word, some
 from ugcmill.storage.gold.records import Standing
 
 app = typer.Typer()
@@ -99,7 +101,11 @@ def sheet(
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", help="An .xlsx or .csv file.", show_default="SET-RATER.xlsx"
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="An .xlsx or .csv file.",
+            show_default="SET-RATER.xlsx",
         ),
     ] = None,
     size: Annotated[
@@ -117,14 +123,16 @@ def sheet(
     path = output or Path(re.sub(r"[^\w-]+", "-", f"{name}-{rater}") + ".xlsx")
     with open_corpus(corpus) as opened:
         rows = write_sheet(opened, name, rater, path, size)
-    say(f"Wrote {rows:,} rows to {path}. Once filled in: ugcmill gold import {name} {path}")
+    back = f"ugcmill gold import {name} {shell_word(path)}{corpus_flag(corpus)}"
+    say(f"Wrote {some(rows, 'row')} to {path}. Once filled in: {back}")
 
 
 @app.command("import")
 def import_(
     name: SetArgument,
     files: Annotated[
-        list[Path], typer.Argument(help="Sheets, tables of votes or Label Studio exports.")
+        list[Path],
+        typer.Argument(metavar="FILE...", help="Sheets, tables of votes or Label Studio exports."),
     ],
     rater: Annotated[str | None, typer.Option(help="Whose votes these are.")] = None,
     as_json: JsonOption = False,
@@ -149,5 +157,5 @@ def import_(
     if done.barred:
         say(
             f"Barred for missing gold questions: {', '.join(done.barred)}. "
-            f"To undo that: ugcmill gold reinstate {name} RATER"
+            f"To undo that: ugcmill gold reinstate {name} RATER{corpus_flag(corpus)}"
         )

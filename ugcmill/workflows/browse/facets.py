@@ -86,7 +86,7 @@ def _facet(part: Sample, counts: _Counts) -> Facet:
     return Facet([Choice(value, scaled(count)) for value, count in counts if count], part.whole)
 
 
-def facets(connection: Connection, selection: Selection) -> Facets:
+def count_facets(connection: Connection, selection: Selection) -> Facets:
     """A filter's choices are counted without it, so that a reader can add or switch values."""
     runs = all_runs(connection)
     ratings = {name: rating_span(name) for name in RATINGS}

@@ -4,11 +4,11 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from ugcmill.annotate.gold.agreement import HOW_TO_READ, Agreement
+from ugcmill.core.wording import some
 from ugcmill.storage.gold.records import Rules
 from ugcmill.workflows.gold.status import (
     Status,
     coefficients,
-    counted,
     pace,
     pairwise_table,
     percent,
@@ -24,9 +24,9 @@ def set_report(status: Status) -> str:
     states = ", ".join(f"{count:,} {state}" for state, count in status.states.items() if count)
     lines = [
         f"{status.name}: {status.title}",
-        f"{counted(status.items, 'item')}: {states}. {status.test_items:,} reserved for testing.",
-        f"{counted(status.votes, 'vote')}, {status.votes_missing:,} still to come. "
-        f"{counted(status.gold_questions, 'gold question')}.",
+        f"{some(status.items, 'item')}: {states}. {status.test_items:,} reserved for testing.",
+        f"{some(status.votes, 'vote')}, {status.votes_missing:,} still to come. "
+        f"{some(status.gold_questions, 'gold question')}.",
         textwrap.fill(rules_in_words(status.rules), WIDTH),
         *status.advice,
     ]
@@ -54,8 +54,8 @@ def set_report(status: Status) -> str:
 def table_report(table: VoteTable, figures: Agreement, all_votes: bool) -> str:
     workers = len({ballot.worker for ballot in table.ballots})
     size = (
-        f"{counted(len(table.ballots), 'vote')} by {counted(workers, 'worker')} "
-        f"on {counted(len(table.tasks), 'task')}."
+        f"{some(len(table.ballots), 'vote')} by {some(workers, 'worker')} "
+        f"on {some(len(table.tasks), 'task')}."
     )
     first = None if all_votes else Rules().votes
     return "\n".join([size, *_agreement(figures), "", _footnote(first)])

@@ -1,21 +1,14 @@
-"""The `gold` commands, and `serve`."""
+"""The `serve` command."""
 
 import sys
 from typing import Annotated
 
 import typer
 
-from ugcmill.cli import gold_raters, gold_results, gold_sets
 from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, say, show
+from ugcmill.cli.gold.raters import UrlOption
 
 app = typer.Typer()
-gold = typer.Typer(
-    help="Sample texts, have people rate them, and resolve their votes into labels.",
-    no_args_is_help=True,
-)
-for commands in (gold_sets, gold_raters, gold_results):
-    gold.add_typer(commands.app)
-app.add_typer(gold, name="gold")
 
 
 @app.command()
@@ -24,10 +17,10 @@ def serve(
         str, typer.Option(help="Where to listen. 0.0.0.0 lets other machines in.")
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
-    url: gold_raters.UrlOption = None,
+    url: UrlOption = None,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
-    """Run the rating pages and the owner's pages.
+    """Run the web pages for browsing, review and rating.
 
     Prints the owner's link, which is good until the server stops.
     """
