@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from ugcmill.cli.console import WorkersOption, say, show_json
-from ugcmill.cli.summaries import some
 from ugcmill.core.outcomes import MEANINGS, READ, Outcome
 from ugcmill.core.records import Label
+from ugcmill.core.wording import some
 
 app = typer.Typer()
 
