@@ -84,15 +84,15 @@ def merge_blocks(
             relabelled += values["label"] != row.label
             updates.append({**values, "row": row.number})
             if (values["label"], values["own_text"]) != (row.label, row.own_text):
-                changed.append(row.number)
+                changed.append(row)
         else:
             new.append(block)
     if moved := {row.thread_id for row in stored.values()} - {sighting.thread.id}:
         uncount_threads(connection, moved)
     if updates:
         connection.execute(_UPDATE, updates)
-    for number in changed:
-        compare_anew(connection, number)
+    for before in changed:
+        compare_anew(connection, before)
     new = _insert(connection, sighting, new, topic)
     if not sighting.first_of_thread or any(block.found_by == BY_INTERFACE for block in found):
         renumber(connection, sighting.thread.id)

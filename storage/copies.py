@@ -10,7 +10,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from ugcmill.core.records import Block, Label
-from ugcmill.storage.database import Connection, add_new
+from ugcmill.storage.database import Connection, save_rows
 from ugcmill.storage.likeness import word_pairs, words
 from ugcmill.storage.schema import bands, blocks
 from ugcmill.storage.totals import uncount, uncount_threads
@@ -45,64 +45,61 @@ def bands_of(block: Written) -> list[int]:
     return []
 
 
-_SHARED = (
-    sa.select(bands.c.band)
-    .where(bands.c.band.in_(sa.bindparam("bands", expanding=True)))
-    .distinct()
-)
-_ALIKE = (
-    sa.select(blocks)
-    .join(bands, bands.c.block_number == blocks.c.number)
-    .where(bands.c.band.in_(sa.bindparam("bands", expanding=True)), ~blocks.c.retired)
-    .where(blocks.c.label == Label.UGC)
+_HOLDERS = sa.select(bands).where(bands.c.band.in_(sa.bindparam("bands", expanding=True)))
+_STANDING = (
+    sa.select(*blocks.c["number", "id", "thread_id", "author", "own_text"])
+    .add_columns(*blocks.c["date", "first_run", "duplicate_of"])
+    .where(blocks.c.number.in_(sa.bindparam("numbers", expanding=True)))
+    .where(~blocks.c.retired, blocks.c.label == Label.UGC)
     .order_by(blocks.c.number)
-    .limit(50)
 )
 
 
-def _is_copy(block: Written, other: sa.Row[Any]) -> bool:
+def _is_copy(block: Written, other: sa.Row[*tuple[Any, ...]]) -> bool:
     if other.id == block.id:
         return False
     if other.thread_id == block.thread_id and other.author != block.author:
         return False  # an unmarked quote, or a filled-in template
+    shorter, longer = sorted((len(block.own_text), len(other.own_text)))
+    if 2 * shorter < longer:
+        return False
     ours, theirs = word_pairs(block.own_text), word_pairs(other.own_text)
     if len(ours) < MIN_PAIRS and other.thread_id == block.thread_id:
         return False
     return len(ours & theirs) >= MIN_OVERLAP * len(ours | theirs)
 
 
-def _rows(number: int, own: list[int]) -> list[dict[str, int]]:
-    return [{"band": band, "block_number": number} for band in own]
+def _hold(connection: Connection, holders: Mapping[int, int]) -> None:
+    save_rows(connection, bands, [{"band": b, "block_number": n} for b, n in holders.items()])
 
 
 def mark_copies(connection: Connection, run_id: int, numbered: Mapping[int, Written]) -> None:
-    """Point each of these blocks at its first occurrence."""
+    """Point each of these blocks at its first occurrence.
+
+    A band has one holder, so that a signature in a million posts costs one comparison each.
+    """
     new = [(number, block, bands_of(block)) for number, block in numbered.items()]
     wanted = [band for _, _, own in new for band in own]
-    taken = {
-        band
-        for start in range(0, len(wanted), 5000)
-        for band in connection.scalars(_SHARED, {"bands": wanted[start : start + 5000]})
-    }
-    pending: list[dict[str, int]] = []
+    holders: dict[int, int] = {}
+    for start in range(0, len(wanted), 5000):
+        holders.update(connection.execute(_HOLDERS, {"bands": wanted[start : start + 5000]}).all())
+    claimed: dict[int, int] = {}
     for number, block, own in new:
-        if not taken.isdisjoint(own):
-            _flush(connection, pending)
-            alike = connection.execute(_ALIKE, {"bands": own}).all()
-            other = next((row for row in alike if _is_copy(block, row)), None)
-            if other and not _comes_first(connection, run_id, block, other):
-                continue  # only first occurrences need bands
-        taken.update(own)
-        pending += _rows(number, own)
-    _flush(connection, pending)
+        met = [holders[band] for band in own if band in holders]
+        alike = connection.execute(_STANDING, {"numbers": met}).all() if met else ()
+        other = next((row for row in alike if _is_copy(block, row)), None)
+        if other and not _comes_first(connection, run_id, block, other):
+            continue  # only first occurrences need bands
+        standing = {row.number for row in alike}
+        free = {band: number for band in own if holders.get(band) not in standing}
+        holders |= free
+        claimed |= free
+    _hold(connection, claimed)
 
 
-def _flush(connection: Connection, pending: list[dict[str, int]]) -> None:
-    add_new(connection, bands, pending)
-    pending.clear()
-
-
-def _comes_first(connection: Connection, run_id: int, block: Written, other: sa.Row[Any]) -> bool:
+def _comes_first(
+    connection: Connection, run_id: int, block: Written, other: sa.Row[*tuple[Any, ...]]
+) -> bool:
     """Link the two. Within a run the date decides, so the order of fetching does not matter."""
     first = other
     if other.duplicate_of:
@@ -125,11 +122,14 @@ def release_copies(connection: Connection, block_id: str) -> None:
         uncount_threads(connection, [heir.thread_id])
         pointer = sa.case((blocks.c.id != heir.id, heir.id))
         connection.execute(blocks.update().where(copies).values(duplicate_of=pointer))
-        add_new(connection, bands, _rows(heir.number, bands_of(heir)))
+        _hold(connection, dict.fromkeys(bands_of(heir), heir.number))
 
 
-def compare_anew(connection: Connection, number: int) -> None:
-    """For a block with another text or label. Its old bands only offer it as a candidate."""
+def compare_anew(connection: Connection, before: sa.Row[Any]) -> None:
+    """For a block that now has another text or label."""
+    number = before.number
+    held = (bands.c.band.in_(bands_of(before)), bands.c.block_number == number)
+    connection.execute(bands.delete().where(*held))
     this = blocks.c.number == number
     unmarked = blocks.update().where(this).values(duplicate_of=None)
     row = connection.execute(unmarked.returning(blocks)).one()

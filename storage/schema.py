@@ -240,7 +240,7 @@ tombstones = Table("tombstones", metadata, Column("hash", Text, primary_key=True
 bands = Table(
     "bands",
     metadata,
-    Column("band", sa.BigInteger, primary_key=True),
-    Column("block_number", Integer, primary_key=True),
+    Column("band", sa.BigInteger, primary_key=True, autoincrement=False),
+    Column("block_number", Integer, nullable=False),
     sqlite_with_rowid=False,
 )

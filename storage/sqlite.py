@@ -11,6 +11,8 @@ import sqlalchemy as sa
 from ugcmill.core.errors import UgcmillError
 from ugcmill.storage.database import LOCK_SECONDS, BusyError, Connection, Database
 
+CACHE_KB = 64_000
+
 
 class Sqlite(Database):
     def __init__(self, path: Path, durable: bool) -> None:
@@ -26,6 +28,9 @@ class Sqlite(Database):
         def configure(connection: sqlite3.Connection, _: Any) -> None:
             connection.execute("PRAGMA journal_mode = WAL")
             connection.execute("PRAGMA foreign_keys = ON")
+            connection.execute(f"PRAGMA cache_size = -{CACHE_KB}")
+            # Indexes of hashes change all over, and a page changed twice is copied back once.
+            connection.execute("PRAGMA wal_autocheckpoint = 10000")
             connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
 
     def read(self) -> AbstractContextManager[Connection]:

@@ -231,3 +231,11 @@ def test_half_an_emoji_and_an_absurd_count_are_stored(mill):
     topic = {"title": "\ud83d", "posts_count": 10**30, "post_stream": {"posts": [said]}}
     mill.run({"http://a.example/t/7.json": json.dumps(topic)})
     assert [(block.author, block.text) for block in mill.blocks()] == [("ann?", "Hello ?")]
+
+
+def test_a_copy_is_found_among_many_posts_with_one_signature(mill):
+    signed = [post(n, f"{post(n)['text']} {post(0)['text']}") for n in range(1, 61)]
+    mill.run({URL: page(signed)})
+    again = [post(100 + n, shown["text"]) for n, shown in enumerate(signed[-10:])]
+    mill.run({"http://b.example/topic/1": page(again)})
+    assert [block.site for block in mill.blocks() if block.duplicate_of] == 10 * ["b.example"]

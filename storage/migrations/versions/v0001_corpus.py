@@ -37,9 +37,9 @@ def upgrade() -> None:
     )
     op.create_table(
         "bands",
-        sa.Column("band", sa.BigInteger(), nullable=False),
+        sa.Column("band", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("block_number", INTEGER, nullable=False),
-        sa.PrimaryKeyConstraint("band", "block_number"),
+        sa.PrimaryKeyConstraint("band"),
         sqlite_with_rowid=False,
     )
     facts = op.create_table(
