@@ -24,11 +24,26 @@ MAX_CONTAINERS = 100_000  # lists and objects in it
 MAX_PARTS = 100  # of one kind; a linear one takes 16 MB, however small its file
 SHIPPED = Path(__file__).parent / "shipped"
 # A kind is a dataclass of arrays, JSON values and other kinds; a model's is also a `Scorer`.
-# Other packages add theirs. A class is imported only when a file holds one.
+# All are named here, so that any process can load any model. A class is imported only when a file
+# holds one.
 KINDS = {
     "linear": "ugcmill.classify.linear:LinearScorer",
     "kernel": "ugcmill.classify.kernel:KernelScorer",
     "embedding": "ugcmill.classify.embeddings:EmbeddingScorer",
+    "bag": "ugcmill.annotate.moderation.bags:Bag",
+    "bag-scorer": "ugcmill.annotate.moderation.bags:BagScorer",
+    "categories": "ugcmill.annotate.moderation.categories:CategoryScorer",
+    "causes": "ugcmill.annotate.moderation.causes:CauseScorer",
+    "cues": "ugcmill.annotate.moderation.scoring:CueScorer",
+    "first-steps": "ugcmill.annotate.moderation.multistep:FirstSteps",
+    "lift": "ugcmill.annotate.moderation.pull:LiftScorer",
+    "multistep": "ugcmill.annotate.moderation.multistep:MultistepScorer",
+    "profanity": "ugcmill.annotate.moderation.profanity:ProfanityScorer",
+    "relevance": "ugcmill.annotate.moderation.relevance:Relevance",
+    "search": "ugcmill.annotate.moderation.search:SearchScorer",
+    "stacker": "ugcmill.annotate.moderation.multistep:Stacker",
+    "sum": "ugcmill.annotate.moderation.scoring:SumScorer",
+    "term-weights": "ugcmill.annotate.moderation.hashed:TermWeights",
 }
 
 _DOCUMENT = "model.json"

@@ -38,14 +38,15 @@ def test_a_missing_column_gets_one_line(ugcmill, tmp_path):
     assert 'posts.csv has no column "text"' in line
 
 
-def test_a_ugc_model_with_categories_labels_a_harvest(run, tmp_path):
+def test_a_ugc_model_with_categories_labels_a_harvest(run, ugcmill, web, tmp_path):
     rows = (row | {"topic": n % 2} for n, row in enumerate(voices.rows(150)))
     voices.write(tmp_path / "labels.csv", rows)
     trained = run("train", "ugc", "labels.csv", "--category-column", "topic", "-o", "my.model")
     assert "Next: ugcmill predict my.model" in trained.stderr
-    (tmp_path / "page.html").write_text(page(posts(1, 3)), "utf-8")
+    web.pages[url := f"{web.url}/topic/1"] = page(posts(1, 3))
     (tmp_path / "corpus.toml").write_text('model = "my.model"')
-    blocks = run("extract", "page.html", "--corpus", ".", "--workers", 1).rows
+    ugcmill("harvest", "--urls", url, "--delay", 0, "--corpus", ".")  # a process that never trained
+    blocks = run("export", "--corpus", ".").rows
     assert [(b["label"], b["model"][:3]) for b in blocks] == 3 * [("ugc", "my@")]
 
 
