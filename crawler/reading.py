@@ -38,7 +38,7 @@ def read_page(page: Page, rules: Rules, model: str) -> Extraction:
         with _no_collections():
             extraction = extract(page, rules)
         return replace(extraction, blocks=tuple(labeller.label(extraction.blocks)))
-    except UgcmillError:
+    except (UgcmillError, OSError):  # about this machine, such as a full disk, and not the page
         raise
     except Exception as error:
         return failed(error)
