@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 from ugcmill.cli.console import DEFAULT_CORPUS
 from ugcmill.core.outcomes import MEANINGS, Outcome
-from ugcmill.core.wording import shell_word
-from ugcmill.core.wording import some as some
+from ugcmill.core.wording import shell_word, some
 
 if TYPE_CHECKING:
     from ugcmill.storage.coverage import Counts, Coverage
