@@ -42,6 +42,10 @@ class Database(ABC):
         """Keep other harvests out. The lock is freed if this process dies."""
 
     @abstractmethod
+    def is_open_elsewhere(self) -> bool:
+        """Whether another program is connected. Ours must be idle."""
+
+    @abstractmethod
     def check(self) -> int:
         """Make sure that it is whole and can be written. Gives its size in bytes."""
 

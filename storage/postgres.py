@@ -1,7 +1,7 @@
 """A corpus on a PostgreSQL server, which several machines can share."""
 
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
@@ -11,7 +11,7 @@ from ugcmill.core.errors import MissingExtraError, UgcmillError
 from ugcmill.storage.database import LOCK_SECONDS, BusyError, Connection, Database
 
 # Advisory locks, beside those of the shards, which count from 0.
-_WRITER, _LEAD, _CREW = -1, -2, -3
+_WRITER, _LEAD, _CREW, _CONNECTED = -1, -2, -3, -4
 _CORPUS = "hashtext(current_schema())"  # each schema may hold a corpus
 
 # A machine that vanishes must not hold its locks for hours, so both ends watch the line.
@@ -30,12 +30,24 @@ _SESSION = {
     "cursor_tuple_fraction": 1,  # we read to the end
 }
 SCRUB_SECONDS = 10
+LEAVING_SECONDS = 2  # for the server to notice that a connection has closed
 _OLDER_READER = """
 SELECT txid_snapshot_xmin(txid_current_snapshot()) < :removal OR EXISTS (
     SELECT FROM pg_stat_activity WHERE datname = current_database()
     AND age(backend_xmin) > age(CAST(CAST(mod(:removal, 4294967296) AS text) AS xid))
 )"""
+_FIXES = {
+    "password": ". Put the password in PGPASSWORD or ~/.pgpass.",
+    'FATAL:  database "': ". Make it with: createdb -E UTF8 NAME",
+}
 _SET_UP_ERRORS = ("42501", "3F000", "25006")  # no privilege, no such schema, read-only
+
+
+def _comes_true(condition: Callable[[], bool], seconds: float) -> bool:
+    end = time.monotonic() + seconds
+    while not (true := condition()) and time.monotonic() < end:
+        time.sleep(0.05)
+    return true
 
 
 class Postgres(Database):
@@ -63,6 +75,7 @@ class Postgres(Database):
                 connection.close()
                 raise UgcmillError(f"{url} is not in UTF-8. Make it with: createdb -E UTF8 NAME")
             connection.execute("; ".join(f"SET {k} = {v}" for k, v in session.items()))
+            connection.execute(f"SELECT pg_advisory_lock_shared({_CORPUS}, {_CONNECTED})")
 
     def read(self) -> AbstractContextManager[Connection]:
         return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
@@ -119,12 +132,19 @@ class Postgres(Database):
 
     def lead(self) -> int | None:
         """The server's process that works for whoever is `alone`."""
+        return self._other_holder(_LEAD)
+
+    def _other_holder(self, lock: int) -> int | None:
         pid: int | None = self.ask(
             "SELECT pid FROM pg_locks JOIN pg_database ON database = pg_database.oid "
             "WHERE locktype = 'advisory' AND granted AND datname = current_database() "
-            f"AND classid = {_CORPUS}::oid AND objid = ({_LEAD})::oid"
+            f"AND classid = {_CORPUS}::oid AND objid = ({lock})::oid AND pid != pg_backend_pid()"
         )
         return pid
+
+    def is_open_elsewhere(self) -> bool:
+        self._engine.dispose()
+        return not _comes_true(lambda: not self._other_holder(_CONNECTED), LEAVING_SECONDS)
 
     def claim_turn(self, host: str, gap: float) -> float:
         """0 if the host may be asked now, and then by nobody for `gap`. Else the seconds left.
@@ -153,13 +173,9 @@ class Postgres(Database):
         ours = "FROM pg_tables WHERE schemaname = current_schema()"
         if not self.ask(f"SELECT bool_and(pg_has_role(tableowner, 'USAGE')) {ours}"):
             raise UgcmillError(f"{lingers}. Run the command again as the owner of its tables.")
-        removal, patience = self.ask("SELECT txid_current()"), time.monotonic() + SCRUB_SECONDS
-        while self.ask(_OLDER_READER, removal=removal):
-            if time.monotonic() > patience:
-                raise UgcmillError(
-                    f"{lingers} while an older transaction is open. End it, and try again."
-                )
-            time.sleep(0.1)
+        removal = self.ask("SELECT txid_current()")
+        if not _comes_true(lambda: not self.ask(_OLDER_READER, removal=removal), SCRUB_SECONDS):
+            raise UgcmillError(f"{lingers} while an older transaction is open. End it, and retry.")
         self.ask(
             "VACUUM (FULL, ANALYZE) "
             + self.ask(f"SELECT string_agg(quote_ident(tablename), ', ') {ours}")
@@ -169,5 +185,6 @@ class Postgres(Database):
         about_server = isinstance(error, sa.exc.OperationalError | sa.exc.InterfaceError)
         set_up = getattr(error.orig, "sqlstate", None) in _SET_UP_ERRORS
         if about_server or set_up or error.connection_invalidated:
-            return str(error.orig).strip().partition("\n")[0]
+            cause = str(error.orig).strip().partition("\n")[0]
+            return cause + next((fix for sign, fix in _FIXES.items() if sign in cause), "")
         return None

@@ -53,6 +53,10 @@ class Sqlite(Database):
         finally:
             lock.release()
 
+    def is_open_elsewhere(self) -> bool:
+        self._engine.dispose()
+        return Path(f"{self.path}-wal").exists()  # the last to leave removes it
+
     def check(self) -> int:
         with self.write() as connection:
             result = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()

@@ -83,6 +83,7 @@ _NOT_A_ROLE = re.compile(
     r"user-id|topic-author|topic-owner)[-_]|bypostauthor|byuser|elementor-widget|"
     r"comment-author-(?!name|link|info|label|avatar)"  # what follows is the writer's name
 )
+_SHOWN_NAME = re.compile(r"(?:display|screen)[-_]?[nN]ame")
 MAX_WORD = 40
 
 
@@ -98,7 +99,7 @@ def roles_of(names: str) -> int:
 def _name_roles(name: str) -> int:
     if ":" in name or "[" in name or _NOT_A_ROLE.match(name):
         return 0
-    roles = 0
+    roles = AUTHOR if _SHOWN_NAME.fullmatch(name) else 0
     # What follows "--" is a variant of the element, such as "message--has-avatar".
     for word in _WORD.findall(name if name.startswith("field") else name.partition("--")[0]):
         roles |= _word_roles(word[:MAX_WORD])

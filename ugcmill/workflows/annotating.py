@@ -16,6 +16,7 @@ from ugcmill.core.pool import hands_of, in_order
 from ugcmill.storage.context import InContext, in_context, judged_before, selected_numbers
 from ugcmill.storage.corpus import Corpus, open_corpus
 from ugcmill.storage.predictions import (
+    VALENCE,
     Annotator,
     Prediction,
     all_annotators,
@@ -84,6 +85,13 @@ def _usual(corpus: Corpus) -> list[str]:
     files = (own_model(corpus.folder, name) for name in names)
     own = {file.stem: str(file) for file in files if file.is_file()}
     return list(({name: name for name in SHIPPED_MODERATORS} | own).values())
+
+
+def has_own_valence(corpus: Corpus) -> bool:
+    """Scores from another model are neither replaced nor mixed with the shipped one's."""
+    with corpus.database.read() as connection:
+        versions = [model.version for model in all_annotators(connection) if model.name == VALENCE]
+    return any(version != load_moderator(VALENCE).version for version in versions)
 
 
 def _load(sources: Sequence[str]) -> dict[_Source, Moderator]:

@@ -14,11 +14,12 @@ from ugcmill.storage.authors import accounts_on
 from ugcmill.storage.corpus import Corpus
 from ugcmill.storage.expressions import parse_expression
 from ugcmill.storage.moods import MOODS
-from ugcmill.storage.predictions import VALENCE, all_annotators, flag_names
+from ugcmill.storage.predictions import VALENCE, flag_names
 from ugcmill.storage.privacy import PSEUDONYM
 from ugcmill.storage.runs import all_runs, moment_of
-from ugcmill.storage.selection import ANY_FLAG, Selection, Span, all_sites
+from ugcmill.storage.selection import ANY_FLAG, Selection, Span, all_sites, count_without_valence
 
+SCORED_IN_PASSING = 20_000  # posts, which take some seconds
 _PERIOD = re.compile(r"[0-9]{4}(-[0-9]{2}){0,2}")
 
 
@@ -146,11 +147,24 @@ def resolve(corpus: Corpus, selection: Selection, since: str | None = None) -> S
             sites = (s for s in known if any(mask.may_be_from(name, s) for name in pseudonyms))
             accounts = (a for a in accounts_on(connection, sites) if mask.author(*a) in pseudonyms)
             selection = replace(selection, accounts=tuple(accounts))
-        if selection.valence and all(m.name != VALENCE for m in all_annotators(connection)):
-            raise UgcmillError("No post has a valence yet. Run: ugcmill annotate valence")
         if selection.flags:
             if not (models := flag_names(connection)):
                 raise UgcmillError("No model has looked for flags yet. Run: ugcmill annotate")
             for flag in selection.flags:
                 among("--flag", flag, [*models, ANY_FLAG])
+    if selection.valence:
+        _complete_valence(corpus, replace(selection, valence=None, editorial=False))
     return selection
+
+
+def _complete_valence(corpus: Corpus, posts: Selection) -> None:
+    """Or else a filter on valence would silently miss the posts that have none yet."""
+    with corpus.database.read() as connection:
+        missing = count_without_valence(connection, posts, SCORED_IN_PASSING + 1)
+    if not missing:
+        return
+    from ugcmill.workflows.annotating import annotate, has_own_valence
+
+    if missing > SCORED_IN_PASSING or has_own_valence(corpus):
+        raise UgcmillError("Some of these posts have no valence yet. Run: ugcmill annotate")
+    annotate(corpus.folder, [VALENCE], posts)

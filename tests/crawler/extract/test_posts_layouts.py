@@ -102,3 +102,12 @@ def test_a_list_of_events_has_no_posts():
         for day, hall in enumerate(["Town Hall", "Old Mill", "Boat House"], 2)
     )
     assert not read(f"<ul>{events}</ul>").posts
+
+
+def test_a_display_name_inside_the_body_is_the_author():
+    comments = "".join(
+        f'<div class="comment"><div class="comment-body"><b class="display-name">{name}</b>'
+        f'<p>{text}</p><b class="date">{at + 2} minutes ago</b></div></div>'
+        for at, (name, text) in enumerate(SAID)
+    )
+    assert said(read(comments)) == SAID

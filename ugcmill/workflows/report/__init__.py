@@ -18,7 +18,7 @@ from ugcmill.storage.privacy import Mask
 from ugcmill.storage.reporting import Posts
 from ugcmill.storage.runs import RunKind, all_runs
 from ugcmill.storage.selection import ANY_FLAG, Selection, StoredBlock, all_masked
-from ugcmill.workflows.annotating import annotate
+from ugcmill.workflows.annotating import annotate, has_own_valence
 from ugcmill.workflows.filters import resolve
 from ugcmill.workflows.models.moderators import load_moderator
 from ugcmill.workflows.report.reach import annotator_trust, labeller_trust, problems, reach
@@ -65,10 +65,8 @@ def build_report(
 def _score(corpus: Corpus, selection: Selection, progress: Callable[[int, int], None]) -> None:
     """Earlier posts too, since new ones are compared with them."""
     with corpus.database.read() as connection:
-        versions = {model.name: model.version for model in all_annotators(connection)}
         first = Posts(connection, replace(selection, since=None)).first_unscored()
-    # Scores from the user's own model are neither replaced nor mixed with ours.
-    if VALENCE not in versions or (first and versions[VALENCE] == load_moderator(VALENCE).version):
+    if first and not has_own_valence(corpus):
         annotate(corpus.folder, [VALENCE], replace(selection, since=first), report=progress)
 
 
