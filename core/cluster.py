@@ -9,7 +9,7 @@ from typing import Any
 
 from ugcmill.core.errors import MissingExtraError, UgcmillError
 
-PATIENCE = 20  # seconds, for the scheduler and its first worker
+PATIENCE = 10  # seconds, for the scheduler and its first worker
 
 
 class Cluster:
@@ -21,6 +21,11 @@ class Cluster:
     def slots(self) -> int:
         """How many jobs can run at once. Workers may come and go."""
         return max(1, sum(self._client.nthreads().values()))
+
+
+async def _knock(dask: Any, address: str) -> None:
+    security = dask.Security().get_connection_args("client")
+    await (await dask.comm.connect(address, timeout=PATIENCE, **security)).close()
 
 
 def _check_workers(client: Any, address: str) -> None:
@@ -42,12 +47,18 @@ def connected(address: str) -> Iterator[Cluster]:
         import distributed
     except ImportError:
         raise MissingExtraError("cluster", "--cluster") from None
+    import asyncio
+
     dask: Any = distributed
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we name the causes ourselves
     try:
+        asyncio.run(_knock(dask, address))  # a client that fails to connect takes long to close
         client = dask.Client(address, timeout=PATIENCE, set_as_default=False)
     except (OSError, ValueError, RuntimeError, TypeError) as error:
-        raise UgcmillError(f"--cluster {address}: no Dask scheduler answers. {error}") from None
+        raise UgcmillError(
+            f"--cluster {address}: could not connect. Check the address, and for tls:// the "
+            f"certificates in Dask's configuration. Dask says: {str(error)[:200]}"
+        ) from None
     try:
         _check_workers(client, address)
         yield Cluster(client, dask.KilledWorker)

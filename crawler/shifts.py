@@ -5,6 +5,7 @@ It runs in a process of its own, since Twisted allows one crawl in a process.
 
 import os
 import pickle
+import platform
 import subprocess
 import sys
 import threading
@@ -66,7 +67,7 @@ def main() -> None:
     try:
         result = _crawl(shift)
     except UgcmillError as error:
-        result = error
+        result = UgcmillError(f"On the worker {platform.node()}: {error}")
     pickle.dump(result, sys.stdout.buffer)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.settings import Settings, read_settings, save_settings
+from ugcmill.core.settings import FILE_NAME, Settings, read_settings, save_settings
 from ugcmill.core.topic import Topic
 from ugcmill.storage.authors import StoredAuthors
 from ugcmill.storage.database import REVISION, BusyError, Database, read_fact
@@ -61,9 +61,9 @@ def connect(location: Path | str, *, durable: bool = True) -> closing[Database]:
 def open_corpus(folder: Path, *, create: bool = False, durable: bool = True) -> Iterator[Corpus]:
     settings = read_settings(folder)
     location = location_of(folder, settings)
+    other = "this one with: --corpus ." if Path(FILE_NAME).exists() else "another with --corpus."
     missing = UgcmillError(
-        f'There is no corpus in {folder}. Make one with: ugcmill harvest "QUERY", '
-        "or name another folder with --corpus."
+        f'There is no corpus in {folder}. Make one with: ugcmill harvest "QUERY", or name {other}'
     )
     if create:
         folder.mkdir(parents=True, exist_ok=True)
@@ -72,8 +72,9 @@ def open_corpus(folder: Path, *, create: bool = False, durable: bool = True) -> 
         raise missing
     if settings.database and (folder / DATABASE_NAME).exists():
         raise UgcmillError(
-            f"{folder} has both {DATABASE_NAME} and a database setting. Remove the setting, and "
-            f"take the posts along with: ugcmill move {settings.database}"
+            f"{folder} has both {DATABASE_NAME} and a database setting. If the posts are in the "
+            f"file, remove the setting and run `ugcmill move {settings.database}`. "
+            "If not, take the file away."
         )
     with connect(location, durable=durable) as database:
         revision = database.revision()

@@ -13,7 +13,9 @@ from w3lib.encoding import html_to_unicode
 from ugcmill.core.records import Page
 
 # Without huge_tree, libxml2 silently drops whatever is nested more than 256 deep.
-_PARSER = HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+_PARSER = HTMLParser(
+    encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True, collect_ids=False
+)
 # lxml.html would otherwise call Python to choose a class for each element.
 _PARSER.set_element_class_lookup(etree.ElementDefaultClassLookup(element=HtmlElement))
 _BASE = etree.XPath("string(head/base/@href)")

@@ -161,3 +161,14 @@ def test_forget_says_when_an_open_reader_keeps_the_bytes(postgres, tmp_path, mon
     assert (
         postgres.sql("SELECT attname FROM pg_stats WHERE attname IN ('author', 'own_text')") == []
     )
+
+
+def test_a_corpus_that_is_open_elsewhere_does_not_move(postgres, tmp_path):
+    Mill(tmp_path).run({URL: page(posts(1, 3))})
+    for destination in (postgres.fresh(), "sqlite"):
+        with open_corpus(tmp_path), pytest.raises(UgcmillError, match="has the corpus open"):
+            move(tmp_path, destination)
+        if destination == "sqlite":  # a log that some crash left behind
+            (tmp_path / "corpus.sqlite-wal").write_bytes(b"stale")
+        move(tmp_path, destination)
+        assert not (tmp_path / "corpus.sqlite-wal").exists() and len(stored(tmp_path)) == 3

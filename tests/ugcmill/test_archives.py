@@ -72,7 +72,7 @@ def test_another_kind_of_file_is_named(tmp_path):
         harvest(Order(tmp_path / "corpus", warc=[path], workers=1))
 
 
-def test_captures_in_one_call_or_under_two_urls_keep_the_latest_text(tmp_path):
+def test_captures_in_one_call_or_under_two_urls_keep_the_latest_text(ugcmill, tmp_path):
     def capture(name, url, text, month):
         shown = page([post(1, text), *posts(2, 3)])
         return write_warc(tmp_path / f"{name}.warc.gz", [(url, shown)], f"2026-{month}-01")
@@ -84,6 +84,6 @@ def test_captures_in_one_call_or_under_two_urls_keep_the_latest_text(tmp_path):
         capture("c", secure, "It is about to break.", "01"),
         capture("d", f"{secure}?page=1", "It broke. EDIT: in the same second.", "05"),
     ]
-    coverage = harvest(Order(tmp_path / "corpus", warc=files, workers=1)).coverage
-    assert (coverage.edited, coverage.outcomes) == (1, {"stored": 3})
+    said = ugcmill("harvest", "--workers", 1, "--warc", *files).stderr  # as a shell expands *
+    assert "visited 3 URLs" in said and "1 edited post" in said
     assert stored(tmp_path / "corpus")[0].text == "It broke. EDIT: mended."

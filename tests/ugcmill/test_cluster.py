@@ -79,7 +79,7 @@ def test_a_worker_is_killed_and_the_corpus_is_that_of_one_machine(
         process.kill()
     with ugcmill.start(*on_cluster, env=cut_off) as process:
         until_asked(web, process, len(web.asked("/topic")) + 12)
-        crew = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND mode = 'ShareLock'"
+        crew = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND objid = (-3)::oid"
         while postgres.sql(crew) != [(2,)]:  # both at work
             assert process.poll() is None
             time.sleep(0.05)

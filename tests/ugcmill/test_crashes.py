@@ -70,7 +70,7 @@ def test_a_lost_connection_or_server_ends_the_run_with_its_cause(
     postgres.set_up(tmp_path / "corpus")
 
     def cut_the_lock():
-        postgres.sql("SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory'")
+        postgres.sql("SELECT pg_terminate_backend(pid) FROM pg_locks WHERE objid = (-2)::oid")
 
     for mishap in (cut_the_lock, postgres.crash):
         with under_way(ugcmill, web, order, 8) as process:

@@ -64,6 +64,7 @@ def test_an_author_is_forgotten_by_pseudonym_on_that_site_only_with_gold_items(u
     mill.run(pages() | {OTHER: page([*posts(4, 5), post(6, author="Ann Zyxname")])})
     ugcmill("gold", "new", "all", "--size", 6)
     (pseudonym,) = (row["author"] for row in ugcmill.rows("export") if row["text"] == SECRET)
+    assert "spelling" in ugcmill("forget", "--author", "Ann Zyxnmae", "--yes", status=1).stderr
     said = ugcmill("forget", "--author", pseudonym, "--yes").stderr
     assert "1 block, 1 raw page and 1 gold item" in said
     assert [block.site for block in mill.blocks() if block.author == "Ann Zyxname"] == ["b.example"]

@@ -66,9 +66,11 @@ def harvest(
     """Search, crawl the hits, and store their posts. A rerun stores only what is new."""
     from ugcmill.workflows.harvest import Order
 
+    # The shell makes `--warc *.warc.gz` one value of the option, and further arguments.
+    archives = [word for word in queries or () if word.lower().endswith((".warc", ".warc.gz"))]
     order = Order(
         corpus,
-        queries or (),
+        [word for word in queries or () if word not in archives],
         urls or (),
         search or (),
         lang,
@@ -77,7 +79,7 @@ def harvest(
         delay,
         workers,
         refresh,
-        warc or (),
+        [*(warc or ()), *map(Path, archives)],
         cluster,
     )
     result = run_harvest(order)

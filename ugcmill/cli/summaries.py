@@ -86,7 +86,7 @@ def gap_lines(coverage: "Coverage", corpus: Path, threads: int) -> Iterator[str]
         )
     if coverage.queued:
         yield (
-            f"{some(coverage.queued, 'URL is', 'URLs are')} still queued. "
+            f"{some(coverage.queued, 'URL is', 'URLs are')} still queued, with revisits. "
             f"To go on: ugcmill harvest{corpus_flag(corpus)}"
         )
 

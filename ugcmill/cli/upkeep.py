@@ -86,8 +86,13 @@ def forget(
             say(line)
         return yes or (sys.stdin.isatty() and typer.confirm("Go on?", err=True))
 
-    if not forget(corpus, agree, author, site, url, older_than):
+    if not (loss := forget(corpus, agree, author, site, url, older_than)):
         raise UgcmillError("Nothing was removed. To remove it without a question, add --yes.")
+    if not loss.sites and (author or site or url):
+        raise UgcmillError(
+            "No stored block fits that, so check the spelling. If it is right, there is no more to "
+            "do: later harvests will leave it out."
+        )
     say("Forgotten, and kept out of later harvests.")
     say("Earlier exports, reports and backups may still hold it.")
     if files := files_beside(corpus):
@@ -120,10 +125,11 @@ def move(
     database: Annotated[str, typer.Argument(help="postgresql://user@host/name, or sqlite.")],
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
-    """Move the corpus to PostgreSQL, or back to SQLite. Stop `serve` first."""
+    """Move the corpus to PostgreSQL, or back to SQLite."""
     from ugcmill.workflows.move import move
 
     with progress_bar("Moving", "rows") as report:
         moved = move(corpus, database, report)
     say(f"Moved {some(moved.blocks, 'block')}, with pages, votes and scores, to {moved.to}.")
-    say(f"The old copy stays in {moved.old_copy}. Delete it soon: `forget` does not reach it.")
+    say(f"The old copy stays in {moved.old_copy}. `forget` does not reach it.")
+    say("Check the corpus with `ugcmill status`, and then delete that copy.")

@@ -41,7 +41,8 @@ _LEADS_NAME = re.compile(rf"(?:^|\d |[^\w ] ?){_BY}$")
 _FOLLOWS_NAME = re.compile(rf"{_SAYS}(?:\W*$| on\b| am\b| at\b)", re.I)
 _ENDS_IN_SAYS = re.compile(rf"\w {_SAYS}\W*$", re.I)
 _NO_NAME = re.compile(
-    rf"{_BY}|{_SAYS}|reply(?: to .*)?|quote|zitat|permalink|link|profile?|view .*|posts?:?.*\d|\W*|follow|"
+    rf"{_BY}|{_SAYS}|reply(?: to .*)?|quote|zitat|permalink|link|profile?|view .*|"
+    r"posts?:?.*\d|\W*|follow|"
     r"report|antworten|verified.*|posted|re:.*|online|offline|https?://.*|(?:your )?name\W*|"
     r"e-?mail\W*|(?:leave a |add a |\d+ )?comments?|@ ?\d.*|.* (?:ago|response|reply|anzeigen)|"
     r"(?:response|reply|answer) from.*|#\d+|[\d,.]{1,6}",

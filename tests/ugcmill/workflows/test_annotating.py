@@ -10,12 +10,14 @@ from tests.moderation_support import (  # noqa: F401
     import_rows,
     models_fixture,
 )
+from ugcmill.core.errors import UgcmillError
 from ugcmill.storage.corpus import open_corpus
 from ugcmill.storage.schema import blocks
 from ugcmill.storage.selection import Selection
 from ugcmill.workflows import annotating
 from ugcmill.workflows.annotating import annotate
 from ugcmill.workflows.models.moderators import SHIPPED_MODERATORS
+from ugcmill.workflows.search import search
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -114,3 +116,17 @@ def test_a_post_that_is_removed_while_the_models_read_it_is_passed_over(forum, m
     monkeypatch.setattr(spam, "judge", judge_while_forgetting)
     annotate(forum)
     assert {post.annotations["spam"].version for post in by_number(forum).values()} == {"spam@2"}
+
+
+def test_a_filter_on_valence_first_scores_the_posts_that_have_none(forum, models, monkeypatch):
+    def negative():
+        with search(forum, Selection(valence=(-2, -0.5))) as found:
+            return found.total
+
+    before = negative()
+    import_rows(forum, [{"text": f"Kettle {n} leaks."} for n in range(3)])
+    with monkeypatch.context() as patch:
+        patch.setattr("ugcmill.workflows.filters.SCORED_IN_PASSING", 2)
+        with pytest.raises(UgcmillError, match="ugcmill annotate"):
+            negative()
+    assert negative() == before + 3

@@ -20,7 +20,6 @@ from ugcmill.storage.runs import RunKind, all_runs
 from ugcmill.storage.selection import ANY_FLAG, Selection, StoredBlock, all_masked
 from ugcmill.workflows.annotating import annotate, has_own_valence
 from ugcmill.workflows.filters import resolve
-from ugcmill.workflows.models.moderators import load_moderator
 from ugcmill.workflows.report.reach import annotator_trust, labeller_trust, problems, reach
 from ugcmill.workflows.report.reading import Reader, mood
 from ugcmill.workflows.report.records import BusyThread, Change, Report, Sample, StarCheck, Trust
