@@ -17,14 +17,14 @@ from ugcmill.crawler.politeness.pace import Pace
 from ugcmill.crawler.politeness.permission import Permission
 from ugcmill.crawler.rules import rules_for, wanted_links
 from ugcmill.crawler.seeding import search_urls
-from ugcmill.crawler.storing import store
+from ugcmill.crawler.storing import Batcher, store
 from ugcmill.crawler.workers import Workers
 from ugcmill.storage import frontier
 from ugcmill.storage.corpus import Corpus
 from ugcmill.storage.frontier import Entry
 from ugcmill.storage.runs import Run
 from ugcmill.storage.threads import note_quiet
-from ugcmill.storage.visits import Visit
+from ugcmill.storage.visits import Gain, Visit
 
 
 class Crawl:
@@ -38,7 +38,7 @@ class Crawl:
     ) -> None:
         self.corpus, self.run, self.workers, self.report = corpus, run, workers, report
         settings = self.settings = corpus.settings
-        self.tally = Tally()
+        self.tally, self._batcher = Tally(), Batcher(corpus, run)
         self.pace = Pace(settings.delay, self._remember_pause)
         self.agenda, self._waiting = agenda, 0
         self._named = {*map(place_of, search_urls(settings)), *settings.local_hosts}
@@ -83,13 +83,15 @@ class Crawl:
         )
         extraction, kept = await self.workers.read(page, rules)
         links = tuple(wanted_links(entry, extraction.links, self.corpus.topic))
-        return self._store(Visit(entry, replace(extraction, links=links), kept))
+        visit = Visit(entry, replace(extraction, links=links), kept)
+        return self._stored(visit, await self._batcher.store(visit, self.workers.are_busy))
 
     def fail(self, entry: Entry, verdict: Verdict) -> tuple[Block, ...]:
-        return self._store(Visit(entry, Extraction(trouble=verdict)))
+        visit = Visit(entry, Extraction(trouble=verdict))
+        return self._stored(visit, store(self.corpus, self.run, visit))
 
-    def _store(self, visit: Visit) -> tuple[Block, ...]:
-        gain, verdict = store(self.corpus, self.run, visit), visit.extraction.verdict
+    def _stored(self, visit: Visit, gain: Gain) -> tuple[Block, ...]:
+        verdict = visit.extraction.verdict
         if self._yields:
             with self.corpus.database.write() as connection:
                 self._yields.learn(connection, visit.entry, verdict.outcome, gain.queued)

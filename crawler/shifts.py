@@ -101,6 +101,6 @@ def _crawl(shift: Shift) -> Worked:
         agenda = Agenda(scope, shift.budget, settings.delay, until=time.monotonic() + SECONDS)
         corpus = Corpus(Path(), settings, Topic(settings.queries), database)
         crawl = Crawl(corpus, shift.run, workers, lambda _: None, agenda)
-        crawl.pace.claim = database.claim_turn
+        crawl.pace.shared = database
         run_crawl(crawl)
     return Worked(shift.budget.pages, crawl.tally.ugc)

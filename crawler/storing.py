@@ -1,5 +1,8 @@
 """Committing a visit so that no one page can end a job."""
 
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from ugcmill.core.errors import UgcmillError
@@ -12,19 +15,55 @@ from ugcmill.storage.totals import count_changed
 from ugcmill.storage.visits import Gain, Visit, store_visit
 
 WORKER_DIED = Extraction(trouble=Verdict(Outcome.EXTRACTION_ERROR, "the worker died"))
+BATCH = 16  # pages
+LONGEST_WAIT = 0.3  # seconds
 COUNT_EVERY = 5000  # URLs, so that `status` stays quick during a long job
 
 
 def store(corpus: Corpus, run: Run, visit: Visit) -> Gain:
-    if visit.entry.id % COUNT_EVERY == 0:
-        count_changed(corpus.database)
     try:
-        with corpus.database.write() as connection:
-            return store_visit(connection, run, visit, corpus.topic)
+        return _together(corpus, run, [visit])[0]
     except UgcmillError:  # the database itself has failed
         raise
     except Exception as error:  # or else every rerun would end at this page
-        with corpus.database.write() as connection:
-            return store_visit(
-                connection, run, replace(visit, extraction=failed(error)), corpus.topic
-            )
+        return _together(corpus, run, [replace(visit, extraction=failed(error))])[0]
+
+
+def _together(corpus: Corpus, run: Run, visits: Sequence[Visit]) -> list[Gain]:
+    if any(visit.entry.id % COUNT_EVERY == 0 for visit in visits):
+        count_changed(corpus.database)
+    with corpus.database.write() as connection:
+        return [store_visit(connection, run, visit, corpus.topic) for visit in visits]
+
+
+class Batcher:
+    """While pages come in a rush they share a commit, which costs as much as storing one."""
+
+    def __init__(self, corpus: Corpus, run: Run) -> None:
+        self._corpus, self._run = corpus, run
+        self._visits: list[Visit] = []
+        self._gains: list[Gain] = []
+        self._due = asyncio.Event()
+        self._failure: UgcmillError | None = None  # of the database, which ends the crawl
+
+    async def store(self, visit: Visit, more_coming: bool) -> Gain:
+        visits, gains, due = self._visits, self._gains, self._due
+        place = len(visits)
+        visits.append(visit)
+        if more_coming and len(visits) < BATCH:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(due.wait(), LONGEST_WAIT)
+        if not due.is_set():
+            self._visits, self._gains, self._due = [], [], asyncio.Event()
+            due.set()
+            try:
+                gains += _together(self._corpus, self._run, visits)
+            except UgcmillError as error:
+                self._failure = error
+            except Exception:
+                pass  # each tries alone, which shows the one to blame
+        if gains:
+            return gains[place]
+        if self._failure:
+            raise self._failure
+        return store(self._corpus, self._run, visit)

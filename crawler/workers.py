@@ -17,10 +17,22 @@ class Workers:
         self._pool = worker_pool(count)
         self._spare = worker_pool(1)  # starts no process until it is used
         self._suspects = asyncio.Lock()
+        self._reading = 0
         for _ in range(count):
             self._pool.submit(warm_up, model)
 
+    @property
+    def are_busy(self) -> bool:
+        return self._reading >= self._count
+
     async def read(self, page: Page, rules: Rules) -> tuple[Extraction, Page | None]:
+        self._reading += 1
+        try:
+            return await self._read(page, rules)
+        finally:
+            self._reading -= 1
+
+    async def _read(self, page: Page, rules: Rules) -> tuple[Extraction, Page | None]:
         pool = self._pool
         try:
             return await asyncio.wrap_future(pool.submit(read_and_pack, page, rules, self._model))

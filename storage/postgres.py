@@ -29,6 +29,8 @@ _SESSION = {
     "jit": "off",  # compiling takes longer than our queries
     "cursor_tuple_fraction": 1,  # we read to the end
 }
+_NOW = "timezone('UTC', clock_timestamp())"
+_AFTER_GAP = f"{_NOW} + make_interval(secs => :gap)"
 SCRUB_SECONDS = 10
 LEAVING_SECONDS = 2  # for the server to notice that a connection has closed
 _OLDER_READER = """
@@ -151,16 +153,19 @@ class Postgres(Database):
 
         The server's clock decides, since those of the workers may differ.
         """
-        moment = "timezone('UTC', clock_timestamp())"
         claimed = self.ask(
-            f"INSERT INTO pauses VALUES (:host, {moment} + make_interval(secs => :gap)) "
+            f"INSERT INTO pauses VALUES (:host, {_AFTER_GAP}) "
             "ON CONFLICT (host) DO UPDATE SET until = excluded.until "
-            f"WHERE pauses.until <= {moment} RETURNING true",
+            f"WHERE pauses.until <= {_NOW} RETURNING true",
             host=host,
             gap=gap,
         )
-        left = f"SELECT extract(epoch FROM until - {moment}) FROM pauses WHERE host = :host"
+        left = f"SELECT extract(epoch FROM until - {_NOW}) FROM pauses WHERE host = :host"
         return 0.0 if claimed else max(float(self.ask(left, host=host)), 0.001)
+
+    def prolong_turn(self, host: str, gap: float) -> None:
+        later = f"UPDATE pauses SET until = greatest(until, {_AFTER_GAP}) WHERE host = :host"
+        self.ask(later, host=host, gap=gap)
 
     def check(self) -> int:
         with self.write() as connection:

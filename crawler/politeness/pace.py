@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
-from typing import Self
+from typing import Protocol, Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -22,7 +22,7 @@ from ugcmill.crawler.politeness import Postponed, Refused
 LONGEST_WAIT = 120.0  # seconds; a host that wants more is left for a later run
 LONGEST_PAUSE = timedelta(days=30)
 UNSTATED_PAUSE = 10.0  # after a 429 without Retry-After; doubles each time
-SENDING = 0.005  # seconds
+SENDING_ROUNDS = 8  # of the event loop, in which a request has connected and left
 MAX_FAILURES = 6  # in a row; then the host is left for a later run
 
 
@@ -48,8 +48,13 @@ class Host:
     failures: int = 0
     line: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    def stamp(self) -> None:
-        self.asked_at = time.monotonic()
+
+class Turns(Protocol):
+    """The hosts' clocks, as several machines share them."""
+
+    def claim_turn(self, host: str, gap: float) -> float: ...
+
+    def prolong_turn(self, host: str, gap: float) -> None: ...
 
 
 @dataclass
@@ -60,8 +65,7 @@ class Pace:
     on_pause: Callable[[str, datetime], None]
     hosts: defaultdict[str, Host] = field(default_factory=lambda: defaultdict(Host))
     ending: bool = False
-    # Takes a host's turn from other machines too, or says how many seconds it is away.
-    claim: Callable[[str, float], float] = lambda host, gap: 0
+    shared: Turns | None = None
 
     def resume_pause(self, host: str, until: datetime) -> None:
         self.hosts[host].paused_until = time.monotonic() + (until - now()).total_seconds()
@@ -71,6 +75,14 @@ class Pace:
         if time.monotonic() + seconds > self.hosts[host].paused_until:
             self.resume_pause(host, until)
             self.on_pause(host, until)
+
+    def _leaving(self, name: str, gap: float, rounds: int) -> None:
+        """The gap counts from when the request is out, which a busy loop may put off."""
+        self.hosts[name].asked_at = time.monotonic()
+        if rounds:
+            asyncio.get_running_loop().call_later(0.0005, self._leaving, name, gap, rounds - 1)
+        elif gap and self.shared:
+            self.shared.prolong_turn(name, gap)
 
     async def wait_turn(self, name: str) -> None:
         host = self.hosts[name]
@@ -86,13 +98,11 @@ class Pace:
                     raise Refused(Outcome.NETWORK_ERROR, "skipped, since the host kept failing")
                 if wait > max(LONGEST_WAIT, self.delay):
                     raise Refused(Outcome.RATE_LIMITED, f"asked to wait {wait / 60:.0f} min")
-                if wait <= 0 and (left := self.claim(name, gap)):
+                if wait <= 0 and self.shared and (left := self.shared.claim_turn(name, gap)):
                     host.paused_until = time.monotonic() + left
                     continue
                 if wait <= 0:
-                    host.stamp()
-                    if gap:  # the request leaves when the loop gets to it, which may be later
-                        asyncio.get_running_loop().call_later(SENDING, host.stamp)
+                    self._leaving(name, gap, SENDING_ROUNDS if gap else 0)
                     if glacial:  # as a pause, which later runs know of
                         self.pause(name, min(host.crawl_delay, LONGEST_PAUSE.total_seconds()))
                     return

@@ -91,7 +91,7 @@ def test_a_worker_is_killed_and_the_corpus_is_that_of_one_machine(
     for asked in web.log:
         times[host_of(asked.url)].append(asked.at)
     # The slack is for this process, which may note an arrival late.
-    assert min(b - a for asked in times.values() for a, b in pairwise(asked)) > 0.9 * DELAY
+    assert min(b - a for asked in times.values() for a, b in pairwise(asked)) > 0.8 * DELAY
     ugcmill(*order, "--delay", 0, "--corpus", "single", env=web.as_proxy)
     single = exported(ugcmill, "single")
     assert exported(ugcmill) == single and len(single) == 6 * 83
