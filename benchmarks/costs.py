@@ -11,9 +11,9 @@ import time
 from pathlib import Path
 
 from benchmarks.measuring import SETS, SHARED, unbarred
+from ugcmill.core.extraction import Rules
 from ugcmill.core.links import Link, Role
 from ugcmill.core.records import Page
-from ugcmill.crawler.extract.page import Rules
 from ugcmill.crawler.reading import read_and_pack, warm_up
 from ugcmill.storage import frontier, runs
 from ugcmill.storage.corpus import open_corpus

@@ -13,8 +13,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+from ugcmill.core.extraction import Rules
 from ugcmill.core.pool import worker_pool
-from ugcmill.crawler.extract.page import Rules
 from ugcmill.crawler.files import pages_in
 from ugcmill.crawler.reading import read_page, warm_up
 

@@ -33,6 +33,7 @@ def main() -> None:
             add_thread(web, url, posts(1000 * n + 1, 1000 * n + 10 * PAGES), size=10)
         Path(name, "urls.txt").write_text("\n".join(urls))
         order = ["-m", "ugcmill", "harvest", "--urls", "urls.txt", "--max-pages", HOSTS * PAGES]
+        began = time.monotonic()
         wall = cost_of(order, Path(name), web.url).wall
     assert len(web.asked("/topic")) == HOSTS * PAGES
     times = defaultdict(list)
@@ -43,6 +44,7 @@ def main() -> None:
     limit = (requests - 1) * delay + LATENCY
     print(f"{HOSTS} hosts of {PAGES} pages, {requests} requests each: {wall:.1f} s")
     print(f"{limit / wall:.0%} of the limit; {PAGES * delay / wall:.0%} counting pages alone")
+    print(f"First request after {web.log[0].at - began:.1f} s")
     print(f"Gaps at the server: least {min(gaps):.3f} s, mean {sum(gaps) / len(gaps):.3f} s")
 
 

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from ugcmill.core.links import Link
+from ugcmill.core.links import Follow, Link
 from ugcmill.core.outcomes import Outcome, Verdict
 from ugcmill.core.records import Block, Label
+from ugcmill.core.selectors import Selectors
 
 UNKNOWN_PAGE = -1  # the number of a page that was opened by a link to one of its posts
 
@@ -20,6 +21,17 @@ class Thread:
     stated_posts: int | None = None
     page_number: int = 0  # orders the thread's pages; may be an offset
     resume_url: str | None = None  # where a JSON interface will show new posts
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """What is known of a page's site, and which links are wanted."""
+
+    selectors: Selectors | None = None
+    follow: Follow = Follow.NONE
+    thread: Thread | None = None  # the thread that linked here as one of its own pages
+    site_reserves_mining: bool = False
+    obey_reservation: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.extraction import Extraction
+from ugcmill.core.extraction import Extraction, Rules
 from ugcmill.core.links import Follow, Link, Role
 from ugcmill.core.outcomes import Outcome, Verdict
 from ugcmill.core.pool import Hands, in_order
@@ -15,7 +15,6 @@ from ugcmill.core.records import Page
 from ugcmill.core.settings import Settings
 from ugcmill.core.urls import covers, fetchable, host_of
 from ugcmill.crawler.agenda import Tally
-from ugcmill.crawler.extract.page import Rules
 from ugcmill.crawler.files import pages_in
 from ugcmill.crawler.reading import read_and_pack
 from ugcmill.crawler.storing import WORKER_DIED, store

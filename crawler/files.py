@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.records import Page, now
-from ugcmill.crawler.extract.page import MAX_PAGE_BYTES, may_be_readable
+from ugcmill.crawler.extract.limits import MAX_PAGE_BYTES, may_be_readable
 
 MAX_HEADER_BYTES = 2**20
 _ENDINGS = (".html", ".htm", ".xhtml", ".html.gz", ".warc", ".warc.gz")

@@ -8,7 +8,6 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ugcmill.classify.labelling import load_labeller
 from ugcmill.core.errors import UsageError
 from ugcmill.core.pool import cores
 from ugcmill.core.settings import Settings, explain, read_settings, save_settings
@@ -16,6 +15,7 @@ from ugcmill.core.topic import Topic
 from ugcmill.crawler.agenda import Agenda, Budget, Tally
 from ugcmill.crawler.archives import archives_in
 from ugcmill.crawler.crawl import Crawl
+from ugcmill.crawler.reading import labeller_of
 from ugcmill.crawler.rendering import check_browser_extra
 from ugcmill.crawler.seeding import Start, search_urls, start_run
 from ugcmill.crawler.url_lists import read_urls
@@ -98,7 +98,7 @@ def plan_of(order: Order) -> Plan:
     search_urls(settings)
     model = settings.model_source(order.corpus)
     if settings.model != Settings().model:
-        load_labeller(model)
+        labeller_of(model)
     if settings.renders:
         check_browser_extra()
     before, after = (s.model_dump(mode="json", include=set(REMEMBERED)) for s in (saved, settings))
@@ -123,7 +123,7 @@ def prepared(
 ) -> Iterator[tuple[Start, Crawl]]:
     """A crawl on this machine."""
     order, settings = plan.order, plan.settings
-    with closing(Workers(order.workers or cores(), plan.model)) as workers, opened(plan) as corpus:
+    with opened(plan) as corpus, closing(Workers(order.workers or cores(), plan.model)) as workers:
         start = start_run(corpus, plan.queries, plan.listed, order.refresh, say)
         agenda = Agenda(Scope(settings.follow.roles), Budget.of(settings.max_pages), settings.delay)
         yield start, Crawl(corpus, start.run, workers, report, agenda)

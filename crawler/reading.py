@@ -5,18 +5,26 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
+from typing import TYPE_CHECKING
 
-from ugcmill.classify.labelling import load_labeller
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.extraction import Extraction
+from ugcmill.core.extraction import Extraction, Rules
 from ugcmill.core.outcomes import READ, Outcome, Verdict
 from ugcmill.core.packing import packed
 from ugcmill.core.pool import deadline
 from ugcmill.core.records import Page
-from ugcmill.crawler.extract.page import Rules, extract
+
+if TYPE_CHECKING:  # a crawl's own process loads neither models nor extraction
+    from ugcmill.classify.labelling import Labeller
 
 MAX_SECONDS = 120  # for one page
-labeller_of = cache(load_labeller)
+
+
+@cache
+def labeller_of(model: str) -> "Labeller":
+    from ugcmill.classify.labelling import load_labeller
+
+    return load_labeller(model)
 
 
 @contextmanager
@@ -33,6 +41,8 @@ def _no_collections() -> Iterator[None]:
 
 def read_page(page: Page, rules: Rules, model: str) -> Extraction:
     """The labelled blocks of a page. One bad page never ends a job."""
+    from ugcmill.crawler.extract.page import extract
+
     labeller = labeller_of(model)
     try:
         with _no_collections():

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
+from ugcmill.core.extraction import Rules
 from ugcmill.core.links import Link, Role
 from ugcmill.core.settings import Settings
 from ugcmill.core.topic import Topic
 from ugcmill.core.urls import host_of
-from ugcmill.crawler.extract.page import Rules
 from ugcmill.storage.database import Database
 from ugcmill.storage.frontier import Entry
 from ugcmill.storage.threads import thread_of

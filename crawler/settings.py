@@ -2,8 +2,8 @@
 
 from importlib.metadata import version
 
+from ugcmill.crawler.extract.limits import MAX_PAGE_BYTES
 from ugcmill.crawler.extract.optouts import BOT_NAME
-from ugcmill.crawler.extract.page import MAX_PAGE_BYTES
 
 SPIDER_MODULES = ["ugcmill.crawler.spiders"]
 USER_AGENT = f"{BOT_NAME}/{version('ugcmill')} (collects public posts; obeys robots.txt)"

@@ -3,10 +3,9 @@
 import asyncio
 from concurrent.futures import BrokenExecutor
 
-from ugcmill.core.extraction import Extraction
+from ugcmill.core.extraction import Extraction, Rules
 from ugcmill.core.pool import worker_pool
 from ugcmill.core.records import Page
-from ugcmill.crawler.extract.page import Rules
 from ugcmill.crawler.reading import read_and_pack, warm_up
 from ugcmill.crawler.storing import WORKER_DIED
 
@@ -18,8 +17,11 @@ class Workers:
         self._spare = worker_pool(1)  # starts no process until it is used
         self._suspects = asyncio.Lock()
         self._reading = 0
-        for _ in range(count):
-            self._pool.submit(warm_up, model)
+
+    def start(self) -> None:
+        """They load their models while the first pages are on their way."""
+        for _ in range(self._count):
+            self._pool.submit(warm_up, self._model)
 
     @property
     def are_busy(self) -> bool:

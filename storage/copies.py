@@ -6,7 +6,6 @@ from functools import cache
 from hashlib import blake2b
 from typing import Any, TypeAlias
 
-import numpy as np
 import sqlalchemy as sa
 
 from ugcmill.core.records import Block, Label
@@ -29,11 +28,15 @@ def _hash(data: bytes) -> int:
 
 @cache
 def _multipliers() -> Any:
+    import numpy as np
+
     return np.array([[_hash(bytes([n])) | 1] for n in range(BANDS * ROWS)], dtype=np.int64)
 
 
 def bands_of(block: Written) -> list[int]:
     """They are stored: a change here needs a migration."""
+    import numpy as np  # here, or else a harvest's first request waits for it
+
     said = words(block.own_text)
     if len(said) > MIN_PAIRS:
         hashes = np.fromiter(map(zlib.crc32, map(str.encode, said)), np.int64, len(said))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from ugcmill.core.records import Label
 from ugcmill.storage.database import Connection
 from ugcmill.storage.predictions import OF_BLOCK, REVIEWED, STANDS, VALENCE, predictions
 from ugcmill.storage.schema import blocks, threads
@@ -28,6 +29,7 @@ class Traits(NamedTuple):
     first_seen: datetime
     on_topic: bool
     valence: float | None
+    awaits_valence: bool
     flags: Sequence[str]
 
 
@@ -80,6 +82,7 @@ def _traits(connection: Connection, numbers: Sequence[int]) -> list[Traits]:
         sa.select(blocks.c.number, threads.c.site)
         .add_columns(*blocks.c["lang", "kind", "date", "rating", "first_seen"], ON_TOPIC)
         .add_columns(predictions.c.score)
+        .add_columns(predictions.c.model.is_(None) & (blocks.c.label == Label.UGC))
         .join_from(blocks, threads)
         .outerjoin(predictions, OF_BLOCK & (predictions.c.model == VALENCE))
         .where(blocks.c.number.in_(numbers))

@@ -1,13 +1,19 @@
-"""Sizes that no real page reaches. Past one, a page is refused before it costs much."""
+"""Sizes and kinds that no real page has. Such a response is refused before it costs much."""
 
 from collections.abc import Sized
 
+MAX_PAGE_BYTES = 20 * 2**20
 MAX_TAGS = 1_000_000
 MAX_POSTS = 20_000
+_TEXTUAL = ("html", "xml", "json", "text/plain", "gzip", "octet-stream")
 
 
 class TooLargeError(Exception):
     """Its message names the limit."""
+
+
+def may_be_readable(content_type: str) -> bool:
+    return not content_type or any(kind in content_type.lower() for kind in _TEXTUAL)
 
 
 def _check(count: int, limit: int, what: str) -> None:

@@ -1,13 +1,12 @@
 """The one extraction function. Crawls, re-extraction and `ugcmill extract` all call it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from ugcmill.core.extraction import UNKNOWN_PAGE, Extraction, Thread
+from ugcmill.core.extraction import UNKNOWN_PAGE, Extraction, Rules, Thread
 from ugcmill.core.language import page_language
 from ugcmill.core.links import Follow, Link, Role
 from ugcmill.core.outcomes import Outcome, Verdict
 from ugcmill.core.records import Page
-from ugcmill.core.selectors import Selectors
 from ugcmill.core.urls import clean_url, same_host
 from ugcmill.crawler.extract import walls
 from ugcmill.crawler.extract.addresses import address, locates_post
@@ -19,37 +18,26 @@ from ugcmill.crawler.extract.feeds import listed_links
 from ugcmill.crawler.extract.identity import post_blocks, storable, text_blocks, thread_id
 from ugcmill.crawler.extract.interfaces import find_route, read_reply
 from ugcmill.crawler.extract.interfaces.reply import Reply, Shown
-from ugcmill.crawler.extract.limits import TooLargeError, check_posts, check_tags
+from ugcmill.crawler.extract.limits import (
+    MAX_PAGE_BYTES,
+    TooLargeError,
+    check_posts,
+    check_tags,
+    may_be_readable,
+)
 from ugcmill.crawler.extract.listings import may_be_listing, read_listing, site_links
 from ugcmill.crawler.extract.optouts import Wishes, read_wishes
 from ugcmill.crawler.extract.paging import comment_page_number, other_pages, read_paging
 
-MAX_PAGE_BYTES = 20 * 2**20
 MAX_STATED_POSTS = 10_000_000
-_TEXTUAL = ("html", "xml", "json", "text/plain", "gzip", "octet-stream")
 _BINARY = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"PK\x03\x04", b"\x1f\x8b")
-
-
-@dataclass(frozen=True, slots=True)
-class Rules:
-    """What is known of a page's site, and which links are wanted."""
-
-    selectors: Selectors | None = None
-    follow: Follow = Follow.NONE
-    thread: Thread | None = None  # the thread that linked here as one of its own pages
-    site_reserves_mining: bool = False
-    obey_reservation: bool = False
-
-
-def may_be_readable(content_type: str) -> bool:
-    return not content_type or any(kind in content_type.lower() for kind in _TEXTUAL)
 
 
 def _only(outcome: Outcome, detail: str | None = None) -> Extraction:
     return Extraction(trouble=Verdict(outcome, detail))
 
 
-def extract(page: Page, rules: Rules = Rules()) -> Extraction:
+def extract(page: Page, rules: Rules = Rules()) -> Extraction:  # noqa: B008
     """The blocks of a response, not yet labelled, and the links that `rules.follow` asks for."""
     if verdict := walls.refusal(page):
         return Extraction(trouble=verdict)

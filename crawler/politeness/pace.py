@@ -22,6 +22,7 @@ from ugcmill.crawler.politeness import Postponed, Refused
 LONGEST_WAIT = 120.0  # seconds; a host that wants more is left for a later run
 LONGEST_PAUSE = timedelta(days=30)
 UNSTATED_PAUSE = 10.0  # after a 429 without Retry-After; doubles each time
+SPREAD = 0.004  # seconds between requests to any two hosts
 SENDING_ROUNDS = 8  # of the event loop, in which a request has connected and left
 MAX_FAILURES = 6  # in a row; then the host is left for a later run
 
@@ -66,6 +67,7 @@ class Pace:
     hosts: defaultdict[str, Host] = field(default_factory=lambda: defaultdict(Host))
     ending: bool = False
     shared: Turns | None = None
+    _last_departure: float = float("-inf")
 
     def resume_pause(self, host: str, until: datetime) -> None:
         self.hosts[host].paused_until = time.monotonic() + (until - now()).total_seconds()
@@ -75,6 +77,11 @@ class Pace:
         if time.monotonic() + seconds > self.hosts[host].paused_until:
             self.resume_pause(host, until)
             self.on_pause(host, until)
+
+    async def _spread(self) -> None:
+        """Hosts that are due together would hold each other's requests up, round after round."""
+        self._last_departure = max(time.monotonic(), self._last_departure + SPREAD)
+        await asyncio.sleep(self._last_departure - time.monotonic())
 
     def _leaving(self, name: str, gap: float, rounds: int) -> None:
         """The gap counts from when the request is out, which a busy loop may put off."""
@@ -88,6 +95,7 @@ class Pace:
         host = self.hosts[name]
         async with host.line:
             glacial = host.crawl_delay > LONGEST_WAIT
+            in_line = False
             while True:
                 gap = self.delay if glacial else max(self.delay, host.crawl_delay)
                 due = max(host.asked_at + gap, host.paused_until)
@@ -98,6 +106,10 @@ class Pace:
                     raise Refused(Outcome.NETWORK_ERROR, "skipped, since the host kept failing")
                 if wait > max(LONGEST_WAIT, self.delay):
                     raise Refused(Outcome.RATE_LIMITED, f"asked to wait {wait / 60:.0f} min")
+                if wait <= 0 and gap and not in_line:
+                    in_line = True
+                    await self._spread()
+                    continue
                 if wait <= 0 and self.shared and (left := self.shared.claim_turn(name, gap)):
                     host.paused_until = time.monotonic() + left
                     continue

@@ -20,7 +20,7 @@ from ugcmill.core.records import Block
 from ugcmill.core.urls import host_of
 from ugcmill.crawler.crawl import Crawl
 from ugcmill.crawler.extract.feeds import MAX_LISTING_BYTES
-from ugcmill.crawler.extract.page import may_be_readable
+from ugcmill.crawler.extract.limits import may_be_readable
 from ugcmill.crawler.harvest import Order, plan_of, prepared
 from ugcmill.crawler.politeness import Postponed
 from ugcmill.crawler.rendering import Browser, browser_settings
@@ -96,6 +96,7 @@ class HarvestSpider(Spider):
         return spider
 
     async def start(self) -> AsyncIterator[Request]:
+        self.crawl.workers.start()
         try:
             while not self.error:
                 self._visit_ended.clear()

@@ -3,9 +3,9 @@ from dataclasses import replace
 
 from tests.moderation_support import stored
 from tests.servers.forum import page, posts
+from ugcmill.core.extraction import Rules
 from ugcmill.core.links import Link, Role
 from ugcmill.core.records import Page
-from ugcmill.crawler.extract.page import Rules
 from ugcmill.crawler.reading import read_and_pack
 from ugcmill.crawler.storing import Batcher
 from ugcmill.storage import frontier, runs

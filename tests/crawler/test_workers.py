@@ -3,8 +3,8 @@ import multiprocessing
 from contextlib import closing
 
 from tests.servers.forum import page, posts
+from ugcmill.core.extraction import Rules
 from ugcmill.core.records import Page
-from ugcmill.crawler.extract.page import Rules
 from ugcmill.crawler.workers import Workers
 
 

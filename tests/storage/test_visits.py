@@ -7,10 +7,10 @@ import pytest
 import sqlalchemy as sa
 
 from tests.servers.forum import page, post, posts
+from ugcmill.core.extraction import Rules
 from ugcmill.core.links import Follow, Link, Role
 from ugcmill.core.records import Page, now
 from ugcmill.core.settings import save_settings
-from ugcmill.crawler.extract.page import Rules
 from ugcmill.crawler.reading import read_and_pack
 from ugcmill.storage import frontier, revisits, runs, schema
 from ugcmill.storage.corpus import open_corpus

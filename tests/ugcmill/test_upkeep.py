@@ -154,7 +154,7 @@ def test_a_page_that_we_failed_on_and_a_table_row_are_forgotten_too(tmp_path, mo
     mill.run(pages())
     with open_corpus(tmp_path) as corpus:
         make_set(corpus, [{"text": SECRET}, {"text": "Something else"}])
-    monkeypatch.setattr("ugcmill.crawler.reading.extract", lambda *_: 1 / 0)
+    monkeypatch.setattr("ugcmill.crawler.extract.page.extract", lambda *_: 1 / 0)
     unreadable = {f"{URL}?page=2": pages()[URL]}
     mill.run(unreadable)
     loss = forget(tmp_path, lambda loss: True, author="Ann Zyxname")

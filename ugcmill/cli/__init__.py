@@ -1,5 +1,6 @@
 """The command line. Commands import their workflow when called, so that `--help` is quick."""
 
+import atexit
 import gc
 import io
 import sys
@@ -41,6 +42,7 @@ add_section(app, "Upkeep", upkeep.app)
 
 def main() -> None:
     gc.set_threshold(50_000)  # at the default of 700, collecting takes a fifth of each start
+    atexit.register(gc.freeze)  # and a tenth of a short command at its end
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")  # whatever the locale
     try:

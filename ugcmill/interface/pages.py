@@ -6,10 +6,10 @@ from datetime import datetime
 from os import PathLike
 
 from ugcmill.core.errors import UsageError
+from ugcmill.core.extraction import Rules
 from ugcmill.core.outcomes import MEANINGS
 from ugcmill.core.records import Block, Page, now
 from ugcmill.core.urls import clean_url
-from ugcmill.crawler.extract.page import Rules
 from ugcmill.crawler.reading import read_page
 
 

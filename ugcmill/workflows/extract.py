@@ -6,13 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from ugcmill.core.errors import UsageError
-from ugcmill.core.extraction import Extraction
+from ugcmill.core.extraction import Extraction, Rules
 from ugcmill.core.pool import cores, in_order
 from ugcmill.core.records import Page
 from ugcmill.core.settings import Settings, read_settings
 from ugcmill.core.urls import clean_url, host_of
 from ugcmill.crawler.extract.document import parse
-from ugcmill.crawler.extract.page import Rules
 from ugcmill.crawler.files import files_in, pages_in
 from ugcmill.crawler.reading import labeller_of, read_page
 from ugcmill.storage.output import whole_file

@@ -152,19 +152,21 @@ def resolve(corpus: Corpus, selection: Selection, since: str | None = None) -> S
                 raise UgcmillError("No model has looked for flags yet. Run: ugcmill annotate")
             for flag in selection.flags:
                 among("--flag", flag, [*models, ANY_FLAG])
-    if selection.valence:
-        _complete_valence(corpus, replace(selection, valence=None, editorial=False))
+    if selection.valence and not complete_valence(corpus, selection):
+        raise UgcmillError("Some of these posts have no valence yet. Run: ugcmill annotate")
     return selection
 
 
-def _complete_valence(corpus: Corpus, posts: Selection) -> None:
-    """Or else a filter on valence would silently miss the posts that have none yet."""
+def complete_valence(corpus: Corpus, selection: Selection) -> bool:
+    """Score the posts that a filter on valence would silently miss. Whether that could be done."""
+    posts = replace(selection, valence=None, editorial=False)
     with corpus.database.read() as connection:
         missing = count_without_valence(connection, posts, SCORED_IN_PASSING + 1)
     if not missing:
-        return
+        return True
     from ugcmill.workflows.annotating import annotate, has_own_valence
 
     if missing > SCORED_IN_PASSING or has_own_valence(corpus):
-        raise UgcmillError("Some of these posts have no valence yet. Run: ugcmill annotate")
+        return False
     annotate(corpus.folder, [VALENCE], posts)
+    return True

@@ -6,14 +6,13 @@ from functools import partial
 from pathlib import Path
 
 from ugcmill.classify.labelling import load_labeller
-from ugcmill.core.extraction import Extraction
+from ugcmill.core.extraction import Extraction, Rules
 from ugcmill.core.links import Follow
 from ugcmill.core.outcomes import Outcome
 from ugcmill.core.packing import unpacked
 from ugcmill.core.pool import cores, hands_of, in_order
 from ugcmill.core.records import Kind, Page
 from ugcmill.core.urls import host_of
-from ugcmill.crawler.extract.page import Rules
 from ugcmill.crawler.reading import read_page
 from ugcmill.crawler.rules import rules_for
 from ugcmill.crawler.storing import WORKER_DIED

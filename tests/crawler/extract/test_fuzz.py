@@ -9,10 +9,11 @@ from pathlib import Path
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from ugcmill.core.extraction import Rules
 from ugcmill.core.links import Follow
 from ugcmill.core.records import Page
 from ugcmill.crawler.extract.dates import Calendar, looks_like_date, read_dates
-from ugcmill.crawler.extract.page import Rules, extract
+from ugcmill.crawler.extract.page import extract
 
 FIXTURES = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("fixtures/*"))]
 URLS = st.sampled_from(

@@ -3,11 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.servers.forum import page, posts
+from ugcmill.core.extraction import Rules
 from ugcmill.core.links import Follow
 from ugcmill.core.records import Page
 from ugcmill.core.urls import clean_url
 from ugcmill.crawler.extract.addresses import address, is_trap
-from ugcmill.crawler.extract.page import Rules, extract
+from ugcmill.crawler.extract.page import extract
 
 SITE = "http://a.example"
 

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.servers.forum import page, post, posts
+from ugcmill.core.extraction import Rules
 from ugcmill.core.links import Follow
 from ugcmill.core.records import Page
-from ugcmill.crawler.extract.page import Rules, extract
+from ugcmill.crawler.extract.page import extract
 
 URL = "http://a.example/topic/7"
 ARTICLE = f"<article><p>{'The council met on Monday to discuss the plan. ' * 30}</p></article>"

@@ -14,7 +14,7 @@ from ugcmill.storage.highlights import Piece, excerpt, highlight
 from ugcmill.storage.search import search_blocks
 from ugcmill.storage.selection import Selection, StoredBlock, all_masked, blocks_by_id
 from ugcmill.workflows.browse.facets import MOST, Facets, count_facets
-from ugcmill.workflows.filters import resolve
+from ugcmill.workflows.filters import complete_valence, resolve
 from ugcmill.workflows.search import phrases_of
 
 PAGE = 20  # matches
@@ -77,6 +77,10 @@ def read_matches(
     phrases = phrases_of(selection.expression)
     with corpus.database.read() as connection:
         counted = count_facets(connection, selection)
+    if counted.partly_scored and complete_valence(corpus, selection):
+        with corpus.database.read() as connection:
+            counted = count_facets(connection, selection)
+    with corpus.database.read() as connection:
         size = MOST if counted.total is None else counted.total
         page, last = _paged(page, min(size, PAGES * PAGE), PAGE)
         found = search_blocks(connection, selection, order, page * PAGE)

@@ -34,6 +34,7 @@ class Facet:
 class Facets:
     total: int | None  # None if more than MOST
     by_filter: dict[str, Facet]
+    partly_scored: bool  # so valence is left out, since its counts would be too low
 
 
 _Counts = Iterable[tuple[str, int]]
@@ -108,7 +109,12 @@ def count_facets(connection: Connection, selection: Selection) -> Facets:
         "since": (replace(selection, since=None), lambda all_: _since(all_, runs)),
     }
     parts = {one: sample(connection, one, MOST) for one in {one for one, _ in ways.values()}}
+    moods = parts[ways["valence"][0]].traits
+    partly = any(t.awaits_valence for t in moods) and any(t.valence is not None for t in moods)
+    if partly:
+        del ways["valence"]
     return Facets(
         len(parts[selection].traits) if parts[selection].whole else None,
         {name: _facet(parts[one], count(parts[one].traits)) for name, (one, count) in ways.items()},
+        partly,
     )
