@@ -1,4 +1,4 @@
-"""Measure the moderation models and methods. Each part prints a table of docs/moderation-models.md.
+"""Measure the moderation models and methods. Each part prints a table of docs/measurements.md.
 
 python -m benchmarks.moderation ../shared/data [PART...]
 """

@@ -22,6 +22,7 @@ from ugcmill.storage.visits import Visit, store_visit
 
 SIZES = (10_000, 1_000_000)
 POSTS, THREADS, QUEUED = 20, 50, 100  # to a thread, to a site, to a host
+WITHOUT_PANDAS = "import sys; sys.modules['pandas'] = None; "  # which would flatter us
 QUICK = {
     "--help": ["--help"],
     "status": ["status"],
@@ -84,7 +85,7 @@ def main() -> None:
     for size in SIZES:
         if not (folder / str(size)).exists():
             build(folder / str(size), size)
-    imports = best_of(5, ["-c", "import scrapy, sklearn.svm"], folder).wall
+    imports = best_of(5, ["-c", WITHOUT_PANDAS + "import scrapy, sklearn.svm"], folder).wall
     print(f'python -c "import scrapy, sklearn.svm": {imports:.2f} s\n')
     print("| | 10,000 blocks | 1,000,000 blocks |\n|---|---|---|")
     for label, command in {**QUICK, "export": ["export"]}.items():

@@ -28,7 +28,8 @@ class Sqlite(Database):
         def configure(connection: sqlite3.Connection, _: Any) -> None:
             connection.execute("PRAGMA journal_mode = WAL")
             connection.execute("PRAGMA foreign_keys = ON")
-            connection.execute(f"PRAGMA cache_size = -{CACHE_KB}")
+            if not durable:  # a bulk job; an export's memory must stay flat
+                connection.execute(f"PRAGMA cache_size = -{CACHE_KB}")
             # Indexes of hashes change all over, and a page changed twice is copied back once.
             connection.execute("PRAGMA wal_autocheckpoint = 10000")
             connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
