@@ -1,6 +1,7 @@
 """One spelling for each URL, and the site that it belongs to."""
 
 import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import urlsplit, urlunsplit
@@ -80,3 +81,8 @@ def covers(pattern: str, host: str) -> bool:
     if pattern.endswith(".*"):
         return pattern[:-1] in host and site_of(host).startswith(pattern[:-1])
     return host == pattern or host.endswith(f".{pattern}")
+
+
+def barring(sites: Iterable[str], host: str) -> str | None:
+    """The first of these site names that means the host, which may end in the root's dot."""
+    return next((site for site in sites if covers(site, host.rstrip("."))), None)

@@ -13,7 +13,7 @@ from ugcmill.core.outcomes import Outcome, Verdict
 from ugcmill.core.pool import Hands, in_order
 from ugcmill.core.records import Page
 from ugcmill.core.settings import Settings
-from ugcmill.core.urls import covers, fetchable, host_of
+from ugcmill.core.urls import barring, fetchable, host_of
 from ugcmill.crawler.agenda import Tally
 from ugcmill.crawler.files import pages_in
 from ugcmill.crawler.reading import read_and_pack
@@ -38,7 +38,7 @@ def archives_in(sources: Iterable[Path]) -> list[Path]:
 
 def _read(settings: Settings, model: str, page: Page) -> tuple[Extraction, Page | None]:
     host = host_of(page.url)
-    if barred := next((site for site in settings.barred_sites if covers(site, host)), None):
+    if barred := barring(settings.barred_sites, host):
         return Extraction(trouble=Verdict(Outcome.TERMS, barred)), None
     obey = not settings.ignore_tdm_reservation
     rules = Rules(settings.site(host).selectors, Follow.NONE, obey_reservation=obey)

@@ -14,7 +14,7 @@ from twisted.internet.defer import TimeoutError as LookupTimeout
 from twisted.internet.error import DNSLookupError
 
 from ugcmill.core.outcomes import Outcome
-from ugcmill.core.urls import clean_url, covers
+from ugcmill.core.urls import barring, clean_url
 from ugcmill.crawler.politeness import Refused
 
 _LOCAL_ENDINGS = (".localhost", ".local", ".internal", ".lan", ".home.arpa", ".localdomain")
@@ -67,7 +67,7 @@ class AddressGuard:
         host = parts.hostname or ""
         if parts.scheme not in ("http", "https") or parts.username is not None:
             raise Refused(Outcome.NETWORK_ERROR, "redirected to something that is not a web page")
-        if barred := next((s for s in self.barred_sites if covers(s, host.rstrip("."))), None):
+        if barred := barring(self.barred_sites, host):
             raise Refused(Outcome.TERMS, barred)
         if looks_local(host):
             if not self.is_named(request.url):

@@ -87,3 +87,8 @@ def test_captures_in_one_call_or_under_two_urls_keep_the_latest_text(ugcmill, tm
     said = ugcmill("harvest", "--workers", 1, "--warc", *files).stderr  # as a shell expands *
     assert "visited 3 URLs" in said and "1 edited post" in said
     assert stored(tmp_path / "corpus")[0].text == "It broke. EDIT: mended."
+
+
+def test_a_barred_site_is_barred_with_a_closing_dot_too(tmp_path):
+    pages = [("http://www.reddit.com./topic/1", page(posts(1, 3)))]
+    assert read(tmp_path, pages).outcomes == {"terms": 1}
