@@ -60,7 +60,7 @@ def database_url(url: str) -> str:
     return f"postgresql:{url.strip().partition(':')[2]}"
 
 
-_OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 _AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 _SiteName = Annotated[str, AfterValidator(_site_name)]
 _Css = Annotated[str, AfterValidator(_css)] | None
@@ -108,22 +108,22 @@ class ReportFile(BaseModel):
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    queries: Annotated[tuple[Annotated[str, AfterValidator(_query)], ...], _OneOrMany] = ()
-    search: Annotated[tuple[str, ...], _OneOrMany] = ()
+    queries: Annotated[tuple[Annotated[str, AfterValidator(_query)], ...], OneOrMany] = ()
+    search: Annotated[tuple[str, ...], OneOrMany] = ()
     lang: Annotated[str, AfterValidator(_language)] | None = None
     max_hits: int = Field(default=200, ge=1)
     follow: Annotated[Follow, _AnyCase] = Follow.THREADS
     max_pages: int | None = Field(default=None, ge=1)
     delay: float = Field(default=1.0, ge=0, le=3600)
     contact: str | None = Field(default=None, pattern=r"^[ -~]+$")  # goes into a header
-    barred_sites: Annotated[tuple[_SiteName, ...], _OneOrMany] = (
+    barred_sites: Annotated[tuple[_SiteName, ...], OneOrMany] = (
         "reddit.com",
         "redd.it",
         "amazon.*",
         "yelp.*",
         "trustpilot.com",
     )
-    local_hosts: Annotated[tuple[_SiteName, ...], _OneOrMany] = ()
+    local_hosts: Annotated[tuple[_SiteName, ...], OneOrMany] = ()
     ignore_tdm_reservation: bool = False
     model: str = "ugc"
     database: Annotated[str, AfterValidator(database_url)] | None = None

@@ -139,6 +139,10 @@ def save_rows(connection: Connection, table: sa.Table, rows: Rows, *key: str) ->
         connection.execute(_resolving(connection.dialect.name, table, key, others), rows)
 
 
+def count_rows(connection: Connection, rows: sa.FromClause) -> int:
+    return connection.scalar(sa.select(sa.func.count()).select_from(rows)) or 0
+
+
 def read_fact(connection: Connection, name: str) -> Any:
     return connection.scalar(sa.select(facts.c.value).where(facts.c.name == name))
 

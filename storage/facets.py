@@ -10,7 +10,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from ugcmill.core.records import Label
-from ugcmill.storage.database import Connection
+from ugcmill.storage.database import Connection, count_rows
 from ugcmill.storage.predictions import OF_BLOCK, REVIEWED, STANDS, VALENCE, predictions
 from ugcmill.storage.schema import blocks, threads
 from ugcmill.storage.selection import Selection
@@ -56,8 +56,13 @@ def _numbers(selection: Selection, among: Sequence[int] | None = None) -> sa.Sel
 
 
 def count_up_to(connection: Connection, selection: Selection, most: int | None) -> int:
-    some = _numbers(selection).limit(most).subquery()
-    return connection.scalar(sa.select(sa.func.count()).select_from(some)) or 0
+    return count_rows(connection, _numbers(selection).limit(most).subquery())
+
+
+def count_without_valence(connection: Connection, selection: Selection, most: int) -> int:
+    """Of the blocks that the model was not yet asked about."""
+    asked = sa.exists().where(OF_BLOCK, predictions.c.model == VALENCE)
+    return count_rows(connection, _numbers(selection).where(~asked).limit(most).subquery())
 
 
 def sample(connection: Connection, selection: Selection, most: int) -> Sample:

@@ -83,11 +83,6 @@ def _their_raw_pages(target: Target) -> sa.ColumnElement[bool]:
     return pages.c.url_id.in_(sa.select(urls.c.id).where(_their_pages(target) | unread))
 
 
-def known_authors(connection: Connection) -> list[tuple[str, str]]:
-    named = sa.select(blocks.c.author, threads.c.site).join_from(blocks, threads).distinct()
-    return [(name, site) for name, site in connection.execute(named) if name]
-
-
 def threads_at(connection: Connection, spellings: list[str]) -> list[str]:
     visited = sa.select(urls.c.thread_id).where(urls.c.url.in_(spellings))
     shown = sa.select(blocks.c.thread_id).where(blocks.c.url.in_(spellings))

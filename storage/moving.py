@@ -6,23 +6,19 @@ import sqlalchemy as sa
 
 from ugcmill.core.errors import UgcmillError
 from ugcmill.storage import predictions  # noqa: F401  (adds its tables, and the gold sets')
-from ugcmill.storage.database import REVISION, Connection, Database, is_postgres
+from ugcmill.storage.database import REVISION, Connection, Database, count_rows, is_postgres
 from ugcmill.storage.gold.schema import sets
 from ugcmill.storage.schema import blocks, facts, metadata, pages, runs
 from ugcmill.storage.text_index import index_texts
-
-
-def _count(connection: Connection, table: sa.Table) -> int:
-    return connection.scalar(sa.select(sa.func.count()).select_from(table)) or 0
 
 
 def copy_corpus(source: Connection, target: Database, report: Callable[[int, int], None]) -> int:
     """All or nothing, into a database that holds no corpus. Gives the number of blocks."""
     if target.revision() != REVISION:
         target.migrate()
-    total, done = sum(_count(source, table) for table in metadata.sorted_tables), 0
+    total, done = sum(count_rows(source, table) for table in metadata.sorted_tables), 0
     with target.alone(), target.write() as connection:
-        if _count(connection, runs) or _count(connection, sets):
+        if count_rows(connection, runs) or count_rows(connection, sets):
             raise UgcmillError(f"{target.name} already holds a corpus. Name an empty database.")
         connection.execute(facts.delete())
         for table in metadata.sorted_tables:
@@ -39,4 +35,4 @@ def copy_corpus(source: Connection, target: Database, report: Callable[[int, int
                 connection.execute(sa.select(sa.func.setval(sequence, sa.func.max(number))))
         if is_postgres(connection):
             connection.exec_driver_sql(f"ANALYZE block_words, {', '.join(metadata.tables)}")
-        return _count(connection, blocks)
+        return count_rows(connection, blocks)

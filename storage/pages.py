@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import sqlalchemy as sa
 
 from ugcmill.core.records import Page
-from ugcmill.storage.database import Connection, Database, save_rows
+from ugcmill.storage.database import Connection, Database, count_rows, save_rows
 from ugcmill.storage.frontier import Entry, entry_of
 from ugcmill.storage.schema import blocks, pages, threads, urls
 from ugcmill.storage.selection import Selection
@@ -18,7 +18,7 @@ def save_page(connection: Connection, entry: Entry, page: Page) -> None:
 
 
 def count_pages(connection: Connection) -> int:
-    return connection.scalar(sa.select(sa.func.count()).select_from(pages)) or 0
+    return count_rows(connection, pages)
 
 
 def stored_pages(database: Database) -> Iterator[tuple[Entry, Page]]:

@@ -15,7 +15,6 @@ from ugcmill.storage.predictions import (
     ANNOTATIONS,
     IS_FLAGGED,
     IS_UPHELD,
-    OF_BLOCK,
     REVIEWED,
     STANDS,
     VALENCE,
@@ -226,14 +225,6 @@ def select_blocks(connection: Connection, selection: Selection) -> Iterator[Stor
 def blocks_by_id(connection: Connection, ids: Sequence[str]) -> Iterator[StoredBlock]:
     query = STORED_BLOCKS.where(blocks.c.id.in_(ids)).order_by(blocks.c.number)
     return map(stored_block, connection.execute(query))
-
-
-def count_without_valence(connection: Connection, selection: Selection, most: int) -> int:
-    """Of the blocks that the model was not yet asked about."""
-    asked = sa.exists().where(OF_BLOCK, predictions.c.model == VALENCE)
-    query = sa.select(blocks.c.number).join_from(blocks, threads)
-    some = query.where(*selection.conditions(), ~asked).limit(most).subquery()
-    return connection.scalar(sa.select(sa.func.count()).select_from(some)) or 0
 
 
 def all_sites(connection: Connection) -> list[str]:

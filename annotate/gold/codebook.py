@@ -19,6 +19,7 @@ from pydantic import (
 
 from ugcmill.annotate.toml_files import parse_toml
 from ugcmill.core.errors import UgcmillError
+from ugcmill.core.settings import OneOrMany
 from ugcmill.storage.gold.records import Answers
 from ugcmill.storage.tables import label_key, truth
 
@@ -37,7 +38,6 @@ def _as_text(value: Any) -> Any:
 
 
 _Label = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
-_OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
 
 class _Part(BaseModel):
@@ -65,7 +65,7 @@ class Choice(_Part):
     label: _Label
     title: str = ""
     help: str = ""
-    examples: Annotated[tuple[str, ...], _OneOrMany] = ()
+    examples: Annotated[tuple[str, ...], OneOrMany] = ()
 
     @property
     def caption(self) -> str:
@@ -128,7 +128,7 @@ class GoldQuestion(_Part):
 class Codebook(_Part):
     title: str = Field(min_length=1)
     instructions: str = ""
-    context: Annotated[tuple[Literal["story", "parent"], ...], _OneOrMany] = ()
+    context: Annotated[tuple[Literal["story", "parent"], ...], OneOrMany] = ()
     editorial: bool = False  # samples include editorial blocks
     questions: tuple[Question, ...]
     gold: tuple[GoldQuestion, ...] = ()

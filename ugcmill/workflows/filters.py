@@ -13,11 +13,12 @@ from ugcmill.core.urls import fetchable, host_of, site_of
 from ugcmill.storage.authors import accounts_on
 from ugcmill.storage.corpus import Corpus
 from ugcmill.storage.expressions import parse_expression
+from ugcmill.storage.facets import count_without_valence
 from ugcmill.storage.moods import MOODS
 from ugcmill.storage.predictions import VALENCE, flag_names
 from ugcmill.storage.privacy import PSEUDONYM
 from ugcmill.storage.runs import all_runs, moment_of
-from ugcmill.storage.selection import ANY_FLAG, Selection, Span, all_sites, count_without_valence
+from ugcmill.storage.selection import ANY_FLAG, Selection, Span, all_sites
 
 SCORED_IN_PASSING = 20_000  # posts, which take some seconds
 _PERIOD = re.compile(r"[0-9]{4}(-[0-9]{2}){0,2}")

@@ -12,8 +12,10 @@ from ugcmill.core.settings import FILE_NAME
 from ugcmill.core.urls import clean_url, fetchable, host_of, site_of
 from ugcmill.crawler.extract.addresses import address
 from ugcmill.crawler.extract.identity import thread_id
+from ugcmill.storage.authors import accounts_on
 from ugcmill.storage.corpus import DATABASE_NAME, Corpus, open_corpus
-from ugcmill.storage.forgetting import Loss, Target, erase, known_authors, loss_of, threads_at
+from ugcmill.storage.forgetting import Loss, Target, erase, loss_of, threads_at
+from ugcmill.storage.selection import all_sites
 
 _DAYS = {"d": 1, "w": 7, "mo": 30, "y": 365}
 
@@ -33,7 +35,7 @@ def _with_author(corpus: Corpus, target: Target, given: str) -> Target:
     """A name in any letter case, or the pseudonym from an export, which is of one site."""
     mask = corpus.mask()
     with corpus.database.read() as connection:
-        known = known_authors(connection)
+        known = list(accounts_on(connection, all_sites(connection)))
     for name, site in known:
         if mask.author(name, site) == given.strip() and target.site in (None, site):
             given, target = name, replace(target, site=site)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from ugcmill.classify.labelling import load_labeller
 from ugcmill.core.extraction import Extraction, Rules
 from ugcmill.core.links import Follow
 from ugcmill.core.outcomes import Outcome
@@ -13,7 +12,7 @@ from ugcmill.core.packing import unpacked
 from ugcmill.core.pool import cores, hands_of, in_order
 from ugcmill.core.records import Kind, Page
 from ugcmill.core.urls import host_of
-from ugcmill.crawler.reading import read_page
+from ugcmill.crawler.reading import labeller_of, read_page
 from ugcmill.crawler.rules import rules_for
 from ugcmill.crawler.storing import WORKER_DIED
 from ugcmill.storage.corpus import Corpus, open_corpus
@@ -62,7 +61,7 @@ def reprocess(
         hands_of(workers or cores(), cluster) as hands,
     ):
         model = corpus.settings.model_source(folder)
-        model_id = load_labeller(model).model.id
+        model_id = labeller_of(model).model.id
         chosen = {name: site for name, site in corpus.settings.sites.items() if site.selectors}
         with corpus.database.write() as connection:
             run = begin_run(connection, RunKind.REPROCESS)
