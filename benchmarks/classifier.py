@@ -28,9 +28,9 @@ from ugcmill.classify.estimator import Examples, numbered
 from ugcmill.classify.evaluation import fitted, model_predictions
 from ugcmill.classify.folds import grouped_folds
 from ugcmill.classify.labelling import load_labeller
+from ugcmill.classify.methods.ngram_svm import NgramClassifier
 from ugcmill.classify.metrics import estimates
-from ugcmill.classify.modelfile import load_model
-from ugcmill.classify.wide import WideClassifier
+from ugcmill.classify.model_file import load_model
 from ugcmill.core.records import Block, Kind, Label
 from ugcmill.crawler.extract.page import extract
 
@@ -113,7 +113,7 @@ def own_labels(data: Path, model: str) -> None:
         examples, figures = examples_in(tests, lang), []
         for pool, left_out in grouped_folds(examples.truth, examples.groups, 5):
             labels = examples.subset(np.array(random.Random(0).sample(list(pool), 200)))
-            trained = [fitted(WideClassifier(start=s), labels).scorer_ for s in (shipped, None)]
+            trained = [fitted(NgramClassifier(start=s), labels).scorer_ for s in (shipped, None)]
             each = [model_predictions(s, examples.subset(left_out)) for s in (shipped, *trained)]
             figures.append([predictions.figures()["balanced_accuracy"] for predictions in each])
         before, after, alone = np.mean(figures, axis=0)

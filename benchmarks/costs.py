@@ -12,12 +12,12 @@ from pathlib import Path
 
 from benchmarks.measuring import SETS, SHARED, unbarred
 from ugcmill.core.extraction import Rules
-from ugcmill.core.links import Link, Role
+from ugcmill.core.links import Link, LinkRole
 from ugcmill.core.records import Page
-from ugcmill.crawler.reading import read_and_pack, warm_up
-from ugcmill.storage import frontier, runs
-from ugcmill.storage.corpus import open_corpus
-from ugcmill.storage.visits import Visit, store_visit
+from ugcmill.crawler.worker import read_and_pack, warm_up
+from ugcmill.storage.crawl import frontier, runs
+from ugcmill.storage.crawl.visits import Visit, store_visit
+from ugcmill.storage.store import open_store
 
 
 def real_pages() -> list[Page]:
@@ -39,10 +39,12 @@ def main() -> None:
     reading = time.process_time() - began
     with tempfile.TemporaryDirectory() as name:
         unbarred(Path(name, "corpus"), "".join(f'database = "{url}"' for url in sys.argv[1:]))
-        with open_corpus(Path(name, "corpus"), create=True, durable=False) as corpus:
+        with open_store(Path(name, "corpus"), create=True, durable=False) as corpus:
             with corpus.database.write() as connection:
                 run = runs.begin_run(connection, runs.RunKind.HARVEST)
-                frontier.enqueue(connection, (Link(p.url, Role.HIT) for p in pages), corpus.topic)
+                frontier.enqueue(
+                    connection, (Link(p.url, LinkRole.HIT) for p in pages), corpus.topic
+                )
                 entries = [frontier.find_entry(connection, page.url) for page in pages]
             empty, began = corpus.database.check(), time.perf_counter()
             for entry, result in zip(entries, read, strict=True):

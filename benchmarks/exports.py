@@ -11,8 +11,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import ugcmill
-from ugcmill.storage.names import NOBODY
-from ugcmill.storage.privacy import PSEUDONYM
+from ugcmill.core.privacy.mask import PSEUDONYM
+from ugcmill.core.privacy.names import NOBODY
 
 FORMATS = ("jsonl", "csv", "xlsx", "parquet", "ids", "warc")
 

@@ -30,7 +30,6 @@ from warcio.warcwriter import WARCWriter
 
 from ugcmill.core.records import Block, Kind, Page
 from ugcmill.crawler.extract.page import extract
-from ugcmill.crawler.extract.posts import rules
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 HTML = "text/html; charset=utf-8"
@@ -203,7 +202,7 @@ def main() -> None:
     if unknown := set(args.sets) - TARGETS.keys():
         parser.error(f"no such set: {', '.join(sorted(unknown))}")
     if not args.only_timing:
-        with patch.object(rules, "platforms", list) if args.no_platforms else nullcontext():
+        with patch.object(platforms, "platforms", list) if args.no_platforms else nullcontext():
             print_quality(args.sets or TARGETS)
     if not args.no_timing:
         print_speed(args.sets)

@@ -14,9 +14,9 @@ from functools import partial
 from pathlib import Path
 
 from ugcmill.core.extraction import Rules
-from ugcmill.core.pool import worker_pool
-from ugcmill.crawler.files import pages_in
-from ugcmill.crawler.reading import read_page, warm_up
+from ugcmill.core.parallel import worker_pool
+from ugcmill.crawler.offline.files import pages_in
+from ugcmill.crawler.worker import read_page, warm_up
 
 MAX_MEMORY = 2**30
 MAX_SECONDS = 60

@@ -22,14 +22,14 @@ from sklearn.base import clone
 from scripts.moderation_data import comments, reviews, sample
 from scripts.moderation_quality import measure
 from scripts.ugc_data import records
-from ugcmill.annotate.moderation.context import Comment, Context
-from ugcmill.annotate.moderation.multistep import Multistep
+from ugcmill.annotate.analyses.flags import SHIPPED_MODERATORS
+from ugcmill.classify.context import Comment, Context
 from ugcmill.classify.estimator import Examples, numbered
 from ugcmill.classify.evaluation import fitted, held_out_predictions, model_predictions
 from ugcmill.classify.folds import sixty_forty
-from ugcmill.classify.modelfile import load_model, shipped_names
-from ugcmill.workflows.models.methods import METHODS, NO_START, starting_model
-from ugcmill.workflows.models.moderators import SHIPPED_MODERATORS
+from ugcmill.classify.model_file import load_model, shipped_names
+from ugcmill.classify.papers.multistep import Multistep
+from ugcmill.models.methods import METHODS, NO_START, starting_model
 
 PAPER_SIZE = 1_146_223  # posts
 SPLITS = 5

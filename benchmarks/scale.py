@@ -14,11 +14,11 @@ from pathlib import Path
 
 from benchmarks.measuring import HARVEST, SHARED, best_of, cost_of, replayed, unbarred
 from ugcmill.core.extraction import Extraction, Thread
-from ugcmill.core.links import Link, Role
+from ugcmill.core.links import Link, LinkRole
 from ugcmill.core.records import Block, Kind, Label, Page
-from ugcmill.storage import frontier, runs
-from ugcmill.storage.corpus import open_corpus
-from ugcmill.storage.visits import Visit, store_visit
+from ugcmill.storage.crawl import frontier, runs
+from ugcmill.storage.crawl.visits import Visit, store_visit
+from ugcmill.storage.store import open_store
 
 SIZES = (10_000, 1_000_000)
 POSTS, THREADS, QUEUED = 20, 50, 100  # to a thread, to a site, to a host
@@ -63,19 +63,19 @@ def thread(number: int, said: list[str]) -> Extraction:
 def build(folder: Path, size: int) -> None:
     unbarred(folder)
     said = sentences()
-    with open_corpus(folder, create=True, durable=False) as corpus, corpus.alone():
+    with open_store(folder, create=True, durable=False) as corpus, corpus.exclusive():
         with corpus.database.write() as connection:
             run = runs.begin_run(connection, runs.RunKind.HARVEST)
         for number in range(0, size // POSTS, THREADS):
             with corpus.database.write() as connection:
                 for read in (thread(number + n, said) for n in range(THREADS)):
                     url = read.blocks[0].url
-                    frontier.enqueue(connection, [Link(url, Role.THREAD)], corpus.topic)
+                    frontier.enqueue(connection, [Link(url, LinkRole.THREAD)], corpus.topic)
                     visit = Visit(frontier.find_entry(connection, url), read, Page(url, b""))
                     store_visit(connection, run, visit, corpus.topic)
         with corpus.database.write() as connection:
             urls = (f"http://host{n // QUEUED}.example/topic/{n}" for n in range(size))
-            frontier.enqueue(connection, (Link(url, Role.ENTRY) for url in urls), corpus.topic)
+            frontier.enqueue(connection, (Link(url, LinkRole.ENTRY) for url in urls), corpus.topic)
             runs.finish_run(connection, run)
 
 

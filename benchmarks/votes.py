@@ -13,7 +13,7 @@ from statistics import fmean
 
 from ugcmill.annotate.gold.agreement import first_votes
 from ugcmill.annotate.gold.consensus import Ballot, label_counts, verdicts
-from ugcmill.storage.gold.records import Method
+from ugcmill.core.gold import Method
 
 
 def rows(path: Path) -> list[dict[str, str]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ugcmill.classify.model import Model, probability
-from ugcmill.classify.modelfile import load_model
+from ugcmill.classify.model_file import load_model
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.records import BY_STRUCTURE, Block, Kind, Label
 

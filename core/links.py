@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 
-class Role(StrEnum):
+class LinkRole(StrEnum):
     LISTED = "listed"  # the user gave it
     HIT = "hit"  # a search gave it
     ENTRY = "entry"  # in a feed or sitemap
@@ -16,7 +16,7 @@ class Role(StrEnum):
     ARCHIVED = "archived"  # read from a WARC file, and never fetched
 
 
-SEEDS = frozenset({Role.LISTED, Role.HIT})
+SEEDS = frozenset({LinkRole.LISTED, LinkRole.HIT})
 
 
 class Follow(StrEnum):
@@ -25,17 +25,17 @@ class Follow(StrEnum):
     SITE = "site"
 
     @property
-    def roles(self) -> frozenset[Role]:
+    def roles(self) -> frozenset[LinkRole]:
         if self is Follow.NONE:
-            return SEEDS | {Role.ENTRY}
-        fetched = frozenset(Role) - {Role.ARCHIVED}
-        return fetched if self is Follow.SITE else fetched - {Role.SITE}
+            return SEEDS | {LinkRole.ENTRY}
+        fetched = frozenset(LinkRole) - {LinkRole.ARCHIVED}
+        return fetched if self is Follow.SITE else fetched - {LinkRole.SITE}
 
 
 @dataclass(frozen=True, slots=True)
 class Link:
     url: str
-    role: Role
+    role: LinkRole
     text: str = ""
     page_number: int = 0
     fallback: tuple[str, ...] = ()  # HTML pages to read if an interface is closed

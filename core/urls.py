@@ -83,6 +83,6 @@ def covers(pattern: str, host: str) -> bool:
     return host == pattern or host.endswith(f".{pattern}")
 
 
-def barring(sites: Iterable[str], host: str) -> str | None:
+def blocked_by(sites: Iterable[str], host: str) -> str | None:
     """The first of these site names that means the host, which may end in the root's dot."""
     return next((site for site in sites if covers(site, host.rstrip("."))), None)

@@ -9,32 +9,32 @@ from ugcmill.core.links import Follow
 from ugcmill.core.outcomes import Verdict
 from ugcmill.core.records import Block, Page, now
 from ugcmill.core.urls import host_of
-from ugcmill.crawler.agenda import Agenda, Tally, Yields
 from ugcmill.crawler.extract.optouts import ROBOTS_SIGNAL
-from ugcmill.crawler.extract.walls import diversion
-from ugcmill.crawler.politeness.addresses import place_of
-from ugcmill.crawler.politeness.pace import Pace
-from ugcmill.crawler.politeness.permission import Permission
+from ugcmill.crawler.extract.walls import check_redirect
+from ugcmill.crawler.middlewares.addresses import place_of
+from ugcmill.crawler.middlewares.rate_limit import Pace
+from ugcmill.crawler.middlewares.robots_rules import Permission
 from ugcmill.crawler.rules import rules_for, wanted_links
+from ugcmill.crawler.scheduler import Scheduler, Tally, UrlPatternStats
 from ugcmill.crawler.seeding import search_urls
 from ugcmill.crawler.storing import Batcher, store
-from ugcmill.crawler.workers import Workers
-from ugcmill.storage import frontier
-from ugcmill.storage.corpus import Corpus
-from ugcmill.storage.frontier import Entry
-from ugcmill.storage.runs import Run
-from ugcmill.storage.threads import note_quiet
-from ugcmill.storage.visits import Gain, Visit
+from ugcmill.crawler.worker_pool import WorkerPool
+from ugcmill.storage.crawl import frontier
+from ugcmill.storage.crawl.frontier import Entry
+from ugcmill.storage.crawl.runs import Run
+from ugcmill.storage.crawl.visits import StoreResult, Visit
+from ugcmill.storage.posts.threads import note_quiet
+from ugcmill.storage.store import Store
 
 
 class Crawl:
     def __init__(
         self,
-        corpus: Corpus,
+        corpus: Store,
         run: Run,
-        workers: Workers,
+        workers: WorkerPool,
         report: Callable[[Tally], None],
-        agenda: Agenda,
+        agenda: Scheduler,
     ) -> None:
         self.corpus, self.run, self.workers, self.report = corpus, run, workers, report
         settings = self.settings = corpus.settings
@@ -49,7 +49,9 @@ class Crawl:
             for host, until in frontier.paused_hosts(connection).items():
                 self.pace.resume_pause(host, until)
             self._yields = (
-                Yields(connection, agenda.scope) if settings.follow is Follow.SITE else None
+                UrlPatternStats(connection, agenda.scope)
+                if settings.follow is Follow.SITE
+                else None
             )
 
     def is_named(self, url: str) -> bool:
@@ -71,7 +73,7 @@ class Crawl:
         if page.status == 304 and entry.validators:
             self._unchanged(entry)
             return ()
-        if page.status < 400 and (verdict := diversion(entry.url, page)):
+        if page.status < 400 and (verdict := check_redirect(entry.url, page)):
             return self.fail(entry, verdict)
         rules = rules_for(self.corpus.database, self.settings, entry, page.url)
         if not permission.train_ok:
@@ -90,7 +92,7 @@ class Crawl:
         visit = Visit(entry, Extraction(trouble=verdict))
         return self._stored(visit, store(self.corpus, self.run, visit))
 
-    def _stored(self, visit: Visit, gain: Gain) -> tuple[Block, ...]:
+    def _stored(self, visit: Visit, gain: StoreResult) -> tuple[Block, ...]:
         verdict = visit.extraction.verdict
         if self._yields:
             with self.corpus.database.write() as connection:

@@ -1,129 +1,72 @@
-"""A harvest from its order to a crawl that is ready to run. The spider and the command share it."""
+"""Search, crawl, extract, label, store."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from pydantic import ValidationError
+from ugcmill.core.cluster import connected
+from ugcmill.core.parallel import cores, open_workers
+from ugcmill.crawler.distributed.coordinator import crawl_on
+from ugcmill.crawler.engine import run_crawl
+from ugcmill.crawler.offline.archives import read_archives
+from ugcmill.crawler.prepare import HarvestOptions, Plan, opened, plan_of, prepared
+from ugcmill.crawler.scheduler import Tally
+from ugcmill.crawler.seeding import Start, end_run, start_run
+from ugcmill.storage.crawl.runs import Run, RunKind, begin_run
+from ugcmill.storage.stats.coverage import Coverage, collapsed_sites, measure
+from ugcmill.storage.store import Store
 
-from ugcmill.core.errors import UsageError
-from ugcmill.core.pool import cores
-from ugcmill.core.settings import Settings, explain, read_settings, save_settings
-from ugcmill.core.topic import Topic
-from ugcmill.crawler.agenda import Agenda, Budget, Tally
-from ugcmill.crawler.archives import archives_in
-from ugcmill.crawler.crawl import Crawl
-from ugcmill.crawler.reading import labeller_of
-from ugcmill.crawler.rendering import check_browser_extra
-from ugcmill.crawler.seeding import Start, search_urls, start_run
-from ugcmill.crawler.url_lists import read_urls
-from ugcmill.crawler.workers import Workers
-from ugcmill.storage.corpus import Corpus, location_of, may_exist, open_corpus
-from ugcmill.storage.frontier import Scope
-from ugcmill.storage.rematching import keep_in_step
+__all__ = ["Harvest", "HarvestOptions", "Tally", "harvest"]
 
-REMEMBERED = ("queries", "search", "lang", "follow")
+Say = Callable[[str], None]
+Report = Callable[[Tally], None]
 
 
 @dataclass(frozen=True, slots=True)
-class Order:
-    """What the user asks of one harvest. What is left out comes from corpus.toml."""
-
-    corpus: Path
-    queries: Sequence[str] = ()
-    urls: Sequence[str] = ()  # files of URLs, or URLs
-    search: Sequence[str] = ()
-    lang: str | None = None
-    follow: str | None = None
-    max_pages: int | None = None
-    delay: float | None = None
-    workers: int | None = None
-    refresh: bool = False
-    warc: Sequence[Path] = ()  # files or folders to read instead of the web
-    cluster: str | None = None  # the address of a Dask scheduler
+class Harvest:
+    run: Run
+    completed: bool  # or else interrupted
+    coverage: Coverage  # of this run
+    problems: list[str]  # what someone should look into
 
 
-def _ordered(saved: Settings, order: Order) -> Settings:
-    given = {
-        "queries": (*saved.queries, *order.queries),
-        "search": order.search or None,
-        **{name: getattr(order, name) for name in ("lang", "follow", "max_pages", "delay")},
-    }
-    changes = {name: value for name, value in given.items() if value is not None}
-    try:
-        settings = Settings.model_validate(saved.model_dump() | changes)
-    except ValidationError as error:
-        name, problem = explain(error)
-        raise UsageError(f"{'QUERY' if name == 'queries' else '--' + name}: {problem}") from None
-    # "Battery life" is no new query beside "battery life"; the first spelling stays.
-    spellings: dict[str, str] = {}
-    for query in settings.queries:
-        spellings.setdefault(query.casefold(), query)
-    return settings.model_copy(update={"queries": tuple(spellings.values())})
+def harvest(
+    order: HarvestOptions, say: Say = lambda _: None, report: Report = lambda _: None
+) -> Harvest:
+    plan = plan_of(order)
+    if plan.archives:
+        return _from_archives(plan, say, report)
+    if order.cluster:
+        with connected(order.cluster) as cluster, opened(plan) as corpus:
+            start = start_run(corpus, plan.queries, plan.listed, order.refresh, say)
+            crawl_on(cluster, corpus, start.run, plan.model, report)
+            return _ended(corpus, start, completed=True)
+    with prepared(plan, say, report) as (start, crawl):
+        return _ended(crawl.corpus, start, run_crawl(crawl))
 
 
-@dataclass(frozen=True, slots=True)
-class Plan:
-    """An order that was checked before anything is saved or sent."""
-
-    order: Order
-    settings: Settings
-    changes: dict[str, Any]  # to corpus.toml
-    queries: list[str]  # to search
-    listed: list[str]
-    archives: list[Path]
-    model: str
-
-
-def plan_of(order: Order) -> Plan:
-    saved = read_settings(order.corpus)
-    settings = _ordered(saved, order)
-    if order.warc and (order.urls or order.search or order.refresh):
-        raise UsageError("--warc fetches nothing. Leave out --urls, --search and --refresh.")
-    if order.cluster and not (order.warc or settings.database):
-        raise UsageError(
-            "A cluster crawls into PostgreSQL. Set database in corpus.toml, or for a corpus that "
-            "has posts run: ugcmill move postgresql://user@host/name"
-        )
-    listed = [url for source in order.urls for url in read_urls(source)]
-    if not (
-        settings.queries or listed or order.warc or may_exist(location_of(order.corpus, saved))
+def _from_archives(plan: Plan, say: Say, report: Report) -> Harvest:
+    with (
+        open_workers(plan.order.workers or cores(), plan.order.cluster) as hands,
+        opened(plan) as corpus,
     ):
-        raise UsageError('Nothing to harvest. Give a query, as in: ugcmill harvest "battery life"')
-    asked = {" ".join(query.casefold().split()) for query in order.queries}
-    rerun = not (order.queries or order.urls)
-    queries = [query for query in settings.queries if rerun or query.casefold() in asked]
-    search_urls(settings)
-    model = settings.model_source(order.corpus)
-    if settings.model != Settings().model:
-        labeller_of(model)
-    if settings.renders:
-        check_browser_extra()
-    before, after = (s.model_dump(mode="json", include=set(REMEMBERED)) for s in (saved, settings))
-    changes = {name: value for name, value in after.items() if value != before[name]}
-    return Plan(order, settings, changes, queries, listed, archives_in(order.warc), model)
+        with corpus.database.write() as connection:
+            run = begin_run(connection, RunKind.ARCHIVE)
+        if skipped := read_archives(corpus, run, plan.archives, plan.model, hands, report).skipped:
+            say(f"Pages skipped, since the corpus has that capture or a later one: {skipped:,}")
+        return _ended(corpus, Start(run, {}), completed=True)
 
 
-@contextmanager
-def opened(plan: Plan) -> Iterator[Corpus]:
-    """The corpus, for this harvest alone and with its settings."""
-    folder = plan.order.corpus
-    with open_corpus(folder, create=True, durable=False) as corpus, corpus.alone():
-        save_settings(folder, plan.changes)
-        corpus = replace(corpus, settings=plan.settings, topic=Topic(plan.settings.queries))
-        keep_in_step(corpus.database, corpus.topic)
-        yield corpus
-
-
-@contextmanager
-def prepared(
-    plan: Plan, say: Callable[[str], None], report: Callable[[Tally], None]
-) -> Iterator[tuple[Start, Crawl]]:
-    """A crawl on this machine."""
-    order, settings = plan.order, plan.settings
-    with opened(plan) as corpus, closing(Workers(order.workers or cores(), plan.model)) as workers:
-        start = start_run(corpus, plan.queries, plan.listed, order.refresh, say)
-        agenda = Agenda(Scope(settings.follow.roles), Budget.of(settings.max_pages), settings.delay)
-        yield start, Crawl(corpus, start.run, workers, report, agenda)
+def _ended(corpus: Store, start: Start, completed: bool) -> Harvest:
+    if completed:
+        end_run(corpus, start.run)
+    with corpus.database.read() as connection:
+        coverage = measure(connection, start.run.started_at)
+        collapsed = collapsed_sites(connection, start.run)
+    problems = [
+        f'"{query}" could not be searched. {why}' for query, why in start.unsearched.items()
+    ]
+    problems += (
+        f"{site}: {lost} of {pages} pages that used to give UGC gave none."
+        for site, (lost, pages) in collapsed.items()
+    )
+    return Harvest(start.run, completed, coverage, problems)

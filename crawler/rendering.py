@@ -19,8 +19,8 @@ from ugcmill.core.errors import MissingExtraError, UgcmillError
 from ugcmill.core.records import Page
 from ugcmill.crawler.extract.document import decode
 from ugcmill.crawler.extract.walls import refusal
-from ugcmill.crawler.politeness import Postponed
-from ugcmill.crawler.politeness.pace import pace_of
+from ugcmill.crawler.middlewares import Postponed
+from ugcmill.crawler.middlewares.rate_limit import pace_of
 from ugcmill.crawler.responses import page_of
 
 MAX_REQUESTS = 60  # for one page

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ugcmill.core.links import Follow, Link, Role
+from ugcmill.core.formatting import pluralise
+from ugcmill.core.links import Follow, Link, LinkRole
 from ugcmill.core.settings import Settings
-from ugcmill.core.wording import some
 from ugcmill.crawler.settings import USER_AGENT
-from ugcmill.storage import frontier, revisits, runs
-from ugcmill.storage.corpus import Corpus
-from ugcmill.storage.database import read_fact, write_fact
-from ugcmill.storage.runs import Run, RunKind, Search
-from ugcmill.storage.threads import credit_known_hits
+from ugcmill.storage.crawl import frontier, revisits, runs
+from ugcmill.storage.crawl.runs import Run, RunKind, Search
+from ugcmill.storage.database import read_metadata, write_metadata
+from ugcmill.storage.posts.threads import credit_known_hits
+from ugcmill.storage.store import Store
 
 if TYPE_CHECKING:  # a harvest with no query need not load these
     import httpx
@@ -48,7 +48,7 @@ def search_client(settings: Settings) -> "httpx.Client":
 
 
 def start_run(
-    corpus: Corpus,
+    corpus: Store,
     queries: Sequence[str],
     listed: Iterable[str],
     refresh: bool,
@@ -73,21 +73,21 @@ def start_run(
     return Start(run, unsearched)
 
 
-def end_run(corpus: Corpus, run: Run) -> None:
+def end_run(corpus: Store, run: Run) -> None:
     with corpus.database.write() as connection:
         if run.kind is RunKind.REFRESH and corpus.settings.follow is not Follow.NONE:
             revisits.mark_gone(connection, run)
         runs.finish_run(connection, run)
 
 
-def _begin(corpus: Corpus, kind: RunKind, listed: Iterable[str], say: Callable[[str], None]) -> Run:
+def _begin(corpus: Store, kind: RunKind, listed: Iterable[str], say: Callable[[str], None]) -> Run:
     follow = corpus.settings.follow
     with corpus.database.write() as connection:
-        frontier.enqueue(connection, (Link(url, Role.LISTED) for url in listed), corpus.topic)
+        frontier.enqueue(connection, (Link(url, LinkRole.LISTED) for url in listed), corpus.topic)
         last = runs.last_crawl(connection)
         # Links were not collected under a narrower --follow, so its pages must be read again.
-        wider = follow.roles > Follow(read_fact(connection, "follow") or follow).roles
-        write_fact(connection, "follow", follow)
+        wider = follow.roles > Follow(read_metadata(connection, "follow") or follow).roles
+        write_metadata(connection, "follow", follow)
         if last and not last.finished_at and kind in (last.kind, RunKind.HARVEST) and not wider:
             say(f"Continuing run {last.id}, which was interrupted")
             return last
@@ -99,18 +99,18 @@ def _begin(corpus: Corpus, kind: RunKind, listed: Iterable[str], say: Callable[[
 
 
 def _store(
-    corpus: Corpus, run: Run, query: str, answer: "Answer", say: Callable[[str], None]
+    corpus: Store, run: Run, query: str, answer: "Answer", say: Callable[[str], None]
 ) -> "Answer":
     from ugcmill.crawler.search.service import SearchOutcome
 
     name, hits = answer.service.name, len(answer.urls)
     with corpus.database.write() as connection:
-        frontier.enqueue(connection, (Link(url, Role.HIT) for url in answer.urls), corpus.topic)
+        frontier.enqueue(connection, (Link(url, LinkRole.HIT) for url in answer.urls), corpus.topic)
         frontier.record_hits(connection, query, name, answer.urls)
         runs.record_search(
             connection, run, Search(query, name, answer.outcome, hits, answer.detail)
         )
-    parts = [some(hits, "hit")] if answer.searched else []
+    parts = [pluralise(hits, "hit")] if answer.searched else []
     if answer.outcome in (SearchOutcome.RATE_LIMITED, SearchOutcome.FAILED):
         parts.append(answer.outcome.replace("_", "-"))
     say(f"  {name}: {', then '.join(parts)}" + (f" ({answer.detail})" if answer.detail else ""))

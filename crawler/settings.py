@@ -35,9 +35,9 @@ DOWNLOADER_MIDDLEWARES = {
     "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
     "scrapy.downloadermiddlewares.uriuserinfo.UriUserInfoMiddleware": None,
     "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": None,
-    "ugcmill.crawler.politeness.addresses.AddressGuard": 760,
-    "ugcmill.crawler.politeness.robots.RobotsGuard": 770,
-    "ugcmill.crawler.politeness.pace.PaceKeeper": 780,
+    "ugcmill.crawler.middlewares.addresses.AddressGuard": 760,
+    "ugcmill.crawler.middlewares.robots.RobotsGuard": 770,
+    "ugcmill.crawler.middlewares.rate_limit.RateLimiter": 780,
 }
 
 # The frontier is in the database, and the agenda limits what is under way.

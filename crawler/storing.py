@@ -8,11 +8,11 @@ from dataclasses import replace
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.extraction import Extraction
 from ugcmill.core.outcomes import Outcome, Verdict
-from ugcmill.crawler.reading import failed
-from ugcmill.storage.corpus import Corpus
-from ugcmill.storage.runs import Run
-from ugcmill.storage.totals import count_changed
-from ugcmill.storage.visits import Gain, Visit, store_visit
+from ugcmill.crawler.worker import failed
+from ugcmill.storage.crawl.runs import Run
+from ugcmill.storage.crawl.visits import StoreResult, Visit, store_visit
+from ugcmill.storage.stats.totals import count_changed
+from ugcmill.storage.store import Store
 
 WORKER_DIED = Extraction(trouble=Verdict(Outcome.EXTRACTION_ERROR, "the worker died"))
 BATCH = 16  # pages
@@ -20,7 +20,7 @@ LONGEST_WAIT = 0.3  # seconds
 COUNT_EVERY = 5000  # URLs, so that `status` stays quick during a long job
 
 
-def store(corpus: Corpus, run: Run, visit: Visit) -> Gain:
+def store(corpus: Store, run: Run, visit: Visit) -> StoreResult:
     try:
         return _together(corpus, run, [visit])[0]
     except UgcmillError:  # the database itself has failed
@@ -29,7 +29,7 @@ def store(corpus: Corpus, run: Run, visit: Visit) -> Gain:
         return _together(corpus, run, [replace(visit, extraction=failed(error))])[0]
 
 
-def _together(corpus: Corpus, run: Run, visits: Sequence[Visit]) -> list[Gain]:
+def _together(corpus: Store, run: Run, visits: Sequence[Visit]) -> list[StoreResult]:
     if any(visit.entry.id % COUNT_EVERY == 0 for visit in visits):
         count_changed(corpus.database)
     with corpus.database.write() as connection:
@@ -39,14 +39,14 @@ def _together(corpus: Corpus, run: Run, visits: Sequence[Visit]) -> list[Gain]:
 class Batcher:
     """While pages come in a rush they share a commit, which costs as much as storing one."""
 
-    def __init__(self, corpus: Corpus, run: Run) -> None:
+    def __init__(self, corpus: Store, run: Run) -> None:
         self._corpus, self._run = corpus, run
         self._visits: list[Visit] = []
-        self._gains: list[Gain] = []
+        self._gains: list[StoreResult] = []
         self._due = asyncio.Event()
         self._failure: UgcmillError | None = None  # of the database, which ends the crawl
 
-    async def store(self, visit: Visit, more_coming: bool) -> Gain:
+    async def store(self, visit: Visit, more_coming: bool) -> StoreResult:
         visits, gains, due = self._visits, self._gains, self._due
         place = len(visits)
         visits.append(visit)

@@ -30,15 +30,15 @@ from scripts.moderation_data import (
 )
 from scripts.moderation_meanings import Meanings
 from scripts.moderation_quality import measure
-from ugcmill.annotate.moderation.learning import CueClassifier, Features
-from ugcmill.annotate.moderation.lexicon import LANGUAGES, WORD, fold, lexicon
-from ugcmill.annotate.moderation.profanity import ProfanityScorer
-from ugcmill.annotate.moderation.scoring import CueScorer
 from ugcmill.classify.estimator import Examples, balanced, calibrate, numbered
+from ugcmill.classify.features.lexicon import LANGUAGES, WORD, fold, lexicon
+from ugcmill.classify.methods.lexicon_scorer import CueScorer
+from ugcmill.classify.methods.lexicon_svm import CueClassifier, Features
+from ugcmill.classify.methods.ngram_svm import USUAL_SLOPE
+from ugcmill.classify.methods.profanity import ProfanityScorer
+from ugcmill.classify.methods.stacking import add_embeddings
 from ugcmill.classify.model import Card, Flags, Floats, Indices, Model, Role, Scorer, Source
-from ugcmill.classify.modelfile import SHIPPED, save_model
-from ugcmill.classify.stacking import add_embeddings
-from ugcmill.classify.wide import USUAL_SLOPE
+from ugcmill.classify.model_file import SHIPPED, save_model
 
 # The most rows of each label that a source gives. wiki_context is kept out, to set thresholds on.
 ABUSE_SOURCES = {

@@ -17,16 +17,16 @@ from ugcmill.classify.estimator import Examples, balanced, calibrate, numbered
 from ugcmill.classify.evaluation import model_predictions
 from ugcmill.classify.folds import grouped_folds
 from ugcmill.classify.labelling import spread_passages
-from ugcmill.classify.linear import LinearScorer
+from ugcmill.classify.methods.ngram_scorer import LinearScorer
+from ugcmill.classify.methods.ngram_svm import NgramClassifier, term_matrix
+from ugcmill.classify.methods.stacking import add_embeddings
 from ugcmill.classify.metrics import Predictions
 from ugcmill.classify.model import Card, Floats, Indices, Measurement, Model, Scorer, Source
-from ugcmill.classify.modelfile import SHIPPED, save_model
-from ugcmill.classify.stacking import add_embeddings
-from ugcmill.classify.wide import WideClassifier, term_matrix
+from ugcmill.classify.model_file import SHIPPED, save_model
 
 # The passages of both labels are cut alike, so their lengths need no evening out.
-GENERAL = WideClassifier(min_df=0.00007, cost=0.5, even_lengths=False)
-MAIN_TEXT = WideClassifier(min_df=0.00015, cost=0.2, even_lengths=False)
+GENERAL = NgramClassifier(min_df=0.00007, cost=0.5, even_lengths=False)
+MAIN_TEXT = NgramClassifier(min_df=0.00015, cost=0.2, even_lengths=False)
 BLOG_WEIGHT = 3  # of personal blogs, in the model for main text
 FALSE_ALARMS = 0.04  # the share of publishers' pages that it may call UGC
 FOLDS = 5
@@ -59,14 +59,14 @@ def weights_of(passages: Sequence[Passage], blog_weight: float = 1) -> Floats:
     return weights / weights.mean()
 
 
-def uncalibrated(recipe: WideClassifier, passages: Sequence[Passage]) -> LinearScorer:
+def uncalibrated(recipe: NgramClassifier, passages: Sequence[Passage]) -> LinearScorer:
     one_group = np.zeros(len(passages), dtype=np.intp)  # leaves the method no folds of its own
     weights = weights_of(passages, BLOG_WEIGHT if recipe is MAIN_TEXT else 1)
     return recipe.learn(replace(examples_of(passages), groups=one_group), weights)
 
 
 def left_out(
-    recipe: WideClassifier, passages: Sequence[Passage]
+    recipe: NgramClassifier, passages: Sequence[Passage]
 ) -> Iterator[tuple[LinearScorer, Indices]]:
     """Models, each with the rows whose sources it never saw."""
     examples = examples_of(passages)
@@ -90,7 +90,7 @@ def narrow_threshold(passages: Sequence[Passage]) -> float:
 
 
 def shifted(
-    recipe: WideClassifier, passages: Sequence[Passage], thresholds: dict[str, float], slope: float
+    recipe: NgramClassifier, passages: Sequence[Passage], thresholds: dict[str, float], slope: float
 ) -> LinearScorer:
     """The model whose log-odds are `slope` times the score above the language's threshold.
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from scripts.ugc_data import FACTS, is_test_forum, records
-from ugcmill.annotate.moderation.cues import abuse_cues
-from ugcmill.annotate.moderation.reading import read
+from ugcmill.classify.features.lexicon_features import abuse_cues
+from ugcmill.classify.features.preprocess import read
 
 _HERE = Path(__file__).parent
 _FACTS = tomllib.loads((_HERE / "moderation_sources.toml").read_text(encoding="utf-8"))

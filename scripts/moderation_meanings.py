@@ -12,13 +12,13 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from scripts.moderation_data import Row
-from ugcmill.annotate.moderation.hashed import LONGEST, TERM_IDS, TermWeights, word_id
-from ugcmill.annotate.moderation.learning import Features
-from ugcmill.annotate.moderation.lexicon import WORD, fold
-from ugcmill.classify.embeddings import embedding
 from ugcmill.classify.estimator import balanced
+from ugcmill.classify.features.embeddings import embedding
+from ugcmill.classify.features.hashed import LONGEST, TERM_IDS, TermWeights, word_id
+from ugcmill.classify.features.lexicon import WORD, fold
+from ugcmill.classify.methods.lexicon_svm import Features
+from ugcmill.classify.methods.ngram_svm import USUAL_SLOPE
 from ugcmill.classify.model import Flags, Floats, Indices
-from ugcmill.classify.wide import USUAL_SLOPE
 
 DIMENSIONS = 384  # the first of an embedding: the mean of its tokens
 NORM = 3  # of a usual text's vector

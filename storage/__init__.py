@@ -1,1 +1,1 @@
-"""The corpus database, and tables in and out."""
+"""The corpus database: all SQL, and nothing else."""

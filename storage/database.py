@@ -38,7 +38,7 @@ class Database(ABC):
         """All or nothing, and one writer at a time from the first statement on."""
 
     @abstractmethod
-    def alone(self) -> AbstractContextManager[None]:
+    def exclusive(self) -> AbstractContextManager[None]:
         """Keep other harvests out. The lock is freed if this process dies."""
 
     @abstractmethod
@@ -143,9 +143,9 @@ def count_rows(connection: Connection, rows: sa.FromClause) -> int:
     return connection.scalar(sa.select(sa.func.count()).select_from(rows)) or 0
 
 
-def read_fact(connection: Connection, name: str) -> Any:
+def read_metadata(connection: Connection, name: str) -> Any:
     return connection.scalar(sa.select(facts.c.value).where(facts.c.name == name))
 
 
-def write_fact(connection: Connection, name: str, value: Any) -> None:
+def write_metadata(connection: Connection, name: str, value: Any) -> None:
     save_rows(connection, facts, [{"name": name, "value": value}])

@@ -111,7 +111,7 @@ class Postgres(Database):
             return connection.exec_driver_sql(f"SELECT {function}({_CORPUS}, {key})").scalar()
 
     @contextmanager
-    def alone(self) -> Iterator[None]:
+    def exclusive(self) -> Iterator[None]:
         with self._holding():
             if not self._lock("pg_try_advisory_lock", _LEAD):
                 raise BusyError(self.name)

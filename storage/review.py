@@ -8,9 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from ugcmill.core.records import Kind
-from ugcmill.storage.database import Connection
-from ugcmill.storage.gold.schema import items, votes
-from ugcmill.storage.predictions import (
+from ugcmill.storage.annotations import (
     DISMISSED,
     IS_FLAGGED,
     IS_UPHELD,
@@ -21,11 +19,13 @@ from ugcmill.storage.predictions import (
     predictions,
     reviews,
 )
+from ugcmill.storage.database import Connection
+from ugcmill.storage.gold.schema import items, votes
+from ugcmill.storage.posts.read import STORED_BLOCKS, Selection, StoredBlock, stored_block
 from ugcmill.storage.schema import blocks, threads
-from ugcmill.storage.selection import STORED_BLOCKS, Selection, StoredBlock, stored_block
 
 
-class Tray(StrEnum):
+class ReviewStatus(StrEnum):
     OPEN = "open"
     UPHELD = UPHELD
     DISMISSED = DISMISSED
@@ -34,10 +34,10 @@ class Tray(StrEnum):
 
 _UNDECIDED = reviews.c.decision.is_(None)
 _IN_TRAY = {
-    Tray.OPEN: IS_FLAGGED & _UNDECIDED,
-    Tray.UPHELD: IS_UPHELD,
-    Tray.DISMISSED: reviews.c.decision == DISMISSED,
-    Tray.UNFLAGGED: predictions.c.score.is_not(None),
+    ReviewStatus.OPEN: IS_FLAGGED & _UNDECIDED,
+    ReviewStatus.UPHELD: IS_UPHELD,
+    ReviewStatus.DISMISSED: reviews.c.decision == DISMISSED,
+    ReviewStatus.UNFLAGGED: predictions.c.score.is_not(None),
 }
 _FLAGGING = REVIEWED.join(
     annotators, (annotators.c.name == predictions.c.model) & annotators.c.threshold.is_not(None)
@@ -58,30 +58,30 @@ class Flag:
     decision: str | None
 
 
-def _in_tray(selection: Selection, tray: Tray) -> list[sa.ColumnElement[bool]]:
+def _in_tray(selection: Selection, tray: ReviewStatus) -> list[sa.ColumnElement[bool]]:
     others = replace(selection, flags=()).conditions()
-    if tray is Tray.UNFLAGGED:  # what is in another tray is not in this one
+    if tray is ReviewStatus.UNFLAGGED:  # what is in another tray is not in this one
         met = sa.select(predictions.c.block_number).select_from(REVIEWED).correlate(None)
         met = met.where(selection.by_its_models(), predictions.c.flagged | ~_UNDECIDED)
         others.append(blocks.c.number.not_in(met))
     return [*others, selection.by_its_models(), _IN_TRAY[tray]]
 
 
-def count_texts(connection: Connection, selection: Selection, tray: Tray) -> int:
+def count_texts(connection: Connection, selection: Selection, tray: ReviewStatus) -> int:
     query = sa.select(sa.func.count(sa.distinct(predictions.c.digest))).select_from(_WITH_BLOCKS)
     return connection.scalar(query.where(*_in_tray(selection, tray))) or 0
 
 
 def queued(
-    connection: Connection, selection: Selection, tray: Tray, offset: int, limit: int
+    connection: Connection, selection: Selection, tray: ReviewStatus, offset: int, limit: int
 ) -> list[tuple[str, int]]:
     """For each text, a block's id and how many blocks have that text."""
     copies = sa.func.count(sa.distinct(blocks.c.number))
     query = sa.select(sa.func.min(blocks.c.id), copies).select_from(_WITH_BLOCKS)
     rank: sa.ColumnElement[Any]
-    if tray is Tray.OPEN:
+    if tray is ReviewStatus.OPEN:
         rank = sa.func.sum(predictions.c.score) / copies  # so that models that agree add up
-    elif tray is Tray.UNFLAGGED:
+    elif tray is ReviewStatus.UNFLAGGED:
         rank = sa.func.max(predictions.c.score - annotators.c.threshold)
     else:
         cast_at = sa.select(sa.func.max(votes.c.cast_at)).where(votes.c.item == reviews.c.item)

@@ -25,7 +25,7 @@ class Text(sa.TypeDecorator[str]):
         return None
 
 
-class Moment(sa.TypeDecorator[datetime]):
+class UtcDateTime(sa.TypeDecorator[datetime]):
     """A time in UTC, which SQLite would hand back without its zone."""
 
     impl = sa.DateTime
@@ -58,8 +58,8 @@ runs = Table(
     Column("id", Integer, primary_key=True),
     Column("kind", Text, nullable=False),
     Column("version", Text, nullable=False),
-    Column("started_at", Moment, nullable=False),
-    Column("finished_at", Moment),
+    Column("started_at", UtcDateTime, nullable=False),
+    Column("finished_at", UtcDateTime),
 )
 
 searches = Table(
@@ -121,7 +121,7 @@ pauses = Table(
     "pauses",
     metadata,
     Column("host", Text, primary_key=True),
-    Column("until", Moment, nullable=False),
+    Column("until", UtcDateTime, nullable=False),
 )
 
 # The latest response for each URL that was read.
@@ -130,7 +130,7 @@ pages = Table(
     metadata,
     Column("url_id", ForeignKey("urls.id"), primary_key=True),
     Column("url", Text, nullable=False),  # after redirects
-    Column("fetched_at", Moment, nullable=False),
+    Column("fetched_at", UtcDateTime, nullable=False),
     Column("status", Integer, nullable=False),
     Column("headers", sa.JSON, nullable=False),
     Column("body", sa.LargeBinary, nullable=False),  # Zstandard
@@ -150,8 +150,8 @@ threads = Table(
     Column("first_run", ForeignKey("runs.id"), nullable=False),
     Column("end_url", Text, nullable=False),  # where new posts will appear
     Column("end_rank", Text, nullable=False),  # a page that ranks higher takes its place
-    Column("grew_at", Moment, nullable=False),
-    Column("due_at", Moment, nullable=False),
+    Column("grew_at", UtcDateTime, nullable=False),
+    Column("due_at", UtcDateTime, nullable=False),
     Column("stored_posts", Integer),  # null while its blocks are not in `tallies`
 )
 UNCOUNTED = threads.c.stored_posts.is_(None)
@@ -210,10 +210,10 @@ blocks = Table(
     Column("matches", Boolean, nullable=False),  # its own text matches a query
     Column("duplicate_of", Text),
     Column("retired", Boolean, nullable=False),  # re-extraction no longer finds it
-    Column("edited_at", Moment),  # when we noticed
-    Column("gone_at", Moment),
-    Column("first_seen", Moment, nullable=False, index=True),
-    Column("last_seen", Moment, nullable=False),
+    Column("edited_at", UtcDateTime),  # when we noticed
+    Column("gone_at", UtcDateTime),
+    Column("first_seen", UtcDateTime, nullable=False, index=True),
+    Column("last_seen", UtcDateTime, nullable=False),
     Column("first_run", ForeignKey("runs.id"), nullable=False),
     Column("last_run", ForeignKey("runs.id"), nullable=False),
     # Last, so that SQLite reads the columns above without going through long texts.
@@ -230,7 +230,7 @@ versions = Table(
     "versions",
     metadata,
     Column("block_id", ForeignKey("blocks.id"), primary_key=True),
-    Column("replaced_at", Moment, primary_key=True),
+    Column("replaced_at", UtcDateTime, primary_key=True),
     Column("text", Text, nullable=False),
 )
 

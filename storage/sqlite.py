@@ -41,7 +41,7 @@ class Sqlite(Database):
         return self._transaction("BEGIN IMMEDIATE")
 
     @contextmanager
-    def alone(self) -> Iterator[None]:
+    def exclusive(self) -> Iterator[None]:
         from filelock import FileLock, Timeout
 
         lock = FileLock(self.path.with_name(".lock"), blocking=False, thread_local=False)

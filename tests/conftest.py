@@ -12,8 +12,8 @@ from hypothesis import settings
 
 from tests.servers.postgres import programs, serve_postgres
 from tests.servers.web import serve
-from ugcmill.storage import corpus as corpora
-from ugcmill.storage import totals
+from ugcmill.storage import store as corpora
+from ugcmill.storage.stats import totals
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

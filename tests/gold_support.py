@@ -12,13 +12,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from ugcmill.annotate.gold.codebook import built_in_source
-from ugcmill.storage.corpus import open_corpus
-from ugcmill.storage.gold.records import Rules
-from ugcmill.workflows.gold.queue import cast_vote, open_queue
-from ugcmill.workflows.gold.raters import invite
-from ugcmill.workflows.gold.sampling import Recipe
-from ugcmill.workflows.gold.sets import create_set
-from ugcmill.workflows.gold.studies import read_study
+from ugcmill.annotate.gold.draw import SampleSpec
+from ugcmill.annotate.gold.load import read_study
+from ugcmill.annotate.gold.queue import cast_vote, open_queue
+from ugcmill.annotate.gold.raters import invite
+from ugcmill.annotate.gold.sets import create_set
+from ugcmill.core.gold import VotingRules
+from ugcmill.storage.store import open_store
 
 THINGS = "kettle bicycle printer mattress camera blender tent lamp heater router".split()  # noqa: SIM905
 UGC, EDITORIAL = {"ugc": "ugc"}, {"ugc": "editorial"}
@@ -50,7 +50,7 @@ def read_csv(text):
 
 @pytest.fixture(name="corpus")
 def corpus_fixture(tmp_path):
-    with open_corpus(tmp_path / "corpus", create=True, durable=False) as corpus:
+    with open_store(tmp_path / "corpus", create=True, durable=False) as corpus:
         yield corpus
 
 
@@ -58,8 +58,10 @@ def make_set(corpus, rows, raters=(), *, codebook="ugc", gold=False, name="s", t
     """A set of `rows`, or of that many posts. Gives the raters."""
     if isinstance(rows, int):
         rows = [{"id": f"p{number}", "text": post(number)} for number in range(rows)]
-    recipe = Recipe(table=write_table(corpus.folder / f"{name}.csv", rows), test=test)
-    create_set(corpus, name, built_in_source(codebook), recipe, Rules(**rules), with_gold=gold)
+    recipe = SampleSpec(table=write_table(corpus.folder / f"{name}.csv", rows), test=test)
+    create_set(
+        corpus, name, built_in_source(codebook), recipe, VotingRules(**rules), with_gold=gold
+    )
     if raters:
         invite(corpus, name, raters)
     return read_study(corpus, name).raters

@@ -8,12 +8,12 @@ from types import SimpleNamespace
 import pytest
 
 from tests.gold_support import write_table
+from ugcmill.annotate import run as annotating
+from ugcmill.classify.judgements import Judgement
 from ugcmill.cli import main
-from ugcmill.storage.corpus import open_corpus
-from ugcmill.storage.selection import Selection, select_blocks
-from ugcmill.workflows import annotating
-from ugcmill.workflows.importing import Layout, import_table
-from ugcmill.workflows.models.verdicts import Judgement
+from ugcmill.crawler.sources.tables import Layout, import_table
+from ugcmill.storage.posts.read import Selection, select_blocks
+from ugcmill.storage.store import open_store
 
 COLUMNS = ("id", "thread_id", "title", "author", "date", "parent_id", "rating", "lang", "text")
 SPAM = "Cheap kettles at my casino"
@@ -81,7 +81,7 @@ def import_rows(folder, rows, **layout):
 
 
 def stored(folder, **selection):
-    with open_corpus(folder) as corpus, corpus.database.read() as connection:
+    with open_store(folder) as corpus, corpus.database.read() as connection:
         return list(select_blocks(connection, Selection(**selection)))
 
 

@@ -13,8 +13,8 @@ from tests.gold_support import post, write_table
 from tests.servers import free_port
 from ugcmill.demo import SEARCH
 from ugcmill.demo.web import serving
-from ugcmill.storage.corpus import open_corpus
-from ugcmill.storage.selection import Selection, select_blocks
+from ugcmill.storage.posts.read import Selection, select_blocks
+from ugcmill.storage.store import open_store
 
 CHECKOUT = Path(__file__).parents[1]
 PAGES = [*CHECKOUT.glob("*.md"), *(CHECKOUT / "docs").rglob("*.md")]
@@ -58,7 +58,7 @@ def test_the_researchers_guide(ugcmill, tmp_path):
         """Three raters who agree with the shipped model, on all but the gold questions."""
         if command[:2] != ["gold", "import"]:
             return
-        with open_corpus(tmp_path / "corpus") as corpus, corpus.database.read() as connection:
+        with open_store(tmp_path / "corpus") as corpus, corpus.database.read() as connection:
             labels = {b.id: b.label for b in select_blocks(connection, Selection(editorial=True))}
         sampled = csv.DictReader(
             ugcmill("gold", "export", "pilot").stdout.lstrip("\ufeff").splitlines(True)

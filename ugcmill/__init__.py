@@ -1,23 +1,28 @@
 """Turn a search query into a corpus of user-generated content. See docs/python.md."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+# In a checkout, core/, storage/ and the rest lie beside this folder. A wheel has them inside it.
+if not (Path(__file__).parent / "core").is_dir():
+    __path__.append(str(Path(__file__).parents[1]))
 
 if TYPE_CHECKING:
     from ugcmill.core.errors import UgcmillError
-    from ugcmill.interface.corpus import open_corpus
-    from ugcmill.interface.models import estimator, load_model
-    from ugcmill.interface.pages import extract
+    from ugcmill.corpus import open_corpus
+    from ugcmill.crawler.offline.extract_html import extract
+    from ugcmill.models.estimators import estimator, load_model
 
 __all__ = ["UgcmillError", "estimator", "extract", "load_model", "open_corpus"]
 
 # Each is imported when it is first used, so that every command need not wait for all.
 _HOMES = {
     "UgcmillError": "core.errors",
-    "estimator": "interface.models",
-    "extract": "interface.pages",
-    "load_model": "interface.models",
-    "open_corpus": "interface.corpus",
+    "estimator": "models.estimators",
+    "extract": "crawler.offline.extract_html",
+    "load_model": "models.estimators",
+    "open_corpus": "corpus",
 }
 
 

@@ -1,1 +1,1 @@
-"""Gold sets: codebooks, samples, votes, agreement and resolution. No input or output."""
+"""Gold sets: codebooks, samples, raters, votes, agreement and resolution."""

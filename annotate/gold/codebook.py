@@ -17,11 +17,11 @@ from pydantic import (
     model_validator,
 )
 
-from ugcmill.annotate.toml_files import parse_toml
 from ugcmill.core.errors import UgcmillError
+from ugcmill.core.formats.tables import label_key, truth
+from ugcmill.core.formats.toml import parse_toml
+from ugcmill.core.gold import Answers
 from ugcmill.core.settings import OneOrMany
-from ugcmill.storage.gold.records import Answers
-from ugcmill.storage.tables import label_key, truth
 
 BUILT_IN = ("ugc", "insults", "valence", "cause")
 KEYS = "1234567890abcdefghjklmopqrtvwxyz"  # less i, n, s and u, which the rating page uses

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ugcmill.storage.gold.records import Method
+from ugcmill.core.gold import Method
 
 # Dawid-Skene. docs/gold.md says what these are for, and benchmarks/votes.py measures them.
 CROWD_VOTES = 4.0

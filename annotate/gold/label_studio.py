@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from ugcmill.annotate.gold.codebook import Codebook
 from ugcmill.annotate.gold.sheets import CONTEXT_COLUMNS, context_of
-from ugcmill.storage.gold.records import Item
+from ugcmill.core.gold import Item
 
 
 class Annotation(NamedTuple):

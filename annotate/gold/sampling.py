@@ -27,7 +27,7 @@ def text_digest(text: str) -> str:
     return hashlib.blake2b(plain.encode(errors="replace"), digest_size=12).hexdigest()
 
 
-def lot(seed: int, purpose: str, name: str) -> float:
+def seeded_random(seed: int, purpose: str, name: str) -> float:
     """A random number from 0 to 1 that depends on nothing else, not even the Python version."""
     digest = hashlib.blake2b(f"{seed} {purpose} {name}".encode(), digest_size=6).digest()
     return int.from_bytes(digest) / 2**48
@@ -52,7 +52,7 @@ def draw(candidates: Iterable[Candidate], size: int, seed: int, *, equal: bool =
     for candidate in candidates:
         sizes[candidate.stratum] += 1
         # The lot falls on the text, so a text has one chance however many copies there are.
-        rank = (candidate.certainty, lot(seed, "draw", candidate.digest), candidate.id)
+        rank = (candidate.certainty, seeded_random(seed, "draw", candidate.digest), candidate.id)
         best = strata[candidate.stratum]
         best[candidate.digest] = min(rank, best.get(candidate.digest, rank))
         if len(best) > 2 * size:
@@ -61,7 +61,7 @@ def draw(candidates: Iterable[Candidate], size: int, seed: int, *, equal: bool =
     # Each stratum takes turns at its own pace. A random start gives small ones their fair chance.
     turns = []
     for stratum, best in strata.items():
-        start, pace = lot(seed, "start", stratum), 1 if equal else sizes[stratum]
+        start, pace = seeded_random(seed, "start", stratum), 1 if equal else sizes[stratum]
         for turn, (digest, (_, _, id_)) in enumerate(sorted(best.items(), key=_rank)):
             turns.append(((turn + start) / pace, digest, id_))
     chosen: dict[str, str] = {}
@@ -76,4 +76,4 @@ def _rank(entry: tuple[str, tuple[float, float, str]]) -> tuple[float, float, st
 
 
 def shuffled(ids: Iterable[str], seed: int, purpose: str) -> list[str]:
-    return sorted(ids, key=lambda id_: lot(seed, purpose, id_))
+    return sorted(ids, key=lambda id_: seeded_random(seed, purpose, id_))

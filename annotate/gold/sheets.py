@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ugcmill.annotate.gold.codebook import Codebook, condition
-from ugcmill.storage.gold.records import Item
+from ugcmill.core.gold import Item
 
 CONTEXT_COLUMNS = {"story": "story", "parent": "parent_text"}
 MAX_CELL = 32_767  # characters, in Excel

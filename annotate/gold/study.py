@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
+from ugcmill.annotate.gold.assignment import votes_wanted
 from ugcmill.annotate.gold.codebook import Codebook, Question, parse_codebook
 from ugcmill.annotate.gold.consensus import Ballot, Verdict, verdicts
-from ugcmill.annotate.gold.dealing import votes_wanted
-from ugcmill.storage.gold.records import Answers, GoldSet, Item, Rater, Vote
+from ugcmill.core.gold import Answers, GoldSet, Item, Rater, Vote
 
 
 class State(StrEnum):

@@ -1,1 +1,1 @@
-"""Models that moderate: PULL, insults, relevance, valence and profanity."""
+"""The review queue, and a moderator's decisions."""

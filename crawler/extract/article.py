@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 from lxml import etree
 from lxml.html import HtmlElement
 
-from ugcmill.crawler.extract import names
-from ugcmill.crawler.extract.found import Post
-from ugcmill.crawler.extract.outline import Node, Outline
-from ugcmill.crawler.extract.plain import (
+from ugcmill.crawler.extract import class_roles
+from ugcmill.crawler.extract.dom_index import DomIndex, Node
+from ugcmill.crawler.extract.records import Post
+from ugcmill.crawler.extract.simple_article import (
     HEADINGS,
     MAX_LEAD_DISTANCE,
     MIN_LEAD,
@@ -35,8 +35,20 @@ REGION_SHARE = 0.9
 MIN_SPRAWL = 300  # elements
 MIN_ARTICLE = 1500  # characters in one run of paragraphs
 MAX_DEPTH = 100  # trafilatura recurses
-_BESIDE_TEXT = names.COMMENT | names.PROMO | names.ASIDE | names.HIDDEN | names.FORM
-_NOT_TEXT = names.PROMO | names.ASIDE | names.HIDDEN | names.CONTROLS | names.FORM
+_BESIDE_TEXT = (
+    class_roles.COMMENT
+    | class_roles.PROMO
+    | class_roles.ASIDE
+    | class_roles.HIDDEN
+    | class_roles.FORM
+)
+_NOT_TEXT = (
+    class_roles.PROMO
+    | class_roles.ASIDE
+    | class_roles.HIDDEN
+    | class_roles.CONTROLS
+    | class_roles.FORM
+)
 _KEPT_ATTRIBUTES = frozenset(["class", "id", "itemprop", "role", "aria-hidden"])
 _IN_TEXT_TAGS = frozenset(
     ["p", "pre", "ul", "ol", "li", "blockquote", "span", "font", "tr", "tbody"]
@@ -54,7 +66,7 @@ class Paragraph(NamedTuple):
 
 
 def read_paragraphs(
-    outline: Outline, parts: Collection[Node], posts: list[Post]
+    outline: DomIndex, parts: Collection[Node], posts: list[Post]
 ) -> list[Paragraph]:
     """The main text of what is left without the parts that posts take up."""
     paragraphs = _main_text(outline, set(parts))
@@ -63,7 +75,7 @@ def read_paragraphs(
     return [each for each in paragraphs if not said or squeeze(each.text) not in said]
 
 
-def _main_text(outline: Outline, posts: set[Node]) -> list[Paragraph]:
+def _main_text(outline: DomIndex, posts: set[Node]) -> list[Paragraph]:
     prose = _prose(outline, posts)
     expected = prose[outline.nodes[0]]
     if expected >= MIN_PROSE and (article := plain_article(outline, posts, prose)):
@@ -100,7 +112,7 @@ def _length(paragraphs: list[Paragraph]) -> int:
     return sum(len(paragraph.text) for paragraph in paragraphs)
 
 
-def _prose(outline: Outline, posts: set[Node]) -> Counter[Node]:
+def _prose(outline: DomIndex, posts: set[Node]) -> Counter[Node]:
     """How much running text each node holds."""
     prose: Counter[Node] = Counter()
     page_size = outline.nodes[0].size
@@ -116,7 +128,7 @@ def _prose(outline: Outline, posts: set[Node]) -> Counter[Node]:
     return prose
 
 
-def _region(outline: Outline, prose: Counter[Node]) -> Node:
+def _region(outline: DomIndex, prose: Counter[Node]) -> Node:
     """The smallest container with nearly all the prose, and any lead after the headline."""
     region = outline.nodes[0]
     whole = prose[region]
@@ -134,7 +146,7 @@ def _region(outline: Outline, prose: Counter[Node]) -> Node:
 
 
 def _spare_parts(
-    outline: Outline, region: Node, posts: set[Node], prose: Counter[Node]
+    outline: DomIndex, region: Node, posts: set[Node], prose: Counter[Node]
 ) -> Iterator[Node]:
     at = max(region.start, 1)
     while at < region.end:
@@ -146,7 +158,7 @@ def _spare_parts(
             at += 1
 
 
-def _excerpt(outline: Outline, region: Node, spare: set[Node]) -> HtmlElement:
+def _excerpt(outline: DomIndex, region: Node, spare: set[Node]) -> HtmlElement:
     """A new tree of the region, inside its bare ancestors, whose names guide trafilatura."""
     top = outline.nodes[0].element.makeelement("html")
     copies: dict[Node | None, tuple[HtmlElement, int]] = {}
@@ -194,7 +206,7 @@ def _copy(node: Node, copies: dict[Node | None, tuple[HtmlElement, int]]) -> Htm
         for attribute, value in node.element.items():
             if attribute in _KEPT_ATTRIBUTES:
                 copy.set(attribute, _xml_safe(value) or "")
-    if node.roles & names.HIDDEN:
+    if node.roles & class_roles.HIDDEN:
         copy.set("style", "display:none")
     copies[node] = (copy, depth + 1) if depth < MAX_DEPTH else (parent, depth)
     return copy

@@ -2,17 +2,17 @@
 
 import re
 
-from ugcmill.core.language import PAGE_SAMPLE, page_language
 from ugcmill.core.selectors import Selectors
+from ugcmill.core.text.language import PAGE_SAMPLE, page_language
 from ugcmill.crawler.extract.article import cut, read_paragraphs
 from ugcmill.crawler.extract.dates import Calendar, read_date, read_dates
 from ugcmill.crawler.extract.document import Document
-from ugcmill.crawler.extract.found import Content
+from ugcmill.crawler.extract.dom_index import strip_unread
 from ugcmill.crawler.extract.heading import read_credit, read_meta, read_title
+from ugcmill.crawler.extract.json_ld import is_linked_data, read_items
 from ugcmill.crawler.extract.limits import check_posts
-from ugcmill.crawler.extract.outline import strip_unread
 from ugcmill.crawler.extract.posts.thread import find_posts
-from ugcmill.crawler.extract.schema import is_linked_data, read_items
+from ugcmill.crawler.extract.records import Content
 
 _DAY_FIRST_DOMAIN = re.compile(r"https?://[^/]*\.(uk|ie|au|nz|in|za)(?:[:/]|$)")
 

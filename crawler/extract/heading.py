@@ -6,7 +6,7 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
-from ugcmill.crawler.extract.schema import Item, first, name_of, types_of
+from ugcmill.crawler.extract.json_ld import Item, first, name_of, types_of
 from ugcmill.crawler.extract.text import squeeze
 
 MAX_TITLE = 300

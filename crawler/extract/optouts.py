@@ -24,7 +24,7 @@ _RULES_WITH_VALUES = {"max-snippet", "max-image-preview", "max-video-preview", "
 
 
 @dataclass(frozen=True, slots=True)
-class Wishes:
+class OptOuts:
     mining_reserved: bool
     train_ok: bool
     follow_ok: bool
@@ -48,7 +48,7 @@ def forbids_training(content_signal: str) -> bool:
     return bool(re.search(r"\bai-train\s*=\s*no\b", content_signal, re.IGNORECASE))
 
 
-def read_wishes(page: Page, tree: HtmlElement | None, site_reserves: bool) -> Wishes:
+def read_wishes(page: Page, tree: HtmlElement | None, site_reserves: bool) -> OptOuts:
     """By TDMRep the header overrides the site's file, and the meta tag both."""
     rules = _rules_for_us(page.headers.get("x-robots-tag", ""))
     reservations = [page.headers.get("tdm-reservation", "")]
@@ -62,7 +62,7 @@ def read_wishes(page: Page, tree: HtmlElement | None, site_reserves: bool) -> Wi
     signals = (page.headers.get(name, "") for name in ("content-signal", ROBOTS_SIGNAL))
     host = host_of(page.url)
     barred = "noai" in rules or any(covers(site, host) for site in NO_TRAINING_SITES)
-    return Wishes(
+    return OptOuts(
         mining_reserved=stated[-1] if stated else site_reserves,
         train_ok=not barred and not any(map(forbids_training, signals)),
         follow_ok=rules.isdisjoint({"nofollow", "none"}),

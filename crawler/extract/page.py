@@ -3,19 +3,16 @@
 from dataclasses import replace
 
 from ugcmill.core.extraction import UNKNOWN_PAGE, Extraction, Rules, Thread
-from ugcmill.core.language import page_language
-from ugcmill.core.links import Follow, Link, Role
+from ugcmill.core.links import Follow, Link, LinkRole
 from ugcmill.core.outcomes import Outcome, Verdict
 from ugcmill.core.records import Page
+from ugcmill.core.text.language import page_language
 from ugcmill.core.urls import clean_url, same_host
 from ugcmill.crawler.extract import walls
-from ugcmill.crawler.extract.addresses import address, locates_post
-from ugcmill.crawler.extract.anchors import read_anchors
 from ugcmill.crawler.extract.content import read_content
 from ugcmill.crawler.extract.counts import stated_posts
 from ugcmill.crawler.extract.document import Document, parse
-from ugcmill.crawler.extract.feeds import listed_links
-from ugcmill.crawler.extract.identity import post_blocks, storable, text_blocks, thread_id
+from ugcmill.crawler.extract.ids import post_blocks, storable, text_blocks, thread_id
 from ugcmill.crawler.extract.interfaces import find_route, read_reply
 from ugcmill.crawler.extract.interfaces.reply import Reply, Shown
 from ugcmill.crawler.extract.limits import (
@@ -25,9 +22,12 @@ from ugcmill.crawler.extract.limits import (
     check_tags,
     may_be_readable,
 )
-from ugcmill.crawler.extract.listings import may_be_listing, read_listing, site_links
-from ugcmill.crawler.extract.optouts import Wishes, read_wishes
-from ugcmill.crawler.extract.paging import comment_page_number, other_pages, read_paging
+from ugcmill.crawler.extract.links.anchors import read_anchors
+from ugcmill.crawler.extract.links.feeds import listed_links
+from ugcmill.crawler.extract.links.listings import may_be_listing, read_listing, site_links
+from ugcmill.crawler.extract.links.pagination import comment_page_number, other_pages, read_paging
+from ugcmill.crawler.extract.links.url_patterns import address, locates_post
+from ugcmill.crawler.extract.optouts import OptOuts, read_wishes
 
 MAX_STATED_POSTS = 10_000_000
 _BINARY = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"PK\x03\x04", b"\x1f\x8b")
@@ -89,11 +89,11 @@ def _of_reply(page: Page, reply: Reply, rules: Rules) -> Extraction:
     thread = Thread(id_, url, reply.title and storable(reply.title), lang, stated, 0, resume_url)
     places = None if reply.in_reading_order else [int(post.source_id or 0) for post in posts]
     more = () if rules.follow is Follow.NONE else filter(None, map(clean_url, reply.more))
-    links = tuple(Link(url, Role.INTERFACE) for url in more)
+    links = tuple(Link(url, LinkRole.INTERFACE) for url in more)
     return Extraction(thread, tuple(post_blocks(page.url, thread, posts, places)), links)
 
 
-def _of_html(page: Page, document: Document, rules: Rules, wishes: Wishes) -> Extraction:
+def _of_html(page: Page, document: Document, rules: Rules, wishes: OptOuts) -> Extraction:
     following = rules.follow is not Follow.NONE
     # Reading the content takes the tree apart, so these come first.
     front, stated, paging = (
@@ -106,7 +106,7 @@ def _of_html(page: Page, document: Document, rules: Rules, wishes: Wishes) -> Ex
     chosen = _chosen_pages(document, rules, page_number) if following else []
 
     content = read_content(document, rules.selectors)
-    if verdict := walls.stand_in(front, content):
+    if verdict := walls.detect_soft_error(front, content):
         return Extraction(trouble=verdict)
 
     listing = read_listing(document, paging, anchors, content)
@@ -128,7 +128,9 @@ def _of_html(page: Page, document: Document, rules: Rules, wishes: Wishes) -> Ex
     trouble = walls.left_to_script(document, content)
     interface = route and route.url and clean_url(route.url)
     if following and interface:
-        links.append(Link(interface, Role.INTERFACE, fallback=tuple(link.url for link in pages)))
+        links.append(
+            Link(interface, LinkRole.INTERFACE, fallback=tuple(link.url for link in pages))
+        )
     elif content.posts:
         links += pages
     elif listing:
@@ -152,7 +154,7 @@ def _chosen_pages(document: Document, rules: Rules, page_number: int) -> list[Li
     urls = (clean_url(document.link(href) or "") for href in hrefs)
     number = max(page_number, rules.thread.page_number if rules.thread else 0, 1) + 1
     return [
-        Link(url, Role.PAGE, page_number=address(url).page_number or number)
+        Link(url, LinkRole.PAGE, page_number=address(url).page_number or number)
         for url in urls
         if url and same_host(url, document.url)
     ]

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from ugcmill.core.outcomes import Outcome, Verdict
 from ugcmill.core.records import Page
 from ugcmill.crawler.extract.document import Document
-from ugcmill.crawler.extract.found import Content
+from ugcmill.crawler.extract.records import Content
 from ugcmill.crawler.extract.text import squeeze
 
 THIN = 700  # characters of main text; a page with more has something to say
@@ -98,7 +98,7 @@ def refusal(page: Page) -> Verdict | None:
     return None if 200 <= page.status < 300 else Verdict(Outcome.HTTP_STATUS, str(page.status))
 
 
-def diversion(requested: str, page: Page) -> Verdict | None:
+def check_redirect(requested: str, page: Page) -> Verdict | None:
     """What a redirect says: sites send readers of a deleted page home."""
     if requested == page.url:
         return None
@@ -118,7 +118,7 @@ def diversion(requested: str, page: Page) -> Verdict | None:
 
 
 @dataclass(frozen=True, slots=True)
-class Front:
+class PageHeader:
     """What a page shows first, noted before extraction takes the tree apart."""
 
     title: str
@@ -126,17 +126,17 @@ class Front:
     asks_password: bool
 
 
-def read_front(document: Document) -> Front:
+def read_front(document: Document) -> PageHeader:
     tree = document.tree
     title, heading = (next(tree.iter(tag), None) for tag in ("title", "h1"))
-    return Front(
+    return PageHeader(
         "" if title is None else squeeze(title.text),
         "" if heading is None else squeeze(heading.text_content()),
         any(field.get("type") == "password" for field in tree.iter("input")),
     )
 
 
-def stand_in(front: Front, content: Content) -> Verdict | None:
+def detect_soft_error(front: PageHeader, content: Content) -> Verdict | None:
     """A wall or an error page, by its wording. Good pages have login boxes and banners too."""
     text = " ".join(content.passages)
     if content.posts or len(text) > THIN:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import httpx
 
 from ugcmill.core.urls import fetchable, host_of
-from ugcmill.crawler.politeness.pace import retry_after
+from ugcmill.crawler.middlewares.rate_limit import retry_after
 
 
 class SearchOutcome(StrEnum):

@@ -8,7 +8,7 @@ from typing import Any
 import httpx
 
 from ugcmill.core.errors import UsageError
-from ugcmill.core.topic import Topic
+from ugcmill.core.text.topic import Topic
 from ugcmill.core.urls import clean_url
 from ugcmill.crawler.extract.interfaces.hackernews import ALGOLIA, tree_url
 from ugcmill.crawler.search.service import (

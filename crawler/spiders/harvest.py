@@ -15,19 +15,19 @@ from scrapy.http import Headers, Response
 from twisted.python.failure import Failure
 
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.links import Role
+from ugcmill.core.links import LinkRole
 from ugcmill.core.records import Block
 from ugcmill.core.urls import host_of
 from ugcmill.crawler.crawl import Crawl
-from ugcmill.crawler.extract.feeds import MAX_LISTING_BYTES
 from ugcmill.crawler.extract.limits import may_be_readable
-from ugcmill.crawler.harvest import Order, plan_of, prepared
-from ugcmill.crawler.politeness import Postponed
+from ugcmill.crawler.extract.links.feeds import MAX_LISTING_BYTES
+from ugcmill.crawler.middlewares import Postponed
+from ugcmill.crawler.prepare import HarvestOptions, plan_of, prepared
 from ugcmill.crawler.rendering import Browser, browser_settings
 from ugcmill.crawler.responses import page_of, verdict_of
 from ugcmill.crawler.seeding import end_run, user_agent
-from ugcmill.storage.frontier import Entry
-from ugcmill.storage.selection import blocks_by_id
+from ugcmill.storage.crawl.frontier import Entry
+from ugcmill.storage.posts.read import blocks_by_id
 
 _ARGUMENTS = {
     "corpus",
@@ -72,7 +72,7 @@ class HarvestSpider(Spider):
             "workers": int(given.get("workers", 0)),
         }
         start, crawl = self._resources.enter_context(
-            prepared(plan_of(Order(**given)), self.logger.info, lambda _: None)
+            prepared(plan_of(HarvestOptions(**given)), self.logger.info, lambda _: None)
         )
         for query, causes in start.unsearched.items():
             self.logger.error('"%s" could not be searched. %s', query, causes)
@@ -112,7 +112,7 @@ class HarvestSpider(Spider):
             self.pace.ending = True
 
     def _request(self, entry: Entry) -> Request:
-        may_be_sitemap = entry.role in (Role.LISTED, Role.ENTRY) and ".xml" in entry.url
+        may_be_sitemap = entry.role in (LinkRole.LISTED, LinkRole.ENTRY) and ".xml" in entry.url
         return Request(
             entry.url,
             self._read,

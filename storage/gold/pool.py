@@ -6,8 +6,8 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from ugcmill.storage.database import Connection
+from ugcmill.storage.posts.read import STORED_BLOCKS, Selection, StoredBlock, stored_block
 from ugcmill.storage.schema import blocks, threads
-from ugcmill.storage.selection import STORED_BLOCKS, Selection, StoredBlock, stored_block
 
 
 class PoolBlock(NamedTuple):

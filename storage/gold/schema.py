@@ -5,7 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Table
 
-from ugcmill.storage.schema import Integer, Moment, Text, metadata, partial_index
+from ugcmill.storage.schema import Integer, Text, UtcDateTime, metadata, partial_index
 
 
 def _part_of(name: str, parent: str) -> Column[Any]:
@@ -76,7 +76,7 @@ votes = Table(
     Column("note", Text, nullable=False),
     Column("seconds", Float),
     Column("channel", Text, nullable=False),
-    Column("cast_at", Moment, nullable=False),
+    Column("cast_at", UtcDateTime, nullable=False),
     sa.UniqueConstraint("item", "rater"),
     Index("gold_votes_rater", "rater", "number"),
 )
@@ -88,7 +88,7 @@ holds = Table(
     _part_of("item", "gold_items.code"),
     _part_of("rater", "gold_raters.id"),
     Column("turn", Integer, nullable=False),
-    Column("until", Moment, nullable=False),
+    Column("until", UtcDateTime, nullable=False),
     sa.PrimaryKeyConstraint("item", "rater"),
     Index("gold_holds_rater", "rater"),
 )

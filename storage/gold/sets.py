@@ -6,8 +6,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from ugcmill.core.gold import Answers, GoldSet, Item, Rater, Standing, VotingRules
 from ugcmill.storage.database import Connection
-from ugcmill.storage.gold.records import Answers, GoldSet, Item, Rater, Rules, Standing
 from ugcmill.storage.gold.schema import items, raters, sets
 from ugcmill.storage.schema import blocks, threads
 
@@ -15,7 +15,7 @@ ITEMS = sa.select(*(items.c[field.name] for field in fields(Item))).order_by(ite
 
 
 def _gold_set(row: sa.Row[Any]) -> GoldSet:
-    return GoldSet(row.id, row.name, row.codebook, Rules(**row.rules), tuple(row.draws))
+    return GoldSet(row.id, row.name, row.codebook, VotingRules(**row.rules), tuple(row.draws))
 
 
 def all_sets(connection: Connection) -> list[GoldSet]:
@@ -26,7 +26,7 @@ def set_of(connection: Connection, rater: Rater) -> GoldSet:
     return _gold_set(connection.execute(sets.select().where(sets.c.id == rater.set_id)).one())
 
 
-def add_set(connection: Connection, name: str, codebook: str, rules: Rules) -> GoldSet:
+def add_set(connection: Connection, name: str, codebook: str, rules: VotingRules) -> GoldSet:
     row = sets.insert().values(name=name, codebook=codebook, rules=asdict(rules), draws=[])
     return _gold_set(connection.execute(row.returning(sets)).one())
 

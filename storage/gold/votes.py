@@ -5,9 +5,9 @@ from dataclasses import asdict, fields
 
 import sqlalchemy as sa
 
+from ugcmill.core.gold import Answers, Channel, GoldSet, Item, Rater, Standing, Vote
 from ugcmill.storage.database import Connection, save_rows
-from ugcmill.storage.gold.holds import release_items
-from ugcmill.storage.gold.records import Answers, Channel, GoldSet, Item, Rater, Standing, Vote
+from ugcmill.storage.gold.leases import release_items
 from ugcmill.storage.gold.schema import IS_GOLD_QUESTION, items, raters, votes
 
 _FIELDS = [field.name for field in fields(Vote)]

@@ -7,16 +7,16 @@ from sklearn.svm import SVC
 
 from tests.classify import voices
 from tests.conftest import need
-from ugcmill.classify.embeddings import embedding
 from ugcmill.classify.estimator import calibrate
 from ugcmill.classify.evaluation import fitted, model_predictions
+from ugcmill.classify.features.embeddings import embedding
+from ugcmill.classify.methods.ngram_svm import NgramClassifier
+from ugcmill.classify.methods.stacking import WithEmbeddings
 from ugcmill.classify.model import Card, Model, probability
-from ugcmill.classify.modelfile import load_model, save_model
-from ugcmill.classify.paper import PaperClassifier
-from ugcmill.classify.stacking import WithEmbeddings
-from ugcmill.classify.wide import WideClassifier
+from ugcmill.classify.model_file import load_model, save_model
+from ugcmill.classify.papers.dfpr import PaperClassifier
 from ugcmill.core.errors import UgcmillError
-from ugcmill.workflows.models.methods import METHODS
+from ugcmill.models.methods import METHODS
 
 TRAIN, TEST = voices.examples(), voices.examples(seed=1)
 
@@ -41,7 +41,9 @@ def test_every_method_learns_and_survives_its_file(method, tmp_path):
 
 def test_in_a_pipeline_with_named_labels():
     labels = np.where(TRAIN.truth, "ugc", "editorial")
-    search = GridSearchCV(make_pipeline(WideClassifier()), {"wideclassifier__cost": [0.1, 1]}, cv=2)
+    search = GridSearchCV(
+        make_pipeline(NgramClassifier()), {"wideclassifier__cost": [0.1, 1]}, cv=2
+    )
     search.fit(TRAIN.texts, labels)
     assert search.predict([voices.POST, voices.NEWS]).tolist() == ["ugc", "editorial"]
     assert search.predict_proba([voices.POST])[0].sum() == pytest.approx(1)
@@ -67,7 +69,7 @@ def test_calibration_recovers_the_true_odds():
 
 def test_a_few_labels_leave_what_the_shipped_model_knows():
     shipped = load_model("ugc").scorer
-    scorer = fitted(WideClassifier(start=shipped), TRAIN.subset(np.arange(12))).scorer_
+    scorer = fitted(NgramClassifier(start=shipped), TRAIN.subset(np.arange(12))).scorer_
     german = [
         "Hab das Teil seit gestern und bin echt mega enttäuscht, geht euch das auch so??",
         "Die Landesregierung teilte am Montag mit, das Gesetz trete im Januar in Kraft.",
@@ -77,7 +79,7 @@ def test_a_few_labels_leave_what_the_shipped_model_knows():
 
 
 def test_enough_labels_overrule_the_model_they_start_from():
-    contrary = WideClassifier(start=load_model("ugc").scorer).fit(TRAIN.texts, ~TRAIN.truth)
+    contrary = NgramClassifier(start=load_model("ugc").scorer).fit(TRAIN.texts, ~TRAIN.truth)
     assert accuracy(contrary.scorer_) == 0
 
 
@@ -89,7 +91,7 @@ def test_length_is_not_learnt_in_place_of_voice():
     labels = short ^ (chance.random(600) < 0.1)
 
     def gap(even_lengths):
-        model = WideClassifier(even_lengths=even_lengths).fit(texts[:400], labels[:400])
+        model = NgramClassifier(even_lengths=even_lengths).fit(texts[:400], labels[:400])
         odds = model.decision_function(texts[400:])
         return odds[::2].mean() - odds[1::2].mean()
 
@@ -97,13 +99,13 @@ def test_length_is_not_learnt_in_place_of_voice():
 
 
 def test_one_text_of_each_label_is_enough_to_fit():
-    model = WideClassifier().fit([voices.POST, voices.NEWS], [1, 0])
+    model = NgramClassifier().fit([voices.POST, voices.NEWS], [1, 0])
     assert np.isfinite(model.decision_function(["", voices.POST])).all()
 
 
 def test_one_class():
     with pytest.raises(UgcmillError, match="two labels"):
-        WideClassifier().fit(["a", "b"], ["ugc", "ugc"])
+        NgramClassifier().fit(["a", "b"], ["ugc", "ugc"])
 
 
 def test_no_word_passes_the_papers_thresholds():
@@ -116,7 +118,7 @@ def test_embeddings_add_to_english_texts_only(tmp_path):
         embedding("ready?")
     except UgcmillError:
         need(False, "the embeddings extra and its encoder")
-    scorer = reloaded(fitted(WithEmbeddings(WideClassifier()), TRAIN).scorer_, tmp_path)
+    scorer = reloaded(fitted(WithEmbeddings(NgramClassifier()), TRAIN).scorer_, tmp_path)
     assert accuracy(scorer) == 1
     texts = [
         voices.POST,

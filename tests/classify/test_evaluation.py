@@ -10,7 +10,7 @@ from tests.classify import voices
 from ugcmill.classify.estimator import Examples
 from ugcmill.classify.evaluation import curve_point, held_out_predictions, model_predictions
 from ugcmill.classify.folds import grouped_folds
-from ugcmill.classify.paper import PaperClassifier
+from ugcmill.classify.papers.dfpr import PaperClassifier
 
 
 def auc(estimator, examples):

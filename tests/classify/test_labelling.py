@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.classify.voices import NEWS, POST
 from ugcmill.classify.labelling import load_labeller
-from ugcmill.classify.modelfile import save_model
+from ugcmill.classify.model_file import save_model
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.records import BY_STRUCTURE, Block, Kind
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ugcmill.classify.modelfile import load_model
-from ugcmill.classify.ngrams import BATCH, present_terms, readable
+from ugcmill.classify.features.ngrams import BATCH, present_terms, readable
+from ugcmill.classify.model_file import load_model
 
 SHIPPED = load_model("ugc").scorer
 TEXTS = st.text(st.characters(), max_size=40)

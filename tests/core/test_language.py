@@ -1,6 +1,6 @@
 import pytest
 
-from ugcmill.core.language import block_language, page_language
+from ugcmill.core.text.language import block_language, page_language
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ugcmill.core.topic import Topic
+from ugcmill.core.text.topic import Topic
 
 
 @pytest.mark.parametrize(

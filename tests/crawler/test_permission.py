@@ -7,9 +7,9 @@ import pytest
 from scrapy import Request
 
 from ugcmill.core.records import Page, now
-from ugcmill.crawler.politeness import Refused, addresses
-from ugcmill.crawler.politeness.pace import retry_after
-from ugcmill.crawler.politeness.permission import Permission, read_reservations, read_robots
+from ugcmill.crawler.middlewares import Refused, addresses
+from ugcmill.crawler.middlewares.rate_limit import retry_after
+from ugcmill.crawler.middlewares.robots_rules import Permission, read_reservations, read_robots
 
 
 @pytest.mark.parametrize(

@@ -4,24 +4,24 @@ from dataclasses import replace
 from tests.moderation_support import stored
 from tests.servers.forum import page, posts
 from ugcmill.core.extraction import Rules
-from ugcmill.core.links import Link, Role
+from ugcmill.core.links import Link, LinkRole
 from ugcmill.core.records import Page
-from ugcmill.crawler.reading import read_and_pack
 from ugcmill.crawler.storing import Batcher
-from ugcmill.storage import frontier, runs
-from ugcmill.storage.corpus import open_corpus
-from ugcmill.storage.coverage import measure
-from ugcmill.storage.visits import Visit
+from ugcmill.crawler.worker import read_and_pack
+from ugcmill.storage.crawl import frontier, runs
+from ugcmill.storage.crawl.visits import Visit
+from ugcmill.storage.stats.coverage import measure
+from ugcmill.storage.store import open_store
 
 
 def test_a_page_that_cannot_be_stored_costs_the_others_of_its_batch_nothing(tmp_path):
-    with open_corpus(tmp_path, create=True) as corpus:
+    with open_store(tmp_path, create=True) as corpus:
         visits = []
         with corpus.database.write() as connection:
             run = runs.begin_run(connection, runs.RunKind.HARVEST)
             for n in range(20):
                 url = f"http://a.example/topic/{n + 1}"
-                frontier.enqueue(connection, [Link(url, Role.HIT)], corpus.topic)
+                frontier.enqueue(connection, [Link(url, LinkRole.HIT)], corpus.topic)
                 response = Page(url, page(posts(3 * n + 1, 3 * n + 3)).encode())
                 read, kept = read_and_pack(response, Rules(), "ugc")
                 read = replace(read, blocks=2 * read.blocks) if n == 5 else read  # ids clash

@@ -1,7 +1,7 @@
 import pytest
 
 from ugcmill.core.errors import UgcmillError
-from ugcmill.crawler.url_lists import read_urls
+from ugcmill.crawler.sources.url_lists import read_urls
 
 ONE, TWO = "https://a.example/read.php?2,736", "https://b.example/t/2"
 

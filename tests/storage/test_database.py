@@ -6,14 +6,14 @@ from alembic.script import ScriptDirectory
 import ugcmill.storage.gold.schema
 import ugcmill.storage.predictions  # noqa: F401  (these add their tables to the metadata)
 from ugcmill.core.errors import UgcmillError
-from ugcmill.storage.corpus import open_corpus
-from ugcmill.storage.database import REVISION, read_fact, write_fact
+from ugcmill.storage.database import REVISION, read_metadata, write_metadata
 from ugcmill.storage.migrations import alembic_config
 from ugcmill.storage.schema import metadata
+from ugcmill.storage.store import open_store
 
 
 def test_the_migrations_give_the_schema_that_the_code_uses(database, tmp_path):
-    with open_corpus(tmp_path, create=True) as corpus, corpus.database.read() as connection:
+    with open_store(tmp_path, create=True) as corpus, corpus.database.read() as connection:
         ours = {
             "include_name": lambda name, *_: (
                 not (name or "").startswith(("block_words", "blocks_newest"))
@@ -26,15 +26,15 @@ def test_the_migrations_give_the_schema_that_the_code_uses(database, tmp_path):
 
 
 def test_a_failed_transaction_leaves_nothing(database, tmp_path):
-    with open_corpus(tmp_path, create=True) as corpus:
+    with open_store(tmp_path, create=True) as corpus:
         with pytest.raises(ZeroDivisionError), corpus.database.write() as connection:
-            write_fact(connection, "half", 1)
-            write_fact(connection, "done", 1 / 0)
+            write_metadata(connection, "half", 1)
+            write_metadata(connection, "done", 1 / 0)
         with corpus.database.read() as connection:
-            assert read_fact(connection, "half") is None
+            assert read_metadata(connection, "half") is None
 
 
 def test_two_runs_never_share_a_corpus(database, tmp_path):
-    with open_corpus(tmp_path, create=True) as one, one.alone(), open_corpus(tmp_path) as other:  # noqa: SIM117
-        with pytest.raises(UgcmillError, match="Another harvest"), other.alone():
+    with open_store(tmp_path, create=True) as one, one.exclusive(), open_store(tmp_path) as other:  # noqa: SIM117
+        with pytest.raises(UgcmillError, match="Another harvest"), other.exclusive():
             pass

@@ -12,18 +12,18 @@ from tests.gold_support import make_set
 from tests.moderation_support import import_rows, models_fixture, stored  # noqa: F401
 from tests.servers.forum import page, post, posts
 from tests.storage.test_visits import URL, Mill
+from ugcmill.annotate.run import annotate
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.settings import save_settings
-from ugcmill.storage.corpus import open_corpus
+from ugcmill.storage.posts.read import Selection, select_blocks
 from ugcmill.storage.schema import metadata
-from ugcmill.storage.selection import Selection, select_blocks
-from ugcmill.workflows.annotating import annotate
-from ugcmill.workflows.forget import forget
-from ugcmill.workflows.move import move
+from ugcmill.storage.store import open_store
+from ugcmill.upkeep.forget import forget
+from ugcmill.upkeep.move import move
 
 
 def every_row(folder):
-    with open_corpus(folder) as corpus, corpus.database.read() as connection:
+    with open_store(folder) as corpus, corpus.database.read() as connection:
         return {
             table.name: connection.execute(sa.select(table).order_by(*table.primary_key)).all()
             for table in metadata.sorted_tables
@@ -35,7 +35,7 @@ def test_a_corpus_moves_there_and_back_whole(postgres, models, tmp_path):
     mill.run({URL: page(posts(1, 4))})
     mill.run({URL: page([post(1, "Größe, you idiot 😀"), *posts(2, 5)])})
     annotate(tmp_path)
-    with open_corpus(tmp_path) as corpus:
+    with open_store(tmp_path) as corpus:
         make_set(corpus, 3, ["ann"])
     before = every_row(tmp_path)
     assert all(before[name] for name in ("pages", "versions", "predictions", "gold_raters"))
@@ -75,7 +75,7 @@ def test_nothing_is_overwritten_or_hidden(postgres, tmp_path):
 )
 def test_a_wrong_address_gets_its_cause(postgres, tmp_path, address, cause):
     save_settings(tmp_path, {"database": address.format(url=postgres.url)})
-    with pytest.raises(UgcmillError, match=cause) as error, open_corpus(tmp_path, create=True):
+    with pytest.raises(UgcmillError, match=cause) as error, open_store(tmp_path, create=True):
         pass
     assert "s3cret" not in str(error.value) and "\n" not in str(error.value)
 
@@ -107,7 +107,7 @@ def finders(postgres, tmp_path_factory):
     postgres.set_up(there)
     for folder in (here, there):
         import_rows(folder, [{"text": text} for text in sorted(texts)])
-    with open_corpus(here) as one, open_corpus(there) as other:
+    with open_store(here) as one, open_store(there) as other:
         yield one.database, other.database
 
 
@@ -153,7 +153,7 @@ def test_forget_says_when_an_open_reader_keeps_the_bytes(postgres, tmp_path, mon
     postgres.set_up(tmp_path)
     Mill(tmp_path).run({URL: page(posts(1, 30))})
     postgres.sql("ANALYZE")
-    with open_corpus(tmp_path) as corpus, corpus.database.read() as reader:
+    with open_store(tmp_path) as corpus, corpus.database.read() as reader:
         reader.execute(sa.select(1))
         with pytest.raises(UgcmillError, match="older transaction"):
             forget(tmp_path, lambda loss: True, site="a.example")
@@ -166,7 +166,7 @@ def test_forget_says_when_an_open_reader_keeps_the_bytes(postgres, tmp_path, mon
 def test_a_corpus_that_is_open_elsewhere_does_not_move(postgres, tmp_path):
     Mill(tmp_path).run({URL: page(posts(1, 3))})
     for destination in (postgres.fresh(), "sqlite"):
-        with open_corpus(tmp_path), pytest.raises(UgcmillError, match="has the corpus open"):
+        with open_store(tmp_path), pytest.raises(UgcmillError, match="has the corpus open"):
             move(tmp_path, destination)
         if destination == "sqlite":  # a log that some crash left behind
             (tmp_path / "corpus.sqlite-wal").write_bytes(b"stale")

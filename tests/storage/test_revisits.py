@@ -4,10 +4,10 @@ import pytest
 
 from tests.servers.forum import page, posts
 from tests.storage.test_visits import URL, Mill
-from ugcmill.core.links import Follow, Link, Role
-from ugcmill.core.topic import Topic
-from ugcmill.storage import frontier, revisits, runs
-from ugcmill.workflows.reprocess import reprocess
+from ugcmill.core.links import Follow, Link, LinkRole
+from ugcmill.core.text.topic import Topic
+from ugcmill.crawler.offline.reprocess import reprocess
+from ugcmill.storage.crawl import frontier, revisits, runs
 
 pytestmark = pytest.mark.usefixtures("database")
 SECOND = f"{URL}?page=2"
@@ -17,14 +17,14 @@ def rerun(mill, answers):
     """Gives the URLs that were asked for."""
     mill.ask(revisits.queue_revisits, Topic(()))
     asked = mill.queued()
-    mill.run({url: answers[url] for url in asked}, Role.PAGE)
+    mill.run({url: answers[url] for url in asked}, LinkRole.PAGE)
     return asked
 
 
 @pytest.mark.parametrize(("status", "times"), [(403, 1), (404, 2), (502, 7)])
 def test_a_thread_is_found_again_after_its_last_page_failed(tmp_path, status, times):
     mill, first = Mill(tmp_path), page(posts(1, 5))
-    mill.run({URL: first, SECOND: page(posts(6, 7))}, Role.PAGE)
+    mill.run({URL: first, SECOND: page(posts(6, 7))}, LinkRole.PAGE)
     for _ in range(times):
         rerun(mill, {URL: status if status == 502 else first, SECOND: status})
     rerun(mill, {URL: first, SECOND: page(posts(6, 10))})
@@ -33,7 +33,7 @@ def test_a_thread_is_found_again_after_its_last_page_failed(tmp_path, status, ti
 
 def test_a_deleted_thread_is_given_up(tmp_path):
     mill = Mill(tmp_path)
-    mill.run({URL: page(posts(1, 5))}, Role.HIT)
+    mill.run({URL: page(posts(1, 5))}, LinkRole.HIT)
     assert [len(rerun(mill, {URL: 404})) for _ in range(6)] == [1, 1, 1, 1, 1, 0]
 
 
@@ -49,9 +49,9 @@ def test_reprocessing_in_the_middle_of_a_refresh_marks_nothing_as_gone(tmp_path)
 
 def test_with_the_budget_spent_seeds_and_revisits_are_left(tmp_path):
     mill = Mill(tmp_path)
-    mill.run({URL: page(posts(1, 3))}, Role.SITE)
+    mill.run({URL: page(posts(1, 3))}, LinkRole.SITE)
     mill.ask(revisits.queue_everything)
-    new = [Link(URL, Role.PAGE), Link(f"{URL}1", Role.PAGE), Link(f"{URL}2", Role.HIT)]
+    new = [Link(URL, LinkRole.PAGE), Link(f"{URL}1", LinkRole.PAGE), Link(f"{URL}2", LinkRole.HIT)]
     mill.ask(frontier.enqueue, new, Topic(()))
     scope = frontier.Scope(Follow.SITE.roles, new_links=False)
     left = mill.ask(frontier.best_of, "a.example", scope, 5)

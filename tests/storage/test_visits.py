@@ -8,16 +8,17 @@ import sqlalchemy as sa
 
 from tests.servers.forum import page, post, posts
 from ugcmill.core.extraction import Rules
-from ugcmill.core.links import Follow, Link, Role
+from ugcmill.core.links import Follow, Link, LinkRole
 from ugcmill.core.records import Page, now
 from ugcmill.core.settings import save_settings
-from ugcmill.crawler.reading import read_and_pack
-from ugcmill.storage import frontier, revisits, runs, schema
-from ugcmill.storage.corpus import open_corpus
-from ugcmill.storage.coverage import collapsed_sites, measure
-from ugcmill.storage.selection import Selection, select_blocks
-from ugcmill.storage.visits import Visit, store_visit
-from ugcmill.workflows.forget import forget
+from ugcmill.crawler.worker import read_and_pack
+from ugcmill.storage import schema
+from ugcmill.storage.crawl import frontier, revisits, runs
+from ugcmill.storage.crawl.visits import Visit, store_visit
+from ugcmill.storage.posts.read import Selection, select_blocks
+from ugcmill.storage.stats.coverage import collapsed_sites, measure
+from ugcmill.storage.store import open_store
+from ugcmill.upkeep.forget import forget
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -28,11 +29,11 @@ class Mill:
     def __init__(self, folder):
         self.folder = folder
 
-    def run(self, pages, role=Role.LISTED, kind=runs.RunKind.HARVEST, run=None):
+    def run(self, pages, role=LinkRole.LISTED, kind=runs.RunKind.HARVEST, run=None):
         """A page is its HTML, or the status of an error."""
         with (
-            open_corpus(self.folder, create=True) as corpus,
-            corpus.alone(),
+            open_store(self.folder, create=True) as corpus,
+            corpus.exclusive(),
             corpus.database.write() as db,
         ):
             run = run or runs.begin_run(db, kind)
@@ -47,7 +48,7 @@ class Mill:
             return run
 
     def ask(self, question, *args):
-        with open_corpus(self.folder) as corpus, corpus.database.write() as db:
+        with open_store(self.folder) as corpus, corpus.database.write() as db:
             return question(db, *args)
 
     def blocks(self, **selection):
@@ -143,11 +144,11 @@ def test_copies_are_marked_anew_when_the_first_goes_or_is_rewritten(mill):
 def test_queries_that_are_edited_during_a_job_apply_to_all_of_its_blocks(mill):
     save_settings(mill.folder, {"queries": ["zebra"]})
     mill.run({})
-    with open_corpus(mill.folder) as job, job.alone():
+    with open_store(mill.folder) as job, job.exclusive():
         save_settings(mill.folder, {"queries": ["phone"]})
         assert mill.blocks() == []
         with job.database.write() as db:
-            frontier.enqueue(db, [Link(URL, Role.HIT)], job.topic)
+            frontier.enqueue(db, [Link(URL, LinkRole.HIT)], job.topic)
             read = read_and_pack(Page(URL, page(posts(1, 4)).encode()), Rules(), "ugc")
             run = runs.begin_run(db, runs.RunKind.HARVEST)
             store_visit(db, run, Visit(frontier.find_entry(db, URL), *read), job.topic)
@@ -175,7 +176,7 @@ def test_paging_stops_where_a_page_adds_no_post(mill):
     def endless(number):
         return page(posts(1, 3), links=[(number + 1, f"{URL}?page={number + 1}")])
 
-    mill.run({f"{URL}?page={number}": endless(number) for number in (2, 5)}, Role.PAGE)
+    mill.run({f"{URL}?page={number}": endless(number) for number in (2, 5)}, LinkRole.PAGE)
     assert mill.queued() == [f"{URL}?page=3"]
 
 

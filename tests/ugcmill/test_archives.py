@@ -9,7 +9,7 @@ from warcio.warcwriter import WARCWriter
 from tests.moderation_support import stored
 from tests.servers.forum import page, post, posts
 from ugcmill.core.errors import UgcmillError
-from ugcmill.workflows.harvest import Order, harvest
+from ugcmill.crawler.harvest import HarvestOptions, harvest
 
 URL = "http://a.example/topic/1"
 
@@ -30,7 +30,7 @@ def write_warc(path, pages, date="2026-03-01T00:00:00Z"):
 
 def read(tmp_path, pages, **date):
     path = write_warc(tmp_path / "crawl.warc.gz", pages, **date)
-    return harvest(Order(tmp_path / "corpus", warc=[path], workers=1)).coverage
+    return harvest(HarvestOptions(tmp_path / "corpus", warc=[path], workers=1)).coverage
 
 
 def test_an_archive_obeys_the_same_rules_and_joins_a_threads_pages(tmp_path):
@@ -69,7 +69,7 @@ def test_what_came_from_an_archive_is_fetched_only_when_it_is_listed(ugcmill, we
 def test_another_kind_of_file_is_named(tmp_path):
     (path := tmp_path / "page.html").write_text(page(posts(1, 3)))
     with pytest.raises(UgcmillError, match=r"page\.html is no WARC file"):
-        harvest(Order(tmp_path / "corpus", warc=[path], workers=1))
+        harvest(HarvestOptions(tmp_path / "corpus", warc=[path], workers=1))
 
 
 def test_captures_in_one_call_or_under_two_urls_keep_the_latest_text(ugcmill, tmp_path):

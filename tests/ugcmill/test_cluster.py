@@ -20,9 +20,9 @@ from tests.ugcmill.test_archives import write_warc
 from tests.ugcmill.test_crashes import exported
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.urls import host_of
-from ugcmill.crawler.agenda import Budget
-from ugcmill.crawler.dealing import deal
-from ugcmill.workflows.reprocess import reprocess
+from ugcmill.crawler.distributed.coordinator import deal
+from ugcmill.crawler.offline.reprocess import reprocess
+from ugcmill.crawler.scheduler import Budget
 
 DELAY = 0.5
 

@@ -13,10 +13,10 @@ from tests.servers.web import Reply
 from tests.storage.test_visits import Mill
 from ugcmill.core.errors import UsageError
 from ugcmill.core.records import now
-from ugcmill.storage.corpus import open_corpus
-from ugcmill.storage.pages import count_pages
-from ugcmill.workflows import follow_up, schedule
-from ugcmill.workflows.forget import files_beside, forget
+from ugcmill.storage.crawl.pages import count_pages
+from ugcmill.storage.store import open_store
+from ugcmill.upkeep import post_harvest, schedule
+from ugcmill.upkeep.forget import files_beside, forget
 
 URL, OTHER = "http://a.example/topic/7", "http://b.example/topic/1"
 SECRET = "I secretly keep a zyxwombat at home."
@@ -130,16 +130,16 @@ def test_a_scheduled_run_exports_and_reports_what_it_could_get_and_fails_with_th
 
 
 def test_posts_count_as_new_until_a_round_has_written_its_files(tmp_path, monkeypatch):
-    monkeypatch.setattr(follow_up, "annotate", lambda *_, **__: None)
+    monkeypatch.setattr(post_harvest, "annotate", lambda *_, **__: None)
     (tmp_path / "corpus.toml").write_text('[[exports]]\noutput = "{run}.jsonl"\nsince = "last-run"')
     mill = Mill(tmp_path)
 
     def deliver():
-        with follow_up.follow_up(tmp_path) as delivery:
+        with post_harvest.post_harvest(tmp_path) as delivery:
             return [count for _, count in delivery.exports()]
 
     mill.run({URL: page(posts(1, 3))})
-    with pytest.raises(OSError, match="full"), follow_up.follow_up(tmp_path):
+    with pytest.raises(OSError, match="full"), post_harvest.post_harvest(tmp_path):
         raise OSError("full")
     mill.run({URL: page(posts(1, 4))})
     assert deliver() == [4]
@@ -152,7 +152,7 @@ def test_posts_count_as_new_until_a_round_has_written_its_files(tmp_path, monkey
 def test_a_page_that_we_failed_on_and_a_table_row_are_forgotten_too(tmp_path, monkeypatch):
     mill = Mill(tmp_path)
     mill.run(pages())
-    with open_corpus(tmp_path) as corpus:
+    with open_store(tmp_path) as corpus:
         make_set(corpus, [{"text": SECRET}, {"text": "Something else"}])
     monkeypatch.setattr("ugcmill.crawler.extract.page.extract", lambda *_: 1 / 0)
     unreadable = {f"{URL}?page=2": pages()[URL]}

@@ -8,15 +8,15 @@ from tests.servers.forum import page, post
 from tests.storage.test_visits import Mill
 from tests.ugcmill.web.test_review_pages import owner
 from ugcmill.annotate.gold.codebook import built_in_source
-from ugcmill.storage.corpus import open_corpus
-from ugcmill.storage.gold.records import Part, Rules
+from ugcmill.annotate.gold.draw import SampleSpec
+from ugcmill.annotate.gold.export import export, write_sheet
+from ugcmill.annotate.gold.load import read_study
+from ugcmill.annotate.gold.queue import cast_vote, open_queue
+from ugcmill.annotate.gold.raters import invite
+from ugcmill.annotate.gold.sets import create_set
+from ugcmill.core.gold import Part, VotingRules
 from ugcmill.storage.schema import threads
-from ugcmill.workflows.gold.export import export, write_sheet
-from ugcmill.workflows.gold.queue import cast_vote, open_queue
-from ugcmill.workflows.gold.raters import invite
-from ugcmill.workflows.gold.sampling import Recipe
-from ugcmill.workflows.gold.sets import create_set
-from ugcmill.workflows.gold.studies import read_study
+from ugcmill.storage.store import open_store
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -71,7 +71,7 @@ def test_python_names_nobody(folder):
 
 
 def test_the_coverage_pages_name_nobody_and_link_to_no_masked_address(folder):
-    with open_corpus(folder) as corpus:
+    with open_store(folder) as corpus:
         with corpus.database.write() as connection:
             connection.execute(threads.update().values(stated_posts=9))
         client = owner(corpus)
@@ -82,8 +82,10 @@ def test_the_coverage_pages_name_nobody_and_link_to_no_masked_address(folder):
 
 
 def test_raters_and_gold_exports_get_the_mask_of_the_thread(folder, tmp_path):
-    with open_corpus(folder) as corpus:
-        create_set(corpus, "s", built_in_source("valence"), Recipe(), Rules(), with_gold=False)
+    with open_store(folder) as corpus:
+        create_set(
+            corpus, "s", built_in_source("valence"), SampleSpec(), VotingRules(), with_gold=False
+        )
         invite(corpus, "s", ["a"])
         cards = open_queue(corpus, read_study(corpus, "s").raters[0]).cards
         write_sheet(corpus, "s", "b", tmp_path / "sheet.csv", None)
@@ -94,9 +96,9 @@ def test_raters_and_gold_exports_get_the_mask_of_the_thread(folder, tmp_path):
 
 
 def test_the_methods_and_the_notes_of_a_gold_set_name_nobody(folder):
-    recipe = Recipe(expression="kettle OR zyxfan OR rosalind")
-    with open_corpus(folder) as corpus:
-        create_set(corpus, "s", built_in_source("ugc"), recipe, Rules(), with_gold=False)
+    recipe = SampleSpec(expression="kettle OR zyxfan OR rosalind")
+    with open_store(folder) as corpus:
+        create_set(corpus, "s", built_in_source("ugc"), recipe, VotingRules(), with_gold=False)
         invite(corpus, "s", ["a"])
         (rater,) = read_study(corpus, "s").raters
         for card in open_queue(corpus, rater).cards:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ugcmill.core.wording import CONTROLS, printable
+from ugcmill.core.formatting import CONTROLS, printable
 
 CorpusOption = Annotated[Path, typer.Option("--corpus", metavar="DIR", help="The corpus folder.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -17,8 +17,8 @@ from ugcmill.cli.summaries import (
     headline,
     outcome_lines,
 )
+from ugcmill.core.formatting import pluralise
 from ugcmill.core.outcomes import Outcome
-from ugcmill.core.wording import some
 
 app = typer.Typer()
 
@@ -35,7 +35,7 @@ def status(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Count by outcome, site and query, and say what was missed."""
-    from ugcmill.workflows.status import outcomes, status
+    from ugcmill.browse.status import outcomes, status
 
     if urls or outcome:
         for row in outcomes(corpus, outcome, since):
@@ -62,7 +62,7 @@ def status(
         state = "" if last.finished_at else ", not finished"
         lines.append(f"Last run: {last.id} ({last.kind}), {started}{state}.")
     if coverage.outcomes:
-        lines += ["", f"{some(coverage.total.urls, 'URL')}:", *outcome_lines(coverage)]
+        lines += ["", f"{pluralise(coverage.total.urls, 'URL')}:", *outcome_lines(coverage)]
     if coverage.sites:
         lines += ["", *count_lines("Site", "URLs", coverage.sites, SHOWN_SITES)]
     if coverage.queries:
@@ -103,10 +103,10 @@ def export(
 
     Example: ugcmill export --search battery --rating 1..2 --output complaints.xlsx
     """
-    from ugcmill.workflows.export import write_export
+    from ugcmill.export.write import write_export
 
     done = write_export(corpus, output, format_name, filters.selection, filters.since, identify)
-    say(f"Wrote {some(done.blocks, 'block')}" + (f" to {output}." if output else "."))
+    say(f"Wrote {pluralise(done.blocks, 'block')}" + (f" to {output}." if output else "."))
     for note in done.notes:
         say(note)
     if done.datasheet:
@@ -123,7 +123,7 @@ def verify(
 
     Example: ugcmill harvest --urls ids.jsonl, then ugcmill verify ids.jsonl
     """
-    from ugcmill.workflows.verify import State, verify
+    from ugcmill.export.verify import State, verify
 
     states: Counter[State] = Counter()
     for checked in verify(corpus, ids):
@@ -131,4 +131,4 @@ def verify(
         if as_json:
             show_json(checked._asdict())
     counts = ", ".join(f"{states[state]:,} {state}" for state in State)
-    (say if as_json else show)(f"{some(states.total(), 'block')}: {counts}.")
+    (say if as_json else show)(f"{pluralise(states.total(), 'block')}: {counts}.")

@@ -15,10 +15,10 @@ app = typer.Typer()
 @app.command()
 def demo(corpus: CorpusOption = Path("demo-corpus")) -> None:
     """Try ugcmill offline, on a small bundled web."""
-    from ugcmill.demo import demo_order, examples
-    from ugcmill.report.corpus_page import write_report
+    from ugcmill.demo import demo_options, examples
+    from ugcmill.report.html import write_report
 
-    with demo_order(corpus) as order:
+    with demo_options(corpus) as order:
         say("A small made-up web is running on this machine. Nothing leaves it.")
         run_harvest(order)
     say("\nSome of what people wrote:")

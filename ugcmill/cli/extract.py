@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from ugcmill.cli.console import WorkersOption, say, show_json
+from ugcmill.core.formatting import pluralise
 from ugcmill.core.outcomes import MEANINGS, READ, Outcome
 from ugcmill.core.records import Label
-from ugcmill.core.wording import some
 
 app = typer.Typer()
 
@@ -36,7 +36,7 @@ def extract(
     workers: WorkersOption = None,
 ) -> None:
     """Print the blocks of saved pages as JSONL. Names are not masked."""
-    from ugcmill.workflows.extract import explain_file, extract_files
+    from ugcmill.crawler.offline.extract_files import explain_file, extract_files
 
     results = (
         [explain_file(sources, explain, corpus, url)]
@@ -59,6 +59,6 @@ def extract(
     if troubles > SHOWN_TROUBLES:
         say(f"... and {troubles - SHOWN_TROUBLES:,} more such pages")
     ugc, editorial = labels[Label.UGC], labels[Label.EDITORIAL]
-    say(f"{some(pages, 'page')}: {ugc:,} UGC and {some(editorial, 'editorial block')}.")
+    say(f"{pluralise(pages, 'page')}: {ugc:,} UGC and {pluralise(editorial, 'editorial block')}.")
     if unread == pages:
         raise typer.Exit(1)

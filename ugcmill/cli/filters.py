@@ -9,7 +9,7 @@ from ugcmill.cli.shared_options import shared
 from ugcmill.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from ugcmill.storage.selection import Selection
+    from ugcmill.storage.posts.read import Selection
 
 SinceOption = Annotated[
     str | None,
@@ -68,7 +68,7 @@ def _filters(
     since: SinceOption = None,
     editorial: Annotated[bool, typer.Option("--all", help="Add editorial blocks.")] = False,
 ) -> Filters:
-    from ugcmill.workflows.filters import typed_selection
+    from ugcmill.annotate.filters import typed_selection
 
     selection = typed_selection(
         expression=expression,

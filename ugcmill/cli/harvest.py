@@ -9,11 +9,11 @@ from ugcmill.cli.console import DEFAULT_CORPUS, ClusterOption, CorpusOption, Wor
 from ugcmill.cli.progress import progress_bar
 from ugcmill.cli.summaries import gap_lines, headline, next_steps, outcome_lines
 from ugcmill.core.errors import UgcmillError
+from ugcmill.core.formatting import pluralise
 from ugcmill.core.links import Follow
-from ugcmill.core.wording import some
 
 if TYPE_CHECKING:
-    from ugcmill.workflows.harvest import Harvest, Order
+    from ugcmill.crawler.harvest import Harvest, HarvestOptions
 
 app = typer.Typer()
 INTERRUPTED = 130
@@ -64,11 +64,11 @@ def harvest(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Search, crawl the hits, and store their posts. A rerun stores only what is new."""
-    from ugcmill.workflows.harvest import Order
+    from ugcmill.crawler.harvest import HarvestOptions
 
     # The shell makes `--warc *.warc.gz` one value of the option, and further arguments.
     archives = [word for word in queries or () if word.lower().endswith((".warc", ".warc.gz"))]
-    order = Order(
+    order = HarvestOptions(
         corpus,
         [word for word in queries or () if word not in archives],
         urls or (),
@@ -88,16 +88,16 @@ def harvest(
     say("\n" + "\n".join(next_steps(corpus)))
 
 
-def run_harvest(order: "Order") -> "Harvest":
-    from ugcmill.workflows.harvest import harvest
+def run_harvest(order: "HarvestOptions") -> "Harvest":
+    from ugcmill.crawler.harvest import harvest
 
     with progress_bar("Harvesting", "pages") as show:
         result = harvest(
-            order, say, lambda t: show(t.visited, t.expected, some(t.ugc, "UGC block"))
+            order, say, lambda t: show(t.visited, t.expected, pluralise(t.ugc, "UGC block"))
         )
     coverage = result.coverage
     if coverage.total.urls or not result.problems:
-        say(f"\nRun {result.run.id} visited {some(coverage.total.urls, 'URL')}.")
+        say(f"\nRun {result.run.id} visited {pluralise(coverage.total.urls, 'URL')}.")
         for line in (*outcome_lines(coverage), headline(coverage, new=True)):
             say(line)
         for line in gap_lines(coverage, order.corpus, threads=0):
@@ -115,18 +115,19 @@ def reprocess(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Extract and label the stored pages again, offline. Ids and votes stay."""
-    from ugcmill.workflows.reprocess import reprocess
+    from ugcmill.crawler.offline.reprocess import reprocess
 
     with progress_bar("Reprocessing", "pages") as show:
         done = reprocess(corpus, workers, lambda tally: show(tally.pages, tally.total), cluster)
     say(
-        f"Read {some(done.pages, 'page')} again with {done.model}: {some(done.kept, 'block')} kept "
+        f"Read {pluralise(done.pages, 'page')} again with {done.model}: "
+        f"{pluralise(done.kept, 'block')} kept "
         f"({done.relabelled:,} relabelled), {done.new:,} new, {done.retired:,} no longer found."
     )
     for site in sorted(done.idle_sites):
         say(f'[sites."{site}"] found no post on any stored page. Check its name and selectors.')
     if done.failed:
         raise UgcmillError(
-            f"{some(done.failed, 'page')} failed, and kept their blocks. "
+            f"{pluralise(done.failed, 'page')} failed, and kept their blocks. "
             "See: ugcmill status --outcome extraction_error"
         )

@@ -11,7 +11,7 @@ from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, s
 from ugcmill.cli.progress import progress_bar
 from ugcmill.cli.summaries import corpus_flag
 from ugcmill.core.errors import UsageError
-from ugcmill.core.wording import some
+from ugcmill.core.formatting import pluralise
 
 app = typer.Typer()
 
@@ -71,8 +71,8 @@ def import_(
 
     Example: ugcmill import dump.csv --site myforum --text-column body --column author=poster
     """
-    from ugcmill.workflows.filters import language_option
-    from ugcmill.workflows.importing import Layout, import_table
+    from ugcmill.annotate.filters import language_option
+    from ugcmill.crawler.sources.tables import Layout, import_table
 
     columns = {"text": text_column} | dict(map(_named_column, column or ()))
     day_first = None if date_order is None else date_order is DateOrder.DMY
@@ -92,7 +92,7 @@ def import_(
     used = (f if f == name else f"{f} (from {name})" for f, name in result.columns.items())
     others = ((result.edited, "edited"), (result.known, "already there"))
     say(
-        f"Imported {some(result.new, 'new post')} from {some(result.threads, 'thread')}"
+        f"Imported {pluralise(result.new, 'new post')} from {pluralise(result.threads, 'thread')}"
         + "".join(f"; {count:,} {what}" for count, what in others if count)
         + "."
     )

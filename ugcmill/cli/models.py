@@ -11,11 +11,11 @@ import typer
 from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show, show_json
 from ugcmill.cli.shared_options import shared
 from ugcmill.cli.summaries import corpus_flag
-from ugcmill.core.wording import shell_word
+from ugcmill.core.formatting import shell_word
 
 if TYPE_CHECKING:
-    from ugcmill.workflows.models.examples import Data
-    from ugcmill.workflows.models.methods import Settings
+    from ugcmill.classify.datasets.examples import Data
+    from ugcmill.models.methods import Settings
 
 app = typer.Typer()
 
@@ -87,7 +87,7 @@ ValenceOption = Annotated[
 
 
 @dataclass(frozen=True, slots=True)
-class Lesson:
+class TrainOptions:
     """What a method learns from, and how."""
 
     data: "Data"
@@ -112,13 +112,13 @@ def _lesson(
     valence: ValenceOption = None,
     question: QuestionOption = None,
     corpus: CorpusOption = DEFAULT_CORPUS,
-) -> Lesson:
-    from ugcmill.workflows.models.examples import Data
-    from ugcmill.workflows.models.methods import Settings
+) -> TrainOptions:
+    from ugcmill.classify.datasets.examples import Data
+    from ugcmill.models.methods import Settings
 
     columns = (text_column, label_column, group_column)
     source = Data(data, corpus, question, *columns, positive, category_column, unlabelled, causes)
-    return Lesson(source, Settings(cost_factor, prior, valence), start_from, embeddings)
+    return TrainOptions(source, Settings(cost_factor, prior, valence), start_from, embeddings)
 
 
 @app.command()
@@ -131,7 +131,7 @@ def train(
             help="ugc, insult, pu or valence, or one from the papers, such as dfpr or pull.",
         ),
     ],
-    lesson: Lesson,
+    lesson: TrainOptions,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="File to write.")],
     licence: Annotated[str, typer.Option(metavar="TEXT", help="For the model's card.")] = "",
 ) -> None:
@@ -140,8 +140,8 @@ def train(
     Example: ugcmill train ugc labels.csv --start-from ugc --output my.model
     """
     from ugcmill.classify.model import Role
-    from ugcmill.report.model_card import card_text
-    from ugcmill.workflows.models import training
+    from ugcmill.models import train as training
+    from ugcmill.models.model_card import card_text
 
     trained = training.train(
         method,
@@ -169,7 +169,7 @@ def evaluate(
             help="A method or a model; several with commas; or paper, for its four experiments.",
         ),
     ],
-    lesson: Lesson,
+    lesson: TrainOptions,
     folds: Annotated[
         int | None,
         typer.Option(
@@ -208,14 +208,14 @@ def evaluate(
 
     Example: ugcmill evaluate ugc,dfpr labels.csv --by lang --html report.html
     """
-    from ugcmill.report.evaluation import evaluation_data, evaluation_text
-    from ugcmill.workflows.models import evaluation
-    from ugcmill.workflows.models.designs import Design
+    from ugcmill.classify.datasets.splits import CvSpec
+    from ugcmill.models import evaluate as evaluation
+    from ugcmill.models.evaluation_tables import evaluation_data, evaluation_text
 
     found = evaluation.evaluate(
         subject,
         lesson.data,
-        Design(folds, repeats, seed, test),
+        CvSpec(folds, repeats, seed, test),
         by=by or [],
         shipped=shipped,
         start_from=lesson.start_from,
@@ -226,7 +226,7 @@ def evaluate(
         track=_track,
     )
     if html:
-        from ugcmill.report.evaluation_page import evaluation_html
+        from ugcmill.models.evaluation_page import evaluation_html
 
         html.parent.mkdir(parents=True, exist_ok=True)
         html.write_text(evaluation_html(found), encoding="utf-8")
@@ -255,7 +255,7 @@ def predict(
 
     Example: ugcmill predict ugc posts.csv --explain
     """
-    from ugcmill.workflows.models import prediction
+    from ugcmill.classify import predict as prediction
 
     predicted = prediction.predict(
         model,
@@ -290,7 +290,7 @@ def relevance(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Score how much each comment has to do with its story. Prints JSONL."""
-    from ugcmill.workflows.models.relevance import relevance
+    from ugcmill.models.relevance import relevance
 
     for each in relevance(table, corpus, threshold=threshold):
         show_json(asdict(each))
@@ -299,10 +299,10 @@ def relevance(
 @app.command()
 def card(model: ModelArgument = "ugc", as_json: JsonOption = False) -> None:
     """Show a model's data, credit, licence and measured quality."""
-    from ugcmill.report.model_card import card_text
-    from ugcmill.workflows.models.moderators import load_moderator
+    from ugcmill.annotate.analyses.flags import load_named_model
+    from ugcmill.models.model_card import card_text
 
-    loaded = load_moderator(model).model
+    loaded = load_named_model(model).model
     if as_json:
         show_json({"id": loaded.id} | asdict(loaded.card))
     else:

@@ -21,10 +21,10 @@ from ugcmill.cli.filters import Filters, IdentifyOption, with_filters
 from ugcmill.cli.progress import progress_bar
 from ugcmill.cli.summaries import corpus_flag, table
 from ugcmill.core.errors import UsageError
-from ugcmill.core.wording import some
+from ugcmill.core.formatting import pluralise
 
 if TYPE_CHECKING:
-    from ugcmill.workflows.annotating import Tally
+    from ugcmill.annotate.run import Tally
 
 app = typer.Typer()
 
@@ -74,9 +74,9 @@ def annotate(
 
     Nothing is deleted. Flags show in search, export, flags and the review queue of serve.
     """
-    from ugcmill.core.pool import cores
-    from ugcmill.storage.selection import Selection
-    from ugcmill.workflows.annotating import annotate, drop_models
+    from ugcmill.annotate.run import annotate, drop_models
+    from ugcmill.core.parallel import cores
+    from ugcmill.storage.posts.read import Selection
 
     if drop:
         if not models or filters != Filters(Selection(), None):
@@ -102,11 +102,15 @@ def annotate(
     elif not result.posts:
         show("No posts to annotate. Harvest or import some, or loosen the filters.")
     elif all(tally.unchanged == result.posts for tally in tallies):
-        show(f"Nothing is new or changed among {some(result.posts, 'post')}.")
+        show(f"Nothing is new or changed among {pluralise(result.posts, 'post')}.")
     else:
         unknown = "language not known" * any(tally.unknown_languages for tally in tallies)
         heading = ("Model", "scored", "flagged", "unchanged", unknown)
-        show("\n".join([f"{some(result.posts, 'post')}:", *table([heading, *map(_row, tallies)])]))
+        show(
+            "\n".join(
+                [f"{pluralise(result.posts, 'post')}:", *table([heading, *map(_row, tallies)])]
+            )
+        )
         if any(tally.flagged for tally in tallies):
             say(f"To decide on the flags, open Review in: ugcmill serve{corpus_flag(corpus)}")
 
@@ -130,7 +134,7 @@ def flags(
 
     Example: ugcmill flags --by author --flag insult
     """
-    from ugcmill.workflows.review import flagged_shares
+    from ugcmill.annotate.moderation.queue import flagged_shares
 
     most = SHOWN if limit is None and not as_json else limit or None
     selection, since = filters.selection, filters.since

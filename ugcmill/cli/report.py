@@ -10,10 +10,10 @@ from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, say, show_json
 from ugcmill.cli.filters import Filters, IdentifyOption, with_filters
 from ugcmill.cli.progress import progress_bar
 from ugcmill.core.errors import UsageError
-from ugcmill.core.wording import some
+from ugcmill.core.formatting import pluralise
 
 if TYPE_CHECKING:
-    from ugcmill.workflows.report import Report
+    from ugcmill.report.build import Report
 
 app = typer.Typer()
 DEFAULT_REPORT = Path("report.html")
@@ -50,8 +50,8 @@ def report(
 
     Example: ugcmill report --since last-run --output monday.html
     """
-    from ugcmill.report.corpus_page import write_report
-    from ugcmill.workflows.report import build_report
+    from ugcmill.report.build import build_report
+    from ugcmill.report.html import write_report
 
     if off_topic and filters.selection.on_topic:
         raise UsageError("Give either --on-topic or --off-topic.")
@@ -71,8 +71,8 @@ def report(
 
 
 def announce(made: "Report", path: Path) -> None:
-    say(f"Wrote a report on {some(made.total.posts, 'post')} to {path}.")
+    say(f"Wrote a report on {pluralise(made.total.posts, 'post')} to {path}.")
     if made.left_out.off_topic:
-        say(f"It leaves out {some(made.left_out.off_topic, 'post')} off topic.")
+        say(f"It leaves out {pluralise(made.left_out.off_topic, 'post')} off topic.")
     if made.themes:
         say(f"Themes: {', '.join(theme.name for theme in made.themes)}.")

@@ -9,11 +9,11 @@ import typer
 
 from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, say, show
 from ugcmill.cli.filters import Filters, IdentifyOption, with_filters
-from ugcmill.core.wording import printable, some
+from ugcmill.core.formatting import pluralise, printable
 
 if TYPE_CHECKING:
-    from ugcmill.storage.highlights import Piece
-    from ugcmill.storage.selection import StoredBlock
+    from ugcmill.core.text.highlights import Piece
+    from ugcmill.storage.posts.read import StoredBlock
 
 app = typer.Typer()
 
@@ -75,9 +75,9 @@ def search(
 
     Example: ugcmill search '"battery life" (drain* OR dead) NOT phone' --rating 1..2
     """
-    from ugcmill.storage.exports import write_jsonl
-    from ugcmill.storage.highlights import excerpt
-    from ugcmill.workflows.search import search
+    from ugcmill.browse.search import search
+    from ugcmill.core.text.highlights import excerpt
+    from ugcmill.export.formats import write_jsonl
 
     selection = filters.matching(words)
     most = SHOWN if limit is None and not as_json else limit or None
@@ -95,7 +95,7 @@ def search(
         sys.stdout.flush()
         enough = most and max(most, COUNTED)
         total = found.count(enough and enough + 1)
-    matches = some(total, "match", "matches")
+    matches = pluralise(total, "match", "matches")
     if enough and total > enough:
         say(
             f"The first {most:,} of more than {enough:,}. --count counts them, --limit 0 shows all."

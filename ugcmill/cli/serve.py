@@ -24,10 +24,10 @@ def serve(
 
     Prints the owner's link, which is good until the server stops.
     """
-    from ugcmill.storage.corpus import open_corpus
+    from ugcmill.storage.store import open_store
     from ugcmill.web.server import listening
 
-    with open_corpus(corpus) as opened, listening(opened, host, port, url) as server:
+    with open_store(corpus) as opened, listening(opened, host, port, url) as server:
         if server.exposed:
             say("Other machines can connect, without encryption. Use a network that you trust.")
         say("Open this link as the owner, and keep it to yourself. Ctrl-C stops the server.")

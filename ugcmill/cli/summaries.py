@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ugcmill.cli.console import DEFAULT_CORPUS
+from ugcmill.core.formatting import pluralise, shell_word
 from ugcmill.core.outcomes import MEANINGS, Outcome
-from ugcmill.core.wording import shell_word, some
 
 if TYPE_CHECKING:
-    from ugcmill.storage.coverage import Counts, Coverage
+    from ugcmill.storage.stats.coverage import Counts, Coverage
 
 SHOWN_SITES = 15
 SHOWN_THREADS = 5
@@ -33,13 +33,13 @@ def table(rows: Iterable[Sequence[str | int]]) -> Iterator[str]:
 def headline(coverage: "Coverage", new: bool) -> str:
     total = coverage.total
     sites = sum(counts.ugc > 0 for counts in coverage.sites.values())
-    line = some(total.ugc, "new UGC block" if new else "UGC block")
+    line = pluralise(total.ugc, "new UGC block" if new else "UGC block")
     if total.ugc:
-        line += f" from {some(sites, 'site')}"
+        line += f" from {pluralise(sites, 'site')}"
     if total.on_topic != total.ugc or (total.ugc and coverage.queries):
         line += f", {total.on_topic:,} of them on topic"
     others = [
-        some(count, *noun)
+        pluralise(count, *noun)
         for count, *noun in (
             (total.editorial, "editorial block"),
             (total.copies, "copy", "copies"),
@@ -76,17 +76,18 @@ def count_lines(
 
 def gap_lines(coverage: "Coverage", corpus: Path, threads: int) -> Iterator[str]:
     if short := coverage.short_threads:
-        yield f"{some(len(short), 'thread')} gave fewer posts than stated{':' if threads else '.'}"
+        end = ":" if threads else "."
+        yield f"{pluralise(len(short), 'thread')} gave fewer posts than stated{end}"
         yield from (f"  {t.stored:,} of {t.stated:,}  {t.url}" for t in short[:threads])
     if unjudged := coverage.by_structure:
         languages = ", ".join(f"{lang} {count:,}" for lang, count in unjudged.most_common(6))
         yield (
-            f"Structure alone labelled {some(unjudged.total(), 'block')}, "
+            f"Structure alone labelled {pluralise(unjudged.total(), 'block')}, "
             f"in languages that the model cannot judge ({languages})."
         )
     if coverage.queued:
         yield (
-            f"{some(coverage.queued, 'URL is', 'URLs are')} still queued, with revisits. "
+            f"{pluralise(coverage.queued, 'URL is', 'URLs are')} still queued, with revisits. "
             f"To go on: ugcmill harvest{corpus_flag(corpus)}"
         )
 

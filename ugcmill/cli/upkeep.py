@@ -13,10 +13,10 @@ from ugcmill.cli.progress import progress_bar
 from ugcmill.cli.report import announce
 from ugcmill.cli.summaries import SHOWN_SITES, table
 from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.core.wording import some
+from ugcmill.core.formatting import pluralise
 
 if TYPE_CHECKING:
-    from ugcmill.storage.forgetting import Loss
+    from ugcmill.storage.posts.forget import ErasurePlan
 
 app = typer.Typer()
 
@@ -31,8 +31,8 @@ def schedule(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Harvest, annotate, export and report, again and again. corpus.toml lists the files."""
-    from ugcmill.workflows.follow_up import check_deliveries
-    from ugcmill.workflows.schedule import crontab_line, rounds
+    from ugcmill.upkeep.post_harvest import check_deliveries
+    from ugcmill.upkeep.schedule import crontab_line, rounds
 
     if once == bool(cron) or (once and crontab):
         raise UsageError('Give either a schedule, such as "0 6 * * 1", or --now.')
@@ -48,14 +48,14 @@ def schedule(
 
 
 def _round(corpus: Path) -> None:
-    from ugcmill.report.corpus_page import write_report
-    from ugcmill.workflows.follow_up import follow_up
-    from ugcmill.workflows.harvest import Order
+    from ugcmill.crawler.harvest import HarvestOptions
+    from ugcmill.report.html import write_report
+    from ugcmill.upkeep.post_harvest import post_harvest
 
-    result = run_harvest(Order(corpus))
-    with follow_up(corpus) as delivery:
+    result = run_harvest(HarvestOptions(corpus))
+    with post_harvest(corpus) as delivery:
         for path, count in delivery.exports():
-            say(f"Wrote {some(count, 'block')} to {path}.")
+            say(f"Wrote {pluralise(count, 'block')} to {path}.")
         for path, since in delivery.due_reports():
             announce(write_report(corpus, path, since=since), path)
     if result.problems:
@@ -74,12 +74,13 @@ def forget(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Remove the blocks that fit all given options, for good. It first shows what will go."""
-    from ugcmill.workflows.forget import files_beside, forget
+    from ugcmill.upkeep.forget import files_beside, forget
 
-    def agree(loss: "Loss") -> bool:
+    def agree(loss: "ErasurePlan") -> bool:
         say(
-            f"This removes {some(sum(loss.sites.values()), 'block')}, "
-            f"{some(loss.raw_pages, 'raw page')} and {some(loss.gold_items, 'gold item')}."
+            f"This removes {pluralise(sum(loss.sites.values()), 'block')}, "
+            f"{pluralise(loss.raw_pages, 'raw page')} "
+            f"and {pluralise(loss.gold_items, 'gold item')}."
         )
         largest = sorted(loss.sites.items(), key=lambda item: -item[1])[:SHOWN_SITES]
         for line in (*table(largest), *(f'  "{" ".join(t.split())[:80]}"' for t in loss.examples)):
@@ -107,7 +108,7 @@ def doctor(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Check settings, database, models, extras and search services."""
-    from ugcmill.workflows.doctor import examine
+    from ugcmill.upkeep.doctor import examine
 
     findings = []
     for finding in examine(corpus, offline):
@@ -126,10 +127,10 @@ def move(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Move the corpus to PostgreSQL, or back to SQLite."""
-    from ugcmill.workflows.move import move
+    from ugcmill.upkeep.move import move
 
     with progress_bar("Moving", "rows") as report:
         moved = move(corpus, database, report)
-    say(f"Moved {some(moved.blocks, 'block')}, with pages, votes and scores, to {moved.to}.")
+    say(f"Moved {pluralise(moved.blocks, 'block')}, with pages, votes and scores, to {moved.to}.")
     say(f"The old copy stays in {moved.old_copy}. `forget` does not reach it.")
     say("Check the corpus with `ugcmill status`, and then delete that copy.")

@@ -1,1 +1,1 @@
-"""Results as people read them: text for the terminal, and pages to hand on."""
+"""The report: what people say in a corpus, as data and as a page."""

@@ -1,1 +1,1 @@
-"""The pages of `ugcmill serve`. They are thin, and call the workflows."""
+"""The pages of `ugcmill serve`. They are thin, and call `Corpus`."""

@@ -7,10 +7,10 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from ugcmill.core.errors import NotFoundError, UgcmillError, UsageError
-from ugcmill.storage.corpus import Corpus
+from ugcmill.storage.store import Store
 from ugcmill.web import browse, coverage, gold, rating, review
 from ugcmill.web.guards import Access, guard, safe_link
-from ugcmill.web.wording import FILTERS
+from ugcmill.web.template_filters import FILTERS
 
 # The owner's navigation. An area is a blueprint with an `index` view.
 AREAS = {
@@ -23,7 +23,7 @@ MAX_REQUEST = 1_000_000  # bytes
 _MISTAKES = ((NotFoundError, 404), (UsageError, 400))
 
 
-def create_app(corpus: Corpus, access: Access) -> Flask:
+def create_app(corpus: Store, access: Access) -> Flask:
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say text/plain
     app = Flask(__name__)
     app.config.update(

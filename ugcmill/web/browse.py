@@ -10,13 +10,13 @@ from flask import Blueprint, abort, g, render_template, request, send_file, url_
 from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import MultiDict
 
+from ugcmill.annotate.filters import typed_selection
+from ugcmill.browse import posts as browse
+from ugcmill.browse.facets import MOST
 from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.core.wording import shell_word
-from ugcmill.storage.selection import Selection
-from ugcmill.workflows import browse
-from ugcmill.workflows.browse.facets import MOST
-from ugcmill.workflows.export import write_export
-from ugcmill.workflows.filters import typed_selection
+from ugcmill.core.formatting import shell_word
+from ugcmill.export.write import write_export
+from ugcmill.storage.posts.read import Selection
 
 pages = Blueprint("browse", __name__, url_prefix="/posts")
 

@@ -5,9 +5,9 @@ from typing import Any
 from flask import Blueprint, abort, g, render_template, request
 from flask.typing import ResponseReturnValue
 
+from ugcmill.browse.runs import LISTED, read_addresses, read_overview
 from ugcmill.core.outcomes import MEANINGS, Outcome
-from ugcmill.storage.privacy import leads_somewhere
-from ugcmill.workflows.browse.runs import LISTED, read_addresses, read_overview
+from ugcmill.core.privacy.mask import leads_somewhere
 
 pages = Blueprint("coverage", __name__, url_prefix="/coverage")
 

@@ -7,13 +7,13 @@ from typing import Any
 from flask import Blueprint, abort, flash, g, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
+from ugcmill.annotate.gold import adjudication, export, raters, sets, status
 from ugcmill.annotate.gold.agreement import HOW_TO_READ
 from ugcmill.annotate.gold.codebook import KEYS
+from ugcmill.annotate.gold.load import read_study, set_names
+from ugcmill.annotate.gold.methods_section import methods_paragraph
 from ugcmill.annotate.gold.study import State
-from ugcmill.storage.gold.records import Standing
-from ugcmill.workflows.gold import export, raters, review, sets, status
-from ugcmill.workflows.gold.methods import methods_paragraph
-from ugcmill.workflows.gold.studies import read_study, set_names
+from ugcmill.core.gold import Standing
 
 pages = Blueprint("gold", __name__, url_prefix="/gold")
 
@@ -64,15 +64,15 @@ def change_rater(name: str) -> ResponseReturnValue:
 def items(name: str) -> ResponseReturnValue:
     study, mask = read_study(g.corpus, name), g.corpus.mask()
     view = request.args.get("view")
-    listed = review.listed(study, view)
+    listed = adjudication.listed(study, view)
     last = max(math.ceil(len(listed) / PAGE), 1)
     page = min(max(request.args.get("page", 1, type=int), 1), last)
     return render_template(
         "gold_items.html",
         study=study,
-        views={v: len(review.listed(study, v)) for v in (None, *State, review.NOTED)},
+        views={v: len(adjudication.listed(study, v)) for v in (None, *State, adjudication.NOTED)},
         view=view,
-        cases=[review.case(study, o, mask) for o in listed[(page - 1) * PAGE : page * PAGE]],
+        cases=[adjudication.case(study, o, mask) for o in listed[(page - 1) * PAGE : page * PAGE]],
         page=page,
         last=last,
     )
@@ -81,7 +81,7 @@ def items(name: str) -> ResponseReturnValue:
 @pages.get("/<name>/adjudicate")
 def adjudicate(name: str) -> ResponseReturnValue:
     study = read_study(g.corpus, name)
-    if code := review.next_dispute(study, request.args.get("after")):
+    if code := adjudication.next_dispute(study, request.args.get("after")):
         return redirect(url_for(".item", name=name, code=code))
     return render_template("gold_item.html", study=study, case=None)
 
@@ -89,7 +89,7 @@ def adjudicate(name: str) -> ResponseReturnValue:
 @pages.get("/<name>/items/<code>")
 def item(name: str, code: str) -> ResponseReturnValue:
     study = read_study(g.corpus, name)
-    case = review.find_case(study, code, g.corpus.mask())
+    case = adjudication.find_case(study, code, g.corpus.mask())
     return render_template("gold_item.html", study=study, case=case)
 
 

@@ -11,9 +11,9 @@ from urllib.parse import urlsplit
 from flask import Flask, abort, g, redirect, request
 from werkzeug import Response
 
+from ugcmill.annotate.gold.raters import admit
 from ugcmill.core.urls import fetchable, host_of
-from ugcmill.storage.corpus import Corpus
-from ugcmill.workflows.gold.raters import admit
+from ugcmill.storage.store import Store
 
 RATER_COOKIE_SECONDS = 90 * 24 * 3600
 HEADERS = {
@@ -49,7 +49,7 @@ class Access:
         return f"ugcmill-{urlsplit(self.url).port or 0}"
 
 
-def guard(app: Flask, corpus: Corpus, access: Access) -> None:
+def guard(app: Flask, corpus: Store, access: Access) -> None:
     @app.before_request
     def check() -> Response | None:
         if not access.knows(request.host):

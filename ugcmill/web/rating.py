@@ -8,8 +8,8 @@ from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, Field, ValidationError
 
 from ugcmill.annotate.gold.codebook import KEYS
-from ugcmill.workflows.gold.queue import cast_vote, open_queue, undo_vote
-from ugcmill.workflows.gold.raters import codebook_for
+from ugcmill.annotate.gold.queue import cast_vote, open_queue, undo_vote
+from ugcmill.annotate.gold.raters import codebook_for
 
 pages = Blueprint("rating", __name__, url_prefix="/rate/<int(max=2147483647):rater_id>")
 

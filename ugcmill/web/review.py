@@ -6,11 +6,12 @@ from typing import Any
 from flask import Blueprint, abort, g, jsonify, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from ugcmill.annotate.gold.load import set_names
+from ugcmill.annotate.moderation import decisions as review_votes
+from ugcmill.annotate.moderation import queue as review
 from ugcmill.core.errors import UsageError
-from ugcmill.storage.review import Tray
-from ugcmill.storage.selection import Selection
-from ugcmill.workflows import review, review_votes
-from ugcmill.workflows.gold.studies import set_names
+from ugcmill.storage.posts.read import Selection
+from ugcmill.storage.review import ReviewStatus
 
 pages = Blueprint("review", __name__, url_prefix="/review")
 
@@ -47,7 +48,7 @@ def _navigation() -> dict[str, Any]:
 def index() -> ResponseReturnValue:
     if not (models := review.flagging_models(g.corpus)):
         return render_template("review_layout.html", models=models)
-    tray = request.args.get("tray", Tray.OPEN, type=Tray)
+    tray = request.args.get("tray", ReviewStatus.OPEN, type=ReviewStatus)
     skip = min(max(request.args.get("skip", 0, type=int), 0), MAX_SKIP)
     selection, mistake = _selection(), None
     try:

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 
 import waitress
 
+from ugcmill.annotate.gold.raters import remember_url
 from ugcmill.core.errors import UgcmillError
-from ugcmill.storage.corpus import Corpus
+from ugcmill.storage.store import Store
 from ugcmill.web.app import MAX_REQUEST, create_app
 from ugcmill.web.guards import Access
-from ugcmill.workflows.gold.raters import remember_url
 
 THREADS = 8
 CONNECTIONS = 400  # a browser keeps several open
@@ -29,7 +29,7 @@ class Server:
 
 
 @contextmanager
-def listening(corpus: Corpus, host: str, port: int, url: str | None = None) -> Iterator[Server]:
+def listening(corpus: Store, host: str, port: int, url: str | None = None) -> Iterator[Server]:
     with _bind(host, port) as listener:
         address, port = listener.getsockname()[:2]
         bound = ipaddress.ip_address(address)

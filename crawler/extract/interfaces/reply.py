@@ -7,7 +7,7 @@ from typing import Any
 
 from ugcmill.core.records import BY_INTERFACE, Kind
 from ugcmill.crawler.extract.document import Document
-from ugcmill.crawler.extract.found import Post
+from ugcmill.crawler.extract.records import Post
 from ugcmill.crawler.extract.text import fragment_text
 
 

@@ -7,8 +7,8 @@ towards the most prose, and stop where the markup turns from layout to running t
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from ugcmill.crawler.extract import names
-from ugcmill.crawler.extract.outline import Node
+from ugcmill.crawler.extract import class_roles
+from ugcmill.crawler.extract.dom_index import Node
 from ugcmill.crawler.extract.posts.record import Parts, Record, share
 
 _RUNNING_TAGS = frozenset(
@@ -19,8 +19,8 @@ _RUNNING_TAGS = frozenset(
     ]
 )  # fmt: skip
 _TABLE_TAGS = frozenset(["tr", "td", "tbody"])
-_NEVER_PROSE = names.SIGNATURE | names.HIDDEN | names.FORM
-_UNLIKELY_PROSE = names.FURNITURE | _NEVER_PROSE
+_NEVER_PROSE = class_roles.SIGNATURE | class_roles.HIDDEN | class_roles.FORM
+_UNLIKELY_PROSE = class_roles.FURNITURE | _NEVER_PROSE
 LONG_LINE = 200  # characters; no byline or toolbar has so much text in one place
 MAX_DESCENT = 30
 
@@ -41,26 +41,26 @@ class _Prose:
         for record in records:
             for node in reversed(record.nodes):
                 # An empty body still marks the place, as in a post that is only a picture.
-                if node.size or node.roles & names.POST_BODY or node in self.named:
+                if node.size or node.roles & class_roles.POST_BODY or node in self.named:
                     parent = None if node in record.parts else node.parent
                     self._weigh(node, parent, node.own > 0 and uses[node.text] > 1)
 
     def _weigh(self, node: Node, parent: Node | None, repeated: bool) -> None:
         own: float = node.own
         if own:
-            own *= 0.1 if repeated or (node.roles & names.STAMP and own < 80) else 1
+            own *= 0.1 if repeated or (node.roles & class_roles.STAMP and own < 80) else 1
             if node.own < 25 and (node.text[0].isdigit() or node.text[-1].isdigit()):
                 own *= 0.2  # a count: "Posts: 12"
         total = own + self.total[node]
-        if node.roles & names.POST_BODY or node in self.named:
+        if node.roles & class_roles.POST_BODY or node in self.named:
             self.named.add(parent)
-            if node.roles & names.POST_BODY and node not in self.named:
+            if node.roles & class_roles.POST_BODY and node not in self.named:
                 total = 2 * total + 20
-            if node.roles & names.SIGNATURE and node not in self.named:
+            if node.roles & class_roles.SIGNATURE and node not in self.named:
                 total *= 0.01
         elif node.roles & _NEVER_PROSE:
             total *= 0.01
-        elif node.roles & names.FURNITURE:
+        elif node.roles & class_roles.FURNITURE:
             total *= 0.1 if total < LONG_LINE else 0.5
         elif node.tag == "a":
             total *= 0.1
@@ -91,7 +91,7 @@ def find_bodies(records: Sequence[Record]) -> None:
         if not twin:
             _descend(prose, alone)
         place = (twin,) if twin else alone[record]
-        is_stub = not twin and place[0].roles & names.FURNITURE and place[0].size < LONG_LINE
+        is_stub = not twin and place[0].roles & class_roles.FURNITURE and place[0].size < LONG_LINE
         if not is_stub:
             record.set_body(place)
     for record, place in places.items():
@@ -135,17 +135,19 @@ def _next_step(
     chosen = [steps[best] for steps in options.values() if best in steps]
     lead, node = votes[best] / whole, chosen[0]
     everywhere = len(chosen) / len(options)
-    named = share([n.roles & names.BODY or n in prose.named for n in chosen]) > 0.5
+    named = share([n.roles & class_roles.BODY or n in prose.named for n in chosen]) > 0.5
     twins = sum(votes[step] for step in votes if step[0] == best[0] and step != best) / whole
     running += sum(v for step, v in votes.items() if step != best and _is_running(step[0]))
     running /= whole
     if everywhere < 0.5 or (twins > 0.2 and node.tag not in _TABLE_TAGS) or running > 0.3:
         return None
-    in_named = share([p[0].roles & names.POST_BODY for p in places.values() if len(p) == 1]) > 0.5
-    if node.tag in _RUNNING_TAGS or node.roles & names.QUOTE:
+    in_named = (
+        share([p[0].roles & class_roles.POST_BODY for p in places.values() if len(p) == 1]) > 0.5
+    )
+    if node.tag in _RUNNING_TAGS or node.roles & class_roles.QUOTE:
         is_wrapper = node.end - node.start > 1 and node.tag in ("span", "font", "ul") and lead > 0.9
         is_fixed = bool(node.name) and len(options) > 1 and everywhere > 0.9 and lead > 0.7
-        if node.roles & names.QUOTE and not named:
+        if node.roles & class_roles.QUOTE and not named:
             return None
         return best if named or (not in_named and (is_wrapper or is_fixed)) else None
     if in_named and not named and (lead < 0.7 or everywhere < 0.9 or running > 0.1):

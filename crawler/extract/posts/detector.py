@@ -6,16 +6,16 @@ from dataclasses import replace
 from itertools import islice
 
 from ugcmill.core.records import Kind
-from ugcmill.crawler.extract import names
+from ugcmill.crawler.extract import class_roles
+from ugcmill.crawler.extract.dom_index import DomIndex, Node, joint_roles
 from ugcmill.crawler.extract.limits import check_posts
-from ugcmill.crawler.extract.outline import Node, Outline, joint_roles
-from ugcmill.crawler.extract.posts import evidence
+from ugcmill.crawler.extract.posts import scoring
+from ugcmill.crawler.extract.posts.author import read_bylines
 from ugcmill.crawler.extract.posts.body import find_bodies
-from ugcmill.crawler.extract.posts.byline import read_bylines
+from ugcmill.crawler.extract.posts.candidates import closed_run, family, numbered_families, repeated
+from ugcmill.crawler.extract.posts.page_type import POST_TYPES, PageType, item_type
 from ugcmill.crawler.extract.posts.ratings import find_rating
 from ugcmill.crawler.extract.posts.record import Parts, Record, make_record, share
-from ugcmill.crawler.extract.posts.repeats import closed_run, family, numbered_families, repeated
-from ugcmill.crawler.extract.posts.setting import POST_TYPES, Setting, item_type
 
 SAMPLE = 5  # records that are read to judge a set
 SURE = 4.0  # a score that no other reading of the same elements need be compared with
@@ -28,7 +28,7 @@ MAX_SINGLES = 30
 class _Search:
     """The posts accepted so far, and the parts of the page that they take."""
 
-    def __init__(self, outline: Outline, setting: Setting) -> None:
+    def __init__(self, outline: DomIndex, setting: PageType) -> None:
         self.outline, self.setting = outline, setting
         self.families = numbered_families(outline)
         self.records: list[Record] = []
@@ -62,10 +62,10 @@ class _Search:
         return records
 
     def score(self, group: Sequence[Parts]) -> float:
-        if not evidence.may_be_posts(self.outline, group, self.setting):
+        if not scoring.may_be_posts(self.outline, group, self.setting):
             return -math.inf
         records = self.read(group, SAMPLE)
-        return evidence.score(records, self.setting) if records else -math.inf
+        return scoring.score(records, self.setting) if records else -math.inf
 
     def free(self, group: Sequence[Parts]) -> list[Parts]:
         """Those that are no part of a post, though they may have remarks in them or be some."""
@@ -83,12 +83,17 @@ class _Search:
         if node in self.taken or not self.setting.is_forum:
             return False
         rest = self.outline.subtree(node, self.roots)
-        return any(n.roles & names.POST_BODY and n.size and n not in self.around for n in rest)
+        return any(
+            n.roles & class_roles.POST_BODY and n.size and n not in self.around for n in rest
+        )
 
     def _may_be_remark(self, parts: Parts) -> bool:
         root = parts[0]
-        is_named = root.roles & (names.COMMENT | names.REPLY) and not root.roles & names.FURNITURE
-        return bool(is_named) and not any(part.roles & names.BYLINE for part in parts)
+        is_named = (
+            root.roles & (class_roles.COMMENT | class_roles.REPLY)
+            and not root.roles & class_roles.FURNITURE
+        )
+        return bool(is_named) and not any(part.roles & class_roles.BYLINE for part in parts)
 
     def accept(self, records: list[Record]) -> None:
         records = [r for r in records if r.root not in self.taken or (r.author and r.date)]
@@ -102,14 +107,14 @@ class _Search:
             self.taken.update(record.nodes)
             for node in filter(None, (record.author_node, record.date_node)):
                 for holder in (node, *node.ancestors(8)):
-                    holder.roles |= names.BYLINE
+                    holder.roles |= class_roles.BYLINE
             place: Node | None = record.body[0]
             while place and place not in self.around:
                 self.around.add(place)
                 place = place.parent
 
 
-def detect(outline: Outline, setting: Setting) -> list[Record]:
+def detect(outline: DomIndex, setting: PageType) -> list[Record]:
     search = _Search(outline, setting)
     doubtful = []
     for group in sorted(repeated(outline, search.families.values()), key=_extent, reverse=True)[
@@ -135,8 +140,8 @@ def detect(outline: Outline, setting: Setting) -> list[Record]:
 def _is_own(record: Record) -> bool:
     """Whether the element around other posts is itself one, and not just the page."""
     return bool(
-        record.body[0].roles & names.POST_BODY
-        and record.root.roles & (names.ANY_POST | names.TYPED | names.FORUM)
+        record.body[0].roles & class_roles.POST_BODY
+        and record.root.roles & (class_roles.ANY_POST | class_roles.TYPED | class_roles.FORUM)
     )
 
 
@@ -146,15 +151,15 @@ def _extent(group: Sequence[Parts]) -> float:
     return len(group) * math.sqrt(nodes / len(group))
 
 
-def _without_misfits(records: list[Record], setting: Setting) -> list[Record]:
+def _without_misfits(records: list[Record], setting: PageType) -> list[Record]:
     """Leave out what only shares the posts' wrapper: the article, an advertisement, the form."""
     signed = share([record.author or record.date for record in records]) > 0.6
     return [
         record
         for record in records
         if (record.author or record.date or not signed)
-        and not record.root.roles & names.PING
-        and (record.date or not evidence.is_form(record))
+        and not record.root.roles & class_roles.PING
+        and (record.date or not scoring.is_form(record))
         and (setting.is_forum or not setting.heading or not record.holds(setting.heading))
     ]
 
@@ -169,12 +174,14 @@ def _add_singles(search: _Search) -> None:
     scored = []
     for parts in islice(_single_parts(search, first), MAX_SINGLES):
         root = parts[0]
-        if root.roles & names.PING or not evidence.may_be_posts(search.outline, [parts], setting):
+        if root.roles & class_roles.PING or not scoring.may_be_posts(
+            search.outline, [parts], setting
+        ):
             continue
         for record in search.read([parts], 1):
             if not (record.author or record.date) or not search.taken.isdisjoint(record.nodes):
                 continue
-            score = evidence.score([record], setting)
+            score = scoring.score([record], setting)
             if first and root.start < first.root.start:
                 score += OPENER_BONUS if _opens(record, first, setting) else -OPENER_BONUS
             if score > search.bar:
@@ -190,9 +197,9 @@ def _single_parts(search: _Search, first_reply: Record | None) -> Iterator[Parts
     """The elements above or before each date and author that no post has claimed."""
     seen: set[Node] = set()
     for mark in search.outline.marked:
-        if not mark.roles & (names.STAMP | names.AUTHOR) or mark in search.taken:
+        if not mark.roles & (class_roles.STAMP | class_roles.AUTHOR) or mark in search.taken:
             continue
-        may_close = mark.roles & names.STAMP and search.setting.announces(mark)
+        may_close = mark.roles & class_roles.STAMP and search.setting.announces(mark)
         if may_close and not search.records and (run := closed_run(search.outline, mark)):
             yield run
         any_name = mark.start < first_reply.root.start if first_reply else search.setting.is_forum
@@ -203,25 +210,27 @@ def _single_parts(search: _Search, first_reply: Record | None) -> Iterator[Parts
                 break
             seen.add(node)
             grows = node.size > mark.size and node.size > node.linked
-            is_named = node.roles & evidence.SPOKEN or item_type(node) in POST_TYPES
+            is_named = node.roles & scoring.SPOKEN or item_type(node) in POST_TYPES
             if grows and (any_name or is_named or search.setting.announces(node)):
                 yield (node,)
 
 
-def _opens(record: Record, first_reply: Record, setting: Setting) -> bool:
+def _opens(record: Record, first_reply: Record, setting: PageType) -> bool:
     """Whether this is an opening post, rather than the thread's header or the forum's rules."""
     body = record.body[0]
     if setting.heading and setting.heading.start >= body.start:
         return False
-    if body.roles & names.POST_BODY or (body.name and body.shape == first_reply.body[0].shape):
+    if body.roles & class_roles.POST_BODY or (
+        body.name and body.shape == first_reply.body[0].shape
+    ):
         return True
     if record.author == first_reply.author and record.root.size < 300:
         return False  # "Started by …"
-    prose = sum(n.own for n in record.inside if n.tag != "a" and not n.roles & names.STAMP)
+    prose = sum(n.own for n in record.inside if n.tag != "a" and not n.roles & class_roles.STAMP)
     return prose >= (60 if record.author and record.date else 200)
 
 
-def kind_of(records: Sequence[Record], setting: Setting) -> Kind:
+def kind_of(records: Sequence[Record], setting: PageType) -> Kind:
     roles = joint_roles(
         node
         for record in records[:SAMPLE]
@@ -229,8 +238,10 @@ def kind_of(records: Sequence[Record], setting: Setting) -> Kind:
         if record.holds(node) or node is record.root.parent
     )
     is_rated = share([record.rating for record in records]) >= 0.5
-    if is_rated or (roles & names.REVIEW and not setting.is_forum):
+    if is_rated or (roles & class_roles.REVIEW and not setting.is_forum):
         return Kind.REVIEW
-    if setting.is_forum or (roles & (names.POST | names.REPLY) and not roles & names.COMMENT):
+    if setting.is_forum or (
+        roles & (class_roles.POST | class_roles.REPLY) and not roles & class_roles.COMMENT
+    ):
         return Kind.POST
     return Kind.COMMENT

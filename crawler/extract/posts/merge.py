@@ -7,10 +7,10 @@ from itertools import islice
 from ugcmill.core.records import Kind
 from ugcmill.crawler.extract.dates import has_clock, is_absolute
 from ugcmill.crawler.extract.document import Document
-from ugcmill.crawler.extract.found import Post
 from ugcmill.crawler.extract.limits import MAX_POSTS, check_posts
-from ugcmill.crawler.extract.posts.identity import post_address
-from ugcmill.crawler.extract.posts.wording import is_stub
+from ugcmill.crawler.extract.posts.clean_text import is_stub
+from ugcmill.crawler.extract.posts.source_ids import post_address
+from ugcmill.crawler.extract.records import Post
 
 FINGERPRINT = 40  # letters
 

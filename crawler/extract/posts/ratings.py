@@ -2,8 +2,8 @@
 
 import re
 
-from ugcmill.crawler.extract import names
-from ugcmill.crawler.extract.outline import Node
+from ugcmill.crawler.extract import class_roles
+from ugcmill.crawler.extract.dom_index import Node
 from ugcmill.crawler.extract.posts.record import Record
 
 _NUMBER = r"(?<![\d.,])(\d{1,3}(?:[.,]\d+)?)"
@@ -38,7 +38,7 @@ def scaled(value: object, best: object = None, worst: object = None) -> float | 
 
 def find_rating(record: Record) -> float | None:
     nodes = record.surroundings()
-    marked = [at for at, node in enumerate(nodes) if node.roles & names.RATING]
+    marked = [at for at, node in enumerate(nodes) if node.roles & class_roles.RATING]
     stated = {
         nodes[at].element.get("itemprop"): nodes[at].element.get("content") or nodes[at].text
         for at in reversed(marked)
@@ -83,7 +83,7 @@ def rating_in(nodes: list[Node]) -> float | None:
 
 def _is_starred(nodes: list[Node]) -> bool:
     """A bare number may as well be a count of votes."""
-    return any(n.roles & names.REVIEW for n in (nodes[0], *nodes[0].ancestors(4)))
+    return any(n.roles & class_roles.REVIEW for n in (nodes[0], *nodes[0].ancestors(4)))
 
 
 def _is_one_of_five(node: Node) -> bool:

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from ugcmill.core.records import Kind
-from ugcmill.crawler.extract import names
-from ugcmill.crawler.extract.outline import Node, Outline, joint_roles, pruned
+from ugcmill.crawler.extract import class_roles
+from ugcmill.crawler.extract.dom_index import DomIndex, Node, joint_roles, pruned
 
 Parts = tuple[Node, ...]  # one element, or siblings where nothing wraps a post: <dt> and <dd>
 EDGE = 20  # nodes at each end of a body, among which its byline may be
@@ -45,14 +45,17 @@ class Record:
         end = body[-1].end
         self.inside = [node for node in self.nodes[first:] if node.start < end]
         outside = self.nodes[:first] + self.nodes[first + len(self.inside) :]
-        authors = (node for node in outside if node.roles & names.AUTHOR and node.size)
+        authors = (node for node in outside if node.roles & class_roles.AUTHOR and node.size)
         signed: set[Node] = set()  # some sites call the byline a signature
-        if joint_roles(outside) & names.SIGNATURE:
+        if joint_roles(outside) & class_roles.SIGNATURE:
             signed = {above for node in authors for above in node.ancestors(6)}
         self.frame = pruned(
             outside,
             lambda node: (
-                (node.roles & names.FORM or (node.roles & names.SIGNATURE and node not in signed))
+                (
+                    node.roles & class_roles.FORM
+                    or (node.roles & class_roles.SIGNATURE and node not in signed)
+                )
                 and not node.holds(body[0])
             ),
         )
@@ -64,18 +67,18 @@ class Record:
 
     @property
     def has_named_body(self) -> bool:
-        return bool(self.body[0].roles & names.POST_BODY) and self.body != self.parts
+        return bool(self.body[0].roles & class_roles.POST_BODY) and self.body != self.parts
 
     def surroundings(self) -> list[Node]:
         """Where the byline and its links may be: the frame, and the ends of a loose body."""
         if not self.is_loose and self.author_node and not self.in_body(self.author_node):
             return self.frame
-        foreign = names.SIGNATURE | names.FORM | names.QUOTE
+        foreign = class_roles.SIGNATURE | class_roles.FORM | class_roles.QUOTE
         own = pruned(self.inside, lambda node: node.roles & foreign and node is not self.body[0])
         return self.frame + own[:EDGE] + own[EDGE:][-EDGE:]
 
 
-def make_record(outline: Outline, parts: Parts, others: Collection[Node]) -> Record:
+def make_record(outline: DomIndex, parts: Parts, others: Collection[Node]) -> Record:
     return Record(parts, [node for part in parts for node in outline.subtree(part, others)])
 
 

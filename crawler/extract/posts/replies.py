@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from ugcmill.core.records import Kind
-from ugcmill.crawler.extract import names
-from ugcmill.crawler.extract.outline import Node
+from ugcmill.crawler.extract import class_roles
+from ugcmill.crawler.extract.dom_index import Node
 from ugcmill.crawler.extract.posts.record import Record
 
 _IN_REPLY_TO = re.compile(
@@ -49,11 +49,13 @@ def _reach(record: Record, following: Record | None) -> int:
     shared = between[-1].parent
     wrappers = [n for n in record.root.ancestors(6) if shared and n.start > shared.start]
     is_deeper = len(between) > len(wrappers)
-    is_list = any(n.roles & names.REPLY for n in between)
+    is_list = any(n.roles & class_roles.REPLY for n in between)
     is_item = shared is not None and (
         shared.tag == "li" or shared.shape in [n.shape for n in between]
     )
-    same_template = following.root.shape == record.root.shape or record.root.roles & names.COMMENT
+    same_template = (
+        following.root.shape == record.root.shape or record.root.roles & class_roles.COMMENT
+    )
     if shared and is_deeper and is_item:
         return shared.end
     return between[-1].end if is_deeper and is_list and same_template else end
@@ -79,7 +81,7 @@ def _depth(nodes: list[Node]) -> int | None:
             if attribute in _DEPTH_ATTRIBUTES and re.fullmatch(r"[0-9]{1,4}", value):
                 return int(value)
     root = nodes[0]
-    found = _DEPTH_CLASS.search(root.name) if root.roles & names.COMMENT else None
+    found = _DEPTH_CLASS.search(root.name) if root.roles & class_roles.COMMENT else None
     found = found or _MARGIN.search(root.element.get("style", ""))
     return int(found[1]) if found else None
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Iterator
 
 from ugcmill.core.records import Kind
-from ugcmill.crawler.extract import names
-from ugcmill.crawler.extract.outline import Node, Outline
+from ugcmill.crawler.extract import class_roles
+from ugcmill.crawler.extract.dom_index import DomIndex, Node
+from ugcmill.crawler.extract.posts.author import read_bylines
 from ugcmill.crawler.extract.posts.body import find_bodies
-from ugcmill.crawler.extract.posts.byline import read_bylines
 from ugcmill.crawler.extract.posts.record import Record, make_record
 
 _COMPANY = r"(?:owner|seller|store|shop|business|company|manufacturer|developer|management|vendor)"
@@ -45,11 +45,13 @@ def is_staff(record: Record) -> bool:
     lead = [n for n in record.inside[:4] if 0 < n.own <= 60] if record.is_loose else []
     is_marked = _is_company_reply(record.root) or any(
         _STAFF_CLASS.search(node.name)
-        for node in (record.root, *(label for label in labels if label.roles & names.OWNER))
+        for node in (record.root, *(label for label in labels if label.roles & class_roles.OWNER))
     )
     if not is_marked and not _HINT.search(" ".join(n.text for n in labels + lead).lower()):
         return False
-    badges = [node.text for node in labels if node.roles & names.OWNER or not _is_subject(node)]
+    badges = [
+        node.text for node in labels if node.roles & class_roles.OWNER or not _is_subject(node)
+    ]
     if any(map(_NO_LONGER.search, badges)):
         return False
     if any(RESPONSE.match(n.text) for n in labels + lead) or any(map(_EMPLOYEE.fullmatch, badges)):
@@ -61,16 +63,16 @@ def is_staff(record: Record) -> bool:
 def _is_subject(node: Node) -> bool:
     """A review may well be headed "Great customer service"."""
     return any(
-        near.roles & names.TITLE and not near.roles & names.AUTHOR
+        near.roles & class_roles.TITLE and not near.roles & class_roles.AUTHOR
         for near in (node, *node.ancestors(1))
     )
 
 
 def _is_company_reply(node: Node) -> bool:
-    return bool(node.roles & names.OWNER and node.roles & names.REPLY)
+    return bool(node.roles & class_roles.OWNER and node.roles & class_roles.REPLY)
 
 
-def company_replies(outline: Outline, review: Record, posts: Collection[Node]) -> Iterator[Record]:
+def company_replies(outline: DomIndex, review: Record, posts: Collection[Node]) -> Iterator[Record]:
     """The answers inside a review, which rarely have a review's markup."""
     resume = 0
     for node in review.nodes[1:]:
@@ -89,7 +91,7 @@ def company_replies(outline: Outline, review: Record, posts: Collection[Node]) -
         reply = make_record(outline, (root,), posts)
         heading = heading or next((n for n in reply.nodes if RESPONSE.match(n.text)), None)
         if heading and heading is not root and heading.size < 100:
-            heading.roles |= names.DETAILS
+            heading.roles |= class_roles.DETAILS
             signed = not RESPONSE.match(heading.text) and _REPLY_FROM.match(heading.text)
             reply.author, reply.author_node = signed[1] if signed else None, heading
         find_bodies([reply])

@@ -8,10 +8,10 @@ from html import unescape
 from typing import Any
 
 from ugcmill.core.records import Kind
-from ugcmill.crawler.extract.found import Post
+from ugcmill.crawler.extract.json_ld import Item, first, name_of, types_of
+from ugcmill.crawler.extract.posts.clean_text import with_headline
 from ugcmill.crawler.extract.posts.ratings import scaled
-from ugcmill.crawler.extract.posts.wording import with_headline
-from ugcmill.crawler.extract.schema import Item, first, name_of, types_of
+from ugcmill.crawler.extract.records import Post
 from ugcmill.crawler.extract.text import fragment_text
 
 _KINDS = {

@@ -7,20 +7,20 @@ from dataclasses import dataclass
 from ugcmill.core.records import Kind
 from ugcmill.core.selectors import Selectors
 from ugcmill.crawler.extract.document import Document
-from ugcmill.crawler.extract.found import Post
-from ugcmill.crawler.extract.outline import Node, Outline
-from ugcmill.crawler.extract.posts import rules
+from ugcmill.crawler.extract.dom_index import DomIndex, Node
+from ugcmill.crawler.extract.json_ld import Item, types_of
+from ugcmill.crawler.extract.posts import platforms
+from ugcmill.crawler.extract.posts.clean_text import is_stub, read_text, strip_common_lines
 from ugcmill.crawler.extract.posts.detector import detect, kind_of
-from ugcmill.crawler.extract.posts.identity import identify, post_address
 from ugcmill.crawler.extract.posts.merge import merge
+from ugcmill.crawler.extract.posts.page_type import PageType, read_setting
 from ugcmill.crawler.extract.posts.ratings import find_rating
 from ugcmill.crawler.extract.posts.record import Record
 from ugcmill.crawler.extract.posts.replies import find_parents, stated_parent
-from ugcmill.crawler.extract.posts.setting import Setting, read_setting
+from ugcmill.crawler.extract.posts.source_ids import identify, post_address
 from ugcmill.crawler.extract.posts.staff import company_replies, is_staff
 from ugcmill.crawler.extract.posts.structured import embedded_posts, linked_posts
-from ugcmill.crawler.extract.posts.wording import is_stub, read_text, strip_common_lines
-from ugcmill.crawler.extract.schema import Item, types_of
+from ugcmill.crawler.extract.records import Post
 
 _WORDPRESS = re.compile("wp-(?:content|includes)/")
 
@@ -29,7 +29,7 @@ _WORDPRESS = re.compile("wp-(?:content|includes)/")
 class Thread:
     posts: list[Post]  # their dates are still as written
     platform: str | None
-    rest: Outline | None  # None on a forum, which has no main text besides its posts
+    rest: DomIndex | None  # None on a forum, which has no main text besides its posts
     parts: Collection[Node] = ()  # what the posts take up of the outline
 
 
@@ -38,15 +38,15 @@ def find_posts(
 ) -> Thread:
     """The user's selectors come first, then a platform's rule, then the general detector."""
     selectors = selectors or Selectors()
-    if not selectors.post and (found := rules.platform_records(document.tree, selectors)):
+    if not selectors.post and (found := platforms.platform_records(document.tree, selectors)):
         platform, records = found
         return Thread(_read(records, document, is_wordpress=False), platform.name, None)
-    outline = Outline(document.tree)
+    outline = DomIndex(document.tree)
     setting = read_setting(document, outline, {name for item in items for name in types_of(item)})
     chosen = _chosen_records(outline, selectors, setting)
     records = chosen or detect(outline, setting)
     if not selectors.post:
-        records = rules.apply(outline, selectors, records)
+        records = platforms.apply(outline, selectors, records)
     roots = {part for record in records for part in record.parts}
     for review in [record for record in records if record.kind is Kind.REVIEW]:
         records += company_replies(outline, review, roots)
@@ -62,8 +62,8 @@ def find_posts(
     return Thread(posts, "wordpress" if is_wordpress else None, rest, roots)
 
 
-def _chosen_records(outline: Outline, selectors: Selectors, setting: Setting) -> list[Record]:
-    records = rules.select_records(outline, selectors)
+def _chosen_records(outline: DomIndex, selectors: Selectors, setting: PageType) -> list[Record]:
+    records = platforms.select_records(outline, selectors)
     for record in records:
         record.rating = record.rating or find_rating(record)
     kind = kind_of(records, setting)

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ugcmill.annotate.gold.assignment import FIRST_GOLD
 from ugcmill.annotate.gold.codebook import BUILT_IN, built_in_source, parse_codebook
-from ugcmill.annotate.gold.dealing import FIRST_GOLD
-from ugcmill.annotate.toml_files import read_source
 from ugcmill.core.errors import UgcmillError
+from ugcmill.core.formats.toml import read_source
 
 SMALL = """title = "Spam"
 [[questions]]

@@ -10,7 +10,7 @@ import pytest
 
 from ugcmill.core.errors import UgcmillError
 from ugcmill.crawler.extract.page import extract
-from ugcmill.crawler.files import pages_in
+from ugcmill.crawler.offline.files import pages_in
 
 GERMAN = "Die Größe des Geräts gefällt mir sehr, und für 99 € ist es „wirklich“ günstig."
 RUSSIAN = "Я купил этот телефон в прошлом году, и батарея до сих пор держит два дня."

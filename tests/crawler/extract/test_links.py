@@ -7,7 +7,7 @@ from ugcmill.core.extraction import Rules
 from ugcmill.core.links import Follow
 from ugcmill.core.records import Page
 from ugcmill.core.urls import clean_url
-from ugcmill.crawler.extract.addresses import address, is_trap
+from ugcmill.crawler.extract.links.url_patterns import address, is_trap
 from ugcmill.crawler.extract.page import extract
 
 SITE = "http://a.example"

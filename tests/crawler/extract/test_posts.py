@@ -12,7 +12,7 @@ from ugcmill.core.records import Kind, Page
 from ugcmill.core.selectors import Selectors
 from ugcmill.crawler.extract.content import read_content
 from ugcmill.crawler.extract.document import parse
-from ugcmill.crawler.extract.posts import rules
+from ugcmill.crawler.extract.posts import platforms
 
 FIXTURES = Path(__file__).parent / "fixtures"
 BLOG = "https://news.example/bridge/"
@@ -162,12 +162,12 @@ def test_hacker_news_replies_go_by_indent():
 
 
 def test_every_platform_rule_compiles():
-    outline = rules.Outline(parse(Page(BLOG, b"<p>nothing</p>")).tree)
-    for platform in rules.platforms():
+    outline = platforms.Outline(parse(Page(BLOG, b"<p>nothing</p>")).tree)
+    for platform in platforms.platforms():
         each = platform.selectors
         assert each.post and each.text
         for css in (each.post, each.text, each.author, each.date, each.permalink, each.remove):
-            assert rules.select(outline, css) == []
+            assert platforms.select(outline, css) == []
 
 
 def card(number, name, text):

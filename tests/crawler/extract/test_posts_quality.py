@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks import extraction
-from ugcmill.crawler.extract.posts import rules
+from ugcmill.crawler.extract.posts import platforms
 
 CEILINGS = ("false alarms", "editorial leak")
 
@@ -20,7 +20,7 @@ def test_posts_keep_their_quality(shared, name):
 
 
 def test_the_general_detector_needs_no_platform_rule(shared, monkeypatch):
-    monkeypatch.setattr(rules, "platforms", list)
+    monkeypatch.setattr(platforms, "platforms", list)
     found = figures("webforum")
     assert found["post F1"] >= 0.95
     assert found["author"] >= 0.92

@@ -5,9 +5,9 @@ from tests.classify import voices
 from tests.gold_support import THINGS, post
 from tests.moderation_support import import_rows, run_fixture, stored  # noqa: F401
 from tests.servers.forum import page, posts
-from ugcmill.classify.modelfile import load_model
-from ugcmill.storage.corpus import open_corpus
-from ugcmill.workflows.review_votes import decide
+from ugcmill.annotate.moderation.decisions import decide
+from ugcmill.classify.model_file import load_model
+from ugcmill.storage.store import open_store
 
 
 def test_from_labels_to_predictions(ugcmill, tmp_path):
@@ -57,7 +57,7 @@ def test_training_on_decisions_starts_from_the_model_that_was_reviewed(run, tmp_
     train = ("train", "insult", "review-insult", "-o", own)
     assert "Open Review in: ugcmill serve" in run(*train, status=1).stderr
     run("annotate", "insult", "--workers", 1)
-    with open_corpus(folder) as corpus:
+    with open_store(folder) as corpus:
         for block in stored(folder):
             decide(corpus, block.id, {"insult": block.text in rude})
     for _ in range(2):  # the second time, its own model knows these rows already

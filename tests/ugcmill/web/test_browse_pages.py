@@ -18,18 +18,18 @@ from tests.moderation_support import (  # noqa: F401
     run_fixture,
 )
 from tests.ugcmill.web.test_review_pages import owner
+from ugcmill.browse import posts as browse
 from ugcmill.core.records import now
-from ugcmill.storage.corpus import open_corpus
 from ugcmill.storage.schema import blocks
+from ugcmill.storage.store import open_store
 from ugcmill.web.browse import FORMATS
-from ugcmill.workflows import browse
 
 pytestmark = pytest.mark.usefixtures("database")
 
 
 @pytest.fixture
 def client(forum):
-    with open_corpus(forum) as corpus:
+    with open_store(forum) as corpus:
         yield owner(corpus)
 
 
@@ -54,7 +54,7 @@ def add(folder, *rows):
 
 def alter(folder, post, **values):
     """For what a harvest may store and an import cannot."""
-    with open_corpus(folder) as corpus, corpus.database.write() as connection:
+    with open_store(folder) as corpus, corpus.database.write() as connection:
         connection.execute(blocks.update().where(blocks.c.id == post.id).values(**values))
 
 
@@ -114,7 +114,7 @@ def test_a_pseudonym_leads_to_its_writers_posts(client):
 
 def test_on_topic_is_offered_once_there_is_a_query(forum):
     (forum / "corpus.toml").write_text('queries = ["leaks"]')
-    with open_corpus(forum) as corpus:
+    with open_store(forum) as corpus:
         page = read(owner(corpus), "/posts/?on-topic=1")
     assert texts(page, "#total, [data-facet=on-topic] a") == ["On topic 5", "5 posts"]
 

@@ -4,12 +4,12 @@ import socket
 import pytest
 
 from tests.gold_support import UGC, corpus_fixture, make_set  # noqa: F401
+from ugcmill.annotate.gold.load import read_study
+from ugcmill.annotate.gold.raters import invite, revoke
 from ugcmill.core.errors import UgcmillError
 from ugcmill.web.app import create_app
 from ugcmill.web.guards import Access
 from ugcmill.web.server import listening
-from ugcmill.workflows.gold.raters import invite, revoke
-from ugcmill.workflows.gold.studies import read_study
 
 URL = "http://localhost"
 OWNER = f"{URL}/gold/s/?token=owner-token"

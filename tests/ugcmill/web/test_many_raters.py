@@ -11,9 +11,9 @@ import httpx
 
 from tests import gold_support
 from tests.gold_support import UGC, corpus_fixture, make_set, serving  # noqa: F401
-from ugcmill.storage.selection import Selection, select_blocks
-from ugcmill.workflows.gold.raters import invite
-from ugcmill.workflows.gold.studies import read_study
+from ugcmill.annotate.gold.load import read_study
+from ugcmill.annotate.gold.raters import invite
+from ugcmill.storage.posts.read import Selection, select_blocks
 
 ITEMS, STORIES, PATIENCE = 100, 20, 300
 VOTES = 3 * ITEMS

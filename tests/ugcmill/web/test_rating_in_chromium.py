@@ -10,8 +10,8 @@ from tests.gold_support import (  # noqa: F401
     post,
     serving,
 )
-from ugcmill.workflows.gold.raters import invite, revoke
-from ugcmill.workflows.gold.studies import gold_examples, read_study
+from ugcmill.annotate.gold.load import gold_examples, read_study
+from ugcmill.annotate.gold.raters import invite, revoke
 
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 PHONE = {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True}

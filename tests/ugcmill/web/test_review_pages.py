@@ -10,12 +10,12 @@ from tests.moderation_support import (  # noqa: F401
     models_fixture,
 )
 from tests.ugcmill.web.test_rating_in_chromium import MARKUP, PHONE, fits, visit  # noqa: F401
-from ugcmill.storage.corpus import open_corpus
+from ugcmill.annotate.gold.load import gold_examples
+from ugcmill.annotate.moderation.queue import PAGE
+from ugcmill.annotate.run import annotate
+from ugcmill.storage.store import open_store
 from ugcmill.web.app import create_app
 from ugcmill.web.guards import Access
-from ugcmill.workflows.annotating import annotate
-from ugcmill.workflows.gold.studies import gold_examples
-from ugcmill.workflows.review import PAGE
 
 PAGES = ("", "threads", "authors", "models")
 
@@ -48,7 +48,7 @@ def test_before_annotating_every_page_says_what_to_do(corpus):
     ],
 )
 def test_pages(forum, address, status, words):
-    with open_corpus(forum) as corpus:
+    with open_store(forum) as corpus:
         page = owner(corpus).get(f"/review/{address}")
     assert page.status_code == status
     assert words in page.text

@@ -13,8 +13,8 @@ from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, s
 from ugcmill.cli.gold.sets import SetArgument
 from ugcmill.cli.summaries import corpus_flag
 from ugcmill.core.errors import UsageError
-from ugcmill.core.wording import shell_word, some
-from ugcmill.storage.gold.records import Standing
+from ugcmill.core.formatting import pluralise, shell_word
+from ugcmill.core.gold import Standing
 
 app = typer.Typer()
 
@@ -47,11 +47,11 @@ def invite(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Print a private link for each rater. It replaces their earlier one."""
-    from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows.gold.raters import invite
-    from ugcmill.workflows.gold.studies import set_names
+    from ugcmill.annotate.gold.load import set_names
+    from ugcmill.annotate.gold.raters import invite
+    from ugcmill.storage.store import open_store
 
-    with open_corpus(corpus) as opened:
+    with open_store(corpus) as opened:
         known = set_names(opened)
         if names[0] not in known and len(known) > 1:
             raise UsageError(f"Name the set first. The sets are: {', '.join(known)}.")
@@ -65,10 +65,10 @@ def invite(
 @app.command()
 def revoke(name: SetArgument, rater: RaterArgument, corpus: CorpusOption = DEFAULT_CORPUS) -> None:
     """End a rater's link and free their items. Their votes still count."""
-    from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows.gold.raters import revoke
+    from ugcmill.annotate.gold.raters import revoke
+    from ugcmill.storage.store import open_store
 
-    with open_corpus(corpus) as opened:
+    with open_store(corpus) as opened:
         say(revoke(opened, name, rater))
 
 
@@ -87,10 +87,10 @@ def reinstate(
 
 
 def _change_standing(corpus: Path, name: str, rater: str, to: Standing) -> None:
-    from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows.gold.raters import change_standing
+    from ugcmill.annotate.gold.raters import change_standing
+    from ugcmill.storage.store import open_store
 
-    with open_corpus(corpus) as opened:
+    with open_store(corpus) as opened:
         say(change_standing(opened, name, rater, to))
 
 
@@ -117,14 +117,14 @@ def sheet(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Write a rater's items to a spreadsheet."""
-    from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows.gold.export import write_sheet
+    from ugcmill.annotate.gold.export import write_sheet
+    from ugcmill.storage.store import open_store
 
     path = output or Path(re.sub(r"[^\w-]+", "-", f"{name}-{rater}") + ".xlsx")
-    with open_corpus(corpus) as opened:
+    with open_store(corpus) as opened:
         rows = write_sheet(opened, name, rater, path, size)
     back = f"ugcmill gold import {name} {shell_word(path)}{corpus_flag(corpus)}"
-    say(f"Wrote {some(rows, 'row')} to {path}. Once filled in: {back}")
+    say(f"Wrote {pluralise(rows, 'row')} to {path}. Once filled in: {back}")
 
 
 @app.command("import")
@@ -139,10 +139,10 @@ def import_(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Take in votes from files: all or none, and safe to repeat."""
-    from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows.gold.importing import import_votes
+    from ugcmill.annotate.gold.import_votes import import_votes
+    from ugcmill.storage.store import open_store
 
-    with open_corpus(corpus) as opened:
+    with open_store(corpus) as opened:
         done = import_votes(opened, name, files, rater)
     if as_json:
         show_json(asdict(done))

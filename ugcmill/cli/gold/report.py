@@ -4,9 +4,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from ugcmill.annotate.gold.agreement import HOW_TO_READ, Agreement
-from ugcmill.core.wording import some
-from ugcmill.storage.gold.records import Rules
-from ugcmill.workflows.gold.status import (
+from ugcmill.annotate.gold.status import (
     Status,
     coefficients,
     pace,
@@ -15,7 +13,9 @@ from ugcmill.workflows.gold.status import (
     rules_in_words,
     votes_measured,
 )
-from ugcmill.workflows.gold.votes import VoteTable
+from ugcmill.annotate.gold.vote_tables import VoteTable
+from ugcmill.core.formatting import pluralise
+from ugcmill.core.gold import VotingRules
 
 WIDTH = 96
 
@@ -24,9 +24,9 @@ def set_report(status: Status) -> str:
     states = ", ".join(f"{count:,} {state}" for state, count in status.states.items() if count)
     lines = [
         f"{status.name}: {status.title}",
-        f"{some(status.items, 'item')}: {states}. {status.test_items:,} reserved for testing.",
-        f"{some(status.votes, 'vote')}, {status.votes_missing:,} still to come. "
-        f"{some(status.gold_questions, 'gold question')}.",
+        f"{pluralise(status.items, 'item')}: {states}. {status.test_items:,} reserved for testing.",
+        f"{pluralise(status.votes, 'vote')}, {status.votes_missing:,} still to come. "
+        f"{pluralise(status.gold_questions, 'gold question')}.",
         textwrap.fill(rules_in_words(status.rules), WIDTH),
         *status.advice,
     ]
@@ -54,10 +54,10 @@ def set_report(status: Status) -> str:
 def table_report(table: VoteTable, figures: Agreement, all_votes: bool) -> str:
     workers = len({ballot.worker for ballot in table.ballots})
     size = (
-        f"{some(len(table.ballots), 'vote')} by {some(workers, 'worker')} "
-        f"on {some(len(table.tasks), 'task')}."
+        f"{pluralise(len(table.ballots), 'vote')} by {pluralise(workers, 'worker')} "
+        f"on {pluralise(len(table.tasks), 'task')}."
     )
-    first = None if all_votes else Rules().votes
+    first = None if all_votes else VotingRules().votes
     return "\n".join([size, *_agreement(figures), "", _footnote(first)])
 
 

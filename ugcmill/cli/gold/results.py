@@ -14,10 +14,10 @@ import typer
 from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show, show_json
 from ugcmill.cli.gold.sets import MethodOption, SetArgument, share_option
 from ugcmill.core.errors import UsageError
-from ugcmill.storage.gold.records import Method, Part, Rules
+from ugcmill.core.gold import Method, Part, VotingRules
 
 if TYPE_CHECKING:
-    from ugcmill.workflows.gold.votes import VoteTable
+    from ugcmill.annotate.gold.vote_tables import VoteTable
 
 app = typer.Typer()
 
@@ -30,7 +30,7 @@ def _vote_table(source: str) -> "VoteTable | None":
     """The votes in the file of that name, unless it can only be the name of a set."""
     if re.fullmatch(r"[\w-]+", source) and not Path(source).is_file():
         return None
-    from ugcmill.workflows.gold.votes import read_votes
+    from ugcmill.annotate.gold.vote_tables import read_votes
 
     table = read_votes(Path(source))
     for remark in table.remarks:
@@ -51,18 +51,18 @@ def status(
     from ugcmill.cli.gold.report import set_report, table_report
 
     if source and (table := _vote_table(source)):
-        figures = table.agreement(None if all_votes else Rules().votes)
+        figures = table.agreement(None if all_votes else VotingRules().votes)
         if as_json:
             show_json(asdict(figures))
         else:
             show(table_report(table, figures, all_votes))
         return
 
-    from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows.gold.status import status
-    from ugcmill.workflows.gold.studies import read_study, set_names
+    from ugcmill.annotate.gold.load import read_study, set_names
+    from ugcmill.annotate.gold.status import status
+    from ugcmill.storage.store import open_store
 
-    with open_corpus(corpus) as opened:
+    with open_store(corpus) as opened:
         names = [source] if source else set_names(opened)
         found = [status(read_study(opened, name), all_votes) for name in names]
     if as_json:
@@ -92,10 +92,10 @@ def resolve(
             raise UsageError("A table of votes has one question. Leave --question out.")
         labels = table.labels(method or Method.MAJORITY, threshold)
     else:
-        from ugcmill.storage.corpus import open_corpus
-        from ugcmill.workflows.gold.export import set_labels
+        from ugcmill.annotate.gold.export import set_labels
+        from ugcmill.storage.store import open_store
 
-        with open_corpus(corpus) as opened:
+        with open_store(corpus) as opened:
             labels = set_labels(opened, source, question, method, threshold)
     show(_labels_csv(labels))
     say(f"Resolved {sum(map(bool, labels.values())):,} of {len(labels):,} tasks.")
@@ -128,15 +128,15 @@ def export(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Export labels, votes, methods or Label Studio tasks."""
-    from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows.gold.export import export, export_folder, write_text
-    from ugcmill.workflows.gold.studies import read_study, unlabelled
+    from ugcmill.annotate.gold.export import export, export_folder, write_text
+    from ugcmill.annotate.gold.load import read_study, unlabelled
+    from ugcmill.storage.store import open_store
 
     if folder and (part or output):
         raise UsageError("--folder writes all parts. Leave out --format and --output.")
     if output and output.suffix.lower() == ".xlsx":
         raise UsageError("Labels and votes are CSV, which Excel opens. End the name in .csv.")
-    with open_corpus(corpus) as opened:
+    with open_store(corpus) as opened:
         if part in (None, Part.LABELS) and (note := unlabelled(read_study(opened, name))):
             say(note)
         if folder:

@@ -9,10 +9,10 @@ import typer
 from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, say, show
 from ugcmill.cli.shared_options import shared
 from ugcmill.cli.summaries import corpus_flag
-from ugcmill.storage.gold.records import Method, Rules
+from ugcmill.core.gold import Method, VotingRules
 
 if TYPE_CHECKING:
-    from ugcmill.workflows.gold.sampling import Drawn, Recipe
+    from ugcmill.annotate.gold.draw import Drawn, SampleSpec
 
 app = typer.Typer()
 
@@ -77,11 +77,11 @@ def _recipe(
     unsure: Annotated[bool, typer.Option("--unsure", help="Where a model is least sure.")] = False,
     model: Annotated[str, typer.Option(help="For --unsure and --by predicted.")] = "ugc",
     test: Annotated[float, share_option("Reserve a random part that training never sees.")] = 0.0,
-) -> "Recipe":
-    from ugcmill.workflows.gold.sampling import Recipe
+) -> "SampleSpec":
+    from ugcmill.annotate.gold.draw import SampleSpec
 
     strata = tuple(part.strip() for names in by or () for part in names.split(","))
-    return Recipe(
+    return SampleSpec(
         table,
         text_column,
         size,
@@ -115,7 +115,7 @@ def _rule_changes(
     }
 
 
-def _report(drawn: "Drawn", recipe: "Recipe") -> None:
+def _report(drawn: "Drawn", recipe: "SampleSpec") -> None:
     say(f"Drew {drawn.account}.")
     if recipe.size and len(drawn.items) < recipe.size:
         say(f"That is fewer than {recipe.size:,}: no other text fits, and copies count once.")
@@ -130,7 +130,7 @@ def _report(drawn: "Drawn", recipe: "Recipe") -> None:
 @shared("recipe", _recipe)
 def new(
     name: SetArgument,
-    recipe: "Recipe",
+    recipe: "SampleSpec",
     changes: dict[str, Any],
     codebook: Annotated[str, typer.Option(help=_CODEBOOKS)] = "ugc",
     gold: Annotated[bool, typer.Option(help="Mix in the codebook's gold questions.")] = True,
@@ -141,12 +141,12 @@ def new(
     Example: ugcmill gold new pilot --codebook insults --size 200 --middle --test 0.2
     """
     from ugcmill.annotate.gold.codebook import BUILT_IN
-    from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows.gold.sets import changed_rules, codebook_source, create_set
+    from ugcmill.annotate.gold.sets import changed_rules, codebook_source, create_set
+    from ugcmill.storage.store import open_store
 
     source = codebook_source(codebook)
-    rules = changed_rules(Rules(), **changes)
-    with open_corpus(corpus, create=bool(recipe.table)) as opened:
+    rules = changed_rules(VotingRules(), **changes)
+    with open_store(corpus, create=bool(recipe.table)) as opened:
         drawn = create_set(opened, name, source, recipe, rules, with_gold=gold)
     _report(drawn, recipe)
     foreign = sum(item.lang not in (None, "en") for item in drawn.items)
@@ -158,12 +158,12 @@ def new(
 
 @app.command()
 @shared("recipe", _recipe)
-def grow(name: SetArgument, recipe: "Recipe", corpus: CorpusOption = DEFAULT_CORPUS) -> None:
+def grow(name: SetArgument, recipe: "SampleSpec", corpus: CorpusOption = DEFAULT_CORPUS) -> None:
     """Sample more items into a set."""
-    from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows.gold.sets import grow_set
+    from ugcmill.annotate.gold.sets import grow_set
+    from ugcmill.storage.store import open_store
 
-    with open_corpus(corpus) as opened:
+    with open_store(corpus) as opened:
         _report(grow_set(opened, name, recipe), recipe)
 
 
@@ -174,17 +174,17 @@ def questions(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Add gold questions, which train and test the raters."""
-    from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows.gold.sets import add_gold_questions
+    from ugcmill.annotate.gold.sets import add_gold_questions
+    from ugcmill.storage.store import open_store
 
-    with open_corpus(corpus) as opened:
+    with open_store(corpus) as opened:
         say(f"Gold questions added: {add_gold_questions(opened, name, table):,}.")
 
 
 @app.command("codebook")
 def print_codebook(codebook: Annotated[str, typer.Argument(help=_CODEBOOKS)]) -> None:
     """Print a built-in codebook to start from, or check your own."""
-    from ugcmill.workflows.gold.sets import codebook_source
+    from ugcmill.annotate.gold.sets import codebook_source
 
     show("\n".join(codebook_source(codebook).splitlines()))
 
@@ -200,12 +200,12 @@ def change(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Change a set's rules or instructions. What you do not name stays."""
-    from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows.gold.sets import change_set, codebook_source
-    from ugcmill.workflows.gold.status import rules_in_words
+    from ugcmill.annotate.gold.sets import change_set, codebook_source
+    from ugcmill.annotate.gold.status import rules_in_words
+    from ugcmill.storage.store import open_store
 
     source = codebook and codebook_source(codebook)
-    with open_corpus(corpus) as opened:
+    with open_store(corpus) as opened:
         say(rules_in_words(change_set(opened, name, source, **changes)))
 
 
@@ -216,9 +216,9 @@ def delete(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Delete a set for good."""
-    from ugcmill.storage.corpus import open_corpus
-    from ugcmill.workflows.gold.sets import delete_set
+    from ugcmill.annotate.gold.sets import delete_set
+    from ugcmill.storage.store import open_store
 
-    with open_corpus(corpus) as opened:
+    with open_store(corpus) as opened:
         delete_set(opened, name, with_votes=yes)
     say(f'Deleted "{name}".')

@@ -1,0 +1,1 @@
+"""Analyses: posts in, annotations out."""

@@ -1,0 +1,1 @@
+"""Reading training data from a table, a gold set or a corpus."""

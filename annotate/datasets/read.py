@@ -1,0 +1,38 @@
+"""Training rows of three kinds: labelled posts, removed posts, and reviews with stars."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ugcmill.annotate.datasets.removals import read_removals
+from ugcmill.annotate.datasets.reviews import read_reviews
+from ugcmill.annotate.datasets.rows import placed, read_rows
+from ugcmill.classify.context import Context
+from ugcmill.classify.datasets.examples import Data, DataKind, Item, Labelled
+from ugcmill.classify.datasets.labels import means_no, means_yes
+from ugcmill.classify.model import Card
+from ugcmill.core.errors import UsageError
+from ugcmill.core.formats.tables import label_key
+
+
+def read_examples(
+    data: Data,
+    kind: DataKind = DataKind.LABELS,
+    *,
+    card: Card | None = None,
+    test: Path | None = None,
+) -> Labelled:
+    """With a model's `card`, labels are matched to its own. `test` becomes the test part."""
+    if kind is DataKind.REMOVALS:
+        return read_removals(data, test)
+    if data.unlabelled or data.causes:
+        raise UsageError("--unlabelled and --causes are for the methods pu, pull, pnb and roc-svm.")
+    if kind is DataKind.REVIEWS:
+        return read_reviews(data, test)
+    rows = read_rows(data, test)
+    items = [placed(item, data, Context(insults=_insults(item))) for item in rows.items]
+    return replace(rows, items=items).labelled(data.positive, card)
+
+
+def _insults(item: Item) -> bool:
+    said, target = (label_key(item.cells.get(name, "")) for name in ("insult", "insult_target"))
+    return means_yes(said) or bool(target and not means_no(target))

@@ -1,0 +1,95 @@
+"""Finding a gold set, and reading its labels for `train` and `evaluate`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ugcmill.annotate.gold.study import Study
+from ugcmill.core.errors import NotFoundError, UgcmillError
+from ugcmill.core.gold import REVIEW_PREFIX, GoldSet, Item
+from ugcmill.storage.database import Connection
+from ugcmill.storage.gold import sets, votes
+from ugcmill.storage.store import Store, open_store
+
+
+@dataclass(frozen=True, slots=True)
+class GoldExample:
+    id: str
+    text: str
+    label: str
+    test: bool  # reserved for evaluation
+    cells: dict[str, str]  # its source, context and answers, by their columns in a table
+
+
+def gold_examples(corpus_dir: Path, name: str, question: str | None = None) -> list[GoldExample]:
+    """The items with a label for a question, by default the codebook's first.
+
+    Of several questions with commas between them, the last that applies to an item labels it.
+    An item whose site refuses training is left out, unless it is in the test part.
+    """
+    with open_store(corpus_dir) as corpus:
+        study = read_study(corpus, name)
+        refused = untrainable(corpus, study)
+    asked = [study.codebook.question(each.strip() or None) for each in (question or "").split(",")]
+    if not any(outcome.labels for outcome in study.outcomes) and (why := unlabelled(study)):
+        raise UgcmillError(why)
+    examples = []
+    for outcome in study.outcomes:
+        item, labels = outcome.item, outcome.labels
+        last = next((each for each in reversed(asked) if each.applies(labels)), asked[0])
+        if last.name in labels and (item.test or item.code not in refused):
+            cells = {**labels, **_cells(item)}
+            examples.append(GoldExample(item.id, item.text, labels[last.name], item.test, cells))
+    return examples
+
+
+def _cells(item: Item) -> dict[str, str]:
+    cells = {name: getattr(item, name) for name in ("site", "lang", "group", "parent_text")}
+    return {name: cell for name, cell in (cells | {"article": item.story}).items() if cell}
+
+
+def unlabelled(study: Study) -> str | None:
+    """What to tell someone who expects every item to have a label."""
+    waiting, name = sum(not outcome.labels for outcome in study.outcomes), study.gold_set.name
+    if not waiting:
+        return None
+    return (
+        f'{waiting:,} of the {len(study.outcomes):,} items of "{name}" have no label. They wait '
+        f"for votes, perhaps a new rater's, or for adjudication. See: ugcmill gold status {name}"
+    )
+
+
+def untrainable(corpus: Store, study: Study) -> set[str]:
+    """The items whose source refused training, at sampling or since."""
+    with corpus.database.read() as connection:
+        since = sets.opted_out(connection, study.gold_set)
+    return since | {item.code for item in study.items if not item.train_ok}
+
+
+def set_names(corpus: Store) -> list[str]:
+    with corpus.database.read() as connection:
+        return [gold_set.name for gold_set in sets.all_sets(connection)]
+
+
+def find_set(connection: Connection, name: str) -> GoldSet:
+    known = {gold_set.name: gold_set for gold_set in sets.all_sets(connection)}
+    if name not in known:
+        fix = f"The sets are: {', '.join(known)}." if known else "Make one with: ugcmill gold new"
+        if name.startswith(REVIEW_PREFIX):
+            way = "It starts with your first decision on a flag. Open Review in: ugcmill serve"
+            fix = f"{fix} {way}" if known else way
+        raise NotFoundError(f'There is no gold set "{name}". {fix}')
+    return known[name]
+
+
+def load_study(connection: Connection, gold_set: GoldSet) -> Study:
+    return Study(
+        gold_set,
+        sets.items_of(connection, gold_set),
+        sets.raters_of(connection, gold_set),
+        votes.votes_of(connection, gold_set),
+    )
+
+
+def read_study(corpus: Store, name: str) -> Study:
+    with corpus.database.read() as connection:
+        return load_study(connection, find_set(connection, name))

@@ -1,0 +1,235 @@
+"""A rater's queue: dealing items, and taking votes.
+
+Each step is one transaction and can be repeated, so a browser may resend it until it hears back.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from ugcmill.annotate.gold import assignment
+from ugcmill.annotate.gold.codebook import parse_codebook
+from ugcmill.annotate.gold.load import load_study
+from ugcmill.core.errors import NotFoundError, UsageError
+from ugcmill.core.gold import Answers, Channel, GoldSet, Item, Rater, Standing, Vote
+from ugcmill.core.privacy.mask import Mask
+from ugcmill.core.records import now
+from ugcmill.storage.database import Connection
+from ugcmill.storage.gold import leases, sets, votes
+from ugcmill.storage.store import Store
+
+HAND = 3  # items that a browser has ready
+HOLD = timedelta(minutes=10)
+MAX_NOTE = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    """All that a rater may see of an item."""
+
+    code: str
+    text: str
+    story: str | None
+    parent_text: str | None
+    lang: str | None
+    note: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Miss:
+    text: str
+    given: Answers
+    right: Answers
+    explanation: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Queue:
+    cards: list[Card]
+    done: int
+    left: int  # an estimate, since others rate too
+    can_undo: str | None  # the code of the latest vote
+    barred: bool
+    miss: Miss | None = None
+
+
+def mask_for(item: Item, mask: Mask) -> Mask:
+    """For an item from the corpus, the mask that knows the writers of its thread."""
+    return (
+        mask.within(item.group, item.site) if item.block_id and item.group and item.site else mask
+    )
+
+
+def masked(item: Item, mask: Mask | None) -> Item:
+    if mask is None:
+        return item
+    mask = mask_for(item, mask)
+    text, story, parent = (
+        text and mask.text(text, item.site, item.lang, mask.writer_of(block_id))
+        for text, block_id in (
+            (item.text, item.block_id),
+            (item.story, None),
+            (item.parent_text, item.parent_id),
+        )
+    )
+    return replace(item, text=text or "", story=story, parent_text=parent)
+
+
+def deal(connection: Connection, rater: Rater, size: int | None, hold: timedelta) -> list[Item]:
+    """Fill a rater's hand to `size` items, or with all that are free, and hold it for them."""
+    if not rater.active:
+        return []
+    moment = now()
+    hand = leases.held_items(connection, rater, moment)
+    if size is None or len(hand) < size:
+        room = size and size - len(hand)
+        fresh = leases.free_items(connection, rater, moment, room)
+        held_gold = [item for item in hand if item.key]
+        gold = [item for item in leases.unanswered_gold(connection, rater) if item not in held_gold]
+        items, asked = _dealt(connection, rater)
+        so_far = assignment.Assignment(items + len(hand), asked + len(held_gold))
+        last = room is None or len(fresh) < room
+        hand += assignment.mix_in_gold(fresh, gold, so_far, rater.id, last=last)
+    leases.release(connection, rater, ended_by=moment)
+    leases.hold(connection, rater, hand, moment + hold)
+    return hand
+
+
+def _dealt(connection: Connection, rater: Rater) -> assignment.Assignment:
+    asked = len(votes.gold_answers(connection, rater))
+    return assignment.Assignment(votes.count_votes(connection, rater), asked)
+
+
+def recount(connection: Connection, gold_set: GoldSet, item: Item) -> None:
+    """Call this when an item's votes or decision change."""
+    wanted = assignment.votes_wanted(item, votes.counted_answers(connection, item), gold_set.rules)
+    sets.save_wanted(connection, {item.code: wanted})
+
+
+def recount_all(connection: Connection, gold_set: GoldSet) -> None:
+    study = load_study(connection, gold_set)
+    sets.save_wanted(connection, {item.code: study.wanted(item) for item in study.items})
+
+
+def set_standing(connection: Connection, rater: Rater, to: Standing) -> Rater:
+    """Call `recount_all` after this, since it changes which votes count."""
+    rater = replace(rater, standing=to)
+    sets.save_rater(connection, rater)
+    if rater.barred:
+        leases.release(connection, rater)
+    return rater
+
+
+def fails(connection: Connection, gold_set: GoldSet, rater: Rater) -> bool:
+    """Whether a rater is now to be barred for missing gold questions."""
+    answered = votes.gold_answers(connection, rater)
+    score = assignment.gold_score(answered, parse_codebook(gold_set.codebook))
+    return rater.standing == Standing.GOOD and score.fails(gold_set.rules.bar)
+
+
+def is_final(vote: Vote | None, item: Item, gold_set: GoldSet) -> bool:
+    """A miss in the browser stands, since the rater has been told the answer."""
+    if not (vote and vote.answers and item.key and vote.channel == Channel.BROWSER):
+        return False
+    return not parse_codebook(gold_set.codebook).passes(vote.answers, item.key)
+
+
+def open_queue(corpus: Store, rater: Rater) -> Queue:
+    with corpus.database.write() as connection:
+        rater = _current(connection, rater)
+        hand = deal(connection, rater, HAND, HOLD)
+    return _queue(corpus, rater, hand)
+
+
+def cast_vote(
+    corpus: Store,
+    rater: Rater,
+    code: str,
+    typed: Mapping[str, str],
+    note: str = "",
+    seconds: float | None = None,
+) -> Queue:
+    """Store a vote, or with no answers a skip. It is on disk when this returns."""
+    with corpus.database.write() as connection:
+        rater = _current(connection, rater)
+        gold_set = sets.set_of(connection, rater)
+        item = _item(connection, gold_set, code)
+        try:
+            answers = typed and parse_codebook(gold_set.codebook).read(typed)
+        except ValueError as error:
+            raise UsageError(f"{error}.") from None
+        vote = votes.find_vote(connection, item, rater)
+        if vote is None or not is_final(vote, item, gold_set):
+            vote = Vote(code, rater.id, answers, note.strip()[:MAX_NOTE], seconds)
+            votes.save_votes(connection, [vote])
+            recount(connection, gold_set, item)
+            if item.key and fails(connection, gold_set, rater):
+                rater = set_standing(connection, rater, Standing.BARRED)
+                recount_all(connection, gold_set)
+        hand = deal(connection, rater, HAND, HOLD)
+    queue = _queue(corpus, rater, hand)
+    if item.key and is_final(vote, item, gold_set):
+        text = masked(item, corpus.mask()).text
+        return replace(queue, miss=Miss(text, vote.answers, item.key, item.explanation))
+    return queue
+
+
+def undo_vote(corpus: Store, rater: Rater, code: str) -> Queue:
+    """Take a vote back, and put its item first in the queue, with the note that it had."""
+    with corpus.database.write() as connection:
+        rater = _current(connection, rater)
+        gold_set = sets.set_of(connection, rater)
+        item = _item(connection, gold_set, code)
+        vote = votes.find_vote(connection, item, rater)
+        hand = deal(connection, rater, HAND, HOLD)
+        if vote and rater.active and not is_final(vote, item, gold_set):
+            votes.delete_vote(connection, vote)
+            recount(connection, gold_set, item)
+            hand = [item, *hand]
+            leases.hold(connection, rater, hand, now() + HOLD)
+    queue = _queue(corpus, rater, hand)
+    cards = [replace(c, note=vote.note) if vote and c.code == code else c for c in queue.cards]
+    return replace(queue, cards=cards)
+
+
+def _current(connection: Connection, rater: Rater) -> Rater:
+    """The rater as of this transaction: the owner may have acted since they were let in."""
+    current = sets.find_rater(connection, rater.id)
+    if current is None:
+        raise NotFoundError("This set has been deleted.")
+    return current
+
+
+def _item(connection: Connection, gold_set: GoldSet, code: str) -> Item:
+    item = sets.find_item(connection, gold_set, code)
+    if item is None:
+        raise NotFoundError("That item is no longer in the set.")
+    return item
+
+
+def _undoable(connection: Connection, rater: Rater) -> str | None:
+    code = votes.latest_item(connection, rater)
+    if code is None or not rater.active:
+        return None
+    gold_set = sets.set_of(connection, rater)
+    item = _item(connection, gold_set, code)
+    return None if is_final(votes.find_vote(connection, item, rater), item, gold_set) else code
+
+
+def _queue(corpus: Store, rater: Rater, hand: list[Item]) -> Queue:
+    with corpus.database.read() as connection:
+        so_far = _dealt(connection, rater)
+        items = leases.count_open(connection, rater, now())
+        gold = assignment.gold_to_come(
+            items, len(leases.unanswered_gold(connection, rater)), so_far
+        )
+        can_undo = _undoable(connection, rater)
+    mask = corpus.mask()
+    shown = [masked(item, mask) for item in hand[:HAND]]
+    return Queue(
+        cards=[Card(i.code, i.text, i.story, i.parent_text, i.lang) for i in shown],
+        done=so_far.items,
+        left=max(items + gold, len(hand)) if hand else 0,
+        can_undo=can_undo,
+        barred=rater.barred,
+    )

@@ -1,0 +1,114 @@
+"""Raters: their links and their standing."""
+
+import hashlib
+import hmac
+import secrets
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ugcmill.annotate.gold.codebook import Codebook, parse_codebook
+from ugcmill.annotate.gold.load import find_set
+from ugcmill.annotate.gold.queue import recount_all, set_standing
+from ugcmill.core.errors import NotFoundError, UsageError
+from ugcmill.core.gold import GoldSet, Rater, Standing
+from ugcmill.core.privacy.mask import Mask
+from ugcmill.storage.database import Connection, read_metadata, write_metadata
+from ugcmill.storage.gold import leases, sets
+from ugcmill.storage.store import Store
+
+DEFAULT_URL = "http://127.0.0.1:8765"
+MAX_NAME = 100
+_URL_FACT = "serve_url"
+
+
+def name_key(name: str) -> str:
+    """The same however a name is capitalised or spaced."""
+    return " ".join(name.casefold().split())
+
+
+def pseudonym(name: str, mask: Mask) -> str:
+    return str(mask.author(name, "raters")).replace("user", "rater")
+
+
+def _named(connection: Connection, gold_set: GoldSet, name: str) -> Rater | None:
+    raters = sets.raters_of(connection, gold_set)
+    return next((rater for rater in raters if name_key(rater.name) == name_key(name)), None)
+
+
+def _known(connection: Connection, gold_set: GoldSet, name: str) -> Rater:
+    if rater := _named(connection, gold_set, name):
+        return rater
+    names = ", ".join(rater.name for rater in sets.raters_of(connection, gold_set)[:12])
+    raise NotFoundError(f'"{gold_set.name}" has no rater "{name}". Its raters: {names or "none"}.')
+
+
+def add_rater(connection: Connection, gold_set: GoldSet, name: str) -> Rater:
+    name = " ".join(name.split())
+    if not (0 < len(name) <= MAX_NAME and name.isprintable()):
+        raise UsageError(f"A rater's name needs 1 to {MAX_NAME} printable characters.")
+    return sets.add_rater(connection, gold_set, name)
+
+
+def enrol(connection: Connection, gold_set: GoldSet, name: str) -> Rater:
+    """The rater of that name, who is added if need be."""
+    return _named(connection, gold_set, name) or add_rater(connection, gold_set, name)
+
+
+def invite(
+    corpus: Store, set_name: str, names: Sequence[str], url: str | None = None
+) -> dict[str, str]:
+    """A private link for each rater, or with no names for one guest.
+
+    Only its hash is kept, so a link cannot be shown again, and replaces the rater's earlier one.
+    """
+    links = {}
+    with corpus.database.write() as connection:
+        gold_set = find_set(connection, set_name)
+        url = url or read_metadata(connection, _URL_FACT) or DEFAULT_URL
+        for name in names or [f"guest-{secrets.token_hex(3)}"]:
+            rater, token = enrol(connection, gold_set, name), secrets.token_urlsafe(24)
+            sets.save_rater(connection, replace(rater, token_hash=_hash(token), revoked=False))
+            links[rater.name] = f"{url}/rate/{rater.id}/?token={token}"
+    return links
+
+
+def remember_url(corpus: Store, url: str) -> None:
+    """Where the server can be reached, for the links to come."""
+    with corpus.database.write() as connection:
+        write_metadata(connection, _URL_FACT, url)
+
+
+def admit(corpus: Store, rater_id: int, token: str) -> Rater | None:
+    with corpus.database.read() as connection:
+        rater = sets.find_rater(connection, rater_id)
+    valid = rater and rater.token_hash and hmac.compare_digest(rater.token_hash, _hash(token))
+    return rater if valid else None
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def codebook_for(corpus: Store, rater: Rater) -> Codebook:
+    """The rater's codebook, less its gold questions."""
+    with corpus.database.read() as connection:
+        codebook = parse_codebook(sets.set_of(connection, rater).codebook)
+    return codebook.model_copy(update={"gold": ()})
+
+
+def revoke(corpus: Store, set_name: str, name: str) -> str:
+    """End a rater's link and free their items. Returns what to tell the owner."""
+    with corpus.database.write() as connection:
+        rater = _known(connection, find_set(connection, set_name), name)
+        sets.save_rater(connection, replace(rater, token_hash=None, revoked=True))
+        leases.release(connection, rater)
+    return f"The link of {rater.name} no longer works. Their votes are kept."
+
+
+def change_standing(corpus: Store, set_name: str, name: str, to: Standing) -> str:
+    """Bar or reinstate a rater. Returns what to tell the owner."""
+    with corpus.database.write() as connection:
+        gold_set = find_set(connection, set_name)
+        rater = set_standing(connection, _known(connection, gold_set, name), to)
+        recount_all(connection, gold_set)
+    return f"{rater.name} is {to}. Their votes {'no longer ' * rater.barred}count."

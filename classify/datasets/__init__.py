@@ -1,0 +1,1 @@
+"""Labelled texts, and how they are split for training and testing."""

@@ -1,0 +1,159 @@
+"""Labelled texts, ready for training and evaluation."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import IntEnum, auto
+from pathlib import Path
+
+import numpy as np
+
+from ugcmill.classify.datasets.cells import language
+from ugcmill.classify.estimator import Examples, numbered
+from ugcmill.classify.model import Indices, Source
+from ugcmill.core.errors import UgcmillError
+from ugcmill.core.formats.tables import column_key
+from ugcmill.core.gold import REVIEW_PREFIX
+
+LENGTHS = {150: "under 150", 400: "150 to 399", 1000: "400 to 999", np.inf: "1,000 or more"}
+MAX_SLICES = 30
+LANGUAGE_SAMPLE = 5000  # rows of each label
+MIN_LANGUAGE_ROWS = 5  # of each label, for a model to claim a language
+
+
+class DataKind(IntEnum):
+    """What a method learns from. It can also do with the rows of a later kind."""
+
+    LABELS = auto()
+    REMOVALS = auto()
+    REVIEWS = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Data:
+    """Where labelled texts are: a table, or the name of a gold set in a corpus."""
+
+    source: str | Path
+    corpus: Path = Path("corpus")
+    question: str | None = None  # of a gold set's codebook
+    text_column: str = "text"
+    label_column: str = "label"
+    group_column: str | None = None
+    positive: str | None = None  # the label that a high score means
+    category_column: str | None = None  # with it, each category gets a model
+    unlabelled: Path | None = None  # a table, for the methods that learn from removed posts
+    causes: Path | None = None  # the rules by which they read causes
+
+    @property
+    def is_table(self) -> bool:
+        path = Path(self.source)
+        return path.is_file() or bool(path.suffix) or path.name != str(self.source)
+
+    @property
+    def reviewed(self) -> str | None:
+        """For a set of a moderator's decisions, the name of the model that they are about."""
+        name = str(self.source)
+        is_review = name.startswith(REVIEW_PREFIX) and not self.is_table
+        return name.removeprefix(REVIEW_PREFIX) if is_review else None
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    id: str
+    text: str
+    label: str
+    group: str
+    where: str  # for messages
+    cells: Mapping[str, str]
+    test: bool = False  # reserved for evaluation
+    train_ok: bool = True
+
+    @property
+    def trainable(self) -> bool:
+        return self.train_ok and not self.test
+
+    @property
+    def lang(self) -> str:
+        return language(self.cells.get("lang", ""), self.text)
+
+
+@dataclass(frozen=True, slots=True)
+class Labelled:
+    name: str
+    items: list[Item]
+    positive: str
+    negative: str
+    grouped_by: str | None
+    notes: list[str] = field(default_factory=list)
+
+    def examples(self) -> Examples:
+        return Examples(
+            [item.text for item in self.items],
+            np.array([item.label == self.positive for item in self.items], dtype=bool),
+            numbered(item.group or hash(fingerprint(item.text)) for item in self.items),
+        )
+
+    @property
+    def source(self) -> Source:
+        return Source(Path(self.name).name, len(self.items))
+
+    @property
+    def frozen(self) -> bool:
+        return any(item.test for item in self.items)
+
+    def training(self) -> "Labelled":
+        """The rows that may be trained on. They must hold both labels."""
+        part = replace(self, items=[item for item in self.items if item.trainable])
+        if label := part.missing_label():
+            lacking = f'row labelled "{label}"' if part.items else "row"
+            raise UgcmillError(
+                f"{self.name} has no {lacking} to train on: each has test set to true or train_ok "
+                "set to false. Label other rows, or evaluate a trained model (see --shipped)."
+            )
+        return part
+
+    def reserved(self) -> "Labelled":
+        return replace(self, items=[item for item in self.items if item.test])
+
+    def missing_label(self) -> str | None:
+        met = {item.label == self.positive for item in self.items}
+        return self.positive if True not in met else self.negative if False not in met else None
+
+    def languages(self) -> list[str]:
+        """Those with enough rows of both labels; failing that, the language of the whole."""
+        sides = [[i for i in self.items if (i.label == self.positive) == s] for s in (True, False)]
+        sample = [item for side in sides for item in side[:: len(side) // LANGUAGE_SAMPLE + 1]]
+        counts = Counter((item.lang, item.label == self.positive) for item in sample)
+        met = {lang for lang, _ in counts if lang}
+        known = {m for m in met if min(counts[m, True], counts[m, False]) >= MIN_LANGUAGE_ROWS}
+        whole = language(self.items[0].lang, " ".join(item.text[:100] for item in sample))
+        return sorted(known or {whole} - {""})
+
+    def slices(self, column: str) -> dict[str, Indices]:
+        """The rows with each value in a column. `lang` and `length` need no column."""
+        key = {"language": "lang"}.get(column_key(column), column_key(column))
+        columns = dict.fromkeys(name for item in self.items for name in item.cells)
+        rows = defaultdict(list)
+        for row, item in enumerate(self.items):
+            if key == "length":
+                value = next(name for limit, name in LENGTHS.items() if len(item.text) < limit)
+            else:
+                value = item.lang if key == "lang" else item.cells.get(key, "")
+            rows[value or "(empty)"].append(row)
+        if key == "length":
+            return {name: np.array(rows[name]) for name in LENGTHS.values() if name in rows}
+        if key != "lang" and key not in columns:
+            raise UgcmillError(
+                f'{self.name} has no column "{column}". '
+                f"--by takes: {', '.join({'lang': None, 'length': None} | columns)}."
+            )
+        common = sorted(rows, key=lambda value: (-len(rows[value]), value))
+        parts = {value: np.array(rows[value]) for value in common[:MAX_SLICES]}
+        if rest := [row for value in common[MAX_SLICES:] for row in rows[value]]:
+            parts["(others)"] = np.array(rest)
+        return parts
+
+
+def fingerprint(text: str) -> str:
+    """Shared by copies of a text."""
+    return " ".join(text.casefold().split())

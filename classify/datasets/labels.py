@@ -1,0 +1,63 @@
+"""Which of the labels in a user's data is the positive one."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from ugcmill.classify.datasets.examples import Item
+from ugcmill.classify.model import Card
+from ugcmill.core.errors import UgcmillError
+from ugcmill.core.formats.tables import label_key, truth
+
+_NO = re.compile(r"editorial|-1|negative|none|other|(not|non|no)[ _-].+")
+
+
+def means_yes(label: str) -> bool:
+    return label == "positive" or truth(label) is True
+
+
+def means_no(label: str) -> bool:
+    return bool(_NO.fullmatch(label)) or truth(label) is False
+
+
+def sides(
+    name: str, items: Sequence[Item], chosen: str | None, card: Card | None
+) -> tuple[str, str]:
+    """The positive label, and a name for all the others."""
+    counts = Counter(item.label for item in items)
+    labels = [label for label, _ in counts.most_common()]
+    listed = ", ".join(f'"{label[:30]}" ({counts[label]:,})' for label in labels[:8])
+    if not labels:
+        raise UgcmillError(f"{name} has no row with both a text and a label. Label some rows.")
+    if len(labels) == 1:
+        raise UgcmillError(f"{name} has only one class: {listed}. Add rows with another label.")
+    if chosen is None and len(labels) > 2:
+        rarest = next(item for item in items if item.label == labels[-1])
+        raise UgcmillError(
+            f'{rarest.where}: "{rarest.label[:30]}" is one of {len(labels)} labels: {listed}. '
+            "Correct the stray ones, or set one against the rest with --positive."
+        )
+    positive = label_key(chosen) if chosen else _likely_positive(labels, card)
+    if positive not in labels:
+        raise UgcmillError(
+            f'{name} has no label "{positive}", only {listed}. Name one of them with --positive.'
+        )
+    if card and positive == card.negative:
+        raise UgcmillError(
+            f'A high score of {card.name} means "{card.positive}", so "{positive}" cannot be the '
+            "positive label. Leave out --positive, or name the other label."
+        )
+    others = [label for label in labels if label != positive]
+    return positive, others[0] if len(others) == 1 else f"not {positive}"
+
+
+def _likely_positive(labels: list[str], card: Card | None) -> str:
+    """Of two labels, the commoner first."""
+    common, rare = labels
+    if card and card.positive in labels:
+        return card.positive
+    for label, other in ((rare, common), (common, rare)):
+        plain = label == "ugc" or means_yes(label) or means_no(other)
+        if plain and (card is None or card.negative == other or means_yes(label)):
+            return label
+    return card.positive if card else rare

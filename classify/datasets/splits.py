@@ -1,0 +1,85 @@
+"""Which rows a method is trained on, and which it is tested on."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ugcmill.classify.datasets.examples import DataKind, Labelled, fingerprint
+from ugcmill.classify.estimator import Examples, numbered
+from ugcmill.classify.folds import Split, grouped_folds, most_folds, sixty_forty
+from ugcmill.classify.model import Flags, Indices
+from ugcmill.core.errors import UgcmillError
+
+FOLDS = 10
+PAPER_FOLDS = 5  # of which the 60/40 split is made
+REPEAT_UP_TO = 2000  # rows; on more, the luck of the folds hardly matters
+
+
+@dataclass(frozen=True, slots=True)
+class CvSpec:
+    """How to test a method: on a frozen test set where there is one, else in folds.
+
+    Without `folds`, a method that learns from removed posts gets the PULL paper's 60/40 split.
+    """
+
+    folds: int | None = None
+    repeats: int | None = None
+    seed: int = 0
+    test: Path | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    repeats: list[list[Split]]
+    words: str
+
+
+def plan(labelled: Labelled, examples: Examples, design: CvSpec, kind: DataKind) -> Plan:
+    """No split trains on a row that is barred from training, or on a copy of a text it tests."""
+    rows = len(labelled.training().items)
+    trainable = np.array([item.trainable for item in labelled.items])
+    if labelled.frozen:
+        split = np.flatnonzero(trainable), np.flatnonzero([item.test for item in labelled.items])
+        return Plan([[split]], f"scoring the frozen test set, after training on {rows:,} rows")
+    one_split = kind is DataKind.REMOVALS and not (design.folds or design.repeats)
+    folds = PAPER_FOLDS if one_split else design.folds or FOLDS
+    if most_folds(examples.truth, examples.groups) < folds:
+        raise _too_few(labelled, examples, folds)
+    grouping = f", grouped by {labelled.grouped_by}" if labelled.grouped_by else ""
+    if one_split:
+        repeats = [[sixty_forty(examples.truth, examples.groups, design.seed)]]
+        words = f"a 60/40 split{grouping}, with unlabelled posts as negatives"
+    else:
+        count = design.repeats or (3 if len(examples) <= REPEAT_UP_TO else 1)
+        seeds = range(design.seed, design.seed + count)
+        repeats = [grouped_folds(examples.truth, examples.groups, folds, seed) for seed in seeds]
+        words = f"{folds}-fold cross-validation{grouping}" + f", {count} repeats" * (count > 1)
+    # Without a column of groups, copies share a fold already.
+    texts = examples.groups
+    if labelled.grouped_by:
+        texts = numbered(hash(fingerprint(text)) for text in examples.texts)
+    repeats = [[_purged(split, trainable, texts) for split in splits] for splits in repeats]
+    if any(len(set(examples.truth[train])) < 2 for splits in repeats for train, _ in splits):
+        raise UgcmillError(
+            f"{labelled.name} leaves a fold only one label to train on, as its other rows have "
+            "train_ok set to false or are copies of test rows. Label more rows."
+        )
+    return Plan(repeats, words)
+
+
+def _purged(split: Split, trainable: Flags, texts: Indices) -> Split:
+    train, left_out = split
+    return train[trainable[train] & ~np.isin(texts[train], texts[left_out])], left_out
+
+
+def _too_few(labelled: Labelled, examples: Examples, folds: int) -> UgcmillError:
+    count, label = min(
+        (len(set(examples.groups[examples.truth])), labelled.positive),
+        (len(set(examples.groups[~examples.truth])), labelled.negative),
+    )
+    unit = f'group(s) of the column "{labelled.grouped_by}"' if labelled.grouped_by else "row(s)"
+    return UgcmillError(
+        f'{labelled.name} has too few rows for {folds} folds: "{label}" is in only {count} '
+        f"distinct {unit}. Label more rows" + (f", or use --folds {count}." if count > 1 else ".")
+    )

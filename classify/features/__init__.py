@@ -1,0 +1,1 @@
+"""What models see of a text: n-grams, word lists and sentence embeddings."""

@@ -1,0 +1,87 @@
+"""Bags of terms as sparse matrices, and a trained linear model over them."""
+
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ugcmill.classify.model import Floats
+from ugcmill.classify.papers.terms import TERMS
+from ugcmill.core.errors import UgcmillError
+
+
+@dataclass(frozen=True, eq=False)
+class Bag:
+    terms: str  # a name in TERMS
+    vocabulary: list[str]
+    presence: bool = False  # in place of frequency
+    idf: Floats | None = None  # with it, rows are tf-idf vectors of unit length
+
+    def __post_init__(self) -> None:
+        idf = self.idf
+        if idf is not None and (idf.shape != (len(self.vocabulary),) or idf.min() <= 0):
+            raise ValueError("each term needs an idf")
+
+    @classmethod
+    def of(cls, texts: Iterable[str], terms: str, *, presence: bool = False) -> Self:
+        """The bag that holds every term of the texts."""
+        vocabulary = sorted(set(chain.from_iterable(map(TERMS[terms], texts))))
+        if not vocabulary:
+            raise UgcmillError("The texts hold no words to learn from. Check the text column.")
+        return cls(terms, vocabulary, presence)
+
+    def matrix(self, texts: Iterable[str]) -> Any:
+        """Texts by terms. Only one text's terms are strings at a time, so millions fit."""
+        columns, ends, column_of = array("i"), array("i", [0]), self._columns
+        for terms in map(TERMS[self.terms], texts):
+            columns.extend([column_of[term] for term in terms if term in column_of])
+            ends.append(len(columns))
+        parts = np.ones(len(columns), np.float32), np.array(columns), np.array(ends)
+        matrix = csr_array(parts, shape=(len(ends) - 1, len(self.vocabulary)))
+        matrix.sum_duplicates()
+        if self.presence:
+            matrix.data[:] = 1
+        return matrix if self.idf is None else unit_rows(matrix, self.idf)
+
+    def shares(self, text: str, weights: Floats) -> dict[str, float]:
+        """Each of the text's terms, with its value times its weight."""
+        row = self.matrix([text])
+        values = (row.data * weights[row.indices]).tolist()
+        return dict(zip((self.vocabulary[at] for at in row.indices), values, strict=True))
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {term: column for column, term in enumerate(self.vocabulary)}
+
+
+@dataclass(frozen=True, eq=False)
+class BagScorer:
+    bag: Bag
+    weights: Floats
+    bias: float
+
+    def log_odds(self, texts: Sequence[str]) -> Floats:
+        odds: Floats = self.bag.matrix(texts) @ self.weights + self.bias
+        return odds
+
+    def explain(self, text: str) -> dict[str, float]:
+        return self.bag.shares(text, self.weights)
+
+
+def inverse_frequencies(matrix: Any) -> Floats:
+    documents = np.bincount(matrix.indices, minlength=matrix.shape[1])
+    idf: Floats = np.log((1 + matrix.shape[0]) / (0.5 + documents))
+    return idf
+
+
+def unit_rows(matrix: Any, scales: Floats) -> Any:
+    """The columns scaled, and then each row brought to length 1."""
+    scaled = matrix.astype(float)
+    scaled.data *= scales[scaled.indices]
+    scaled.data /= np.repeat(np.sqrt(scaled.power(2).sum(axis=1)), np.diff(scaled.indptr))
+    return scaled

@@ -1,0 +1,105 @@
+"""Sentence embeddings through ONNX, and a trained model that adds them to another's score."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ugcmill.classify.features.ngrams import readable
+from ugcmill.classify.model import Floats, Indices, Scorer
+from ugcmill.core.errors import MissingExtraError, UgcmillError
+from ugcmill.core.text.language import block_language
+
+ENCODER = "Xenova/all-MiniLM-L6-v2"
+LANGUAGE = "en"  # the only one that it knows
+MAX_TOKENS = 128
+
+
+@dataclass(frozen=True, eq=False)
+class EmbeddingScorer:
+    """English texts get `slope` times the inner log-odds plus a linear score of their embedding.
+
+    All other texts get the inner log-odds as they are.
+    """
+
+    inner: Scorer
+    slope: float
+    weights: NDArray[np.float32]
+    bias: float
+
+    def __post_init__(self) -> None:
+        _encoder()  # a missing extra shows when the model is loaded, not in the middle of a job
+
+    def log_odds(self, texts: Sequence[str]) -> Floats:
+        odds = self.inner.log_odds(texts)
+        for row in embeddable(texts):
+            odds[row] = self.slope * odds[row] + self._meaning(texts[row])
+        return odds
+
+    def explain(self, text: str) -> dict[str, float]:
+        shares = self.inner.explain(text)
+        if not len(embeddable([text])):
+            return shares
+        scaled = {word: self.slope * share for word, share in shares.items()}
+        return scaled | {"(embedding)": self._meaning(text)}
+
+    def _meaning(self, text: str) -> float:
+        return float(embedding(text) @ self.weights + self.bias)
+
+
+def embeddable(texts: Sequence[str]) -> Indices:
+    """The rows that are English, or too short to tell."""
+    return np.flatnonzero([text and block_language(text, LANGUAGE) == LANGUAGE for text in texts])
+
+
+@lru_cache(maxsize=50_000)  # cross-validation meets each text in every fold
+def embedding(text: str) -> NDArray[np.float16]:
+    """The mean of a text's token vectors, which holds its topic; then their spread, the first and
+    the last, which hold more of its manner.
+
+    One text at a time: the encoder is quantised per batch, so neighbours would shift the result.
+    """
+    tokenizer, session = _encoder()
+    ids = np.array(
+        [tokenizer.encode(readable(text).encode(errors="replace").decode()).ids], np.int64
+    )
+    inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
+    tokens = session.run(None, inputs)[0][0]
+    pooled = [tokens.mean(axis=0), tokens.std(axis=0), tokens[0], tokens[-1]]
+    return np.concatenate(pooled).astype(np.float16)
+
+
+@cache
+def _encoder() -> tuple[Any, Any]:
+    try:
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        vocabulary, network = _fetch("tokenizer.json"), _fetch("onnx/model_quantized.onnx")
+    except ImportError as error:
+        raise MissingExtraError("embeddings", "A model with sentence embeddings") from error
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # crawls run one process per core
+    tokenizer = Tokenizer.from_file(str(vocabulary))
+    tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=MAX_TOKENS)
+    return tokenizer.compile(), onnxruntime.InferenceSession(network, options)
+
+
+def _fetch(name: str) -> Path:
+    """A file of the encoder. Once it is cached, the network is not asked again."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    if isinstance(cached := try_to_load_from_cache(ENCODER, name), str):
+        return Path(cached)
+    try:
+        return Path(hf_hub_download(ENCODER, name))
+    except OSError as error:
+        raise UgcmillError(
+            f"Could not download {ENCODER} (23 MB) from huggingface.co. "
+            "Run this once while online, or set HF_HOME to a copy of a cache that has it."
+        ) from error

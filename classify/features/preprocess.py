@@ -1,0 +1,53 @@
+"""A post cut into sentences and words, with quotes, markup and disguises taken away."""
+
+import html
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from ugcmill.classify.features.lexicon import WORD, fold, likely_language
+from ugcmill.classify.methods.profanity import find_profanity
+
+MAX_CHARACTERS = 5000
+LINK = re.compile(r"(?:https?://|www\.)[^\s)\]]+|\b[\w-]{2,40}\.(?:com|net|org|ly|info|biz)\b\S*")
+
+_QUOTE = re.compile(r"^ *>.*$", re.MULTILINE)
+_NOISE = re.compile(r"</?[a-z][^<>]{0,200}>|\|LBR\||\bRT\b|(?<!\w)@\w+|\[(?:email|ip)\]|\bURL\b")
+_SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|\s*\n\s*")
+_HASHTAG = re.compile(r"#\w+")
+_HUMP = re.compile(r"(?<=[a-zß])(?=[A-ZÄÖÜ])")
+_CLITIC = re.compile(r" (?=n't\b)")
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    text: str
+    words: list[str]  # folded
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    original: str
+    sentences: list[Sentence]
+    lang: str
+    written: dict[str, str]  # for a disguised word, how the post spells it
+
+    @property
+    def text(self) -> str:
+        return " ".join(sentence.text for sentence in self.sentences)
+
+
+def read(post: str) -> Reading:
+    original = unicodedata.normalize("NFC", html.unescape(post[:MAX_CHARACTERS]))
+    own = _QUOTE.sub("", original).strip() or original
+    text = _CLITIC.sub("", LINK.sub(" ", own))
+    text = _HASHTAG.sub(lambda tag: _HUMP.sub(" ", tag[0]), text)
+    written = {}
+    for each in reversed(find_profanity(text)):
+        if fold(spelt := text[each.start : each.end]) != each.word:
+            written[each.word] = spelt
+            text = text[: each.start] + each.word + text[each.end :]
+    parts = filter(None, _SENTENCE_END.split(_NOISE.sub(" ", text).strip()))
+    sentences = [Sentence(part, list(map(fold, WORD.findall(part)))) for part in parts]
+    lang = likely_language([word for sentence in sentences for word in sentence.words])
+    return Reading(original, sentences, lang, written)

@@ -1,0 +1,1 @@
+"""Our own methods, each as an estimator that trains and a scorer that it gives."""

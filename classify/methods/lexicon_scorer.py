@@ -1,0 +1,94 @@
+"""The trained models of our default method. They need numpy alone, so that they load at once."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ugcmill.classify.features.hashed import Ids, TermWeights, term_ids
+from ugcmill.classify.features.lexicon import WORD, fold
+from ugcmill.classify.features.lexicon_features import NEGATED, SUBJECTS, Cue
+from ugcmill.classify.features.preprocess import Reading, read
+from ugcmill.classify.model import Floats, Scorer
+
+BATCH = 500  # texts
+
+
+class Evidence(NamedTuple):
+    terms: Ids
+    cues: dict[str, float]
+
+
+def evidence(reading: Reading, subject: str) -> Evidence:
+    words = SUBJECTS[subject].words(reading)
+    counts = Counter(cue.name for cue in _cues(reading, subject))
+    if SUBJECTS[subject].by_density:
+        root = math.sqrt(sum(map(len, words)) + 5)
+        cues = {name: 3 * count / root for name, count in counts.items()}
+    else:
+        cues = {name: math.log1p(count) for name, count in counts.items()}
+    return Evidence(term_ids(words), cues | {f"in {reading.lang}": 1})
+
+
+@dataclass(frozen=True, eq=False)
+class CueScorer:
+    """Log-odds are linear in a text's terms and cues."""
+
+    subject: str  # a name in SUBJECTS
+    terms: TermWeights
+    cues: list[str]
+    cue_weights: Floats
+
+    def log_odds(self, texts: Sequence[str]) -> Floats:
+        batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
+        return np.concatenate([[], *map(self._odds, batches)])
+
+    def explain(self, text: str) -> dict[str, float]:
+        """By the words as they are written. Signs of manner are named in brackets."""
+        reading, weight_of = read(text), self._cue_weights()
+        shares: dict[str, float] = defaultdict(float)
+        for word, share in self.terms.shares(SUBJECTS[self.subject].words(reading)).items():
+            shares[word.removeprefix(NEGATED)] += share
+        cues, values = _cues(reading, self.subject), evidence(reading, self.subject).cues
+        counts = Counter(cue.name for cue in cues)
+        for name, words in cues:
+            share = weight_of.get(name, 0) * values[name] / counts[name]
+            for word in words or [f"({name})"]:
+                shares[word] += share / max(len(words), 1)
+        written = {fold(word): word for word in WORD.findall(reading.original)} | reading.written
+        return {written.get(word, word): share for word, share in shares.items()}
+
+    def _odds(self, texts: Sequence[str]) -> Floats:
+        found, weight_of = [evidence(read(t), self.subject) for t in texts], self._cue_weights()
+        cues = [sum(weight_of.get(n, 0) * value for n, value in e.cues.items()) for e in found]
+        return self.terms.margins([each.terms for each in found]) + cues
+
+    def _cue_weights(self) -> dict[str, float]:
+        return dict(zip(self.cues, self.cue_weights.tolist(), strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class SumScorer:
+    """Log-odds are the bias plus those of each part times its slope."""
+
+    parts: list[Scorer]
+    slopes: list[float]
+    bias: float
+
+    def log_odds(self, texts: Sequence[str]) -> Floats:
+        odds: Floats = np.dot(self.slopes, [part.log_odds(texts) for part in self.parts])
+        return odds + self.bias
+
+    def explain(self, text: str) -> dict[str, float]:
+        shares: dict[str, float] = {}
+        for part, slope in zip(self.parts, self.slopes, strict=True):
+            for word, share in part.explain(text).items():
+                shares[word] = shares.get(word, 0) + slope * share
+        return shares
+
+
+def _cues(reading: Reading, subject: str) -> list[Cue]:
+    return [cue for find in SUBJECTS[subject].cues for cue in find(reading)]

@@ -1,0 +1,62 @@
+"""A trained linear model over wide terms. It needs numpy alone, so that it loads at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ugcmill.classify.features.ngrams import BATCH, TERM_IDS, present_terms, readable, word_shares
+from ugcmill.classify.model import Floats, Indices
+
+NEGLIGIBLE = 0.02  # such a term moves the log-odds of a usual text by under 0.001
+
+
+@dataclass(frozen=True, eq=False)
+class LinearScorer:
+    """Log-odds are the bias plus the weights of a text's terms over the root of their number.
+
+    The divisor counts unknown terms too. It is thus the same in every model, and models add up.
+    """
+
+    terms: NDArray[np.uint32]
+    weights: NDArray[np.float16]
+    bias: float
+
+    def __post_init__(self) -> None:
+        if not np.isfinite(self.weights).all():
+            raise ValueError("a weight is not a number")
+
+    @classmethod
+    def of(cls, terms: Indices, weights: Floats, bias: float) -> Self:
+        used = np.abs(weights) >= NEGLIGIBLE
+        return cls(terms[used].astype(np.uint32), weights[used].astype(np.float16), bias)
+
+    @classmethod
+    def sum(cls, parts: Sequence[Self], slopes: Sequence[float], bias: float) -> Self:
+        """The one model that scores as `bias` plus each part times its slope."""
+        weights = np.zeros(TERM_IDS)
+        for part, slope in zip(parts, slopes, strict=True):
+            weights[part.terms] += slope * part.weights.astype(float)
+            bias += slope * part.bias
+        return cls.of(np.arange(TERM_IDS), weights, bias)
+
+    def log_odds(self, texts: Sequence[str]) -> Floats:
+        odds = np.full(len(texts), float(self.bias))
+        for start in range(0, len(texts), BATCH):
+            rows, ids = present_terms([readable(text) for text in texts[start : start + BATCH]])
+            firsts = np.searchsorted(rows, np.arange(rows[-1] + 1, dtype=rows.dtype))
+            sums = np.add.reduceat(self._weight_of.take(ids), firsts)
+            odds[start : start + BATCH] += sums / np.sqrt(np.diff(firsts, append=len(rows)))
+        return odds
+
+    def explain(self, text: str) -> dict[str, float]:
+        return word_shares(readable(text), self._weight_of)
+
+    @cached_property
+    def _weight_of(self) -> NDArray[np.float32]:
+        table = np.zeros(TERM_IDS, dtype=np.float32)
+        table[self.terms] = self.weights
+        return table

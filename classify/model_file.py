@@ -1,0 +1,196 @@
+"""Model files: a zip of one JSON document and plain arrays. Loading one runs none of its code."""
+
+import hashlib
+import io
+import json
+import zipfile
+import zlib
+from collections import Counter
+from dataclasses import asdict, fields, is_dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+from types import NoneType, UnionType
+from typing import Any, Union, get_args, get_origin, get_type_hints
+
+import numpy as np
+
+from ugcmill.classify.model import Model, Scorer
+from ugcmill.core.errors import UgcmillError
+
+FORMAT = 1
+MAX_BYTES = 500_000_000  # unpacked
+MAX_DOCUMENT = 50_000_000  # bytes of JSON, which take many times that once read
+MAX_CONTAINERS = 100_000  # lists and objects in it
+MAX_PARTS = 100  # of one kind; a linear one takes 16 MB, however small its file
+SHIPPED = Path(__file__).parent / "shipped"
+# A kind is a dataclass of arrays, JSON values and other kinds; a model's is also a `Scorer`.
+# All are named here, so that any process can load any model. A class is imported only when a file
+# holds one.
+KINDS = {
+    "linear": "ugcmill.classify.methods.ngram_scorer:LinearScorer",
+    "kernel": "ugcmill.classify.papers.kernel_svm:KernelScorer",
+    "embedding": "ugcmill.classify.features.embeddings:EmbeddingScorer",
+    "bag": "ugcmill.classify.features.bag_of_words:Bag",
+    "bag-scorer": "ugcmill.classify.features.bag_of_words:BagScorer",
+    "categories": "ugcmill.classify.methods.categories:CategoryScorer",
+    "causes": "ugcmill.classify.methods.causes:CauseScorer",
+    "cues": "ugcmill.classify.methods.lexicon_scorer:CueScorer",
+    "first-steps": "ugcmill.classify.papers.multistep:FirstSteps",
+    "lift": "ugcmill.classify.papers.pull:LiftScorer",
+    "multistep": "ugcmill.classify.papers.multistep:MultistepScorer",
+    "profanity": "ugcmill.classify.methods.profanity:ProfanityScorer",
+    "relevance": "ugcmill.classify.papers.relevance:Relevance",
+    "search": "ugcmill.classify.papers.rts:SearchScorer",
+    "stacker": "ugcmill.classify.papers.multistep:Stacker",
+    "sum": "ugcmill.classify.methods.lexicon_scorer:SumScorer",
+    "term-weights": "ugcmill.classify.features.hashed:TermWeights",
+}
+
+_DOCUMENT = "model.json"
+_TRIALS = ["", "You know, it is not the best we have had. Das ist nicht gut!"]
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    MemoryError,
+    LookupError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
+
+def shipped_names() -> list[str]:
+    return sorted(path.stem for path in SHIPPED.glob("*.model"))
+
+
+def load_model(name: str | Path) -> Model:
+    """The shipped model of that name, or else the model in that file."""
+    path = SHIPPED / f"{name}.model" if name in shipped_names() else Path(name)
+    if not path.is_file():
+        raise UgcmillError(
+            f"There is no model {name}. Name a file that `ugcmill train` wrote, "
+            f"or a shipped model: {', '.join(shipped_names())}."
+        )
+    try:
+        return _unpack(path)
+    except _DAMAGE as error:
+        raise UgcmillError(
+            f"{path} is not a ugcmill model, or is damaged. Make one with `ugcmill train`."
+        ) from error
+
+
+def save_model(model: Model, path: Path) -> None:
+    """Write a model. The same model always gives the same bytes."""
+    members: dict[str, bytes] = {}
+    kinds = {place: name for name, place in KINDS.items()}
+
+    def encode(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            buffer, name = io.BytesIO(), f"{len(members)}.npy"
+            np.save(buffer, value, allow_pickle=False)
+            members[name] = buffer.getvalue()
+            return {"array": name}
+        parts = {field.name: getattr(value, field.name) for field in fields(value)}
+        return {"kind": kinds[f"{type(value).__module__}:{type(value).__name__}"], **parts}
+
+    document = {
+        "format": FORMAT,
+        "card": asdict(model.card),
+        "scorer": model.scorer,
+        "main_text": model.main_text,
+    }
+    members[_DOCUMENT] = json.dumps(document, indent=1, default=encode).encode()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f"{path.name}.part")  # a harvest may be reading the old file
+    with zipfile.ZipFile(unfinished, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    unfinished.replace(path)
+
+
+def _unpack(path: Path) -> Model:
+    _check_limit(path, path.stat().st_size, MAX_BYTES, "bytes")
+    content = path.read_bytes()
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    unread = {member.filename: member for member in archive.infolist()}
+    _check_limit(path, sum(m.file_size for m in unread.values()), MAX_BYTES, "bytes, unpacked")
+    _check_limit(path, unread[_DOCUMENT].file_size, MAX_DOCUMENT, "bytes of JSON")
+    parts = Counter[str]()
+
+    def read(name: str) -> bytes:
+        """Each member once, and no more of it than it claims to hold."""
+        member = unread.pop(name)
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ValueError("other methods unpack without a limit")
+        with archive.open(member) as stream:
+            return stream.read(member.file_size + 1)
+
+    def decode(value: dict[str, Any]) -> Any:
+        if "array" in value:
+            return _array(read(value["array"]))
+        if "kind" not in value:
+            return value
+        parts[kind := value.pop("kind")] += 1
+        _check_limit(path, parts[kind], MAX_PARTS, "parts of one kind")
+        return _tried(_record(resolve_name(KINDS[kind]), value))
+
+    text = read(_DOCUMENT)
+    _check_limit(path, text.count(b"[") + text.count(b"{"), MAX_CONTAINERS, "lists and objects")
+    if json.loads(text)["format"] > FORMAT:
+        raise UgcmillError(f"{path} was made by a newer ugcmill. Upgrade to use it.")
+    document = json.loads(text, object_hook=decode)
+    del document["format"]
+    model: Model = _record(Model, document | {"digest": hashlib.sha256(content).hexdigest()[:8]})
+    return model
+
+
+def _tried(part: Any) -> Any:
+    """Trying a scorer finds arrays that do not fit each other, and readies it."""
+    if _is_scorer(part):
+        with np.errstate(all="ignore"):
+            odds = part.log_odds(_TRIALS)
+        if odds.shape != (len(_TRIALS),) or not np.isfinite(odds).all():
+            raise ValueError("a score is not a number")
+    return part
+
+
+def _is_scorer(part: Any) -> bool:
+    return hasattr(part, "log_odds") and hasattr(part, "explain")
+
+
+def _check_limit(path: Path, count: int, limit: int, unit: str) -> None:
+    if count > limit:
+        raise UgcmillError(f"{path} holds over {limit:,} {unit}, the limit for a model.")
+
+
+def _array(content: bytes) -> Any:
+    array = np.load(io.BytesIO(content), allow_pickle=False)
+    if array.dtype.kind not in "iuf" or not array.ndim or not np.isfinite(array).all():
+        raise ValueError("an array holds something other than numbers")
+    return array
+
+
+def _record(kind: Any, values: dict[str, Any]) -> Any:
+    hints = get_type_hints(kind)
+    return kind(**{name: _typed(value, hints[name]) for name, value in values.items()})
+
+
+def _typed(value: Any, hint: Any) -> Any:
+    """The value, if it is what a field's annotation says. A wrong one would fail later, in use."""
+    kind, within = get_origin(hint) or hint, get_args(hint)
+    if kind in (UnionType, Union):
+        return None if value is None and NoneType in within else _typed(value, within[0])
+    if kind is list and isinstance(value, list):
+        return [_typed(each, within[0]) for each in value]
+    if kind is dict:
+        return {name: _typed(each, within[1]) for name, each in value.items()}
+    if kind is float and isinstance(value, int | float):
+        return float(value)
+    if is_dataclass(kind) and isinstance(value, dict):
+        return _record(kind, value)
+    if _is_scorer(value) if kind is Scorer else isinstance(value, kind):
+        return value
+    raise TypeError(f"{value!r:.30} is no {hint}")

@@ -1,0 +1,1 @@
+"""The methods of the three papers, as published. See docs/papers.md."""

@@ -1,0 +1,114 @@
+"""The multistep classifier for malicious intent: four first steps, and an SVM over their output."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.svm import LinearSVC
+
+from ugcmill.classify.context import context_of
+from ugcmill.classify.estimator import Examples, TextClassifier, balanced, calibrate
+from ugcmill.classify.model import Flags, Floats, Scorer, probability
+from ugcmill.classify.papers.insult_svm import TermSvm
+from ugcmill.classify.papers.relevance import Relevance
+
+SIGNALS = ("valence", "relevance", "insult", "insult object")
+INSULT, INSULT_OBJECT = TermSvm("stems"), TermSvm("bigrams-stems")  # the paper's best
+UNKNOWN = np.nan
+
+
+@dataclass(frozen=True, eq=False)
+class FirstSteps:
+    valence: Scorer | None
+    relevance: Relevance
+    insult: Scorer
+    insult_object: Scorer | None  # none if no insult was aimed at a third party
+
+    def signals(self, texts: Sequence[str]) -> Floats:
+        """A row of SIGNALS for each text."""
+
+        def scores(scorer: Scorer | None) -> Floats:
+            return probability(scorer.log_odds(texts)) if scorer else np.full(len(texts), UNKNOWN)
+
+        relevance = self.relevance.scores(texts, [context_of(text).story for text in texts])
+        return np.column_stack(
+            [scores(self.valence), relevance, scores(self.insult), scores(self.insult_object)]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Stacker:
+    """Signals are scaled to run from 0 to 1. An unknown one takes its `usual` value."""
+
+    lows: Floats
+    spans: Floats
+    usual: Floats
+    weights: Floats
+    bias: float
+
+    def __post_init__(self) -> None:
+        if not self.spans.all():
+            raise ValueError("a signal has no range")
+
+    @classmethod
+    def learn(cls, signals: Floats, truth: Flags, weights: Floats) -> "Stacker":
+        known = np.ma.masked_invalid(signals)
+        lows, highs, usual = (
+            np.ma.filled(f(axis=0), 0) for f in (known.min, known.max, known.mean)
+        )
+        scaler = cls(lows, np.where(highs > lows, highs - lows, 1), usual, np.zeros(len(lows)), 0)
+        scaled, weights = scaler.scaled(signals), balanced(truth, weights)
+        svm = LinearSVC(dual=False).fit(scaled, truth, sample_weight=weights)
+        (slope,), _ = calibrate([svm.decision_function(scaled)], truth, weights, [1.0], shift=False)
+        return replace(scaler, weights=slope * svm.coef_[0], bias=slope * float(svm.intercept_[0]))
+
+    def scaled(self, signals: Floats) -> Floats:
+        filled = np.where(np.isnan(signals), self.usual, signals)
+        return np.clip((filled - self.lows) / self.spans, 0, 1)
+
+    def log_odds(self, signals: Floats) -> Floats:
+        return self.scaled(signals) @ self.weights + self.bias
+
+
+@dataclass(frozen=True, eq=False)
+class MultistepScorer:
+    first: FirstSteps
+    stacker: Stacker
+
+    def log_odds(self, texts: Sequence[str]) -> Floats:
+        return self.stacker.log_odds(self.first.signals(texts))
+
+    def explain(self, text: str) -> dict[str, float]:
+        """Each signal's part, and the words behind the insult signal."""
+        parts = self.stacker.scaled(self.first.signals([text]))[0] * self.stacker.weights
+        named = {f"({name})": part for name, part in zip(SIGNALS, parts.tolist(), strict=True)}
+        return self.first.insult.explain(text) | named
+
+
+class Multistep(TextClassifier):
+    """The positive label is malicious intent; a text's context says if it insults a third party.
+
+    The stacker learns from signals that first steps gave to rows they had not seen. Without
+    `relevance`, document frequencies come from the training texts and their stories.
+    """
+
+    def __init__(self, valence: Scorer | None = None, relevance: Relevance | None = None) -> None:
+        self.valence, self.relevance = valence, relevance
+
+    def learn(self, examples: Examples, weights: Floats) -> MultistepScorer:
+        stories = {context_of(text).story for text in examples.texts} - {""}
+        relevance = self.relevance or Relevance.of([*examples.texts, *stories])
+        signals = np.full((len(examples), len(SIGNALS)), UNKNOWN)
+        for train, left_out in examples.inner_folds():
+            first = self._first_steps(examples.subset(train), weights[train], relevance)
+            signals[left_out] = first.signals(examples.subset(left_out).texts)
+        stacker = Stacker.learn(signals, examples.truth, weights)
+        return MultistepScorer(self._first_steps(examples, weights, relevance), stacker)
+
+    def _first_steps(self, examples: Examples, weights: Floats, relevance: Relevance) -> FirstSteps:
+        insults = examples.truth | [context_of(text).insults for text in examples.texts]
+        rows, insult_object = np.flatnonzero(insults), None
+        if not examples.truth[rows].all():
+            insult_object = INSULT_OBJECT.learn(examples.subset(rows), weights[rows])
+        labelled = examples if insults.all() else replace(examples, truth=insults)
+        return FirstSteps(self.valence, relevance, INSULT.learn(labelled, weights), insult_object)

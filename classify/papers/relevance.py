@@ -1,0 +1,63 @@
+"""How much a comment has to do with its story, by tf-idf."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ugcmill.classify.model import Floats, Indices
+from ugcmill.classify.papers.terms import content_words
+
+ON_STORY = 0.1  # the relevance from which a comment counts as about its story
+
+
+@dataclass(frozen=True, eq=False)
+class Relevance:
+    """The document frequencies of a collection of `documents` texts."""
+
+    documents: int
+    words: list[str]
+    frequencies: Indices
+
+    def __post_init__(self) -> None:
+        possible = (self.frequencies > 0) & (self.frequencies <= float(self.documents))
+        if possible.shape != (len(self.words),) or not possible.all():
+            raise ValueError("each word needs a number of documents")
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> Self:
+        documents, counts = 0, Counter[str]()
+        for text in texts:
+            documents += 1
+            counts.update(set(content_words(text)))
+        words = sorted(word for word, count in counts.items() if count > 1)  # 1 is the default
+        return cls(documents, words, np.array([counts[word] for word in words], dtype=np.intp))
+
+    def scores(self, comments: Sequence[str], stories: Sequence[str]) -> Floats:
+        """The sum, over a comment's words, of their tf-idf in its story. NaN with no story."""
+        vectors = {story: self._vector(story) for story in set(stories)}
+        return np.array(
+            [
+                math.fsum(vectors[story].get(word, 0) for word in set(content_words(comment)))
+                if story
+                else np.nan
+                for comment, story in zip(comments, stories, strict=True)
+            ]
+        )
+
+    def _vector(self, story: str) -> dict[str, float]:
+        """Of unit length, so that one threshold suits long and short stories."""
+        values = {
+            word: count * math.log(max(self.documents, 1) / self._frequency.get(word, 1))
+            for word, count in Counter(content_words(story)).items()
+        }
+        length = math.hypot(*values.values()) or 1
+        return {word: value / length for word, value in values.items()}
+
+    @cached_property
+    def _frequency(self) -> dict[str, int]:
+        return dict(zip(self.words, self.frequencies.tolist(), strict=True))

@@ -1,0 +1,91 @@
+"""Apply a model to a table. This needs no scikit-learn, so it starts quickly."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from ugcmill.classify.datasets.cells import in_context, language, row_context, row_ids
+from ugcmill.classify.judgements import Judgement, has_causes, judgements, knows_language
+from ugcmill.classify.model import Model, Role
+from ugcmill.classify.model_file import load_model
+from ugcmill.core.formats.tables import Row, read_table
+
+EXPLAINED_TERMS = 10
+LANGUAGE_SAMPLE = 200  # rows
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    """A row with no text, or foreign to a moderation model, has no label and no score."""
+
+    id: str
+    label: str | None
+    score: float | None
+    model: str
+    terms: dict[str, float] | None = None  # what each adds to the log-odds, the weightiest first
+    cause: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Predicted:
+    predictions: list[Prediction]
+    notes: list[str]
+    has_causes: bool = False
+
+
+def predict(
+    model: str | Path,
+    table: Path,
+    *,
+    text_column: str = "text",
+    id_column: str | None = None,
+    category_column: str | None = None,
+    explain: bool = False,
+) -> Predicted:
+    """A prediction for every row of the table, in order."""
+    loaded = load_model(model)
+    rows = read_table(table, list(filter(None, [text_column, id_column, category_column]))).rows
+    texts = [in_context(row[text_column], row_context(row.cells, category_column)) for row in rows]
+    strict = loaded.card.role != Role.LABELLING
+    known = [
+        bool(text) and (not strict or knows_language(loaded.card, language(row["lang"], ""), text))
+        for row, text in zip(rows, texts, strict=True)
+    ]
+
+    def prediction(id: str, text: str, found: Judgement | None) -> Prediction:
+        if not found:
+            return Prediction(id, None, None, loaded.id)
+        middle = 0 if loaded.card.role == Role.VALENCE else 0.5
+        label = loaded.card.positive if found.score >= middle else loaded.card.negative
+        terms = _terms(loaded, text) if explain else None
+        return Prediction(id, label, round(found.score, 6), loaded.id, terms, found.cause)
+
+    ids, blank = row_ids(rows, id_column or "id"), texts.count("")
+    notes = [] if strict else _foreign_languages(loaded, rows, text_column)
+    if foreign := known.count(False) - blank:
+        notes.append(
+            f"{foreign:,} of {len(rows):,} rows have no score, as {loaded.card.name} knows only "
+            f"{', '.join(loaded.card.languages)}. A column lang overrides the guess of a language."
+        )
+    if blank:
+        notes.append(f"{blank:,} of {len(rows):,} rows have no text, and so no label.")
+    predictions = map(prediction, ids, texts, judgements(loaded, texts, known))
+    return Predicted(list(predictions), notes, has_causes(loaded))
+
+
+def _terms(model: Model, text: str) -> dict[str, float]:
+    ranked = sorted(model.scorer.explain(text).items(), key=lambda term: -abs(term[1]))
+    return {term: round(weight, 3) for term, weight in ranked[:EXPLAINED_TERMS]}
+
+
+def _foreign_languages(model: Model, rows: list[Row], text_column: str) -> list[str]:
+    sample = rows[:: len(rows) // LANGUAGE_SAMPLE + 1]
+    met = Counter(language(row["lang"], row[text_column]) for row in sample)
+    foreign = [lang for lang, _ in met.most_common() if lang and lang not in model.card.languages]
+    share = sum(met[lang] for lang in foreign) / max(len(sample), 1)
+    if share < 0.05:  # no more than misjudged short texts explain
+        return []
+    return [
+        f"About {share:.0%} of the rows are in a language that {model.card.name} was not trained "
+        f"on ({', '.join(foreign[:5])}). Do not rely on their scores."
+    ]

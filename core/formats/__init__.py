@@ -1,0 +1,1 @@
+"""The file formats that we read and write."""

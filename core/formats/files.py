@@ -1,0 +1,75 @@
+"""Writing files that are whole, and tables whose cells stay text."""
+
+import csv
+import re
+import secrets
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from ugcmill.core.errors import UgcmillError
+
+LIST_SEPARATOR = "; "  # within a cell
+_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_FORMULA_STARTS = tuple("=+-@＝＋－＠\t\r\n")
+
+
+def check_writable(path: Path) -> None:
+    if path.is_dir():
+        raise UgcmillError(f"{path} is a folder. Name a file to write.")
+    if not path.parent.is_dir():
+        raise UgcmillError(f"Cannot write {path}: there is no folder {path.parent}.")
+
+
+def is_device(path: Path) -> bool:
+    """Or a pipe. These can be written to, but must not be replaced."""
+    return path.exists() and not path.is_file()
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[Path]:
+    """A draft to write to. It becomes `path` only if the block ends without an error."""
+    check_writable(path)
+    if is_device(path):
+        yield path
+        return
+    target = path.resolve()
+    draft = target.with_name(f".{secrets.token_hex(4)}.{target.name}")
+    try:
+        yield draft
+        draft.replace(target)
+    except PermissionError as error:
+        if str(error.filename) != str(draft):
+            raise
+        raise UgcmillError(
+            f"Cannot write {path}: {error.strerror}. Close it, or choose another place."
+        ) from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _sign(control: re.Match[str]) -> str:
+    return chr(0x2400 + ord(control[0])) if control[0] < " " else "\ufffd"
+
+
+def visible(text: str) -> str:
+    """With signs such as ␀ and ␛ for what XML forbids, pandas cuts at, or a terminal obeys."""
+    return text if text.isprintable() else _CONTROLS.sub(_sign, text)
+
+
+def _cell(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    text = visible(value)
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+
+
+def csv_writer(stream: TextIO) -> Callable[[Iterable[object]], object]:
+    """Writes rows that Excel opens with accents right and no live formula.
+
+    Open the stream with encoding="utf-8" and newline="".
+    """
+    stream.write("\ufeff")
+    writer = csv.writer(stream, quoting=csv.QUOTE_ALL)
+    return lambda row: writer.writerow(map(_cell, row))

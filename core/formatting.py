@@ -1,0 +1,33 @@
+"""Wording that the terminal, the pages and the report share."""
+
+import re
+import shlex
+import sys
+from pathlib import PurePath
+
+# Escapes, NUL, halves of surrogate pairs, and overrides that would turn the text after them.
+CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return CONTROLS.sub("\ufffd", text)
+
+
+def pluralise(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def rounded(estimate: float) -> int:
+    """To two figures, so that it does not look exact."""
+    return int(float(f"{estimate:.2g}"))
+
+
+def shell_word(word: str | PurePath, platform: str = sys.platform) -> str:
+    """One argument of a command that the user is to copy."""
+    text = str(word)
+    if platform != "win32":
+        return shlex.quote(text)
+    if re.fullmatch(r"[\w.:/\\-]+", text):
+        return text
+    # cmd and PowerShell both know doubled quotes. A backslash would escape the quote after it.
+    return '"' + re.sub(r'\\+(?="|\Z)', r"\g<0>\g<0>", text).replace('"', '""') + '"'

@@ -1,0 +1,1 @@
+"""Words, sentences, languages, search expressions and similarity."""

@@ -1,0 +1,106 @@
+"""A shift: a cluster's worker crawls some shards of the frontier for a while.
+
+It runs in a process of its own, since Twisted allows one crawl in a process.
+"""
+
+import os
+import pickle
+import platform
+import subprocess
+import sys
+import threading
+import time
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ugcmill.core.errors import UgcmillError
+from ugcmill.core.settings import Settings
+from ugcmill.core.text.topic import Topic
+from ugcmill.crawler.scheduler import Budget, Scheduler
+from ugcmill.storage.crawl.frontier import Scope
+from ugcmill.storage.crawl.runs import Run
+from ugcmill.storage.postgres import Postgres
+from ugcmill.storage.store import Store
+
+SECONDS = 600  # then the shards are dealt anew, which evens out the load
+
+
+@dataclass(frozen=True, slots=True)
+class ShardTask:
+    """All that a worker needs, so that it needs no corpus folder."""
+
+    settings: Settings
+    model: str
+    run: Run
+    lead: int | None  # the harvest's process on the database server
+    shards: tuple[int, ...]
+    budget: Budget
+
+
+@dataclass(frozen=True, slots=True)
+class ShardResult:
+    unspent: int  # pages of the budget
+    ugc: int
+
+
+def work(shift: ShardTask) -> ShardResult:
+    """What a Dask worker calls."""
+    command = [sys.executable, "-c", f"from {__name__} import main; main()"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdin and process.stdout
+        pickle.dump(shift, process.stdin)
+        process.stdin.flush()
+        answer = process.stdout.read()
+    result: ShardResult | UgcmillError = (
+        pickle.loads(answer) if answer else UgcmillError("A worker's crawl died. See its log.")
+    )
+    if isinstance(result, UgcmillError):
+        raise result
+    return result
+
+
+def main() -> None:
+    shift: ShardTask = pickle.load(sys.stdin.buffer)
+    threading.Thread(target=_end_with_worker, daemon=True).start()
+    result: ShardResult | UgcmillError
+    try:
+        result = _crawl(shift)
+    except UgcmillError as error:
+        result = UgcmillError(f"On the worker {platform.node()}: {error}")
+    pickle.dump(result, sys.stdout.buffer)
+
+
+def _end_with_worker() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def _end_with_lead(database: Postgres, lead: int | None) -> None:
+    """Dask cannot stop a job that has begun, and a harvest that was killed cannot ask it to."""
+    with suppress(UgcmillError):
+        while database.lead() == lead:
+            time.sleep(1)
+    os._exit(1)
+
+
+def _crawl(shift: ShardTask) -> ShardResult:
+    from ugcmill.crawler.crawl import Crawl
+    from ugcmill.crawler.engine import run_crawl
+    from ugcmill.crawler.worker_pool import WorkerPool
+
+    settings = shift.settings
+    assert settings.database
+    with (
+        closing(Postgres(settings.database, durable=False)) as database,
+        database.crewing(shift.shards),
+        closing(WorkerPool(1, shift.model)) as workers,
+    ):
+        threading.Thread(target=_end_with_lead, args=(database, shift.lead), daemon=True).start()
+        scope = Scope(settings.follow.roles, shards=shift.shards)
+        agenda = Scheduler(scope, shift.budget, settings.delay, until=time.monotonic() + SECONDS)
+        corpus = Store(Path(), settings, Topic(settings.queries), database)
+        crawl = Crawl(corpus, shift.run, workers, lambda _: None, agenda)
+        crawl.pace.shared = database
+        run_crawl(crawl)
+    return ShardResult(shift.budget.pages, crawl.tally.ugc)

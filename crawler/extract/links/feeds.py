@@ -1,0 +1,60 @@
+"""The pages that a feed or a sitemap lists."""
+
+import re
+import zlib
+from io import BytesIO
+from itertools import islice
+
+from lxml import etree
+
+from ugcmill.core.links import Link, LinkRole
+from ugcmill.core.urls import clean_url
+from ugcmill.crawler.extract.limits import MAX_TAGS, TooLargeError
+
+MAX_LISTING_BYTES = 50 * 2**20  # the sitemap protocol's limits
+MAX_LISTED = 50_000
+
+_ROOT = re.compile(rb"<(?![?!])(?:\w+:)?(\w+)")
+_ENTRY = re.compile(rb"<(?:\w{1,20}:)?(?:url|sitemap|item|entry)[\s/>]")
+_FEEDS, _SITEMAPS = (b"rss", b"feed", b"RDF"), (b"urlset", b"sitemapindex")
+
+
+class ListingTooLargeError(TooLargeError):
+    """Past the limits of the sitemap protocol."""
+
+
+def listed_links(body: bytes, url: str) -> list[Link] | None:
+    """None if this is neither a feed nor a sitemap."""
+    if body.startswith(b"\x1f\x8b"):
+        try:
+            body = zlib.decompressobj(wbits=31).decompress(body, MAX_LISTING_BYTES + 1)
+        except zlib.error:
+            return None
+    root = _ROOT.search(body, 0, 4000)
+    if not root or root[1] not in _FEEDS + _SITEMAPS:
+        return None
+    if len(body) > MAX_LISTING_BYTES:
+        raise ListingTooLargeError(f"over {MAX_LISTING_BYTES >> 20} MB unpacked")
+    # Counted before parsing, which takes far more time and memory.
+    if next(islice(_ENTRY.finditer(body), MAX_LISTED, None), None):
+        raise ListingTooLargeError(f"lists over {MAX_LISTED:,} URLs")
+    if body.count(b"<") > 2 * MAX_TAGS:
+        raise ListingTooLargeError(f"over {2 * MAX_TAGS:,} tags")
+    entries = _feed(body, url) if root[1] in _FEEDS else _sitemap(body)
+    return [
+        Link(link, LinkRole.ENTRY, title) for href, title in entries if (link := clean_url(href))
+    ]
+
+
+def _feed(body: bytes, url: str) -> list[tuple[str, str]]:
+    import feedparser
+
+    headers = {"content-location": url}
+    feed = feedparser.parse(BytesIO(body), response_headers=headers, sanitize_html=False)
+    return [(entry.get("link", ""), entry.get("title", "")) for entry in feed.entries]
+
+
+def _sitemap(body: bytes) -> list[tuple[str, str]]:
+    root = etree.fromstring(body.lstrip(), etree.XMLParser(recover=True, resolve_entities=False))
+    entries = () if root is None else root.iterchildren("{*}url", "{*}sitemap")
+    return [(entry.findtext("{*}loc", ""), "") for entry in entries]

@@ -1,0 +1,141 @@
+"""Which thread a page is part of, and where its other pages are."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from lxml import etree
+
+from ugcmill.core.links import Link, LinkRole
+from ugcmill.core.urls import clean_url, same_host
+from ugcmill.crawler.extract.document import Document
+from ugcmill.crawler.extract.links.anchors import Anchor
+from ugcmill.crawler.extract.links.url_patterns import (
+    Address,
+    address,
+    is_article,
+    is_trap,
+    key_of,
+    locates_post,
+    location,
+    without,
+)
+
+_NUMBERED_ANCHORS = etree.XPath("descendant::a[. >= 1][. < 100000][@href]")
+_NUMBER = re.compile(r"(?:[?&;][\w\[\].-]{1,30}=|[/_,.-][a-zA-Z]{0,5})(\d{1,7})(?![\da-zA-Z])")
+_COMMENT_PAGE = re.compile(r"comment-page-\d|[?&]cpage=\d")
+_MAY_BE_PAGE = re.compile(r"pag|seite|start=|offset=|st=|pg=|/p\d|topic=", re.IGNORECASE)
+MAX_PAGE_LINKS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Paging:
+    url: str  # the page's own, or the canonical one where that says more
+    address: Address
+    learned: tuple[Link, ...] = ()  # other pages, under a scheme that only this page showed
+
+
+def _own_url(document: Document) -> str:
+    url, canonical = document.url, document.canonical
+    if not canonical or url.startswith("file:"):
+        return canonical or url
+    if not same_host(url, canonical) or (address(url).numbered and not locates_post(url)):
+        return url
+    # Some sites call every page a copy of one, or drop the query that names the thread. So the
+    # canonical URL must name something itself, or lack only fields without a number.
+    theirs = address(canonical)
+    path, _, query = address(url).key.partition("?")
+    if theirs.numbered or (is_article(canonical) and not path.startswith(f"{theirs.key}/")):
+        return canonical
+    is_script = "." in path.rpartition("/")[2]  # or the front page
+    return (
+        canonical if theirs.key == path and not (is_script or re.search(r"\d|id=", query)) else url
+    )
+
+
+def read_paging(document: Document) -> Paging:
+    url = _own_url(document)
+    own = address(url)
+    # Later pages often name the first as canonical.
+    own = Address(own.key, own.page_number or address(document.url).page_number, own.numbered)
+    return (None if own.numbered or own.page_number else _learn(document, url)) or Paging(url, own)
+
+
+def _without_numbers(place: str) -> Iterator[tuple[str, int]]:
+    for found in list(_NUMBER.finditer(place, max(place.find("/"), 0)))[-2:]:
+        yield key_of(without(place, *found.span())), int(found[1])
+
+
+def _learn(document: Document, url: str) -> Paging | None:
+    """Links that read 2, 3, 4 and differ from this URL by that number show how a site pages."""
+    own_key = address(url).key
+    own_numbers = {own_key: 0} | dict(_without_numbers(location(document.url)))
+    pages: dict[str, dict[str, int]] = {}
+    first_pages: dict[str, str] = {}
+    for anchor in _NUMBERED_ANCHORS(document.tree)[:MAX_PAGE_LINKS]:
+        target = document.link(anchor.get("href").partition("#")[0])
+        label = anchor.text_content().strip()
+        if not target or not label.isdecimal() or not (target := clean_url(target)):
+            continue
+        shown, place = int(label), location(target)
+        if shown == 1:
+            first_pages[key_of(place)] = target
+        for key, value in _without_numbers(place):
+            offset = (
+                shown > 1 and value % (shown - 1) == 0 and value // (shown - 1) in range(5, 101, 5)
+            )
+            if key in own_numbers and (value == shown or offset):
+                pages.setdefault(key, {})[target] = value
+    for key, found in pages.items():
+        number = own_numbers[key]
+        # A later page links to a first one that has no number. Without that link, the number
+        # in our own URL may just as well name the thread.
+        if number and key not in first_pages and number > max(found.values()) + 1:
+            continue
+        links = [
+            Link(target, LinkRole.PAGE, page_number=n) for target, n in found.items() if n != number
+        ]
+        return Paging(url, Address(key, number, False), (*links, *_first(first_pages, key, number)))
+    for key, number in own_numbers.items():
+        if number and key in first_pages and (number == 2 or number in range(5, 101, 5)):
+            return Paging(url, Address(key, number, False), _first(first_pages, key, number))
+    return None
+
+
+def _first(first_pages: dict[str, str], key: str, number: int) -> tuple[Link, ...]:
+    return (Link(first_pages[key], LinkRole.PAGE),) if number and key in first_pages else ()
+
+
+def other_pages(document: Document, paging: Paging, anchors: Sequence[Anchor]) -> list[Link]:
+    """One link for each other page of the thread, earlier ones too."""
+    own = paging.address
+    # A link to a post opens some page of its thread, so its own number says nothing.
+    here = -1 if locates_post(paging.url) and not own.page_number else own.page_number
+    best = {link.page_number: link for link in paging.learned}
+    for anchor in anchors:
+        if not anchor.pages and not _MAY_BE_PAGE.search(anchor.href):
+            continue
+        url = anchor.url(document)
+        if not url or (theirs := address(url)).key != own.key:
+            continue
+        if is_trap(url) and not anchor.text.isdecimal():  # a pager may carry the order along
+            continue
+        number = theirs.page_number
+        first_again = here == 0 and anchor.text == "1" and not _COMMENT_PAGE.search(url)
+        if number == here or first_again or (locates_post(url) and not number):
+            continue
+        if number not in best or len(url) < len(best[number].url):
+            best[number] = Link(url, LinkRole.PAGE, page_number=number)
+    return list(best.values())
+
+
+def comment_page_number(document: Document, paging: Paging) -> int:
+    """WordPress may show its last comments under the URL that has no page number."""
+    if paging.address.page_number or "comment-page-" not in document.html:
+        return paging.address.page_number
+    older = document.tree.xpath(
+        "//a[contains(@href, 'comment-page-')]"
+        "[contains(@class, 'prev') or contains(../@class, 'prev')]/@href"
+    )
+    url = document.link(older[0]) if older else None
+    return address(url).page_number + 1 if url else 0

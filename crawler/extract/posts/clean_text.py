@@ -1,0 +1,182 @@
+"""A post's text, without what the site put around it."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from lxml.html import HtmlElement
+
+from ugcmill.core.records import Kind
+from ugcmill.crawler.extract import class_roles
+from ugcmill.crawler.extract.dates import looks_like_date
+from ugcmill.crawler.extract.dom_index import Node, without_digits
+from ugcmill.crawler.extract.posts.record import Record
+from ugcmill.crawler.extract.posts.staff import RESPONSE
+from ugcmill.crawler.extract.records import Post
+from ugcmill.crawler.extract.text import render
+
+MAX_FURNITURE = 150  # characters
+_BUTTONS = (
+    r"reply(?: to this(?: comment)?)?|log in to reply|permalink|report(?: abuse)?|antworten|"
+    r"antwort|zitieren|répondre|(?:read|show|see) (?:more|less)|like(?: or dislike)?|loading|"
+    r"gefällt mir|wird geladen|click to expand|expand full comment"
+)
+_BYLINE_WORDS = r"quote|link|edit|share|says?|said|wrote|sagt|posted|by|on|at|kommentar von|am|um"
+_BUTTON_LINE = re.compile(rf"[\W\d]*(?:(?:{_BUTTONS})\b[\W\d]*)+", re.I)
+_BYLINE_LINE = re.compile(rf"[\W\d]*(?:(?:{_BUTTONS}|{_BYLINE_WORDS})\b[\W\d]*)+", re.I)
+_EDIT_LINE = re.compile(
+    r"\W*(?:last edited (?:by|on)|edited .{0,40}\d.{0,20}\bby |edited \d+ time|geändert von|"
+    r"zuletzt (?:bearbeitet|geändert)|dernière (?:modification|édition)|"
+    r"this post (?:has been|was) edited|sent from my .{0,40} using tapatalk)",
+    re.I,
+)
+_STUB = re.compile(
+    r"[(\[](?:deleted|removed|gelöscht|flagged|dead)[)\]]|\{\{[^{}]*\}\}|\W*(?:"
+    r"(?:this |the )?(?:comment|post|message|reply|review|topic) (?:has been |was |is )?"
+    r"(?:deleted|removed|hidden|withdrawn|awaiting moderation)"
+    r"(?: by (?:an? |the |its )?(?:[\w ]{0,12}(?:moderator|admin|author|user|staff|community).*))?|"
+    r"(?:dieser |der )?(?:kommentar|beitrag) (?:wurde .{0,40})?(?:gelöscht|entfernt)|"
+    r"ce (?:commentaire|message) a été supprimé.{0,80}|"
+    r"(?:the )?comments (?:(?:to|for|on) this \w+ )?are closed|"
+    r"(?:there are )?no (?:comments|reviews|replies) yet|be the first to (?:comment|review).*|"
+    r"(?:pingback|trackback)(?::| from| by).*)\W*",
+    re.I,
+)
+_NO_HEADLINE = re.compile(
+    r"(?:re|aw) ?:|[\W\d]*$|(?:\d+|one) (?:comm|resp|review|komm|antw)|"
+    r"(?:comments?|reviews?|kommentare?)$|most helpful",
+    re.I,
+)
+_SIGNATURE_RULE = re.compile(r"\n_{15,18}\n(?=.{0,400}\Z)", re.S)
+_NEVER_TEXT = class_roles.SIGNATURE | class_roles.REMOVED
+_ALWAYS_OMITTED = _NEVER_TEXT | class_roles.FORM
+_SMALL_OMITTED = class_roles.CONTROLS | class_roles.OTHER_TIME
+_BESIDE_TEXT = class_roles.FURNITURE & ~class_roles.TITLE | class_roles.REPLY | class_roles.HIDDEN
+
+
+def is_stub(text: str) -> bool:
+    """Whether the site wrote this in place of a post."""
+    if text.startswith(("[…]", "[...]")) and text.endswith(("[…]", "[...]")):
+        return True  # a pingback: a machine's excerpt from another blog
+    return len(text) < 200 and bool(_STUB.fullmatch(text))
+
+
+def strip_common_lines(posts: Sequence[Post]) -> None:
+    """A first or last line that most posts share, whoever wrote them, is the site's."""
+    for end in (0, -1) if len(posts) > 2 else ():
+        edges = [without_digits(post.text.split("\n")[end][:200]) for post in posts]
+        line, count = Counter(edges).most_common(1)[0]
+        sharing = [post for post, edge in zip(posts, edges, strict=True) if edge == line]
+        is_common = count >= max(3, 0.8 * len(posts)) and len({p.author for p in sharing}) > 2
+        if is_common and len(line) < 100 and all("\n" in post.text for post in sharing):
+            for post in sharing:
+                post.text, post.own_text = (
+                    _without_end(t, end) for t in (post.text, post.own_text)
+                )
+
+
+def _without_end(text: str, end: int) -> str:
+    return (text.rpartition("\n")[0] if end else text.partition("\n")[2]).strip()
+
+
+def read_text(record: Record, posts: Collection[HtmlElement]) -> tuple[str, str]:
+    """The text and own text. `posts` are the elements of all posts, which may be nested."""
+    byline = [n for n in (record.author_node, record.date_node) if n and record.in_body(n)]
+    omitted = {node.element for node in _furniture(record, byline)}
+    own_parts = {part.element for part in record.parts}
+    text, own_text = render(
+        [node.element for node in record.body],
+        lambda element: element in omitted or (element in posts and element not in own_parts),
+    )
+    trimmed = _trim(text, record, bool(byline))
+    own_text = trimmed if own_text == text else _trim(own_text, record, bool(byline))
+    signed = any(node.roles & _NEVER_TEXT for node in record.inside)
+    # A short comment may be all in its subject line. A review's may only name its rating.
+    may_have_one = trimmed or signed or (record.kind is Kind.COMMENT and record.date)
+    headline = _headline(record) if may_have_one and record.kind is not Kind.POST else ""
+    return with_headline(headline, trimmed, own_text)
+
+
+def with_headline(headline: str, text: str, own_text: str) -> tuple[str, str]:
+    """Sites fill an empty headline with the text's first words, which need no repeating."""
+    if text.startswith(headline.rstrip(".…")):
+        return text, own_text
+    return f"{headline}\n\n{text}".strip(), f"{headline}\n\n{own_text}".strip()
+
+
+def _furniture(record: Record, byline: list[Node]) -> list[Node]:
+    body = record.body
+    size = sum(node.size for node in body)
+    is_loose = bool(byline) or body == record.parts
+    found = [_line_of(node, record) for node in byline if node.own < 100 and node.size < size]
+    for node in record.inside:
+        # The whole body is no furniture, but a post may be only a title and a signature.
+        is_signature = node.roles & _NEVER_TEXT and not node.roles & class_roles.POST_BODY
+        if not node.roles or not node.size or (node.size == size and not is_signature):
+            continue
+        if node.roles & _ALWAYS_OMITTED and node.tag != "form":
+            found.append(node)
+        elif node.size <= MAX_FURNITURE and not node.roles & class_roles.POST_BODY:
+            in_sentence = node.parent and node.parent.own > 20 and node.tag in ("a", "span", "time")
+            in_code = any(above.tag in ("pre", "code") for above in node.ancestors(3))
+            if not (in_sentence or in_code) and node.roles & (
+                _BESIDE_TEXT if is_loose else _SMALL_OMITTED
+            ):
+                found.append(node)
+    return found
+
+
+def _line_of(node: Node, record: Record) -> Node:
+    """The largest element around a name or a date that has no more than a few words of its own."""
+    size = sum(part.size for part in record.body)
+    for above in node.ancestors(4):
+        rest = above.size - above.linked - (node.size - node.linked)
+        if not record.in_body(above) or above.size == size or rest > 30:
+            break
+        node = above
+    return node
+
+
+def _trim(text: str, record: Record, is_loose: bool) -> str:
+    if "\n_____" in text:
+        text = _SIGNATURE_RULE.split(text)[0]
+    lines = text.split("\n")
+    start, end = 0, len(lines)
+    while end - start > 1 and _is_sites(lines[end - 1], record, is_loose):
+        end -= 1
+    while end - start > 1 and is_loose and _is_sites(lines[start], record, is_loose):
+        start += 1
+    return "\n".join(lines[start:end]).strip()
+
+
+def _is_sites(line: str, record: Record, is_loose: bool) -> bool:
+    if not line or _EDIT_LINE.match(line):
+        return True
+    if len(line) > 100:
+        return False
+    if not is_loose:
+        return bool(_BUTTON_LINE.fullmatch(line))
+    is_name = line.strip(" :|·-–—,") in ("", record.author)
+    return bool(
+        is_name
+        or _is_date_line(line, record)
+        or _BYLINE_LINE.fullmatch(line)
+        or RESPONSE.match(line)
+    )
+
+
+def _is_date_line(line: str, record: Record) -> bool:
+    return bool(record.date and record.date in line and looks_like_date(line))
+
+
+def _headline(record: Record) -> str:
+    """Who writes a review or a comment writes its headline too."""
+    for node in record.frame:
+        if node.roles & class_roles.TITLE and not node.roles & (
+            class_roles.AUTHOR | class_roles.RATING
+        ):
+            others = filter(None, (record.author_node, record.date_node, record.body[0]))
+            is_named = node.roles & class_roles.ANY_POST or record.kind is Kind.REVIEW
+            if is_named and not any(map(node.holds, others)) and node.start < record.body[0].start:
+                return "" if _NO_HEADLINE.match(node.label) else node.label
+    return ""

@@ -1,0 +1,170 @@
+"""Posts by CSS selectors: a platform's, from platforms.toml, or the user's own."""
+
+import tomllib
+from collections.abc import Container
+from dataclasses import asdict, dataclass, fields, replace
+from functools import cache, lru_cache
+from importlib.resources import files
+
+from cssselect import HTMLTranslator
+from cssselect.xpath import XPathExpr
+from lxml import etree
+from lxml.html import HtmlElement
+
+from ugcmill.core.records import Kind
+from ugcmill.core.selectors import Selectors
+from ugcmill.crawler.extract import class_roles
+from ugcmill.crawler.extract.dom_index import DomIndex, Node
+from ugcmill.crawler.extract.limits import check_posts
+from ugcmill.crawler.extract.posts.author import name_in, read_bylines
+from ugcmill.crawler.extract.posts.body import find_bodies
+from ugcmill.crawler.extract.posts.ratings import rating_in, scaled
+from ugcmill.crawler.extract.posts.record import Record, make_record
+from ugcmill.crawler.extract.posts.timestamps import written_date
+
+_CLASSES = etree.XPath("descendant::*/@class", smart_strings=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Platform:
+    name: str
+    marker: str
+    selectors: Selectors
+    kind: Kind = Kind.POST
+    id: str | None = None  # the element whose id attribute is the post's
+    number: str | None = None  # or the one whose text is
+
+
+@cache
+def platforms() -> list[Platform]:
+    table = tomllib.loads(files(__package__).joinpath("platforms.toml").read_text("utf-8"))
+    found = []
+    for name, rule in table.items():
+        selectors = Selectors(**{f.name: rule.pop(f.name, None) for f in fields(Selectors)})
+        found.append(
+            Platform(name, selectors=selectors, kind=Kind(rule.pop("kind", "post")), **rule)
+        )
+    return found
+
+
+class _Translator(HTMLTranslator):
+    """Tests an element's ancestors, where cssselect would search below each one: one pass."""
+
+    def xpath_descendant_combinator(self, left: XPathExpr, right: XPathExpr) -> XPathExpr:
+        return right.add_condition(f"ancestor::{left}")
+
+    def xpath_child_combinator(self, left: XPathExpr, right: XPathExpr) -> XPathExpr:
+        return right.add_condition(f"parent::{left}")
+
+    def xpath_direct_adjacent_combinator(self, left: XPathExpr, right: XPathExpr) -> XPathExpr:
+        return right.add_condition(f"preceding-sibling::*[1]/self::{left}")
+
+    def xpath_indirect_adjacent_combinator(self, left: XPathExpr, right: XPathExpr) -> XPathExpr:
+        return right.add_condition(f"preceding-sibling::{left}")
+
+
+@lru_cache(maxsize=1024)
+def _compiled(css: str) -> etree.XPath:
+    return etree.XPath(_Translator().css_to_xpath(css))
+
+
+def select(outline: DomIndex, css: str | None) -> list[Node]:
+    matches = _compiled(css)(outline.nodes[0].element) if css else []
+    return [outline.by_element[element] for element in matches]
+
+
+def platform_records(tree: HtmlElement, users: Selectors) -> tuple[Platform, list[Record]] | None:
+    """The posts by the first rule that fits. The user's selectors replace its own."""
+    classes = " ".join(set(_CLASSES(tree)))
+    for platform in platforms():
+        if platform.marker in classes:
+            changes = {field: css for field, css in asdict(users).items() if css}
+            rule = replace(platform, selectors=replace(platform.selectors, **changes))
+            if records := _records_by(rule, tree):
+                return platform, records
+    return None
+
+
+def _records_by(platform: Platform, tree: HtmlElement) -> list[Record]:
+    selectors = platform.selectors
+    roots = _compiled(selectors.post)(tree)
+    bodies = _compiled(selectors.text)(tree) if roots else []
+    # With many more bodies than posts, a theme has renamed the posts.
+    if not roots or len(bodies) > 1.5 * len(roots) + 1:
+        return []
+    # Nothing but the posts will be read, so only the element around them is outlined.
+    above_last = set(roots[-1].iterancestors())
+    outline = DomIndex(next(filter(above_last.__contains__, roots[0].iterancestors()), tree))
+    records = _records(outline, [outline.by_element[root] for root in roots])
+    _set_bodies(records, set(map(outline.by_element.get, bodies)))
+    records = apply(outline, replace(selectors, text=None), records)
+    ids, numbers = (set(select(outline, css)) for css in (platform.id, platform.number))
+    for record in records:
+        record.kind, record.found_by = platform.kind, platform.name
+        if node := _first(record, ids):
+            record.source_id = node.element.get("id")
+        elif node := _first(record, numbers):
+            record.source_id = (node.element.get("content") or node.text).lstrip("#")
+    return records
+
+
+def select_records(outline: DomIndex, selectors: Selectors) -> list[Record]:
+    records = _records(outline, select(outline, selectors.post))
+    if records and not selectors.text:
+        find_bodies(records)
+    return apply(outline, selectors, records)
+
+
+def _records(outline: DomIndex, roots: list[Node]) -> list[Record]:
+    check_posts(roots)
+    others = set(roots)
+    return [make_record(outline, (root,), others) for root in roots]
+
+
+def _set_bodies(records: list[Record], bodies: Container[Node | None]) -> None:
+    for record in records if bodies else ():
+        if body := next(filter(bodies.__contains__, record.nodes), None):
+            record.set_body((body,))
+
+
+def apply(outline: DomIndex, selectors: Selectors, records: list[Record]) -> list[Record]:
+    """Read the fields that have a selector by it, and the others as on any site."""
+    if not records:
+        return []
+    texts, authors, dates, links, ratings, badges = (
+        set(select(outline, getattr(selectors, field)))
+        for field in ("text", "author", "date", "permalink", "rating", "staff")
+    )
+    for unwanted in select(outline, selectors.remove):
+        unwanted.roles |= class_roles.REMOVED
+    _set_bodies(records, texts)
+    records = [record for record in records if record.body]
+    for record in records:
+        if node := _first(record, authors):
+            record.author, record.author_node = _name(outline, node), node
+        if node := _first(record, dates):
+            record.date, record.date_node = written_date(node), node
+        if node := _first(record, links):
+            record.href = node.element.get("href")
+        if node := _first(record, ratings):
+            record.rating = rating_in(outline.subtree(node)) or scaled(node.label)
+        record.staff = record.staff or _first(record, badges) is not None
+    if not all(record.date for record in records):
+        outline.mark_stamps()
+    read_bylines(records)
+    return records
+
+
+def _name(outline: DomIndex, node: Node) -> str | None:
+    inner = (each for each in outline.subtree(node) if each.own > 1)
+    return next(filter(None, map(name_in, inner)), node.label or None)
+
+
+def _first(record: Record, matches: set[Node]) -> Node | None:
+    """The first match, by preference outside the body, which may quote other posts."""
+    first = None
+    for node in filter(matches.__contains__, record.nodes if matches else ()):
+        if not record.in_body(node):
+            return node
+        first = first or node
+    return first

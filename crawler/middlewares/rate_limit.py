@@ -1,0 +1,166 @@
+"""How often a host is asked: our delay, its Crawl-delay, and its Retry-After."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from typing import Protocol, Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
+from scrapy.http import Response
+from scrapy.utils.httpobj import urlparse_cached
+
+from ugcmill.core.outcomes import Outcome
+from ugcmill.core.records import now
+from ugcmill.crawler.middlewares import Postponed, Refused
+
+LONGEST_WAIT = 120.0  # seconds; a host that wants more is left for a later run
+LONGEST_PAUSE = timedelta(days=30)
+UNSTATED_PAUSE = 10.0  # after a 429 without Retry-After; doubles each time
+SPREAD = 0.004  # seconds between requests to any two hosts
+SENDING_ROUNDS = 8  # of the event loop, in which a request has connected and left
+MAX_FAILURES = 6  # in a row; then the host is left for a later run
+
+
+def retry_after(header: str | None) -> float | None:
+    """Seconds to wait, from whole seconds or an HTTP date."""
+    value = (header or "").strip()
+    if value.isdecimal():
+        return min(float(value), LONGEST_PAUSE.total_seconds())
+    try:
+        moment = parsedate_to_datetime(value)
+    except (ValueError, OverflowError):
+        return None
+    wait = min(moment.replace(tzinfo=moment.tzinfo or UTC) - now(), LONGEST_PAUSE)
+    return max(wait.total_seconds(), 0)
+
+
+@dataclass(slots=True)
+class Host:
+    crawl_delay: float = 0.0
+    asked_at: float = float("-inf")
+    paused_until: float = float("-inf")
+    refusals: int = 0
+    failures: int = 0
+    line: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class Turns(Protocol):
+    """The hosts' clocks, as several machines share them."""
+
+    def claim_turn(self, host: str, gap: float) -> float: ...
+
+    def prolong_turn(self, host: str, gap: float) -> None: ...
+
+
+@dataclass
+class Pace:
+    """The clock of every host in one crawl."""
+
+    delay: float
+    on_pause: Callable[[str, datetime], None]
+    hosts: defaultdict[str, Host] = field(default_factory=lambda: defaultdict(Host))
+    ending: bool = False
+    shared: Turns | None = None
+    _last_departure: float = float("-inf")
+
+    def resume_pause(self, host: str, until: datetime) -> None:
+        self.hosts[host].paused_until = time.monotonic() + (until - now()).total_seconds()
+
+    def pause(self, host: str, seconds: float) -> None:
+        until = now() + timedelta(seconds=seconds)
+        if time.monotonic() + seconds > self.hosts[host].paused_until:
+            self.resume_pause(host, until)
+            self.on_pause(host, until)
+
+    async def _spread(self) -> None:
+        """Hosts that are due together would hold each other's requests up, round after round."""
+        self._last_departure = max(time.monotonic(), self._last_departure + SPREAD)
+        await asyncio.sleep(self._last_departure - time.monotonic())
+
+    def _leaving(self, name: str, gap: float, rounds: int) -> None:
+        """The gap counts from when the request is out, which a busy loop may put off."""
+        self.hosts[name].asked_at = time.monotonic()
+        if rounds:
+            asyncio.get_running_loop().call_later(0.0005, self._leaving, name, gap, rounds - 1)
+        elif gap and self.shared:
+            self.shared.prolong_turn(name, gap)
+
+    async def wait_turn(self, name: str) -> None:
+        host = self.hosts[name]
+        async with host.line:
+            glacial = host.crawl_delay > LONGEST_WAIT
+            in_line = False
+            while True:
+                gap = self.delay if glacial else max(self.delay, host.crawl_delay)
+                due = max(host.asked_at + gap, host.paused_until)
+                wait = due - time.monotonic()
+                if self.ending:
+                    raise Postponed
+                if host.failures >= MAX_FAILURES:
+                    raise Refused(Outcome.NETWORK_ERROR, "skipped, since the host kept failing")
+                if wait > max(LONGEST_WAIT, self.delay):
+                    raise Refused(Outcome.RATE_LIMITED, f"asked to wait {wait / 60:.0f} min")
+                if wait <= 0 and gap and not in_line:
+                    in_line = True
+                    await self._spread()
+                    continue
+                if wait <= 0 and self.shared and (left := self.shared.claim_turn(name, gap)):
+                    host.paused_until = time.monotonic() + left
+                    continue
+                if wait <= 0:
+                    self._leaving(name, gap, SENDING_ROUNDS if gap else 0)
+                    if glacial:  # as a pause, which later runs know of
+                        self.pause(name, min(host.crawl_delay, LONGEST_PAUSE.total_seconds()))
+                    return
+                await asyncio.sleep(min(wait, 0.5))  # a pause or the end may come meanwhile
+
+
+class RateLimiter:
+    def __init__(self, crawler: Crawler) -> None:
+        self.crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    @property
+    def pace(self) -> Pace:
+        return pace_of(self.crawler)
+
+    async def process_request(self, request: Request) -> None:
+        await self.pace.wait_turn(_host(request))
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        host = self.pace.hosts[_host(request)]
+        host.failures = 0
+        if response.status not in (429, 503):
+            host.refusals = 0
+            return response
+        wait = retry_after((response.headers.get("Retry-After") or b"").decode("latin-1"))
+        if wait is None and response.status == 429:
+            wait = UNSTATED_PAUSE * 2 ** min(host.refusals, 10)
+        host.refusals += 1
+        if wait is not None:
+            # A host that says "in a moment" for ever must not hold the run open.
+            tired = host.refusals >= MAX_FAILURES
+            self.pace.pause(_host(request), max(wait, 5 * LONGEST_WAIT) if tired else wait)
+        return response
+
+    def process_exception(self, request: Request, exception: Exception) -> None:
+        if not isinstance(exception, IgnoreRequest | DownloadCancelledError):
+            self.pace.hosts[_host(request)].failures += 1
+
+
+def pace_of(crawler: Crawler) -> Pace:
+    pace: Pace = crawler.spider.pace  # type: ignore[union-attr]
+    return pace
+
+
+def _host(request: Request) -> str:
+    return urlparse_cached(request).hostname or ""

@@ -1,0 +1,1 @@
+"""Extraction without the network: from files, archives and stored pages."""

@@ -1,0 +1,69 @@
+"""Extraction from files, with no corpus."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from ugcmill.core.errors import UsageError
+from ugcmill.core.extraction import Extraction, Rules
+from ugcmill.core.formats.files import atomic_write
+from ugcmill.core.parallel import cores, ordered_map
+from ugcmill.core.records import Page
+from ugcmill.core.settings import Settings, read_settings
+from ugcmill.core.urls import clean_url, host_of
+from ugcmill.crawler.extract.document import parse
+from ugcmill.crawler.offline.files import files_in, pages_in
+from ugcmill.crawler.worker import labeller_of, read_page
+
+# Below this, starting processes that each load the models costs more than it saves.
+MIN_BYTES_FOR_WORKERS = 20 * 2**20
+
+
+def _read(settings: Settings, model: str, page: Page) -> Extraction:
+    saved = settings.sites and page.url.startswith("file:")
+    url = parse(page).base_url if saved else page.url
+    return read_page(page, Rules(settings.site(host_of(url)).selectors), model)
+
+
+def extract_files(
+    sources: Sequence[Path],
+    workers: int | None = None,
+    corpus: Path | None = None,
+    url: str | None = None,
+) -> Iterator[tuple[Page, Extraction]]:
+    """`corpus` lends its selectors and its model. `url` says where a single page came from."""
+    files = files_in(sources)
+    settings = read_settings(corpus, must_exist=True) if corpus else Settings()
+    model = settings.model_source(corpus or Path())
+    labeller_of(model)  # a model that cannot be used fails here, before any page is read
+    pages = (page for path in files for page in pages_in(path))
+    if url:
+        if not clean_url(url):
+            raise UsageError(f"--url {url} is not an http(s) URL.")
+        pages = (replace(page, url=url) for page in [_only(pages, "--url")])
+    small = sum(path.stat().st_size for path in files) < MIN_BYTES_FOR_WORKERS
+    return ordered_map(partial(_read, settings, model), pages, workers or (1 if small else cores()))
+
+
+def _only(pages: Iterator[Page], option: str) -> Page:
+    first = next(pages, None)
+    if first is None or next(pages, None):
+        raise UsageError(f"{option} is for one page. Name a single HTML file.")
+    return first
+
+
+def explain_file(
+    sources: Sequence[Path], output: Path, corpus: Path | None = None, url: str | None = None
+) -> tuple[Page, Extraction]:
+    """Write a page that shows what was found in a file, and by what."""
+    from ugcmill.crawler.extract.explain import explain
+
+    files = files_in(sources)
+    _only((page for path in files for page in pages_in(path)), "--explain")
+    if output.resolve() == files[0].resolve():
+        raise UsageError(f"--explain would overwrite {output}. Name another file.")
+    page, extraction = next(extract_files(sources, 1, corpus, url))
+    with atomic_write(output) as draft:
+        draft.write_text(explain(parse(page), extraction.blocks), encoding="utf-8")
+    return page, extraction

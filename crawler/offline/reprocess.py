@@ -1,0 +1,92 @@
+"""Extracting and labelling the stored pages again, without the network."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from ugcmill.core.compression import unpacked
+from ugcmill.core.extraction import Extraction, Rules
+from ugcmill.core.links import Follow
+from ugcmill.core.outcomes import Outcome
+from ugcmill.core.parallel import cores, open_workers, ordered_map
+from ugcmill.core.records import Kind, Page
+from ugcmill.core.urls import host_of
+from ugcmill.crawler.rules import rules_for
+from ugcmill.crawler.storing import WORKER_DIED
+from ugcmill.crawler.worker import labeller_of, read_page
+from ugcmill.storage.crawl.frontier import Entry
+from ugcmill.storage.crawl.pages import count_pages, stored_pages
+from ugcmill.storage.crawl.runs import RunKind, begin_run, finish_run
+from ugcmill.storage.crawl.visits import Visit, store_again
+from ugcmill.storage.store import Store, open_store
+
+MIN_PAGES_FOR_WORKERS = 200
+Job = tuple[Entry, Page, Rules]
+
+
+@dataclass(slots=True)
+class Reprocessing:
+    total: int
+    model: str
+    idle_sites: set[str]  # entries of corpus.toml whose selectors found no post
+    pages: int = 0
+    kept: int = 0  # blocks
+    relabelled: int = 0
+    new: int = 0
+    retired: int = 0
+    failed: int = 0  # pages
+
+
+def _read(model: str, job: Job) -> Extraction:
+    _, page, rules = job
+    return read_page(unpacked(page), rules, model)
+
+
+def _jobs(corpus: Store) -> Iterator[Job]:
+    for entry, page in stored_pages(corpus.database):
+        rules = rules_for(corpus.database, corpus.settings, entry, page.url)
+        yield entry, page, replace(rules, follow=Follow.NONE)
+
+
+def reprocess(
+    folder: Path,
+    workers: int | None = None,
+    report: Callable[[Reprocessing], None] = lambda _: None,
+    cluster: str | None = None,
+) -> Reprocessing:
+    with (
+        open_store(folder, durable=False) as corpus,
+        corpus.exclusive(),
+        open_workers(workers or cores(), cluster) as hands,
+    ):
+        model = corpus.settings.model_source(folder)
+        model_id = labeller_of(model).model.id
+        chosen = {name: site for name, site in corpus.settings.sites.items() if site.selectors}
+        with corpus.database.write() as connection:
+            run = begin_run(connection, RunKind.REPROCESS)
+            tally = Reprocessing(count_pages(connection), model_id, set(chosen))
+        if not (workers or cluster) and tally.total < MIN_PAGES_FOR_WORKERS:
+            hands = 1
+        read = ordered_map(partial(_read, model), _jobs(corpus), hands, lambda _: WORKER_DIED)
+        for (entry, page, _), extraction in read:
+            with corpus.database.write() as connection:
+                merged, retired = store_again(
+                    connection, run, Visit(entry, extraction, page), corpus.topic
+                )
+            tally.pages += 1
+            site = corpus.settings.site(host_of(page.url))
+            found_by = {
+                block.found_by for block in extraction.blocks if block.kind is not Kind.TEXT
+            }
+            if "selectors" in found_by if site.post else found_by:
+                tally.idle_sites -= {name for name, other in chosen.items() if other is site}
+            tally.relabelled += merged.relabelled
+            tally.new += len(merged.new)
+            tally.kept += len(extraction.blocks) - len(merged.new)
+            tally.retired += retired
+            tally.failed += extraction.verdict.outcome is Outcome.EXTRACTION_ERROR
+            report(tally)
+        with corpus.database.write() as connection:
+            finish_run(connection, run)
+    return tally

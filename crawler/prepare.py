@@ -1,0 +1,134 @@
+"""A harvest from its order to a crawl that is ready to run. The spider and the command share it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from ugcmill.core.errors import UsageError
+from ugcmill.core.parallel import cores
+from ugcmill.core.settings import Settings, explain, read_settings, save_settings
+from ugcmill.core.text.topic import Topic
+from ugcmill.crawler.crawl import Crawl
+from ugcmill.crawler.offline.archives import archives_in
+from ugcmill.crawler.rendering import check_browser_extra
+from ugcmill.crawler.scheduler import Budget, Scheduler, Tally
+from ugcmill.crawler.seeding import Start, search_urls, start_run
+from ugcmill.crawler.sources.url_lists import read_urls
+from ugcmill.crawler.worker import labeller_of
+from ugcmill.crawler.worker_pool import WorkerPool
+from ugcmill.storage.crawl.frontier import Scope
+from ugcmill.storage.posts.rematch import rematch_queries
+from ugcmill.storage.store import Store, location_of, may_exist, open_store
+
+REMEMBERED = ("queries", "search", "lang", "follow")
+
+
+@dataclass(frozen=True, slots=True)
+class HarvestOptions:
+    """What the user asks of one harvest. What is left out comes from corpus.toml."""
+
+    corpus: Path
+    queries: Sequence[str] = ()
+    urls: Sequence[str] = ()  # files of URLs, or URLs
+    search: Sequence[str] = ()
+    lang: str | None = None
+    follow: str | None = None
+    max_pages: int | None = None
+    delay: float | None = None
+    workers: int | None = None
+    refresh: bool = False
+    warc: Sequence[Path] = ()  # files or folders to read instead of the web
+    cluster: str | None = None  # the address of a Dask scheduler
+
+
+def _ordered(saved: Settings, order: HarvestOptions) -> Settings:
+    given = {
+        "queries": (*saved.queries, *order.queries),
+        "search": order.search or None,
+        **{name: getattr(order, name) for name in ("lang", "follow", "max_pages", "delay")},
+    }
+    changes = {name: value for name, value in given.items() if value is not None}
+    try:
+        settings = Settings.model_validate(saved.model_dump() | changes)
+    except ValidationError as error:
+        name, problem = explain(error)
+        raise UsageError(f"{'QUERY' if name == 'queries' else '--' + name}: {problem}") from None
+    # "Battery life" is no new query beside "battery life"; the first spelling stays.
+    spellings: dict[str, str] = {}
+    for query in settings.queries:
+        spellings.setdefault(query.casefold(), query)
+    return settings.model_copy(update={"queries": tuple(spellings.values())})
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """An order that was checked before anything is saved or sent."""
+
+    order: HarvestOptions
+    settings: Settings
+    changes: dict[str, Any]  # to corpus.toml
+    queries: list[str]  # to search
+    listed: list[str]
+    archives: list[Path]
+    model: str
+
+
+def plan_of(order: HarvestOptions) -> Plan:
+    saved = read_settings(order.corpus)
+    settings = _ordered(saved, order)
+    if order.warc and (order.urls or order.search or order.refresh):
+        raise UsageError("--warc fetches nothing. Leave out --urls, --search and --refresh.")
+    if order.cluster and not (order.warc or settings.database):
+        raise UsageError(
+            "A cluster crawls into PostgreSQL. Set database in corpus.toml, or for a corpus that "
+            "has posts run: ugcmill move postgresql://user@host/name"
+        )
+    listed = [url for source in order.urls for url in read_urls(source)]
+    if not (
+        settings.queries or listed or order.warc or may_exist(location_of(order.corpus, saved))
+    ):
+        raise UsageError('Nothing to harvest. Give a query, as in: ugcmill harvest "battery life"')
+    asked = {" ".join(query.casefold().split()) for query in order.queries}
+    rerun = not (order.queries or order.urls)
+    queries = [query for query in settings.queries if rerun or query.casefold() in asked]
+    search_urls(settings)
+    model = settings.model_source(order.corpus)
+    if settings.model != Settings().model:
+        labeller_of(model)
+    if settings.renders:
+        check_browser_extra()
+    before, after = (s.model_dump(mode="json", include=set(REMEMBERED)) for s in (saved, settings))
+    changes = {name: value for name, value in after.items() if value != before[name]}
+    return Plan(order, settings, changes, queries, listed, archives_in(order.warc), model)
+
+
+@contextmanager
+def opened(plan: Plan) -> Iterator[Store]:
+    """The corpus, for this harvest alone and with its settings."""
+    folder = plan.order.corpus
+    with open_store(folder, create=True, durable=False) as corpus, corpus.exclusive():
+        save_settings(folder, plan.changes)
+        corpus = replace(corpus, settings=plan.settings, topic=Topic(plan.settings.queries))
+        rematch_queries(corpus.database, corpus.topic)
+        yield corpus
+
+
+@contextmanager
+def prepared(
+    plan: Plan, say: Callable[[str], None], report: Callable[[Tally], None]
+) -> Iterator[tuple[Start, Crawl]]:
+    """A crawl on this machine."""
+    order, settings = plan.order, plan.settings
+    with (
+        opened(plan) as corpus,
+        closing(WorkerPool(order.workers or cores(), plan.model)) as workers,
+    ):
+        start = start_run(corpus, plan.queries, plan.listed, order.refresh, say)
+        agenda = Scheduler(
+            Scope(settings.follow.roles), Budget.of(settings.max_pages), settings.delay
+        )
+        yield start, Crawl(corpus, start.run, workers, report, agenda)

@@ -1,0 +1,70 @@
+"""What `--urls` names: a URL, a list of them, a table with a url column, a feed or a sitemap."""
+
+import re
+from pathlib import Path
+
+from ugcmill.core.errors import UgcmillError
+from ugcmill.core.formats.table_parsers import decode, read_bytes
+from ugcmill.core.formats.tables import read_table
+from ugcmill.core.urls import fetchable
+from ugcmill.crawler.extract.links.feeds import ListingTooLargeError, listed_links
+
+_BARE = re.compile(r"(?:[\w-]+\.)+[^\W\d_]{2,}(?::\d+)?(?:[/?]\S*)?")
+_IN_TEXT = re.compile(r"""https?://(?:(?![,;]\s|[,;]https?://)[^\s"<>])+""", re.IGNORECASE)
+_URL_COLUMN = re.compile(r"""(?:^|[,;\t])[\s"]*url[\s"]*(?:[,;\t]|$)""", re.IGNORECASE)
+_URL_KEY = re.compile(r'[{,]\s*"\s*url\s*"\s*:', re.IGNORECASE)
+_TRIMMED = " \t\u00a0\u200b\ufeff\"'<>,;"
+
+
+def _url(text: str) -> str | None:
+    cell = text.strip(_TRIMMED)
+    cell = cell.removesuffix(")") if "(" not in cell else cell  # [a link](https://...)
+    return fetchable(f"https://{cell}" if _BARE.fullmatch(cell) else cell)
+
+
+def read_urls(source: str) -> list[str]:
+    if re.match(r"https?://", source, re.IGNORECASE):
+        if url := fetchable(source):
+            return [url]
+        raise UgcmillError(f"--urls: {source} is not a valid URL.")
+    if not (path := Path(source)).is_file():
+        raise UgcmillError(f"There is no file {path}. Give --urls a file of URLs, or a whole URL.")
+    if not (urls := _of_file(path)):
+        raise UgcmillError(f"{path} holds no URL. Write one on each line, starting with https://")
+    return urls
+
+
+def _of_file(path: Path) -> list[str]:
+    content = read_bytes(path)
+    try:
+        if (links := listed_links(content, "")) is not None:
+            return [link.url for link in links]
+    except ListingTooLargeError as error:
+        raise UgcmillError(f"{path}: {error}. Split it.") from None
+    text = "" if content.startswith(b"PK\x03\x04") else decode(path, content)
+    if (not text.strip() and content.startswith(b"PK")) or _has_more_columns(text):
+        table = read_table(path, ["url"])
+        return [_checked(row["url"], table.where(row)) for row in table.rows if row["url"]]
+    urls: list[str] = []
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        if not line.strip(_TRIMMED) or line.startswith("#"):
+            continue
+        # Bullets, names and notes may stand around a URL, and a title above the first.
+        for cell in _IN_TEXT.findall(line) or [line.split("\t")[0]]:
+            if urls or "://" in cell or _url(cell):
+                urls.append(_checked(cell, f"{path}, line {number}"))
+    return urls
+
+
+def _has_more_columns(text: str) -> bool:
+    """Under a lone header, the lines are read whole: URLs may hold commas."""
+    if _URL_KEY.search(text):  # JSON, where long texts with links of their own may come first
+        return True
+    top = (line for line in text[:20_000].splitlines()[:20] if _URL_COLUMN.search(line))
+    return next(top, "url").strip(_TRIMMED).lower() != "url"
+
+
+def _checked(text: str, where: str) -> str:
+    if url := _url(text):
+        return url
+    raise UgcmillError(f'{where}: "{text[:80]}" is not an http(s) URL. Correct or remove it.')

@@ -1,0 +1,1 @@
+"""The state of crawls: the frontier, runs, visits and raw pages."""

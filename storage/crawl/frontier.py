@@ -1,0 +1,301 @@
+"""The URLs to fetch, best first within each host, and what became of them."""
+
+import re
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from itertools import islice
+from typing import Any
+from urllib.parse import urlsplit
+
+import sqlalchemy as sa
+
+from ugcmill.core.extraction import Thread
+from ugcmill.core.links import SEEDS, Link, LinkRole
+from ugcmill.core.outcomes import READ, Outcome, Verdict
+from ugcmill.core.records import now
+from ugcmill.core.text.topic import Topic
+from ugcmill.core.urls import host_of, site_of
+from ugcmill.storage.crawl.runs import Run
+from ugcmill.storage.database import Connection, add_new, save_rows
+from ugcmill.storage.schema import hits, pauses, urls
+
+# Threads are finished before others are begun, and seeds come before what they lead to.
+PRIORITY = {
+    LinkRole.LISTED: 950,
+    LinkRole.HIT: 900,
+    LinkRole.INTERFACE: 800,
+    LinkRole.PAGE: 700,
+    LinkRole.ENTRY: 400,
+    LinkRole.THREAD: 400,
+    LinkRole.INDEX: 300,
+    LinkRole.SITE: 200,
+    LinkRole.ARCHIVED: 0,
+}
+MATCH_BONUS = 250
+BATCH = 500
+SHARDS = 256
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: int
+    url: str
+    host: str
+    role: LinkRole
+    shape: str
+    seed_id: int  # its own id, for a seed
+    thread_id: str | None
+    page_number: int
+    fallback: tuple[str, ...]
+    visited: bool
+    validators: Mapping[str, str]
+
+
+def _has_role(roles: frozenset[LinkRole]) -> sa.ColumnElement[bool]:
+    return sa.or_(*(urls.c.role == role for role in sorted(roles)))  # IN is rendered on each call
+
+
+# Seeds, and revisits. By priority, so that the index finds them behind any number of other links.
+_FREE = (urls.c.priority >= min(PRIORITY[role] for role in SEEDS), urls.c.priority == 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """Which of the queued URLs a crawl may take."""
+
+    roles: frozenset[LinkRole]
+    new_links: bool = True  # besides seeds and revisits
+    shards: tuple[int, ...] = ()  # none: all
+
+    def conditions(self) -> list[sa.ColumnElement[bool]]:
+        conditions = [urls.c.queued == sa.true(), _has_role(self.roles)]
+        if not self.new_links:
+            conditions.append(sa.or_(*_FREE))
+        return conditions
+
+    def holds(self, host: str) -> bool:
+        return not self.shards or shard_of(host) in self.shards
+
+
+def shard_of(host: str) -> int:
+    """It is stored: a change here needs a migration."""
+    return zlib.crc32(host.encode()) % SHARDS
+
+
+def shape_of(url: str) -> str:
+    """What similar URLs share: /forum/topic/12-help?page=2 gives /forum/topic/*?page."""
+    parts = urlsplit(url)
+    steps = parts.path.strip("/").split("/")
+    named = r"[A-Za-z_]{1,20}(?:-[A-Za-z]{1,20})?(?:\.\w{3,4})?"
+    shape = [step if re.fullmatch(named, step) else "*" for step in steps]
+    if len(shape) > 1 and "." not in shape[-1]:
+        shape[-1] = "*"
+    fields = sorted({re.split(r"[=\d]", field)[0] for field in parts.query.split("&")})
+    return f"/{'/'.join(shape)}?{'&'.join(fields)}"
+
+
+def _row(link: Link, topic: Topic, source: Entry | None, thread_id: str | None) -> dict[str, Any]:
+    host = host_of(link.url)
+    chosen = link.role in (LinkRole.ENTRY, LinkRole.THREAD, LinkRole.SITE) and topic.queries
+    matches = chosen and topic.matches(f"{link.text} {urlsplit(link.url).path}")
+    return {
+        "url": link.url,
+        "host": host,
+        "site": site_of(host),
+        "shard": shard_of(host),
+        "role": link.role,
+        "seed_id": source and source.seed_id,
+        "shape": shape_of(link.url),
+        "priority": PRIORITY[link.role] + MATCH_BONUS * bool(matches),
+        "fallback": link.fallback,
+        "queued": link.role is not LinkRole.ARCHIVED,
+        "thread_id": thread_id if link.role in (LinkRole.PAGE, LinkRole.INTERFACE) else None,
+        "page_number": link.page_number,
+        "outcome": Outcome.QUEUED,
+    }
+
+
+_KNOWN = sa.select(urls.c.url, urls.c.role, urls.c.outcome, urls.c.run_id).where(
+    urls.c.url.in_(sa.bindparam("urls", expanding=True))
+)
+_BY_URL = sa.select(urls).where(urls.c.url == sa.bindparam("url"))
+_PROMOTE = urls.update().where(urls.c.url == sa.bindparam("known"))
+
+
+def enqueue(
+    connection: Connection,
+    links: Iterable[Link],
+    topic: Topic,
+    source: Entry | None = None,
+    thread_id: str | None = None,
+) -> list[Link]:
+    """Queue the links that are new, and return them. A known URL keeps its better role."""
+    added: list[Link] = []
+    remaining = iter(links)
+    while batch := {link.url: link for link in islice(remaining, BATCH)}:
+        known = {row.url: row for row in connection.execute(_KNOWN, {"urls": list(batch)})}
+        new = [link for url, link in batch.items() if url not in known]
+        if new:
+            add_new(connection, urls, [_row(link, topic, source, thread_id) for link in new])
+            added += new
+        for url, row in known.items():
+            link = batch[url]
+            if PRIORITY[link.role] > PRIORITY[row.role]:
+                better = _row(link, topic, source, thread_id)
+                changes = {name: better[name] for name in ("role", "priority", "seed_id")}
+                changes |= {"priority": 0} if row.run_id else {}
+                changes |= {"queued": True} if row.role == LinkRole.ARCHIVED else {}
+                connection.execute(_PROMOTE, {"known": url, **changes})
+            if link.fallback and row.outcome not in (Outcome.QUEUED, Outcome.STORED):
+                pages = (Link(page, LinkRole.PAGE) for page in link.fallback)
+                added += enqueue(connection, pages, topic, source, thread_id)
+    return added
+
+
+def requeue(connection: Connection, run: Run, links: Sequence[Link]) -> None:
+    """Visit known URLs again, unless this run has."""
+    if links:
+        named = urls.c.url.in_([link.url for link in links])
+        connection.execute(urls.update().where(named, urls.c.run_id != run.id).values(queued=True))
+
+
+def record_hits(connection: Connection, query: str, service: str, found: Sequence[str]) -> None:
+    hit = {"query": query, "service": service}
+    ids = (find_entry(connection, url).id for url in found)
+    add_new(connection, hits, [hit | {"url_id": id_, "rank": n} for n, id_ in enumerate(ids, 1)])
+
+
+def waiting_hosts(connection: Connection, scope: Scope) -> Iterable[tuple[str, int, int]]:
+    """Each host, the best priority that it has to offer, and how many URLs."""
+    query = sa.select(urls.c.host, sa.func.max(urls.c.priority), sa.func.count())
+    query = query.where(urls.c.shard.in_(scope.shards)) if scope.shards else query
+    query = query.where(*scope.conditions()).group_by(urls.c.shard, urls.c.host)
+    return connection.execute(query)
+
+
+def waiting_shards(connection: Connection, scope: Scope) -> dict[int, int]:
+    """How many URLs each has."""
+    query = sa.select(urls.c.shard, sa.func.count()).where(*scope.conditions())
+    return dict(connection.execute(query.group_by(urls.c.shard)).all())
+
+
+def count_visited(connection: Connection, run: Run) -> int:
+    return connection.scalar(sa.select(sa.func.count()).where(urls.c.run_id == run.id)) or 0
+
+
+@cache
+def _best_in(scope: Scope) -> list[sa.Select[Any]]:
+    of_host = (urls.c.shard == sa.bindparam("shard"), urls.c.host == sa.bindparam("host"))
+    query = sa.select(urls).where(*of_host, *Scope(scope.roles).conditions())
+    query = query.order_by(urls.c.priority.desc(), urls.c.id).limit(sa.bindparam("limit"))
+    return [query] if scope.new_links else [query.where(free) for free in _FREE]
+
+
+def best_of(connection: Connection, host: str, scope: Scope, limit: int) -> list[tuple[int, Entry]]:
+    """A host's next entries, each with its priority."""
+    wanted = {"shard": shard_of(host), "host": host, "limit": limit}
+    rows = (row for query in _best_in(scope) for row in connection.execute(query, wanted))
+    return [(row.priority, entry_of(row)) for row in rows]
+
+
+def entry_of(row: sa.Row[Any]) -> Entry:
+    return Entry(
+        id=row.id,
+        url=row.url,
+        host=row.host,
+        role=LinkRole(row.role),
+        shape=row.shape,
+        seed_id=row.seed_id or row.id,
+        thread_id=row.thread_id,
+        page_number=row.page_number,
+        fallback=tuple(row.fallback),
+        visited=row.run_id is not None,
+        validators=row.validators or {},
+    )
+
+
+# From then on, whatever was never fetched comes before it.
+_MARK = urls.update().where(urls.c.id == sa.bindparam("entry")).values(priority=0)
+_MARK_FAILED = _MARK.values(failures=urls.c.failures + 1)
+
+
+def mark_visited(
+    connection: Connection,
+    run: Run,
+    entry: Entry,
+    verdict: Verdict,
+    thread: Thread | None = None,
+    validators: Mapping[str, str] | None = None,
+) -> None:
+    values: dict[str, Any] = {"entry": entry.id, "queued": False, "run_id": run.id}
+    values |= {"outcome": verdict.outcome, "detail": verdict.detail, "validators": validators}
+    if thread:
+        values |= {"thread_id": thread.id, "page_number": thread.page_number}
+    if verdict.outcome in READ:
+        connection.execute(_MARK, values | {"failures": 0})
+    else:
+        connection.execute(_MARK_FAILED if verdict.requested else _MARK, values)
+
+
+def mark_unchanged(connection: Connection, run: Run, entry: Entry) -> None:
+    connection.execute(_MARK, {"entry": entry.id, "queued": False, "run_id": run.id})
+
+
+def mark_reread(
+    connection: Connection, entry: Entry, verdict: Verdict, thread: Thread | None
+) -> None:
+    """A failure that came after the stored page remains the URL's outcome."""
+    values = {"entry": entry.id, "outcome": verdict.outcome, "detail": verdict.detail}
+    values |= {"thread_id": thread.id if thread else entry.thread_id}
+    of_page = urls.c.outcome.in_([*sorted(READ), Outcome.EXTRACTION_ERROR])
+    connection.execute(_MARK.where(of_page), values | {"failures": 0})
+
+
+def is_listed(connection: Connection, place: str) -> bool:
+    """Whether the user gave a URL with this host and port."""
+    # "0" comes after "/".
+    there = (urls.c.url.between(f"{s}://{place}/", f"{s}://{place}0") for s in ("http", "https"))
+    named = sa.select(urls.c.url).where(sa.or_(*there), urls.c.role == LinkRole.LISTED).limit(1)
+    return connection.scalar(named) is not None
+
+
+def find_entry(connection: Connection, url: str) -> Entry:
+    return entry_of(connection.execute(_BY_URL, {"url": url}).one())
+
+
+def shape_yields(connection: Connection, scope: Scope) -> dict[tuple[str, str], tuple[int, int]]:
+    """For each host and shape: the pages that gave UGC, and all that were tried."""
+    stored = sa.func.count().filter(urls.c.outcome == Outcome.STORED)
+    query = sa.select(urls.c.host, urls.c.shape, stored, sa.func.count())
+    query = query.where(urls.c.shard.in_(scope.shards)) if scope.shards else query
+    tried = query.where(urls.c.outcome != Outcome.QUEUED).group_by(urls.c.host, urls.c.shape)
+    return {(host, shape): (gave, pages) for host, shape, gave, pages in connection.execute(tried)}
+
+
+def boost_priority(
+    connection: Connection, host: str, shape: str, bonus: int, only: Sequence[str] = ()
+) -> None:
+    """Set what a shape's yield, from -99 to 99, adds to the priority of its new site links."""
+    plain, matching = PRIORITY[LinkRole.SITE], PRIORITY[LinkRole.SITE] + MATCH_BONUS
+    priority = sa.case((urls.c.priority < (plain + matching) // 2, plain), else_=matching) + bonus
+    alike = (
+        urls.c.shard == shard_of(host),
+        urls.c.host == host,
+        urls.c.shape == shape,
+        *Scope(frozenset({LinkRole.SITE})).conditions(),
+    )
+    these = [urls.c.url.in_(only)] if only else alike
+    stale = urls.update().where(*these, urls.c.run_id.is_(None), urls.c.priority != priority)
+    connection.execute(stale.values(priority=priority))
+
+
+def pause_host(connection: Connection, host: str, until: datetime) -> None:
+    save_rows(connection, pauses, [{"host": host, "until": until}])
+
+
+def paused_hosts(connection: Connection) -> dict[str, datetime]:
+    current = sa.select(pauses.c.host, pauses.c.until).where(pauses.c.until > now())
+    return dict(connection.execute(current).all())

@@ -1,0 +1,48 @@
+"""Raw responses, kept so that they can be extracted again."""
+
+from array import array
+from collections.abc import Iterator
+
+import sqlalchemy as sa
+
+from ugcmill.core.records import Page
+from ugcmill.storage.crawl.frontier import Entry, entry_of
+from ugcmill.storage.database import Connection, Database, count_rows, save_rows
+from ugcmill.storage.posts.read import Selection
+from ugcmill.storage.schema import blocks, pages, threads, urls
+
+
+def save_page(connection: Connection, entry: Entry, page: Page) -> None:
+    row = {name: getattr(page, name) for name in Page.__slots__}
+    save_rows(connection, pages, [{"url_id": entry.id, **row}])
+
+
+def count_pages(connection: Connection) -> int:
+    return count_rows(connection, pages)
+
+
+def stored_pages(database: Database) -> Iterator[tuple[Entry, Page]]:
+    """Packed pages, oldest first. No transaction stays open, so the caller may write."""
+    with database.read() as connection:
+        ids = sa.select(pages.c.url_id).order_by(pages.c.fetched_at, pages.c.url_id)
+        order = array("q", connection.scalars(ids.execution_options(yield_per=5000)))
+    columns = (pages.c[name].label(f"page_{name}") for name in Page.__slots__)
+    query = sa.select(urls, *columns).join(pages).where(urls.c.id == sa.bindparam("entry"))
+    for url_id in order:
+        with database.read() as connection:
+            row = connection.execute(query, {"entry": url_id}).one()
+        yield entry_of(row), Page(*row[len(urls.c) :])
+
+
+def pages_of(connection: Connection, selection: Selection) -> Iterator[Page]:
+    """The packed pages on which the selected blocks were last seen."""
+    wanted = sa.select(blocks.c.url_id).join_from(blocks, threads).where(*selection.conditions())
+    query = sa.select(*pages.c[Page.__slots__]).where(pages.c.url_id.in_(wanted))
+    rows = connection.execute(query.order_by(pages.c.url_id).execution_options(yield_per=10))
+    return (Page(*row) for row in rows)
+
+
+def count_without_page(connection: Connection, selection: Selection) -> int:
+    kept = sa.exists().where(pages.c.url_id == blocks.c.url_id)
+    query = sa.select(sa.func.count()).join_from(blocks, threads)
+    return connection.scalar(query.where(*selection.conditions(), ~kept)) or 0

@@ -1,0 +1,84 @@
+"""Which items a rater holds, and which are free for them."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from ugcmill.core.gold import Item, Rater
+from ugcmill.storage.database import Connection, upsert
+from ugcmill.storage.gold.schema import IS_GOLD_QUESTION, IS_WANTED, holds, items, votes
+from ugcmill.storage.gold.sets import ITEMS
+
+
+def _lacks(table: sa.Table, rater: Rater) -> sa.ColumnElement[bool]:
+    return ~sa.exists().where(table.c.item == items.c.code, table.c.rater == rater.id)
+
+
+def _has_room(rater: Rater, now: datetime) -> sa.ColumnElement[bool]:
+    others = holds.alias()
+    taken = sa.select(sa.func.count()).where(
+        others.c.item == items.c.code, others.c.rater != rater.id, others.c.until > now
+    )
+    return items.c.wanted > taken.scalar_subquery()
+
+
+def _open_to(rater: Rater, now: datetime) -> list[Any]:
+    return [items.c.set_id == rater.set_id, IS_WANTED, _lacks(votes, rater), _has_room(rater, now)]
+
+
+def held_items(connection: Connection, rater: Rater, now: datetime) -> list[Item]:
+    """In their turn. An item whose hold has run out stays only if nobody took its place."""
+    query = (
+        ITEMS.join_from(holds, items)
+        .where(holds.c.rater == rater.id, (holds.c.until > now) | _has_room(rater, now))
+        .order_by(None)
+        .order_by(holds.c.turn)
+    )
+    return [Item(*row) for row in connection.execute(query)]
+
+
+def free_items(
+    connection: Connection, rater: Rater, now: datetime, limit: int | None
+) -> list[Item]:
+    query = ITEMS.where(*_open_to(rater, now), _lacks(holds, rater)).limit(limit)
+    return [Item(*row) for row in connection.execute(query)]
+
+
+def count_open(connection: Connection, rater: Rater, now: datetime) -> int:
+    """The items that a rater could still vote on, in their hand or not."""
+    return connection.scalar(sa.select(sa.func.count()).where(*_open_to(rater, now))) or 0
+
+
+def unanswered_gold(connection: Connection, rater: Rater) -> list[Item]:
+    query = ITEMS.where(items.c.set_id == rater.set_id, IS_GOLD_QUESTION, _lacks(votes, rater))
+    return [Item(*row) for row in connection.execute(query)]
+
+
+def hold(connection: Connection, rater: Rater, hand: Sequence[Item], until: datetime) -> None:
+    """Make `hand` the rater's items, in that order. No hold is cut short."""
+    row = upsert(connection, holds)
+    later = sa.case((holds.c.until > row.excluded.until, holds.c.until), else_=row.excluded.until)
+    changes = {"turn": row.excluded.turn, "until": later}
+    rows = [
+        {"item": item.code, "rater": rater.id, "turn": turn, "until": until}
+        for turn, item in enumerate(hand)
+    ]
+    if rows:
+        connection.execute(
+            row.on_conflict_do_update(index_elements=["item", "rater"], set_=changes), rows
+        )
+
+
+def release(connection: Connection, rater: Rater, ended_by: datetime | None = None) -> None:
+    """Return a rater's items to the pool: all, or those whose hold had ended by a time."""
+    ended = [holds.c.until <= ended_by] if ended_by else []
+    connection.execute(holds.delete().where(holds.c.rater == rater.id, *ended))
+
+
+def release_items(connection: Connection, held: Collection[tuple[str, int]]) -> None:
+    """Return items to the pool, each named by its code and the id of the rater who has it."""
+    this = (holds.c.item == sa.bindparam("item"), holds.c.rater == sa.bindparam("rater"))
+    if rows := [{"item": item, "rater": rater} for item, rater in held]:
+        connection.execute(holds.delete().where(*this), rows)

@@ -1,0 +1,1 @@
+"""Stored blocks: writing, reading, searching and forgetting them."""

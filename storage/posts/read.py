@@ -1,0 +1,231 @@
+"""Reading blocks back."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from datetime import datetime
+from functools import lru_cache
+from itertools import islice
+from typing import Any, TypeAlias
+
+import sqlalchemy as sa
+
+from ugcmill.core.privacy.mask import Mask, leads_somewhere
+from ugcmill.core.records import Label
+from ugcmill.storage.annotations import (
+    ANNOTATIONS,
+    IS_ACTIVE_FLAG,
+    IS_FLAGGED,
+    IS_UPHELD,
+    REVIEWED,
+    VALENCE,
+    Annotation,
+    has_valence,
+    predictions,
+    read_annotations,
+    reviews,
+)
+from ugcmill.storage.database import Connection
+from ugcmill.storage.posts.fulltext import matching
+from ugcmill.storage.posts.topics import ON_TOPIC
+from ugcmill.storage.schema import blocks, thread_queries, threads
+
+ANY_FLAG = "any"
+Span: TypeAlias = tuple[float, float]  # with both ends
+_masked_title = lru_cache(maxsize=8)(Mask.text)  # a thread's blocks share it
+
+
+@dataclass(frozen=True, slots=True)
+class StoredBlock:
+    """A block with what the corpus adds. Exports have these fields, in this order."""
+
+    id: str
+    site: str
+    title: str | None
+    kind: str
+    author: str | None
+    date: str | None
+    rating: float | None
+    text: str
+    own_text: str
+    lang: str | None
+    label: str | None
+    ugc_score: float | None
+    on_topic: bool
+    queries: tuple[str, ...]
+    url: str
+    permalink: str | None
+    thread_id: str
+    parent_id: str | None
+    position: int
+    first_seen: str
+    edited_at: str | None
+    gone_at: str | None
+    duplicate_of: str | None
+    train_ok: bool
+    model: str | None
+    source_id: str | None = None  # the site's own id for the post
+    flags: tuple[str, ...] = ()  # the models whose flag stands, the highest score first
+    cause: str | None = None  # of the first flag that has one
+    valence: float | None = None
+    annotations: Mapping[str, Annotation] = field(default_factory=dict)
+
+    @property
+    def link(self) -> str | None:
+        """Where to see it on the web. An imported post may have no such place."""
+        return next(filter(leads_somewhere, (self.permalink or "", self.url)), None)
+
+    def masked(self, mask: Mask) -> "StoredBlock":
+        mask = mask.within(self.thread_id, self.site)
+        own_text = mask.text(self.own_text, self.site, self.lang, self.author)
+        quotes = self.own_text != self.text
+        return replace(
+            self,
+            author=mask.author(self.author, self.site),
+            title=self.title and _masked_title(mask, self.title, self.site, self.lang),
+            url=mask.address(self.url, self.site),
+            permalink=self.permalink and mask.address(self.permalink, self.site),
+            text=mask.quoting(self.text, self.own_text, self.site, self.lang, self.author)
+            if quotes
+            else own_text,
+            own_text=own_text,
+        )
+
+
+def all_masked(blocks: Iterable[StoredBlock], mask: Mask | None) -> Iterator[StoredBlock]:
+    """With no mask, as they are."""
+    return (block.masked(mask) for block in looking_ahead(blocks, mask)) if mask else iter(blocks)
+
+
+def looking_ahead(blocks: Iterable[StoredBlock], mask: Mask | None) -> Iterator[StoredBlock]:
+    """The same blocks. Their writers are looked up ahead, which beats a query for each thread."""
+    stream = iter(blocks)
+    while batch := list(islice(stream, 200)):
+        if mask and mask.authors:
+            mask.authors.expect({block.thread_id: block.site for block in batch})
+        yield from batch
+
+
+FIELDS = tuple(field.name for field in fields(StoredBlock))
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    editorial: bool = False  # as well as UGC
+    on_topic: bool = False  # only those
+    expression: str | None = None  # only blocks whose own text fits this search expression
+    since: datetime | None = None  # only blocks first seen from then on
+    # A block must fit each of these that is given, and any one of its values.
+    sites: tuple[str, ...] = ()
+    languages: tuple[str, ...] = ()
+    kinds: tuple[str, ...] = ()
+    threads: tuple[str, ...] = ()
+    authors: tuple[str, ...] = ()
+    # The real names and sites behind the pseudonyms among `authors`.
+    accounts: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    flags: tuple[str, ...] = ()  # models whose flag stands, or ANY_FLAG
+    upheld: bool = False  # only flags that a moderator upheld
+    dates: tuple[str, str] | None = None  # the first and last year, month or day
+    rating: Span | None = None
+    valence: Span | None = None
+
+    def conditions(self) -> list[sa.ColumnElement[bool]]:
+        """For a query on `blocks` joined with `threads`."""
+        conditions = [sa.not_(blocks.c.retired)]
+        if not self.editorial:
+            conditions.append(blocks.c.label == Label.UGC)
+        if self.on_topic:
+            conditions.append(ON_TOPIC)
+        if self.since:
+            conditions.append(blocks.c.first_seen >= self.since)
+        if self.expression is not None:
+            conditions.append(matching(self.expression))
+        choices = (
+            (threads.c.site, self.sites),
+            (blocks.c.lang, self.languages),
+            (blocks.c.kind, self.kinds),
+            (blocks.c.thread_id, self.threads),
+        )
+        conditions += (column.in_(values) for column, values in choices if values)
+        if self.authors or self.accounts:
+            on_site = ((blocks.c.author == n) & (threads.c.site == s) for n, s in self.accounts)
+            conditions.append(sa.or_(blocks.c.author.in_(self.authors), *on_site))
+        if self.flags or self.upheld:
+            conditions.append(blocks.c.number.in_(self._flagged()))
+        if self.dates:
+            first, last = self.dates
+            conditions.append(sa.func.substr(blocks.c.date, 1, len(first)) >= first)
+            conditions.append(sa.func.substr(blocks.c.date, 1, len(last)) <= last)
+        if self.rating:
+            conditions.append(blocks.c.rating.between(*self.rating))
+        if self.valence:
+            conditions.append(has_valence(*self.valence))
+        return conditions
+
+    def _flagged(self) -> sa.CompoundSelect[Any]:
+        """Flags have an index. Other predictions are read only once a moderator upheld one."""
+        stands = IS_UPHELD if self.upheld else IS_ACTIVE_FLAG
+        standing = sa.select(predictions.c.block_number).select_from(REVIEWED).correlate(None)
+        standing = standing.where(self.by_its_models(), stands)
+        upheld = sa.select(reviews.c.digest).where(IS_UPHELD).correlate(None)
+        # Null while there is none. A bound on the key stops SQLite's scan, and EXISTS does not.
+        first = upheld.with_only_columns(sa.literal(0)).select_from(reviews).limit(1)
+        overruled = standing.where(
+            predictions.c.block_number >= first.scalar_subquery(), predictions.c.digest.in_(upheld)
+        )
+        return standing.where(IS_FLAGGED).union_all(overruled)
+
+    def by_its_models(self) -> sa.ColumnElement[bool]:
+        """For a query on `predictions`: those of the models that `flags` names, or else all."""
+        named = self.flags and ANY_FLAG not in self.flags
+        return predictions.c.model.in_(self.flags) if named else sa.true()
+
+
+_QUERIES = (
+    sa.select(sa.func.aggregate_strings(thread_queries.c.query, "\n"))
+    .where(thread_queries.c.thread_id == threads.c.id)
+    .scalar_subquery()
+)
+_COLUMNS: dict[str, Any] = {
+    **{column.name: column for column in (*threads.c, *blocks.c)},
+    "on_topic": ON_TOPIC,
+    "queries": _QUERIES,
+    "annotations": ANNOTATIONS,
+}
+_SELECTED = [name for name in FIELDS if name in _COLUMNS]
+# For a query that `stored_block` can read.
+STORED_BLOCKS = sa.select(*(_COLUMNS[name].label(name) for name in _SELECTED)).join_from(
+    blocks, threads
+)
+
+
+def stored_block(row: sa.Row[Any]) -> StoredBlock:
+    values = dict(zip(_SELECTED, row, strict=True))
+    queries = values["queries"]
+    values["queries"] = tuple(sorted(queries.split("\n"))) if queries else ()
+    for name in ("first_seen", "edited_at", "gone_at"):
+        values[name] = values[name] and values[name].isoformat(timespec="seconds")
+    said = values["annotations"] = read_annotations(values["annotations"])
+    standing = (name for name in said if said[name].stands)
+    flags = tuple(sorted(standing, key=lambda name: -(said[name].score or 0)))
+    return StoredBlock(
+        **values,
+        flags=flags,
+        cause=next((said[name].cause for name in flags if said[name].cause), None),
+        valence=said[VALENCE].score if VALENCE in said else None,
+    )
+
+
+def select_blocks(connection: Connection, selection: Selection) -> Iterator[StoredBlock]:
+    """Thread by thread, each in reading order: main text first, then posts."""
+    order = (blocks.c.thread_id, blocks.c.kind != "text", blocks.c.position)
+    query = STORED_BLOCKS.where(*selection.conditions()).order_by(*order)
+    return map(stored_block, connection.execute(query.execution_options(yield_per=500)))
+
+
+def blocks_by_id(connection: Connection, ids: Sequence[str]) -> Iterator[StoredBlock]:
+    query = STORED_BLOCKS.where(blocks.c.id.in_(ids)).order_by(blocks.c.number)
+    return map(stored_block, connection.execute(query))
+
+
+def all_sites(connection: Connection) -> list[str]:
+    return list(connection.scalars(sa.select(threads.c.site).distinct().order_by(threads.c.site)))

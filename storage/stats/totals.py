@@ -1,0 +1,126 @@
+"""Counts of blocks by site, language and query, kept so that no reader need scan the blocks.
+
+Whoever is about to change a thread's blocks or queries takes the thread out of the counts. Readers
+count such threads afresh, and the end of the job puts them back in.
+"""
+
+from collections.abc import Collection, Iterator
+from datetime import datetime
+from itertools import chain
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from ugcmill.core.records import BY_STRUCTURE, Kind, Label
+from ugcmill.storage.database import Connection, Database, upsert
+from ugcmill.storage.posts.topics import ON_TOPIC
+from ugcmill.storage.schema import UNCOUNTED, blocks, tallies, thread_queries, threads
+
+BATCH = 2000  # threads
+
+
+class Tally(NamedTuple):
+    site: str
+    lang: str
+    query: str  # empty: whatever the query
+    ugc: int  # less copies
+    on_topic: int
+    copies: int
+    editorial: int
+    unjudged: int  # labelled by structure alone
+
+
+_KEY, _COUNTS = Tally._fields[:3], Tally._fields[3:]
+_UGC = blocks.c.label == Label.UGC
+_ORIGINAL = _UGC & blocks.c.duplicate_of.is_(None)
+_COUNTED = (
+    _ORIGINAL,
+    _ORIGINAL & ON_TOPIC,
+    _UGC & blocks.c.duplicate_of.is_not(None),
+    blocks.c.label != Label.UGC,
+    blocks.c.model == BY_STRUCTURE,
+)
+POSTS_OF_THREAD = (
+    sa.select(sa.func.count())
+    .where(blocks.c.thread_id == threads.c.id, blocks.c.kind != Kind.TEXT, ~blocks.c.retired)
+    .scalar_subquery()
+)
+
+
+class _Counter:
+    """Counts the blocks that fit a condition. Its statements are slow to build."""
+
+    def __init__(self, these: sa.ColumnElement[bool]) -> None:
+        counts = (sa.func.count().filter(condition) for condition in _COUNTED)
+        groups = (threads.c.site, blocks.c.lang)
+        self.whole = sa.select(*groups, *counts).join_from(blocks, threads).group_by(*groups)
+        self.whole = self.whole.where(these, ~blocks.c.retired)
+        query = thread_queries.c.query
+        self.by_query = self.whole.join(thread_queries).add_columns(query).group_by(query)
+
+    def __call__(self, connection: Connection, **values: object) -> Iterator[Tally]:
+        for site, lang, *counts in connection.execute(self.whole, values).all():
+            yield Tally(site, lang or "", "", *counts)
+        for site, lang, *counts, query in connection.execute(self.by_query, values).all():
+            yield Tally(site, lang or "", query, *counts)
+
+
+_IDS = sa.bindparam("ids", expanding=True, type_=threads.c.id.type)
+_count_threads = _Counter(blocks.c.thread_id.in_(_IDS))
+_STILL_COUNTED = sa.select(threads.c.id).where(threads.c.id.in_(_IDS), ~UNCOUNTED)
+_THESE = threads.update().where(threads.c.id.in_(_IDS))
+
+
+def _add(connection: Connection, thread_ids: list[str], sign: int) -> None:
+    rows = [
+        tally._asdict() | {name: sign * getattr(tally, name) for name in _COUNTS}
+        for tally in _count_threads(connection, ids=thread_ids)
+    ]
+    if rows:
+        row = upsert(connection, tallies)
+        sums = {name: tallies.c[name] + row.excluded[name] for name in _COUNTS}
+        connection.execute(row.on_conflict_do_update(index_elements=_KEY, set_=sums), rows)
+
+
+def invalidate_thread_counts(connection: Connection, thread_ids: Collection[str]) -> None:
+    given = list(thread_ids)
+    for start in range(0, len(given), BATCH):
+        if ids := list(connection.scalars(_STILL_COUNTED, {"ids": given[start : start + BATCH]})):
+            _add(connection, ids, -1)
+            connection.execute(_THESE.values(stored_posts=None), {"ids": ids})
+
+
+def invalidate_counts(connection: Connection, these: sa.ColumnElement[bool]) -> None:
+    """The threads of these blocks."""
+    invalidate_thread_counts(
+        connection, set(connection.scalars(sa.select(blocks.c.thread_id).where(these)))
+    )
+
+
+def invalidate_all_counts(connection: Connection) -> None:
+    connection.execute(tallies.delete())
+    connection.execute(threads.update().values(stored_posts=None))
+
+
+def count_changed(database: Database) -> None:
+    uncounted = sa.select(threads.c.id).where(UNCOUNTED).limit(BATCH)
+    while True:
+        with database.write() as connection:  # in batches, so that raters can vote meanwhile
+            if not (ids := list(connection.scalars(uncounted))):
+                empty = (tallies.c[name] == 0 for name in _COUNTS)
+                connection.execute(tallies.delete().where(*empty))  # it may name a forgotten site
+                return
+            _add(connection, ids, 1)
+            connection.execute(_THESE.values(stored_posts=POSTS_OF_THREAD), {"ids": ids})
+
+
+def all_tallies(connection: Connection) -> Iterator[Tally]:
+    """Several may share their site, language and query."""
+    changed = sa.select(threads.c.id).where(UNCOUNTED).correlate(None)
+    kept = map(Tally._make, connection.execute(sa.select(tallies)).all())
+    return chain(kept, _Counter(blocks.c.thread_id.in_(changed))(connection))
+
+
+def tallies_since(connection: Connection, since: datetime) -> Iterator[Tally]:
+    new = sa.select(blocks.c.number).where(blocks.c.first_seen >= since).correlate(None)
+    return _Counter(blocks.c.number.in_(new))(connection)

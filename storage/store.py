@@ -1,0 +1,90 @@
+"""A corpus: a folder with its settings and its database."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ugcmill.core.errors import UgcmillError
+from ugcmill.core.privacy.mask import Mask
+from ugcmill.core.settings import FILE_NAME, Settings, read_settings, save_settings
+from ugcmill.core.text.topic import Topic
+from ugcmill.storage.database import REVISION, BusyError, Database, read_metadata
+from ugcmill.storage.postgres import Postgres
+from ugcmill.storage.posts.authors import StoredAuthors
+from ugcmill.storage.posts.rematch import queries_are_matched, rematch_queries
+from ugcmill.storage.sqlite import Sqlite
+from ugcmill.storage.stats.totals import count_changed
+
+DATABASE_NAME = "corpus.sqlite"
+
+
+@dataclass(frozen=True)
+class Store:
+    folder: Path
+    settings: Settings
+    topic: Topic
+    database: Database
+
+    def mask(self) -> Mask:
+        with self.database.read() as connection:
+            key = bytes.fromhex(read_metadata(connection, "pseudonym_key"))
+        return Mask(key, StoredAuthors(self.database, self.settings.queries))
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """For a job that changes blocks. Only one runs at a time."""
+        with self.database.exclusive():
+            rematch_queries(self.database, self.topic)
+            yield
+            count_changed(self.database)
+
+
+def location_of(folder: Path, settings: Settings) -> Path | str:
+    """A SQLite file, or the address of a PostgreSQL database."""
+    return settings.database or folder / DATABASE_NAME
+
+
+def may_exist(location: Path | str) -> bool:
+    """As far as can be told without opening it."""
+    return isinstance(location, str) or location.exists()
+
+
+def connect(location: Path | str, *, durable: bool = True) -> closing[Database]:
+    """Without `durable`, a power cut may undo the last commits, but never part of one."""
+    if isinstance(location, Path):
+        return closing(Sqlite(location, durable))
+    return closing(Postgres(location, durable))
+
+
+@contextmanager
+def open_store(folder: Path, *, create: bool = False, durable: bool = True) -> Iterator[Store]:
+    settings = read_settings(folder)
+    location = location_of(folder, settings)
+    other = "this one with: --corpus ." if Path(FILE_NAME).exists() else "another with --corpus."
+    missing = UgcmillError(
+        f'There is no corpus in {folder}. Make one with: ugcmill harvest "QUERY", or name {other}'
+    )
+    if create:
+        folder.mkdir(parents=True, exist_ok=True)
+        save_settings(folder, {})
+    elif not may_exist(location):
+        raise missing
+    if settings.database and (folder / DATABASE_NAME).exists():
+        raise UgcmillError(
+            f"{folder} has both {DATABASE_NAME} and a database setting. If the posts are in the "
+            f"file, remove the setting and run `ugcmill move {settings.database}`. "
+            "If not, take the file away."
+        )
+    with connect(location, durable=durable) as database:
+        revision = database.revision()
+        if not revision and not create:
+            raise missing
+        if revision != REVISION:
+            database.migrate()
+        topic = Topic(settings.queries)
+        if not queries_are_matched(database, topic):
+            # A running job stores by the queries that it began with, so an edit waits for its end.
+            with suppress(BusyError), database.exclusive():
+                rematch_queries(database, topic)
+        yield Store(folder, settings, topic, database)

@@ -1,0 +1,1 @@
+"""Reading a corpus: search, threads, facets and status."""

@@ -1,0 +1,133 @@
+"""What a reader browses: a page of matches, and a post within its thread. All is masked."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, islice
+from typing import NamedTuple
+
+from ugcmill.annotate.filters import complete_valence, resolve
+from ugcmill.browse.facets import MOST, Facets, count_facets
+from ugcmill.browse.search import phrases_of
+from ugcmill.core.errors import NotFoundError
+from ugcmill.core.text.expressions import Phrase
+from ugcmill.core.text.highlights import Piece, excerpt, highlight
+from ugcmill.storage.posts.conversations import Version, earlier_versions, outline
+from ugcmill.storage.posts.read import Selection, StoredBlock, all_masked, blocks_by_id
+from ugcmill.storage.posts.search import search_blocks
+from ugcmill.storage.store import Store
+
+PAGE = 20  # matches
+PAGES = 50  # that can be turned; the rest is for a narrower search, or an export
+EXCERPT = 360  # characters
+THREAD_PAGE = 50  # posts
+
+
+class Match(NamedTuple):
+    block: StoredBlock
+    excerpt: list[Piece]
+
+
+@dataclass(frozen=True, slots=True)
+class Matches:
+    matches: list[Match]
+    page: int
+    last: int
+    facets: Facets
+
+    @property
+    def cut_short(self) -> bool:
+        return self.page == PAGES and self.page * PAGE < (self.facets.total or MOST)
+
+
+class Passage(NamedTuple):
+    quoted: bool
+    pieces: list[Piece]
+
+
+@dataclass(frozen=True, slots=True)
+class Post:
+    block: StoredBlock
+    passages: list[Passage]
+    versions: list[Version]
+    depth: int
+    parent: StoredBlock | None
+
+
+@dataclass(frozen=True, slots=True)
+class Thread:
+    focus: StoredBlock
+    main_text: list[Post]  # on the first page only
+    posts: list[Post]
+    size: int  # posts on all pages
+    page: int
+    last: int
+
+
+def _paged(page: int, size: int, per_page: int) -> tuple[int, int]:
+    """The nearest page that exists, and the last."""
+    last = max(math.ceil(size / per_page), 1)
+    return min(max(page, 1), last), last
+
+
+def read_matches(
+    corpus: Store, selection: Selection, since: str | None, order: str, page: int
+) -> Matches:
+    selection, mask = resolve(corpus, selection, since), corpus.mask()
+    phrases = phrases_of(selection.expression)
+    with corpus.database.read() as connection:
+        counted = count_facets(connection, selection)
+    if counted.partly_scored and complete_valence(corpus, selection):
+        with corpus.database.read() as connection:
+            counted = count_facets(connection, selection)
+    with corpus.database.read() as connection:
+        size = MOST if counted.total is None else counted.total
+        page, last = _paged(page, min(size, PAGES * PAGE), PAGE)
+        found = search_blocks(connection, selection, order, page * PAGE)
+        shown = list(all_masked(islice(found, (page - 1) * PAGE, None), mask))
+    matches = [Match(b, excerpt(b.own_text or b.text, phrases, EXCERPT)) for b in shown]
+    return Matches(matches, page, last, counted)
+
+
+def _passages(block: StoredBlock, phrases: Sequence[Phrase]) -> Iterator[Passage]:
+    """Search does not read quotes, so nothing in them is marked."""
+    own = set(block.own_text.split("\n"))
+    lines = filter(str.strip, block.text.split("\n"))
+    for quoted, run in groupby(lines, lambda line: line not in own):
+        if quoted:
+            yield Passage(True, [Piece("\n".join(line.removeprefix("> ") for line in run), False)])
+        else:
+            yield from (Passage(False, highlight(line, phrases)) for line in run)
+
+
+def read_thread(
+    corpus: Store, block_id: str, page: int | None = None, expression: str | None = None
+) -> Thread:
+    """By default the page that holds the block."""
+    phrases, mask = phrases_of(expression), corpus.mask()
+    with corpus.database.read() as connection:
+        focus = next(blocks_by_id(connection, [block_id]), None)
+        main_text, places = outline(connection, focus.thread_id) if focus else ([], [])
+        order = dict.fromkeys(main_text, 0) | {place.id: n for n, place in enumerate(places)}
+        if not focus or (before := order.get(block_id)) is None:
+            raise NotFoundError("The corpus has no such post, or no longer.")
+        page, last = _paged(page or before // THREAD_PAGE + 1, len(places), THREAD_PAGE)
+        main_text = main_text if page == 1 else []
+        shown = dict(places[(page - 1) * THREAD_PAGE : page * THREAD_PAGE])
+        stored = {block.id: block for block in blocks_by_id(connection, [*main_text, *shown])}
+        versions = earlier_versions(connection, list(stored))
+        answered = {block.parent_id for block in stored.values() if block.parent_id}
+        stored |= {b.id: b for b in blocks_by_id(connection, list(answered - stored.keys()))}
+    masked = {id_: block.masked(mask) for id_, block in stored.items()}
+
+    def post(id_: str, depth: int = 0) -> Post:
+        block = masked[id_]
+        earlier = [
+            Version(replace(stored[id_], text=text).masked(mask).text, replaced_at)
+            for text, replaced_at in versions.get(id_, ())
+        ]
+        parent = masked.get(block.parent_id or "")
+        return Post(block, list(_passages(block, phrases)), earlier, depth, parent)
+
+    posts = [post(id_, depth) for id_, depth in shown.items()]
+    return Thread(focus.masked(mask), list(map(post, main_text)), posts, len(places), page, last)

@@ -1,0 +1,1 @@
+"""Exports: formats, datasheets, and checking someone else's."""

@@ -1,1 +1,0 @@
-"""The Python interface. Like the commands, it is thin over the workflows."""

@@ -1,0 +1,94 @@
+"""Methods and trained models as scikit-learn estimators."""
+
+from collections.abc import Iterable
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone
+
+from ugcmill.classify import model_file
+from ugcmill.classify.estimator import TextClassifier
+from ugcmill.classify.judgements import judgements, knows_language
+from ugcmill.classify.model import Card, Floats, Model, Role, probability
+from ugcmill.core.errors import UsageError
+from ugcmill.models.methods import method_named
+
+
+def _listed(texts: Iterable[str]) -> list[str]:
+    """A lone string, or a whole DataFrame, would be read as its letters or its column names."""
+    if isinstance(texts, str) or getattr(texts, "ndim", 1) != 1:
+        raise UsageError('Give a list or one column of texts, such as ["..."] or frame.own_text.')
+    listed = list(texts)
+    for at, text in enumerate(listed):
+        if not isinstance(text, str):
+            raise UsageError(f"Text {at} is {text!r}, not a string. Drop or fill it.")
+    return listed
+
+
+class TrainedModel(ClassifierMixin, TransformerMixin, BaseEstimator):
+    """A classifier that needs no fitting. Within a Pipeline it is a feature: its log-odds."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    @property
+    def card(self) -> Card:
+        return self.model.card
+
+    @property
+    def classes_(self) -> Any:
+        return np.array(sorted([self.card.negative, self.card.positive]))
+
+    def scores(self, texts: Iterable[str], lang: str | None = None) -> Floats:
+        """As `ugcmill predict`: NaN for no text, or one foreign to a moderation model."""
+        listed, any_language = _listed(texts), self.card.role == Role.LABELLING
+        known = [
+            bool(text.strip()) and (any_language or knows_language(self.card, lang, text))
+            for text in listed
+        ]
+        found = judgements(self.model, listed, known)
+        return np.array([each.score if each else np.nan for each in found])
+
+    def fit(self, texts: Iterable[str], y: Any = None) -> Self:
+        return self
+
+    def transform(self, texts: Iterable[str]) -> Floats:
+        return self.model.scorer.log_odds(_listed(texts)).reshape(-1, 1)
+
+    def decision_function(self, texts: Iterable[str]) -> Floats:
+        """As scikit-learn has it, for the second of `classes_`."""
+        odds = self.transform(texts)[:, 0]
+        return odds if self.classes_[1] == self.card.positive else -odds
+
+    def predict_proba(self, texts: Iterable[str]) -> Floats:
+        second = probability(self.decision_function(texts))
+        return np.column_stack([1 - second, second])
+
+    def predict(self, texts: Iterable[str]) -> Any:
+        return np.where(self.transform(texts)[:, 0] >= 0, self.card.positive, self.card.negative)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        return np.array([self.card.name], dtype=object)
+
+    def __repr__(self, N_CHAR_MAX: int = 0) -> str:
+        return f"TrainedModel({self.model.id})"
+
+    def __sklearn_clone__(self) -> Self:
+        return type(self)(self.model)  # nothing in it changes, so its weights need no copy
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit, tags.input_tags.string, tags.input_tags.two_d_array = False, True, False
+        return tags
+
+
+def load_model(name: str | PathLike[str]) -> TrainedModel:
+    """A shipped model by its name, or a file that `ugcmill train` wrote."""
+    return TrainedModel(model_file.load_model(str(name)))
+
+
+def estimator(method: str, **parameters: Any) -> TextClassifier:
+    """A method of `ugcmill train`, not yet fitted."""
+    fresh: TextClassifier = clone(method_named(method).estimator).set_params(**parameters)
+    return fresh

@@ -1,0 +1,207 @@
+"""Judge methods or models on a table or a gold set."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ugcmill.annotate.datasets.read import read_examples
+from ugcmill.classify.datasets.caveats import caveats
+from ugcmill.classify.datasets.examples import Data, Labelled
+from ugcmill.classify.datasets.labels import means_yes
+from ugcmill.classify.datasets.splits import CvSpec, Plan, plan
+from ugcmill.classify.estimator import Examples
+from ugcmill.classify.evaluation import (
+    CurvePoint,
+    Evaluation,
+    Mistake,
+    Result,
+    curve_point,
+    held_out_predictions,
+    left_out_rows,
+    model_predictions,
+    summarise,
+)
+from ugcmill.classify.folds import Split
+from ugcmill.classify.methods.causes import learnable_causes, of_cause
+from ugcmill.classify.metrics import Predictions, baselines, mean_figures
+from ugcmill.classify.model import Model, Role, probability
+from ugcmill.classify.model_file import load_model, shipped_names
+from ugcmill.classify.papers.insult_svm import TermSvm
+from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.models.methods import (
+    COMPARISONS,
+    DEFAULTS,
+    METHODS,
+    Settings,
+    check_settings,
+    estimator_for,
+    learnt_from,
+    starting_model,
+)
+
+CURVE_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
+CURVE_FOLDS = 5
+MISTAKES = 15  # of each label
+
+Track = Callable[[Sequence[Any]], Iterable[Any]]  # wraps the steps of a job, to show progress
+
+
+def evaluate(
+    subject: str,
+    data: Data,
+    design: CvSpec | None = None,
+    *,
+    by: Sequence[str] = (),
+    shipped: bool = False,
+    start_from: str | None = None,
+    embeddings: bool = False,
+    settings: Settings = DEFAULTS,
+    cost_sweep: bool = False,
+    learning_curves: bool = False,
+    track: Track = iter,
+) -> Evaluation:
+    """Judge a method or a model, or several with commas between them, on the same rows.
+
+    A name like `ugc` means the method, with the shipped model beside it where the labels fit.
+    With `shipped` it means that model alone.
+    """
+    design = design or CvSpec()
+    methods, models = _subjects(subject, shipped)
+    if not methods and (start_from or embeddings):
+        raise UsageError(f"--start-from and --embeddings are for methods; {subject} is a model.")
+    starts = {method: starting_model(method, start_from, data) for method in methods}
+    check_settings(methods, settings)
+    estimators = {
+        m: estimator_for(m, data, settings, start=starts[m], embeddings=embeddings) for m in methods
+    }
+    svms = {m: each for m, each in estimators.items() if cost_sweep and isinstance(each, TermSvm)}
+    if cost_sweep and not svms:
+        raise UsageError("--cost-sweep is for a plain method svm-..., such as svm-stems.")
+    kinds = {METHODS[m].learns_from for m in methods} | {learnt_from(m.card) for m in models}
+    kind = max(kinds)
+    started = [each for each in starts.values() if each and (start_from or data.reviewed)][:1]
+    card = next((model.card for model in (*models, *started)), None)
+    labelled = read_examples(data, kind, card=card, test=design.test)
+    models += _namesakes(methods, labelled)
+
+    examples = labelled.examples()
+    as_it_is = "the frozen test set" if labelled.frozen else "every row, with no training"
+    planned = plan(labelled, examples, design, kind) if methods else Plan([], f"scoring {as_it_is}")
+    repeats, tested = planned.repeats, _tested(labelled, planned)
+    tested_examples = tested.examples()
+    slices = {column: tested.slices(column) for column in by}
+
+    predictions: dict[str, list[Predictions]] = {method: [] for method in methods}
+    for method, splits in track(list(product(methods, repeats))):
+        predictions[method].append(held_out_predictions(estimators[method], examples, splits))
+    for model in models:
+        predictions[f"model {model.id}"] = [model_predictions(model.scorer, tested_examples)]
+
+    results = [
+        summarise(name, each, tested_examples.groups, slices) for name, each in predictions.items()
+    ]
+    for method, cause in track(list(product(methods, learnable_causes(examples)))):
+        part = of_cause(examples, cause)
+        if all(part.truth[rows].any() for split in repeats[0] for rows in split):
+            found = held_out_predictions(estimators[method], part, repeats[0])
+            results.append(summarise(f"{method}: {cause}", [found], tested_examples.groups))
+    return Evaluation(
+        data=labelled.name,
+        design=planned.words,
+        positive=labelled.positive,
+        negative=labelled.negative,
+        rows=len(tested.items),
+        positives=int(tested_examples.truth.sum()),
+        results=results,
+        baselines=[
+            Result(name, mean_figures([guess]), guess.confusion(), {}, [guess])
+            for name, guess in baselines(tested_examples.truth).items()
+        ],
+        mistakes=_worst_mistakes(results[0].repeats[0], tested),
+        learning_curves={
+            method: _learning_curve(estimators[method], examples, repeats[0])
+            for method in track(methods if learning_curves else [])
+        },
+        sweeps={m: svms[m].sweep(examples, repeats[0]) for m in track(list(svms))},
+        notes=[
+            *labelled.notes,
+            *caveats(labelled, tested, design, [*models, *started], trains=bool(methods)),
+        ],
+        legend=_legend(starts, models, causes=len(results) > len(predictions)),
+    )
+
+
+def _legend(
+    starts: dict[str, Model | None], models: list[Model], *, causes: bool
+) -> dict[str, str]:
+    alike = defaultdict(list)
+    for method, start in starts.items():
+        basis = f"from {start.id} " if start else ""
+        meaning = f"a new model, trained {basis}on some of your rows and tested on others"
+        alike[meaning].append(method)
+    legend = {", ".join(methods): meaning for meaning, methods in alike.items()}
+    if causes:
+        legend["METHOD: CAUSE"] = "the same, for the posts of one cause against all others"
+    return legend | {
+        f"model {model.id}": "that model as it is, with no training" for model in models
+    }
+
+
+def _subjects(subject: str, shipped: bool) -> tuple[list[str], list[Model]]:
+    given = [subject] if Path(subject).is_file() else map(str.strip, subject.split(","))
+    names = dict.fromkeys(name for each in given for name in COMPARISONS.get(each, [each]))
+    methods = [n for n in names if n in METHODS and not (shipped and n in shipped_names())]
+    others = [name for name in names if name not in methods]
+    for name in others:
+        if name not in shipped_names() and not Path(name).suffix and not Path(name).is_file():
+            known = ", ".join(dict.fromkeys([*METHODS, *COMPARISONS, *shipped_names()]))
+            raise UsageError(f"{name} is neither a model file nor one of: {known}.")
+    return methods, [load_model(name) for name in others]
+
+
+def _namesakes(methods: list[str], labelled: Labelled) -> Iterator[Model]:
+    """The shipped models of the methods' names, where the labels fit them."""
+    for model in map(load_model, sorted(set(methods) & set(shipped_names()))):
+        yes = model.card.role != Role.LABELLING and means_yes(labelled.positive)
+        if yes or model.card.positive == labelled.positive:
+            yield model
+
+
+def _tested(labelled: Labelled, planned: Plan) -> Labelled:
+    if planned.repeats:
+        rows = left_out_rows(planned.repeats[0])
+        tested = replace(labelled, items=[labelled.items[row] for row in rows])
+    else:
+        tested = labelled.reserved() if labelled.frozen else labelled
+    if label := tested.missing_label():
+        raise UgcmillError(
+            f'The test part of {labelled.name} has only one class: no row is labelled "{label}". '
+            "Label more rows."
+        )
+    return tested
+
+
+def _learning_curve(estimator: Any, examples: Examples, splits: list[Split]) -> list[CurvePoint]:
+    points = []
+    for share in CURVE_SHARES:
+        with suppress(UgcmillError):  # a handful of rows may leave a method no terms
+            points.append(curve_point(estimator, examples, splits[:CURVE_FOLDS], share))
+    return points
+
+
+def _worst_mistakes(predictions: Predictions, tested: Labelled) -> list[Mistake]:
+    """The misses and then the false alarms, each with the surest first."""
+    rising, scores = np.argsort(predictions.scores, kind="stable"), probability(predictions.scores)
+    wrong = rising[(predictions.flagged != predictions.truth)[rising]]
+    misses, alarms = wrong[predictions.truth[wrong]], wrong[~predictions.truth[wrong]][::-1]
+    return [
+        Mistake(item.id, item.text, item.label, float(scores[row]))
+        for row in (*misses[:MISTAKES], *alarms[:MISTAKES])
+        for item in [tested.items[row]]
+    ]

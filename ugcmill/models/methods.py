@@ -1,0 +1,168 @@
+"""The one table of method names."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sklearn.base import clone
+
+from ugcmill.annotate.analyses.flags import SHIPPED_MODERATORS, own_model
+from ugcmill.annotate.datasets.blocks import has_corpus, trainable_blocks
+from ugcmill.classify.datasets.examples import Data, DataKind
+from ugcmill.classify.estimator import TextClassifier
+from ugcmill.classify.methods.categories import PerCategory
+from ugcmill.classify.methods.causes import WithCauses
+from ugcmill.classify.methods.lexicon_svm import CueClassifier, PositiveUnlabelled
+from ugcmill.classify.methods.ngram_scorer import LinearScorer
+from ugcmill.classify.methods.ngram_svm import NgramClassifier
+from ugcmill.classify.methods.stacking import WithEmbeddings
+from ugcmill.classify.model import Card, Model, Role
+from ugcmill.classify.model_file import load_model
+from ugcmill.classify.papers.dfpr import PaperClassifier
+from ugcmill.classify.papers.insult_svm import TermSvm
+from ugcmill.classify.papers.multistep import Multistep
+from ugcmill.classify.papers.pull import PositiveNaiveBayes, Pull, RocSvm
+from ugcmill.classify.papers.relevance import Relevance
+from ugcmill.classify.papers.rts import ReasoningThroughSearch
+from ugcmill.core.errors import UsageError
+
+NO_START = "none"
+
+
+@dataclass(frozen=True, slots=True)
+class Method:
+    estimator: TextClassifier
+    role: Role = Role.MODERATION
+    learns_from: DataKind = DataKind.LABELS
+    start: str = NO_START  # the model that it builds on, unless the user names another
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """The parameters of single methods that a user may set."""
+
+    cost_factor: float | None = None
+    prior: float | None = None
+    valence: str | None = None  # a model
+
+
+DEFAULTS = Settings()
+
+_UGC_METHODS = {
+    "ugc": NgramClassifier(),
+    "at-linear": PaperClassifier(kernel="linear", min_df=0, min_pr=0),
+    "at-rbf": PaperClassifier(min_df=0, min_pr=0),
+    "dft": PaperClassifier(min_pr=0),
+    "dfpr": PaperClassifier(),
+    "chi2": PaperClassifier(min_df=0, min_pr=0, ranking="chi2"),
+    "ig": PaperClassifier(min_df=0, min_pr=0, ranking="information_gain"),
+}
+_SVMS = {
+    f"svm-{terms}{suffix}": TermSvm(terms, presence=not suffix)
+    for terms in ("unigrams", "bigrams", "stems", "stem-bigrams", "bigrams-stems")
+    for suffix in ("", "-frequency")
+}
+_PULL_METHODS = {"pull": Pull(), "pnb": PositiveNaiveBayes(), "roc-svm": RocSvm()}
+METHODS = {
+    **{name: Method(each, Role.LABELLING) for name, each in _UGC_METHODS.items()},
+    **dict.fromkeys(("insult", "malicious", "offensive"), Method(CueClassifier("abuse"))),
+    "spam": Method(CueClassifier("spam")),
+    **{name: Method(each) for name, each in _SVMS.items()},
+    "multistep": Method(Multistep()),
+    "pu": Method(PositiveUnlabelled("removal"), learns_from=DataKind.REMOVALS, start="insult"),
+    **{name: Method(each, learns_from=DataKind.REMOVALS) for name, each in _PULL_METHODS.items()},
+    "valence": Method(CueClassifier("valence"), Role.VALENCE, DataKind.REVIEWS),
+    "rts": Method(ReasoningThroughSearch(), Role.VALENCE, DataKind.REVIEWS),
+}
+# Names for several methods, to be evaluated side by side.
+COMPARISONS = {
+    "paper": ["at-linear", "at-rbf", "dft", "dfpr"],
+    "pull-paper": list(_PULL_METHODS),
+    "insult-paper": list(_SVMS),
+    "malicious-paper": ["multistep", "svm-bigrams-stems"],
+}
+
+
+def method_named(name: str) -> Method:
+    if name not in METHODS:
+        raise UsageError(f"There is no method {name}. Choose one of: {', '.join(METHODS)}.")
+    return METHODS[name]
+
+
+def starting_model(method: str, named: str | None, data: Data) -> Model | None:
+    chosen = method_named(method)
+    can_start = chosen.role is Role.MODERATION and "start" in chosen.estimator.get_params()
+    if not named and can_start and (reviewed := _reviewed_model(data)):
+        return reviewed
+    name = named or chosen.start
+    return None if name == NO_START else load_model(name)
+
+
+def _reviewed_model(data: Data) -> Model | None:
+    """The one whose flags a set decides on: the corpus's own, or else the shipped one.
+
+    A model that has learnt from the set is passed over, as it knows the rows that would test it.
+    """
+    if not (name := data.reviewed):
+        return None
+    if (file := own_model(data.corpus, name)).is_file():
+        own = load_model(file)
+        if all(source.name != data.source for source in own.card.sources):
+            return own
+    return load_model(name) if name in SHIPPED_MODERATORS else None
+
+
+def method_of(card: Card) -> str:
+    return card.method.split(",")[0].split(" ")[0]
+
+
+def learnt_from(card: Card) -> DataKind:
+    name = method_of(card)
+    return METHODS[name].learns_from if name in METHODS else DataKind.LABELS
+
+
+def check_settings(methods: list[str], settings: Settings) -> None:
+    """Each setting that is given must be one that some of the methods have."""
+    known = {name for method in methods for name in method_named(method).estimator.get_params()}
+    for name, takers in {"cost_factor": "svm-...", "prior": "pnb", "valence": "multistep"}.items():
+        if getattr(settings, name) is not None and name not in known:
+            raise UsageError(f"--{name.replace('_', '-')} is for the method {takers}.")
+    if settings.prior is not None and not 0 < settings.prior < 1:
+        raise UsageError("--prior is a share: give a number above 0 and below 1.")
+
+
+def estimator_for(
+    method: str, data: Data, settings: Settings, *, start: Model | None, embeddings: bool
+) -> TextClassifier:
+    """The method, less the naming of causes."""
+    estimator: TextClassifier = clone(method_named(method).estimator)
+    given = {"cost_factor": settings.cost_factor, "prior": settings.prior}
+    estimator.set_params(**{name: given[name] for name in given.keys() & estimator.get_params()})
+    if isinstance(estimator, Multistep):
+        valence = load_model(settings.valence or "valence").scorer
+        estimator.set_params(valence=valence, relevance=_corpus_relevance(data.corpus))
+    if start:
+        if "start" not in estimator.get_params():
+            raise UsageError(f"{method} cannot start from a model. Use ugc, insult, pu or valence.")
+        if isinstance(estimator, NgramClassifier) and not isinstance(start.scorer, LinearScorer):
+            raise UsageError(
+                "--start-from takes ugc, or a model trained by that method without --embeddings."
+            )
+        estimator.set_params(start=start.scorer)
+    if embeddings:
+        estimator = WithEmbeddings(estimator)
+    return PerCategory(estimator) if data.category_column else estimator
+
+
+def with_causes(method: str, estimator: TextClassifier) -> TextClassifier:
+    if METHODS[method].learns_from is not DataKind.REMOVALS:
+        return estimator
+    if method == "pu":
+        return WithCauses(estimator, CueClassifier("removal"))
+    return WithCauses(estimator)
+
+
+def _corpus_relevance(folder: Path) -> Relevance | None:
+    if not has_corpus(folder):
+        return None
+    relevance = Relevance.of(each.own_text for each in trainable_blocks(folder, editorial=True))
+    return relevance if relevance.documents else None

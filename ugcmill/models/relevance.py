@@ -1,0 +1,57 @@
+"""Score comments by how much they have to do with their story or opening post."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+from ugcmill.annotate.datasets.blocks import corpus_blocks, has_corpus, with_stories
+from ugcmill.classify.datasets.cells import row_context, row_ids
+from ugcmill.classify.papers.relevance import ON_STORY, Relevance
+from ugcmill.core.errors import UgcmillError
+from ugcmill.core.formats.tables import read_table
+
+
+@dataclass(frozen=True, slots=True)
+class Relevant:
+    """A row with no story has no score."""
+
+    id: str
+    score: float | None
+    relevant: bool | None
+
+
+def relevance(
+    table: Path | None = None, corpus: Path = Path("corpus"), *, threshold: float | None = None
+) -> list[Relevant]:
+    """The rows of the table, or else the comments of the corpus.
+
+    Document frequencies come from the corpus if there is one, and otherwise from the table.
+    """
+    threshold = ON_STORY if threshold is None else threshold
+    posts = _table_posts(table) if table else _corpus_posts(corpus)
+    ids, texts, stories = ([post[at] for post in posts] for at in range(3))
+    own = (
+        [block.own_text for block in corpus_blocks(corpus, editorial=True)]
+        if has_corpus(corpus)
+        else []
+    )
+    scores = Relevance.of(own or [*texts, *set(stories) - {""}]).scores(texts, stories)
+    return [
+        Relevant(id, None, None) if math.isnan(s) else Relevant(id, round(s, 4), s >= threshold)
+        for id, s in zip(ids, scores.tolist(), strict=True)
+    ]
+
+
+def _corpus_posts(corpus: Path) -> list[tuple[str, str, str]]:
+    paired = with_stories(corpus_blocks(corpus, editorial=True))
+    return [(block.id, block.own_text, story) for block, story in paired if block.label == "ugc"]
+
+
+def _table_posts(path: Path) -> list[tuple[str, str, str]]:
+    table = read_table(path, ["text"])
+    if not (table.has("article") or table.has("parent_text")):
+        raise UgcmillError(f'{path} has no column "article" or "parent_text". Add one of them.')
+    return [
+        (id, row["text"], row_context(row.cells).story)
+        for id, row in zip(row_ids(table.rows), table.rows, strict=True)
+    ]

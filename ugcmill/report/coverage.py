@@ -1,0 +1,78 @@
+"""What the harvests reached and missed, and what is known of the models' quality."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+
+from ugcmill.annotate.analyses.flags import SHIPPED_MODERATORS, load_named_model
+from ugcmill.classify.model_file import load_model
+from ugcmill.core.errors import UgcmillError
+from ugcmill.core.outcomes import MEANINGS, Outcome
+from ugcmill.report.records import Miss, ModelQuality, Reach
+from ugcmill.storage.annotations import Annotator
+from ugcmill.storage.crawl.runs import all_runs, last_crawl, searches_of
+from ugcmill.storage.database import Connection
+from ugcmill.storage.stats.coverage import collapsed_sites, measure
+from ugcmill.storage.stats.report import sites_by_outcome
+
+NAMED_SITES = 3
+
+
+def reach(connection: Connection, since: datetime | None, masked: Callable[[str], str]) -> Reach:
+    coverage, last = measure(connection, since), last_crawl(connection)
+    sites = sites_by_outcome(connection, since)
+    return Reach(
+        runs=len(all_runs(connection)),
+        last_run=last,
+        searches=[
+            replace(
+                search, query=masked(search.query), detail=search.detail and masked(search.detail)
+            )
+            for search in (searches_of(connection, last) if last else ())
+        ],
+        urls=coverage.total.urls,
+        outcomes=[
+            Miss(outcome, MEANINGS[Outcome(outcome)], urls, sites[outcome][:NAMED_SITES])
+            for outcome, urls in sorted(coverage.outcomes.items(), key=lambda item: -item[1])
+        ],
+        editorial=coverage.total.editorial,
+        short_threads=len(coverage.short_threads),
+        missing_posts=sum(thread.stated - thread.stored for thread in coverage.short_threads),
+        by_structure=coverage.by_structure.total(),
+    )
+
+
+def problems(connection: Connection, found: Reach) -> Iterator[str]:
+    """Why the last harvest may have missed posts that an ordinary one would have found."""
+    if not (run := found.last_run):
+        return
+    if not run.finished_at:
+        yield "It has not finished."
+    for query in dict.fromkeys(search.query for search in found.searches):
+        tried = [search for search in found.searches if search.query == query]
+        if all(search.detail and not search.hits for search in tried):
+            causes = "; ".join(f"{search.service}: {search.detail}" for search in tried)
+            yield f'"{query}" could not be searched. {causes}'
+    for site, (lost, pages) in collapsed_sites(connection, run).items():
+        yield f"{site} has gone quiet: {lost} of {pages} pages that used to give posts gave none."
+
+
+def labeller_trust(source: str, languages: Collection[str]) -> ModelQuality:
+    """Of the model that tells UGC from editorial text, as measured in these languages."""
+    with suppress(UgcmillError):  # its file may have moved since
+        model = load_model(source)
+        foreign = set(model.card.languages) - set(languages or model.card.languages)
+        quality = [each for each in model.card.quality if each.on.partition(",")[0] not in foreign]
+        return ModelQuality("ugc", model.id, model.card.languages, quality)
+    return ModelQuality("ugc", None, [], [])
+
+
+def annotator_trust(annotator: Annotator) -> ModelQuality:
+    """The corpus records only a version, so only a shipped model's card can be found."""
+    if annotator.name in SHIPPED_MODERATORS:
+        shipped = load_named_model(annotator.name)
+        if shipped.version == annotator.version:
+            card = shipped.model.card
+            return ModelQuality(annotator.name, annotator.version, card.languages, card.quality)
+    return ModelQuality(annotator.name, annotator.version, [], [])

@@ -1,0 +1,70 @@
+"""Counts by day, gathered into as many periods as a chart can show."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import date, timedelta
+from itertools import accumulate, islice
+
+from ugcmill.core.sentiment import SentimentCounts
+from ugcmill.report.records import Period, Timeline
+
+MAX_PERIODS = 36
+MIN_PERIODS = 8  # however few the posts
+POSTS_PER_PERIOD = 6  # on average, or else the periods are longer
+STRAGGLERS = 0.02  # the share of the oldest posts that may not stretch the chart
+# For each unit: a step that reaches the next period, and the length of a date that is exact enough.
+_UNITS = {"day": (1, 10), "week": (7, 10), "month": (31, 7), "quarter": (92, 7), "year": (366, 4)}
+
+
+def _start(day: date, unit: str) -> date:
+    if unit in ("day", "week"):
+        return day - timedelta(day.weekday() if unit == "week" else 0)
+    months = {"month": 1, "quarter": 3, "year": 12}[unit]
+    return date(day.year, day.month - (day.month - 1) % months, 1)
+
+
+def _starts(first: date, last: date, unit: str) -> Iterator[date]:
+    start = _start(first, unit)
+    while start <= last:
+        yield start
+        start = _start(start + timedelta(_UNITS[unit][0]), unit)
+
+
+def first_days(days: Mapping[str | None, SentimentCounts]) -> dict[str, date]:
+    """The earliest first. A date may be only a year or a month."""
+    found = {}
+    for text in sorted(filter(None, days)):
+        with suppress(ValueError):
+            found[text] = date.fromisoformat(f"{text}-01-01"[:10])
+    return found
+
+
+def day_after(share: float, days: Mapping[str | None, SentimentCounts]) -> date | None:
+    """The first day by the end of which more than this share of the dated posts is written."""
+    dates = first_days(days)
+    totals = list(accumulate(days[text].posts for text in dates))
+    passed = (day for day, n in zip(dates.values(), totals, strict=True) if n > share * totals[-1])
+    return next(passed, None)
+
+
+def timeline(days: Mapping[str | None, SentimentCounts], today: date) -> Timeline:
+    dates = first_days(days)
+    past = {text: day for text, day in dates.items() if day <= today + timedelta(1)}
+    posts, dated = (sum(days[text].posts for text in each) for each in (days, dates))
+    if not (first := day_after(STRAGGLERS, {text: days[text] for text in past})):
+        return Timeline("month", [], posts - dated, dated)
+    earliest, last = min(past.values()), max(past.values())
+    most = min(MAX_PERIODS, max(MIN_PERIODS, dated // POSTS_PER_PERIOD))
+    if first - earliest < (last - first) / 4:
+        first = earliest
+    fitting = (u for u in _UNITS if len(list(islice(_starts(first, last, u), most + 1))) <= most)
+    unit = next(fitting, "year")
+    found: dict[date, SentimentCounts] = defaultdict(SentimentCounts)
+    for text, day in dates.items():
+        if len(text) >= _UNITS[unit][1]:
+            found[_start(day, unit)] += days[text]
+    placed = sum(moods.posts for moods in found.values())
+    periods = [Period(start, found[start]) for start in _starts(first, last, unit)][-MAX_PERIODS:]
+    shown = sum(period.moods.posts for period in periods)
+    return Timeline(unit, periods, posts - placed, placed - shown)

@@ -1,0 +1,1 @@
+"""Keeping a corpus going: schedule, forget, move and doctor."""

@@ -1,0 +1,95 @@
+"""Checks of everything that a harvest depends on."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal
+
+import httpx
+
+from ugcmill.annotate.analyses.flags import SHIPPED_MODERATORS, load_named_model
+from ugcmill.classify.labelling import load_labeller
+from ugcmill.core.errors import MissingExtraError, UgcmillError
+from ugcmill.core.settings import FILE_NAME, Settings, read_settings
+from ugcmill.crawler.rendering import check_browser_extra
+from ugcmill.crawler.search import Searcher, chains_of
+from ugcmill.crawler.search.service import Service
+from ugcmill.crawler.seeding import search_client
+from ugcmill.storage.store import location_of, may_exist, open_store
+from ugcmill.upkeep.post_harvest import check_deliveries
+
+PROBE = "coffee"  # not the user's query, and sure to have hits
+_EXTRAS = {
+    "browser": "scrapy_playwright",
+    "cluster": "distributed",
+    "embeddings": "onnxruntime",
+    "parquet": "pyarrow",
+    "postgres": "psycopg",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    subject: str
+    state: Literal["ok", "note", "failed"]
+    detail: str
+
+
+def _check(subject: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(subject, "ok", check())
+    except (UgcmillError, OSError) as error:
+        return Finding(subject, "failed", str(error))
+
+
+def _settings(folder: Path) -> str:
+    settings = read_settings(folder)
+    chains_of(settings.search)
+    if settings.renders:
+        check_browser_extra()
+    return str(folder / FILE_NAME) if (folder / FILE_NAME).exists() else "the defaults"
+
+
+def _database(folder: Path) -> str:
+    with open_store(folder, create=True) as corpus:
+        return f"{corpus.database.name}, {corpus.database.check() / 2**20:,.0f} MB"
+
+
+def _deliveries(folder: Path) -> str:
+    check_deliveries(folder)
+    return "as `schedule` can write them"
+
+
+def _search(service: Service, client: httpx.Client) -> str:
+    (answer,) = Searcher([[service]], client, None, 1, lambda _: None).answers(PROBE)
+    if answer.searched:
+        return "answers"
+    raise UgcmillError(f"{answer.detail}. Check the network, or choose another with --search.")
+
+
+def examine(folder: Path, offline: bool = False) -> Iterator[Finding]:
+    yield (finding := _check("settings", partial(_settings, folder)))
+    sound = finding.state == "ok"
+    settings = read_settings(folder) if sound else Settings()
+    if not sound:
+        yield Finding("database", "note", "not checked, since the settings say where it is")
+    elif may_exist(location_of(folder, settings)):
+        yield _check("database", partial(_database, folder))
+    else:
+        yield Finding("database", "note", f"none in {folder} yet; a harvest or import makes it")
+    if sound:
+        yield _check("exports and reports", partial(_deliveries, folder))
+    yield _check("model ugc", lambda: load_labeller(settings.model_source(folder)).model.id)
+    for name in SHIPPED_MODERATORS:
+        yield _check(f"model {name}", lambda: load_named_model(name).version)  # noqa: B023
+    for extra, module in _EXTRAS.items():
+        if find_spec(module):
+            yield Finding(f"extra {extra}", "ok", "installed")
+        else:
+            yield Finding(f"extra {extra}", "note", str(MissingExtraError(extra, "Using it")))
+    if sound and not offline:  # with broken settings we do not know which services were chosen
+        with search_client(settings) as client:
+            for chain in chains_of(settings.search):
+                yield from (_check(f"search {s}", partial(_search, s, client)) for s in chain)

@@ -1,0 +1,88 @@
+"""Removing an author, a site, a thread or old posts for good."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from ugcmill.core.errors import UsageError
+from ugcmill.core.records import now
+from ugcmill.core.settings import FILE_NAME
+from ugcmill.core.urls import clean_url, fetchable, host_of, site_of
+from ugcmill.crawler.extract.ids import thread_id
+from ugcmill.crawler.extract.links.url_patterns import address
+from ugcmill.storage.posts.authors import accounts_on
+from ugcmill.storage.posts.forget import ErasurePlan, Target, erase, loss_of, threads_at
+from ugcmill.storage.posts.read import all_sites
+from ugcmill.storage.store import DATABASE_NAME, Store, open_store
+
+_DAYS = {"d": 1, "w": 7, "mo": 30, "y": 365}
+
+
+def _cutoff(age: str) -> datetime:
+    try:
+        if found := re.fullmatch(r"(\d+) ?(d|w|mo|y)(?:ay|eek|nth|ear)?s?", age.strip().lower()):
+            return now() - timedelta(int(found[1]) * _DAYS[found[2]])
+        return datetime.fromisoformat(age).astimezone()
+    except (ValueError, OverflowError):
+        raise UsageError(
+            f"--older-than {age}: give an age such as 90d, 6mo or 2y, or a date such as 2026-01-31."
+        ) from None
+
+
+def _with_author(corpus: Store, target: Target, given: str) -> Target:
+    """A name in any letter case, or the pseudonym from an export, which is of one site."""
+    mask = corpus.mask()
+    with corpus.database.read() as connection:
+        known = list(accounts_on(connection, all_sites(connection)))
+    for name, site in known:
+        if mask.author(name, site) == given.strip() and target.site in (None, site):
+            given, target = name, replace(target, site=site)
+    same = {name for name, _ in known if mask.author(name, None) == mask.author(given, None)}
+    return replace(target, authors=(given, *sorted(same)))
+
+
+def _with_url(corpus: Store, target: Target, url: str) -> Target:
+    if not (whole := fetchable(url)):
+        raise UsageError(f"--url {url} is not an http(s) URL.")
+    with corpus.database.read() as connection:
+        known = threads_at(connection, [url, whole, clean_url(url) or url])
+    return replace(target, thread_ids=(*known, thread_id(address(whole).key)))
+
+
+def files_beside(folder: Path) -> list[Path]:
+    """What else is in the corpus folder, such as scheduled reports or the copy that `move` left."""
+    ours = {FILE_NAME, ".lock", "models", *(DATABASE_NAME + end for end in ("", "-wal", "-shm"))}
+    return sorted(path for path in folder.iterdir() if path.name not in ours)
+
+
+def forget(
+    folder: Path,
+    agree: Callable[[ErasurePlan], bool],
+    author: str | None = None,
+    site: str | None = None,
+    url: str | None = None,
+    older_than: str | None = None,
+) -> ErasurePlan | None:
+    """Removes what fits all that is given, if `agree` says so on seeing it."""
+    given = [value for value in (author, site, url, older_than) if value is not None]
+    if not given or not all(map(str.strip, given)):
+        raise UsageError("Say what to forget: --author, --site, --url or --older-than, none empty.")
+    target = Target(before=_cutoff(older_than) if older_than else None)
+    if site:
+        host = host_of(fetchable(site) or "") or site.strip().lower()
+        if site_of(host) != host.removeprefix("www."):
+            raise UsageError(f"--site {site}: sites are whole domains. Give {site_of(host)}.")
+        target = replace(target, site=site_of(host))
+    with open_store(folder) as corpus, corpus.exclusive():
+        target = _with_url(corpus, target, url) if url else target
+        target = _with_author(corpus, target, author) if author else target
+        with corpus.database.read() as connection:
+            loss = loss_of(connection, target)
+        if not agree(loss):
+            return None
+        with corpus.database.write() as connection:
+            erase(connection, target)
+        corpus.database.scrub()
+    return loss

@@ -1,0 +1,64 @@
+"""Moving a corpus between SQLite and PostgreSQL."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.core.settings import database_url, save_settings
+from ugcmill.storage.move import copy_corpus
+from ugcmill.storage.store import DATABASE_NAME, connect, open_store
+
+SQLITE = "sqlite"
+
+
+@dataclass(frozen=True, slots=True)
+class Moved:
+    blocks: int
+    to: str
+    old_copy: str
+
+
+def move(
+    folder: Path, destination: str, report: Callable[[int, int], None] = lambda done, total: None
+) -> Moved:
+    """The corpus switches over only when all is copied. The old copy stays."""
+    try:
+        url = None if destination.strip().lower() == SQLITE else database_url(destination)
+    except ValueError as error:
+        raise UsageError(f"DATABASE: {error}. To move back, give {SQLITE}.") from None
+    file, draft = folder / DATABASE_NAME, folder / f"{DATABASE_NAME}.new"
+    with open_store(folder) as corpus:
+        old = corpus.settings.database
+        if url == old:
+            raise UsageError(f"The corpus is already in {corpus.database.name}.")
+        if corpus.database.is_open_elsewhere():  # it would go on writing to the old copy
+            raise UgcmillError("Another program, such as serve, has the corpus open. Stop it.")
+        if not url:
+            _rename(draft, None)
+        with (
+            corpus.database.exclusive(),
+            corpus.database.write() as source,
+            connect(url or draft) as target,
+        ):
+            blocks = copy_corpus(source, target, report)
+    if not url:
+        _rename(draft, file)
+    save_settings(folder, {"database": url})
+    if not old:
+        names = (folder / f"moved-{number}.sqlite" for number in count(1))
+        _rename(file, kept := next(name for name in names if not name.exists()))
+        old = str(kept)
+    return Moved(blocks, url or str(file), old)
+
+
+def _rename(source: Path, target: Path | None) -> None:
+    """Or remove. SQLite would apply a log that stayed behind to the next file of that name."""
+    for ending in ("", "-wal", "-shm"):
+        part = Path(f"{source}{ending}")
+        if target:
+            Path(f"{target}{ending}").unlink(missing_ok=True)
+        if target and part.exists():
+            part.replace(f"{target}{ending}")
+        part.unlink(missing_ok=True)

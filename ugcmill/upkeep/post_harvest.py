@@ -1,0 +1,97 @@
+"""What follows a scheduled harvest: annotation, and the files that corpus.toml lists."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from ugcmill.annotate.run import annotate
+from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.core.parallel import cores
+from ugcmill.core.records import now
+from ugcmill.core.settings import FILE_NAME, Settings, read_settings
+from ugcmill.export.write import check_unattended, write_export
+from ugcmill.report.build import check_report_name
+from ugcmill.storage.crawl.runs import Run, all_runs, last_crawl, means_last_run, moment_of
+from ugcmill.storage.database import read_metadata, write_metadata
+from ugcmill.storage.posts.read import Selection
+from ugcmill.storage.store import location_of, may_exist, open_store
+
+DELIVERED = "delivered"  # the last run whose posts are in a round's files
+
+
+@dataclass(frozen=True, slots=True)
+class ScheduledOutput:
+    folder: Path
+    settings: Settings
+    stamp: str
+    first_new_run: int
+
+    def _file(self, pattern: str, since: str | None) -> tuple[Path, str | None]:
+        path = self.folder / Path(pattern.replace("{run}", self.stamp)).expanduser()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path, str(self.first_new_run) if since and means_last_run(since) else since
+
+    def exports(self) -> Iterator[tuple[Path, int]]:
+        """Each as it is written, with its number of blocks."""
+        for wanted in self.settings.exports:
+            path, since = self._file(wanted.output, wanted.since)
+            selection = Selection(on_topic=wanted.on_topic)
+            yield path, write_export(self.folder, path, None, selection, since).blocks
+
+    def due_reports(self) -> Iterator[tuple[Path, str | None]]:
+        """Where each is to go, and since when it counts."""
+        return (self._file(wanted.output, wanted.since) for wanted in self.settings.reports)
+
+
+def check_deliveries(folder: Path) -> None:
+    """Refuse now what would otherwise fail after the harvest, with nobody watching."""
+    settings = read_settings(folder)
+    listed = (
+        ("exports", settings.exports, check_unattended),
+        ("reports", settings.reports, check_report_name),
+    )
+    for table, entries, check_name in listed:
+        for entry in entries:
+            with _naming(folder, f'{table}.output "{entry.output}"'):
+                path = folder / Path(entry.output).expanduser()
+                if path.is_dir():
+                    raise UsageError("That is a folder. Name a file to write.")
+                check_name(path)
+            if entry.since and not means_last_run(entry.since):
+                runs = _runs(folder, settings)
+                with _naming(folder, f'{table}.since "{entry.since}"'):
+                    moment_of(runs, entry.since)
+
+
+@contextmanager
+def _naming(folder: Path, setting: str) -> Iterator[None]:
+    try:
+        yield
+    except UgcmillError as error:
+        # Less the option or file that the message starts with.
+        problem = str(error).split(": ", 1)[-1] if isinstance(error, UsageError) else error
+        raise UgcmillError(f"{folder / FILE_NAME}: {setting}: {problem}") from None
+
+
+def _runs(folder: Path, settings: Settings) -> list[Run]:
+    if not may_exist(location_of(folder, settings)):
+        return []
+    with open_store(folder) as corpus, corpus.database.read() as connection:
+        return all_runs(connection)
+
+
+@contextmanager
+def post_harvest(folder: Path) -> Iterator[ScheduledOutput]:
+    """Runs count as new until a round has written all its files, so that no post misses them."""
+    with open_store(folder) as corpus, corpus.database.write() as connection:
+        run = last_crawl(connection)
+        assert run
+        if (delivered := read_metadata(connection, DELIVERED)) is None:
+            write_metadata(connection, DELIVERED, delivered := run.id - 1)
+        first = min((r.id for r in all_runs(connection) if r.id > delivered), default=run.id)
+    annotate(folder, workers=cores())
+    # With the run's number, so that a second run on one day does not replace the first's news.
+    yield ScheduledOutput(folder, corpus.settings, f"{now().astimezone():%Y-%m-%d}-{run.id}", first)
+    with open_store(folder) as corpus, corpus.database.write() as connection:
+        write_metadata(connection, DELIVERED, run.id)

@@ -1,1 +1,0 @@
-"""The verbs of ugcmill, which the command line and the web pages call."""
