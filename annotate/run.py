@@ -4,7 +4,7 @@ import re
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from hashlib import blake2b
 from pathlib import Path
@@ -17,10 +17,11 @@ from ugcmill.annotate.analyses.flags import (
     load_named_model,
     own_model,
 )
-from ugcmill.annotate.filters import require_choice, resolve
 from ugcmill.annotate.gold.sampling import text_digest
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.parallel import open_workers, ordered_map
+from ugcmill.core.query import ANY_FLAG, Query, require_choice
+from ugcmill.core.records import Progress, no_progress
 from ugcmill.storage.annotations import (
     VALENCE,
     Annotator,
@@ -31,11 +32,13 @@ from ugcmill.storage.annotations import (
     save_predictions,
 )
 from ugcmill.storage.posts.context import InContext, in_context, judged_before, selected_numbers
-from ugcmill.storage.posts.read import ANY_FLAG, Selection
+from ugcmill.storage.posts.resolve import resolve
+from ugcmill.storage.stats.facets import count_without_valence
 from ugcmill.storage.store import Store, open_store
 
 BATCH = 500  # posts, which commit together
 MIN_POSTS_FOR_WORKERS = 3000
+SCORED_IN_PASSING = 20_000  # posts, which take some seconds
 
 
 @dataclass(slots=True)
@@ -158,15 +161,14 @@ def _count(tally: Tally, tasks: Sequence[_Task], predictions: Sequence[Predictio
 def annotate(
     folder: Path,
     models: Sequence[str] = (),
-    selection: Selection = Selection(),  # noqa: B008
-    since: str | None = None,
+    selection: Query = Query(),
     report: Callable[[int, int], None] = lambda done, total: None,
     workers: int = 1,
     cluster: str | None = None,
 ) -> Annotated:
     """An interrupted call keeps what it has done."""
-    with open_store(folder, durable=False) as corpus, open_workers(workers, cluster) as hands:
-        selection = resolve(corpus, selection, since)
+    with open_store(folder, durable=False) as corpus, open_workers(workers, cluster) as pool:
+        selection = resolve(corpus, selection)
         sources = models or _usual(corpus)
         moderators = _load(sources)
         with corpus.database.write() as connection:
@@ -176,7 +178,7 @@ def annotate(
             numbers = array("q", selected_numbers(connection, selection))
         tallies = {source: Tally(source.model, unchanged=len(numbers)) for source in moderators}
         if not cluster and len(numbers) < MIN_POSTS_FOR_WORKERS:
-            hands = 1
+            pool = 1
 
         def batches() -> Iterator[_Due]:
             for start in range(0, len(numbers), BATCH):
@@ -185,14 +187,25 @@ def annotate(
                     yield due
                 report(min(start + BATCH, len(numbers)), len(numbers))
 
-        judge = partial(_judge, moderators.__getitem__ if hands == 1 else _load_in_worker)
-        for due, judged in ordered_map(judge, batches(), hands):
+        judge = partial(_judge, moderators.__getitem__ if pool == 1 else _load_in_worker)
+        for due, judged in ordered_map(judge, batches(), pool):
             # Judged outside the transaction, so that a harvest or a rater need not wait.
             with corpus.database.write() as connection:
                 for source, predictions in judged.items():
                     save_predictions(connection, predictions)
                     _count(tallies[source], due[source], predictions)
     return Annotated(len(numbers), list(tallies.values()), sources)
+
+
+def score_missing(
+    corpus: Store, selection: Query, most: int | None = None, progress: Progress = no_progress
+) -> None:
+    """Give a sentiment to the selected posts that have none, unless they are more than `most`."""
+    posts = resolve(corpus, replace(selection, valence=None, editorial=False))
+    with corpus.database.read() as connection:
+        missing = count_without_valence(connection, posts, (most or 0) + 1)
+    if missing and missing <= (most or missing) and not has_own_valence(corpus):
+        annotate(corpus.folder, [VALENCE], posts, progress)
 
 
 def drop_models(folder: Path, names: Sequence[str]) -> None:

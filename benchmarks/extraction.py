@@ -30,6 +30,7 @@ from warcio.warcwriter import WARCWriter
 
 from ugcmill.core.records import Block, Kind, Page
 from ugcmill.crawler.extract.page import extract
+from ugcmill.crawler.extract.posts import platforms
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 HTML = "text/html; charset=utf-8"

@@ -16,6 +16,7 @@ import numpy as np
 
 from ugcmill.classify.model import Model, Scorer
 from ugcmill.core.errors import UgcmillError
+from ugcmill.core.formats.files import atomic_write
 
 FORMAT = 1
 MAX_BYTES = 500_000_000  # unpacked
@@ -104,11 +105,9 @@ def save_model(model: Model, path: Path) -> None:
     }
     members[_DOCUMENT] = json.dumps(document, indent=1, default=encode).encode()
     path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f"{path.name}.part")  # a harvest may be reading the old file
-    with zipfile.ZipFile(unfinished, "w") as archive:
+    with atomic_write(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         for name, content in members.items():
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
-    unfinished.replace(path)
 
 
 def _unpack(path: Path) -> Model:

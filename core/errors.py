@@ -1,5 +1,7 @@
 """Errors that a user can act on. Each message names the file, row or setting, and the fix."""
 
+INTERRUPTED = 130  # the exit status after Ctrl-C
+
 
 class UgcmillError(Exception):
     """A job could not be done. The command line prints the message and exits with 1."""

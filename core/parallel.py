@@ -7,10 +7,17 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from concurrent.futures import (
+    BrokenExecutor,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import partial
 from itertools import islice
-from typing import NoReturn, TypeAlias, TypeVar
+from typing import Any, NoReturn, TypeAlias, TypeVar
 
 from ugcmill.core.cluster import Cluster, connected
 from ugcmill.core.errors import UgcmillError
@@ -49,10 +56,57 @@ def deadline(seconds: int) -> Iterator[None]:
             signal.alarm(0)
 
 
-def worker_pool(workers: int) -> Executor:
+class WorkerDiedError(Exception):
+    """A job killed its worker, also when it ran alone."""
+
+
+def _processes(workers: int) -> Executor:
     if sys.platform == "win32":
         workers = min(workers, 61)  # it cannot wait for more
     return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _enter_worker)
+
+
+class RetryingPool(Executor):
+    """Processes that may die. Only the job that is to blame fails, with `WorkerDiedError`."""
+
+    def __init__(self, workers: int) -> None:
+        self._workers, self._pool = workers, _processes(workers)
+        self._spare = _processes(1)  # starts no process until it is used
+        self._retries = ThreadPoolExecutor(1)
+
+    def submit(self, work: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
+        job, result = partial(work, *args, **kwargs), Future[Result]()
+        result.set_running_or_notify_cancel()
+
+        def ended(attempt: Future[Result]) -> None:
+            try:
+                try:
+                    result.set_result(attempt.result())
+                except BrokenExecutor:
+                    # Every job that waited failed with the pool. One at a time shows which did it.
+                    self._retries.submit(self._alone, job).add_done_callback(ended)
+            except BaseException as error:
+                result.set_exception(error)
+
+        try:
+            attempt = self._pool.submit(job)
+        except BrokenExecutor:
+            self._pool = _processes(self._workers)
+            attempt = self._pool.submit(job)
+        attempt.add_done_callback(ended)
+        return result
+
+    def _alone(self, job: Callable[[], Result]) -> Result:
+        try:
+            return self._spare.submit(job).result()
+        except BrokenExecutor:
+            self._spare = _processes(1)
+            raise WorkerDiedError from None
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
+        self._pool.shutdown(wait, cancel_futures=cancel_futures)
+        self._retries.shutdown(wait, cancel_futures=cancel_futures)
+        self._spare.shutdown(wait)
 
 
 def _fatal(_: object) -> NoReturn:
@@ -62,58 +116,33 @@ def _fatal(_: object) -> NoReturn:
 def ordered_map(
     work: Callable[[Job], Result],
     jobs: Iterable[Job],
-    hands: Workers,
+    workers: Workers,
     lost: Callable[[Job], Result] = _fatal,
 ) -> Iterator[tuple[Job, Result]]:
-    """Each job with its result, or with `lost(job)` if it kills its worker.
+    """Give each job with its result, or with `lost(job)` if it kills its worker.
 
     Few jobs are read ahead, so memory stays flat.
     """
-    if isinstance(hands, Cluster):
-        for job, future in _ahead(hands.executor, hands.slots(), work, iter(jobs), deque()):
-            yield job, lost(job) if isinstance(future.exception(), hands.death) else future.result()
-    elif hands == 1:
+    if workers == 1:
         yield from ((job, work(job)) for job in jobs)
-    else:
-        yield from _in_processes(work, iter(jobs), hands, lost)
-
-
-def _ahead(
-    executor: Executor,
-    slots: int,
-    work: Callable[[Job], Result],
-    jobs: Iterator[Job],
-    unfinished: deque[Job],
-) -> Iterator[tuple[Job, Future[Result]]]:
-    futures: deque[Future[Result]] = deque()
-    while True:
-        for job in islice(jobs, 8 * slots - len(futures)):
-            unfinished.append(job)
-            futures.append(executor.submit(work, job))
-        if not futures:
-            return
-        yield unfinished[0], futures.popleft()
-        unfinished.popleft()
-
-
-def _in_processes(
-    work: Callable[[Job], Result], jobs: Iterator[Job], workers: int, lost: Callable[[Job], Result]
-) -> Iterator[tuple[Job, Result]]:
-    suspects: deque[Job] = deque()
-    while True:
-        with suppress(BrokenExecutor), worker_pool(workers) as pool:
-            yield from ((j, f.result()) for j, f in _ahead(pool, workers, work, jobs, suspects))
-            return
-        # Every job that was waiting failed with the pool. One at a time shows which is to blame.
-        while suspects:
-            try:
-                with worker_pool(1) as pool:
-                    while suspects:
-                        yield suspects[0], pool.submit(work, suspects[0]).result()
-                        suspects.popleft()
-            except BrokenExecutor:
-                yield suspects[0], lost(suspects.popleft())
+        return
+    with ExitStack() as stack:
+        if isinstance(workers, Cluster):
+            executor, slots, death = workers.executor, workers.slots(), workers.death
+        else:
+            executor, slots, death = (
+                stack.enter_context(RetryingPool(workers)),
+                workers,
+                WorkerDiedError,
+            )
+        submitted = ((job, executor.submit(work, job)) for job in jobs)
+        ahead = deque(islice(submitted, 8 * slots))
+        while ahead:
+            job, future = ahead.popleft()
+            yield job, lost(job) if isinstance(future.exception(), death) else future.result()
+            ahead.extend(islice(submitted, 1))
 
 
 def open_workers(workers: int, cluster: str | None) -> AbstractContextManager[Workers]:
+    """Connect to the cluster if one is named, and else stay with so many local processes."""
     return connected(cluster) if cluster else nullcontext(workers)

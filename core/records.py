@@ -1,9 +1,11 @@
 """The records that pass between the stages."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
+
+Progress = Callable[[int, int], None]  # takes the number done, and the number in all
 
 
 class Kind(StrEnum):
@@ -64,3 +66,7 @@ class Block:
     found_by: str = ""
     source_id: str | None = None  # the site's own id for the post
     relative_date: bool = False  # worked out from "3 days ago"
+
+
+def no_progress(done: int, total: int) -> None:
+    """Ignore the progress of a long verb."""

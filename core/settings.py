@@ -1,24 +1,34 @@
 """corpus.toml: what a corpus harvests and how. People edit it, so we keep their comments."""
 
 import difflib
-import re
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 from urllib.parse import parse_qs, urlsplit
 
 import tomlkit
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
-from tomlkit.exceptions import TOMLKitError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 from w3lib.encoding import html_to_unicode
 
-from ugcmill.core.errors import UgcmillError
+from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.core.formats.files import atomic_write
+from ugcmill.core.formats.toml import parse_document
 from ugcmill.core.links import Follow
+from ugcmill.core.query import FILTERS, Query
 from ugcmill.core.selectors import Selectors
 from ugcmill.core.urls import covers
 
 FILE_NAME = "corpus.toml"
+_FILTER_NAMES = {spec.option: name for name, spec in FILTERS.items()}
 
 
 def _site_name(name: str) -> str:
@@ -86,23 +96,29 @@ class Site(BaseModel):
         return Selectors(**given) if given else None
 
 
-class Export(BaseModel):
-    """A file that each scheduled run writes."""
+class ScheduledFile(BaseModel):
+    """An export or a report that each scheduled run writes. Its further keys are filters."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    output: str = Field(min_length=1)
-    since: str | None = None
-    on_topic: bool = False
-
-
-class ReportFile(BaseModel):
-    """A report that each scheduled run writes."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="allow", frozen=True)
 
     output: str = Field(min_length=1)
-    since: str | None = None
+
+    @property
+    def filters(self) -> dict[str, Any]:
+        """As keywords for `Corpus`. The names of the commands' options will do too."""
+        return {
+            _FILTER_NAMES.get(key, key): value for key, value in (self.model_extra or {}).items()
+        }
+
+    @model_validator(mode="after")
+    def _check_filters(self) -> Self:
+        for key in self.filters.keys() & Settings.model_fields.keys() - FILTERS.keys():
+            raise ValueError(f"{key}: move this setting above the first heading in brackets")
+        try:
+            Query.parse(self.filters)
+        except UsageError as error:
+            raise ValueError(str(error).removeprefix("--")) from None
+        return self
 
 
 class Settings(BaseModel):
@@ -127,8 +143,10 @@ class Settings(BaseModel):
     ignore_tdm_reservation: bool = False
     model: str = "ugc"
     database: Annotated[str, AfterValidator(database_url)] | None = None
-    exports: tuple[Export, ...] = ()
-    reports: tuple[ReportFile, ...] = (ReportFile(output="reports/{run}.html"),)
+    exports: tuple[ScheduledFile, ...] = ()
+    reports: tuple[ScheduledFile, ...] = Field(
+        default_factory=lambda: (ScheduledFile(output="reports/{run}.html"),)
+    )
     sites: dict[_SiteName, Site] = {}
 
     def model_source(self, folder: Path) -> str:
@@ -161,8 +179,7 @@ def explain(error: ValidationError) -> tuple[str, str]:
         return ".".join(path), 'put the site in quotes: [sites."example.com"]'
     if len(path) > 1 and path[-1] in Settings.model_fields:
         return ".".join(path), f"move this setting above the first [{path[0]}] heading"
-    tables: dict[str, type[BaseModel]] = {"sites": Site, "exports": Export, "reports": ReportFile}
-    known = list(tables.get(path[0], Settings).model_fields)
+    known = list((Site if path[0] == "sites" else Settings).model_fields)
     close = difflib.get_close_matches(path[-1].lower(), known, 1)
     hint = f"did you mean {close[0]}?" if close else f"known ones are {', '.join(known)}"
     return ".".join(path), f"no such setting; {hint}"
@@ -170,13 +187,11 @@ def explain(error: ValidationError) -> tuple[str, str]:
 
 def _document(path: Path) -> tomlkit.TOMLDocument:
     source = path if path.exists() else files("ugcmill.core") / FILE_NAME
+    # Every command reads this file, and guessing an encoding would cost each a tenth of a second.
     _, text = html_to_unicode(None, source.read_bytes())  # obeys Notepad's byte order mark
     if "\ufffd" in text:
         raise UgcmillError(f"{path} is not in UTF-8. Save it again with that encoding.")
-    try:
-        return tomlkit.parse(re.sub("\r(?!\n)", "\n", text).replace("\xa0", " "))  # as pasted
-    except TOMLKitError as error:
-        raise UgcmillError(f"{path} is not valid TOML: {error}") from None
+    return parse_document(text, path)
 
 
 def read_settings(folder: Path, *, must_exist: bool = False) -> Settings:
@@ -199,6 +214,5 @@ def save_settings(folder: Path, changes: Mapping[str, Any]) -> None:
             document[name] = value
     text = tomlkit.dumps(document)
     if changes or not path.exists():
-        draft = path.with_suffix(".toml.new")
-        draft.write_text(text, encoding="utf-8", newline="")
-        draft.replace(path)
+        with atomic_write(path) as draft:
+            draft.write_text(text, encoding="utf-8", newline="")

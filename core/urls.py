@@ -86,3 +86,9 @@ def covers(pattern: str, host: str) -> bool:
 def blocked_by(sites: Iterable[str], host: str) -> str | None:
     """The first of these site names that means the host, which may end in the root's dot."""
     return next((site for site in sites if covers(site, host.rstrip("."))), None)
+
+
+def site_name(typed: str) -> str:
+    """Give the registered domain of an address, or else the name itself."""
+    url = fetchable(typed if "://" in typed else f"http://{typed}") if "." in typed else None
+    return site_of(host_of(url)) if url else typed.strip().lower()

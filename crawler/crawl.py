@@ -1,5 +1,6 @@
 """One crawl of a corpus's frontier: what to fetch, and what to do with each response."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
@@ -26,6 +27,8 @@ from ugcmill.storage.crawl.visits import StoreResult, Visit
 from ugcmill.storage.posts.threads import note_quiet
 from ugcmill.storage.store import Store
 
+_log = logging.getLogger(__name__)
+
 
 class Crawl:
     def __init__(
@@ -34,22 +37,22 @@ class Crawl:
         run: Run,
         workers: WorkerPool,
         report: Callable[[Tally], None],
-        agenda: Scheduler,
+        scheduler: Scheduler,
     ) -> None:
         self.corpus, self.run, self.workers, self.report = corpus, run, workers, report
         settings = self.settings = corpus.settings
         self.tally, self._batcher = Tally(), Batcher(corpus, run)
         self.pace = Pace(settings.delay, self._remember_pause)
-        self.agenda, self._waiting = agenda, 0
+        self.scheduler, self._waiting = scheduler, 0
         self._named = {*map(place_of, search_urls(settings)), *settings.local_hosts}
         with corpus.database.read() as connection:
-            for host, priority, count in frontier.waiting_hosts(connection, agenda.scope):
-                agenda.offer(host, priority)
+            for host, priority, count in frontier.waiting_hosts(connection, scheduler.scope):
+                scheduler.offer(host, priority)
                 self._waiting += count
             for host, until in frontier.paused_hosts(connection).items():
                 self.pace.resume_pause(host, until)
             self._yields = (
-                UrlPatternStats(connection, agenda.scope)
+                UrlPatternStats(connection, scheduler.scope)
                 if settings.follow is Follow.SITE
                 else None
             )
@@ -66,7 +69,7 @@ class Crawl:
 
     def next_entry(self) -> Entry | None:
         with self.corpus.database.read() as connection:
-            return self.agenda.take(connection)
+            return self.scheduler.take(connection)
 
     async def read(self, entry: Entry, page: Page, permission: Permission) -> tuple[Block, ...]:
         """Extract and store a response. Gives its new blocks."""
@@ -94,17 +97,20 @@ class Crawl:
 
     def _stored(self, visit: Visit, gain: StoreResult) -> tuple[Block, ...]:
         verdict = visit.extraction.verdict
+        detail = verdict.detail or f"{len(gain.merged.new)} new, {len(gain.queued)} queued"
+        _log.info("%s %s (%s)", verdict.outcome, visit.entry.url, detail)
         if self._yields:
             with self.corpus.database.write() as connection:
                 self._yields.learn(connection, visit.entry, verdict.outcome, gain.queued)
         for host in {host_of(link.url) for link in gain.queued}:
-            if self.agenda.scope.holds(host):
-                self.agenda.offer(host)
+            if self.scheduler.scope.holds(host):
+                self.scheduler.offer(host)
         self._waiting += len(gain.queued)
         self._done(visit.entry, verdict.requested, gain.merged.new)
         return gain.merged.new
 
     def _unchanged(self, entry: Entry) -> None:
+        _log.info("unchanged %s", entry.url)
         with self.corpus.database.write() as connection:
             frontier.mark_unchanged(connection, self.run, entry)
             if entry.thread_id:
@@ -112,10 +118,10 @@ class Crawl:
         self._done(entry, requested=True)
 
     def _done(self, entry: Entry, requested: bool, new: tuple[Block, ...] = ()) -> None:
-        self.agenda.release(entry, requested)
+        self.scheduler.release(entry, requested)
         self._waiting -= 1
         self.tally.count(new)
-        self.tally.expected = self.tally.visited + self.agenda.expected(self._waiting)
+        self.tally.expected = self.tally.visited + self.scheduler.expected(self._waiting)
         self.report(self.tally)
 
     def _remember_pause(self, host: str, until: datetime) -> None:

@@ -30,14 +30,14 @@ class Harvest:
 
 
 def harvest(
-    order: HarvestOptions, say: Say = lambda _: None, report: Report = lambda _: None
+    options: HarvestOptions, say: Say = lambda _: None, report: Report = lambda _: None
 ) -> Harvest:
-    plan = plan_of(order)
+    plan = plan_of(options)
     if plan.archives:
         return _from_archives(plan, say, report)
-    if order.cluster:
-        with connected(order.cluster) as cluster, opened(plan) as corpus:
-            start = start_run(corpus, plan.queries, plan.listed, order.refresh, say)
+    if options.cluster:
+        with connected(options.cluster) as cluster, opened(plan) as corpus:
+            start = start_run(corpus, plan.queries, plan.listed, options.refresh, say)
             crawl_on(cluster, corpus, start.run, plan.model, report)
             return _ended(corpus, start, completed=True)
     with prepared(plan, say, report) as (start, crawl):
@@ -46,12 +46,12 @@ def harvest(
 
 def _from_archives(plan: Plan, say: Say, report: Report) -> Harvest:
     with (
-        open_workers(plan.order.workers or cores(), plan.order.cluster) as hands,
+        open_workers(plan.options.workers or cores(), plan.options.cluster) as pool,
         opened(plan) as corpus,
     ):
         with corpus.database.write() as connection:
             run = begin_run(connection, RunKind.ARCHIVE)
-        if skipped := read_archives(corpus, run, plan.archives, plan.model, hands, report).skipped:
+        if skipped := read_archives(corpus, run, plan.archives, plan.model, pool, report).skipped:
             say(f"Pages skipped, since the corpus has that capture or a later one: {skipped:,}")
         return _ended(corpus, Start(run, {}), completed=True)
 

@@ -1,4 +1,4 @@
-"""A harvest from its order to a crawl that is ready to run. The spider and the command share it."""
+"""From a harvest's options to a crawl that is ready to run, for the spider and the command."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -45,11 +45,11 @@ class HarvestOptions:
     cluster: str | None = None  # the address of a Dask scheduler
 
 
-def _ordered(saved: Settings, order: HarvestOptions) -> Settings:
+def _ordered(saved: Settings, options: HarvestOptions) -> Settings:
     given = {
-        "queries": (*saved.queries, *order.queries),
-        "search": order.search or None,
-        **{name: getattr(order, name) for name in ("lang", "follow", "max_pages", "delay")},
+        "queries": (*saved.queries, *options.queries),
+        "search": options.search or None,
+        **{name: getattr(options, name) for name in ("lang", "follow", "max_pages", "delay")},
     }
     changes = {name: value for name, value in given.items() if value is not None}
     try:
@@ -66,9 +66,9 @@ def _ordered(saved: Settings, order: HarvestOptions) -> Settings:
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    """An order that was checked before anything is saved or sent."""
+    """Options that were checked before anything is saved or sent."""
 
-    order: HarvestOptions
+    options: HarvestOptions
     settings: Settings
     changes: dict[str, Any]  # to corpus.toml
     queries: list[str]  # to search
@@ -77,39 +77,39 @@ class Plan:
     model: str
 
 
-def plan_of(order: HarvestOptions) -> Plan:
-    saved = read_settings(order.corpus)
-    settings = _ordered(saved, order)
-    if order.warc and (order.urls or order.search or order.refresh):
+def plan_of(options: HarvestOptions) -> Plan:
+    saved = read_settings(options.corpus)
+    settings = _ordered(saved, options)
+    if options.warc and (options.urls or options.search or options.refresh):
         raise UsageError("--warc fetches nothing. Leave out --urls, --search and --refresh.")
-    if order.cluster and not (order.warc or settings.database):
+    if options.cluster and not (options.warc or settings.database):
         raise UsageError(
             "A cluster crawls into PostgreSQL. Set database in corpus.toml, or for a corpus that "
             "has posts run: ugcmill move postgresql://user@host/name"
         )
-    listed = [url for source in order.urls for url in read_urls(source)]
+    listed = [url for source in options.urls for url in read_urls(source)]
     if not (
-        settings.queries or listed or order.warc or may_exist(location_of(order.corpus, saved))
+        settings.queries or listed or options.warc or may_exist(location_of(options.corpus, saved))
     ):
         raise UsageError('Nothing to harvest. Give a query, as in: ugcmill harvest "battery life"')
-    asked = {" ".join(query.casefold().split()) for query in order.queries}
-    rerun = not (order.queries or order.urls)
+    asked = {" ".join(query.casefold().split()) for query in options.queries}
+    rerun = not (options.queries or options.urls)
     queries = [query for query in settings.queries if rerun or query.casefold() in asked]
     search_urls(settings)
-    model = settings.model_source(order.corpus)
+    model = settings.model_source(options.corpus)
     if settings.model != Settings().model:
         labeller_of(model)
     if settings.renders:
         check_browser_extra()
     before, after = (s.model_dump(mode="json", include=set(REMEMBERED)) for s in (saved, settings))
     changes = {name: value for name, value in after.items() if value != before[name]}
-    return Plan(order, settings, changes, queries, listed, archives_in(order.warc), model)
+    return Plan(options, settings, changes, queries, listed, archives_in(options.warc), model)
 
 
 @contextmanager
 def opened(plan: Plan) -> Iterator[Store]:
     """The corpus, for this harvest alone and with its settings."""
-    folder = plan.order.corpus
+    folder = plan.options.corpus
     with open_store(folder, create=True, durable=False) as corpus, corpus.exclusive():
         save_settings(folder, plan.changes)
         corpus = replace(corpus, settings=plan.settings, topic=Topic(plan.settings.queries))
@@ -122,13 +122,13 @@ def prepared(
     plan: Plan, say: Callable[[str], None], report: Callable[[Tally], None]
 ) -> Iterator[tuple[Start, Crawl]]:
     """A crawl on this machine."""
-    order, settings = plan.order, plan.settings
+    options, settings = plan.options, plan.settings
     with (
         opened(plan) as corpus,
-        closing(WorkerPool(order.workers or cores(), plan.model)) as workers,
+        closing(WorkerPool(options.workers or cores(), plan.model)) as workers,
     ):
-        start = start_run(corpus, plan.queries, plan.listed, order.refresh, say)
-        agenda = Scheduler(
+        start = start_run(corpus, plan.queries, plan.listed, options.refresh, say)
+        scheduler = Scheduler(
             Scope(settings.follow.roles), Budget.of(settings.max_pages), settings.delay
         )
-        yield start, Crawl(corpus, start.run, workers, report, agenda)
+        yield start, Crawl(corpus, start.run, workers, report, scheduler)

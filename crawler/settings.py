@@ -40,7 +40,7 @@ DOWNLOADER_MIDDLEWARES = {
     "ugcmill.crawler.middlewares.rate_limit.RateLimiter": 780,
 }
 
-# The frontier is in the database, and the agenda limits what is under way.
+# The frontier is in the database, and the scheduler limits what is under way.
 DUPEFILTER_CLASS = "scrapy.dupefilters.BaseDupeFilter"
 SCHEDULER_PRIORITY_QUEUE = "scrapy.pqueues.ScrapyPriorityQueue"
 CONCURRENT_REQUESTS = 0

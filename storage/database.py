@@ -27,6 +27,7 @@ class BusyError(UgcmillError):
 class Database(ABC):
     def __init__(self, name: str, engine: sa.Engine) -> None:
         self.name = name  # for messages
+        self.read_only = False
         self._engine = engine
 
     @abstractmethod
@@ -95,6 +96,7 @@ class Database(ABC):
         return revision
 
     def migrate(self) -> None:
+        """Bring the schema up to date, in one transaction: all of it or nothing."""
         from ugcmill.storage.migrations import upgrade
 
         with self.write() as connection:

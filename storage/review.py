@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from ugcmill.core.query import Query
 from ugcmill.core.records import Kind
 from ugcmill.storage.annotations import (
     DISMISSED,
@@ -21,7 +22,8 @@ from ugcmill.storage.annotations import (
 )
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold.schema import items, votes
-from ugcmill.storage.posts.read import STORED_BLOCKS, Selection, StoredBlock, stored_block
+from ugcmill.storage.posts.filters import by_flag_models, conditions
+from ugcmill.storage.posts.read import STORED_BLOCKS, StoredBlock, stored_block
 from ugcmill.storage.schema import blocks, threads
 
 
@@ -58,22 +60,22 @@ class Flag:
     decision: str | None
 
 
-def _in_tray(selection: Selection, tray: ReviewStatus) -> list[sa.ColumnElement[bool]]:
-    others = replace(selection, flags=()).conditions()
+def _in_tray(selection: Query, tray: ReviewStatus) -> list[sa.ColumnElement[bool]]:
+    others = conditions(replace(selection, flag=()))
     if tray is ReviewStatus.UNFLAGGED:  # what is in another tray is not in this one
         met = sa.select(predictions.c.block_number).select_from(REVIEWED).correlate(None)
-        met = met.where(selection.by_its_models(), predictions.c.flagged | ~_UNDECIDED)
+        met = met.where(by_flag_models(selection), predictions.c.flagged | ~_UNDECIDED)
         others.append(blocks.c.number.not_in(met))
-    return [*others, selection.by_its_models(), _IN_TRAY[tray]]
+    return [*others, by_flag_models(selection), _IN_TRAY[tray]]
 
 
-def count_texts(connection: Connection, selection: Selection, tray: ReviewStatus) -> int:
+def count_texts(connection: Connection, selection: Query, tray: ReviewStatus) -> int:
     query = sa.select(sa.func.count(sa.distinct(predictions.c.digest))).select_from(_WITH_BLOCKS)
     return connection.scalar(query.where(*_in_tray(selection, tray))) or 0
 
 
 def queued(
-    connection: Connection, selection: Selection, tray: ReviewStatus, offset: int, limit: int
+    connection: Connection, selection: Query, tray: ReviewStatus, offset: int, limit: int
 ) -> list[tuple[str, int]]:
     """For each text, a block's id and how many blocks have that text."""
     copies = sa.func.count(sa.distinct(blocks.c.number))

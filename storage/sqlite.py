@@ -15,17 +15,27 @@ CACHE_KB = 64_000
 
 
 class Sqlite(Database):
-    def __init__(self, path: Path, durable: bool) -> None:
+    def __init__(self, path: Path, durable: bool, read_only: bool = False) -> None:
         self.path = path
+        url = sa.URL.create("sqlite", database=str(path))
+        if read_only:
+            # SQLite cannot make its log's files here. If they are there, the owner is at work.
+            way = {"mode": "ro"} if Path(f"{path}-wal").exists() else {"immutable": "1"}
+            url = sa.URL.create(
+                "sqlite", database=path.resolve().as_uri(), query=way | {"uri": "1"}
+            )
         engine = sa.create_engine(
-            sa.URL.create("sqlite", database=str(path)),
+            url,
             connect_args={"timeout": LOCK_SECONDS, "isolation_level": None},
             max_overflow=-1,
         )
         super().__init__(str(path), engine)
+        self.read_only = read_only
 
         @sa.event.listens_for(engine, "connect")
         def configure(connection: sqlite3.Connection, _: Any) -> None:
+            if read_only:
+                return
             connection.execute("PRAGMA journal_mode = WAL")
             connection.execute("PRAGMA foreign_keys = ON")
             if not durable:  # a bulk job; an export's memory must stay flat
@@ -38,12 +48,18 @@ class Sqlite(Database):
         return self._transaction("BEGIN")
 
     def write(self) -> AbstractContextManager[Connection]:
+        self._check_writable()
         return self._transaction("BEGIN IMMEDIATE")
+
+    def _check_writable(self) -> None:
+        if self.read_only:
+            raise UgcmillError(f"{self.name} is read-only. To change the corpus, copy its folder.")
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
         from filelock import FileLock, Timeout
 
+        self._check_writable()
         lock = FileLock(self.path.with_name(".lock"), blocking=False, thread_local=False)
         try:
             lock.acquire()

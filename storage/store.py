@@ -1,22 +1,28 @@
-"""A corpus: a folder with its settings and its database."""
+"""An open corpus folder: its settings and its database."""
 
+import logging
+import os
+import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.privacy.mask import Mask
+from ugcmill.core.privacy.mask import NAME, Mask
+from ugcmill.core.privacy.names import Names, folded
 from ugcmill.core.settings import FILE_NAME, Settings, read_settings, save_settings
 from ugcmill.core.text.topic import Topic
 from ugcmill.storage.database import REVISION, BusyError, Database, read_metadata
 from ugcmill.storage.postgres import Postgres
-from ugcmill.storage.posts.authors import StoredAuthors
+from ugcmill.storage.posts.authors import StoredAuthors, all_names
 from ugcmill.storage.posts.rematch import queries_are_matched, rematch_queries
 from ugcmill.storage.sqlite import Sqlite
 from ugcmill.storage.stats.totals import count_changed
 
 DATABASE_NAME = "corpus.sqlite"
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -31,9 +37,22 @@ class Store:
             key = bytes.fromhex(read_metadata(connection, "pseudonym_key"))
         return Mask(key, StoredAuthors(self.database, self.settings.queries))
 
+    def hide_names(self, typed: str) -> str:
+        """Mask a filter's value. It is in any case and in no sentence, so every name counts."""
+        text = folded(typed)
+        with self.database.read() as connection:
+            named = {name for name in all_names(connection) if folded(name) in text}
+        return Names(named, topic=self.settings.queries).replace_all(self.mask().text(typed), NAME)
+
+    def refreshed(self) -> "Store":
+        """Give the same database with corpus.toml as it is now."""
+        settings = read_settings(self.folder)
+        same = settings == self.settings
+        return self if same else replace(self, settings=settings, topic=Topic(settings.queries))
+
     @contextmanager
     def exclusive(self) -> Iterator[None]:
-        """For a job that changes blocks. Only one runs at a time."""
+        """Keep other harvests, imports and forgets out while blocks change."""
         with self.database.exclusive():
             rematch_queries(self.database, self.topic)
             yield
@@ -57,6 +76,30 @@ def connect(location: Path | str, *, durable: bool = True) -> closing[Database]:
     return closing(Postgres(location, durable))
 
 
+def _is_writable(file: Path) -> bool:
+    return all(os.access(path, os.W_OK) for path in (file.parent, file) if path.exists())
+
+
+@contextmanager
+def _connect_or_copy(location: Path | str, durable: bool) -> Iterator[Database]:
+    """A read-only file is read in place. One that needs a migration is read from a copy."""
+    if isinstance(location, str) or _is_writable(location):
+        with connect(location, durable=durable) as database:
+            yield database
+        return
+    with closing(Sqlite(location, durable, read_only=True)) as database:
+        if database.revision() == REVISION:
+            yield database
+            return
+    with TemporaryDirectory(prefix="ugcmill-") as folder:
+        for part in location.parent.glob(f"{DATABASE_NAME}*"):
+            shutil.copyfile(part, Path(folder, part.name))
+        with closing(Sqlite(Path(folder, DATABASE_NAME), durable=False)) as database:
+            database.migrate()
+            database.name, database.read_only = str(location), True
+            yield database
+
+
 @contextmanager
 def open_store(folder: Path, *, create: bool = False, durable: bool = True) -> Iterator[Store]:
     settings = read_settings(folder)
@@ -76,14 +119,15 @@ def open_store(folder: Path, *, create: bool = False, durable: bool = True) -> I
             f"file, remove the setting and run `ugcmill move {settings.database}`. "
             "If not, take the file away."
         )
-    with connect(location, durable=durable) as database:
+    with _connect_or_copy(location, durable) as database:
         revision = database.revision()
+        _log.debug("Opened %s, at schema %s", database.name, revision)
         if not revision and not create:
             raise missing
         if revision != REVISION:
             database.migrate()
         topic = Topic(settings.queries)
-        if not queries_are_matched(database, topic):
+        if not (database.read_only or queries_are_matched(database, topic)):
             # A running job stores by the queries that it began with, so an edit waits for its end.
             with suppress(BusyError), database.exclusive():
                 rematch_queries(database, topic)

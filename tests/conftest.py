@@ -105,7 +105,7 @@ class Command:
         return [json.loads(line) for line in self(*args).stdout.split("\n") if line]
 
     def outcomes(self, *args):
-        rows = self.rows("status", "--urls", "--json", *args)
+        rows = self.rows("status", "--urls", "--json", "--identify", *args)
         return {row["url"]: (row["outcome"], row["detail"]) for row in rows}
 
 

@@ -11,8 +11,9 @@ from tests.gold_support import write_table
 from ugcmill.annotate import run as annotating
 from ugcmill.classify.judgements import Judgement
 from ugcmill.cli import main
+from ugcmill.core.query import Query
 from ugcmill.crawler.sources.tables import Layout, import_table
-from ugcmill.storage.posts.read import Selection, select_blocks
+from ugcmill.storage.posts.read import select_blocks
 from ugcmill.storage.store import open_store
 
 COLUMNS = ("id", "thread_id", "title", "author", "date", "parent_id", "rating", "lang", "text")
@@ -70,7 +71,7 @@ def models_fixture(monkeypatch):
         "spam": WordList("spam", ("casino",)),
         "valence": WordList("valence", ("leaks", "idiot"), threshold=None),
     }
-    monkeypatch.setattr(annotating, "load_moderator", models.__getitem__)
+    monkeypatch.setattr(annotating, "load_named_model", models.__getitem__)
     monkeypatch.setattr(annotating, "SHIPPED_MODERATORS", tuple(models))
     return models
 
@@ -82,7 +83,7 @@ def import_rows(folder, rows, **layout):
 
 def stored(folder, **selection):
     with open_store(folder) as corpus, corpus.database.read() as connection:
-        return list(select_blocks(connection, Selection(**selection)))
+        return list(select_blocks(connection, Query(**selection)))
 
 
 def by_number(folder, **selection):

@@ -11,9 +11,10 @@ import pytest
 from scripts.command_reference import PAGE, commands, help_of
 from tests.gold_support import post, write_table
 from tests.servers import free_port
+from ugcmill.core.query import Query
 from ugcmill.demo import SEARCH
 from ugcmill.demo.web import serving
-from ugcmill.storage.posts.read import Selection, select_blocks
+from ugcmill.storage.posts.read import select_blocks
 from ugcmill.storage.store import open_store
 
 CHECKOUT = Path(__file__).parents[1]
@@ -59,7 +60,7 @@ def test_the_researchers_guide(ugcmill, tmp_path):
         if command[:2] != ["gold", "import"]:
             return
         with open_store(tmp_path / "corpus") as corpus, corpus.database.read() as connection:
-            labels = {b.id: b.label for b in select_blocks(connection, Selection(editorial=True))}
+            labels = {b.id: b.label for b in select_blocks(connection, Query(editorial=True))}
         sampled = csv.DictReader(
             ugcmill("gold", "export", "pilot").stdout.lstrip("\ufeff").splitlines(True)
         )

@@ -1,135 +1,110 @@
-"""A corpus as a script reads it."""
+"""`Corpus` has every verb. The commands, the web pages and scripts all call it.
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import date, datetime
+A verb imports its feature when it is called, so that no command waits for the others' imports.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from ugcmill.annotate.filters import resolve, typed_selection
-from ugcmill.browse.search import search
 from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.export.columns import columns, rows
-from ugcmill.export.write import Exported, write_export
-from ugcmill.storage import store as stored
-from ugcmill.storage.annotations import all_annotators
-from ugcmill.storage.posts.read import Selection, StoredBlock, all_masked, select_blocks
-from ugcmill.storage.stats.facets import count_up_to
+from ugcmill.core.formats.files import check_writable
+from ugcmill.core.query import Query
+from ugcmill.core.records import Progress, no_progress
+from ugcmill.storage.posts.resolve import resolve
+from ugcmill.storage.store import Store, open_store
 
 if TYPE_CHECKING:
-    from ugcmill.report.build import Report
+    from ugcmill.annotate.moderation.queue import Queue
+    from ugcmill.annotate.run import Annotated
+    from ugcmill.browse.posts import Matches, Thread
+    from ugcmill.browse.search import Blocks
+    from ugcmill.browse.status import Status, UrlOutcome
+    from ugcmill.core.outcomes import Outcome
+    from ugcmill.core.privacy.mask import Mask
+    from ugcmill.crawler.harvest import Harvest
+    from ugcmill.crawler.offline.reprocess import Reprocessing
+    from ugcmill.crawler.scheduler import Tally
+    from ugcmill.crawler.sources.tables import Imported
+    from ugcmill.export.verify import Checked
+    from ugcmill.export.write import Exported
+    from ugcmill.jobs import Job
+    from ugcmill.report.records import Report
+    from ugcmill.storage.annotations import Annotator
+    from ugcmill.storage.posts.forget import ErasurePlan
+    from ugcmill.storage.stats.flag_rates import FlagRate
+    from ugcmill.upkeep.doctor import Finding
+    from ugcmill.upkeep.move import Moved
 
-_Some = str | Sequence[str]
-_End = str | float | date | None
-_Range = _End | tuple[_End, _End]  # or as it is typed: "1..2"
-_DTYPES = {
-    str: "str",
-    float: "float64",
-    int: "int64",
-    bool: "bool",
-    date: "datetime64[s]",
-    datetime: "datetime64[s, UTC]",
-    list: "object",
-}
-
-
-class Filters(TypedDict, total=False):
-    """The filters of docs/search.md. `editorial` is the commands' --all."""
-
-    search: str
-    site: _Some
-    lang: _Some
-    kind: _Some
-    flag: _Some
-    thread: _Some
-    author: _Some
-    date: _Range
-    rating: _Range
-    valence: _Range
-    upheld: bool
-    on_topic: bool
-    editorial: bool
-    since: str | int | date
+File: TypeAlias = str | PathLike[str]
 
 
-def _as_typed(name: str, value: Any) -> Any:
-    kind = Filters.__annotations__.get(name)
-    if kind is None:
-        raise UsageError(f"There is no filter {name}. Use: {', '.join(Filters.__annotations__)}.")
-    if value is None or kind is bool:
-        return value
-    if kind == _Some:
-        if not (values := [value] if isinstance(value, str) else list(value)):
-            raise UsageError(f"{name} is empty. Leave it out to take all.")
-        return values
-    if kind == _Range:
-        ends = value if isinstance(value, tuple | list) else [value]
-        days = (end.date() if isinstance(end, datetime) else end for end in ends)
-        return "..".join("" if end is None else str(end) for end in days)
-    return str(value)
-
-
-def _chosen(filters: Filters) -> tuple[Selection, str | None]:
-    typed = {name: _as_typed(name, value) for name, value in filters.items()}
-    since, expression = typed.pop("since", None), typed.pop("search", None)
-    return typed_selection(expression=expression, **typed), since
-
-
-@dataclass(frozen=True, slots=True)
-class Blocks:
-    """Some blocks of a corpus. Each loop reads them anew, one at a time."""
-
-    corpus: "Corpus"
-    selection: Selection
-    sort: str | None = None  # thread by thread
-    limit: int | None = None
-
-    def __iter__(self) -> Iterator[StoredBlock]:
-        folder, identify = self.corpus.folder, self.corpus.identify
-        if self.sort:
-            with search(
-                folder, self.selection, order=self.sort, limit=self.limit, identify=identify
-            ) as found:
-                yield from found.blocks
-            return
-        with stored.open_store(folder) as corpus, corpus.database.read() as connection:
-            mask = None if identify else corpus.mask()
-            yield from all_masked(select_blocks(connection, self.selection), mask)
-
-    def count(self) -> int:
-        with stored.open_store(self.corpus.folder) as corpus, corpus.database.read() as connection:
-            return count_up_to(connection, self.selection, self.limit)
-
-    def to_pandas(self) -> Any:
-        """A DataFrame with the columns of a Parquet export."""
-        try:
-            import pandas as pd
-        except ImportError:
-            raise UgcmillError("to_pandas needs pandas. Run: pip install pandas") from None
-        with stored.open_store(self.corpus.folder) as corpus, corpus.database.read() as connection:
-            models = [model.name for model in all_annotators(connection)]
-        kinds = columns(models)
-        # Before pandas 3, "str" would spell a missing value as "None".
-        dtypes = _DTYPES | ({} if pd.Series([""]).dtype == "str" else {str: "object"})
-        frame = pd.DataFrame(rows(self, models), columns=list(kinds), dtype="object")
-        return frame.astype({name: dtypes[kind] for name, kind in kinds.items()})
+def _path(file: File) -> Path:
+    return Path(file).expanduser()
 
 
 @dataclass(frozen=True, slots=True)
 class Corpus:
-    """Nothing stays open between calls, so there is nothing to close."""
+    """All that it gives is masked, unless `identify` is set. `filters` are those of `Query`."""
 
     folder: Path
     identify: bool = False
+    # Whether a verb that reads may first score the posts that it would otherwise miss.
+    catch_up: bool = True
+    _held: Store | None = field(default=None, repr=False, compare=False)
 
-    def _resolved(self, filters: Filters) -> Selection:
-        with stored.open_store(self.folder) as corpus:
-            return resolve(corpus, *_chosen(filters))
+    # Collect
 
-    def blocks(self, **filters: Unpack[Filters]) -> Blocks:
-        """Thread by thread, in reading order."""
-        return Blocks(self, self._resolved(filters))
+    def harvest(self, *queries: str, **options: Any) -> Status:
+        """Search, crawl and store, with the options of the command. Gives what this run gained."""
+        job = self.start("harvest", *queries, **options)
+        if (state := job.wait()) != "done":
+            raise UgcmillError(job.error or f"The harvest was {state}. The same call continues.")
+        return self.status("last-run")
+
+    def crawl(
+        self,
+        say: Callable[[str], None] = lambda line: None,
+        progress: Callable[[Tally], None] = lambda tally: None,
+        **options: Any,
+    ) -> Harvest:
+        """Harvest within this process, which Scrapy allows only once."""
+        from ugcmill.crawler.harvest import HarvestOptions, harvest
+
+        return harvest(HarvestOptions(self.folder, **options), say, progress)
+
+    def import_table(self, file: File, progress: Progress = no_progress, **layout: Any) -> Imported:
+        """Add the posts of a table. Importing twice adds nothing."""
+        from ugcmill.crawler.sources.tables import Layout, import_table
+
+        return import_table(self.folder, _path(file), Layout(**layout), progress)
+
+    def reprocess(
+        self,
+        workers: int | None = None,
+        cluster: str | None = None,
+        progress: Progress = no_progress,
+    ) -> Reprocessing:
+        """Extract and label the stored pages again, offline."""
+        from ugcmill.crawler.offline.reprocess import reprocess
+
+        return reprocess(
+            self.folder, workers, lambda so_far: progress(so_far.pages, so_far.total), cluster
+        )
+
+    # Read
+
+    def blocks(self, **filters: Any) -> Blocks:
+        """Select blocks thread by thread, in reading order."""
+        from ugcmill.browse.search import Blocks
+
+        with self._selecting(filters) as (_, selection):
+            return Blocks(self.store, selection, self.identify)
 
     def search(
         self,
@@ -137,35 +112,208 @@ class Corpus:
         *,
         sort: str = "best",
         limit: int | None = None,
-        **filters: Unpack[Filters],
+        **filters: Any,
     ) -> Blocks:
-        """As `ugcmill search`, but all matches unless there is a `limit`."""
+        """Select blocks in an order of the command: all matches, unless there is a `limit`."""
         if expression is not None:
             if "search" in filters:
                 raise UsageError("There are two expressions. Drop search=.")
             filters["search"] = expression
         if limit is not None and limit < 1:
             raise UsageError(f"limit={limit}: give 1 or more, or None for all.")
-        return Blocks(self, self._resolved(filters), sort, limit)
+        return replace(self.blocks(**filters), sort=sort, limit=limit)
 
-    def export(
-        self, output: str | PathLike[str], format: str | None = None, **filters: Unpack[Filters]
-    ) -> Exported:
-        """As `ugcmill export`."""
-        selection, since = _chosen(filters)
-        path = Path(output).expanduser()
-        return write_export(self.folder, path, format, selection, since, self.identify)
+    def browse(self, sort: str = "best", page: int = 1, **filters: Any) -> Matches:
+        """Give one page of matches, with excerpts and the counts for each further filter."""
+        from ugcmill.browse.posts import read_matches
 
-    def report(self, output: str | PathLike[str], **filters: Unpack[Filters]) -> "Report":
-        """As `ugcmill report`: of the posts on topic, unless `on_topic=False`."""
+        with self._selecting(filters) as (store, selection):
+            return read_matches(store, self._mask(store), selection, sort, page)
+
+    def thread(self, block_id: str, page: int | None = None, search: str | None = None) -> Thread:
+        """Give a block within its thread."""
+        from ugcmill.browse.posts import read_thread
+
+        with self.store() as store:
+            return read_thread(store, self._mask(store), block_id, page, search)
+
+    def status(self, since: object = None) -> Status:
+        """Count by outcome, site and query."""
+        from ugcmill.browse.status import read_status
+
+        with self.store() as store:
+            return read_status(store, self._mask(store), str(since) if since else None)
+
+    def urls(
+        self, outcome: Outcome | None = None, since: object = None, skip: int = 0
+    ) -> Iterator[UrlOutcome]:
+        """List what became of each URL."""
+        from ugcmill.browse.status import read_outcomes
+
+        with self.store() as store:
+            when = str(since) if since else None
+            yield from read_outcomes(store, self._mask(store), outcome, when, skip)
+
+    def export(self, output: File | None, format: str | None = None, **filters: Any) -> Exported:
+        """Write blocks to a file with its datasheet, or with no `output` to stdout."""
+        from ugcmill.export.write import export_target, write_export
+
+        target = export_target(
+            self.folder, _path(output) if output else None, format, self.identify
+        )
+        with self._selecting(filters) as (store, selection):
+            return write_export(store, selection, target, self.identify)
+
+    def verify(self, ids: File) -> Iterator[Checked]:
+        """Check by hash which blocks of an `ids` export this corpus has."""
+        from ugcmill.export.verify import verify
+
+        return verify(self.folder, _path(ids))
+
+    def report(
+        self, output: File | None = None, *, progress: Progress = no_progress, **filters: Any
+    ) -> Report:
+        """Sum up the posts on topic, or all with `on_topic=False`. `output` gets the page."""
+        from ugcmill.annotate.run import score_missing
+        from ugcmill.report.build import build_report, check_report_name
         from ugcmill.report.html import write_report
 
-        filters.setdefault("on_topic", True)
-        path = Path(output).expanduser()
-        return write_report(self.folder, path, *_chosen(filters), identify=self.identify)
+        if output:
+            check_report_name(_path(output))
+            check_writable(_path(output))
+        selection = Query.parse({"on_topic": True} | filters)
+        with self.store() as store:
+            if self.catch_up and not store.database.read_only:
+                # Earlier posts too, since new ones are compared with them.
+                score_missing(store, replace(selection, since=None), progress=progress)
+            report = build_report(store, resolve(store, selection), self.identify)
+        if output:
+            write_report(report, _path(output))
+        return report
+
+    # Annotate and moderate
+
+    def annotate(
+        self,
+        *models: File,
+        workers: int = 1,
+        cluster: str | None = None,
+        progress: Progress = no_progress,
+        **filters: Any,
+    ) -> Annotated:
+        """Score and flag the posts that are new or have changed."""
+        from ugcmill.annotate.run import annotate
+
+        names = list(map(str, models))
+        with self._selecting(filters) as (_, selection):
+            return annotate(self.folder, names, selection, progress, workers, cluster)
+
+    def drop_annotations(self, *names: str) -> None:
+        """Take these models' scores and flags out. A moderator's decisions stay."""
+        from ugcmill.annotate.run import drop_models
+
+        drop_models(self.folder, names)
+
+    def flag_models(self) -> list[Annotator]:
+        """List the models that have looked for flags."""
+        from ugcmill.annotate.moderation.queue import flagging_models
+
+        with self.store() as store:
+            return flagging_models(store)
+
+    def flags(self, by: str = "model", limit: int | None = None, **filters: Any) -> list[FlagRate]:
+        """Give the share flagged by model, thread, author or site, the worst first."""
+        from ugcmill.annotate.moderation.queue import read_flag_rates
+
+        with self._selecting(filters) as (store, selection):
+            return read_flag_rates(store, self._mask(store), selection, by, limit)
+
+    def review_queue(self, status: str = "open", skip: int = 0, **filters: Any) -> Queue:
+        """Give a page of flagged posts, each in its context."""
+        from ugcmill.annotate.moderation.queue import read_queue
+
+        with self._selecting(filters) as (store, selection):
+            return read_queue(store, self._mask(store), selection, status, skip)
+
+    def review(self, block_id: str, decisions: Mapping[str, bool | None]) -> None:
+        """Decide on a post's flags. For each model: True upholds, False dismisses, None undoes."""
+        from ugcmill.annotate.moderation.decisions import decide
+
+        with self.store() as store:
+            decide(store, block_id, decisions)
+
+    # Upkeep
+
+    def forget(
+        self,
+        *,
+        author: str | None = None,
+        site: str | None = None,
+        url: str | None = None,
+        older_than: str | None = None,
+        confirm: Callable[[ErasurePlan], bool] = lambda plan: True,
+    ) -> ErasurePlan | None:
+        """Remove for good what fits all that is given, unless `confirm` says no on seeing it."""
+        from ugcmill.upkeep.forget import forget
+
+        return forget(self.folder, confirm, author, site, url, older_than)
+
+    def doctor(self, offline: bool = False) -> Iterator[Finding]:
+        """Check settings, database, models, extras and search services."""
+        from ugcmill.upkeep.doctor import examine
+
+        return examine(self.folder, offline)
+
+    def move(self, database: str, progress: Progress = no_progress) -> Moved:
+        """Move the corpus to a PostgreSQL address, or back to "sqlite"."""
+        from ugcmill.upkeep.move import move
+
+        return move(self.folder, database, progress)
+
+    def start(self, command: str, /, *arguments: object, **options: Any) -> Job:
+        """Run a command on this corpus in the background: start("harvest", "kettle", delay=2)."""
+        from ugcmill.jobs import command_line, start_job
+
+        options["corpus"] = self.folder.resolve()
+        return start_job(self.folder, command_line(command, arguments, options))
+
+    def jobs(self) -> Sequence[Job]:
+        """List the jobs that are running or ran lately, the newest first."""
+        from ugcmill.jobs import all_jobs
+
+        return all_jobs(self.folder)
+
+    # Access
+
+    def identified(self) -> Corpus:
+        """Give the same corpus with real names, for its owner's eyes."""
+        return replace(self, identify=True)
+
+    @contextmanager
+    def held_open(self) -> Iterator[Corpus]:
+        """Keep the database open over many calls, as a server does."""
+        with self.store() as store:
+            yield replace(self, _held=store)
+
+    def store(self) -> AbstractContextManager[Store]:
+        """Open the settings and the database. Nothing that is read this way is masked."""
+        return nullcontext(self._held.refreshed()) if self._held else open_store(self.folder)
+
+    def _mask(self, store: Store) -> Mask | None:
+        return None if self.identify else store.mask()
+
+    @contextmanager
+    def _selecting(self, filters: Mapping[str, Any]) -> Iterator[tuple[Store, Query]]:
+        selection = Query.parse(filters)
+        with self.store() as store:
+            if selection.valence and self.catch_up and not store.database.read_only:
+                from ugcmill.annotate.run import SCORED_IN_PASSING, score_missing
+
+                score_missing(store, selection, SCORED_IN_PASSING)
+            yield store, resolve(store, selection)
 
 
-def open_corpus(folder: str | PathLike[str] = "corpus", *, identify: bool = False) -> Corpus:
-    """All that is read from it has pseudonyms, unless you ask to `identify`."""
-    with stored.open_store(Path(folder).expanduser()) as corpus:
-        return Corpus(corpus.folder.resolve(), identify)
+def open_corpus(folder: File = "corpus", *, identify: bool = False, create: bool = False) -> Corpus:
+    """Open a corpus, or with `create` begin one. There is nothing to close."""
+    with open_store(_path(folder), create=create) as store:
+        return Corpus(store.folder.resolve(), identify)

@@ -12,11 +12,12 @@ if TYPE_CHECKING:
 def corpus_blocks(folder: Path, *, editorial: bool = False) -> Iterator["StoredBlock"]:
     """Thread by thread, in reading order."""
     # A table needs no database, and SQLAlchemy is slow to import.
-    from ugcmill.storage.posts.read import Selection, select_blocks
+    from ugcmill.core.query import Query
+    from ugcmill.storage.posts.read import select_blocks
     from ugcmill.storage.store import open_store
 
     with open_store(folder) as corpus, corpus.database.read() as connection:
-        yield from select_blocks(connection, Selection(editorial=editorial))
+        yield from select_blocks(connection, Query(editorial=editorial))
 
 
 def trainable_blocks(folder: Path, *, editorial: bool = False) -> Iterator["StoredBlock"]:

@@ -1,22 +1,22 @@
 """Drawing items for a gold set, from the corpus or from a table."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from ugcmill.annotate.filters import language_code
 from ugcmill.annotate.gold.codebook import Codebook
 from ugcmill.annotate.gold.sampling import Candidate, draw, middle_lengths, shuffled, text_digest
-from ugcmill.annotate.selection_words import nameless_expression
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.formats.tables import Row, Table, read_table, truth
 from ugcmill.core.gold import Item
+from ugcmill.core.query import FILTERS, Query, language_code
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold.pool import find_block, pool_blocks
 from ugcmill.storage.posts.context import openings
-from ugcmill.storage.posts.read import Selection, StoredBlock
+from ugcmill.storage.posts.read import StoredBlock
+from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.store import Store
 
 DEFAULT_SIZE = 300  # from the corpus; a table is taken whole
@@ -37,10 +37,7 @@ class SampleSpec:
     by: tuple[str, ...] = ()  # strata
     equal: bool = False  # as many from each stratum
     middle: bool = False  # only the middle two length quartiles
-    expression: str | None = None
-    lang: str | None = None
-    on_topic: bool = False
-    editorial: bool = False
+    selection: Query = field(default_factory=Query)
     unsure: bool = False  # where `model` is least sure
     model: str = "ugc"
     test: float = 0.0  # the share to reserve
@@ -48,8 +45,9 @@ class SampleSpec:
     def __post_init__(self) -> None:
         if self.equal and not self.by:
             raise UsageError("--equal needs strata. Add --by, as in --by site.")
-        if self.table and (self.expression is not None or self.on_topic):
-            raise UsageError("--search and --on-topic select from the corpus. Drop them or --from.")
+        if self.table and (others := self.selection.active().keys() - {"lang", "editorial"}):
+            option = FILTERS[min(others)].option
+            raise UsageError(f"--{option} selects from the corpus. Drop it or --from.")
         if not self.table and (unknown := set(self.by) - set(CORPUS_STRATA)):
             raise UsageError(f"--by {min(unknown)}: choose from {', '.join(CORPUS_STRATA)}.")
 
@@ -80,16 +78,22 @@ def sample(
     present: Sequence[Item],
 ) -> Drawn:
     """New items, none of which repeats one that is `present`."""
+    selection = resolve(corpus, recipe.selection)
     if recipe.table:
         table = read_table(recipe.table, [recipe.text_column, *_columns(recipe)])
         pool, size = _table_pool(table, recipe, present), recipe.size or len(table.rows)
     else:
-        pool, size = _corpus_pool(connection, recipe, codebook), recipe.size or DEFAULT_SIZE
+        pool, size = (
+            _corpus_pool(connection, selection, recipe, codebook),
+            recipe.size or DEFAULT_SIZE,
+        )
 
-    lang = _language(recipe.lang)
+    languages = selection.lang
 
     def entries() -> Iterator[_Entry]:
-        return (e for e in pool.entries() if e.text.strip() and lang in (None, e.lang))
+        return (
+            e for e in pool.entries() if e.text.strip() and (not languages or e.lang in languages)
+        )
 
     lengths = middle_lengths(len(entry.text) for entry in entries()) if recipe.middle else None
     taken = {item.id for item in present} | {item.digest for item in present}
@@ -116,10 +120,9 @@ def sample(
         )
     reserved = set(test)
     items = [_as_asked(pool.item(id_), codebook, test=id_ in reserved) for id_ in ids]
-    told = replace(
-        recipe, expression=recipe.expression and nameless_expression(corpus, recipe.expression)
-    )
-    return Drawn(items, _account(told, items, f"the {pool_size:,} in {pool.name}", lengths))
+    filters = selection.describe(corpus.hide_names) + ["on the corpus's topic"] * selection.on_topic
+    among = f"the {pool_size:,} in {pool.name}"
+    return Drawn(items, _account(recipe, items, ", ".join([among, *filters]), lengths))
 
 
 def _language(typed: str | None) -> str | None:
@@ -128,7 +131,9 @@ def _language(typed: str | None) -> str | None:
 
 
 def _columns(recipe: SampleSpec) -> list[str]:
-    return [name for name in recipe.by if name != PREDICTED] + ["lang"] * bool(recipe.lang)
+    return [name for name in recipe.by if name != PREDICTED] + ["lang"] * bool(
+        recipe.selection.lang
+    )
 
 
 def _as_asked(item: Item, codebook: Codebook, test: bool) -> Item:
@@ -156,12 +161,10 @@ def _candidates(entries: Iterator[_Entry], recipe: SampleSpec, unsure: bool) -> 
             yield Candidate(entry.id, text_digest(entry.text), "\n".join(strata), certainty)
 
 
-def _corpus_pool(connection: Connection, recipe: SampleSpec, codebook: Codebook) -> _Pool:
-    selection = Selection(
-        editorial=recipe.editorial or codebook.editorial,
-        on_topic=recipe.on_topic,
-        expression=recipe.expression,
-    )
+def _corpus_pool(
+    connection: Connection, selection: Query, recipe: SampleSpec, codebook: Codebook
+) -> _Pool:
+    selection = replace(selection, editorial=selection.editorial or codebook.editorial)
     by = [name for name in recipe.by if name != PREDICTED]
 
     def entries() -> Iterator[_Entry]:
@@ -253,9 +256,6 @@ def _account(recipe: SampleSpec, items: Sequence[Item], pool: str, lengths: rang
     strata = " and ".join(names.get(name, name) for name in recipe.by)
     parts = (
         f"{how} (seed {recipe.seed}) from {pool}",
-        recipe.expression and f'matching the search "{recipe.expression}"',
-        recipe.on_topic and "on the corpus's topic",
-        recipe.lang and f"in the language {recipe.lang}",
         lengths and f"in the middle length quartiles ({lengths[0]} to {lengths[-1]} characters)",
         strata and f"stratified {'equally' if recipe.equal else 'proportionally'} by {strata}",
     )

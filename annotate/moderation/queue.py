@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from ugcmill.annotate.filters import resolve
 from ugcmill.annotate.gold.sampling import text_digest
 from ugcmill.core.privacy.mask import Mask
+from ugcmill.core.query import ANY_FLAG, Query, require_choice
 from ugcmill.core.records import Kind
 from ugcmill.core.text.expressions import Phrase
 from ugcmill.core.text.highlights import Piece, highlight
@@ -14,10 +13,11 @@ from ugcmill.storage.annotations import DISMISSED, UPHELD, Annotator, all_annota
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold.pool import find_block
 from ugcmill.storage.posts.context import openings
-from ugcmill.storage.posts.read import ANY_FLAG, Selection, StoredBlock
+from ugcmill.storage.posts.read import StoredBlock
+from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.review import Flag, ReviewStatus, count_texts, flags_of, neighbour, queued
 from ugcmill.storage.stats.flag_rates import FlagRate, all_shares, worst_shares
-from ugcmill.storage.store import Store, open_store
+from ugcmill.storage.store import Store
 
 PAGE = 20  # texts
 
@@ -33,16 +33,12 @@ class Case:
     after: StoredBlock | None
     author: FlagRate | None
     thread: FlagRate | None
+    stale: bool  # the post was edited after the models read it
 
     @property
     def pieces(self) -> list[Piece]:
         words = (Phrase(word) for flag in self.flags for word in flag.words or ())
         return highlight(self.block.own_text, words)
-
-    @property
-    def stale(self) -> bool:
-        """The post was edited after the models read it."""
-        return any(flag.digest != text_digest(self.block.own_text) for flag in self.flags)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +71,7 @@ def _case(
     def find(id_: str | None) -> StoredBlock | None:
         return find_block(connection, id_) if id_ else None
 
-    def share(by: str, selection: Selection) -> FlagRate | None:
+    def share(by: str, selection: Query) -> FlagRate | None:
         return next(iter(list(all_shares(connection, selection, by))), None)
 
     block = find(block_id)
@@ -85,7 +81,7 @@ def _case(
     in_talk = block.kind in (Kind.POST, Kind.COMMENT)
     before = find(block.parent_id) or (neighbour(connection, block, -1) if in_talk else None)
     first, _ = openings(connection, [block.thread_id]).get(block.thread_id, (None, None))
-    by_author = Selection(authors=(block.author or "",), sites=(block.site,))
+    by_author = Query(author=(block.author or "",), site=(block.site,))
     return Case(
         block,
         blocks - 1,
@@ -95,50 +91,59 @@ def _case(
         before=before,
         after=neighbour(connection, block, 1) if in_talk else None,
         author=share("author", by_author) if block.author else None,
-        thread=share("thread", Selection(threads=(block.thread_id,))),
+        thread=share("thread", Query(thread=(block.thread_id,))),
+        stale=any(flag.digest != text_digest(block.own_text) for flag in flags),
     )
 
 
-def read_queue(corpus: Store, selection: Selection, tray: ReviewStatus, skip: int = 0) -> Queue:
-    """With real names and unmasked texts: this is for the corpus's owner."""
-    selection = resolve(corpus, selection)
+def _masked_rate(rate: FlagRate, by: str, mask: Mask) -> FlagRate:
+    if by == "author":
+        pseudonym = mask.author(rate.key, rate.site) or ""
+        return replace(rate, key=pseudonym, name=pseudonym)
+    if by == "thread" and rate.name:
+        return replace(rate, name=mask.text(rate.name, rate.site))
+    return rate
+
+
+def _masked_case(case: Case, mask: Mask) -> Case:
+    block = case.block.masked(mask)
+
+    def masked(flags: list[Flag]) -> list[Flag]:
+        return [replace(f, words=[w for w in f.words or () if w in block.own_text]) for f in flags]
+
+    return replace(
+        case,
+        block=block,
+        flags=masked(case.flags),
+        others=masked(case.others),
+        opening=case.opening and case.opening.masked(mask),
+        before=case.before and case.before.masked(mask),
+        after=case.after and case.after.masked(mask),
+        author=case.author and _masked_rate(case.author, "author", mask),
+        thread=case.thread and _masked_rate(case.thread, "thread", mask),
+    )
+
+
+def read_queue(corpus: Store, mask: Mask | None, selection: Query, status: str, skip: int) -> Queue:
+    """Read a page of the posts with one review status, for a resolved query."""
+    tray = ReviewStatus(require_choice("status", status, list(ReviewStatus)))
     with corpus.database.read() as connection:
         found = queued(connection, selection, tray, skip, PAGE + 1)
+        cases = (_case(connection, *one, tray, selection.flag) for one in found[:PAGE])
         counted = (one for one in ReviewStatus if one is not ReviewStatus.UNFLAGGED)
         return Queue(
-            [_case(connection, *one, tray, selection.flags) for one in found[:PAGE]],
+            [_masked_case(case, mask) if mask else case for case in cases],
             more=len(found) > PAGE,
             counts={one: count_texts(connection, selection, one) for one in counted},
         )
 
 
-def read_shares(
-    corpus: Store, selection: Selection, by: str, limit: int | None, since: str | None = None
+def read_flag_rates(
+    corpus: Store, mask: Mask | None, selection: Query, by: str, limit: int | None
 ) -> list[FlagRate]:
-    selection = resolve(corpus, replace(selection, flags=selection.flags or (ANY_FLAG,)), since)
+    """Read the share flagged by thread, author, site or model, the most surely flagged first."""
+    require_choice("by", by, ("model", "thread", "author", "site"))
+    selection = resolve(corpus, replace(selection, flag=selection.flag or (ANY_FLAG,)))
     with corpus.database.read() as connection:
-        return worst_shares(connection, selection, by, limit)
-
-
-def _masked(share: FlagRate, by: str, mask: Mask) -> FlagRate:
-    if by == "author":
-        pseudonym = mask.author(share.key, share.site) or ""
-        return replace(share, key=pseudonym, name=pseudonym)
-    if by == "thread" and share.name:
-        return replace(share, name=mask.text(share.name, share.site))
-    return share
-
-
-def flagged_shares(
-    folder: Path,
-    by: str,
-    selection: Selection = Selection(),  # noqa: B008
-    since: str | None = None,
-    *,
-    limit: int | None = None,
-    identify: bool = False,
-) -> list[FlagRate]:
-    """By thread, author, site or model, the most surely flagged first."""
-    with open_store(folder) as corpus:
-        shares, mask = read_shares(corpus, selection, by, limit, since), corpus.mask()
-    return shares if identify else [_masked(share, by, mask) for share in shares]
+        rates = worst_shares(connection, selection, by, limit)
+    return [_masked_rate(rate, by, mask) for rate in rates] if mask else rates

@@ -1,8 +1,11 @@
-"""Writing files that are whole, and tables whose cells stay text."""
+"""Reading users' text files, writing files that are whole, and CSV whose cells stay text."""
 
 import csv
 import re
 import secrets
+import signal
+import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +18,25 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe
 _FORMULA_STARTS = tuple("=+-@＝＋－＠\t\r\n")
 
 
+def decode(path: Path, content: bytes) -> str:
+    """Give the text of a user's file, in whatever encoding it was saved."""
+    import chardet
+
+    encoding = chardet.detect(
+        content,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=max(len(content), 1),
+        prefer_superset=True,
+    )["encoding"]
+    if encoding is None:
+        raise UgcmillError(
+            f"{path} is not a table that ugcmill can read. Save it as CSV, TSV, XLSX or JSONL."
+        )
+    return content.decode(encoding, errors="replace").removeprefix("\ufeff")
+
+
 def check_writable(path: Path) -> None:
+    """Refuse a path that names a folder, or lies in none."""
     if path.is_dir():
         raise UgcmillError(f"{path} is a folder. Name a file to write.")
     if not path.parent.is_dir():
@@ -23,19 +44,41 @@ def check_writable(path: Path) -> None:
 
 
 def is_device(path: Path) -> bool:
-    """Or a pipe. These can be written to, but must not be replaced."""
+    """Say whether it is a device or a pipe. These can be written to, but must not be replaced."""
     return path.exists() and not path.is_file()
 
 
 @contextmanager
+def _ending_in_order() -> Iterator[None]:
+    """SIGTERM and a closed terminal would end the process at once, and leave the draft behind."""
+    names = ("SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
+    known = (getattr(signal, name) for name in names if hasattr(signal, name))
+    fatal = [number for number in known if signal.getsignal(number) is signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
+
+
+@contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
-    """A draft to write to. It becomes `path` only if the block ends without an error."""
+    """Give a draft to write to. It becomes `path` only if the block ends without an error."""
     check_writable(path)
     if is_device(path):
         yield path
         return
+    with _ending_in_order(), _draft_of(path) as draft:
+        yield draft
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
     target = path.resolve()
-    draft = target.with_name(f".{secrets.token_hex(4)}.{target.name}")
+    # Not hidden: after a power cut it may hold real names, and must be seen.
+    draft = target.with_name(f"{target.name}.{secrets.token_hex(4)}.part")
     try:
         yield draft
         draft.replace(target)

@@ -12,8 +12,6 @@ from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import chardet
-
 from ugcmill.core.errors import UgcmillError
 
 MAX_BYTES = 1_000_000_000  # of a file, and of a workbook unpacked
@@ -38,18 +36,6 @@ def read_bytes(path: Path) -> bytes:
         raise UgcmillError(f"There is no file {path}. Name a CSV, TSV, XLSX or JSONL table.")
     _check_size(path, path.stat().st_size)
     return path.read_bytes()
-
-
-def decode(path: Path, content: bytes) -> str:
-    encoding = chardet.detect(
-        content,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        max_bytes=max(len(content), 1),
-        prefer_superset=True,
-    )["encoding"]
-    if encoding is None:
-        raise UgcmillError(f"{path} is not a table that ugcmill can read. {_FORMATS}")
-    return content.decode(encoding, errors="replace").removeprefix("\ufeff")
 
 
 def delimited_readings(path: Path, text: str) -> Iterator[Iterator[Line]]:

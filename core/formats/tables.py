@@ -10,9 +10,9 @@ from itertools import chain, islice
 from pathlib import Path
 
 from ugcmill.core.errors import UgcmillError
+from ugcmill.core.formats.files import decode
 from ugcmill.core.formats.table_parsers import (
     Line,
-    decode,
     delimited_readings,
     json_records,
     read_bytes,

@@ -1,5 +1,6 @@
-"""The TOML files that users write by hand: codebooks, and rules for causes."""
+"""The TOML files that users write by hand."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -7,13 +8,13 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.formats.table_parsers import decode
+from ugcmill.core.formats.files import decode
 
 MAX_BYTES = 250_000
 
 
 def read_source(path: Path) -> str:
-    """The text of a file, in whatever encoding an editor saved it."""
+    """Read a TOML file, in whatever encoding an editor saved it."""
     if not path.is_file():
         raise UgcmillError(f"There is no file {path}. Check the name.")
     if path.stat().st_size > MAX_BYTES:
@@ -26,8 +27,14 @@ def read_source(path: Path) -> str:
         raise UgcmillError(f"{path} is not a text file. Write it in TOML.") from None
 
 
-def parse_toml(source: str, name: str | Path) -> dict[str, Any]:
-    try:
-        return tomlkit.parse(source).unwrap()  # unlike tomllib, it limits the depth of keys
+def parse_document(source: str, name: str | Path) -> tomlkit.TOMLDocument:
+    """Parse TOML with its comments, also as it is pasted from a web page or a word processor."""
+    try:  # unlike tomllib, tomlkit limits the depth of keys
+        return tomlkit.parse(re.sub("\r(?!\n)", "\n", source).replace("\xa0", " "))
     except (TOMLKitError, RecursionError) as error:
         raise UgcmillError(f"{name} is not valid TOML: {' '.join(str(error).split())}") from None
+
+
+def parse_toml(source: str, name: str | Path) -> dict[str, Any]:
+    """Parse TOML into plain values."""
+    return parse_document(source, name).unwrap()

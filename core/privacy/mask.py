@@ -11,6 +11,7 @@ from urllib.parse import unquote_plus
 from ugcmill.core.privacy.names import NOBODY, Names, folded
 from ugcmill.core.privacy.phones import mask_phones
 
+NAME = "[name]"
 PSEUDONYM = re.compile(r"user-[0-9a-f]{12}")
 
 _EMAIL = re.compile(

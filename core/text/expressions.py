@@ -1,7 +1,7 @@
 """Search expressions: words, "phrases", prefix*, AND, OR, NOT, NEAR and brackets."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NoReturn
 
 from ugcmill.core.errors import UsageError
@@ -10,6 +10,10 @@ MAX_TOKENS = 200
 NEAR_WORDS = 10
 
 _TOKEN = re.compile(r'["“„][^"“”]*["”“]?\*?|[()]|(?<![^\s(])-(?=[\w"“„(])|[^\s()"“„]+')
+# These speak to a search service, and say nothing of a text.
+_SERVICE_OPERATOR = re.compile(
+    r'(?<!\S)-?(?:site|inurl|intitle|filetype|before|after|lang):(?:"[^"]*"|\S*)', re.IGNORECASE
+)
 _NEAR = re.compile(r"NEAR(?:/(\d{1,3}))?")
 
 
@@ -17,6 +21,7 @@ _NEAR = re.compile(r"NEAR(?:/(\d{1,3}))?")
 class Phrase:
     text: str
     prefix: bool = False
+    quoted: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,11 +121,25 @@ class _Parser:
         if "*" in text:
             self.fail("* can only end a word or follow a phrase")
         self.index += 1
-        return Phrase(text, prefix=token.endswith("*"))
+        return Phrase(text, prefix=token.endswith("*"), quoted=token[0] in '"“„')
 
 
 def parse_expression(source: str) -> Expression:
+    """Parse a search expression, or show the spot where it is wrong."""
     return _Parser(source).whole()
+
+
+def parse_harvest_query(query: str) -> Expression:
+    """Parse a harvest's query, which means what it means in a search.
+
+    Search services take any text, such as `15" laptop`, so one that is no expression is its words.
+    """
+    text = _SERVICE_OPERATOR.sub(" ", query).replace(" - ", " ")  # a dash, and no minus
+    try:
+        return parse_expression(text)
+    except UsageError:
+        words = (w for w in text.split() if w[0] != "-" and w not in ("AND", "OR", "NOT"))
+        return AllOf(tuple(Phrase(word) for word in words if any(map(str.isalnum, word))))
 
 
 def wanted_phrases(expression: Expression) -> list[Phrase]:
@@ -132,3 +151,8 @@ def wanted_phrases(expression: Expression) -> list[Phrase]:
             return list(phrases)
         case AllOf(parts) | AnyOf(parts):
             return [phrase for part in parts for phrase in wanted_phrases(part)]
+
+
+def phrases_of(source: str | None) -> list[Phrase]:
+    """Give the phrases to highlight for a search, if there is one."""
+    return wanted_phrases(parse_expression(source)) if source else []

@@ -5,6 +5,15 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 
+from ugcmill.core.text.expressions import (
+    AllOf,
+    AnyOf,
+    Expression,
+    Near,
+    Phrase,
+    parse_harvest_query,
+)
+
 _STEMMERS = {
     "da": "danish", "de": "german", "en": "english", "es": "spanish", "fi": "finnish",
     "fr": "french", "it": "italian", "nl": "dutch", "no": "norwegian", "pt": "portuguese",
@@ -19,8 +28,6 @@ _FILLER = {
     "das", "dem", "den", "der", "die", "ein", "eine", "fur", "im", "ist", "mit", "und", "von",
     "wie", "zu", "de", "du", "el", "en", "et", "la", "le", "les", "los", "y",
 }  # fmt: skip
-_PART = re.compile(r'(-?)(?:["“„]([^"“”]+)["”“]|(\S+))')
-_OPERATOR = re.compile(r"(?:site|inurl|intitle|filetype|before|after|lang):", re.IGNORECASE)
 _WORD = re.compile(r"\w+[+#]*")
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\u1100-\u11ff]")
@@ -63,44 +70,59 @@ def _word(word: str) -> Test:
     return test
 
 
-def _phrase(words: list[str]) -> Test:
+def _phrase(words: list[str], prefix: bool = False) -> Test:
     body = r"\W*".join(map(re.escape, words))
     before = r"(?<!\d)" if words[0][0].isdigit() else r"(?<!\w)"  # "15" is in "iPhone15"
-    pattern = re.compile(body if _UNSPACED.search(body) else rf"{before}{body}(?!\w)")
+    after = "" if prefix else r"(?!\w)"
+    pattern = re.compile(body if _UNSPACED.search(body) else f"{before}{body}{after}")
     return lambda text, _: bool(pattern.search(text))
 
 
-def _clauses(query: str) -> list[list[Test]]:
-    """Every clause must hold, and one test in it is enough."""
-    clauses: list[list[Test]] = []
-    fillers: list[list[Test]] = []
-    either = False
-    for minus, quoted, bare in _PART.findall(query):
-        words = _WORD.findall(_fold(quoted or bare))
-        if bare == "OR" or minus or not words or _OPERATOR.match(bare):
-            either = bare == "OR"
-            continue
-        test = _word(words[0]) if len(words) == 1 and not quoted else _phrase(words)
-        if either and clauses:
-            clauses[-1].append(test)
-        else:
-            (fillers if _fold(bare) in _FILLER else clauses).append([test])
-        either = False
-    return clauses or fillers
+def _near(near: Near) -> Test:
+    together = _test(AllOf(near.phrases))
+    width = near.words + sum(len(_WORD.findall(phrase.text)) for phrase in near.phrases)
+
+    def test(text: str, lang: str | None) -> bool:
+        words = _WORD.findall(text) if together(text, lang) else []
+        return any(together(" ".join(words[at : at + width]), lang) for at in range(len(words)))
+
+    return test
+
+
+def _is_filler(part: Expression) -> bool:
+    return isinstance(part, Phrase) and not part.quoted and _fold(part.text) in _FILLER
+
+
+def _test(expression: Expression) -> Test:
+    match expression:
+        case Phrase(text, prefix, quoted):
+            words = _WORD.findall(_fold(text)) or [text]
+            return _phrase(words, prefix) if prefix or quoted or words[1:] else _word(words[0])
+        case Near():
+            return _near(expression)
+        case AnyOf(choices):
+            tests = list(map(_test, choices))
+            return lambda text, lang: any(test(text, lang) for test in tests)
+        case AllOf(wanted, unwanted):
+            needed = list(map(_test, [part for part in wanted if not _is_filler(part)] or wanted))
+            barred = _test(AnyOf(unwanted))
+            return lambda text, lang: all(t(text, lang) for t in needed) and not barred(text, lang)
 
 
 class Topic:
-    """A corpus's queries. A text matches if it has all the words of one, in any inflection."""
+    """A corpus's queries. A text matches if it fits one, with its words in any inflection."""
+
+    VERSION = 2  # of what matching means; a corpus that was matched by another is matched again
 
     def __init__(self, queries: Iterable[str]) -> None:
         self.queries = tuple(queries)
-        self._compiled = [_clauses(query) for query in self.queries]
+        self._fits = _test(AnyOf(tuple(map(parse_harvest_query, self.queries))))
+
+    @property
+    def signature(self) -> list[object]:
+        """All that decides which texts match."""
+        return [self.VERSION, *sorted(self.queries)] if self.queries else []
 
     def matches(self, text: str | None, lang: str | None = None) -> bool:
-        if not self._compiled:
-            return True
-        folded = _fold(text or "")
-        return any(
-            all(any(test(folded, lang or "en") for test in clause) for clause in clauses)
-            for clauses in self._compiled
-        )
+        """Say whether a text fits any query. With no query, all do."""
+        return not self.queries or self._fits(_fold(text or ""), lang or "en")

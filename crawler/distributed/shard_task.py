@@ -98,9 +98,9 @@ def _crawl(shift: ShardTask) -> ShardResult:
     ):
         threading.Thread(target=_end_with_lead, args=(database, shift.lead), daemon=True).start()
         scope = Scope(settings.follow.roles, shards=shift.shards)
-        agenda = Scheduler(scope, shift.budget, settings.delay, until=time.monotonic() + SECONDS)
+        scheduler = Scheduler(scope, shift.budget, settings.delay, until=time.monotonic() + SECONDS)
         corpus = Store(Path(), settings, Topic(settings.queries), database)
-        crawl = Crawl(corpus, shift.run, workers, lambda _: None, agenda)
+        crawl = Crawl(corpus, shift.run, workers, lambda _: None, scheduler)
         crawl.pace.shared = database
         run_crawl(crawl)
     return ShardResult(shift.budget.pages, crawl.tally.ugc)

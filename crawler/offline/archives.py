@@ -65,14 +65,14 @@ def read_archives(
     run: Run,
     files: Iterable[Path],
     model: str,
-    hands: Workers,
+    pool: Workers,
     report: Callable[[Tally], None],
 ) -> Tally:
     """A capture no newer than the stored page is skipped, so that a second call continues."""
     tally = Tally()
     read = partial(_read, corpus.settings, model)
     pages = islice(_unread(corpus, files, tally), corpus.settings.max_pages)
-    for page, (extraction, kept) in ordered_map(read, pages, hands, lambda _: (WORKER_DIED, None)):
+    for page, (extraction, kept) in ordered_map(read, pages, pool, lambda _: (WORKER_DIED, None)):
         with corpus.database.write() as connection:
             frontier.enqueue(connection, [Link(page.url, LinkRole.ARCHIVED)], corpus.topic)
             entry = frontier.find_entry(connection, page.url)

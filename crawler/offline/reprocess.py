@@ -58,7 +58,7 @@ def reprocess(
     with (
         open_store(folder, durable=False) as corpus,
         corpus.exclusive(),
-        open_workers(workers or cores(), cluster) as hands,
+        open_workers(workers or cores(), cluster) as pool,
     ):
         model = corpus.settings.model_source(folder)
         model_id = labeller_of(model).model.id
@@ -67,8 +67,8 @@ def reprocess(
             run = begin_run(connection, RunKind.REPROCESS)
             tally = Reprocessing(count_pages(connection), model_id, set(chosen))
         if not (workers or cluster) and tally.total < MIN_PAGES_FOR_WORKERS:
-            hands = 1
-        read = ordered_map(partial(_read, model), _jobs(corpus), hands, lambda _: WORKER_DIED)
+            pool = 1
+        read = ordered_map(partial(_read, model), _jobs(corpus), pool, lambda _: WORKER_DIED)
         for (entry, page, _), extraction in read:
             with corpus.database.write() as connection:
                 merged, retired = store_again(

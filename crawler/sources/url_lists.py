@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.formats.table_parsers import decode, read_bytes
+from ugcmill.core.formats.files import decode
+from ugcmill.core.formats.table_parsers import read_bytes
 from ugcmill.core.formats.tables import read_table
 from ugcmill.core.urls import fetchable
 from ugcmill.crawler.extract.links.feeds import ListingTooLargeError, listed_links

@@ -102,7 +102,7 @@ class HarvestSpider(Spider):
                 self._visit_ended.clear()
                 if entry := self.crawl.next_entry():
                     yield self._request(entry)
-                elif self.crawl.agenda.under_way:
+                elif self.crawl.scheduler.under_way:
                     await self._visit_ended.wait()
                 else:
                     self.completed = True

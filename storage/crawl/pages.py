@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 import sqlalchemy as sa
 
+from ugcmill.core.query import Query
 from ugcmill.core.records import Page
 from ugcmill.storage.crawl.frontier import Entry, entry_of
 from ugcmill.storage.database import Connection, Database, count_rows, save_rows
-from ugcmill.storage.posts.read import Selection
+from ugcmill.storage.posts.filters import conditions
 from ugcmill.storage.schema import blocks, pages, threads, urls
 
 
@@ -34,15 +35,15 @@ def stored_pages(database: Database) -> Iterator[tuple[Entry, Page]]:
         yield entry_of(row), Page(*row[len(urls.c) :])
 
 
-def pages_of(connection: Connection, selection: Selection) -> Iterator[Page]:
+def pages_of(connection: Connection, selection: Query) -> Iterator[Page]:
     """The packed pages on which the selected blocks were last seen."""
-    wanted = sa.select(blocks.c.url_id).join_from(blocks, threads).where(*selection.conditions())
+    wanted = sa.select(blocks.c.url_id).join_from(blocks, threads).where(*conditions(selection))
     query = sa.select(*pages.c[Page.__slots__]).where(pages.c.url_id.in_(wanted))
     rows = connection.execute(query.order_by(pages.c.url_id).execution_options(yield_per=10))
     return (Page(*row) for row in rows)
 
 
-def count_without_page(connection: Connection, selection: Selection) -> int:
+def count_without_page(connection: Connection, selection: Query) -> int:
     kept = sa.exists().where(pages.c.url_id == blocks.c.url_id)
     query = sa.select(sa.func.count()).join_from(blocks, threads)
-    return connection.scalar(query.where(*selection.conditions(), ~kept)) or 0
+    return connection.scalar(query.where(*conditions(selection), ~kept)) or 0

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from ugcmill.core.query import Query
 from ugcmill.storage.database import Connection
-from ugcmill.storage.posts.read import STORED_BLOCKS, Selection, StoredBlock, stored_block
+from ugcmill.storage.posts.filters import conditions
+from ugcmill.storage.posts.read import STORED_BLOCKS, StoredBlock, stored_block
 from ugcmill.storage.schema import blocks, threads
 
 
@@ -19,13 +21,13 @@ class PoolBlock(NamedTuple):
     kind: str
 
 
-def pool_blocks(connection: Connection, selection: Selection) -> Iterator[PoolBlock]:
+def pool_blocks(connection: Connection, selection: Query) -> Iterator[PoolBlock]:
     """Unsorted and without their other fields, which is many times quicker than an export."""
     query = (
         sa.select(blocks.c.id, blocks.c.own_text, threads.c.site)
         .add_columns(blocks.c.lang, blocks.c.label, blocks.c.kind)
         .join_from(blocks, threads)
-        .where(*selection.conditions(), blocks.c.duplicate_of.is_(None))
+        .where(*conditions(selection), blocks.c.duplicate_of.is_(None))
     )
     return map(PoolBlock._make, connection.execute(query.execution_options(yield_per=2000)))
 

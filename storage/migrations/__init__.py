@@ -1,10 +1,15 @@
 """Alembic migrations. A corpus is brought up to date when it is opened."""
 
+import logging
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
+
+_log = logging.getLogger(__name__)
 
 
 def alembic_config(connection: Connection) -> Config:
@@ -14,4 +19,17 @@ def alembic_config(connection: Connection) -> Config:
 
 
 def upgrade(connection: Connection) -> None:
-    command.upgrade(alembic_config(connection), "head")
+    """Run the migrations that are due, and name each one unless the corpus is new."""
+    config = alembic_config(connection)
+    revision = MigrationContext.configure(connection).get_current_revision()
+    steps = list(ScriptDirectory.from_config(config).iterate_revisions("head", revision))
+    for number, step in enumerate(reversed(steps), 1):
+        if revision:
+            _log.warning("Upgrading the corpus, step %d of %d: %s", number, len(steps), step.doc)
+        command.upgrade(config, step.revision)
+
+
+def show_progress(done: int, total: int, batch: int) -> None:
+    """For a migration that works in batches: say when another tenth of its rows is done."""
+    if total > batch and 10 * done // total > 10 * (done - batch) // total:
+        _log.warning("  %s of %s rows", f"{min(done, total):,}", f"{total:,}")

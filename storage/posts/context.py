@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from ugcmill.core.query import Query
 from ugcmill.core.records import Kind
 from ugcmill.storage.annotations import predictions
 from ugcmill.storage.database import Connection
-from ugcmill.storage.posts.read import Selection
+from ugcmill.storage.posts.filters import conditions
 from ugcmill.storage.schema import blocks, threads
 
 _parents = blocks.alias("answered")
@@ -22,8 +23,8 @@ class InContext(NamedTuple):
     story: str | None  # the thread's title, and its article or opening post
 
 
-def selected_numbers(connection: Connection, selection: Selection) -> sa.ScalarResult[int]:
-    query = sa.select(blocks.c.number).join_from(blocks, threads).where(*selection.conditions())
+def selected_numbers(connection: Connection, selection: Query) -> sa.ScalarResult[int]:
+    query = sa.select(blocks.c.number).join_from(blocks, threads).where(*conditions(selection))
     return connection.scalars(query.order_by(blocks.c.number).execution_options(yield_per=5000))
 
 

@@ -2,35 +2,25 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from datetime import datetime
 from functools import lru_cache
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any
 
 import sqlalchemy as sa
 
 from ugcmill.core.privacy.mask import Mask, leads_somewhere
-from ugcmill.core.records import Label
+from ugcmill.core.query import Query
 from ugcmill.storage.annotations import (
     ANNOTATIONS,
-    IS_ACTIVE_FLAG,
-    IS_FLAGGED,
-    IS_UPHELD,
-    REVIEWED,
     VALENCE,
     Annotation,
-    has_valence,
-    predictions,
     read_annotations,
-    reviews,
 )
 from ugcmill.storage.database import Connection
-from ugcmill.storage.posts.fulltext import matching
+from ugcmill.storage.posts.filters import conditions
 from ugcmill.storage.posts.topics import ON_TOPIC
 from ugcmill.storage.schema import blocks, thread_queries, threads
 
-ANY_FLAG = "any"
-Span: TypeAlias = tuple[float, float]  # with both ends
 _masked_title = lru_cache(maxsize=8)(Mask.text)  # a thread's blocks share it
 
 
@@ -108,78 +98,6 @@ def looking_ahead(blocks: Iterable[StoredBlock], mask: Mask | None) -> Iterator[
 FIELDS = tuple(field.name for field in fields(StoredBlock))
 
 
-@dataclass(frozen=True, slots=True)
-class Selection:
-    editorial: bool = False  # as well as UGC
-    on_topic: bool = False  # only those
-    expression: str | None = None  # only blocks whose own text fits this search expression
-    since: datetime | None = None  # only blocks first seen from then on
-    # A block must fit each of these that is given, and any one of its values.
-    sites: tuple[str, ...] = ()
-    languages: tuple[str, ...] = ()
-    kinds: tuple[str, ...] = ()
-    threads: tuple[str, ...] = ()
-    authors: tuple[str, ...] = ()
-    # The real names and sites behind the pseudonyms among `authors`.
-    accounts: tuple[tuple[str, str], ...] = field(default=(), repr=False)
-    flags: tuple[str, ...] = ()  # models whose flag stands, or ANY_FLAG
-    upheld: bool = False  # only flags that a moderator upheld
-    dates: tuple[str, str] | None = None  # the first and last year, month or day
-    rating: Span | None = None
-    valence: Span | None = None
-
-    def conditions(self) -> list[sa.ColumnElement[bool]]:
-        """For a query on `blocks` joined with `threads`."""
-        conditions = [sa.not_(blocks.c.retired)]
-        if not self.editorial:
-            conditions.append(blocks.c.label == Label.UGC)
-        if self.on_topic:
-            conditions.append(ON_TOPIC)
-        if self.since:
-            conditions.append(blocks.c.first_seen >= self.since)
-        if self.expression is not None:
-            conditions.append(matching(self.expression))
-        choices = (
-            (threads.c.site, self.sites),
-            (blocks.c.lang, self.languages),
-            (blocks.c.kind, self.kinds),
-            (blocks.c.thread_id, self.threads),
-        )
-        conditions += (column.in_(values) for column, values in choices if values)
-        if self.authors or self.accounts:
-            on_site = ((blocks.c.author == n) & (threads.c.site == s) for n, s in self.accounts)
-            conditions.append(sa.or_(blocks.c.author.in_(self.authors), *on_site))
-        if self.flags or self.upheld:
-            conditions.append(blocks.c.number.in_(self._flagged()))
-        if self.dates:
-            first, last = self.dates
-            conditions.append(sa.func.substr(blocks.c.date, 1, len(first)) >= first)
-            conditions.append(sa.func.substr(blocks.c.date, 1, len(last)) <= last)
-        if self.rating:
-            conditions.append(blocks.c.rating.between(*self.rating))
-        if self.valence:
-            conditions.append(has_valence(*self.valence))
-        return conditions
-
-    def _flagged(self) -> sa.CompoundSelect[Any]:
-        """Flags have an index. Other predictions are read only once a moderator upheld one."""
-        stands = IS_UPHELD if self.upheld else IS_ACTIVE_FLAG
-        standing = sa.select(predictions.c.block_number).select_from(REVIEWED).correlate(None)
-        standing = standing.where(self.by_its_models(), stands)
-        upheld = sa.select(reviews.c.digest).where(IS_UPHELD).correlate(None)
-        # Null while there is none. A bound on the key stops SQLite's scan, and EXISTS does not.
-        first = upheld.with_only_columns(sa.literal(0)).select_from(reviews).limit(1)
-        overruled = standing.where(
-            predictions.c.block_number >= first.scalar_subquery(), predictions.c.digest.in_(upheld)
-        )
-        return standing.where(IS_FLAGGED).union_all(overruled)
-
-    def by_its_models(self) -> sa.ColumnElement[bool]:
-        """For a query on `predictions`: those of the models that `flags` names, or else all."""
-        named = self.flags and ANY_FLAG not in self.flags
-        return predictions.c.model.in_(self.flags) if named else sa.true()
-
-
 _QUERIES = (
     sa.select(sa.func.aggregate_strings(thread_queries.c.query, "\n"))
     .where(thread_queries.c.thread_id == threads.c.id)
@@ -215,10 +133,10 @@ def stored_block(row: sa.Row[Any]) -> StoredBlock:
     )
 
 
-def select_blocks(connection: Connection, selection: Selection) -> Iterator[StoredBlock]:
+def select_blocks(connection: Connection, selection: Query) -> Iterator[StoredBlock]:
     """Thread by thread, each in reading order: main text first, then posts."""
     order = (blocks.c.thread_id, blocks.c.kind != "text", blocks.c.position)
-    query = STORED_BLOCKS.where(*selection.conditions()).order_by(*order)
+    query = STORED_BLOCKS.where(*conditions(selection)).order_by(*order)
     return map(stored_block, connection.execute(query.execution_options(yield_per=500)))
 
 

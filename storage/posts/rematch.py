@@ -13,11 +13,11 @@ BATCH = 5000
 
 def queries_are_matched(database: Database, topic: Topic) -> bool:
     with database.read() as connection:
-        return bool(read_metadata(connection, "queries") == sorted(topic.queries))
+        return bool(read_metadata(connection, "queries") == topic.signature)
 
 
 def rematch_queries(database: Database, topic: Topic) -> None:
-    """Match everything again if the queries changed. The caller must be `alone`."""
+    """Match everything again if the queries changed. The caller holds the `exclusive` lock."""
     if queries_are_matched(database, topic):
         return
     with database.write() as connection:
@@ -29,7 +29,7 @@ def rematch_queries(database: Database, topic: Topic) -> None:
         with database.write() as connection:  # in batches, so that raters can vote meanwhile
             last = _match_batch(connection, topic, last)
     with database.write() as connection:
-        write_metadata(connection, "queries", sorted(topic.queries))
+        write_metadata(connection, "queries", topic.signature)
         invalidate_all_counts(connection)
     count_changed(database)
 

@@ -7,10 +7,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from ugcmill.core.errors import UsageError
+from ugcmill.core.query import Query
 from ugcmill.storage.annotations import IS_ACTIVE_FLAG, OF_BLOCK, REVIEWED, VALENCE, predictions
 from ugcmill.storage.database import Connection
+from ugcmill.storage.posts.filters import by_flag_models, conditions
 from ugcmill.storage.posts.fulltext import numbers_matching, ranked
-from ugcmill.storage.posts.read import Selection, StoredBlock, blocks_by_id
+from ugcmill.storage.posts.read import StoredBlock, blocks_by_id
 from ugcmill.storage.schema import blocks, threads
 
 BATCH = 500
@@ -23,13 +25,13 @@ def _score(*conditions: sa.ColumnElement[bool]) -> sa.ScalarSelect[Any]:
     return total.where(OF_BLOCK, *conditions).correlate(blocks).scalar_subquery()
 
 
-def _by_relevance(selection: Selection, expression: str, limit: int | None) -> sa.Select[str]:
+def _by_relevance(selection: Query, expression: str, limit: int | None) -> sa.Select[str]:
     """With a limit, the best of the matches that were stored last."""
     found = ranked(expression)
     matches = (
         sa.select(blocks.c.id, found.c.number, found.c.rank)
         .select_from(found.join(blocks, found.c.number == blocks.c.number).join(threads))
-        .where(*replace(selection, expression=None).conditions())
+        .where(*conditions(replace(selection, search=None)))
         .order_by(found.c.number.desc())
         .limit(limit and max(limit, RANKED))
         .subquery()
@@ -41,11 +43,11 @@ def _is_common(connection: Connection, expression: str) -> bool:
     return connection.scalar(numbers_matching(expression).offset(RANKED).limit(1)) is not None
 
 
-def _ids(connection: Connection, selection: Selection, order: str, limit: int | None) -> Any:
+def _ids(connection: Connection, selection: Query, order: str, limit: int | None) -> Any:
     valence = _score(predictions.c.model == VALENCE)
-    flags = _score(IS_ACTIVE_FLAG, selection.by_its_models()).desc()
+    flags = _score(IS_ACTIVE_FLAG, by_flag_models(selection)).desc()
     keys: dict[str, sa.UnaryExpression[Any]] = {
-        "best": flags if selection.flags else blocks.c.date.desc(),
+        "best": flags if selection.flag else blocks.c.date.desc(),
         "newest": blocks.c.date.desc(),
         "oldest": blocks.c.date.asc(),
         "flags": flags,
@@ -54,7 +56,7 @@ def _ids(connection: Connection, selection: Selection, order: str, limit: int | 
     }
     if order not in keys:
         raise UsageError(f"--sort {order}: choose from {', '.join(keys)}.")
-    expression, conditions = selection.expression, selection.conditions()
+    expression, passed = selection.search, conditions(selection)
     if expression is not None and order == "best":
         return _by_relevance(selection, expression, limit)
     if (
@@ -64,14 +66,14 @@ def _ids(connection: Connection, selection: Selection, order: str, limit: int | 
         and _is_common(connection, expression)
     ):
         # The sum hides the key, so that SQLite walks the dates and does not sort all matches.
-        conditions = replace(selection, expression=None).conditions()
-        conditions.append((blocks.c.number + 0).in_(numbers_matching(expression)))
-    query = sa.select(blocks.c.id).join_from(blocks, threads).where(*conditions)
+        passed = conditions(replace(selection, search=None))
+        passed.append((blocks.c.number + 0).in_(numbers_matching(expression)))
+    query = sa.select(blocks.c.id).join_from(blocks, threads).where(*passed)
     return query.order_by(keys[order].nulls_last(), blocks.c.number)
 
 
 def search_blocks(
-    connection: Connection, selection: Selection, order: str, limit: int | None
+    connection: Connection, selection: Query, order: str, limit: int | None
 ) -> Iterator[StoredBlock]:
     """Only ids are sorted, so that the texts of blocks beyond the limit are never read."""
     query = _ids(connection, selection, order, limit).limit(limit)

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from ugcmill.core.query import Query
 from ugcmill.core.records import Label
 from ugcmill.storage.annotations import IS_ACTIVE_FLAG, OF_BLOCK, REVIEWED, VALENCE, predictions
 from ugcmill.storage.database import Connection, count_rows
+from ugcmill.storage.posts.filters import conditions
 from ugcmill.storage.posts.fulltext import numbers_matching
-from ugcmill.storage.posts.read import Selection
 from ugcmill.storage.posts.topics import ON_TOPIC
 from ugcmill.storage.schema import blocks, threads
 
@@ -43,29 +44,29 @@ class Sample:
         return self.weight == 1
 
 
-def _numbers(selection: Selection, among: Sequence[int] | None = None) -> sa.Select[int]:
+def _numbers(selection: Query, among: Sequence[int] | None = None) -> sa.Select[int]:
     query = sa.select(blocks.c.number).join_from(blocks, threads)
-    query = query.where(*replace(selection, expression=None).conditions())
+    query = query.where(*conditions(replace(selection, search=None)))
     number: sa.ColumnElement[int] = blocks.c.number
-    if selection.expression is not None:
+    if selection.search is not None:
         # The sum hides the index's key, so that its matches are walked once and never collected.
-        found = numbers_matching(selection.expression).subquery()
+        found = numbers_matching(selection.search).subquery()
         number = found.c[0] + 0
         query = query.join(found, number == blocks.c.number)
     return query if among is None else query.where(number.in_(among))
 
 
-def count_up_to(connection: Connection, selection: Selection, most: int | None) -> int:
+def count_up_to(connection: Connection, selection: Query, most: int | None) -> int:
     return count_rows(connection, _numbers(selection).limit(most).subquery())
 
 
-def count_without_valence(connection: Connection, selection: Selection, most: int) -> int:
+def count_without_valence(connection: Connection, selection: Query, most: int) -> int:
     """Of the blocks that the model was not yet asked about."""
     asked = sa.exists().where(OF_BLOCK, predictions.c.model == VALENCE)
     return count_rows(connection, _numbers(selection).where(~asked).limit(most).subquery())
 
 
-def sample(connection: Connection, selection: Selection, most: int) -> Sample:
+def sample(connection: Connection, selection: Query, most: int) -> Sample:
     """The whole selection if it has at most `most` blocks, and else a random part of it."""
     numbers, weight = connection.scalars(_numbers(selection).limit(most + 1)).all(), 1.0
     if len(numbers) > most:

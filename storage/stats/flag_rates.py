@@ -8,6 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from ugcmill.core.query import Query
 from ugcmill.storage.annotations import (
     DISMISSED,
     IS_ACTIVE_FLAG,
@@ -20,7 +21,7 @@ from ugcmill.storage.annotations import (
     reviews,
 )
 from ugcmill.storage.database import Connection
-from ugcmill.storage.posts.read import Selection
+from ugcmill.storage.posts.filters import by_flag_models, conditions
 from ugcmill.storage.schema import blocks, threads
 
 Z = 1.96  # for 95%
@@ -60,7 +61,7 @@ def _posts(condition: sa.ColumnElement[bool]) -> sa.ColumnElement[int]:
     return sa.func.count(sa.distinct(sa.case((condition, blocks.c.number))))
 
 
-def all_shares(connection: Connection, selection: Selection, by: str) -> Iterator[FlagRate]:
+def all_shares(connection: Connection, selection: Query, by: str) -> Iterator[FlagRate]:
     """The selection's flags say which models count. They narrow no denominator."""
     key, name, site = _GROUPS[by]
     counted = IS_UPHELD if selection.upheld else IS_ACTIVE_FLAG
@@ -71,7 +72,7 @@ def all_shares(connection: Connection, selection: Selection, by: str) -> Iterato
         .add_columns(_posts(IS_UPHELD))
         .add_columns(_posts(IS_FLAGGED & (reviews.c.decision == DISMISSED)))
         .select_from(REVIEWED.join(blocks, OF_BLOCK).join(threads))
-        .where(*replace(selection, flags=(), upheld=False).conditions(), selection.by_its_models())
+        .where(*conditions(replace(selection, flag=(), upheld=False)), by_flag_models(selection))
         .where(
             key.is_not(None), predictions.c.score.is_not(None), predictions.c.model.in_(flagging)
         )
@@ -81,7 +82,7 @@ def all_shares(connection: Connection, selection: Selection, by: str) -> Iterato
 
 
 def worst_shares(
-    connection: Connection, selection: Selection, by: str, limit: int | None
+    connection: Connection, selection: Query, by: str, limit: int | None
 ) -> list[FlagRate]:
     """The most surely flagged first. Threads and authors with no flag are left out."""
     shares = all_shares(connection, selection, by)

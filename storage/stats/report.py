@@ -8,11 +8,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from ugcmill.core.query import Query
 from ugcmill.core.records import Kind
 from ugcmill.core.sentiment import SENTIMENTS, SentimentCounts
 from ugcmill.storage.annotations import OF_BLOCK, VALENCE, predictions
 from ugcmill.storage.database import Connection
-from ugcmill.storage.posts.read import Selection, StoredBlock, blocks_by_id
+from ugcmill.storage.posts.filters import conditions
+from ugcmill.storage.posts.read import StoredBlock, blocks_by_id
 from ugcmill.storage.posts.topics import ON_TOPIC
 from ugcmill.storage.schema import blocks, runs, threads, urls
 
@@ -40,12 +42,12 @@ class Posts:
     """The posts of a selection, less copies."""
 
     connection: Connection
-    selection: Selection
+    selection: Query
     part: tuple[sa.ColumnElement[bool], ...] = ()
 
     def _select(self, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
-        conditions = (*self.selection.conditions(), _ORIGINAL, *self.part)
-        return sa.select(*columns).select_from(_SCORED).where(*conditions)
+        passed = (*conditions(self.selection), _ORIGINAL, *self.part)
+        return sa.select(*columns).select_from(_SCORED).where(*passed)
 
     def moods_by(self, *keys: str) -> Iterator[tuple[tuple[Any, ...], SentimentCounts]]:
         """For each combination of site, lang, rating or day."""
@@ -96,7 +98,7 @@ class Posts:
         """Of the posts that fit the rest of the selection."""
         kept = ON_TOPIC if self.selection.on_topic else sa.true()
         query = sa.select(sa.func.count().filter(~kept), sa.func.count().filter(kept & ~_ORIGINAL))
-        fits = replace(self.selection, on_topic=False).conditions()
+        fits = conditions(replace(self.selection, on_topic=False))
         row = self.connection.execute(query.join_from(blocks, threads).where(*fits)).one()
         return LeftOut(*row)
 
@@ -106,13 +108,6 @@ class Posts:
         ids = self.connection.scalars(query).all()
         for start in range(0, len(ids), BATCH):
             yield from blocks_by_id(self.connection, ids[start : start + BATCH])
-
-    def first_unscored(self) -> datetime | None:
-        """When the oldest post was first seen whose valence is missing, or may be out of date."""
-        due = predictions.c.model.is_(None) | blocks.c.edited_at.is_not(None)
-        query = self._select(sa.func.min(blocks.c.first_seen)).where(due)
-        first: datetime | None = self.connection.scalar(query)
-        return first
 
     def seen_since(self, moment: datetime) -> tuple["Posts", "Posts"]:
         """Those first seen from then on, and those seen before, whatever the selection's start."""

@@ -13,9 +13,9 @@ from tests.moderation_support import (  # noqa: F401
 from ugcmill.annotate import run as annotating
 from ugcmill.annotate.analyses.flags import SHIPPED_MODERATORS
 from ugcmill.annotate.run import annotate
-from ugcmill.browse.search import search
 from ugcmill.core.errors import UgcmillError
-from ugcmill.storage.posts.read import Selection
+from ugcmill.core.query import Query
+from ugcmill.corpus import Corpus
 from ugcmill.storage.schema import blocks
 from ugcmill.storage.store import open_store
 
@@ -90,7 +90,7 @@ def test_an_interrupted_call_keeps_its_batches(tmp_path, models, monkeypatch):
 def test_filters_choose_and_quotes_are_not_judged(tmp_path, models):
     rows = [{"text": "> you idiot\nA kettle"}, {"text": "> you moron"}, {"text": "A lamp"}]
     import_rows(folder := tmp_path / "corpus", rows)
-    assert judged(folder, models, selection=Selection(expression="kettle"))["spam"] == ["A kettle"]
+    assert judged(folder, models, selection=Query(search="kettle"))["spam"] == ["A kettle"]
     assert judged(folder, models)["spam"] == ["A lamp"]
 
 
@@ -120,13 +120,13 @@ def test_a_post_that_is_removed_while_the_models_read_it_is_passed_over(forum, m
 
 def test_a_filter_on_valence_first_scores_the_posts_that_have_none(forum, models, monkeypatch):
     def negative():
-        with search(forum, Selection(valence=(-2, -0.5))) as found:
-            return found.total
+        found = Corpus(forum).search(valence=(-2, -0.5))
+        return found.count()
 
     before = negative()
     import_rows(forum, [{"text": f"Kettle {n} leaks."} for n in range(3)])
     with monkeypatch.context() as patch:
-        patch.setattr("ugcmill.annotate.filters.SCORED_IN_PASSING", 2)
+        patch.setattr("ugcmill.annotate.run.SCORED_IN_PASSING", 2)
         with pytest.raises(UgcmillError, match="ugcmill annotate"):
             negative()
     assert negative() == before + 3

@@ -42,7 +42,7 @@ def test_every_method_learns_and_survives_its_file(method, tmp_path):
 def test_in_a_pipeline_with_named_labels():
     labels = np.where(TRAIN.truth, "ugc", "editorial")
     search = GridSearchCV(
-        make_pipeline(NgramClassifier()), {"wideclassifier__cost": [0.1, 1]}, cv=2
+        make_pipeline(NgramClassifier()), {"ngramclassifier__cost": [0.1, 1]}, cv=2
     )
     search.fit(TRAIN.texts, labels)
     assert search.predict([voices.POST, voices.NEWS]).tolist() == ["ugc", "editorial"]

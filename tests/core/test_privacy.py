@@ -3,11 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.moderation_support import import_rows, stored
-from ugcmill.annotate.filters import resolve
-from ugcmill.browse.search import search
 from ugcmill.core.privacy.mask import PSEUDONYM, Mask
 from ugcmill.core.privacy.names import Names
-from ugcmill.storage.posts.read import Selection
+from ugcmill.core.query import Query
+from ugcmill.corpus import Corpus
+from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.store import open_store
 
 MASK = Mask(b"key")
@@ -195,8 +195,8 @@ def test_a_coined_name_is_masked_in_lower_case_and_a_word_that_others_use_is_not
     ]
     rows = [dict(zip(("thread_id", "author", "text"), row, strict=True)) for row in said]
     import_rows(tmp_path / "corpus", rows)
-    with search(tmp_path / "corpus", Selection(expression="spilt")) as found:
-        (block,) = found.blocks
+    found = Corpus(tmp_path / "corpus").search(search="spilt")
+    (block,) = found
     assert PSEUDONYM.sub("§", block.text) == said[3][2].replace("zyxfan", "§")
 
 
@@ -210,7 +210,7 @@ def test_a_pseudonym_finds_its_writer_among_many_sites_and_gives_no_name_away(tm
     with open_store(tmp_path / "corpus") as corpus:
         mask = corpus.mask()
         pseudonym = mask.author("Rosalind", "site7.example")
-        selection = resolve(corpus, Selection(authors=(pseudonym,)))
+        selection = resolve(corpus, Query(author=(pseudonym,)))
     assert set(selection.accounts) == {("Rosalind", "site7.example"), ("rosalind", "site7.example")}
     assert sum(mask.may_be_from(pseudonym, f"site{site}.example") for site in range(40)) < 10
     assert "Rosalind" not in repr(selection) and repr(mask.key) not in repr(mask)

@@ -23,6 +23,9 @@ def test_settings_read_as_typed_and_keep_their_comments(tmp_path, encoding):
     ("text", "message"),
     [
         ("dealy = 2", "dealy: no such setting; did you mean delay?"),
+        ("[[exports]]\noutput = 'a.csv'\nvalence = 'bad'", "exports: valence bad: give negative"),
+        ("[[exports]]\noutput = 'a.csv'\nmood = 1", "exports: There is no filter mood"),
+        ("[[exports]]\noutput = 'a.csv'\ndelay = 1", "delay: move this setting above"),
         ("delay = -1", "delay: Input should be greater"),
         ("lang = 'german'", "two-letter"),
         ("queries = [battery]", "not valid TOML"),

@@ -3,8 +3,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-import ugcmill.storage.gold.schema
-import ugcmill.storage.predictions  # noqa: F401  (these add their tables to the metadata)
+import ugcmill.storage.annotations
+import ugcmill.storage.gold.schema  # noqa: F401  (these add their tables to the metadata)
 from ugcmill.core.errors import UgcmillError
 from ugcmill.storage.database import REVISION, read_metadata, write_metadata
 from ugcmill.storage.migrations import alembic_config

@@ -14,8 +14,9 @@ from tests.servers.forum import page, post, posts
 from tests.storage.test_visits import URL, Mill
 from ugcmill.annotate.run import annotate
 from ugcmill.core.errors import UgcmillError
+from ugcmill.core.query import Query
 from ugcmill.core.settings import save_settings
-from ugcmill.storage.posts.read import Selection, select_blocks
+from ugcmill.storage.posts.read import select_blocks
 from ugcmill.storage.schema import metadata
 from ugcmill.storage.store import open_store
 from ugcmill.upkeep.forget import forget
@@ -45,7 +46,7 @@ def test_a_corpus_moves_there_and_back_whole(postgres, models, tmp_path):
         settings = tomllib.loads((tmp_path / "corpus.toml").read_text())
         assert settings.get("database", "sqlite") == destination
         assert every_row(tmp_path) == before
-        assert len(mill.blocks(expression="grösse")) == 1
+        assert len(mill.blocks(search="grösse")) == 1
         mill.run({f"http://{destination[:6]}.example/": "<p>New rows get new numbers.</p>"})
         before = every_row(tmp_path)
     assert (tmp_path / "moved-1.sqlite").exists()
@@ -133,9 +134,7 @@ def test_both_databases_find_the_same(finders, expression):
     found = []
     for database in finders:
         with database.read() as connection:
-            found.append(
-                [b.id for b in select_blocks(connection, Selection(expression=expression))]
-            )
+            found.append([b.id for b in select_blocks(connection, Query(search=expression))])
     assert found[0] == found[1]
 
 
@@ -144,8 +143,8 @@ def test_odd_and_huge_values_are_stored(postgres, tmp_path):
     endless = " ".join(f"w{number}x" for number in range(130_000))
     name = "".join(map(str, range(3000)))
     import_rows(folder, [{"text": "a\0b c", "author": "x"}, {"text": endless, "author": name}])
-    assert [block.text for block in stored(folder, expression="w5x")] == [endless]
-    assert len(stored(folder, expression="c")) == 1
+    assert [block.text for block in stored(folder, search="w5x")] == [endless]
+    assert len(stored(folder, search="c")) == 1
 
 
 def test_forget_says_when_an_open_reader_keeps_the_bytes(postgres, tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from tests.moderation_support import import_rows
 from ugcmill.core.errors import UsageError
+from ugcmill.core.query import Query
 from ugcmill.core.text.expressions import (
     AllOf,
     AnyOf,
@@ -15,7 +16,6 @@ from ugcmill.core.text.expressions import (
     wanted_phrases,
 )
 from ugcmill.core.text.highlights import excerpt, highlight
-from ugcmill.storage.posts.read import Selection
 from ugcmill.storage.posts.search import search_blocks
 from ugcmill.storage.store import open_store
 
@@ -42,7 +42,7 @@ def find(database, tmp_path_factory):
     with open_store(folder) as corpus, corpus.database.read() as connection:
         yield lambda expression: [
             block.text
-            for block in search_blocks(connection, Selection(expression=expression), "best", None)
+            for block in search_blocks(connection, Query(search=expression), "best", None)
         ]
 
 

@@ -9,13 +9,14 @@ import sqlalchemy as sa
 from tests.servers.forum import page, post, posts
 from ugcmill.core.extraction import Rules
 from ugcmill.core.links import Follow, Link, LinkRole
+from ugcmill.core.query import Query
 from ugcmill.core.records import Page, now
 from ugcmill.core.settings import save_settings
 from ugcmill.crawler.worker import read_and_pack
 from ugcmill.storage import schema
 from ugcmill.storage.crawl import frontier, revisits, runs
 from ugcmill.storage.crawl.visits import Visit, store_visit
-from ugcmill.storage.posts.read import Selection, select_blocks
+from ugcmill.storage.posts.read import select_blocks
 from ugcmill.storage.stats.coverage import collapsed_sites, measure
 from ugcmill.storage.store import open_store
 from ugcmill.upkeep.forget import forget
@@ -52,7 +53,7 @@ class Mill:
             return question(db, *args)
 
     def blocks(self, **selection):
-        return self.ask(lambda db: list(select_blocks(db, Selection(**selection))))
+        return self.ask(lambda db: list(select_blocks(db, Query(**selection))))
 
     def queued(self):
         return self.ask(
@@ -82,7 +83,7 @@ def test_an_edited_post_keeps_its_id_and_its_earlier_text_and_is_found_by_its_ne
     assert mill.ask(lambda db: db.scalars(sa.select(schema.versions.c.text)).all()) == [
         before[1].text
     ]
-    assert [block.id for block in mill.blocks(expression="paperclip")] == [before[1].id]
+    assert [block.id for block in mill.blocks(search="paperclip")] == [before[1].id]
 
 
 def test_a_post_keeps_its_id_when_the_site_begins_to_show_ids(mill):

@@ -13,6 +13,7 @@ from tests.servers.web import Reply
 from tests.storage.test_visits import Mill
 from ugcmill.core.errors import UsageError
 from ugcmill.core.records import now
+from ugcmill.corpus import Corpus
 from ugcmill.storage.crawl.pages import count_pages
 from ugcmill.storage.store import open_store
 from ugcmill.upkeep import post_harvest, schedule
@@ -55,7 +56,7 @@ def test_what_is_forgotten_is_in_no_byte_of_the_corpus_and_stays_out(tmp_path, t
     assert forget(tmp_path, lambda loss: True, **target).sites == {"a.example": 6 - left}
     for _ in ("at once", "after another harvest"):
         assert (len(mill.blocks()), mill.ask(count_pages), traces()) == (left, 1, [])
-        assert mill.blocks(expression="zyxwombat") == []
+        assert mill.blocks(search="zyxwombat") == []
         mill.run(pages())
 
 
@@ -89,15 +90,12 @@ def test_a_schedule_keeps_local_time_across_a_clock_change():
 
 def test_missed_times_make_one_run(tmp_path, monkeypatch):
     monkeypatch.setattr(schedule, "_last_harvest", lambda _: now() - timedelta(days=800))
-    monkeypatch.setattr(
-        schedule, "_one_round", lambda _: [schedule.sys.executable, "-c", "exit(3)"]
-    )
 
     def waiting(message):
         raise InterruptedError(message)
 
-    rounds = schedule.rounds("0 6 1 1 *", tmp_path, waiting)
-    assert next(rounds) == 3
+    rounds = schedule.due_times("0 6 1 1 *", tmp_path, waiting)
+    assert next(rounds) < now()
     with pytest.raises(InterruptedError, match="Next run"):
         next(rounds)
 
@@ -136,7 +134,10 @@ def test_posts_count_as_new_until_a_round_has_written_its_files(tmp_path, monkey
 
     def deliver():
         with post_harvest.post_harvest(tmp_path) as delivery:
-            return [count for _, count in delivery.exports()]
+            return [
+                Corpus(tmp_path).export(path, **filters).blocks
+                for path, filters in delivery.files(delivery.settings.exports)
+            ]
 
     mill.run({URL: page(posts(1, 3))})
     with pytest.raises(OSError, match="full"), post_harvest.post_harvest(tmp_path):

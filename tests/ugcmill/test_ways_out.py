@@ -15,6 +15,7 @@ from ugcmill.annotate.gold.queue import cast_vote, open_queue
 from ugcmill.annotate.gold.raters import invite
 from ugcmill.annotate.gold.sets import create_set
 from ugcmill.core.gold import Part, VotingRules
+from ugcmill.core.query import Query
 from ugcmill.storage.schema import threads
 from ugcmill.storage.store import open_store
 
@@ -47,6 +48,7 @@ def folder(tmp_path):
         "search lid",
         "search --json",
         "export",
+        "status --urls",
         "export --format ids",
         "export --search lid|OR|zyxfan --author Cem --author Rosalind -o out.csv",
         "report lid|OR|zyxfan|OR|rosalind --json -o out.html",
@@ -96,7 +98,7 @@ def test_raters_and_gold_exports_get_the_mask_of_the_thread(folder, tmp_path):
 
 
 def test_the_methods_and_the_notes_of_a_gold_set_name_nobody(folder):
-    recipe = SampleSpec(expression="kettle OR zyxfan OR rosalind")
+    recipe = SampleSpec(selection=Query(search="kettle OR zyxfan OR rosalind"))
     with open_store(folder) as corpus:
         create_set(corpus, "s", built_in_source("ugc"), recipe, VotingRules(), with_gold=False)
         invite(corpus, "s", ["a"])

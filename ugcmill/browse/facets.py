@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ugcmill.annotate.filters import rating_span
 from ugcmill.core.formatting import rounded
+from ugcmill.core.query import ANY_FLAG, Query, Span, rating_span
 from ugcmill.core.sentiment import SENTIMENTS
 from ugcmill.storage.crawl.runs import Run, RunKind, all_runs
 from ugcmill.storage.database import Connection
-from ugcmill.storage.posts.read import ANY_FLAG, Selection, Span
 from ugcmill.storage.stats.facets import Sample, Traits, sample
 
 MOST = 10_000  # blocks that are counted; beyond that, counts are estimates
@@ -87,25 +86,25 @@ def _facet(part: Sample, counts: _Counts) -> Facet:
     return Facet([Choice(value, scaled(count)) for value, count in counts if count], part.whole)
 
 
-def count_facets(connection: Connection, selection: Selection) -> Facets:
+def count_facets(connection: Connection, selection: Query) -> Facets:
     """A filter's choices are counted without it, so that a reader can add or switch values."""
     runs = all_runs(connection)
     ratings = {name: rating_span(name) for name in RATINGS}
-    ways: dict[str, tuple[Selection, Callable[[Sequence[Traits]], _Counts]]] = {
+    ways: dict[str, tuple[Query, Callable[[Sequence[Traits]], _Counts]]] = {
         "on-topic": (replace(selection, on_topic=False), _on_topic),
         "valence": (
             replace(selection, valence=None),
             lambda all_: _within((t.valence for t in all_), SENTIMENTS),
         ),
-        "site": (replace(selection, sites=()), lambda all_: _commonest(t.site for t in all_)),
+        "site": (replace(selection, site=()), lambda all_: _commonest(t.site for t in all_)),
         "date": (selection, _periods),  # with its filter: a year opens into its months
         "rating": (
             replace(selection, rating=None),
             lambda all_: _within((t.rating for t in all_), ratings),
         ),
-        "flag": (replace(selection, flags=()), _flags),
-        "lang": (replace(selection, languages=()), lambda all_: _commonest(t.lang for t in all_)),
-        "kind": (replace(selection, kinds=()), lambda all_: _commonest(t.kind for t in all_)),
+        "flag": (replace(selection, flag=()), _flags),
+        "lang": (replace(selection, lang=()), lambda all_: _commonest(t.lang for t in all_)),
+        "kind": (replace(selection, kind=()), lambda all_: _commonest(t.kind for t in all_)),
         "since": (replace(selection, since=None), lambda all_: _since(all_, runs)),
     }
     parts = {one: sample(connection, one, MOST) for one in {one for one, _ in ways.values()}}

@@ -1,4 +1,4 @@
-"""What a reader browses: a page of matches, and a post within its thread. All is masked."""
+"""What a reader browses: a page of matches, and a post within its thread."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from ugcmill.annotate.filters import complete_valence, resolve
 from ugcmill.browse.facets import MOST, Facets, count_facets
-from ugcmill.browse.search import phrases_of
 from ugcmill.core.errors import NotFoundError
-from ugcmill.core.text.expressions import Phrase
+from ugcmill.core.privacy.mask import Mask
+from ugcmill.core.query import Query
+from ugcmill.core.text.expressions import Phrase, phrases_of
 from ugcmill.core.text.highlights import Piece, excerpt, highlight
 from ugcmill.storage.posts.conversations import Version, earlier_versions, outline
-from ugcmill.storage.posts.read import Selection, StoredBlock, all_masked, blocks_by_id
+from ugcmill.storage.posts.read import StoredBlock, all_masked, blocks_by_id
 from ugcmill.storage.posts.search import search_blocks
 from ugcmill.storage.store import Store
 
@@ -71,16 +71,12 @@ def _paged(page: int, size: int, per_page: int) -> tuple[int, int]:
 
 
 def read_matches(
-    corpus: Store, selection: Selection, since: str | None, order: str, page: int
+    corpus: Store, mask: Mask | None, selection: Query, order: str, page: int
 ) -> Matches:
-    selection, mask = resolve(corpus, selection, since), corpus.mask()
-    phrases = phrases_of(selection.expression)
+    """Read one page of a resolved query's matches."""
+    phrases = phrases_of(selection.search)
     with corpus.database.read() as connection:
         counted = count_facets(connection, selection)
-    if counted.partly_scored and complete_valence(corpus, selection):
-        with corpus.database.read() as connection:
-            counted = count_facets(connection, selection)
-    with corpus.database.read() as connection:
         size = MOST if counted.total is None else counted.total
         page, last = _paged(page, min(size, PAGES * PAGE), PAGE)
         found = search_blocks(connection, selection, order, page * PAGE)
@@ -101,10 +97,14 @@ def _passages(block: StoredBlock, phrases: Sequence[Phrase]) -> Iterator[Passage
 
 
 def read_thread(
-    corpus: Store, block_id: str, page: int | None = None, expression: str | None = None
+    corpus: Store, mask: Mask | None, block_id: str, page: int | None, expression: str | None
 ) -> Thread:
-    """By default the page that holds the block."""
-    phrases, mask = phrases_of(expression), corpus.mask()
+    """Read a page of a block's thread, by default the one that holds the block."""
+    phrases = phrases_of(expression)
+
+    def shown_as(block: StoredBlock) -> StoredBlock:
+        return block.masked(mask) if mask else block
+
     with corpus.database.read() as connection:
         focus = next(blocks_by_id(connection, [block_id]), None)
         main_text, places = outline(connection, focus.thread_id) if focus else ([], [])
@@ -118,16 +118,16 @@ def read_thread(
         versions = earlier_versions(connection, list(stored))
         answered = {block.parent_id for block in stored.values() if block.parent_id}
         stored |= {b.id: b for b in blocks_by_id(connection, list(answered - stored.keys()))}
-    masked = {id_: block.masked(mask) for id_, block in stored.items()}
+    masked = {id_: shown_as(block) for id_, block in stored.items()}
 
     def post(id_: str, depth: int = 0) -> Post:
         block = masked[id_]
         earlier = [
-            Version(replace(stored[id_], text=text).masked(mask).text, replaced_at)
+            Version(shown_as(replace(stored[id_], text=text)).text, replaced_at)
             for text, replaced_at in versions.get(id_, ())
         ]
         parent = masked.get(block.parent_id or "")
         return Post(block, list(_passages(block, phrases)), earlier, depth, parent)
 
     posts = [post(id_, depth) for id_, depth in shown.items()]
-    return Thread(focus.masked(mask), list(map(post, main_text)), posts, len(places), page, last)
+    return Thread(shown_as(focus), list(map(post, main_text)), posts, len(places), page, last)

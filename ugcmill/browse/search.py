@@ -1,49 +1,46 @@
-"""Finding blocks, with pseudonyms unless the owner asks for names."""
+"""The blocks that a query selects, as a script or a command loops over them."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Any
 
-from ugcmill.annotate.filters import resolve
-from ugcmill.core.text.expressions import Phrase, parse_expression, wanted_phrases
-from ugcmill.storage.posts.read import Selection, StoredBlock, all_masked
+from ugcmill.core.query import Query
+from ugcmill.storage.annotations import all_annotators
+from ugcmill.storage.posts.read import StoredBlock, all_masked, select_blocks
 from ugcmill.storage.posts.search import search_blocks
 from ugcmill.storage.stats.facets import count_up_to
-from ugcmill.storage.store import open_store
+from ugcmill.storage.store import Store
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
-    blocks: Iterator[StoredBlock]
-    phrases: list[Phrase]  # to highlight
-    count: Callable[[int | None], int]  # whatever the limit, but no further than a given number
+class Blocks:
+    """Some blocks of a corpus. Each loop reads them anew, one at a time."""
 
-    @property
-    def total(self) -> int:
-        return self.count(None)
+    open: Callable[[], AbstractContextManager[Store]] = field(repr=False)
+    selection: Query  # resolved
+    identify: bool
+    sort: str | None = None  # thread by thread
+    limit: int | None = None
 
+    def __iter__(self) -> Iterator[StoredBlock]:
+        with self.open() as store, store.database.read() as connection:
+            blocks = (
+                search_blocks(connection, self.selection, self.sort, self.limit)
+                if self.sort
+                else select_blocks(connection, self.selection)
+            )
+            yield from all_masked(blocks, None if self.identify else store.mask())
 
-def phrases_of(expression: str | None) -> list[Phrase]:
-    return wanted_phrases(parse_expression(expression)) if expression else []
+    def count(self) -> int:
+        """Count them, without reading them."""
+        with self.open() as store, store.database.read() as connection:
+            return count_up_to(connection, self.selection, self.limit)
 
+    def to_pandas(self) -> Any:
+        """Load them into a DataFrame, with the columns of a Parquet export."""
+        from ugcmill.export.columns import data_frame
 
-@contextmanager
-def search(
-    folder: Path,
-    selection: Selection,
-    since: str | None = None,
-    *,
-    order: str = "best",
-    limit: int | None = None,
-    identify: bool = False,
-) -> Iterator[Found]:
-    with open_store(folder) as corpus, corpus.database.read() as connection:
-        selection = resolve(corpus, selection, since)
-        blocks = search_blocks(connection, selection, order, limit)
-        yield Found(
-            all_masked(blocks, None if identify else corpus.mask()),
-            phrases_of(selection.expression),
-            partial(count_up_to, connection, selection),
-        )
+        with self.open() as store, store.database.read() as connection:
+            models = [model.name for model in all_annotators(connection)]
+        return data_frame(self, models)

@@ -1,9 +1,11 @@
-"""The command line. Commands import their workflow when called, so that `--help` is quick."""
+"""The command line. Commands import their feature when called, so that `--help` is quick."""
 
 import atexit
 import gc
 import io
+import logging
 import sys
+from typing import Annotated
 
 import typer
 
@@ -21,10 +23,11 @@ from ugcmill.cli import (
     serve,
     upkeep,
 )
-from ugcmill.cli.console import say
+from ugcmill.cli.console import log_verbosely, say
 from ugcmill.cli.help import Menu, add_section
 from ugcmill.core.errors import UgcmillError, UsageError
 
+_log = logging.getLogger(__name__)
 app = typer.Typer(
     help="Turn a search query into a corpus of user-generated content.",
     cls=Menu,
@@ -40,6 +43,16 @@ add_section(app, "Models", models.app)
 add_section(app, "Upkeep", upkeep.app)
 
 
+@app.callback()
+def _options(
+    verbose: Annotated[
+        bool, typer.Option("--verbose", "-v", help="Log each URL, and where an error arose.")
+    ] = False,
+) -> None:
+    if verbose:
+        log_verbosely()
+
+
 def main() -> None:
     gc.set_threshold(50_000)  # at the default of 700, collecting takes a fifth of each start
     atexit.register(gc.freeze)  # and a tenth of a short command at its end
@@ -48,8 +61,10 @@ def main() -> None:
     try:
         app(prog_name="ugcmill")
     except UgcmillError as error:
+        _log.debug("The error arose here:", exc_info=True)
         say(f"Error: {error}")
         sys.exit(2 if isinstance(error, UsageError) else 1)
     except OSError as error:
+        _log.debug("The error arose here:", exc_info=True)
         say(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
         sys.exit(1)

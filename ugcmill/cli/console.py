@@ -1,13 +1,17 @@
 """What commands share: data goes to stdout, everything else to stderr."""
 
 import json
+import logging
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ugcmill.core.formatting import CONTROLS, printable
+
+if TYPE_CHECKING:
+    from ugcmill.corpus import Corpus
 
 CorpusOption = Annotated[Path, typer.Option("--corpus", metavar="DIR", help="The corpus folder.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -34,3 +38,23 @@ def show_json(data: Any) -> None:
     """A result as one line of JSON."""
     line = json.dumps(data, ensure_ascii=False, default=str)
     print(CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", line))
+
+
+def opened(folder: Path, identify: bool = False) -> "Corpus":
+    """Give the corpus that a command works on. Its import waits, so that `--help` is quick."""
+    from ugcmill.corpus import Corpus
+
+    return Corpus(folder, identify)
+
+
+class _Say(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(self.format(record))
+
+
+def log_verbosely() -> None:
+    """Show our own log on stderr."""
+    handler, log = _Say(), logging.getLogger("ugcmill")
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
+    log.handlers, log.propagate = [handler], False
+    log.setLevel(logging.DEBUG)

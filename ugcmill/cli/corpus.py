@@ -7,7 +7,15 @@ from typing import Annotated
 
 import typer
 
-from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show, show_json
+from ugcmill.cli.console import (
+    DEFAULT_CORPUS,
+    CorpusOption,
+    JsonOption,
+    opened,
+    say,
+    show,
+    show_json,
+)
 from ugcmill.cli.filters import Filters, IdentifyOption, SinceOption, with_filters
 from ugcmill.cli.summaries import (
     SHOWN_SITES,
@@ -19,6 +27,7 @@ from ugcmill.cli.summaries import (
 )
 from ugcmill.core.formatting import pluralise
 from ugcmill.core.outcomes import Outcome
+from ugcmill.export.formats import FORMATS
 
 app = typer.Typer()
 
@@ -32,19 +41,18 @@ def status(
     ] = None,
     since: SinceOption = None,
     as_json: JsonOption = False,
+    identify: IdentifyOption = False,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Count by outcome, site and query, and say what was missed."""
-    from ugcmill.browse.status import outcomes, status
-
     if urls or outcome:
-        for row in outcomes(corpus, outcome, since):
+        for row in opened(corpus, identify).urls(outcome, since):
             if as_json:
-                show_json(row)
+                show_json(row._asdict())
             else:
-                show(f"{row['outcome']}\t{row['url']}\t{row['detail'] or ''}".rstrip())
+                show(f"{row.outcome}\t{row.url}\t{row.detail or ''}".rstrip())
         return
-    result = status(corpus, since)
+    result = opened(corpus, identify).status(since)
     coverage = result.coverage
     if as_json:
         show_json(
@@ -83,7 +91,7 @@ def export(
         str | None,
         typer.Option(
             "--format",
-            metavar="jsonl|csv|xlsx|parquet|warc|ids",
+            metavar="|".join(FORMATS),
             help="What to write.",
             show_default="by the file's ending, or jsonl",
         ),
@@ -103,9 +111,7 @@ def export(
 
     Example: ugcmill export --search battery --rating 1..2 --output complaints.xlsx
     """
-    from ugcmill.export.write import write_export
-
-    done = write_export(corpus, output, format_name, filters.selection, filters.since, identify)
+    done = opened(corpus, identify).export(output, format_name, **filters)
     say(f"Wrote {pluralise(done.blocks, 'block')}" + (f" to {output}." if output else "."))
     for note in done.notes:
         say(note)
@@ -123,10 +129,10 @@ def verify(
 
     Example: ugcmill harvest --urls ids.jsonl, then ugcmill verify ids.jsonl
     """
-    from ugcmill.export.verify import State, verify
+    from ugcmill.export.verify import State
 
     states: Counter[State] = Counter()
-    for checked in verify(corpus, ids):
+    for checked in opened(corpus).verify(ids):
         states[checked.state] += 1
         if as_json:
             show_json(checked._asdict())

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import typer
 
-from ugcmill.cli.console import CorpusOption, say
+from ugcmill.cli.console import CorpusOption, opened, say
 from ugcmill.cli.harvest import run_harvest
 from ugcmill.cli.report import DEFAULT_REPORT, announce
-from ugcmill.cli.summaries import corpus_flag, table
+from ugcmill.cli.summaries import corpus_flag
+from ugcmill.core.formats.text_table import table
 
 app = typer.Typer()
 
@@ -16,18 +17,17 @@ app = typer.Typer()
 def demo(corpus: CorpusOption = Path("demo-corpus")) -> None:
     """Try ugcmill offline, on a small bundled web."""
     from ugcmill.demo import demo_options, examples
-    from ugcmill.report.html import write_report
 
-    with demo_options(corpus) as order:
+    with demo_options(corpus) as options:
         say("A small made-up web is running on this machine. Nothing leaves it.")
-        run_harvest(order)
+        run_harvest(opened(corpus), **options)
     say("\nSome of what people wrote:")
-    for block in examples(corpus):
+    for block in examples(opened(corpus)):
         stars = f", {block.rating:g} of 5" if block.rating else ""
         say(f"  {block.site} ({block.kind}{stars}): {' '.join(block.own_text.split())[:100]}...")
     say()
     path, flag = corpus / DEFAULT_REPORT, corpus_flag(corpus)
-    announce(write_report(corpus, path), path)
+    announce(opened(corpus).report(path), path)
     say(f"Open it in your browser: {path.resolve().as_uri()}")
     steps = {
         "To read on:": [

@@ -1,91 +1,43 @@
-"""The options that choose blocks. They are the same on every command that has them."""
+"""The options that choose blocks, made from the fields of `Query`."""
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any
+import inspect
+from typing import Annotated, Any, TypeAlias
 
 import typer
 
 from ugcmill.cli.shared_options import shared
 from ugcmill.core.errors import UsageError
+from ugcmill.core.query import FILTERS
 
-if TYPE_CHECKING:
-    from ugcmill.storage.posts.read import Selection
-
+Filters: TypeAlias = dict[str, Any]  # those that were given, as keywords for `Corpus`
 SinceOption = Annotated[
-    str | None,
-    typer.Option(metavar="WHEN", help="Only what is new since last-run, a run's number or a date."),
+    str | None, typer.Option(metavar=FILTERS["since"].metavar, help=FILTERS["since"].help)
 ]
 IdentifyOption = Annotated[
-    bool, typer.Option("--identify", help="Real names, e-mail addresses and phone numbers.")
+    bool, typer.Option("--identify", help="Real names and personal data, with nothing masked.")
 ]
 
 
-@dataclass(frozen=True, slots=True)
-class Filters:
-    selection: "Selection"
-    since: str | None
-
-    def matching(self, words: list[str] | None) -> "Selection":
-        """With an expression that was given as arguments."""
-        if not words:
-            return self.selection
-        if self.selection.expression is not None:
-            raise UsageError("There are two expressions. Drop --search.")
-        return replace(self.selection, expression=" ".join(words))
+def with_words(filters: Filters, words: list[str] | None) -> Filters:
+    """Add a search expression that was given as arguments."""
+    if words and "search" in filters:
+        raise UsageError("There are two expressions. Drop --search.")
+    return filters | {"search": " ".join(words)} if words else filters
 
 
-def _option(name: str, metavar: str, help: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=help)
-
-
-def _filters(
-    expression: Annotated[
-        str | None, _option("--search", "EXPRESSION", 'Words, "phrases", prefix*, OR, NOT, NEAR.')
-    ] = None,
-    site: Annotated[list[str] | None, _option("--site", "SITE", "Only from this site.")] = None,
-    lang: Annotated[list[str] | None, _option("--lang", "CODE", "Only in this language.")] = None,
-    date: Annotated[
-        str | None, _option("--date", "FROM..TO", "When written: 2026, 2026-03..2026-06.")
-    ] = None,
-    kind: Annotated[
-        list[str] | None, _option("--kind", "KIND", "post, comment, review or text.")
-    ] = None,
-    rating: Annotated[str | None, _option("--rating", "FROM..TO", "Stars: 1, 1..2, 4..")] = None,
-    valence: Annotated[
-        str | None, _option("--valence", "FROM..TO", "negative, neutral, positive, or as -2..-1.")
-    ] = None,
-    flag: Annotated[
-        list[str] | None, _option("--flag", "MODEL", "Flagged by this model, or by any.")
-    ] = None,
-    upheld: Annotated[
-        bool, typer.Option("--upheld", help="With a flag that a moderator upheld.")
-    ] = False,
-    thread: Annotated[list[str] | None, _option("--thread", "ID", "Only in this thread.")] = None,
-    author: Annotated[
-        list[str] | None, _option("--author", "NAME", "Only by this name or pseudonym.")
-    ] = None,
-    on_topic: Annotated[bool, typer.Option("--on-topic", help="Only blocks on topic.")] = False,
-    since: SinceOption = None,
-    editorial: Annotated[bool, typer.Option("--all", help="Add editorial blocks.")] = False,
-) -> Filters:
-    from ugcmill.annotate.filters import typed_selection
-
-    selection = typed_selection(
-        expression=expression,
-        site=site,
-        lang=lang,
-        date=date,
-        kind=kind,
-        rating=rating,
-        valence=valence,
-        flag=flag,
-        upheld=upheld,
-        thread=thread,
-        author=author,
-        on_topic=on_topic,
-        editorial=editorial,
+def _parameter(name: str) -> inspect.Parameter:
+    spec = FILTERS[name]
+    kind = {"switch": bool, "many": list[str] | None}.get(spec.shape, str | None)
+    option = typer.Option(f"--{spec.option}", metavar=spec.metavar or None, help=spec.help)
+    default = False if kind is bool else None
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
     )
-    return Filters(selection, since)
 
 
-with_filters = shared("filters", _filters)
+def _given(**options: Any) -> Filters:
+    return {name: value for name, value in options.items() if value not in (None, False, [])}
+
+
+_given.__dict__["__signature__"] = inspect.Signature(list(map(_parameter, FILTERS)))
+with_filters = shared("filters", _given)

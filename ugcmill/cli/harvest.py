@@ -1,22 +1,29 @@
 """Commands that fill a corpus."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ugcmill.cli.console import DEFAULT_CORPUS, ClusterOption, CorpusOption, WorkersOption, say
+from ugcmill.cli.console import (
+    DEFAULT_CORPUS,
+    ClusterOption,
+    CorpusOption,
+    WorkersOption,
+    opened,
+    say,
+)
 from ugcmill.cli.progress import progress_bar
 from ugcmill.cli.summaries import gap_lines, headline, next_steps, outcome_lines
-from ugcmill.core.errors import UgcmillError
+from ugcmill.core.errors import INTERRUPTED, UgcmillError
 from ugcmill.core.formatting import pluralise
 from ugcmill.core.links import Follow
 
 if TYPE_CHECKING:
-    from ugcmill.crawler.harvest import Harvest, HarvestOptions
+    from ugcmill.corpus import Corpus
+    from ugcmill.crawler.harvest import Harvest
 
 app = typer.Typer()
-INTERRUPTED = 130
 
 
 @app.command()
@@ -64,43 +71,39 @@ def harvest(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Search, crawl the hits, and store their posts. A rerun stores only what is new."""
-    from ugcmill.crawler.harvest import HarvestOptions
-
     # The shell makes `--warc *.warc.gz` one value of the option, and further arguments.
     archives = [word for word in queries or () if word.lower().endswith((".warc", ".warc.gz"))]
-    order = HarvestOptions(
-        corpus,
-        [word for word in queries or () if word not in archives],
-        urls or (),
-        search or (),
-        lang,
-        follow,
-        max_pages,
-        delay,
-        workers,
-        refresh,
-        [*(warc or ()), *map(Path, archives)],
-        cluster,
+    result = run_harvest(
+        opened(corpus),
+        queries=[word for word in queries or () if word not in archives],
+        urls=urls or (),
+        search=search or (),
+        lang=lang,
+        follow=follow,
+        max_pages=max_pages,
+        delay=delay,
+        workers=workers,
+        refresh=refresh,
+        warc=[*(warc or ()), *map(Path, archives)],
+        cluster=cluster,
     )
-    result = run_harvest(order)
     if result.problems:
         raise UgcmillError(" ".join(result.problems))
     say("\n" + "\n".join(next_steps(corpus)))
 
 
-def run_harvest(order: "HarvestOptions") -> "Harvest":
-    from ugcmill.crawler.harvest import harvest
-
+def run_harvest(corpus: "Corpus", **options: Any) -> "Harvest":
+    """Harvest with a progress bar, and sum the run up."""
     with progress_bar("Harvesting", "pages") as show:
-        result = harvest(
-            order, say, lambda t: show(t.visited, t.expected, pluralise(t.ugc, "UGC block"))
+        result = corpus.crawl(
+            say, lambda t: show(t.visited, t.expected, pluralise(t.ugc, "UGC block")), **options
         )
     coverage = result.coverage
     if coverage.total.urls or not result.problems:
         say(f"\nRun {result.run.id} visited {pluralise(coverage.total.urls, 'URL')}.")
         for line in (*outcome_lines(coverage), headline(coverage, new=True)):
             say(line)
-        for line in gap_lines(coverage, order.corpus, threads=0):
+        for line in gap_lines(coverage, corpus.folder, threads=0):
             say(line)
     if not result.completed:
         say("Interrupted. Nothing is lost: the same command continues.")
@@ -115,10 +118,8 @@ def reprocess(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Extract and label the stored pages again, offline. Ids and votes stay."""
-    from ugcmill.crawler.offline.reprocess import reprocess
-
     with progress_bar("Reprocessing", "pages") as show:
-        done = reprocess(corpus, workers, lambda tally: show(tally.pages, tally.total), cluster)
+        done = opened(corpus).reprocess(workers, cluster, show)
     say(
         f"Read {pluralise(done.pages, 'page')} again with {done.model}: "
         f"{pluralise(done.kept, 'block')} kept "

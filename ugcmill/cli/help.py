@@ -2,10 +2,13 @@
 
 import re
 from itertools import groupby
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
+
+from ugcmill.cli.console import log_verbosely
+from ugcmill.cli.shared_options import shared
 
 
 def _name(argument: Any) -> str:
@@ -67,10 +70,19 @@ class Menu(TyperGroup):
                 )
 
 
+def _verbose(
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", hidden=True)] = False,
+) -> None:
+    """The main help names it once, but it works after any command too."""
+    if verbose:
+        log_verbosely()
+
+
 def add_section(menu: typer.Typer, heading: str, *parts: typer.Typer) -> None:
     for part in parts:
         for command in part.registered_commands:
             command.cls, command.rich_help_panel = _Command, heading
+            command.callback = command.callback and shared(None, _verbose)(command.callback)
         for group in part.registered_groups:
             group.rich_help_panel = heading
         menu.add_typer(part)

@@ -7,11 +7,12 @@ from typing import Annotated
 
 import typer
 
-from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show_json
+from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, opened, say, show_json
 from ugcmill.cli.progress import progress_bar
 from ugcmill.cli.summaries import corpus_flag
 from ugcmill.core.errors import UsageError
 from ugcmill.core.formatting import pluralise
+from ugcmill.core.query import language_option
 
 app = typer.Typer()
 
@@ -71,21 +72,19 @@ def import_(
 
     Example: ugcmill import dump.csv --site myforum --text-column body --column author=poster
     """
-    from ugcmill.annotate.filters import language_option
-    from ugcmill.crawler.sources.tables import Layout, import_table
-
     columns = {"text": text_column} | dict(map(_named_column, column or ()))
     day_first = None if date_order is None else date_order is DateOrder.DMY
-    layout = Layout(
-        columns,
-        site and site.strip(),
-        lang and language_option(lang),
-        day_first,
-        best_rating,
-        markup,
-    )
-    with progress_bar("Importing", "posts") as report:
-        result = import_table(corpus, table, layout, report)
+    with progress_bar("Importing", "posts") as bar:
+        result = opened(corpus).import_table(
+            table,
+            bar,
+            columns=columns,
+            site=site and site.strip(),
+            lang=lang and language_option(lang),
+            day_first=day_first,
+            best_rating=best_rating,
+            markup=markup,
+        )
     if as_json:
         show_json(asdict(result))
         return

@@ -13,14 +13,16 @@ from ugcmill.cli.console import (
     CorpusOption,
     JsonOption,
     WorkersOption,
+    opened,
     say,
     show,
     show_json,
 )
 from ugcmill.cli.filters import Filters, IdentifyOption, with_filters
 from ugcmill.cli.progress import progress_bar
-from ugcmill.cli.summaries import corpus_flag, table
+from ugcmill.cli.summaries import corpus_flag
 from ugcmill.core.errors import UsageError
+from ugcmill.core.formats.text_table import table
 from ugcmill.core.formatting import pluralise
 
 if TYPE_CHECKING:
@@ -74,25 +76,17 @@ def annotate(
 
     Nothing is deleted. Flags show in search, export, flags and the review queue of serve.
     """
-    from ugcmill.annotate.run import annotate, drop_models
     from ugcmill.core.parallel import cores
-    from ugcmill.storage.posts.read import Selection
 
     if drop:
-        if not models or filters != Filters(Selection(), None):
+        if not models or filters:
             raise UsageError("--drop takes the names of models, and no filters.")
-        drop_models(corpus, models)
+        opened(corpus).drop_annotations(*models)
         say(f"Dropped the scores and flags of {', '.join(models)}. Your decisions stay.")
         return
-    with progress_bar("Annotating", "posts") as report:
-        result = annotate(
-            corpus,
-            models or (),
-            filters.selection,
-            filters.since,
-            report,
-            workers or cores(),
-            cluster,
+    with progress_bar("Annotating", "posts") as bar:
+        result = opened(corpus).annotate(
+            *models or (), workers=workers or cores(), cluster=cluster, progress=bar, **filters
         )
     tallies = result.tallies
     if not models and (own := [one for one in result.sources if one.endswith(".model")]):
@@ -134,11 +128,8 @@ def flags(
 
     Example: ugcmill flags --by author --flag insult
     """
-    from ugcmill.annotate.moderation.queue import flagged_shares
-
     most = SHOWN if limit is None and not as_json else limit or None
-    selection, since = filters.selection, filters.since
-    shares = flagged_shares(corpus, by, selection, since, limit=most, identify=identify)
+    shares = opened(corpus, identify).flags(by, most, **filters)
     if as_json:
         for share in shares:
             ratios = {"share": round(share.share, 4), "at_least": round(share.at_least, 4)}

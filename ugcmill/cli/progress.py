@@ -1,15 +1,23 @@
-"""A progress bar, on a terminal only."""
+"""A command's progress: a bar on a terminal, and a record for a job."""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+# What the running command last reported, as the fields of `JobProgress`. A job passes it on.
+latest: tuple[object, ...] = ()
+
 
 @contextmanager
 def progress_bar(verb: str, unit: str) -> Iterator[Callable[..., None]]:
-    """Gives a function of the number done, the number in all, and perhaps a note."""
+    """Give a function of the number done, the number in all, and perhaps a note."""
+
+    def remember(done: int, total: int | None, note: str = "") -> None:
+        global latest
+        latest = (verb, done, total, unit, note)
+
     if not sys.stderr.isatty():
-        yield lambda *_: None
+        yield remember
         return
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn

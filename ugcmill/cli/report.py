@@ -1,19 +1,19 @@
 """The command that sums a corpus up."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, say, show_json
-from ugcmill.cli.filters import Filters, IdentifyOption, with_filters
+from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, opened, say, show_json
+from ugcmill.cli.filters import Filters, IdentifyOption, with_filters, with_words
 from ugcmill.cli.progress import progress_bar
 from ugcmill.core.errors import UsageError
 from ugcmill.core.formatting import pluralise
 
 if TYPE_CHECKING:
-    from ugcmill.report.build import Report
+    from ugcmill.report.records import Report
 
 app = typer.Typer()
 DEFAULT_REPORT = Path("report.html")
@@ -50,18 +50,12 @@ def report(
 
     Example: ugcmill report --since last-run --output monday.html
     """
-    from ugcmill.report.build import build_report
-    from ugcmill.report.html import write_report
-
-    if off_topic and filters.selection.on_topic:
+    if off_topic and "on_topic" in filters:
         raise UsageError("Give either --on-topic or --off-topic.")
-    selection = replace(filters.matching(words), on_topic=not off_topic)
-    path, since = output or (None if as_json else DEFAULT_REPORT), filters.since
-    with progress_bar("Scoring valence", "posts") as bar:
-        if path:
-            made = write_report(corpus, path, selection, since, identify=identify, progress=bar)
-        else:
-            made = build_report(corpus, selection, since, identify=identify, progress=bar)
+    filters = with_words(filters, words) | {"on_topic": not off_topic}
+    path = output or (None if as_json else DEFAULT_REPORT)
+    with progress_bar("Scoring sentiment", "posts") as bar:
+        made = opened(corpus, identify).report(path, progress=bar, **filters)
     if as_json:
         show_json(asdict(made))
     if path:

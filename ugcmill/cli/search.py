@@ -3,13 +3,15 @@
 import os
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, say, show
-from ugcmill.cli.filters import Filters, IdentifyOption, with_filters
+from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, opened, say, show
+from ugcmill.cli.filters import Filters, IdentifyOption, with_filters, with_words
 from ugcmill.core.formatting import pluralise, printable
+from ugcmill.core.query import Query
 
 if TYPE_CHECKING:
     from ugcmill.core.text.highlights import Piece
@@ -71,30 +73,32 @@ def search(
     identify: IdentifyOption = False,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
-    """Find posts by words, site, date, rating, valence or flags.
+    """Find posts by words, site, date, rating, sentiment or flags.
 
     Example: ugcmill search '"battery life" (drain* OR dead) NOT phone' --rating 1..2
     """
-    from ugcmill.browse.search import search
+    from ugcmill.core.text.expressions import phrases_of
     from ugcmill.core.text.highlights import excerpt
-    from ugcmill.export.formats import write_jsonl
 
-    selection = filters.matching(words)
     most = SHOWN if limit is None and not as_json else limit or None
-    with search(
-        corpus, selection, filters.since, order=sort, limit=most, identify=identify
-    ) as found:
+    filters = with_words(filters, words)
+    Query.parse(filters)  # a wrong call is told before a missing corpus
+    with opened(corpus, identify).held_open() as held:
+        found = held.search(sort=sort, limit=most, **filters)
         if count:
-            show(str(found.total))
+            show(str(replace(found, limit=None).count()))
             return
         if as_json:
-            write_jsonl(found.blocks, sys.stdout.buffer)
+            from ugcmill.export.writers import as_record, write_json_records
+
+            write_json_records(map(as_record, found), sys.stdout.buffer)
         else:
-            for block in found.blocks:
-                print(_entry(block, excerpt(block.own_text, found.phrases, EXCERPT)), end="\n\n")
+            phrases = phrases_of(found.selection.search)
+            for block in found:
+                print(_entry(block, excerpt(block.own_text, phrases, EXCERPT)), end="\n\n")
         sys.stdout.flush()
         enough = most and max(most, COUNTED)
-        total = found.count(enough and enough + 1)
+        total = replace(found, limit=enough and enough + 1).count()
     matches = pluralise(total, "match", "matches")
     if enough and total > enough:
         say(

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, say, show
+from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, opened, say, show
 from ugcmill.cli.gold.raters import UrlOption
 
 app = typer.Typer()
@@ -24,10 +24,9 @@ def serve(
 
     Prints the owner's link, which is good until the server stops.
     """
-    from ugcmill.storage.store import open_store
     from ugcmill.web.server import listening
 
-    with open_store(corpus) as opened, listening(opened, host, port, url) as server:
+    with opened(corpus).held_open() as held, listening(held, host, port, url) as server:
         if server.exposed:
             say("Other machines can connect, without encryption. Use a network that you trust.")
         say("Open this link as the owner, and keep it to yourself. Ctrl-C stops the server.")

@@ -5,18 +5,18 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeAlias
 
-Command: TypeAlias = Callable[..., None]
+Command: TypeAlias = Callable[..., Any]
 
 
-def shared(name: str, gather: Callable[..., Any]) -> Callable[[Command], Command]:
+def shared(name: str | None, gather: Callable[..., Any]) -> Callable[[Command], Command]:
     """Give a command the options of `gather`, whose result it takes as its parameter `name`."""
     options = inspect.signature(gather).parameters
 
     def decorate(command: Command) -> Command:
         @wraps(command)
-        def run(**given: Any) -> None:
+        def run(**given: Any) -> Any:
             gathered = gather(**{option: given.pop(option) for option in options})
-            command(**given, **{name: gathered})
+            return command(**given, **({name: gathered} if name else {}))
 
         own = (p for p in inspect.signature(command).parameters.values() if p.name != name)
         parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *options.values())]

@@ -1,10 +1,11 @@
 """Coverage in words, for the end of a harvest and for `status`."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ugcmill.cli.console import DEFAULT_CORPUS
+from ugcmill.core.formats.text_table import table
 from ugcmill.core.formatting import pluralise, shell_word
 from ugcmill.core.outcomes import MEANINGS, Outcome
 
@@ -17,17 +18,6 @@ SHOWN_THREADS = 5
 
 def corpus_flag(corpus: Path) -> str:
     return "" if corpus == DEFAULT_CORPUS else f" --corpus {shell_word(corpus)}"
-
-
-def table(rows: Iterable[Sequence[str | int]]) -> Iterator[str]:
-    """Numbers to the right and text to the left, as the last row has them."""
-    given = list(rows)
-    cells = [[f"{cell:,}" if isinstance(cell, int) else cell for cell in row] for row in given]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        aligned = zip(row, widths, given[-1], strict=True)
-        parts = (c.rjust(w) if isinstance(kind, int) else c.ljust(w) for c, w, kind in aligned)
-        yield ("  " + "  ".join(parts)).rstrip()
 
 
 def headline(coverage: "Coverage", new: bool) -> str:

@@ -2,20 +2,29 @@
 
 import sys
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show, show_json
+from ugcmill.cli.console import (
+    DEFAULT_CORPUS,
+    CorpusOption,
+    JsonOption,
+    opened,
+    say,
+    show,
+    show_json,
+)
 from ugcmill.cli.harvest import run_harvest
 from ugcmill.cli.progress import progress_bar
 from ugcmill.cli.report import announce
-from ugcmill.cli.summaries import SHOWN_SITES, table
+from ugcmill.cli.summaries import SHOWN_SITES
 from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.core.formats.text_table import table
 from ugcmill.core.formatting import pluralise
 
 if TYPE_CHECKING:
+    from ugcmill.corpus import Corpus
     from ugcmill.storage.posts.forget import ErasurePlan
 
 app = typer.Typer()
@@ -32,32 +41,31 @@ def schedule(
 ) -> None:
     """Harvest, annotate, export and report, again and again. corpus.toml lists the files."""
     from ugcmill.upkeep.post_harvest import check_deliveries
-    from ugcmill.upkeep.schedule import crontab_line, rounds
+    from ugcmill.upkeep.schedule import crontab_line, due_times
 
     if once == bool(cron) or (once and crontab):
         raise UsageError('Give either a schedule, such as "0 6 * * 1", or --now.')
     check_deliveries(corpus)
     if not cron:
-        _round(corpus)
+        _run_once(opened(corpus))
     elif crontab:
         show(crontab_line(cron, corpus))
     else:
-        for status in rounds(cron, corpus, say):
-            if status:
-                say(f"That run ended with status {status}. The schedule goes on.")
+        for _ in due_times(cron, corpus, say):
+            # A process for each run: Scrapy starts once, and a crash ends only that run.
+            if (state := opened(corpus).start("schedule", now=True).wait(say)) != "done":
+                say(f"That run ended as {state}. The schedule goes on.")
 
 
-def _round(corpus: Path) -> None:
-    from ugcmill.crawler.harvest import HarvestOptions
-    from ugcmill.report.html import write_report
+def _run_once(corpus: "Corpus") -> None:
     from ugcmill.upkeep.post_harvest import post_harvest
 
-    result = run_harvest(HarvestOptions(corpus))
-    with post_harvest(corpus) as delivery:
-        for path, count in delivery.exports():
-            say(f"Wrote {pluralise(count, 'block')} to {path}.")
-        for path, since in delivery.due_reports():
-            announce(write_report(corpus, path, since=since), path)
+    result = run_harvest(corpus)
+    with post_harvest(corpus.folder) as due:
+        for path, filters in due.files(due.settings.exports):
+            say(f"Wrote {pluralise(corpus.export(path, **filters).blocks, 'block')} to {path}.")
+        for path, filters in due.files(due.settings.reports):
+            announce(corpus.report(path, **filters), path)
     if result.problems:
         raise UgcmillError(" ".join(result.problems))
 
@@ -74,7 +82,7 @@ def forget(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Remove the blocks that fit all given options, for good. It first shows what will go."""
-    from ugcmill.upkeep.forget import files_beside, forget
+    from ugcmill.upkeep.forget import files_beside
 
     def agree(loss: "ErasurePlan") -> bool:
         say(
@@ -87,7 +95,10 @@ def forget(
             say(line)
         return yes or (sys.stdin.isatty() and typer.confirm("Go on?", err=True))
 
-    if not (loss := forget(corpus, agree, author, site, url, older_than)):
+    loss = opened(corpus).forget(
+        author=author, site=site, url=url, older_than=older_than, confirm=agree
+    )
+    if not loss:
         raise UgcmillError("Nothing was removed. To remove it without a question, add --yes.")
     if not loss.sites and (author or site or url):
         raise UgcmillError(
@@ -108,10 +119,8 @@ def doctor(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Check settings, database, models, extras and search services."""
-    from ugcmill.upkeep.doctor import examine
-
     findings = []
-    for finding in examine(corpus, offline):
+    for finding in opened(corpus).doctor(offline):
         findings.append(finding)
         if not as_json:
             show(f"{finding.state:7}{finding.subject}: {finding.detail}")
@@ -127,10 +136,8 @@ def move(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Move the corpus to PostgreSQL, or back to SQLite."""
-    from ugcmill.upkeep.move import move
-
     with progress_bar("Moving", "rows") as report:
-        moved = move(corpus, database, report)
+        moved = opened(corpus).move(database, report)
     say(f"Moved {pluralise(moved.blocks, 'block')}, with pages, votes and scores, to {moved.to}.")
     say(f"The old copy stays in {moved.old_copy}. `forget` does not reach it.")
     say("Check the corpus with `ugcmill status`, and then delete that copy.")

@@ -5,6 +5,7 @@ from datetime import date, datetime
 from operator import attrgetter
 from typing import Any
 
+from ugcmill.core.errors import UgcmillError
 from ugcmill.storage.posts.read import FIELDS, StoredBlock
 
 _TYPES: dict[str, type] = {
@@ -18,6 +19,15 @@ _PLAIN = [name for name in FIELDS if name != "annotations"]
 _plain_values = attrgetter(*_PLAIN)
 _DAY_AT = _PLAIN.index("date") + 1
 _MOMENTS_AT = [at for at, name in enumerate(_PLAIN) if _TYPES.get(name) is datetime]
+_DTYPES = {
+    str: "str",
+    float: "float64",
+    int: "int64",
+    bool: "bool",
+    date: "datetime64[s]",
+    datetime: "datetime64[s, UTC]",
+    list: "object",
+}
 _PARTS = {"score": float, "review": str, "version": str}
 
 
@@ -41,6 +51,19 @@ def rows(blocks: Iterable[StoredBlock], models: Sequence[str]) -> Iterator[list[
         said = [block.annotations.get(model) for model in models]
         row += [getattr(annotation, part, None) for part in _PARTS for annotation in said]
         yield row
+
+
+def data_frame(blocks: Iterable[StoredBlock], models: Sequence[str]) -> Any:
+    """Load blocks into pandas."""
+    try:
+        import pandas as pd
+    except ImportError:
+        raise UgcmillError("to_pandas needs pandas. Run: pip install pandas") from None
+    kinds = columns(models)
+    # Before pandas 3, "str" would spell a missing value as "None".
+    dtypes = _DTYPES | ({} if pd.Series([""]).dtype == "str" else {str: "object"})
+    frame = pd.DataFrame(rows(blocks, models), columns=list(kinds), dtype="object")
+    return frame.astype({name: dtypes[kind] for name, kind in kinds.items()})
 
 
 def _day(written: str | None) -> date | None:

@@ -7,13 +7,13 @@ from datetime import datetime
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
-from ugcmill.annotate.selection_words import describe
 from ugcmill.core.formats.files import visible
 from ugcmill.core.outcomes import MEANINGS, Outcome
+from ugcmill.core.query import Query
 from ugcmill.core.records import BY_STRUCTURE, now
 from ugcmill.storage.crawl.runs import all_runs, searches_of
 from ugcmill.storage.database import Connection
-from ugcmill.storage.posts.read import Selection, StoredBlock
+from ugcmill.storage.posts.read import StoredBlock
 from ugcmill.storage.stats.coverage import measure
 from ugcmill.storage.store import Store
 
@@ -161,7 +161,7 @@ def _gaps(connection: Connection, contents: Contents) -> dict[str, Any]:
 def datasheet(
     corpus: Store,
     connection: Connection,
-    selection: Selection,
+    selection: Query,
     contents: Contents,
     file: Mapping[str, Any],
     *,
@@ -186,7 +186,8 @@ def datasheet(
         "Selection": {
             "Blocks": ("UGC and editorial" if selection.editorial else "UGC")
             + ", on topic" * selection.on_topic,
-            "Filters": "; ".join(describe(corpus, selection, identify)) or "none",
+            "Filters": "; ".join(selection.describe(None if identify else corpus.hide_names))
+            or "none",
         },
         "Provenance": _provenance(corpus, connection),
         "Settings in corpus.toml, as they are now": {

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ugcmill.core.formats.tables import read_table
-from ugcmill.export.formats import text_hash
-from ugcmill.storage.posts.read import Selection, select_blocks
+from ugcmill.core.query import Query
+from ugcmill.export.writers import text_hash
+from ugcmill.storage.posts.read import select_blocks
 from ugcmill.storage.store import open_store
 
 BATCH = 200  # threads
@@ -35,7 +36,7 @@ def verify(folder: Path, ids: Path) -> Iterator[Checked]:
         for start in range(0, len(threads), BATCH):
             batch = tuple(threads[start : start + BATCH])
             hashes, by_hash = {}, {}
-            for block in select_blocks(connection, Selection(editorial=True, threads=batch)):
+            for block in select_blocks(connection, Query(editorial=True, thread=batch)):
                 hashes[block.id] = text_hash(block)
                 by_hash[block.thread_id, hashes[block.id]] = block.id
             for thread in batch:

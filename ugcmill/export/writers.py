@@ -1,11 +1,16 @@
-"""The formats that blocks are written in. A format is one function in `WRITERS`."""
+"""The functions that write each format of formats.py.
+
+One takes an `Export` and a binary stream, and may give notes on what a reader would miss.
+"""
 
 import hashlib
 import io
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import datetime
 from operator import attrgetter
 from typing import Any, BinaryIO, TextIO
@@ -13,13 +18,12 @@ from typing import Any, BinaryIO, TextIO
 from ugcmill.core.formats.files import LIST_SEPARATOR, csv_writer
 from ugcmill.core.formats.parquet import write_parquet_rows
 from ugcmill.core.privacy.mask import Mask, leads_somewhere
+from ugcmill.core.query import Query
 from ugcmill.export.columns import columns, rows
-from ugcmill.storage.annotations import Annotation
-from ugcmill.storage.posts.read import FIELDS, StoredBlock
-
-# Takes the blocks, where to write, and the names of the models that annotated the corpus.
-# May give notes on what a reader would otherwise miss.
-Writer = Callable[[Iterable[StoredBlock], BinaryIO, Sequence[str]], list[str] | None]
+from ugcmill.storage.annotations import Annotation, all_annotators
+from ugcmill.storage.crawl.pages import count_without_page, pages_of
+from ugcmill.storage.database import Connection
+from ugcmill.storage.posts.read import FIELDS, StoredBlock, all_masked, looking_ahead
 
 ID_FIELDS = (
     "id", "url", "permalink", "sha256", "thread_id", "parent_id", "site", "kind", "lang", "rating",
@@ -30,6 +34,28 @@ ID_FIELDS = (
 _UNSAFE = re.compile(r"[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _values = attrgetter(*FIELDS)
 _as_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
+
+@dataclass(frozen=True, slots=True)
+class Export:
+    """What is to be written."""
+
+    connection: Connection
+    selection: Query
+    unmasked: Iterator[StoredBlock]
+    mask: Mask | None
+    ending: str  # of the file's name, before any .gz
+    zipped: bool
+
+    @property
+    def blocks(self) -> Iterator[StoredBlock]:
+        """The blocks, masked unless the owner asked for names. They can be read once."""
+        return all_masked(self.unmasked, self.mask)
+
+    def table(self) -> tuple[dict[str, type], Iterator[list[Any]]]:
+        """Give the columns with their types, and a flat row for each block."""
+        models = [model.name for model in all_annotators(self.connection)]
+        return columns(models), rows(self.blocks, models)
 
 
 @contextmanager
@@ -88,27 +114,58 @@ def write_csv_rows(header: Iterable[str], body: Iterable[Iterable[Any]], stream:
             write(map(_csv_cell, row))
 
 
-def write_jsonl(blocks: Iterable[StoredBlock], stream: BinaryIO, _: Sequence[str] = ()) -> None:
-    write_json_records(map(as_record, blocks), stream)
+def write_jsonl(export: Export, stream: BinaryIO) -> None:
+    """Write one JSON object a line."""
+    write_json_records(map(as_record, export.blocks), stream)
 
 
-def write_csv(blocks: Iterable[StoredBlock], stream: BinaryIO, models: Sequence[str]) -> None:
-    write_csv_rows(columns(models), rows(blocks, models), stream)
+def write_csv(export: Export, stream: BinaryIO) -> None:
+    """Write CSV that Excel opens."""
+    write_csv_rows(*export.table(), stream)
 
 
-def write_xlsx(blocks: Iterable[StoredBlock], stream: BinaryIO, models: Sequence[str]) -> list[str]:
+def write_xlsx(export: Export, stream: BinaryIO) -> list[str]:
+    """Write an Excel workbook."""
     from ugcmill.core.formats.xlsx import write_workbook
 
-    return write_workbook(columns(models), rows(blocks, models), stream)
+    return write_workbook(*export.table(), stream)
 
 
-def write_parquet(blocks: Iterable[StoredBlock], stream: BinaryIO, models: Sequence[str]) -> None:
-    write_parquet_rows(columns(models), rows(blocks, models), stream)
+def write_parquet(export: Export, stream: BinaryIO) -> None:
+    """Write Parquet with typed columns."""
+    write_parquet_rows(*export.table(), stream)
 
 
-WRITERS: dict[str, Writer] = {
-    "jsonl": write_jsonl,
-    "csv": write_csv,
-    "xlsx": write_xlsx,
-    "parquet": write_parquet,
-}
+def write_pages(export: Export, stream: BinaryIO) -> list[str]:
+    """Write the raw pages that the blocks were found on, as WARC."""
+    from ugcmill.core.formats.warc import write_warc
+
+    write_warc(pages_of(export.connection, export.selection), stream, compressed=export.zipped)
+    deque(export.unmasked, 0)  # so that they are counted
+    notes = ["The archive holds whole pages, with all else that is on them."]
+    if lacking := count_without_page(export.connection, export.selection):
+        notes.append(
+            f"It lacks {lacking:,} of the blocks: no page is kept for imported posts, "
+            "nor of a thread in which something was forgotten."
+        )
+    return notes
+
+
+def write_ids(export: Export, stream: BinaryIO) -> list[str]:
+    """Write ids, URLs, hashes and labels, but no text."""
+    lacking = 0
+
+    def records() -> Iterator[dict[str, object]]:
+        nonlocal lacking
+        for block in looking_ahead(export.unmasked, export.mask):
+            record = id_record(block, export.mask)
+            lacking += not record["url"]
+            yield record
+
+    if export.ending == "csv":
+        write_csv_rows(ID_FIELDS, (record.values() for record in records()), stream)
+    else:
+        write_json_records(records(), stream)
+    named = ", or it names a writer and needs --identify" if export.mask else ""
+    note = f"There is no URL for {lacking:,} of the blocks: they were imported without one{named}."
+    return [note] if lacking else []

@@ -8,12 +8,10 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from ugcmill.annotate.filters import resolve
-from ugcmill.annotate.run import annotate, has_own_valence
-from ugcmill.annotate.selection_words import describe
 from ugcmill.annotate.themes.vocabulary import Vocabulary
 from ugcmill.core.errors import UsageError
 from ugcmill.core.privacy.mask import Mask
+from ugcmill.core.query import ANY_FLAG, Query
 from ugcmill.core.records import now
 from ugcmill.core.sentiment import SentimentCounts
 from ugcmill.report.coverage import annotator_trust, labeller_trust, problems, reach
@@ -23,13 +21,10 @@ from ugcmill.report.timeline import day_after, timeline
 from ugcmill.storage.annotations import VALENCE, all_annotators
 from ugcmill.storage.crawl.runs import RunKind, all_runs
 from ugcmill.storage.posts.authors import writers_in
-from ugcmill.storage.posts.read import ANY_FLAG, Selection, StoredBlock, all_masked
+from ugcmill.storage.posts.read import StoredBlock, all_masked
 from ugcmill.storage.stats.report import Posts
-from ugcmill.storage.store import Store, open_store
+from ugcmill.storage.store import Store
 
-__all__ = ["POSTS_ON_TOPIC", "Report", "build_report"]
-
-POSTS_ON_TOPIC = Selection(on_topic=True)
 SAMPLE = 4000  # posts; half as many on each side of a change
 BUSIEST, MIN_BUSY = 5, 5  # threads, and posts in each
 MIN_SIDE = 10  # posts with a valence, for a trend
@@ -45,28 +40,10 @@ class _Split(NamedTuple):
     earlier: Posts
 
 
-def build_report(
-    folder: Path,
-    selection: Selection = POSTS_ON_TOPIC,
-    since: str | None = None,
-    *,
-    identify: bool = False,
-    progress: Callable[[int, int], None] = lambda done, total: None,
-) -> Report:
-    """Posts that have no valence yet get one first, which the corpus keeps."""
-    with open_store(folder) as corpus:
-        _score(corpus, resolve(corpus, replace(selection, valence=None), since), progress)
-        selection = resolve(corpus, selection, since)
-        with corpus.database.read() as connection:
-            return _report(corpus, Posts(connection, selection), identify)
-
-
-def _score(corpus: Store, selection: Selection, progress: Callable[[int, int], None]) -> None:
-    """Earlier posts too, since new ones are compared with them."""
+def build_report(corpus: Store, selection: Query, identify: bool) -> Report:
+    """Sum up the posts of a resolved query."""
     with corpus.database.read() as connection:
-        first = Posts(connection, replace(selection, since=None)).first_unscored()
-    if first and not has_own_valence(corpus):
-        annotate(corpus.folder, [VALENCE], replace(selection, since=first), report=progress)
+        return _report(corpus, Posts(connection, selection), identify)
 
 
 def _report(corpus: Store, posts: Posts, identify: bool) -> Report:
@@ -95,7 +72,7 @@ def _report(corpus: Store, posts: Posts, identify: bool) -> Report:
     sides = [draw(side, SAMPLE // 2) for side in (split.later, split.earlier)] if split else []
     authors = writers_in(connection, {block.thread_id for block in shown.values()})
     vocabulary = Vocabulary(shown.values(), authors)
-    reader = Reader(vocabulary, (*queries, selection.expression or ""))
+    reader = Reader(vocabulary, (*queries, selection.search or ""))
     themes = reader.themes(sample)
     negative = [block for block in sample if mood(block) == "negative"]
     others = (block for block in sample if mood(block) in ("neutral", "positive"))
@@ -106,11 +83,11 @@ def _report(corpus: Store, posts: Posts, identify: bool) -> Report:
         trend, rising = _trend(split, later, earlier), reader.contrasts(*sides)
         change = Change(split.by, split.start, later, earlier, trend, rising)
 
-    coverage = reach(connection, selection.since, masked)
+    coverage = reach(connection, selection.first_seen, masked)
     return Report(
         title=masked(", ".join(queries) or corpus.folder.resolve().name),
         made_at=made_at,
-        filters=describe(corpus, selection, identify),
+        filters=selection.describe(None if identify else corpus.hide_names),
         on_topic=selection.on_topic and bool(queries),
         identified=identify,
         problems=list(problems(connection, coverage)),
@@ -169,7 +146,7 @@ def _star_check(stars: Mapping[int, SentimentCounts]) -> StarCheck:
 def _split(posts: Posts, days: Mapping[str | None, SentimentCounts]) -> _Split | None:
     """What is new, and what came before. After one run, only the posts' own dates can tell."""
     runs = [run for run in all_runs(posts.connection) if run.kind is not RunKind.REPROCESS]
-    if runs and (moment := posts.selection.since or runs[-1].started_at) > runs[0].started_at:
+    if runs and (moment := posts.selection.first_seen or runs[-1].started_at) > runs[0].started_at:
         later, earlier = posts.seen_since(moment)
         if any(earlier.sample(1)):
             return _Split("run", moment.astimezone().date(), later, earlier)
@@ -200,7 +177,7 @@ def _models(
     corpus: Store, posts: Posts, languages: Iterable[str], crawled: bool
 ) -> list[ModelQuality]:
     """Those that the report rests on. No model labels imported posts."""
-    flags = posts.selection.flags
+    flags = posts.selection.flag
     used = [
         annotator_trust(model)
         for model in all_annotators(posts.connection)

@@ -1,6 +1,5 @@
 """A corpus's report as one HTML file that needs nothing else."""
 
-from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 
@@ -9,9 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ugcmill.core.formats.files import atomic_write
 from ugcmill.core.formatting import pluralise, printable, rounded
 from ugcmill.core.sentiment import SentimentCounts
-from ugcmill.report.build import POSTS_ON_TOPIC, Report, build_report, check_report_name
-from ugcmill.report.records import Theme
-from ugcmill.storage.posts.read import Selection
+from ugcmill.report.records import Report, Theme
 
 MIN_SCORED = 5  # posts, for a theme to be called the best or the worst
 _LANGUAGES = {
@@ -23,21 +20,10 @@ _LANGUAGES = {
 }  # fmt: skip
 
 
-def write_report(
-    folder: Path,
-    output: Path,
-    selection: Selection = POSTS_ON_TOPIC,
-    since: str | None = None,
-    *,
-    identify: bool = False,
-    progress: Callable[[int, int], None] = lambda done, total: None,
-) -> Report:
-    """The file appears whole or not at all."""
-    check_report_name(output)
+def write_report(report: Report, output: Path) -> None:
+    """Write the page, which appears whole or not at all."""
     with atomic_write(output) as draft:
-        report = build_report(folder, selection, since, identify=identify, progress=progress)
         draft.write_text(report_html(report), encoding="utf-8", newline="\n")
-    return report
 
 
 def report_html(report: Report) -> str:

@@ -53,7 +53,13 @@ def _with_url(corpus: Store, target: Target, url: str) -> Target:
 
 def files_beside(folder: Path) -> list[Path]:
     """What else is in the corpus folder, such as scheduled reports or the copy that `move` left."""
-    ours = {FILE_NAME, ".lock", "models", *(DATABASE_NAME + end for end in ("", "-wal", "-shm"))}
+    ours = {
+        FILE_NAME,
+        ".lock",
+        "jobs",
+        "models",
+        *(DATABASE_NAME + end for end in ("", "-wal", "-shm")),
+    }
     return sorted(path for path in folder.iterdir() if path.name not in ours)
 
 

@@ -1,47 +1,41 @@
 """What follows a scheduled harvest: annotation, and the files that corpus.toml lists."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ugcmill.annotate.run import annotate
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.parallel import cores
 from ugcmill.core.records import now
-from ugcmill.core.settings import FILE_NAME, Settings, read_settings
-from ugcmill.export.write import check_unattended, write_export
+from ugcmill.core.settings import FILE_NAME, ScheduledFile, Settings, read_settings
+from ugcmill.export.write import check_unattended
 from ugcmill.report.build import check_report_name
 from ugcmill.storage.crawl.runs import Run, all_runs, last_crawl, means_last_run, moment_of
 from ugcmill.storage.database import read_metadata, write_metadata
-from ugcmill.storage.posts.read import Selection
 from ugcmill.storage.store import location_of, may_exist, open_store
 
 DELIVERED = "delivered"  # the last run whose posts are in a round's files
 
 
 @dataclass(frozen=True, slots=True)
-class ScheduledOutput:
+class ScheduledRun:
+    """The files that are due after one harvest."""
+
     folder: Path
     settings: Settings
     stamp: str
     first_new_run: int
 
-    def _file(self, pattern: str, since: str | None) -> tuple[Path, str | None]:
-        path = self.folder / Path(pattern.replace("{run}", self.stamp)).expanduser()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return path, str(self.first_new_run) if since and means_last_run(since) else since
-
-    def exports(self) -> Iterator[tuple[Path, int]]:
-        """Each as it is written, with its number of blocks."""
-        for wanted in self.settings.exports:
-            path, since = self._file(wanted.output, wanted.since)
-            selection = Selection(on_topic=wanted.on_topic)
-            yield path, write_export(self.folder, path, None, selection, since).blocks
-
-    def due_reports(self) -> Iterator[tuple[Path, str | None]]:
-        """Where each is to go, and since when it counts."""
-        return (self._file(wanted.output, wanted.since) for wanted in self.settings.reports)
+    def files(self, entries: Iterable[ScheduledFile]) -> Iterator[tuple[Path, dict[str, Any]]]:
+        """Give for each entry of corpus.toml where it goes, and its filters."""
+        for entry in entries:
+            path = self.folder / Path(entry.output.replace("{run}", self.stamp)).expanduser()
+            path.parent.mkdir(parents=True, exist_ok=True)
+            is_news = means_last_run(str(entry.filters.get("since")))
+            yield path, entry.filters | ({"since": self.first_new_run} if is_news else {})
 
 
 def check_deliveries(folder: Path) -> None:
@@ -58,10 +52,10 @@ def check_deliveries(folder: Path) -> None:
                 if path.is_dir():
                     raise UsageError("That is a folder. Name a file to write.")
                 check_name(path)
-            if entry.since and not means_last_run(entry.since):
+            if (since := str(entry.filters.get("since", ""))) and not means_last_run(since):
                 runs = _runs(folder, settings)
-                with _naming(folder, f'{table}.since "{entry.since}"'):
-                    moment_of(runs, entry.since)
+                with _naming(folder, f'{table}.since "{since}"'):
+                    moment_of(runs, since)
 
 
 @contextmanager
@@ -82,7 +76,7 @@ def _runs(folder: Path, settings: Settings) -> list[Run]:
 
 
 @contextmanager
-def post_harvest(folder: Path) -> Iterator[ScheduledOutput]:
+def post_harvest(folder: Path) -> Iterator[ScheduledRun]:
     """Runs count as new until a round has written all its files, so that no post misses them."""
     with open_store(folder) as corpus, corpus.database.write() as connection:
         run = last_crawl(connection)
@@ -92,6 +86,6 @@ def post_harvest(folder: Path) -> Iterator[ScheduledOutput]:
         first = min((r.id for r in all_runs(connection) if r.id > delivered), default=run.id)
     annotate(folder, workers=cores())
     # With the run's number, so that a second run on one day does not replace the first's news.
-    yield ScheduledOutput(folder, corpus.settings, f"{now().astimezone():%Y-%m-%d}-{run.id}", first)
+    yield ScheduledRun(folder, corpus.settings, f"{now().astimezone():%Y-%m-%d}-{run.id}", first)
     with open_store(folder) as corpus, corpus.database.write() as connection:
         write_metadata(connection, DELIVERED, run.id)

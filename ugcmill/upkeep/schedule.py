@@ -2,7 +2,6 @@
 
 import math
 import shlex
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -44,20 +43,16 @@ def _last_harvest(folder: Path) -> datetime | None:
     return finished[-1].finished_at if finished else None
 
 
-def _one_round(folder: Path) -> list[str]:
-    """A process for each round: Twisted runs once, and a crash ends only that round."""
-    return [sys.executable, "-m", "ugcmill", "schedule", "--now", "--corpus", str(folder.resolve())]
-
-
 def crontab_line(cron: str, folder: Path) -> str:
     next_time(cron, _last_harvest(folder) or now(), UTC)
     log = shlex.quote(str(folder.resolve() / "schedule.log"))
-    command = f"{shlex.join(_one_round(folder))} >> {log} 2>&1"
+    call = [sys.executable, "-m", "ugcmill", "schedule", "--now", "--corpus", str(folder.resolve())]
+    command = f"{shlex.join(call)} >> {log} 2>&1"
     return " ".join([*cron.split(), command.replace("%", r"\%")])  # to cron, % is a line break
 
 
-def rounds(cron: str, folder: Path, say: Callable[[str], None]) -> Iterator[int]:
-    """The exit status of each round. Times missed since the last harvest make one round."""
+def due_times(cron: str, folder: Path, say: Callable[[str], None]) -> Iterator[datetime]:
+    """Wait for each time that a run is due. Times missed since the last harvest make one."""
     zone = get_localzone()
     due = next_time(cron, _last_harvest(folder) or now(), zone)
     while True:
@@ -65,5 +60,5 @@ def rounds(cron: str, folder: Path, say: Callable[[str], None]) -> Iterator[int]
             say(f"Next run: {due.astimezone(zone):%a %Y-%m-%d %H:%M %Z}")
         while due > now():
             time.sleep(min(_CLOCK_CHECK, max((due - now()).total_seconds(), 0)))
-        yield subprocess.run(_one_round(folder), check=False).returncode
+        yield due
         due = next_time(cron, now(), zone)

@@ -1,13 +1,14 @@
 """The application: one blueprint for each area, behind the same guards and in one layout."""
 
 import mimetypes
+from dataclasses import replace
 
 from flask import Flask, g, jsonify, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from ugcmill.core.errors import NotFoundError, UgcmillError, UsageError
-from ugcmill.storage.store import Store
+from ugcmill.corpus import Corpus
 from ugcmill.web import browse, coverage, gold, rating, review
 from ugcmill.web.guards import Access, guard, safe_link
 from ugcmill.web.template_filters import FILTERS
@@ -23,7 +24,7 @@ MAX_REQUEST = 1_000_000  # bytes
 _MISTAKES = ((NotFoundError, 404), (UsageError, 400))
 
 
-def create_app(corpus: Store, access: Access) -> Flask:
+def create_app(corpus: Corpus, access: Access) -> Flask:
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say text/plain
     app = Flask(__name__)
     app.config.update(
@@ -36,13 +37,15 @@ def create_app(corpus: Store, access: Access) -> Flask:
     app.jinja_env.globals["areas"] = {title: area.name for title, area in AREAS.items()}
     app.jinja_env.filters |= FILTERS
     app.jinja_env.tests["safe_link"] = safe_link
-    guard(app, corpus, access)
+    with corpus.store() as store:
+        guard(app, store, access)
     for area in (*AREAS.values(), rating.pages):
         app.register_blueprint(area)
 
     @app.before_request
     def lend_corpus() -> None:
-        g.corpus = corpus
+        g.corpus = replace(corpus, catch_up=False)  # reading a page never writes
+        g.store = store
 
     @app.get("/")
     def home() -> ResponseReturnValue:

@@ -1,16 +1,18 @@
 """The owner's view of the runs: what was searched, what was found, and what was missed."""
 
+from itertools import islice
 from typing import Any
 
 from flask import Blueprint, abort, g, render_template, request
 from flask.typing import ResponseReturnValue
 
-from ugcmill.browse.runs import LISTED, read_addresses, read_overview
 from ugcmill.core.outcomes import MEANINGS, Outcome
 from ugcmill.core.privacy.mask import leads_somewhere
 
 pages = Blueprint("coverage", __name__, url_prefix="/coverage")
 
+PAGE = 100  # URLs
+LISTED = 500  # rows of a table
 MAX_PAGE = 10**6
 
 
@@ -19,9 +21,13 @@ def _wording() -> dict[str, Any]:
     return {"meanings": MEANINGS, "most": LISTED, "leads_somewhere": leads_somewhere}
 
 
+def _since() -> int | None:
+    return request.args.get("since", type=int)
+
+
 @pages.get("/")
 def index() -> ResponseReturnValue:
-    overview = read_overview(g.corpus, request.args.get("since", type=int))
+    overview = g.corpus.status(_since())
     return render_template("coverage.html", overview=overview)
 
 
@@ -30,5 +36,7 @@ def addresses(code: str) -> ResponseReturnValue:
     if code not in MEANINGS:
         abort(404, "There is no such outcome.")
     page = min(max(request.args.get("page", 1, type=int), 1), MAX_PAGE)
-    found = read_addresses(g.corpus, Outcome(code), request.args.get("since", type=int), page)
-    return render_template("coverage_addresses.html", outcome=code, found=found, page=page)
+    since = _since()
+    urls = list(islice(g.corpus.urls(Outcome(code), since, (page - 1) * PAGE), PAGE + 1))
+    found = {"since": since, "urls": urls[:PAGE], "more": len(urls) > PAGE}
+    return render_template("coverage_addresses.html", outcome=code, page=page, **found)

@@ -27,13 +27,13 @@ def _wording() -> dict[str, Any]:
 
 @pages.get("/")
 def index() -> ResponseReturnValue:
-    studies = (read_study(g.corpus, name) for name in set_names(g.corpus))
+    studies = (read_study(g.store, name) for name in set_names(g.store))
     return render_template("gold_sets.html", sets=list(map(status.status, studies)))
 
 
 @pages.get("/<name>/")
 def overview(name: str) -> ResponseReturnValue:
-    study = read_study(g.corpus, name)
+    study = read_study(g.store, name)
     figures = status.status(study)
     methods = methods_paragraph(study, figures)
     return render_template(
@@ -46,15 +46,15 @@ def change_rater(name: str) -> ResponseReturnValue:
     rater = request.form["rater"]
     match request.form["action"]:
         case "invite":
-            for invited, link in raters.invite(g.corpus, name, [rater]).items():
+            for invited, link in raters.invite(g.store, name, [rater]).items():
                 flash(f"Send this private link to {invited}. It is shown only once.")
                 flash(link, "link")
         case "revoke":
-            flash(raters.revoke(g.corpus, name, rater))
+            flash(raters.revoke(g.store, name, rater))
         case "bar":
-            flash(raters.change_standing(g.corpus, name, rater, Standing.BARRED))
+            flash(raters.change_standing(g.store, name, rater, Standing.BARRED))
         case "reinstate":
-            flash(raters.change_standing(g.corpus, name, rater, Standing.REINSTATED))
+            flash(raters.change_standing(g.store, name, rater, Standing.REINSTATED))
         case _:
             abort(400)
     return redirect(url_for(".overview", name=name), 303)
@@ -62,7 +62,7 @@ def change_rater(name: str) -> ResponseReturnValue:
 
 @pages.get("/<name>/items")
 def items(name: str) -> ResponseReturnValue:
-    study, mask = read_study(g.corpus, name), g.corpus.mask()
+    study, mask = read_study(g.store, name), g.store.mask()
     view = request.args.get("view")
     listed = adjudication.listed(study, view)
     last = max(math.ceil(len(listed) / PAGE), 1)
@@ -80,7 +80,7 @@ def items(name: str) -> ResponseReturnValue:
 
 @pages.get("/<name>/adjudicate")
 def adjudicate(name: str) -> ResponseReturnValue:
-    study = read_study(g.corpus, name)
+    study = read_study(g.store, name)
     if code := adjudication.next_dispute(study, request.args.get("after")):
         return redirect(url_for(".item", name=name, code=code))
     return render_template("gold_item.html", study=study, case=None)
@@ -88,8 +88,8 @@ def adjudicate(name: str) -> ResponseReturnValue:
 
 @pages.get("/<name>/items/<code>")
 def item(name: str, code: str) -> ResponseReturnValue:
-    study = read_study(g.corpus, name)
-    case = adjudication.find_case(study, code, g.corpus.mask())
+    study = read_study(g.store, name)
+    case = adjudication.find_case(study, code, g.store.mask())
     return render_template("gold_item.html", study=study, case=case)
 
 
@@ -102,11 +102,11 @@ def decide(name: str, code: str) -> ResponseReturnValue:
     }
     match request.form["action"]:
         case "decide" if answers:
-            sets.adjudicate(g.corpus, name, code, answers)
+            sets.adjudicate(g.store, name, code, answers)
         case "drop":
-            sets.adjudicate(g.corpus, name, code, {})
+            sets.adjudicate(g.store, name, code, {})
         case "reopen":
-            sets.adjudicate(g.corpus, name, code, None)
+            sets.adjudicate(g.store, name, code, None)
             return redirect(url_for(".item", name=name, code=code), 303)
         case _:
             abort(400, "Choose an answer to each question.")
@@ -115,5 +115,5 @@ def decide(name: str, code: str) -> ResponseReturnValue:
 
 @pages.get("/<name>/files/<file>")
 def download(name: str, file: str) -> ResponseReturnValue:
-    text = export.export(g.corpus, name, export.FILES.get(file) or abort(404))
+    text = export.export(g.store, name, export.FILES.get(file) or abort(404))
     return send_file(io.BytesIO(text.encode()), as_attachment=True, download_name=f"{name}-{file}")

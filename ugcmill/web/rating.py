@@ -36,20 +36,20 @@ def _body(form: type[_Body]) -> _Body:
 
 @pages.get("/")
 def index(rater_id: int) -> ResponseReturnValue:
-    return render_template("rate.html", codebook=codebook_for(g.corpus, g.rater), keys=KEYS)
+    return render_template("rate.html", codebook=codebook_for(g.store, g.rater), keys=KEYS)
 
 
 @pages.post("/queue")
 def queue(rater_id: int) -> ResponseReturnValue:
-    return asdict(open_queue(g.corpus, g.rater))
+    return asdict(open_queue(g.store, g.rater))
 
 
 @pages.post("/vote")
 def vote(rater_id: int) -> ResponseReturnValue:
     sent = _body(_Vote)
-    return asdict(cast_vote(g.corpus, g.rater, sent.item, sent.answers, sent.note, sent.seconds))
+    return asdict(cast_vote(g.store, g.rater, sent.item, sent.answers, sent.note, sent.seconds))
 
 
 @pages.post("/undo")
 def undo(rater_id: int) -> ResponseReturnValue:
-    return asdict(undo_vote(g.corpus, g.rater, _body(_Undo).item))
+    return asdict(undo_vote(g.store, g.rater, _body(_Undo).item))

@@ -13,7 +13,7 @@ import waitress
 
 from ugcmill.annotate.gold.raters import remember_url
 from ugcmill.core.errors import UgcmillError
-from ugcmill.storage.store import Store
+from ugcmill.corpus import Corpus
 from ugcmill.web.app import MAX_REQUEST, create_app
 from ugcmill.web.guards import Access
 
@@ -29,7 +29,7 @@ class Server:
 
 
 @contextmanager
-def listening(corpus: Store, host: str, port: int, url: str | None = None) -> Iterator[Server]:
+def listening(corpus: Corpus, host: str, port: int, url: str | None = None) -> Iterator[Server]:
     with _bind(host, port) as listener:
         address, port = listener.getsockname()[:2]
         bound = ipaddress.ip_address(address)
@@ -37,7 +37,8 @@ def listening(corpus: Store, host: str, port: int, url: str | None = None) -> It
         name = machine if bound.is_unspecified else f"[{host}]" if ":" in host else host.lower()
         names = {host.lower()} if bound.is_loopback else {host.lower(), machine, f"{machine}.local"}
         access = Access(secrets.token_urlsafe(24), url or f"http://{name}:{port}", frozenset(names))
-        remember_url(corpus, access.url)
+        with corpus.store() as store:
+            remember_url(store, access.url)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # waiting a turn is normal
         server = waitress.create_server(
             create_app(corpus, access),

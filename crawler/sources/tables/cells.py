@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterable
 
-from ugcmill.annotate.filters import language_code
+from ugcmill.core.query import language_code
 from ugcmill.core.records import Kind, now
 from ugcmill.core.urls import fetchable
 from ugcmill.crawler.extract.dates import Calendar, read_date

@@ -10,11 +10,11 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from ugcmill.annotate.filters import site_name
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.formats.tables import Row, Table, column_key, read_table, truth
 from ugcmill.core.records import Kind, Label
 from ugcmill.core.text.language import block_language, page_language
+from ugcmill.core.urls import site_name
 from ugcmill.crawler.extract.records import Post
 from ugcmill.crawler.sources.tables import cells
 

@@ -14,6 +14,7 @@ from ugcmill.annotate.gold.raters import invite
 from ugcmill.classify.model_file import load_model
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.gold import VotingRules
+from ugcmill.core.query import Query
 from ugcmill.storage.store import open_store
 
 
@@ -141,7 +142,7 @@ def test_the_codebook_decides_on_editorial_blocks_and_context(harvested):
 
 
 def test_the_corpus_is_sampled_by_search_length_and_label(harvested):
-    found = drawn(harvested, expression='"as number 3"')
+    found = drawn(harvested, selection=Query(search='"as number 3"'))
     assert {item.text for item in found} == {gold_support.comment(story, 3) for story in range(4)}
     lengths = sorted(len(item.text) for item in drawn(harvested, "insults"))
     middle = [len(item.text) for item in drawn(harvested, "insults", middle=True)]
@@ -170,7 +171,7 @@ def test_the_account_does_not_credit_the_test_part_to_the_model(corpus, table):
 def test_a_language_is_matched_however_it_is_written(corpus, tmp_path):
     rows = [{"text": post(n), "lang": lang} for n, lang in enumerate(("en", "en-GB", "de"))]
     table = write_table(tmp_path / "mixed.csv", rows)
-    assert len(drawn(corpus, table=table, lang="EN")) == 2
+    assert len(drawn(corpus, table=table, selection=Query.parse({"lang": "EN"}))) == 2
 
 
 def test_a_review_is_not_the_story_of_the_next_one(corpus):

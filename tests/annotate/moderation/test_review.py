@@ -12,12 +12,10 @@ from ugcmill.annotate.datasets.read import read_examples
 from ugcmill.annotate.gold.load import gold_examples, read_study
 from ugcmill.annotate.gold.sets import delete_set
 from ugcmill.annotate.moderation.decisions import decide
-from ugcmill.annotate.moderation.queue import flagged_shares, read_queue
 from ugcmill.annotate.run import annotate
-from ugcmill.browse.search import search
 from ugcmill.classify.datasets.examples import Data
 from ugcmill.core.errors import UgcmillError
-from ugcmill.storage.posts.read import Selection
+from ugcmill.corpus import Corpus
 from ugcmill.storage.review import ReviewStatus
 from ugcmill.storage.stats.flag_rates import FlagRate
 from ugcmill.storage.store import open_store
@@ -36,7 +34,10 @@ def rule(corpus, number, **decisions):
 
 
 def texts(corpus, tray=ReviewStatus.OPEN, **selection):
-    return [case.block.text for case in read_queue(corpus, Selection(**selection), tray).cases]
+    return [
+        case.block.text
+        for case in Corpus(corpus.folder, identify=True).review_queue(tray, **selection).cases
+    ]
 
 
 def text(number):
@@ -44,7 +45,9 @@ def text(number):
 
 
 def test_the_queue_ranks_each_text_once_with_its_context(corpus):
-    queue = read_queue(corpus, Selection(), ReviewStatus.OPEN)
+    queue = Corpus(corpus.folder, identify=True).review_queue(
+        ReviewStatus.OPEN,
+    )
     worst, *others = queue.cases
     assert {(case.block.text, case.copies) for case in others} == {(text(2), 0), (SPAM, 1)}
     assert [flag.model for flag in worst.flags] == ["insult", "spam"]
@@ -52,7 +55,7 @@ def test_the_queue_ranks_each_text_once_with_its_context(corpus):
     assert (worst.opening.text, worst.before.text, worst.after.text) == (text(1), text(3), SPAM)
     assert (worst.author.flagged, worst.author.posts, worst.thread.posts) == (2, 2, 5)
     assert queue.counts == {ReviewStatus.OPEN: 3, ReviewStatus.UPHELD: 0, ReviewStatus.DISMISSED: 0}
-    assert texts(corpus, flags=("insult",), expression="lid") == [text(2)]
+    assert texts(corpus, flag=("insult",), search="lid") == [text(2)]
 
 
 def test_decisions_are_labels_that_training_takes_by_name(corpus):
@@ -71,14 +74,18 @@ def test_the_moderator_has_the_last_word_and_nothing_is_deleted(corpus, models):
     models["spam"].edition = 2
     annotate(corpus.folder)
     posts = by_number(corpus.folder)
-    assert by_number(corpus.folder, flags=("spam",)).keys() == {3, 4}
+    assert by_number(corpus.folder, flag=("spam",)).keys() == {3, 4}
     assert by_number(corpus.folder, upheld=True).keys() == {3}
     assert (posts[6].flags, posts[6].annotations["spam"].review) == ((), "dismissed")
     assert len(posts) == len(FORUM)
 
 
 def test_near_misses_are_the_unflagged_by_score(corpus):
-    cases = read_queue(corpus, Selection(flags=("spam",)), ReviewStatus.UNFLAGGED).cases
+    cases = (
+        Corpus(corpus.folder, identify=True)
+        .review_queue(ReviewStatus.UNFLAGGED, flag=("spam",))
+        .cases
+    )
     scores = [flag.score for case in cases for flag in case.flags]
     assert {case.block.text for case in cases} == {text(1), text(2), text(3), text(7)}
     assert scores == sorted(scores, reverse=True)
@@ -115,16 +122,16 @@ def test_a_site_that_refuses_training_gives_no_examples(corpus):
 
 def test_shares_count_scored_posts_and_standing_flags(corpus):
     def shares(by, **selection):
-        found = flagged_shares(corpus.folder, by, Selection(**selection), identify=True)
+        found = Corpus(corpus.folder, identify=True).flags(by, **selection)
         return [(share.name, share.flagged, share.posts) for share in found]
 
     assert shares("thread") == [("Kettle leaks", 3, 5), ("Lamp", 1, 2)]
-    assert shares("author", flags=("spam",)) == [("Eve", 2, 2), ("Bob", 1, 2)]
+    assert shares("author", flag=("spam",)) == [("Eve", 2, 2), ("Bob", 1, 2)]
     rule(corpus, 2, insult=False)
     assert shares("model") == [("spam", 3, 7), ("insult", 1, 7)]
     rule(corpus, 4, insult=True)
     assert shares("thread", upheld=True) == [("Kettle leaks", 1, 5)]
-    assert all(share.key.startswith("user-") for share in flagged_shares(corpus.folder, "author"))
+    assert all(share.key.startswith("user-") for share in Corpus(corpus.folder).flags("author"))
 
 
 def test_many_flags_rank_above_a_single_one():
@@ -136,5 +143,5 @@ def test_a_pseudonym_does_not_find_a_namesake_on_another_site(corpus):
     import_rows(corpus.folder, [{"author": "Bob", "text": "Hello"}], site="other.example")
     pseudonym = corpus.mask().author("Bob", "other.example")
     for name, total in ((pseudonym, 1), ("Bob", 3)):
-        with search(corpus.folder, Selection(authors=(name,))) as found:
-            assert found.total == total
+        found = Corpus(corpus.folder).search(author=(name,))
+        assert found.count() == total

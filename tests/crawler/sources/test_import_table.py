@@ -3,9 +3,9 @@ import pytest
 from tests.moderation_support import FORUM, by_number, import_rows, stored
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.settings import save_settings
+from ugcmill.corpus import Corpus
 from ugcmill.crawler.sources import tables as importing
 from ugcmill.crawler.sources.tables import cells as import_cells
-from ugcmill.export.write import write_export
 from ugcmill.storage.crawl.revisits import queue_revisits
 from ugcmill.storage.posts import imports
 from ugcmill.storage.stats.coverage import url_outcomes
@@ -31,7 +31,7 @@ def test_rows_become_threads_in_order_of_date(folder):
     assert (posts[2].parent_id, posts[2].author, posts[2].label) == (posts[1].id, "Bob", "ugc")
     assert (posts[7].kind, posts[7].rating, posts[7].title) == ("review", 5, "Lamp")
     assert (posts[8].lang, posts[8].site, posts[8].link) == ("fr", "forum.example", None)
-    assert by_number(folder, expression="lid").keys() == {1, 2}
+    assert by_number(folder, search="lid").keys() == {1, 2}
 
 
 @pytest.mark.parametrize("columns", [FORUM[0].keys(), ("author", "date", "text"), ("text",)])
@@ -57,7 +57,7 @@ def test_a_later_table_continues_threads_and_edits_posts(folder):
     assert (posts[9].position, posts[9].parent_id) == (6, before[2].id)
     assert (posts[2].id, posts[2].author, posts[2].position) == (before[2].id, "Bob", 2)
     assert posts[2].edited_at
-    assert by_number(folder, expression="sorry OR shut").keys() == {2}
+    assert by_number(folder, search="sorry OR shut").keys() == {2}
 
 
 def test_a_similar_new_post_is_not_taken_for_an_edit(folder):
@@ -117,14 +117,12 @@ def test_a_harvest_does_not_fetch_imported_threads(folder):
 def test_a_long_thread_goes_in_batches(folder, monkeypatch):
     monkeypatch.setattr(imports, "BATCH", 2)
     assert [import_rows(folder, FORUM).new for _ in range(2)] == [8, 0]
-    assert [post.position for post in stored(folder, languages=("en",), kinds=("post",))].count(
-        5
-    ) == 1
+    assert [post.position for post in stored(folder, lang=("en",), kind=("post",))].count(5) == 1
 
 
 def test_an_export_can_be_imported(folder, tmp_path):
     import_rows(folder, FORUM)
-    write_export(folder, tmp_path / "out.jsonl", identify=True)
+    Corpus(folder, identify=True).export(tmp_path / "out.jsonl")
     importing.import_table(tmp_path / "other", tmp_path / "out.jsonl")
 
     def content(corpus):

@@ -9,6 +9,8 @@ import tracemalloc
 from dataclasses import replace
 from datetime import UTC, date, datetime
 from importlib.util import find_spec
+from pkgutil import resolve_name
+from types import SimpleNamespace
 
 import openpyxl
 import pandas as pd
@@ -27,10 +29,11 @@ from tests.servers.forum import page, post, posts
 from tests.servers.web import Reply
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.formats import parquet, xlsx
+from ugcmill.corpus import Corpus
 from ugcmill.crawler.sources.url_lists import read_urls
 from ugcmill.export import formats
-from ugcmill.export.write import write_export
-from ugcmill.storage.posts.read import Selection, StoredBlock
+from ugcmill.export.columns import columns, rows
+from ugcmill.storage.posts.read import StoredBlock
 
 HOSTILE = [
     '=HYPERLINK("http://evil.example")',
@@ -54,8 +57,9 @@ def needing(format_name):
 
 
 def written(path, blocks, models=()):
+    export = SimpleNamespace(blocks=blocks, table=lambda: (columns(models), rows(blocks, models)))
     with path.open("wb") as stream:
-        return formats.WRITERS[needing(path.suffix[1:])](iter(blocks), stream, models)
+        return resolve_name(formats.FORMATS[needing(path.suffix[1:])].writer)(export, stream)
 
 
 def frame(path):
@@ -84,7 +88,7 @@ def test_all_formats_agree(forum, tmp_path):
     frames = {}
     for ending in map(needing, FORMATS):
         path = tmp_path / f"out.{ending}"
-        assert write_export(forum, path).blocks == 8
+        assert Corpus(forum).export(path).blocks == 8
         frames[ending] = frame(path)
     first = frames.pop("jsonl")
     same = [
@@ -113,8 +117,8 @@ def test_all_formats_agree(forum, tmp_path):
 
 
 def test_parquet_is_typed_even_when_empty(forum, tmp_path):
-    write_export(forum, full := tmp_path / f"full.{needing('parquet')}")
-    write_export(forum, empty := tmp_path / "empty.parquet", selection=Selection(upheld=True))
+    Corpus(forum).export(full := tmp_path / f"full.{needing('parquet')}")
+    Corpus(forum).export(empty := tmp_path / "empty.parquet", upheld=True)
     from pyarrow.parquet import read_table
 
     table = read_table(full)
@@ -165,7 +169,7 @@ def test_a_failure_keeps_the_earlier_export_and_leaves_nothing(
 ):
     (folder := tmp_path / "out").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
-    write_export(forum, path := folder / f"posts.{needing(ending)}")
+    Corpus(forum).export(path := folder / f"posts.{needing(ending)}")
     before = {file.name: file.read_bytes() for file in folder.iterdir()}
     assert set(before) == {path.name, f"{path.name}.datasheet.txt"}
 
@@ -176,7 +180,7 @@ def test_a_failure_keeps_the_earlier_export_and_leaves_nothing(
 
     monkeypatch.setattr(StoredBlock, "masked", masked)
     with pytest.raises(KeyboardInterrupt):
-        write_export(forum, path)
+        Corpus(forum).export(path)
     assert {file.name: file.read_bytes() for file in folder.iterdir()} == before
 
 
@@ -198,12 +202,12 @@ def test_a_wrong_target_is_refused(forum, run, call, message):
 def test_parquet_names_its_extra(forum, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.raises(UgcmillError, match=r'pip install "\.\[parquet\]"'):
-        write_export(forum, tmp_path / "out.parquet")
+        Corpus(forum).export(tmp_path / "out.parquet")
     assert not list(tmp_path.glob("*out*"))
 
 
 def test_a_gz_ending_compresses(forum, tmp_path):
-    write_export(forum, tmp_path / "out.csv.gz")
+    Corpus(forum).export(tmp_path / "out.csv.gz")
     assert len(pd.read_csv(tmp_path / "out.csv.gz")) == 8
 
 
@@ -211,30 +215,26 @@ def test_the_datasheet_says_what_the_file_is_and_names_nobody(forum, tmp_path):
     (forum / "corpus.toml").write_text(
         'queries = "kettle"\ncontact = "me@secret.example"\nsearch = "searxng=http://u:secret@s.example"'
     )
-    chosen = Selection(
-        expression="idiot OR bob OR cem@mail.example", authors=("Bob",), valence=(-2, 0)
-    )
-    done = write_export(forum, path := tmp_path / "out.csv", selection=chosen)
+    chosen = {"search": "idiot OR bob OR cem@mail.example", "author": "Bob", "valence": (-2, 0)}
+    done = Corpus(forum).export(path := tmp_path / "out.csv", **chosen)
     sheet = done.datasheet.read_text(encoding="utf-8")
     for fact in (
         hashlib.sha256(path.read_bytes()).hexdigest(),
         "Blocks: 2\n",
         "Written: 2026-01-06 to 2026-02-02",
         "idiot OR [name] OR [email]",
-        "by [name]; with valence -2 to 0",
+        "with valence -2 to 0; by [name]",
         'Queries: "kettle"',
         "insult@1 2",
         "can still be traced",
     ):
         assert fact in sheet
-    by_pseudonym = Selection(authors=(frame(path).author[0],))
-    sheet += write_export(forum, path, selection=by_pseudonym).datasheet.read_text(encoding="utf-8")
+    by_pseudonym = {"author": frame(path).author[0]}
+    sheet += Corpus(forum).export(path, **by_pseudonym).datasheet.read_text(encoding="utf-8")
     assert not any(
         word in sheet.lower() for word in ("bob", "cem", "secret", str(tmp_path).lower())
     )
-    assert "Bob" in write_export(forum, path, None, chosen, identify=True).datasheet.read_text(
-        "utf-8"
-    )
+    assert "Bob" in Corpus(forum, identify=True).export(path, **chosen).datasheet.read_text("utf-8")
 
 
 @pytest.mark.parametrize("name", ["ids.jsonl", "ids.csv"])
@@ -245,12 +245,12 @@ def test_ids_leave_out_text_names_and_urls_that_name(tmp_path, name):
         for n, url in enumerate(urls)
     ]
     import_rows(folder := tmp_path / "corpus", rows)
-    done = write_export(folder, path := tmp_path / name, "ids")
+    done = Corpus(folder).export(path := tmp_path / name, "ids")
     content = path.read_text(encoding="utf-8")
     assert not any(word in content for word in ("ann_77", "Kettle", "Leak", "user-"))
     assert hashlib.sha256(b"Leak 0").hexdigest() in content
     assert (read_urls(str(path)), "for 2 of" in done.notes[0]) == (urls[:1], True)
-    write_export(folder, path, "ids", identify=True)
+    Corpus(folder, identify=True).export(path, "ids")
     assert sorted(read_urls(str(path))) == urls[:2]
 
 

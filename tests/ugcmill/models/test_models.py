@@ -5,14 +5,13 @@ import pytest
 
 from tests.classify import voices
 from tests.gold_support import corpus_fixture, make_set, rate_all  # noqa: F401
-from ugcmill.annotate.datasets.read import DataKind as Learning
 from ugcmill.annotate.datasets.read import read_examples
-from ugcmill.classify.datasets.examples import Data
+from ugcmill.classify.datasets.examples import Data, DataKind
 from ugcmill.classify.datasets.splits import CvSpec, plan
 from ugcmill.classify.labelling import load_labeller
 from ugcmill.classify.predict import predict
 from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.core.records import Block, DataKind
+from ugcmill.core.records import Block, Kind
 from ugcmill.models.evaluate import evaluate
 from ugcmill.models.evaluation_page import evaluation_html
 from ugcmill.models.evaluation_tables import evaluation_text
@@ -128,7 +127,7 @@ def test_a_trained_model_has_a_card_and_owns_up_to_its_training_rows(table, tmp_
 
 
 def test_own_labels_reach_the_main_text_of_pages(table, tmp_path):
-    story = Block("id", "url", DataKind.TEXT, voices.NEWS, voices.NEWS, "thread", lang="en")
+    story = Block("id", "url", Kind.TEXT, voices.NEWS, voices.NEWS, "thread", lang="en")
     scores = []
     for sides in (("ugc", "editorial"), ("editorial", "ugc")):
         model = train("ugc", table(relabel(*sides)), tmp_path / "m.model", start_from="ugc").model
@@ -228,7 +227,7 @@ def test_folds_test_barred_rows_but_train_neither_on_them_nor_on_copies(table):
 
     labelled = read_examples(table(change))
     examples = labelled.examples()
-    (splits,) = plan(labelled, examples, QUICK, Learning.LABELS).repeats
+    (splits,) = plan(labelled, examples, QUICK, DataKind.LABELS).repeats
     assert sorted(row for _, left_out in splits for row in left_out) == list(range(60))
     for rows, left_out in splits:
         assert min(rows) >= 20

@@ -18,12 +18,11 @@ from ugcmill.annotate.themes.tone import tone
 from ugcmill.annotate.themes.words import languages, read_sentence, split_sentences
 from ugcmill.core.sentiment import SentimentCounts
 from ugcmill.core.settings import save_settings
+from ugcmill.corpus import Corpus
 from ugcmill.report import build as report
 from ugcmill.report import html as corpus_page
-from ugcmill.report.build import build_report
 from ugcmill.report.timeline import MAX_PERIODS, timeline
 from ugcmill.storage.annotations import Annotator, save_annotators
-from ugcmill.storage.posts.read import Selection
 from ugcmill.storage.store import open_store
 
 BAD = ("terrible", "awful", "horrible", "useless", "a disaster")
@@ -54,7 +53,7 @@ def folder(tmp_path, database):
 def make(folder, rows, queries=("acme",)):
     import_rows(folder, rows)
     save_settings(folder, {"queries": list(queries)})
-    return build_report(folder)
+    return Corpus(folder).report()
 
 
 def test_themes_have_their_size_and_valence_though_nobody_annotated(folder):
@@ -94,11 +93,11 @@ def test_people_are_no_theme_and_no_word_and_only_identify_names_them(folder):
     for row in rows[-5:]:
         row["author"] = "zyxfan"
     masked = make(folder, rows)
-    named = build_report(folder, Selection(authors=("writer1", "writer2")), identify=True)
-    for made in (masked, build_report(folder, identify=True)):
+    named = Corpus(folder, identify=True).report(author=("writer1", "writer2"))
+    for made in (masked, Corpus(folder, identify=True).report()):
         words = [word for t in made.themes for word in (t.name, *t.words)]
         assert {*words, *(w.word for w in made.negative_words)} == {"lid", "handle"}
-    for shown in (masked, build_report(folder, Selection(authors=("writer1", "writer2")))):
+    for shown in (masked, Corpus(folder).report(author=("writer1", "writer2"))):
         html = corpus_page.report_html(shown)
         assert [word for word in ("writer1", "rosa.b", "7946 0958") if word in html] == []
     assert "writer1" in corpus_page.report_html(named)
@@ -108,7 +107,7 @@ def test_a_second_run_shows_what_rose_and_since_keeps_the_earlier_posts_to_compa
     assert make(folder, saying("handle", GOOD, 30)).change is None
     import_rows(folder, saying("lid", BAD, 15, 100))
     for since, total in ((None, 45), ("last-run", 15)):
-        made = build_report(folder, since=since)
+        made = Corpus(folder).report(since=since)
         change = made.change
         assert (made.total.posts, change.later.posts, change.earlier.positive) == (total, 15, 30)
         assert (change.by, change.trend, change.rising[0].word) == ("run", "worse", "lid")
@@ -146,7 +145,7 @@ def test_a_large_corpus_has_exact_counts_and_themes_from_a_fixed_sample(folder, 
     made = make(folder, saying("lid", BAD, 120) + saying("handle", GOOD, 80, 200))
     assert (made.total.posts, made.total.negative, made.sample.posts) == (200, 120, 50)
     assert abs(made.themes[0].moods.posts - 30) <= 3
-    assert build_report(folder).themes == made.themes
+    assert Corpus(folder).report().themes == made.themes
     html = corpus_page.report_html(made)
     assert "sample of 50 posts" in html and "about 1" in html
 
@@ -155,7 +154,7 @@ def test_scores_of_another_valence_model_are_not_mixed_with_ours(folder):
     import_rows(folder, saying("lid", BAD, 5))
     with open_store(folder) as corpus, corpus.database.write() as connection:
         save_annotators(connection, [Annotator("valence", "valence@own", None, "up", "down")])
-    made = build_report(folder)
+    made = Corpus(folder).report()
     assert (made.total.scored, made.models[0].version, made.models[0].quality) == (
         0,
         "valence@own",
@@ -169,7 +168,7 @@ def test_a_collapsed_site_is_named_at_the_top(folder):
     mill = Mill(folder)
     mill.run(threads)
     mill.run(dict.fromkeys(threads))
-    made = build_report(folder)
+    made = Corpus(folder).report()
     assert any("a.example" in problem and "3 of 3" in problem for problem in made.problems)
     assert [model.model for model in made.models] == ["ugc", "valence"]
     assert [(miss.outcome, miss.sites) for miss in made.coverage.outcomes] == [

@@ -3,7 +3,7 @@ from playwright.sync_api import sync_playwright
 from tests.moderation_support import import_rows
 from tests.ugcmill.report.test_report import BAD, GOOD, saying
 from ugcmill.core.settings import save_settings
-from ugcmill.report.html import write_report
+from ugcmill.corpus import Corpus
 
 MARKUP = "<img src=x onerror=alert(1)></style><script>alert(2)</script>"
 ODD = f" {MARKUP} =1+1 {{{{ 7*7 }}}} \x1b[31m \u202e שלום 😀 \0 " + "w" * 50
@@ -18,7 +18,7 @@ def test_the_page_keeps_text_as_text_asks_for_nothing_fits_a_phone_and_prints(ch
         row["text"] = row["text"][:-1] + ODD + f" {row['id']}"
     import_rows(folder, rows)
     save_settings(folder, {"queries": ["acme", MARKUP]})
-    write_report(folder, path)
+    Corpus(folder).report(path)
     assert not {"\x1b", "\u202e", "\0"} & set(path.read_text("utf-8"))
 
     with sync_playwright() as playwright:

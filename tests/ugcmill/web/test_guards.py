@@ -7,6 +7,7 @@ from tests.gold_support import UGC, corpus_fixture, make_set  # noqa: F401
 from ugcmill.annotate.gold.load import read_study
 from ugcmill.annotate.gold.raters import invite, revoke
 from ugcmill.core.errors import UgcmillError
+from ugcmill.corpus import Corpus
 from ugcmill.web.app import create_app
 from ugcmill.web.guards import Access
 from ugcmill.web.server import listening
@@ -18,7 +19,7 @@ OWNER = f"{URL}/gold/s/?token=owner-token"
 @pytest.fixture
 def app(corpus):
     make_set(corpus, 8, ["Ann", "Bob"], gold=True)
-    app = create_app(corpus, Access("owner-token", URL))
+    app = create_app(Corpus(corpus.folder, _held=corpus), Access("owner-token", URL))
     app.add_url_rule("/added-later", "later", lambda: "secret", methods=["GET", "POST"])
     return app
 
@@ -141,5 +142,5 @@ def test_a_port_in_use_is_named(corpus):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         refusal = pytest.raises(UgcmillError, match=f"Cannot listen on 127.0.0.1:{port}")
-        with refusal, listening(corpus, "127.0.0.1", port):
+        with refusal, listening(Corpus(corpus.folder), "127.0.0.1", port):
             pass

@@ -13,7 +13,8 @@ from tests import gold_support
 from tests.gold_support import UGC, corpus_fixture, make_set, serving  # noqa: F401
 from ugcmill.annotate.gold.load import read_study
 from ugcmill.annotate.gold.raters import invite
-from ugcmill.storage.posts.read import Selection, select_blocks
+from ugcmill.core.query import Query
+from ugcmill.storage.posts.read import select_blocks
 
 ITEMS, STORIES, PATIENCE = 100, 20, 300
 VOTES = 3 * ITEMS
@@ -56,7 +57,7 @@ def test_no_acknowledged_vote_is_lost_or_doubled(corpus):
 
     def blocks():
         with corpus.database.read() as connection:
-            return len(list(select_blocks(connection, Selection())))
+            return len(list(select_blocks(connection, Query())))
 
     def pace_the_harvest(story):
         """Pages come in step with the votes, and the last only from the second server's time."""

@@ -13,6 +13,7 @@ from tests.ugcmill.web.test_rating_in_chromium import MARKUP, PHONE, fits, visit
 from ugcmill.annotate.gold.load import gold_examples
 from ugcmill.annotate.moderation.queue import PAGE
 from ugcmill.annotate.run import annotate
+from ugcmill.corpus import Corpus
 from ugcmill.storage.store import open_store
 from ugcmill.web.app import create_app
 from ugcmill.web.guards import Access
@@ -21,7 +22,9 @@ PAGES = ("", "threads", "authors", "models")
 
 
 def owner(corpus):
-    client = create_app(corpus, Access("secret", "http://localhost")).test_client()
+    client = create_app(
+        Corpus(corpus.folder, _held=corpus), Access("secret", "http://localhost")
+    ).test_client()
     client.get("/?token=secret")
     return client
 
@@ -34,15 +37,15 @@ def test_before_annotating_every_page_says_what_to_do(corpus):
 @pytest.mark.parametrize(
     ("address", "status", "words"),
     [
-        ("?model=insult", 200, "cem@mail.example"),
+        ("?flag=insult", 200, "cem@mail.example"),
         ("?author=Eve&site=forum.example", 200, "posted 2 times"),
-        ("?q=(lid", 200, "never closed"),
+        ("?search=(lid", 200, "never closed"),
         ("?tray=upheld", 200, "No such posts"),
         ("?tray=unflagged", 200, "My kettle leaks"),
         ("?tray=odd&skip=-3", 200, "Shut the lid"),
         ("?skip=" + "9" * 30, 200, "No such posts"),
-        ("?model=odd", 400, "has only"),
-        ("threads?model=spam", 200, "50%"),
+        ("?flag=odd", 400, "has only"),
+        ("threads?flag=spam", 200, "50%"),
         ("authors", 200, "Bob"),
         ("models", 200, "insult@1"),
     ],

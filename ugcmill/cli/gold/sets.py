@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, say, show
+from ugcmill.cli.filters import Filters, with_filters
 from ugcmill.cli.shared_options import shared
 from ugcmill.cli.summaries import corpus_flag
 from ugcmill.core.gold import Method, VotingRules
+from ugcmill.core.query import Query
 
 if TYPE_CHECKING:
     from ugcmill.annotate.gold.draw import Drawn, SampleSpec
@@ -45,7 +47,9 @@ MethodOption = Annotated[
 ]
 
 
+@with_filters
 def _recipe(
+    filters: Filters,
     table: Annotated[
         Path | None, typer.Option("--from", metavar="TABLE", help="Sample this, not the corpus.")
     ] = None,
@@ -68,12 +72,6 @@ def _recipe(
     middle: Annotated[
         bool, typer.Option("--middle", help="Only the middle two length quartiles.")
     ] = False,
-    expression: Annotated[
-        str | None, typer.Option("--search", metavar="EXPRESSION", help="Only blocks that match.")
-    ] = None,
-    lang: Annotated[str | None, typer.Option(metavar="CODE", help="Only this language.")] = None,
-    on_topic: Annotated[bool, typer.Option("--on-topic", help="Only blocks on topic.")] = False,
-    editorial: Annotated[bool, typer.Option("--all", help="Editorial blocks too.")] = False,
     unsure: Annotated[bool, typer.Option("--unsure", help="Where a model is least sure.")] = False,
     model: Annotated[str, typer.Option(help="For --unsure and --by predicted.")] = "ugc",
     test: Annotated[float, share_option("Reserve a random part that training never sees.")] = 0.0,
@@ -89,10 +87,7 @@ def _recipe(
         strata,
         equal,
         middle,
-        expression,
-        lang,
-        on_topic,
-        editorial,
+        Query.parse(filters),
         unsure,
         model,
         test,

@@ -1,0 +1,250 @@
+"""Which posts are meant. Each filter is declared here, once.
+
+Command options, URL fields, Python keywords, the tables of corpus.toml and the wording in reports
+all follow from the fields of `Query`. What a filter keeps is in storage/posts/filters.py.
+"""
+
+import datetime as dt
+import difflib
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal, TypeAlias
+
+from ugcmill.core.errors import UsageError
+from ugcmill.core.records import Kind
+from ugcmill.core.sentiment import SENTIMENTS
+from ugcmill.core.text.expressions import parse_expression
+
+ANY_FLAG = "any"
+Span: TypeAlias = tuple[float, float]  # with both ends
+_PERIOD = re.compile(r"[0-9]{4}(-[0-9]{2}){0,2}")
+
+
+def _ends(typed: str, lowest: str, highest: str) -> tuple[str, str]:
+    """Split "A..B", "A..", "..B" or "A"."""
+    first, dots, last = (part.strip() for part in typed.partition(".."))
+    return (first or lowest, last or highest) if dots else (first, first)
+
+
+def _span(typed: str, lowest: int, highest: int, advice: str) -> Span:
+    with suppress(ValueError):
+        ends = _ends(typed, f"{lowest}", f"{highest}")
+        low, high = (float(end.replace(",", ".")) for end in ends)
+        if lowest <= low <= high <= highest:
+            return low, high
+    raise UsageError(advice)
+
+
+def rating_span(typed: str) -> Span:
+    """Read a range of stars."""
+    return _span(typed, 1, 5, f"--rating {typed}: give stars from 1 to 5, such as 1, 1..2 or 4..")
+
+
+def _valence_span(typed: str) -> Span:
+    advice = (
+        f"--valence {typed}: give {', '.join(SENTIMENTS)}, or a range within -2..2 such as ..-1"
+    )
+    low, high = SENTIMENTS.get(typed.lower()) or _span(typed, -2, 2, advice)
+    return (low - 0.5, high + 0.5) if low == high else (low, high)  # scores are seldom whole
+
+
+def _date_span(typed: str) -> tuple[str, str]:
+    first, last = _ends(typed, "0001", "9999")
+    with suppress(ValueError):
+        for end in (first, last):
+            dt.date.fromisoformat(f"{end}-01-01"[:10])
+        if _PERIOD.fullmatch(first) and _PERIOD.fullmatch(last) and first[: len(last)] <= last:
+            return first, last
+    raise UsageError(
+        f"--date {typed}: give a year, month or day, or a range of them with the earlier first, "
+        "such as 2026, 2026-03..2026-06 or 2026-03-15.."
+    )
+
+
+def language_code(typed: str) -> str | None:
+    """Read "de", "DE" or "de-AT" as "de"."""
+    found = re.fullmatch(r"([a-z]{2})(?:[-_]\w+)*", typed.strip().lower())
+    return found[1] if found else None
+
+
+def language_option(typed: str) -> str:
+    """Read the value of `--lang`, or say how to write it."""
+    if not (code := language_code(typed)):
+        raise UsageError(f"--lang {typed}: give a two-letter code, such as en or de.")
+    return code
+
+
+def _kind(typed: str) -> str:
+    if typed.lower() not in set(Kind):
+        raise UsageError(f"--kind {typed}: choose from {', '.join(Kind)}.")
+    return typed.lower()
+
+
+def _expression(typed: str) -> str:
+    parse_expression(typed)
+    return typed
+
+
+def require_choice(option: str, name: str, known: Sequence[str]) -> str:
+    """Give `name` back if the corpus has it, and else name the nearest that it has."""
+    if name not in known:
+        near = difflib.get_close_matches(name, known, 8, cutoff=0)
+        raise UsageError(f"{option} {name}: this corpus has only {', '.join(near) or 'none'}.")
+    return name
+
+
+def _between(span: Span) -> str:
+    low, high = span
+    return f"{low:g}" if low == high else f"{low:g} to {high:g}"
+
+
+def _written(span: tuple[str, str]) -> str:
+    first, last = span
+    ends = f" from {first}" * (first != "0001") + f" until {last}" * (last != "9999")
+    return f"written in {first}" if first == last else f"written{ends}"
+
+
+def _sentiment(span: Span) -> str:
+    names = (name for name, its_span in SENTIMENTS.items() if its_span == span)
+    return next(names, f"with valence {_between(span)}")
+
+
+def _first_seen(moment: dt.datetime) -> str:
+    return f"first seen since {moment.astimezone():%Y-%m-%d %H:%M %Z}"
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    """How people write one filter, and how we describe it to them."""
+
+    shape: Literal["switch", "one", "range", "many"]
+    metavar: str
+    help: str
+    words: str | Callable[[Any], str] | None  # in a description; {} stands for the value
+    parse: Callable[[str], Any] = str  # of one typed value; raises a UsageError
+    commas: bool = True  # separate several values
+    personal: bool = False  # its value may name someone, and is masked in descriptions
+    option: str = ""  # in commands and URLs, where that is not the field's name
+
+    def read(self, name: str, given: Any) -> Any:
+        """Turn what a command, URL, script or TOML file gave into the field's value."""
+        listed = isinstance(given, list | tuple | set | frozenset)
+        if self.shape == "switch":
+            if not isinstance(given, bool):
+                raise UsageError(f"{name} is true or false, not {given!r}.")
+            return given
+        if self.shape == "many":
+            values = [str(given)] if isinstance(given, str | int) else list(map(str, given))
+            if not values:
+                raise UsageError(f"{name} is empty. Leave it out to take all.")
+            if self.commas:
+                values = [part.strip() for value in values for part in value.split(",")]
+            return tuple(map(self.parse, values))
+        if self.shape == "range":
+            ends = (
+                e.date() if isinstance(e, dt.datetime) else e
+                for e in (given if listed else [given])
+            )
+            return self.parse("..".join("" if end is None else str(end) for end in ends))
+        if listed:
+            raise UsageError(f"{name} takes one value, not a list.")
+        return self.parse(str(given))
+
+    def describe(self, value: Any) -> str | None:
+        """Put the filter into words."""
+        if isinstance(self.words, str):
+            return self.words.format(" or ".join(value) if self.shape == "many" else value)
+        return self.words(value) if self.words else None
+
+
+def declare(shape: Any, *details: Any, **more: Any) -> Any:
+    """Make a field of `Query`, which is off by default. Takes the arguments of `Filter`."""
+    off = {"switch": False, "many": ()}.get(shape)
+    return field(default=off, metadata={Filter: Filter(shape, *details, **more)})
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """A block must pass each filter that is set, with any one of its values."""
+
+    search: str | None = declare(
+        "one", "EXPRESSION", 'Words, "phrases", prefix*, OR, NOT, NEAR.', "matching {}",
+        _expression, personal=True,
+    )  # fmt: skip
+    site: tuple[str, ...] = declare("many", "SITE", "Only from this site.", "from {}")
+    lang: tuple[str, ...] = declare(
+        "many", "CODE", "Only in this language.", "in language {}", language_option
+    )
+    date: tuple[str, str] | None = declare(
+        "range", "FROM..TO", "When written: 2026, 2026-03..2026-06.", _written, _date_span
+    )
+    kind: tuple[str, ...] = declare(
+        "many", "KIND", "post, comment, review or text.", "of kind {}", _kind
+    )
+    rating: Span | None = declare(
+        "range", "FROM..TO", "Stars: 1, 1..2, 4..", lambda s: f"rated {_between(s)}", rating_span
+    )
+    valence: Span | None = declare(
+        "range", "FROM..TO", "Sentiment: negative, neutral, positive, or as -2..-1.",
+        _sentiment, _valence_span,
+    )  # fmt: skip
+    flag: tuple[str, ...] = declare(
+        "many", "MODEL", "Flagged by this model, or by any.", "flagged by {}"
+    )
+    upheld: bool = declare(
+        "switch", "", "With a flag that a moderator upheld.", "with an upheld flag"
+    )
+    thread: tuple[str, ...] = declare("many", "ID", "Only in this thread.", "in thread {}")
+    author: tuple[str, ...] = declare(
+        "many", "NAME", "Only by this name or pseudonym.", "by {}", commas=False
+    )
+    on_topic: bool = declare("switch", "", "Only blocks on topic.", None)
+    since: str | dt.datetime | None = declare(
+        "one", "WHEN", "Only what is new since last-run, a run's number or a date.", _first_seen
+    )
+    editorial: bool = declare(
+        "switch", "", "Add editorial blocks.", "with editorial text", option="all"
+    )
+    # Set by `resolve`: the real names and sites behind the pseudonyms in `author`.
+    accounts: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> "Query":
+        """Read filters as people write them. None stands for one that is not set."""
+        for name in given.keys() - FILTERS.keys():
+            raise UsageError(f"There is no filter {name}. Use: {', '.join(FILTERS)}.")
+        return cls(**{n: FILTERS[n].read(n, v) for n, v in given.items() if v is not None})
+
+    @property
+    def first_seen(self) -> dt.datetime | None:
+        """The moment that `since` stands for, once the query is resolved against a corpus."""
+        assert not isinstance(self.since, str)
+        return self.since
+
+    def active(self) -> dict[str, Any]:
+        """Give the filters that are set, with their values."""
+        values = {name: getattr(self, name) for name in FILTERS}
+        return {name: value for name, value in values.items() if value not in (None, False, ())}
+
+    def describe(self, hide: Callable[[str], str] | None) -> list[str]:
+        """Put each filter but `on_topic` into words. `hide` takes people's names out of a value."""
+        from ugcmill.core.privacy.mask import NAME, PSEUDONYM
+
+        def phrases() -> Iterator[str | None]:
+            for name, value in self.active().items():
+                if hide and name == "author":  # a name, whether or not the corpus knows it
+                    value = tuple(a if PSEUDONYM.fullmatch(a) else NAME for a in value)
+                elif hide and FILTERS[name].personal:
+                    value = hide(value) if isinstance(value, str) else tuple(map(hide, value))
+                yield FILTERS[name].describe(value)
+
+        return list(filter(None, phrases()))
+
+
+FILTERS: dict[str, Filter] = {
+    each.name: replace(spec, option=spec.option or each.name.replace("_", "-"))
+    for each in fields(Query)
+    if (spec := each.metadata.get(Filter))
+}

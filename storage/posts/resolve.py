@@ -1,0 +1,51 @@
+"""Checking a query against a corpus. This only reads."""
+
+from dataclasses import replace
+
+from ugcmill.core.errors import UgcmillError
+from ugcmill.core.privacy.mask import PSEUDONYM
+from ugcmill.core.query import ANY_FLAG, Query, require_choice
+from ugcmill.core.urls import site_name
+from ugcmill.storage.annotations import flag_names
+from ugcmill.storage.crawl.runs import all_runs, moment_of
+from ugcmill.storage.database import Connection
+from ugcmill.storage.posts.authors import accounts_on
+from ugcmill.storage.posts.read import all_sites
+from ugcmill.storage.stats.facets import count_without_valence
+from ugcmill.storage.store import Store
+
+
+def resolve(store: Store, selection: Query) -> Query:
+    """Put in sites, writers and times as the corpus has them.
+
+    A filter that nothing could pass, or that would silently miss posts, is an error.
+    """
+    with store.database.read() as connection:
+        if isinstance(selection.since, str):
+            selection = replace(selection, since=moment_of(all_runs(connection), selection.since))
+        if selection.site:
+            known = all_sites(connection)
+            named = (site if site in known else site_name(site) for site in selection.site)
+            sites = tuple(require_choice("--site", site, known) for site in named)
+            selection = replace(selection, site=sites)
+        if any(map(PSEUDONYM.fullmatch, selection.author)):
+            selection = replace(selection, accounts=_accounts(store, connection, selection))
+        if selection.flag:
+            if not (models := flag_names(connection)):
+                raise UgcmillError("No model has looked for flags yet. Run: ugcmill annotate")
+            for flag in selection.flag:
+                require_choice("--flag", flag, [*models, ANY_FLAG])
+        posts = replace(selection, valence=None, editorial=False)
+        if selection.valence and count_without_valence(connection, posts, 1):
+            raise UgcmillError("Some of these posts have no sentiment yet. Run: ugcmill annotate")
+    return selection
+
+
+def _accounts(
+    store: Store, connection: Connection, selection: Query
+) -> tuple[tuple[str, str], ...]:
+    """Each with its site, or a namesake elsewhere would be found too."""
+    mask, pseudonyms = store.mask(), set(filter(PSEUDONYM.fullmatch, selection.author))
+    known = list(selection.site) or all_sites(connection)
+    sites = (site for site in known if any(mask.may_be_from(name, site) for name in pseudonyms))
+    return tuple(a for a in accounts_on(connection, sites) if mask.author(*a) in pseudonyms)

@@ -1,0 +1,187 @@
+"""A command that runs in a process of its own, with progress, a log and cancel.
+
+All that is known of a job is in its folder, so any process can watch or cancel it, and it outlives
+the one that started it. The job's own side is ugcmill/cli/job.py.
+"""
+
+import json
+import secrets
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from filelock import FileLock, Timeout
+
+from ugcmill.core.errors import INTERRUPTED, UsageError
+from ugcmill.core.formats.files import atomic_write
+from ugcmill.core.records import now
+
+FOLDER = "jobs"  # within the corpus
+KEPT = 50  # jobs that have ended
+START_SECONDS = 60  # for a new process to take its lock
+POLL_SECONDS = 0.1
+ERROR = "Error: "  # begins the line that says why a command failed
+
+
+class JobState(StrEnum):
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    KILLED = "killed"  # it left no word; the same command continues its work
+
+
+class JobProgress(NamedTuple):
+    doing: str
+    done: int
+    total: int | None
+    unit: str
+    note: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    folder: Path
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def command(self) -> list[str]:
+        """The arguments of `ugcmill`."""
+        return list(self.read("job")["command"])
+
+    @property
+    def started_at(self) -> datetime:
+        return datetime.fromisoformat(self.read("job")["started_at"])
+
+    @property
+    def status(self) -> int | None:
+        """The command's exit status, once it has ended."""
+        status: int | None = self.read("status")
+        return status
+
+    @property
+    def state(self) -> JobState:
+        alive = self._is_alive()  # asked first, since it may end meanwhile
+        if (status := self.status) is None:
+            return JobState.RUNNING if alive else JobState.KILLED
+        return {0: JobState.DONE, INTERRUPTED: JobState.CANCELLED}.get(status, JobState.FAILED)
+
+    @property
+    def progress(self) -> JobProgress | None:
+        return JobProgress(*last) if (last := self.read("progress")) else None
+
+    @property
+    def log(self) -> str:
+        """All that the command has printed."""
+        return (self.folder / "log").read_text("utf-8", errors="replace")
+
+    @property
+    def error(self) -> str | None:
+        """Why it failed, in one line."""
+        if self.state is not JobState.FAILED:
+            return None
+        lines = self.log.strip().split("\n")
+        said = (line.removeprefix(ERROR) for line in reversed(lines) if line.startswith(ERROR))
+        return next(said, lines[-1])
+
+    @property
+    def is_cancelled(self) -> bool:
+        return (self.folder / "cancel").exists()
+
+    def cancel(self) -> None:
+        """Ask it to stop, as Ctrl-C would. It keeps what it has done."""
+        (self.folder / "cancel").touch()
+
+    def wait(self, say: Callable[[str], None] = lambda line: None) -> JobState:
+        """Wait for its end, and pass on each line of its log. Ctrl-C cancels it."""
+        try:
+            for line in self._lines():
+                say(line)
+        except KeyboardInterrupt:
+            self.cancel()
+            self.wait()
+            raise
+        return self.state
+
+    def _lines(self) -> Iterator[str]:
+        with (self.folder / "log").open("rb") as log:
+            rest, running = b"", True
+            while running:
+                time.sleep(POLL_SECONDS)
+                running = self.state is JobState.RUNNING
+                *lines, rest = (rest + log.read()).split(b"\n")
+                yield from (line.decode(errors="replace").rstrip() for line in lines)
+
+    def _is_alive(self) -> bool:
+        if self.read("progress") is None:
+            return (now() - self.started_at).total_seconds() < START_SECONDS
+        try:
+            with self.lock().acquire(blocking=False):
+                return False
+        except Timeout:
+            return True
+
+    def lock(self) -> FileLock:
+        """Give the lock that its process holds. The system frees it when that dies."""
+        return FileLock(self.folder / "lock")
+
+    def read(self, name: str) -> Any:
+        """Read one of its records, or None if that is not written yet."""
+        file = self.folder / f"{name}.json"
+        return json.loads(file.read_bytes()) if file.exists() else None
+
+    def write(self, name: str, value: Any) -> None:
+        """Write one of its records."""
+        with atomic_write(self.folder / f"{name}.json") as draft:
+            draft.write_text(json.dumps(value), encoding="utf-8")
+
+
+def command_line(verb: str, arguments: Sequence[object], options: Mapping[str, Any]) -> list[str]:
+    """Spell a call as a command, so that no value can be taken for an option."""
+    words = verb.split()
+    for name, given in options.items():
+        option = f"--{name.replace('_', '-')}"
+        for value in given if isinstance(given, list | tuple) else [given]:
+            if value is not None and value is not False:
+                words.append(option if value is True else f"{option}={value}")
+    return [*words, "--", *map(str, arguments)]
+
+
+def start_job(corpus: Path, command: Sequence[str]) -> Job:
+    """Start `ugcmill COMMAND` in the background."""
+    if command[0] == "forget":
+        raise UsageError("forget cannot be a job, whose log would keep what is to be forgotten.")
+    for old in all_jobs(corpus)[KEPT:]:
+        if old.state is not JobState.RUNNING:
+            shutil.rmtree(old.folder, ignore_errors=True)
+    started = now()
+    job = Job(corpus.resolve() / FOLDER / f"{started:%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}")
+    job.folder.mkdir(parents=True)
+    with (job.folder / "log").open("wb") as log:
+        job.write("job", {"command": list(command), "started_at": started.isoformat()})
+        process = subprocess.Popen(
+            [sys.executable, "-X", "utf8", "-u", "-m", "ugcmill.cli.job", job.folder],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    threading.Thread(target=process.wait, daemon=True).start()  # or it would stay as a zombie
+    return job
+
+
+def all_jobs(corpus: Path) -> list[Job]:
+    """List a corpus's jobs, the newest first."""
+    records = sorted(corpus.resolve().glob(f"{FOLDER}/*/job.json"), reverse=True)
+    return [Job(record.parent) for record in records]
