@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from ugcmill.core.extraction import Rules
-from ugcmill.core.parallel import worker_pool
+from ugcmill.core.parallel import RetryingPool
 from ugcmill.crawler.offline.files import pages_in
 from ugcmill.crawler.worker import read_page, warm_up
 
@@ -98,7 +98,7 @@ def cost(content: bytes) -> tuple[float, str]:
 
 def capped_costs(*contents: bytes) -> Iterator[tuple[float, str]]:
     """A process that passes a cap fails the page with a MemoryError, or dies."""
-    with worker_pool(1) as pool:
+    with RetryingPool(1) as pool:
         pool.submit(cap).result()
         yield from pool.map(cost, contents)
 
