@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import compress
 from typing import Protocol, runtime_checkable
 
-from ugcmill.classify.features.lexicon import LANGUAGES, WORD, fold, lexicon, stop_words
+from ugcmill.classify.features.lexicon import LANGUAGES, WORD, fold, word_lists
 from ugcmill.classify.features.preprocess import read
 from ugcmill.classify.model import Card, Model, Role, probability
 from ugcmill.core.text.language import block_language
@@ -52,10 +52,10 @@ def knows_language(card: Card, declared: str | None, text: str) -> bool:
     if declared or not card.languages:
         return not card.languages or declared in card.languages
     # Slang, capitals and handles mislead the identifier, and abuse is full of them.
-    words = list(map(fold, WORD.findall(text[:400])))
+    words, lists = list(map(fold, WORD.findall(text[:400]))), word_lists("abuse", "profanity")
     for lang in set(LANGUAGES) & set(card.languages):
-        listed = lexicon("abuse", lang).exact  # stupid* would also match "stupides"
-        known = [word for word in words if word in stop_words(lang) or word in listed]
+        listed = lists.lexicon("abuse", lang).exact  # stupid* would also match "stupides"
+        known = [word for word in words if word in lists.stop_words[lang] or word in listed]
         if sum(len(word) > 2 for word in known) >= TELLING_SHARE * len(words):
             return True
-    return block_language(read(text).text.lower()) in (None, *card.languages)
+    return block_language(read(text, lists).text.lower()) in (None, *card.languages)

@@ -1,4 +1,8 @@
-"""Model files: a zip of one JSON document and plain arrays. Loading one runs none of its code."""
+"""Model files: a zip of one JSON document, arrays and word lists. Loading runs none of its code.
+
+A file holds all the data that decides its scores, so its digest identifies them. Format 1 held no
+word lists; such a file gets the frozen ones that it was trained with.
+"""
 
 import hashlib
 import io
@@ -7,6 +11,7 @@ import zipfile
 import zlib
 from collections import Counter
 from dataclasses import asdict, fields, is_dataclass
+from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 from types import NoneType, UnionType
@@ -14,14 +19,16 @@ from typing import Any, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
+from ugcmill.classify.features.lexicon import WordLists, format_1_lists
 from ugcmill.classify.model import Model, Scorer
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.formats.files import atomic_write
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 500_000_000  # unpacked
 MAX_DOCUMENT = 50_000_000  # bytes of JSON, which take many times that once read
 MAX_CONTAINERS = 100_000  # lists and objects in it
+MAX_LISTS = 2_000_000  # bytes
 MAX_PARTS = 100  # of one kind; a linear one takes 16 MB, however small its file
 SHIPPED = Path(__file__).parent / "shipped"
 # A kind is a dataclass of arrays, JSON values and other kinds; a model's is also a `Scorer`.
@@ -48,6 +55,7 @@ KINDS = {
 }
 
 _DOCUMENT = "model.json"
+_BASE_PARTS = ("scorer", "main_text")
 _TRIALS = ["", "You know, it is not the best we have had. Das ist nicht gut!"]
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -83,8 +91,12 @@ def load_model(name: str | Path) -> Model:
         ) from error
 
 
-def save_model(model: Model, path: Path) -> None:
-    """Write a model. The same model always gives the same bytes."""
+def save_model(model: Model, path: Path, base: Model | None = None) -> None:
+    """Write a model. The same model always gives the same bytes.
+
+    `base` is a loaded shipped model, for a shipped variant of it: its scorers are not copied, but
+    named by its id. Users' files have no base, as they must outlast the shipped models.
+    """
     members: dict[str, bytes] = {}
     kinds = {place: name for name, place in KINDS.items()}
 
@@ -94,6 +106,13 @@ def save_model(model: Model, path: Path) -> None:
             np.save(buffer, value, allow_pickle=False)
             members[name] = buffer.getvalue()
             return {"array": name}
+        if isinstance(value, WordLists):  # many scorers share one copy
+            content = value.content.encode()
+            members[name := f"lists-{_digest(content)}.json"] = content
+            return {"word lists": name}
+        for part in _BASE_PARTS:
+            if base and value is getattr(base, part):
+                return {"base": base.id, "part": part}
         parts = {field.name: getattr(value, field.name) for field in fields(value)}
         return {"kind": kinds[f"{type(value).__module__}:{type(value).__name__}"], **parts}
 
@@ -127,23 +146,49 @@ def _unpack(path: Path) -> Model:
         with archive.open(member) as stream:
             return stream.read(member.file_size + 1)
 
+    @cache
+    def word_lists(name: str) -> WordLists:
+        _check_limit(path, unread[name].file_size, MAX_LISTS, "bytes of word lists")
+        return WordLists(read(name).decode())
+
+    @cache
+    def base(model_id: str) -> Model:
+        name = model_id.partition("@")[0]
+        if name in shipped_names() and (found := load_model(name)).id == model_id:
+            return found
+        raise UgcmillError(
+            f"{path} builds on {model_id}, which this ugcmill does not ship. "
+            "Name the shipped model in place of a copy of its file."
+        )
+
     def decode(value: dict[str, Any]) -> Any:
         if "array" in value:
             return _array(read(value["array"]))
+        if "word lists" in value:
+            return word_lists(value["word lists"])
+        if "base" in value and value.get("part") in _BASE_PARTS:
+            return getattr(base(value["base"]), value["part"])
         if "kind" not in value:
             return value
         parts[kind := value.pop("kind")] += 1
         _check_limit(path, parts[kind], MAX_PARTS, "parts of one kind")
-        return _tried(_record(resolve_name(KINDS[kind]), value))
+        record = resolve_name(KINDS[kind])
+        if "lists" in get_type_hints(record):  # never today's, not even by default
+            value["lists"] = format_1_lists() if version == 1 else value["lists"]
+        return _tried(_record(record, value))
 
     text = read(_DOCUMENT)
     _check_limit(path, text.count(b"[") + text.count(b"{"), MAX_CONTAINERS, "lists and objects")
-    if json.loads(text)["format"] > FORMAT:
+    if (version := json.loads(text)["format"]) > FORMAT:
         raise UgcmillError(f"{path} was made by a newer ugcmill. Upgrade to use it.")
     document = json.loads(text, object_hook=decode)
     del document["format"]
-    model: Model = _record(Model, document | {"digest": hashlib.sha256(content).hexdigest()[:8]})
+    model: Model = _record(Model, document | {"digest": _digest(content)})
     return model
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:8]
 
 
 def _tried(part: Any) -> Any:

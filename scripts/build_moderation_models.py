@@ -18,6 +18,7 @@ from scripts.moderation_data import (
     CALM_SOURCES,
     COARSE,
     CREDITS,
+    LISTS,
     Row,
     calm_posts,
     civil_asides,
@@ -31,14 +32,14 @@ from scripts.moderation_data import (
 from scripts.moderation_meanings import Meanings
 from scripts.moderation_quality import measure
 from ugcmill.classify.estimator import Examples, balanced, calibrate, numbered
-from ugcmill.classify.features.lexicon import LANGUAGES, WORD, fold, lexicon
+from ugcmill.classify.features.lexicon import LANGUAGES, WORD, fold
 from ugcmill.classify.methods.lexicon_scorer import CueScorer
 from ugcmill.classify.methods.lexicon_svm import CueClassifier, Features
 from ugcmill.classify.methods.ngram_svm import USUAL_SLOPE
 from ugcmill.classify.methods.profanity import ProfanityScorer
 from ugcmill.classify.methods.stacking import add_embeddings
 from ugcmill.classify.model import Card, Flags, Floats, Indices, Model, Role, Scorer, Source
-from ugcmill.classify.model_file import SHIPPED, save_model
+from ugcmill.classify.model_file import SHIPPED, load_model, save_model
 
 # The most rows of each label that a source gives. wiki_context is kept out, to set thresholds on.
 ABUSE_SOURCES = {
@@ -99,7 +100,7 @@ def malicious(row: Row) -> bool | None:
     """Abuse that addresses nobody, and is more than a name hurled, is about a third party."""
     if "malicious" in row.labels or "insult_target" in row.labels:
         return bool(row.labels.get("malicious", row.labels.get("insult_target") == "participant"))
-    kinds = lexicon("abuse", row.lang).kinds
+    kinds = LISTS.lexicon("abuse", row.lang).kinds
     addressing = any("you" in kinds(fold(word)) for word in WORD.findall(row.text))
     return None if abusive(row) and (addressing or len(row.text) <= 40) else False
 
@@ -213,7 +214,7 @@ def build(name: str, data: Path, *, embeddings: bool) -> None:
         licence=LICENCE,
         role=Role.VALENCE if name == "valence" else Role.MODERATION,
     )
-    _ship(name, ProfanityScorer(scorer) if name == "profanity" else scorer, card, data)
+    _ship(name, ProfanityScorer(scorer, LISTS) if name == "profanity" else scorer, card, data)
     if embeddings and recipe.embeddings:
         english = [row for row in rows if row.lang == "en"]
         ids = {r.id for side in (True, False) for r in _side(english, main, side, EMBEDDED)}
@@ -221,13 +222,14 @@ def build(name: str, data: Path, *, embeddings: bool) -> None:
         # Embeddings tell sources apart with ease, so they must prove themselves on left-out ones.
         by_source = replace(_examples(rows, truth), groups=numbered(row.source for row in rows))
         examples = by_source.subset(chosen)
-        richer = add_embeddings(scorer, examples, np.ones(len(chosen)), odds[chosen])
+        base = load_model(name)
+        richer = add_embeddings(base.scorer, examples, np.ones(len(chosen)), odds[chosen])
         if recipe.false_alarms:
             harmless = richer.log_odds(_wiki_harmless(data)[:EMBEDDED_TESTS])
             cut = float(np.quantile(harmless, 1 - recipe.false_alarms))
             richer = replace(richer, bias=richer.bias - cut)
         card = replace(card, name=f"{name}-embeddings", method=f"{name} with embeddings")
-        _ship(name, richer, card, data, EMBEDDED_TESTS)
+        _ship(name, richer, card, data, EMBEDDED_TESTS, base=base)
 
 
 def _with_thresholds(
@@ -254,9 +256,11 @@ def _wiki_harmless(data: Path) -> list[str]:
     return [row.text for row in _side(comments(data, "wiki_context"), abusive, False, 7400)]
 
 
-def _ship(name: str, scorer: Scorer, card: Card, data: Path, *most: int) -> None:
+def _ship(
+    name: str, scorer: Scorer, card: Card, data: Path, *most: int, base: Model | None = None
+) -> None:
     quality = list(measure(name, scorer, data, *most))
-    save_model(Model(scorer, replace(card, quality=quality)), SHIPPED / f"{card.name}.model")
+    save_model(Model(scorer, replace(card, quality=quality)), SHIPPED / f"{card.name}.model", base)
     print(card.name, *(f"\n  {each.on}: {each.figures}" for each in quality), flush=True)
 
 

@@ -22,7 +22,7 @@ from ugcmill.classify.methods.ngram_svm import NgramClassifier, term_matrix
 from ugcmill.classify.methods.stacking import add_embeddings
 from ugcmill.classify.metrics import Predictions
 from ugcmill.classify.model import Card, Floats, Indices, Measurement, Model, Scorer, Source
-from ugcmill.classify.model_file import SHIPPED, save_model
+from ugcmill.classify.model_file import SHIPPED, load_model, save_model
 
 # The passages of both labels are cut alike, so their lengths need no evening out.
 GENERAL = NgramClassifier(min_df=0.00007, cost=0.5, even_lengths=False)
@@ -196,10 +196,11 @@ def main() -> None:
 
     rows = [row for row, each in enumerate(passages) if each.lang == "en"]
     english = [passages[row] for row in rows]
-    stacked = add_embeddings(scorer, examples_of(english), weights_of(english), scores[rows])
+    base = load_model("ugc")
+    stacked = add_embeddings(base.scorer, examples_of(english), weights_of(english), scores[rows])
     quality = measurements(stacked, tests, ["de", "en"])
     card = replace(card, name="ugc-embeddings", method="ugc with embeddings", quality=quality)
-    save_model(Model(stacked, card, main_text), SHIPPED / "ugc-embeddings.model")
+    save_model(Model(stacked, card, base.main_text), SHIPPED / "ugc-embeddings.model", base)
 
 
 if __name__ == "__main__":

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from scripts.ugc_data import FACTS, is_test_forum, records
-from ugcmill.classify.features.lexicon_features import abuse_cues
+from ugcmill.classify.features.lexicon_features import SUBJECTS, abuse_cues
 from ugcmill.classify.features.preprocess import read
 
 _HERE = Path(__file__).parent
 _FACTS = tomllib.loads((_HERE / "moderation_sources.toml").read_text(encoding="utf-8"))
 CREDITS = FACTS["credits"] | _FACTS["credits"]
+LISTS = SUBJECTS["abuse"].lists()
 COARSE = ("swear", "insult", "slur")
 HARSH = (*COARSE, "mild", "rude", "hostile", "threat", "accusing", "sexual")
 ABUSE = ("offensive", "insult", "malicious")
@@ -112,7 +113,7 @@ def civil_asides(data: Path) -> list[Row]:
     """
     asides = []
     for row in comments(data, "civil_spans"):
-        sentences = [sentence.text for sentence in read(row.text).sentences]
+        sentences = [sentence.text for sentence in read(row.text, LISTS).sentences]
         mild = " ".join(text for text in sentences if not has_cue(text, HARSH))
         if len(mild) > 40 and has_cue(row.text, COARSE):
             labels = dict.fromkeys(ABUSE, False)
@@ -124,7 +125,7 @@ def civil_asides(data: Path) -> list[Row]:
 
 @cache
 def has_cue(text: str, names: tuple[str, ...]) -> bool:
-    return any(cue.name in names for cue in abuse_cues(read(text)))
+    return any(cue.name in names for cue in abuse_cues(read(text, LISTS)))
 
 
 def sample(rows: Iterable[Row], most: int) -> list[Row]:

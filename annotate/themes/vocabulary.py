@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from ugcmill.annotate.themes.words import Sentence, languages, read_sentence, split_sentences
-from ugcmill.classify.features.lexicon import WORD, fold, likely_language
+from ugcmill.classify.features.lexicon import WORD, fold, word_lists
 from ugcmill.storage.posts.read import StoredBlock
 
 MAX_CHARACTERS = 4000  # of one post
@@ -55,7 +55,9 @@ class Usage:
 
 
 def _language(block: StoredBlock) -> str:
-    return block.lang or likely_language(list(map(fold, WORD.findall(block.own_text[:400]))))
+    return block.lang or word_lists().likely_language(
+        list(map(fold, WORD.findall(block.own_text[:400])))
+    )
 
 
 def _outline(sentence: str) -> tuple[str, ...] | None:

@@ -78,7 +78,7 @@ def _language(lang: str) -> _Language:
     )
     plain = set(map(fold, (*articles, *lists["plain"].split())))
     if lang in lexicon.LANGUAGES:
-        plain |= lexicon.stop_words(lang)
+        plain |= lexicon.word_lists().stop_words[lang]
     snowball = stemmer(lists["stemmer"])
     verb_endings = tuple(lists.get("verb_endings", "").split())
 

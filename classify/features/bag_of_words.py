@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from typing import Any, Self
@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from ugcmill.classify.features.lexicon import WordLists, word_lists
 from ugcmill.classify.model import Floats
 from ugcmill.classify.papers.terms import TERMS
 from ugcmill.core.errors import UgcmillError
@@ -21,6 +22,7 @@ class Bag:
     vocabulary: list[str]
     presence: bool = False  # in place of frequency
     idf: Floats | None = None  # with it, rows are tf-idf vectors of unit length
+    lists: WordLists = field(default_factory=word_lists)  # function words
 
     def __post_init__(self) -> None:
         idf = self.idf
@@ -30,7 +32,7 @@ class Bag:
     @classmethod
     def of(cls, texts: Iterable[str], terms: str, *, presence: bool = False) -> Self:
         """The bag that holds every term of the texts."""
-        vocabulary = sorted(set(chain.from_iterable(map(TERMS[terms], texts))))
+        vocabulary = sorted(set(chain.from_iterable(TERMS[terms](t, word_lists()) for t in texts)))
         if not vocabulary:
             raise UgcmillError("The texts hold no words to learn from. Check the text column.")
         return cls(terms, vocabulary, presence)
@@ -38,7 +40,7 @@ class Bag:
     def matrix(self, texts: Iterable[str]) -> Any:
         """Texts by terms. Only one text's terms are strings at a time, so millions fit."""
         columns, ends, column_of = array("i"), array("i", [0]), self._columns
-        for terms in map(TERMS[self.terms], texts):
+        for terms in (TERMS[self.terms](text, self.lists) for text in texts):
             columns.extend([column_of[term] for term in terms if term in column_of])
             ends.append(len(columns))
         parts = np.ones(len(columns), np.float32), np.array(columns), np.array(ends)

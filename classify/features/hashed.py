@@ -6,7 +6,7 @@ and not their abuse. A model holds no text. Stored models depend on every detail
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 from zlib import crc32
 
@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ugcmill.classify.features.lexicon import CACHED_WORDS
+from ugcmill.classify.features.weights import HashedWeights
 from ugcmill.classify.model import Floats
 
 TERM_IDS = 1 << 21
@@ -48,10 +49,8 @@ def term_values(rows: Sequence[Ids]) -> tuple[Floats, Ids, Ids]:
 
 
 @dataclass(frozen=True, eq=False)
-class TermWeights:
-    terms: NDArray[np.uint32]
-    weights: NDArray[np.float16]
-    bias: float
+class TermWeights(HashedWeights):
+    TERM_IDS = TERM_IDS
 
     def margins(self, rows: Sequence[Ids]) -> Floats:
         values, ids, ends = term_values(rows)
@@ -65,12 +64,6 @@ class TermWeights:
         root = np.sqrt(len(term_ids(sentences)) + DAMPING)
         sums = [float(_strengths(ids) @ self._weight_of[ids] / root) for ids in rows]
         return dict(zip(words, sums, strict=True))
-
-    @cached_property
-    def _weight_of(self) -> NDArray[np.float32]:
-        table = np.zeros(TERM_IDS, dtype=np.float32)
-        table[self.terms] = self.weights
-        return table
 
 
 @lru_cache(maxsize=CACHED_WORDS // 4)

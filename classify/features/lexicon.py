@@ -2,15 +2,19 @@
 
 A list is a TOML file in lists/ with a table for each language, and in it a string of entries for
 each kind of word. `a_b` is a phrase; `a*`, `*a` and `*a*` match the start, the end or any part of
-a word. Case and accents do not count. A text also meets the entries of the other language, less
-the `homographs` that are harmless in its own.
+a word. Case and accents do not count. Entries keep to their language, unless the list has a table
+`homographs`: then each language also gets the others' entries, less those that it names there.
+
+A trained model keeps a copy of its lists, so editing a file here changes only new models.
 """
 
+import json
 import re
 import tomllib
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -18,6 +22,7 @@ LANGUAGES = ("en", "de")
 WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
 CACHED_WORDS = 200_000
 
+_FOLDER = Path(__file__).with_name("lists")
 _UNSEEN = ("Mn", "Cf")  # accents, and characters without width
 
 
@@ -62,31 +67,73 @@ class Lexicon:
         return tuple(dict.fromkeys(exact + wild))
 
 
-@cache
-def lexicon(name: str, lang: str) -> Lexicon:
-    tables = _read(name)
-    harmless = set(tables.get("homographs", {}).get(lang, ()))
-    entries: dict[str, list[str]] = defaultdict(list)
-    for each in LANGUAGES:
-        for kind, listed in tables.get(each, {}).items():
-            entries[kind] += [entry for entry in listed if each == lang or entry not in harmless]
-    return Lexicon(entries)
+@dataclass(frozen=True, slots=True)
+class WordLists:
+    """Some word lists, as a model file holds them. Equal ones share their compiled lexicons."""
+
+    content: str  # JSON: list, language, kind, entries
+
+    def lexicon(self, name: str, lang: str) -> Lexicon:
+        """The entries of one list for one language."""
+        return _lexicon(self, name, lang)
+
+    @property
+    def stop_words(self) -> Mapping[str, frozenset[str]]:
+        """The function words of each language that the lists cover."""
+        return _stop_words(self)
+
+    def likely_language(self, words: Sequence[str]) -> str:
+        """The language with most function words among these folded words; else the first."""
+        stops = self.stop_words
+        return max(stops, key=lambda lang: sum(map(stops[lang].__contains__, words)))
 
 
 @cache
-def stop_words(lang: str) -> frozenset[str]:
-    return frozenset(_read("stopwords")[lang]["stop"])
-
-
-def likely_language(words: Sequence[str]) -> str:
-    """Of LANGUAGES, the one with most function words among these folded words; else the first."""
-    return max(LANGUAGES, key=lambda lang: sum(map(stop_words(lang).__contains__, words)))
+def word_lists(*names: str) -> WordLists:
+    """Today's lists of these names, and the function words of their languages."""
+    return _read(_FOLDER, names)
 
 
 @cache
-def _read(name: str) -> dict[str, dict[str, list[str]]]:
-    path = Path(__file__).with_name("lists") / f"{name}.toml"
-    return {
-        table: {kind: list(map(fold, listed.split())) for kind, listed in kinds.items()}
-        for table, kinds in tomllib.loads(path.read_text(encoding="utf-8")).items()
+def format_1_lists() -> WordLists:
+    """The lists that every model file of format 1 was scored with."""
+    return _read(_FOLDER / "format_1", ("abuse", "profanity", "spam", "valence"))
+
+
+def _read(folder: Path, names: Sequence[str]) -> WordLists:
+    lists = {name: _entries(folder / f"{name}.toml") for name in (*names, "stopwords")}
+    languages = lists[names[0]] if names else LANGUAGES
+    lists["stopwords"] = {
+        lang: lists["stopwords"][lang] for lang in dict.fromkeys([*LANGUAGES, *languages])
     }
+    return WordLists(json.dumps(lists, ensure_ascii=False))
+
+
+def _entries(path: Path) -> dict[str, dict[str, str]]:
+    """The folded entries of a file, by language and kind."""
+    tables = tomllib.loads(path.read_text(encoding="utf-8"))
+    homographs = tables.pop("homographs", None)
+    entries: dict[str, dict[str, list[str]]] = {lang: defaultdict(list) for lang in tables}
+    for lang, kinds in tables.items():
+        for borrower in tables if homographs else [lang]:
+            harmless = (
+                set() if borrower == lang else set(fold(homographs.get(borrower, "")).split())
+            )
+            for kind, listed in kinds.items():
+                entries[borrower][kind] += [e for e in fold(listed).split() if e not in harmless]
+    return {
+        lang: {kind: " ".join(listed) for kind, listed in kinds.items()}
+        for lang, kinds in entries.items()
+    }
+
+
+@lru_cache(maxsize=256)
+def _lexicon(lists: WordLists, name: str, lang: str) -> Lexicon:
+    kinds = json.loads(lists.content)[name].get(lang, {})
+    return Lexicon({kind: listed.split() for kind, listed in kinds.items()})
+
+
+@lru_cache(maxsize=64)
+def _stop_words(lists: WordLists) -> dict[str, frozenset[str]]:
+    tables = json.loads(lists.content)["stopwords"]
+    return {lang: frozenset(kinds["stop"].split()) for lang, kinds in tables.items()}

@@ -1,6 +1,6 @@
 """Signs of abuse, advertising and mood that carry over from one site, and language, to the next.
 
-Stored models know a cue by its name.
+Stored models know a subject and a cue by their names, so what either means must never change.
 """
 
 import re
@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from ugcmill.classify.features.lexicon import lexicon
+from ugcmill.classify.features.lexicon import WordLists, word_lists
 from ugcmill.classify.features.preprocess import LINK, Reading, Sentence
 
 NEAR = 4  # words
@@ -45,13 +45,13 @@ class Cue(NamedTuple):
 
 def abuse_cues(reading: Reading) -> Iterator[Cue]:
     for sentence in reading.sentences:
-        yield from _sentence_abuse(sentence, reading.lang)
+        yield from _sentence_abuse(sentence, reading)
     yield from _matches(_MANNER, reading.text)
 
 
 def spam_cues(reading: Reading) -> Iterator[Cue]:
     words = [word for sentence in reading.sentences for word in sentence.words]
-    found = [Cue(kind, words[a:b]) for kind, a, b in lexicon("spam", reading.lang).find(words)]
+    found = [Cue(kind, words[a:b]) for kind, a, b in reading.lexicon("spam").find(words)]
     yield from found
     yield from _matches(_TRADE, reading.original)
     if LINK.search(reading.original):
@@ -68,7 +68,7 @@ def valence_cues(reading: Reading) -> Iterator[Cue]:
     """Praise and blame, marked where they are negated, in doubt, or follow a "but"."""
     for sentence in reading.sentences:
         reached, negated_until, doubted, contrasted = 0, 0, False, False
-        for kind, start, end in lexicon("valence", reading.lang).find(sentence.words):
+        for kind, start, end in reading.lexicon("valence").find(sentence.words):
             if start < reached:  # within a phrase
                 continue
             reached, words = end, sentence.words[start:end]
@@ -91,7 +91,7 @@ def valence_cues(reading: Reading) -> Iterator[Cue]:
 
 def without_identities(reading: Reading) -> list[list[str]]:
     """Training data names some groups mostly to abuse them, so a model must not see the names."""
-    kinds = lexicon("abuse", reading.lang).kinds
+    kinds = reading.lexicon("abuse").kinds
     return [
         [word for word in sentence.words if "identity" not in kinds(word)]
         for sentence in reading.sentences
@@ -100,7 +100,7 @@ def without_identities(reading: Reading) -> list[list[str]]:
 
 def with_negation(reading: Reading) -> list[list[str]]:
     """The words that a negation reaches are marked."""
-    kinds, marked = lexicon("valence", reading.lang).kinds, []
+    kinds, marked = reading.lexicon("valence").kinds, []
     for sentence in reading.sentences:
         words, reach = [], 0
         for word in sentence.words:
@@ -116,23 +116,28 @@ class Subject(NamedTuple):
 
     words: Callable[[Reading], list[list[str]]]
     cues: tuple[Callable[[Reading], Iterator[Cue]], ...]
+    list_names: tuple[str, ...]  # of the word lists that these look words up in
     by_density: bool = False  # one rude word spoils a long post; one word of praise is lost in it
+
+    def lists(self) -> WordLists:
+        """Today's word lists, for a new model. Reading a post takes the list of swear words."""
+        return word_lists(*self.list_names, "profanity")
 
 
 SUBJECTS = {
-    "abuse": Subject(without_identities, (abuse_cues,)),
-    "spam": Subject(without_identities, (spam_cues,)),
-    "removal": Subject(without_identities, (abuse_cues, spam_cues, length_cues)),
-    "valence": Subject(with_negation, (valence_cues,), by_density=True),
+    "abuse": Subject(without_identities, (abuse_cues,), ("abuse",)),
+    "spam": Subject(without_identities, (spam_cues,), ("spam", "abuse")),
+    "removal": Subject(without_identities, (abuse_cues, spam_cues, length_cues), ("abuse", "spam")),
+    "valence": Subject(with_negation, (valence_cues,), ("valence",), by_density=True),
 }
 
 
-def _sentence_abuse(sentence: Sentence, lang: str) -> Iterator[Cue]:
+def _sentence_abuse(sentence: Sentence, reading: Reading) -> Iterator[Cue]:
     words = sentence.words
     places = defaultdict(list)
     for kind, start, end in (
-        *lexicon("abuse", lang).find(words),
-        *lexicon("profanity", lang).find(words),
+        *reading.lexicon("abuse").find(words),
+        *reading.lexicon("profanity").find(words),
     ):
         places[kind].append(start)
         if kind not in ("identity", "clean"):

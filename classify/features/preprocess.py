@@ -5,7 +5,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from ugcmill.classify.features.lexicon import WORD, fold, likely_language
+from ugcmill.classify.features.lexicon import WORD, Lexicon, WordLists, fold
 from ugcmill.classify.methods.profanity import find_profanity
 
 MAX_CHARACTERS = 5000
@@ -31,23 +31,29 @@ class Reading:
     sentences: list[Sentence]
     lang: str
     written: dict[str, str]  # for a disguised word, how the post spells it
+    lists: WordLists
+
+    def lexicon(self, name: str) -> Lexicon:
+        """One of the model's word lists, in the post's language."""
+        return self.lists.lexicon(name, self.lang)
 
     @property
     def text(self) -> str:
         return " ".join(sentence.text for sentence in self.sentences)
 
 
-def read(post: str) -> Reading:
+def read(post: str, lists: WordLists) -> Reading:
+    """Cut a post into sentences and words. Stored models depend on every step."""
     original = unicodedata.normalize("NFC", html.unescape(post[:MAX_CHARACTERS]))
     own = _QUOTE.sub("", original).strip() or original
     text = _CLITIC.sub("", LINK.sub(" ", own))
     text = _HASHTAG.sub(lambda tag: _HUMP.sub(" ", tag[0]), text)
     written = {}
-    for each in reversed(find_profanity(text)):
+    for each in reversed(find_profanity(text, lists)):
         if fold(spelt := text[each.start : each.end]) != each.word:
             written[each.word] = spelt
             text = text[: each.start] + each.word + text[each.end :]
     parts = filter(None, _SENTENCE_END.split(_NOISE.sub(" ", text).strip()))
     sentences = [Sentence(part, list(map(fold, WORD.findall(part)))) for part in parts]
-    lang = likely_language([word for sentence in sentences for word in sentence.words])
-    return Reading(original, sentences, lang, written)
+    lang = lists.likely_language([word for sentence in sentences for word in sentence.words])
+    return Reading(original, sentences, lang, written, lists)

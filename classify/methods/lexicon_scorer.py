@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ugcmill.classify.features.hashed import Ids, TermWeights, term_ids
-from ugcmill.classify.features.lexicon import WORD, fold
+from ugcmill.classify.features.lexicon import WORD, WordLists, fold
 from ugcmill.classify.features.lexicon_features import NEGATED, SUBJECTS, Cue
 from ugcmill.classify.features.preprocess import Reading, read
 from ugcmill.classify.model import Floats, Scorer
@@ -41,6 +41,7 @@ class CueScorer:
     terms: TermWeights
     cues: list[str]
     cue_weights: Floats
+    lists: WordLists
 
     def log_odds(self, texts: Sequence[str]) -> Floats:
         batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
@@ -48,7 +49,7 @@ class CueScorer:
 
     def explain(self, text: str) -> dict[str, float]:
         """By the words as they are written. Signs of manner are named in brackets."""
-        reading, weight_of = read(text), self._cue_weights()
+        reading, weight_of = read(text, self.lists), self._cue_weights()
         shares: dict[str, float] = defaultdict(float)
         for word, share in self.terms.shares(SUBJECTS[self.subject].words(reading)).items():
             shares[word.removeprefix(NEGATED)] += share
@@ -62,7 +63,8 @@ class CueScorer:
         return {written.get(word, word): share for word, share in shares.items()}
 
     def _odds(self, texts: Sequence[str]) -> Floats:
-        found, weight_of = [evidence(read(t), self.subject) for t in texts], self._cue_weights()
+        found = [evidence(read(text, self.lists), self.subject) for text in texts]
+        weight_of = self._cue_weights()
         cues = [sum(weight_of.get(n, 0) * value for n, value in e.cues.items()) for e in found]
         return self.terms.margins([each.terms for each in found]) + cues
 

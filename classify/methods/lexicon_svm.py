@@ -10,18 +10,17 @@ from scipy.sparse import csr_array, hstack
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.svm import LinearSVC
 
 from ugcmill.classify.estimator import Examples, TextClassifier, balanced, calibrate
 from ugcmill.classify.features.hashed import TermWeights, term_values
+from ugcmill.classify.features.lexicon_features import SUBJECTS
 from ugcmill.classify.features.preprocess import read
 from ugcmill.classify.methods.lexicon_scorer import CueScorer, Evidence, SumScorer, evidence
-from ugcmill.classify.methods.ngram_svm import USUAL_SLOPE
+from ugcmill.classify.methods.ngram_svm import USUAL_SLOPE, stretched_svm
 from ugcmill.classify.model import Flags, Floats, Indices, Scorer
 
 COSTS = (0.15, 0.04, 0.5)  # held-out rows choose; the first wins a tie
 CUE_SCALE = 0.3  # beside term vectors of length 1
-NEGLIGIBLE = 0.02  # such a term moves the log-odds of a usual text by about 0.001
 MAX_UNLABELLED = 30_000  # more add time, and next to nothing else
 
 
@@ -47,9 +46,8 @@ class Features:
 
     def scorer(self, slopes: Floats, bias: float) -> CueScorer:
         of_terms, of_cues = np.split(slopes, [len(self.terms)])
-        used = np.abs(of_terms) >= NEGLIGIBLE
-        terms = self.terms[used].astype(np.uint32), of_terms[used].astype(np.float16)
-        return CueScorer(self.subject, TermWeights(*terms, bias), self.cues, of_cues)
+        terms = TermWeights.of(self.terms, of_terms, bias)
+        return CueScorer(self.subject, terms, self.cues, of_cues, SUBJECTS[self.subject].lists())
 
 
 class CueClassifier(TextClassifier):
@@ -114,12 +112,10 @@ class CueClassifier(TextClassifier):
         alone = LogisticRegression(C=0.3, max_iter=300)
         alone.fit(matrix[:, first_cue:].toarray(), truth, sample_weight=weights)
         stretch = _stretch(matrix, truth, weights, first_cue)
-        matrix.data *= stretch[matrix.indices]
-        svm = LinearSVC(C=cost, dual=True, tol=0.1, max_iter=5000, random_state=0)
-        svm.fit(matrix, truth, sample_weight=weights)
-        slopes = (1 - self.cue_share) * svm.coef_[0] * stretch
+        slopes, bias = stretched_svm(matrix, stretch, truth, weights, C=cost, tol=0.1)
+        slopes *= 1 - self.cue_share
         slopes[first_cue:] += self.cue_share * alone.coef_[0] / USUAL_SLOPE
-        biases = svm.intercept_[0], alone.intercept_[0] / USUAL_SLOPE
+        biases = bias, alone.intercept_[0] / USUAL_SLOPE
         return slopes, float(np.dot([1 - self.cue_share, self.cue_share], biases))
 
 
@@ -166,4 +162,4 @@ def _stretch(matrix: Any, truth: Flags, weights: Floats, first_cue: int) -> Floa
 
 @lru_cache(maxsize=60_000)  # cross-validation meets each text in every fold
 def _evidence(text: str, subject: str) -> Evidence:
-    return evidence(read(text), subject)
+    return evidence(read(text, SUBJECTS[subject].lists()), subject)

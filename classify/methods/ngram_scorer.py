@@ -2,37 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ugcmill.classify.features.ngrams import BATCH, TERM_IDS, present_terms, readable, word_shares
-from ugcmill.classify.model import Floats, Indices
-
-NEGLIGIBLE = 0.02  # such a term moves the log-odds of a usual text by under 0.001
+from ugcmill.classify.features.weights import HashedWeights
+from ugcmill.classify.model import Floats
 
 
 @dataclass(frozen=True, eq=False)
-class LinearScorer:
+class LinearScorer(HashedWeights):
     """Log-odds are the bias plus the weights of a text's terms over the root of their number.
 
     The divisor counts unknown terms too. It is thus the same in every model, and models add up.
     """
 
-    terms: NDArray[np.uint32]
-    weights: NDArray[np.float16]
-    bias: float
-
-    def __post_init__(self) -> None:
-        if not np.isfinite(self.weights).all():
-            raise ValueError("a weight is not a number")
-
-    @classmethod
-    def of(cls, terms: Indices, weights: Floats, bias: float) -> Self:
-        used = np.abs(weights) >= NEGLIGIBLE
-        return cls(terms[used].astype(np.uint32), weights[used].astype(np.float16), bias)
+    TERM_IDS = TERM_IDS
 
     @classmethod
     def sum(cls, parts: Sequence[Self], slopes: Sequence[float], bias: float) -> Self:
@@ -54,9 +40,3 @@ class LinearScorer:
 
     def explain(self, text: str) -> dict[str, float]:
         return word_shares(readable(text), self._weight_of)
-
-    @cached_property
-    def _weight_of(self) -> NDArray[np.float32]:
-        table = np.zeros(TERM_IDS, dtype=np.float32)
-        table[self.terms] = self.weights
-        return table

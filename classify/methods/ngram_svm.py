@@ -77,13 +77,23 @@ class NgramClassifier(TextClassifier):
         idf = 1 + np.log(len(truth) / documents[kept])
         stretch = idf**1.5 * np.sqrt(np.abs(np.log(probability_ratio(counts)[kept])))
         features = matrix[:, kept]
-        features.data = stretch[features.indices] / np.repeat(lengths, np.diff(features.indptr))
-        norm = np.sqrt(features.data @ features.data / len(truth))
-        features.data /= norm
-        svm = LinearSVC(C=self.cost, loss="hinge", tol=0.05, max_iter=5000, random_state=0)
-        svm.fit(features, truth, sample_weight=weights)
-        slopes[kept] = svm.coef_[0] * stretch / norm
-        return slopes, float(svm.intercept_[0])
+        features.data = 1 / np.repeat(lengths, np.diff(features.indptr))
+        values = features.data * stretch[features.indices]
+        stretch /= np.sqrt(values @ values / len(truth))
+        slopes[kept], bias = stretched_svm(
+            features, stretch, truth, weights, C=self.cost, loss="hinge", tol=0.05
+        )
+        return slopes, bias
+
+
+def stretched_svm(
+    matrix: Any, stretch: Floats, truth: Flags, weights: Floats, **options: Any
+) -> tuple[Floats, float]:
+    """Fit a linear SVM with the columns scaled (in place), and give weights for unscaled ones."""
+    matrix.data *= stretch[matrix.indices]
+    svm = LinearSVC(dual=True, max_iter=5000, random_state=0, **options)
+    svm.fit(matrix, truth, sample_weight=weights)
+    return svm.coef_[0] * stretch, float(svm.intercept_[0])
 
 
 def _length_weights(lengths: Floats, truth: Flags) -> Floats:

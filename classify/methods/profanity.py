@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ugcmill.classify.features.lexicon import CACHED_WORDS, WORD, fold, lexicon, likely_language
+from ugcmill.classify.features.lexicon import CACHED_WORDS, WORD, Lexicon, WordLists, fold
 from ugcmill.classify.model import Floats, Scorer
 
 ODDS = {"swear": 3.0, "mild": 1.0, None: -3.0}
@@ -35,17 +35,19 @@ class Swear:
     kind: str  # "swear" or "mild"
 
 
-def find_profanity(text: str) -> list[Swear]:
+def find_profanity(text: str, lists: WordLists) -> list[Swear]:
+    """Find the words of the list `profanity` in a text, however they are spelt."""
     # Markdown's stars hide no letters. Spaces in their place keep the positions.
     text = _EMPHASIS.sub(lambda m: m[2].center(len(m[0])), text[:MAX_CHARACTERS])
-    lang = likely_language([fold(word) for word in WORD.findall(text)])
+    lang = lists.likely_language([fold(word) for word in WORD.findall(text)])
+    listed = lists.lexicon("profanity", lang)
     tokens = [
         (match.start() + start, match.start() + end, word)
         for match in _TOKEN.finditer(text)
-        for start, end, word in _readings(match[0], bool(match["gap"]), lang)
+        for start, end, word in _readings(match[0], bool(match["gap"]), listed)
     ]
     found, reached = [], 0
-    for kind, first, after in lexicon("profanity", lang).find([word for *_, word in tokens]):
+    for kind, first, after in listed.find([word for *_, word in tokens]):
         if first >= reached:
             reached, start, end = after, tokens[first][0], tokens[after - 1][1]
             if kind != "clean" and text[start:end] not in _NAMES:
@@ -58,17 +60,19 @@ class ProfanityScorer:
     """The word list alone decides the flag. `ranking` orders the texts on either side of it."""
 
     ranking: Scorer
+    lists: WordLists
 
     def log_odds(self, texts: Sequence[str]) -> Floats:
         listed = [max(self.explain(text).values(), default=ODDS[None]) for text in texts]
         return np.add(listed, 0.9 * np.tanh(self.ranking.log_odds(texts) / 4))
 
     def explain(self, text: str) -> dict[str, float]:
-        return {text[each.start : each.end]: ODDS[each.kind] for each in find_profanity(text)}
+        found = find_profanity(text, self.lists)
+        return {text[each.start : each.end]: ODDS[each.kind] for each in found}
 
 
 @lru_cache(maxsize=CACHED_WORDS)
-def _readings(token: str, spaced: bool, lang: str) -> tuple[tuple[int, int, str], ...]:
+def _readings(token: str, spaced: bool, listed: Lexicon) -> tuple[tuple[int, int, str], ...]:
     """The words of a token, each with its start and end."""
     if len(token) > MAX_WORD or re.match(_LINK, token):
         return ()
@@ -76,27 +80,27 @@ def _readings(token: str, spaced: bool, lang: str) -> tuple[tuple[int, int, str]
         letters = re.sub(r"[ .*/_-]", "", token)
         # A real word of one letter may lead, as in "what a s h i t day".
         led = [letters[1:]] if letters[0] in "aAIuU" else []
-        word = next(filter(None, (_undisguised(each, lang) for each in (*led, letters))), letters)
+        word = next(filter(None, (_undisguised(each, listed) for each in (*led, letters))), letters)
         return ((0, len(token), word),)
     if _GRAWLIX.fullmatch(token) and len(set(token) - {"!"}) >= 3:
         return ((0, len(token), "damn"),)
     bare = token.rstrip("!|+-")
-    if listed := _undisguised(bare, lang):
-        return ((0, len(bare), listed),)
+    if plain := _undisguised(bare, listed):
+        return ((0, len(bare), plain),)
     parts = re.finditer(r"[\w@$*]+" if "-" in token else r"[^\W_]+", token)
-    return tuple((*part.span(), _undisguised(part[0], lang) or fold(part[0])) for part in parts)
+    return tuple((*part.span(), _undisguised(part[0], listed) or fold(part[0])) for part in parts)
 
 
-def _undisguised(token: str, lang: str) -> str | None:
+def _undisguised(token: str, listed: Lexicon) -> str | None:
     """The listed word that a token spells."""
-    listed, word = lexicon("profanity", lang), fold(token)
+    word = fold(token)
     letters, digits = sum(map(str.isalpha, word)), sum(map(str.isdigit, word))
     if not letters or digits > letters:  # an A55 is a road, or a phone
         return None
     for spelling in _spellings(word.translate(_LOOKALIKES)):
         if spelling.isalpha() and listed.kinds(spelling):
             return spelling
-    return _unmasked(word, lang)
+    return _unmasked(word, listed)
 
 
 def _spellings(word: str) -> Iterator[str]:
@@ -106,7 +110,7 @@ def _spellings(word: str) -> Iterator[str]:
         yield word.replace("-", "")
 
 
-def _unmasked(word: str, lang: str) -> str | None:
+def _unmasked(word: str, listed: Lexicon) -> str | None:
     """The listed word of the same length that fits one with hidden letters, such as f**k."""
     if not _GRAWLIX.search(word):
         word = word.translate(_LOOKALIKES)
@@ -115,5 +119,5 @@ def _unmasked(word: str, lang: str) -> str | None:
     if "." not in hidden or footnote or not re.fullmatch(r"[a-z][a-z.]{2,}", hidden):
         return None
     fits = re.compile(hidden).fullmatch
-    entries = lexicon("profanity", lang).exact.items()
+    entries = listed.exact.items()
     return next((entry for entry, kinds in entries if fits(entry) and "clean" not in kinds), None)

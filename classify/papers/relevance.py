@@ -3,12 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from ugcmill.classify.features.lexicon import WordLists, word_lists
 from ugcmill.classify.model import Floats, Indices
 from ugcmill.classify.papers.terms import content_words
 
@@ -22,6 +23,7 @@ class Relevance:
     documents: int
     words: list[str]
     frequencies: Indices
+    lists: WordLists = field(default_factory=word_lists)  # function words
 
     def __post_init__(self) -> None:
         possible = (self.frequencies > 0) & (self.frequencies <= float(self.documents))
@@ -33,7 +35,7 @@ class Relevance:
         documents, counts = 0, Counter[str]()
         for text in texts:
             documents += 1
-            counts.update(set(content_words(text)))
+            counts.update(set(content_words(text, word_lists())))
         words = sorted(word for word, count in counts.items() if count > 1)  # 1 is the default
         return cls(documents, words, np.array([counts[word] for word in words], dtype=np.intp))
 
@@ -42,7 +44,9 @@ class Relevance:
         vectors = {story: self._vector(story) for story in set(stories)}
         return np.array(
             [
-                math.fsum(vectors[story].get(word, 0) for word in set(content_words(comment)))
+                math.fsum(
+                    vectors[story].get(word, 0) for word in set(content_words(comment, self.lists))
+                )
                 if story
                 else np.nan
                 for comment, story in zip(comments, stories, strict=True)
@@ -53,7 +57,7 @@ class Relevance:
         """Of unit length, so that one threshold suits long and short stories."""
         values = {
             word: count * math.log(max(self.documents, 1) / self._frequency.get(word, 1))
-            for word, count in Counter(content_words(story)).items()
+            for word, count in Counter(content_words(story, self.lists)).items()
         }
         length = math.hypot(*values.values()) or 1
         return {word: value / length for word, value in values.items()}

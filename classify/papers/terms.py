@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import snowballstemmer
 
-from ugcmill.classify.features.lexicon import CACHED_WORDS, WORD, fold, likely_language, stop_words
+from ugcmill.classify.features.lexicon import CACHED_WORDS, WORD, WordLists, fold
 
 SHORTEST, LONGEST = 3, 20  # of the words that PULL keeps
 
@@ -27,31 +27,33 @@ _FROM_LETTER_TO_LETTER = re.compile(r"[^\W\d_](?:[^\s,;:.?/()\"]*[^\W\d_])?")
 _NOT_A_LETTER = re.compile(r"[\W\d]")
 
 
-def pull_terms(text: str) -> list[str]:
+def pull_terms(text: str, lists: WordLists) -> list[str]:
     """The nine preprocessing steps of the PULL paper, in its order."""
     text = html.unescape(_TAG.sub(" ", _lowered(text)))
     if _DIGIT.search(text):
         for token, pattern in _NUMBERS.items():
             text = re.sub(pattern, token, text)
     words = _FROM_LETTER_TO_LETTER.findall(_LINK.sub(" LINK ", text))
-    return list(filter(None, map(_kept, words)))
+    stop = lists.stop_words["en"]
+    return [kept for word in words if (kept := _kept(word, stop))]
 
 
 def unigrams(text: str) -> list[str]:
     return WORD.findall(_lowered(text))
 
 
-def stems(text: str) -> list[str]:
+def stems(text: str, lists: WordLists) -> list[str]:
     words = unigrams(text)
-    lang = likely_language(list(map(fold, words)))
+    lang = lists.likely_language(list(map(fold, words)))
     return [stem_of(word, lang) for word in words]
 
 
-def content_words(text: str) -> list[str]:
+def content_words(text: str, lists: WordLists) -> list[str]:
     """Stems, less function words."""
     words = list(map(fold, unigrams(text)))
-    lang = likely_language(words)
-    return [stem_of(word, lang) for word in words if word not in stop_words(lang)]
+    lang = lists.likely_language(words)
+    stop = lists.stop_words[lang]
+    return [stem_of(word, lang) for word in words if word not in stop]
 
 
 def bigrams(words: Sequence[str]) -> list[str]:
@@ -59,13 +61,13 @@ def bigrams(words: Sequence[str]) -> list[str]:
 
 
 # Stored models know these by name.
-TERMS: dict[str, Callable[[str], list[str]]] = {
+TERMS: dict[str, Callable[[str, WordLists], list[str]]] = {
     "pull": pull_terms,
-    "unigrams": unigrams,
-    "bigrams": lambda text: bigrams(unigrams(text)),
+    "unigrams": lambda text, _: unigrams(text),
+    "bigrams": lambda text, _: bigrams(unigrams(text)),
     "stems": stems,
-    "stem-bigrams": lambda text: bigrams(stems(text)),
-    "bigrams-stems": lambda text: bigrams(unigrams(text)) + stems(text),
+    "stem-bigrams": lambda text, lists: bigrams(stems(text, lists)),
+    "bigrams-stems": lambda text, lists: bigrams(unigrams(text)) + stems(text, lists),
 }
 
 
@@ -75,8 +77,8 @@ def _lowered(text: str) -> str:
 
 
 @lru_cache(maxsize=CACHED_WORDS)
-def _kept(word: str) -> str | None:
-    stop = word.replace("’", "'") in stop_words("en")
+def _kept(word: str, stop_words: frozenset[str]) -> str | None:
+    stop = word.replace("’", "'") in stop_words
     return None if stop or not SHORTEST <= len(word) <= LONGEST else _NOT_A_LETTER.sub("_", word)
 
 

@@ -5,14 +5,14 @@ from os import PathLike
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 
 from ugcmill.classify import model_file
 from ugcmill.classify.estimator import TextClassifier
 from ugcmill.classify.judgements import judgements, knows_language
 from ugcmill.classify.model import Card, Floats, Model, Role, probability
 from ugcmill.core.errors import UsageError
-from ugcmill.models.methods import method_named
+from ugcmill.models.methods import default_estimator
 
 
 def _listed(texts: Iterable[str]) -> list[str]:
@@ -90,5 +90,5 @@ def load_model(name: str | PathLike[str]) -> TrainedModel:
 
 def estimator(method: str, **parameters: Any) -> TextClassifier:
     """A method of `ugcmill train`, not yet fitted."""
-    fresh: TextClassifier = clone(method_named(method).estimator).set_params(**parameters)
+    fresh: TextClassifier = default_estimator(method).set_params(**parameters)
     return fresh

@@ -130,16 +130,30 @@ def check_settings(methods: list[str], settings: Settings) -> None:
         raise UsageError("--prior is a share: give a number above 0 and below 1.")
 
 
+def default_estimator(method: str) -> TextClassifier:
+    """The method as `train` has it with no option, with the shipped models that it builds on."""
+    chosen = method_named(method)
+    estimator: TextClassifier = clone(chosen.estimator)
+    if chosen.start != NO_START:
+        estimator.set_params(start=load_model(chosen.start).scorer)
+    if isinstance(estimator, Multistep):
+        estimator.set_params(valence=load_model("valence").scorer)
+    return estimator
+
+
 def estimator_for(
     method: str, data: Data, settings: Settings, *, start: Model | None, embeddings: bool
 ) -> TextClassifier:
     """The method, less the naming of causes."""
-    estimator: TextClassifier = clone(method_named(method).estimator)
+    estimator = default_estimator(method)
     given = {"cost_factor": settings.cost_factor, "prior": settings.prior}
     estimator.set_params(**{name: given[name] for name in given.keys() & estimator.get_params()})
     if isinstance(estimator, Multistep):
-        valence = load_model(settings.valence or "valence").scorer
-        estimator.set_params(valence=valence, relevance=_corpus_relevance(data.corpus))
+        estimator.set_params(relevance=_corpus_relevance(data.corpus))
+        if settings.valence:
+            estimator.set_params(valence=load_model(settings.valence).scorer)
+    if not start and "start" in estimator.get_params():
+        estimator.set_params(start=None)
     if start:
         if "start" not in estimator.get_params():
             raise UsageError(f"{method} cannot start from a model. Use ugc, insult, pu or valence.")

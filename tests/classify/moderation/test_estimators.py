@@ -7,6 +7,7 @@ from tests.classify.moderation.posts import conversation
 from ugcmill.classify.context import Comment, Context
 from ugcmill.classify.estimator import Examples
 from ugcmill.classify.features.bag_of_words import Bag
+from ugcmill.classify.features.lexicon import word_lists
 from ugcmill.classify.features.preprocess import read
 from ugcmill.classify.methods.categories import PerCategory
 from ugcmill.classify.methods.lexicon_svm import CueClassifier, PositiveUnlabelled
@@ -14,11 +15,13 @@ from ugcmill.classify.papers.insult_svm import TermSvm
 from ugcmill.classify.papers.rts import ReasoningThroughSearch
 from ugcmill.classify.papers.terms import TERMS
 
+LISTS = word_lists("profanity")
+
 
 def test_the_papers_terms():
-    assert TERMS["stem-bigrams"]("You lying fools") == ["you lie", "lie fool"]
-    assert TERMS["bigrams-stems"]("Lying fools") == ["lying fools", "lie", "fool"]
-    assert TERMS["stems"]("die dummen Kinder") == ["die", "dumm", "kind"]
+    assert TERMS["stem-bigrams"]("You lying fools", LISTS) == ["you lie", "lie fool"]
+    assert TERMS["bigrams-stems"]("Lying fools", LISTS) == ["lying fools", "lie", "fool"]
+    assert TERMS["stems"]("die dummen Kinder", LISTS) == ["die", "dumm", "kind"]
 
 
 @pytest.mark.parametrize(("presence", "row"), [(True, [1, 1]), (False, [2, 1])])
@@ -71,10 +74,10 @@ def test_pu_flags_the_positives_hidden_among_the_unlabelled():
     assert flagged[np.logical_not(malicious)].mean() < 0.2
 
 
-@pytest.mark.parametrize("cut", [*TERMS.values(), lambda text: read(text).sentences])
+@pytest.mark.parametrize("cut", [*TERMS.values(), lambda text, lists: read(text, lists).sentences])
 def test_accents_that_are_stored_apart_split_no_word(cut):
     text = "Schöne Grüße, du blöder Trottel"
-    assert cut(unicodedata.normalize("NFD", text)) == cut(text)
+    assert cut(unicodedata.normalize("NFD", text), LISTS) == cut(text, LISTS)
 
 
 def test_pu_leaves_out_a_start_that_is_no_better_than_chance():

@@ -1,6 +1,9 @@
 import pytest
 
+from ugcmill.classify.features.lexicon import word_lists
 from ugcmill.classify.methods.profanity import find_profanity
+
+LISTS = word_lists("profanity")
 
 
 @pytest.mark.parametrize(
@@ -28,7 +31,7 @@ from ugcmill.classify.methods.profanity import find_profanity
 )
 def test_it_sees_through_disguises(spelt, word):
     text = f"Well, {spelt}. That hurt."
-    assert [(text[s.start : s.end], s.word) for s in find_profanity(text)] == [(spelt, word)]
+    assert [(text[s.start : s.end], s.word) for s in find_profanity(text, LISTS)] == [(spelt, word)]
 
 
 @pytest.mark.parametrize(
@@ -47,4 +50,4 @@ def test_it_sees_through_disguises(spelt, word):
     ],
 )
 def test_it_leaves_harmless_text_alone(text):
-    assert find_profanity(text) == []
+    assert find_profanity(text, LISTS) == []

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
+from ugcmill.classify.features.lexicon import word_lists
 from ugcmill.classify.papers.pull import PositiveNaiveBayes, Pull, RocSvm, reliable_negatives
 from ugcmill.classify.papers.terms import pull_terms
 
@@ -26,7 +27,7 @@ REMOVED = [1, 1, 0, 0, 0]
     ],
 )
 def test_the_nine_steps(text, terms):
-    assert pull_terms(text) == terms
+    assert pull_terms(text, word_lists()) == terms
 
 
 def test_the_decision_rule_worked_by_hand():
