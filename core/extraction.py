@@ -41,6 +41,7 @@ class Extraction:
     links: tuple[Link, ...] = ()
     trouble: Verdict | None = None  # why the blocks, if any, are not the whole story
     train_ok: bool = True
+    stored_body: bytes | None = None  # is kept in place of a response that we may not keep whole
 
     @property
     def verdict(self) -> Verdict:

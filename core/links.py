@@ -39,3 +39,4 @@ class Link:
     text: str = ""
     page_number: int = 0
     fallback: tuple[str, ...] = ()  # HTML pages to read if an interface is closed
+    is_next: bool = False  # an API's next page, which new posts may have changed

@@ -17,12 +17,12 @@ from ugcmill.crawler.middlewares.rate_limit import Pace
 from ugcmill.crawler.middlewares.robots_rules import Permission
 from ugcmill.crawler.rules import rules_for, wanted_links
 from ugcmill.crawler.scheduler import Scheduler, Tally, UrlPatternStats
-from ugcmill.crawler.seeding import search_urls
+from ugcmill.crawler.search import Download, Searcher, chosen_chains
+from ugcmill.crawler.seeding import Start, queue_hits
 from ugcmill.crawler.storing import Batcher, store
 from ugcmill.crawler.worker_pool import WorkerPool
 from ugcmill.storage.crawl import frontier
 from ugcmill.storage.crawl.frontier import Entry
-from ugcmill.storage.crawl.runs import Run
 from ugcmill.storage.crawl.visits import StoreResult, Visit
 from ugcmill.storage.posts.threads import note_quiet
 from ugcmill.storage.store import Store
@@ -34,21 +34,20 @@ class Crawl:
     def __init__(
         self,
         corpus: Store,
-        run: Run,
+        start: Start,
         workers: WorkerPool,
         report: Callable[[Tally], None],
         scheduler: Scheduler,
     ) -> None:
-        self.corpus, self.run, self.workers, self.report = corpus, run, workers, report
+        self.corpus, self.start, self.workers, self.report = corpus, start, workers, report
+        run = self.run = start.run
         settings = self.settings = corpus.settings
         self.tally, self._batcher = Tally(), Batcher(corpus, run)
         self.pace = Pace(settings.delay, self._remember_pause)
         self.scheduler, self._waiting = scheduler, 0
-        self._named = {*map(place_of, search_urls(settings)), *settings.local_hosts}
+        self.searcher = Searcher(chosen_chains(settings), settings, start.say)
+        self._named = {*self.searcher.places, *settings.local_hosts}
         with corpus.database.read() as connection:
-            for host, priority, count in frontier.waiting_hosts(connection, scheduler.scope):
-                scheduler.offer(host, priority)
-                self._waiting += count
             for host, until in frontier.paused_hosts(connection).items():
                 self.pace.resume_pause(host, until)
             self._yields = (
@@ -56,6 +55,15 @@ class Crawl:
                 if settings.follow is Follow.SITE
                 else None
             )
+
+    async def begin(self, download: Download) -> None:
+        """Make the run's searches, and hand all that is queued to the scheduler."""
+        if self.start.queries:
+            await queue_hits(self.corpus, self.start, self.searcher, download)
+        with self.corpus.database.read() as connection:
+            for host, priority, count in frontier.waiting_hosts(connection, self.scheduler.scope):
+                self.scheduler.offer(host, priority)
+                self._waiting += count
 
     def is_named(self, url: str) -> bool:
         """Whether the user gave its host, which may then be a private address."""

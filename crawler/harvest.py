@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from ugcmill.core.cluster import connected
 from ugcmill.core.parallel import cores, open_workers
 from ugcmill.crawler.distributed.coordinator import crawl_on
-from ugcmill.crawler.engine import run_crawl
+from ugcmill.crawler.engine import run_crawl, run_searches
 from ugcmill.crawler.offline.archives import read_archives
 from ugcmill.crawler.prepare import HarvestOptions, Plan, opened, plan_of, prepared
 from ugcmill.crawler.scheduler import Tally
-from ugcmill.crawler.seeding import Start, end_run, start_run
+from ugcmill.crawler.search import Searcher, chosen_chains
+from ugcmill.crawler.seeding import Start, end_run, queue_hits
 from ugcmill.storage.crawl.runs import Run, RunKind, begin_run
 from ugcmill.storage.stats.coverage import Coverage, collapsed_sites, measure
 from ugcmill.storage.store import Store
@@ -37,7 +39,10 @@ def harvest(
         return _from_archives(plan, say, report)
     if options.cluster:
         with connected(options.cluster) as cluster, opened(plan) as corpus:
-            start = start_run(corpus, plan.queries, plan.listed, options.refresh, say)
+            start = plan.start(corpus, say)
+            if start.queries:
+                searcher = Searcher(chosen_chains(plan.settings), plan.settings, say)
+                run_searches(searcher, partial(queue_hits, corpus, start, searcher))
             crawl_on(cluster, corpus, start.run, plan.model, report)
             return _ended(corpus, start, completed=True)
     with prepared(plan, say, report) as (start, crawl):
@@ -53,7 +58,7 @@ def _from_archives(plan: Plan, say: Say, report: Report) -> Harvest:
             run = begin_run(connection, RunKind.ARCHIVE)
         if skipped := read_archives(corpus, run, plan.archives, plan.model, pool, report).skipped:
             say(f"Pages skipped, since the corpus has that capture or a later one: {skipped:,}")
-        return _ended(corpus, Start(run, {}), completed=True)
+        return _ended(corpus, Start(run), completed=True)
 
 
 def _ended(corpus: Store, start: Start, completed: bool) -> Harvest:

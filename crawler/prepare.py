@@ -16,7 +16,8 @@ from ugcmill.crawler.crawl import Crawl
 from ugcmill.crawler.offline.archives import archives_in
 from ugcmill.crawler.rendering import check_browser_extra
 from ugcmill.crawler.scheduler import Budget, Scheduler, Tally
-from ugcmill.crawler.seeding import Start, search_urls, start_run
+from ugcmill.crawler.search import chosen_chains
+from ugcmill.crawler.seeding import Start, start_run
 from ugcmill.crawler.sources.url_lists import read_urls
 from ugcmill.crawler.worker import labeller_of
 from ugcmill.crawler.worker_pool import WorkerPool
@@ -76,6 +77,11 @@ class Plan:
     archives: list[Path]
     model: str
 
+    def start(self, corpus: Store, say: Callable[[str], None]) -> Start:
+        """Begin the run. With no query or source named, it may be a scheduled one."""
+        attended = bool(self.options.queries or self.options.search)
+        return start_run(corpus, self.queries, self.listed, self.options.refresh, attended, say)
+
 
 def plan_of(options: HarvestOptions) -> Plan:
     saved = read_settings(options.corpus)
@@ -95,7 +101,7 @@ def plan_of(options: HarvestOptions) -> Plan:
     asked = {" ".join(query.casefold().split()) for query in options.queries}
     rerun = not (options.queries or options.urls)
     queries = [query for query in settings.queries if rerun or query.casefold() in asked]
-    search_urls(settings)
+    chosen_chains(settings)
     model = settings.model_source(options.corpus)
     if settings.model != Settings().model:
         labeller_of(model)
@@ -127,8 +133,8 @@ def prepared(
         opened(plan) as corpus,
         closing(WorkerPool(options.workers or cores(), plan.model)) as workers,
     ):
-        start = start_run(corpus, plan.queries, plan.listed, options.refresh, say)
+        start = plan.start(corpus, say)
         scheduler = Scheduler(
             Scope(settings.follow.roles), Budget.of(settings.max_pages), settings.delay
         )
-        yield start, Crawl(corpus, start.run, workers, report, scheduler)
+        yield start, Crawl(corpus, start, workers, report, scheduler)

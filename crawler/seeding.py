@@ -1,12 +1,13 @@
 """Starting a run: search, take in listed URLs, and plan what to visit again."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from typing import Any
 
 from ugcmill.core.formatting import pluralise
 from ugcmill.core.links import Follow, Link, LinkRole
 from ugcmill.core.settings import Settings
+from ugcmill.crawler.search import Answer, Download, Searcher, SearchOutcome
 from ugcmill.crawler.settings import USER_AGENT
 from ugcmill.storage.crawl import frontier, revisits, runs
 from ugcmill.storage.crawl.runs import Run, RunKind, Search
@@ -14,37 +15,30 @@ from ugcmill.storage.database import read_metadata, write_metadata
 from ugcmill.storage.posts.threads import credit_known_hits
 from ugcmill.storage.store import Store
 
-if TYPE_CHECKING:  # a harvest with no query need not load these
-    import httpx
-
-    from ugcmill.crawler.search import Answer
-
-SEARCH_TIMEOUT = 30
-
 
 @dataclass(frozen=True, slots=True)
 class Start:
+    """A run that has begun, and the searches that it is to make once Scrapy runs."""
+
     run: Run
-    unsearched: dict[str, str]  # the queries that no service could answer, with the causes
+    queries: Sequence[str] = ()
+    attended: bool = True  # a person asked for these searches
+    say: Callable[[str], None] = lambda _: None
+    # The queries that no source could answer, with the causes.
+    unsearched: dict[str, str] = field(default_factory=dict)
 
 
 def user_agent(settings: Settings) -> str:
     return f"{USER_AGENT[:-1]}; {settings.contact})" if settings.contact else USER_AGENT
 
 
-def search_urls(settings: Settings) -> list[str]:
-    """Which also checks that each service is known."""
-    if not (settings.queries or settings.search):
-        return []
-    from ugcmill.crawler.search import chains_of
-
-    return [service.base_url for chain in chains_of(settings.search) for service in chain]
-
-
-def search_client(settings: Settings) -> "httpx.Client":
-    import httpx
-
-    return httpx.Client(headers={"User-Agent": user_agent(settings)}, timeout=SEARCH_TIMEOUT)
+def scrapy_settings(settings: Settings) -> dict[str, Any]:
+    """Give the Scrapy settings that depend on the corpus's."""
+    return {
+        "USER_AGENT": user_agent(settings),
+        "BARRED_SITES": settings.barred_sites,
+        "OBEY_TDM_RESERVATION": not settings.ignore_tdm_reservation,
+    }
 
 
 def start_run(
@@ -52,25 +46,23 @@ def start_run(
     queries: Sequence[str],
     listed: Iterable[str],
     refresh: bool,
+    attended: bool,
     say: Callable[[str], None],
 ) -> Start:
+    """Begin a run, or continue the one that was interrupted."""
     run = _begin(corpus, RunKind.REFRESH if refresh else RunKind.HARVEST, listed, say)
-    settings = corpus.settings
-    unsearched = {}
-    if queries:
-        from ugcmill.crawler.search import Searcher, chains_of
+    return Start(run, queries, attended, say)
 
-        with search_client(settings) as client:
-            searcher = Searcher(
-                chains_of(settings.search), client, settings.lang, settings.max_hits, say
-            )
-            for query in queries:
-                answers = [_store(corpus, run, query, a, say) for a in searcher.answers(query)]
-                if not any(answer.searched for answer in answers):
-                    unsearched[query] = "; ".join(f"{a.service}: {a.detail}" for a in answers)
-        with corpus.database.write() as connection:
-            credit_known_hits(connection)
-    return Start(run, unsearched)
+
+async def queue_hits(corpus: Store, start: Start, searcher: Searcher, download: Download) -> None:
+    """Search for each of a run's queries, and queue what is found."""
+    for query in start.queries:
+        found = searcher.answers(download, query, start.attended)
+        answers = [_store(corpus, start, answer) async for answer in found]
+        if answers and not any(answer.searched for answer in answers):
+            start.unsearched[query] = "; ".join(f"{a.label}: {a.detail}" for a in answers)
+    with corpus.database.write() as connection:
+        credit_known_hits(connection)
 
 
 def end_run(corpus: Store, run: Run) -> None:
@@ -98,12 +90,8 @@ def _begin(corpus: Store, kind: RunKind, listed: Iterable[str], say: Callable[[s
         return runs.begin_run(connection, kind)
 
 
-def _store(
-    corpus: Store, run: Run, query: str, answer: "Answer", say: Callable[[str], None]
-) -> "Answer":
-    from ugcmill.crawler.search.service import SearchOutcome
-
-    name, hits = answer.service.name, len(answer.urls)
+def _store(corpus: Store, start: Start, answer: Answer) -> Answer:
+    run, say, query, name, hits = start.run, start.say, answer.query, answer.name, len(answer.urls)
     with corpus.database.write() as connection:
         frontier.enqueue(connection, (Link(url, LinkRole.HIT) for url in answer.urls), corpus.topic)
         frontier.record_hits(connection, query, name, answer.urls)

@@ -37,6 +37,7 @@ DOWNLOADER_MIDDLEWARES = {
     "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": None,
     "ugcmill.crawler.middlewares.addresses.AddressGuard": 760,
     "ugcmill.crawler.middlewares.robots.RobotsGuard": 770,
+    "ugcmill.crawler.middlewares.sources.SourceRequests": 775,
     "ugcmill.crawler.middlewares.rate_limit.RateLimiter": 780,
 }
 

@@ -65,6 +65,8 @@ def read_and_pack(page: Page, rules: Rules, model: str) -> tuple[Extraction, Pag
         extraction = read_page(page, rules, model)
     outcome = extraction.verdict.outcome
     keep = outcome is Outcome.EXTRACTION_ERROR or (outcome in READ and extraction.thread)
+    if extraction.stored_body is not None:
+        page = replace(page, body=extraction.stored_body)
     return extraction, packed(page) if keep else None
 
 

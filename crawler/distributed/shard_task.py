@@ -87,6 +87,7 @@ def _end_with_lead(database: Postgres, lead: int | None) -> None:
 def _crawl(shift: ShardTask) -> ShardResult:
     from ugcmill.crawler.crawl import Crawl
     from ugcmill.crawler.engine import run_crawl
+    from ugcmill.crawler.seeding import Start
     from ugcmill.crawler.worker_pool import WorkerPool
 
     settings = shift.settings
@@ -100,7 +101,7 @@ def _crawl(shift: ShardTask) -> ShardResult:
         scope = Scope(settings.follow.roles, shards=shift.shards)
         scheduler = Scheduler(scope, shift.budget, settings.delay, until=time.monotonic() + SECONDS)
         corpus = Store(Path(), settings, Topic(settings.queries), database)
-        crawl = Crawl(corpus, shift.run, workers, lambda _: None, scheduler)
+        crawl = Crawl(corpus, Start(shift.run), workers, lambda _: None, scheduler)
         crawl.pace.shared = database
         run_crawl(crawl)
     return ShardResult(shift.budget.pages, crawl.tally.ugc)

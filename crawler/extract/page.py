@@ -6,19 +6,16 @@ from ugcmill.core.extraction import UNKNOWN_PAGE, Extraction, Rules, Thread
 from ugcmill.core.links import Follow, Link, LinkRole
 from ugcmill.core.outcomes import Outcome, Verdict
 from ugcmill.core.records import Page
-from ugcmill.core.text.language import page_language
 from ugcmill.core.urls import clean_url, same_host
 from ugcmill.crawler.extract import walls
+from ugcmill.crawler.extract.api import extract_json, find_route, read_embedded
 from ugcmill.crawler.extract.content import read_content
 from ugcmill.crawler.extract.counts import stated_posts
 from ugcmill.crawler.extract.document import Document, parse
-from ugcmill.crawler.extract.ids import post_blocks, storable, text_blocks, thread_id
-from ugcmill.crawler.extract.interfaces import find_route, read_reply
-from ugcmill.crawler.extract.interfaces.reply import Reply, Shown
+from ugcmill.crawler.extract.ids import post_blocks, text_blocks, thread_id
 from ugcmill.crawler.extract.limits import (
     MAX_PAGE_BYTES,
     TooLargeError,
-    check_posts,
     check_tags,
     may_be_readable,
 )
@@ -28,8 +25,8 @@ from ugcmill.crawler.extract.links.listings import may_be_listing, read_listing,
 from ugcmill.crawler.extract.links.pagination import comment_page_number, other_pages, read_paging
 from ugcmill.crawler.extract.links.url_patterns import address, locates_post
 from ugcmill.crawler.extract.optouts import OptOuts, read_wishes
+from ugcmill.crawler.sources.base import HtmlPage
 
-MAX_STATED_POSTS = 10_000_000
 _BINARY = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"PK\x03\x04", b"\x1f\x8b")
 
 
@@ -66,31 +63,11 @@ def _of_body(page: Page, rules: Rules) -> Extraction:
         return _only(Outcome.OPTED_OUT, "TDM reservation")
     if document:
         extraction = _of_html(page, document, rules, wishes)
-    elif reply := read_reply(page):
-        extraction = _of_reply(page, reply, rules)
+    elif from_api := extract_json(page, rules):
+        extraction = from_api
     else:
         return _only(Outcome.NOT_HTML, "JSON of an unknown shape")
     return replace(extraction, train_ok=wishes.train_ok)
-
-
-def _of_reply(page: Page, reply: Reply, rules: Rules) -> Extraction:
-    check_posts(reply.posts)
-    posts = [post for post in reply.posts if post.text]
-    if rules.thread:
-        id_, url = rules.thread.id, rules.thread.url
-    elif reply.thread_url:
-        id_, url = thread_id(address(reply.thread_url).key), reply.thread_url
-    else:
-        return Extraction()
-    lang = page_language(storable(" ".join(post.own_text[:200] for post in posts[:10])))
-    lang = (rules.thread and rules.thread.lang) or lang
-    resume_url = clean_url(reply.resume_url)
-    stated = reply.stated_posts if (reply.stated_posts or 0) in range(MAX_STATED_POSTS) else None
-    thread = Thread(id_, url, reply.title and storable(reply.title), lang, stated, 0, resume_url)
-    places = None if reply.in_reading_order else [int(post.source_id or 0) for post in posts]
-    more = () if rules.follow is Follow.NONE else filter(None, map(clean_url, reply.more))
-    links = tuple(Link(url, LinkRole.INTERFACE) for url in more)
-    return Extraction(thread, tuple(post_blocks(page.url, thread, posts, places)), links)
 
 
 def _of_html(page: Page, document: Document, rules: Rules, wishes: OptOuts) -> Extraction:
@@ -105,7 +82,10 @@ def _of_html(page: Page, document: Document, rules: Rules, wishes: OptOuts) -> E
     anchors = read_anchors(document) if following or may_be_listing(page.url) else []
     chosen = _chosen_pages(document, rules, page_number) if following else []
 
-    content = read_content(document, rules.selectors)
+    if embedded := not rules.selectors and read_embedded(document):
+        content, stated = embedded
+    else:
+        content = read_content(document, rules.selectors)
     if verdict := walls.detect_soft_error(front, content):
         return Extraction(trouble=verdict)
 
@@ -114,7 +94,7 @@ def _of_html(page: Page, document: Document, rules: Rules, wishes: OptOuts) -> E
         content = replace(content, posts=[], passages=[])
     pages = chosen or (other_pages(document, paging, anchors) if following else [])
     partial = bool(pages) or (stated or 0) > len(content.posts)
-    route = find_route(Shown(document, page.headers, partial))
+    route = find_route(HtmlPage(document, page.headers, content.posts, partial))
     url = (route and route.thread_url) or paging.url
     key = address(url).key if route and route.thread_url else paging.address.key
     id_ = thread_id(key)
@@ -127,7 +107,10 @@ def _of_html(page: Page, document: Document, rules: Rules, wishes: OptOuts) -> E
     links: list[Link] = []
     trouble = walls.left_to_script(document, content)
     interface = route and route.url and clean_url(route.url)
-    if following and interface:
+    if following and interface and route and route.is_widget:
+        links += [Link(interface, LinkRole.INTERFACE), *(pages if content.posts else ())]
+        trouble = None
+    elif following and interface:
         links.append(
             Link(interface, LinkRole.INTERFACE, fallback=tuple(link.url for link in pages))
         )

@@ -111,6 +111,14 @@ def fragment_text(html: str) -> tuple[str, str]:
     return render([parse_html(f"<body>{html}")])
 
 
+def titled(title: str, text: str) -> str:
+    """Put a review's title before its text, unless the site made the title from its start."""
+    title = squeeze(title)
+    if squeeze(text).startswith(title.rstrip(".…").strip() or title):
+        return text
+    return f"{title}\n\n{text}".strip()
+
+
 def _emoji(image: HtmlElement) -> str:
     """Sites swap the emoji that a writer typed for pictures of them."""
     alt = image.get("alt") or ""

@@ -59,7 +59,7 @@ class AddressGuard:
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(
             crawler.settings.getlist("BARRED_SITES"),
-            lambda url: cast(Any, crawler.spider).crawl.is_named(url),
+            lambda url: cast(Any, crawler.spider).is_named(url),
         )
 
     async def process_request(self, request: Request) -> None:

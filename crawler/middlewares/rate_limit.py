@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
@@ -18,6 +18,7 @@ from scrapy.utils.httpobj import urlparse_cached
 from ugcmill.core.outcomes import Outcome
 from ugcmill.core.records import now
 from ugcmill.crawler.middlewares import Postponed, Refused
+from ugcmill.crawler.responses import page_of
 
 LONGEST_WAIT = 120.0  # seconds; a host that wants more is left for a later run
 LONGEST_PAUSE = timedelta(days=30)
@@ -38,6 +39,22 @@ def retry_after(header: str | None) -> float | None:
         return None
     wait = min(moment.replace(tzinfo=moment.tzinfo or UTC) - now(), LONGEST_PAUSE)
     return max(wait.total_seconds(), 0)
+
+
+def wait_asked(headers: Mapping[str, str]) -> float | None:
+    """Read the seconds to wait from Retry-After, or from an API's headers on a used-up quota."""
+    if (wait := retry_after(headers.get("retry-after"))) is not None:
+        return wait
+    prefix = "x-ratelimit" if "x-ratelimit-reset" in headers else "ratelimit"
+    reset = headers.get(f"{prefix}-reset", "").strip()
+    if not reset or headers.get(f"{prefix}-remaining", "0").strip() != "0":
+        return None
+    try:  # seconds from now, a Unix time, or a date
+        moment = float(reset) if reset.isdecimal() else datetime.fromisoformat(reset).timestamp()
+    except ValueError:
+        return None
+    is_time = moment > LONGEST_PAUSE.total_seconds()
+    return min(max(moment - now().timestamp() * is_time, 0), LONGEST_PAUSE.total_seconds())
 
 
 @dataclass(slots=True)
@@ -134,15 +151,21 @@ class RateLimiter:
         return pace_of(self.crawler)
 
     async def process_request(self, request: Request) -> None:
-        await self.pace.wait_turn(_host(request))
+        if not request.meta.get("web_search"):  # the search minds that service's limits itself
+            await self.pace.wait_turn(_host(request))
 
     def process_response(self, request: Request, response: Response) -> Response:
+        if request.meta.get("web_search"):
+            return response
         host = self.pace.hosts[_host(request)]
         host.failures = 0
         if response.status not in (429, 503):
             host.refusals = 0
+            remaining = map(response.headers.get, ("X-RateLimit-Remaining", "RateLimit-Remaining"))
+            if b"0" in remaining and (wait := wait_asked(page_of(response).headers)):
+                self.pace.pause(_host(request), wait)
             return response
-        wait = retry_after((response.headers.get("Retry-After") or b"").decode("latin-1"))
+        wait = wait_asked(page_of(response).headers)
         if wait is None and response.status == 429:
             wait = UNSTATED_PAUSE * 2 ** min(host.refusals, 10)
         host.refusals += 1

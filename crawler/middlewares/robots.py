@@ -33,7 +33,7 @@ class RobotsGuard:
         return cls(crawler)
 
     async def process_request(self, request: Request) -> None:
-        if request.meta.get("asks_permission"):
+        if request.meta.get("asks_permission") or request.meta.get("web_search"):
             return
         parts = urlparse_cached(request)
         permission = await asyncio.shield(self._of(f"{parts.scheme}://{parts.netloc}"))

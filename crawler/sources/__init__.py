@@ -1,1 +1,4 @@
-"""Where posts come from."""
+"""Where posts come from: search services, platforms' APIs, and the user's own files.
+
+`base.Source` is what a service or platform implements, and `registry` finds the implementations.
+"""

@@ -25,7 +25,7 @@ from ugcmill.crawler.middlewares import Postponed
 from ugcmill.crawler.prepare import HarvestOptions, plan_of, prepared
 from ugcmill.crawler.rendering import Browser, browser_settings
 from ugcmill.crawler.responses import page_of, verdict_of
-from ugcmill.crawler.seeding import end_run, user_agent
+from ugcmill.crawler.seeding import end_run, scrapy_settings
 from ugcmill.storage.crawl.frontier import Entry
 from ugcmill.storage.posts.read import blocks_by_id
 
@@ -52,7 +52,9 @@ class HarvestSpider(Spider):
         self._resources = ExitStack()
         self._as_items = crawl is None
         self.crawl = crawl or self._prepare(arguments)
-        self.pace = self.crawl.pace
+        # For the middlewares.
+        self.pace, self.searcher = self.crawl.pace, self.crawl.searcher
+        self.is_named = self.crawl.is_named
         self.error: BaseException | None = None
         self.completed = False
         self._visit_ended = asyncio.Event()
@@ -71,22 +73,16 @@ class HarvestSpider(Spider):
             "corpus": Path(given.get("corpus", "corpus")),
             "workers": int(given.get("workers", 0)),
         }
-        start, crawl = self._resources.enter_context(
+        _, crawl = self._resources.enter_context(
             prepared(plan_of(HarvestOptions(**given)), self.logger.info, lambda _: None)
         )
-        for query, causes in start.unsearched.items():
-            self.logger.error('"%s" could not be searched. %s', query, causes)
         return crawl
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **kwargs)
         settings = spider.crawl.settings
-        ours = {
-            "USER_AGENT": user_agent(settings),
-            "BARRED_SITES": settings.barred_sites,
-            "OBEY_TDM_RESERVATION": not settings.ignore_tdm_reservation,
-        }
+        ours = scrapy_settings(settings)
         if settings.renders:
             ours |= browser_settings()
             crawler.signals.connect(spider._open_browser, signals.spider_opened)
@@ -98,6 +94,7 @@ class HarvestSpider(Spider):
     async def start(self) -> AsyncIterator[Request]:
         self.crawl.workers.start()
         try:
+            await self._begin()
             while not self.error:
                 self._visit_ended.clear()
                 if entry := self.crawl.next_entry():
@@ -110,6 +107,15 @@ class HarvestSpider(Spider):
             raise CloseSpider("error")
         finally:
             self.pace.ending = True
+
+    async def _begin(self) -> None:
+        assert self.crawler.engine
+        try:
+            await self.crawl.begin(self.crawler.engine.download_async)
+        except Exception as error:  # Scrapy would log it and end the run as if all were well
+            self.error = error
+        for query, causes in self.crawl.start.unsearched.items():
+            self.logger.error('"%s" could not be searched. %s', query, causes)
 
     def _request(self, entry: Entry) -> Request:
         may_be_sitemap = entry.role in (LinkRole.LISTED, LinkRole.ENTRY) and ".xml" in entry.url

@@ -80,6 +80,10 @@ def store_visit(connection: Connection, run: Run, visit: Visit, topic: Topic) ->
         )[:1]
         frontier.requeue(connection, run, onward)
         queued += onward
+    if entry.visited and merged.new:
+        following = [link for link in links if link.is_next and link not in queued]
+        frontier.requeue(connection, run, following)
+        queued += following
     return StoreResult(merged, tuple(queued))
 
 

@@ -40,7 +40,8 @@ def harvest(
         list[str] | None,
         typer.Option(
             metavar="NAME[=BASE_URL]",
-            help="tavily, keenable, hackernews, searxng=BASE_URL or serper. Repeat for several.",
+            help="tavily, keenable, hackernews, searxng=BASE_URL, serper, mastodon=SERVER or "
+            "bluesky. Repeat for several.",
             show_default="tavily, then keenable, plus hackernews",
         ),
     ] = None,

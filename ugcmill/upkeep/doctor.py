@@ -7,16 +7,15 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
-import httpx
-
 from ugcmill.annotate.analyses.flags import SHIPPED_MODERATORS, load_named_model
 from ugcmill.classify.labelling import load_labeller
 from ugcmill.core.errors import MissingExtraError, UgcmillError
+from ugcmill.core.parallel import RetryingPool
 from ugcmill.core.settings import FILE_NAME, Settings, read_settings
+from ugcmill.crawler.engine import run_searches
 from ugcmill.crawler.rendering import check_browser_extra
-from ugcmill.crawler.search import Searcher, chains_of
-from ugcmill.crawler.search.service import Service
-from ugcmill.crawler.seeding import search_client
+from ugcmill.crawler.search import Answer, Download, Searcher
+from ugcmill.crawler.sources.registry import chains_of
 from ugcmill.storage.store import location_of, may_exist, open_store
 from ugcmill.upkeep.post_harvest import check_deliveries
 
@@ -62,8 +61,20 @@ def _deliveries(folder: Path) -> str:
     return "as `schedule` can write them"
 
 
-def _search(service: Service, client: httpx.Client) -> str:
-    (answer,) = Searcher([[service]], client, None, 1, lambda _: None).answers(PROBE)
+def _probe(settings: Settings) -> list[Answer]:
+    """Ask each search source for one hit, also those that only stand in for another."""
+    chains = [[source] for chain in chains_of(settings.search) for source in chain]
+    searcher = Searcher(chains, settings.model_copy(update={"lang": None, "max_hits": 1}))
+    answers: list[Answer] = []
+
+    async def ask(download: Download) -> None:
+        answers.extend([answer async for answer in searcher.answers(download, PROBE)])
+
+    run_searches(searcher, ask)
+    return answers
+
+
+def _search(answer: Answer) -> str:
     if answer.searched:
         return "answers"
     raise UgcmillError(f"{answer.detail}. Check the network, or choose another with --search.")
@@ -90,6 +101,6 @@ def examine(folder: Path, offline: bool = False) -> Iterator[Finding]:
         else:
             yield Finding(f"extra {extra}", "note", str(MissingExtraError(extra, "Using it")))
     if sound and not offline:  # with broken settings we do not know which services were chosen
-        with search_client(settings) as client:
-            for chain in chains_of(settings.search):
-                yield from (_check(f"search {s}", partial(_search, s, client)) for s in chain)
+        with RetryingPool(1) as pool:  # Scrapy runs once in a process
+            answers = pool.submit(_probe, settings).result()
+        yield from (_check(f"search {a.label}", partial(_search, a)) for a in answers)
