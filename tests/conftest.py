@@ -29,7 +29,8 @@ def need(present, what):
 
 @pytest.fixture(scope="session")
 def shared():
-    need(SHARED.is_dir(), "the labelled data in ../shared")
+    if not SHARED.is_dir():  # it is not ours to publish, so CI cannot fetch it
+        pytest.skip("needs the labelled data in ../shared")
     return SHARED
 
 

@@ -3,6 +3,7 @@
 import csv
 import re
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -88,6 +89,26 @@ def test_the_moderators_guide(ugcmill, tmp_path):
     assert "stupid moron" in printed["search"] and "kettle" not in printed["search"]
 
 
+def test_the_worked_filter_and_export_format(ugcmill, tmp_path):
+    """Each example begins with a comment that says where it goes."""
+    for folder in ("annotate", "classify", "core", "crawler", "storage", "ugcmill"):
+        shutil.copytree(CHECKOUT / folder, tmp_path / folder)
+    guide = (CHECKOUT / "docs/development.md").read_text("utf-8")
+    for name, place, code in re.findall(r"(?s)```python\n# (\S+), (.*?)\n(.*?)```", guide):
+        source = (tmp_path / name).read_text("utf-8")
+        if place == "at the end":
+            source += code
+        else:
+            opening = re.search(rf"(?m)^{place.removeprefix('in ')}\b.*\n", source)[0]
+            source = source.replace(opening, f"{opening}    {code}")
+        (tmp_path / name).write_text(source, "utf-8")
+    write_table(tmp_path / "posts.csv", [{"text": t, "author": "Ann"} for t in ("Short", post(1))])
+    ugcmill("import", "posts.csv")
+    ugcmill("export", "--longer", 20, "--output", "posts.txt")
+    assert re.fullmatch(rf"user-\w+: {post(1)}\n", (tmp_path / "posts.txt").read_text())
+    assert "longer than 20" in next(tmp_path.glob("posts.txt.*")).read_text("utf-8")
+
+
 def test_the_reference_has_every_command_and_option_and_no_other():
     def listed(section):
         names = re.findall(
@@ -96,7 +117,7 @@ def test_the_reference_has_every_command_and_option_and_no_other():
         return set(re.findall(r"-[\w-]+", " ".join(names)))
 
     def taken(command):
-        options = (each for each in command.params if each.param_type_name == "option")
+        options = (p for p in command.params if p.param_type_name == "option" and not p.hidden)
         return {"--help", *(name for each in options for name in each.opts + each.secondary_opts)}
 
     sections = re.findall(r"(?s)## (.*?)\n\n```text(.*?)```", PAGE.read_text("utf-8"))

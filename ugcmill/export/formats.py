@@ -19,9 +19,9 @@ class Format:
 
 _WRITERS = "ugcmill.export.writers"
 FORMATS = {
-    "jsonl": Format("JSON Lines", "Every field, for scripts", f"{_WRITERS}:write_jsonl"),
-    "csv": Format("CSV", "For any spreadsheet", f"{_WRITERS}:write_csv"),
     "xlsx": Format("Excel", "A workbook", f"{_WRITERS}:write_xlsx", True, True),
+    "csv": Format("CSV", "For any spreadsheet", f"{_WRITERS}:write_csv"),
+    "jsonl": Format("JSON Lines", "Every field, for scripts", f"{_WRITERS}:write_jsonl"),
     "parquet": Format(
         "Parquet",
         "For pandas, R or DuckDB",

@@ -18,11 +18,13 @@ from tests.moderation_support import (  # noqa: F401
     run_fixture,
 )
 from tests.ugcmill.web.test_review_pages import owner
+from ugcmill.browse import facets
 from ugcmill.browse import posts as browse
 from ugcmill.core.records import now
+from ugcmill.corpus import Corpus
 from ugcmill.storage.schema import blocks
 from ugcmill.storage.store import open_store
-from ugcmill.web.browse import FORMATS
+from ugcmill.web.browse import DOWNLOADS
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -85,6 +87,7 @@ def test_a_page_finds_what_the_command_finds(client, run, options):
 @pytest.mark.parametrize("start", ["/posts/", "/posts/?search=lamp OR idiot&date=2026"])
 def test_each_choice_gives_as_many_posts_as_it_says(client, forum, start):
     add(forum, {"id": 9, "date": "2026", "rating": "3,5", "text": "A later lamp"})
+    Corpus(forum).annotate("valence")
     page = read(client, start)
     assert {section.get("data-facet") for section in page.cssselect("[data-facet]")} == {
         *("site", "lang", "kind", "date", "rating", "valence", "flag", "since")
@@ -124,7 +127,7 @@ def test_a_large_selection_is_estimated_from_all_over_the_corpus(client, forum, 
         forum,
         *({"id": n, "text": f"No. {n}", "lang": "de" if n > 300 else "en"} for n in range(9, 401)),
     )
-    monkeypatch.setattr(browse.facets, "MOST", 200)
+    monkeypatch.setattr(facets, "MOST", 200)
     monkeypatch.setattr(browse, "PAGES", 3)
     page = read(client, "/posts/?page=99")
     assert texts(page, "#total")[0].startswith("More than")
@@ -154,7 +157,7 @@ def test_a_large_selection_is_estimated_from_all_over_the_corpus(client, forum, 
         ("/posts/download/warc", 404, "xlsx, csv"),
         ("/posts/download/csv?search=(", 400, "▸"),
         ("/coverage/?since=1", 200, "run 1"),
-        ("/coverage/?since=" + "9" * 30, 404, "no run"),
+        ("/coverage/?since=" + "9" * 30, 400, "no such run"),
         ("/coverage/wall?page=" + "9" * 30, 200, "No such URLs"),
         ("/coverage/odd", 404, "no such outcome"),
     ],
@@ -209,7 +212,7 @@ def test_only_other_hosts_on_the_web_are_linked(client, forum):
         assert found == [(addresses[0], "noopener noreferrer")]
 
 
-@pytest.mark.parametrize("format_name", FORMATS)
+@pytest.mark.parametrize("format_name", DOWNLOADS)
 def test_a_download_leaves_no_file(client, tmp_path, monkeypatch, format_name):
     need(format_name != "parquet" or find_spec("pyarrow"), "the parquet extra")
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
