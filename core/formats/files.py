@@ -18,21 +18,26 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe
 _FORMULA_STARTS = tuple("=+-@＝＋－＠\t\r\n")
 
 
-def decode(path: Path, content: bytes) -> str:
-    """Give the text of a user's file, in whatever encoding it was saved."""
+def encoding_of(path: Path, sample: bytes) -> str:
+    """Name the encoding in which a user's file was saved."""
     import chardet
 
     encoding = chardet.detect(
-        content,
+        sample,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
-        max_bytes=max(len(content), 1),
+        max_bytes=max(len(sample), 1),
         prefer_superset=True,
     )["encoding"]
     if encoding is None:
         raise UgcmillError(
             f"{path} is not a table that ugcmill can read. Save it as CSV, TSV, XLSX or JSONL."
         )
-    return content.decode(encoding, errors="replace").removeprefix("\ufeff")
+    return encoding
+
+
+def decode(path: Path, content: bytes) -> str:
+    """Give the text of a user's file, in whatever encoding it was saved."""
+    return content.decode(encoding_of(path, content), errors="replace").removeprefix("\ufeff")
 
 
 def check_writable(path: Path) -> None:

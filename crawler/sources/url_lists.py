@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.formats.files import decode
-from ugcmill.core.formats.table_parsers import read_bytes
-from ugcmill.core.formats.tables import read_table
+from ugcmill.core.formats.streams import open_input
+from ugcmill.core.formats.tables import MAX_BYTES, read_table
 from ugcmill.core.urls import fetchable
 from ugcmill.crawler.extract.links.feeds import ListingTooLargeError, listed_links
 
@@ -36,7 +36,8 @@ def read_urls(source: str) -> list[str]:
 
 
 def _of_file(path: Path) -> list[str]:
-    content = read_bytes(path)
+    with open_input(path, MAX_BYTES) as file, file.binary() as stream:
+        content = stream.read()
     try:
         if (links := listed_links(content, "")) is not None:
             return [link.url for link in links]

@@ -1,6 +1,11 @@
+import bz2
 import csv
+import gzip
 import io
 import json
+import lzma
+import os
+import threading
 from datetime import date
 
 import openpyxl
@@ -8,8 +13,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ugcmill.core.compression import zstd
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.formats import table_parsers, tables
+from ugcmill.core.formats import tables
 from ugcmill.core.formats.tables import read_table
 
 FIRST, SECOND = "Schöne Grüße, das Gerät läuft; für 5 €!", 'Er sagte "nein"\nund ging.'
@@ -57,6 +63,11 @@ SAVED_AS = {
     "joined": PLAIN.replace("ugc\n", "ugc\ntext,label\n"),
     "jsonl": "\n\n".join(map(json.dumps, RECORDS)),
     "json array": json.dumps(RECORDS, indent=2),
+    "saved response": json.dumps({"total": 2, "data": RECORDS}),
+    "gzip": gzip.compress(PLAIN.encode("utf-16")),
+    "zstd": zstd.compress(PLAIN.encode()),
+    "bzip2": bz2.compress(PLAIN.encode()),
+    "xz": lzma.compress(PLAIN.encode()),
     "xlsx": workbook(
         [["Read me"]], [["Labels"], [], [None, "Text", "Label"], *([None, *p] for p in EXPECTED)]
     ),
@@ -98,7 +109,7 @@ def test_typed_values_become_what_a_csv_would_hold(read):
 
 
 def test_an_accent_after_a_long_stretch_of_ascii(read):
-    table = read("text,label\n" + "plain words,a\n" * 20_000 + "café,b\n")
+    table = read("text,label\n" + "plain words,a\n" * 100_000 + "café,b\n")
     assert table.rows[-1]["text"] == "café"
 
 
@@ -127,7 +138,7 @@ def test_a_fault_is_named(read, content, message):
 
 @pytest.mark.parametrize(
     ("module", "limit"),
-    [(table_parsers, "MAX_BYTES"), (tables, "MAX_CELL"), (table_parsers, "MAX_CELLS")],
+    [(tables, "MAX_BYTES"), (tables, "MAX_CELL"), (tables, "MAX_CELLS")],
 )
 def test_limits(read, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 3)
@@ -138,7 +149,7 @@ def test_limits(read, monkeypatch, module, limit):
 CELLS = st.text('ab é,;|\t"\n', min_size=1).map(str.strip).filter(bool)
 
 
-@given(st.lists(st.tuples(CELLS, CELLS), max_size=5), st.sampled_from(table_parsers.SEPARATORS))
+@given(st.lists(st.tuples(CELLS, CELLS), max_size=5), st.sampled_from(tables.SEPARATORS))
 def test_what_csv_writes_is_read_back(read, rows, separator):
     csv.writer(text := io.StringIO(), delimiter=separator).writerows([("text", "label"), *rows])
     assert pairs(read(text.getvalue())) == rows
@@ -162,14 +173,45 @@ def test_any_bytes_give_a_table_or_a_message(read, opening, rest):
     ids=["csv", "jsonl", "xlsx"],
 )
 def test_too_many_cells_are_refused_before_the_rows_are_read(read, monkeypatch, content):
-    monkeypatch.setattr(table_parsers, "MAX_CELLS", 30)
+    monkeypatch.setattr(tables, "MAX_CELLS", 30)
     with pytest.raises(UgcmillError, match="over 30 cells"):
         read(content)
 
 
 def test_separators_within_a_cell_are_no_cells(read, monkeypatch):
-    monkeypatch.setattr(table_parsers, "MAX_CELLS", 30)
+    monkeypatch.setattr(tables, "MAX_CELLS", 30)
     assert pairs(read(f'text,label\n"{"," * 50}",a\n')) == [("," * 50, "a")]
+
+
+def test_json_objects_across_the_edges_of_chunks(read, monkeypatch):
+    monkeypatch.setattr(tables, "_CHUNK", 7)
+    table = read(SAVED_AS["jsonl"])
+    assert (pairs(table), [row.number for row in table.rows]) == (EXPECTED, [1, 3])
+
+
+def test_a_row_that_lists_comments_is_still_a_row(read):
+    assert pairs(read('{"text": "a", "label": 1, "comments": [{"text": "b", "label": 2}]}')) == [
+        ("a", "1")
+    ]
+
+
+def test_a_last_row_may_lack_its_last_cell_but_not_be_cut(read):
+    assert pairs(read("text,label\na,1\nb")) == [("a", "1"), ("b", "")]
+    with pytest.raises(UgcmillError, match="cut short: it ends in the middle of row 3"):
+        read("text,label,date\na,1,2\nhalf a sent")
+
+
+def test_the_size_limit_holds_for_what_a_file_unpacks_to(read, monkeypatch):
+    monkeypatch.setattr(tables, "MAX_BYTES", 1000)
+    with pytest.raises(UgcmillError, match="the limit"):
+        read(gzip.compress(PLAIN.encode() * 100))
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=[PLAIN.encode()], daemon=True).start()
+    assert pairs(read_table(pipe, ["text"])) == EXPECTED
 
 
 def test_a_table_copied_from_markdown(read):
