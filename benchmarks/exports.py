@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import ugcmill
 from ugcmill.core.privacy.mask import PSEUDONYM
-from ugcmill.core.privacy.names import NOBODY
+from ugcmill.core.privacy.wordlists import NOBODY
 
 FORMATS = ("jsonl", "csv", "xlsx", "parquet", "ids", "warc")
 

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.privacy.mask import NAME, Mask
-from ugcmill.core.privacy.names import Names, folded
+from ugcmill.core.privacy.names import Names, lowered
 from ugcmill.core.settings import FILE_NAME, Settings, read_settings, save_settings
 from ugcmill.core.text.topic import Topic
 from ugcmill.storage.database import REVISION, BusyError, Database, read_metadata
@@ -39,9 +39,9 @@ class Store:
 
     def hide_names(self, typed: str) -> str:
         """Mask a filter's value. It is in any case and in no sentence, so every name counts."""
-        text = folded(typed)
+        text = lowered(typed)
         with self.database.read() as connection:
-            named = {name for name in all_names(connection) if folded(name) in text}
+            named = {name for name in all_names(connection) if lowered(name) in text}
         return Names(named, topic=self.settings.queries).replace_all(self.mask().text(typed), NAME)
 
     def refreshed(self) -> "Store":

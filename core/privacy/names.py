@@ -1,36 +1,34 @@
-"""Where a text names one of a thread's writers, and where it only uses the same word."""
+"""Finds where a text names one of its thread's writers, not where it uses the same word."""
 
 import re
-import tomllib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from enum import Enum, auto
-from importlib.resources import files
 from typing import NamedTuple
 
-_LISTS = tomllib.loads((files(__package__) / "ordinary_words.toml").read_text("utf-8"))
-NOBODY, _BOTH = (frozenset(_LISTS[name].split()) for name in ("nobody", "both"))
-ORDINARY = NOBODY | _BOTH
+from ugcmill.core.privacy.spans import before
+from ugcmill.core.privacy.wordlists import NOBODY, ORDINARY, is_famous, is_first_name, squeezed
 
+# Not `text.tokens`: a name is matched as it is spelled, with its accents and underscores.
 WORD = re.compile(r"\w+")
-_BETWEEN_LETTERS = re.compile(r"[\W_]+")
 _CORE = re.compile(r"\w(?:.*\w)?")
 _FIRST_NAME = re.compile(r"(?:[A-Z][a-z]{2,}(?=[A-Z])|[^\W\d_]{3,})")
-_HANDLE = re.compile(r"[^\W\d_][._-]?\d|\d[^\W\d_]{3}|[^\W_]_|[a-z]{2}[A-Z]|[a-z]\.[a-z]{2}")
+_HANDLE = re.compile(r"[^\W\d_][._-]?\d|\d[^\W\d_]{3}|[^\W_]_|[a-z][a-zA-Z][A-Z]|[a-z]\.[a-z]{2}")
 _FEW = 50  # names, for which a search each is quicker than cutting the text into words
+_MAX_ACRONYM = 3
 _MIN_COINED = 5  # letters
-_REACH = 32  # characters before a name that may say what it is
 
 # Each of these is about the text up to a name, or from its end on.
 _GREETED = re.compile(
     r"(?:\b(?:hi|hey|hello|dear|thanks?|thank you|thx|ty|cheers|regards|sorry|welcome|congrats"
-    r"|thanks to|agree with|reply to|posted by|edited by"
+    r"|thanks to|agree with|reply to|(?:posted|edited|review) by|olá"
+    r"|(?:great|good|nice) (?:job|work|post|article|point|idea|tips?)"
     r"|hallo|moin|servus|lieber?|danke|dank|gru(?:ß|ss)"
     r"|grüße|lg|vg|mfg|hola|gracias|saludos|bonjour|salut|merci|ciao|grazie|привет|спасибо)"
-    r"(?: again| so much| a lot)?[ ,!:]{1,3}|@ ?)\Z",
+    r"(?: again| so much| a lot)?[ ,!:]{1,3}|@ ?|(?:user(?:name)?|author)=\"?)\Z",
     re.IGNORECASE,
 )
-_LINE_START = re.compile(r"\n[ >*~–—-]*\Z")
+_LINE_START = re.compile(r"\n[ >*~\"“–—-]*\Z")
 _SENTENCE_START = re.compile(r"(?:\n|[.!?:…] )\W*\Z")
 _LAST_WORD = re.compile(r"\b([^\W\d_]{2,}) \Z")
 _LAST_INNER_WORD = re.compile(rf"[\w,] {_LAST_WORD.pattern}")  # not the first of its sentence
@@ -46,9 +44,16 @@ _SPEAKS = re.compile(
     r"(?: already| bereits| schon)? (?:wrote|writes|said|says|mentioned|suggest(?:s|ed)"
     r"|point(?:s|ed) out|is (?:right|wrong)"
     r"|schrieb|schreibt|sagte?|hat (?:geschrieben|recht)|a écrit|escribió)\b"
-    r"|['’]s (?:\w+ )?(?:post|comment|answer|reply|point|suggestion|advice|idea|question|proposal)"
+    r"|['’]s (?:\w+ )?(?:post|comment|review|reply|answer|point|"
+    r"suggestion|advice|idea|question|proposal)"
 )
 _SIGNATURE = re.compile(r"((?: [A-ZÀ-Þ][^\W\d_]*){0,2})(?:\W{0,4}\n| (?:x+\b|@|http|recently))")
+_NAMED_AFTER = re.compile(
+    r"(?:['’]s)?[ -](?:syndrome?|disease|disorder|krankheit|law|theorem|effect|method|principle"
+    r"|test|scale|prize|award|street|road|\d{1,4}\b(?![./:-]))",
+    re.IGNORECASE,
+)
+_NAMED_AFTER_IN_FRONT = re.compile(r"(?i)\b(?:s[iy]ndrome|síndrome|maladie|enfermedad) d[e'’i] ?\Z")
 _WORD_GOES_ON = re.compile(r"\w|['’](?!s\b)[^\W\d_]")
 _NEXT_WORD = re.compile(r"[ -]([^\W\d_]{2,})")
 
@@ -66,32 +71,31 @@ class _Name(NamedTuple):
     sign: Sign
 
 
-def folded(text: str) -> str:
-    """In lower case, and as long as the text."""
+def lowered(text: str) -> str:
+    """Put a text in lower case, keeping its length."""
     return text.replace("İ", "I").lower()
 
 
-def squeezed(text: str) -> str:
-    """As a name stands in an address: "Ann Lee" is ann-lee, ann.lee or annlee."""
-    return _BETWEEN_LETTERS.sub("", folded(text))
-
-
 class Names:
-    """Some writers. Those in `guarded` may be firms or namesakes, so a capital is too little."""
+    """A thread's writers, and the words that are its subject and so name none of them."""
 
     def __init__(
         self,
         authors: Iterable[str] = (),
         guarded: Iterable[str] = (),
         topic: Sequence[str] = (),
-        is_coined: Callable[[str], bool] = lambda author: False,
+        is_coined: Callable[[str], bool] = str.istitle,
+        is_published: Callable[[str], bool] = lambda name: False,
     ) -> None:
-        """`topic` is what the corpus is about. Its words stay, even if someone signs with them.
+        """Those in `guarded` may be firms or namesakes, so a capital is too little to mask them.
 
+        `topic` is what the corpus is about. Its words stay, even if someone signs with them.
         `is_coined` tells a name such as zyxfan from one such as coffee.
+        `is_published` tells whether the page's publisher names someone.
         """
-        self._is_coined = is_coined
-        stay = NOBODY.union(WORD.findall(folded(" ".join(topic)))) if topic else NOBODY
+        self._is_coined, self._is_published = is_coined, is_published
+        self._topic = frozenset(WORD.findall(lowered(" ".join(topic))))
+        stay = NOBODY | self._topic if topic else NOBODY
         self._names: dict[str, _Name] = {}
         self._in_addresses: dict[str, str] = {}
         first_names: dict[str, set[str]] = defaultdict(set)
@@ -99,14 +103,15 @@ class Names:
             for author in group:
                 core = _CORE.search(" ".join(author.split()))
                 name = core[0] if core else ""
-                key = folded(name)
+                key = lowered(name)
                 if len(key) < 2 or key.isdecimal() or stay.issuperset(WORD.findall(key)):
                     continue
-                self._names[key] = _Name(author, Sign.NONE if _HANDLE.search(name) else plain)
+                sign = Sign.NONE if _HANDLE.search(name) else plain
+                self._names[key] = _Name(author, Sign.ADDRESS if is_famous(name) else sign)
                 if plain is Sign.CAPITAL and key not in ORDINARY and len(key) > 2:
                     self._in_addresses[squeezed(key)] = author
-                if (first := _FIRST_NAME.match(name)) and folded(first[0]) not in stay:
-                    first_names[folded(first[0])].add(author)
+                if (first := _FIRST_NAME.match(name)) and lowered(first[0]) not in stay:
+                    first_names[lowered(first[0])].add(author)
         for key, bearers in first_names.items():
             self._names.setdefault(
                 key, _Name(min(bearers) if len(bearers) == 1 else key, Sign.ADDRESS)
@@ -116,15 +121,25 @@ class Names:
             self._by_word[WORD.findall(key)[0]].append(key)
 
     def in_address(self, part: str) -> str | None:
-        """The writer whom this whole part of a URL names."""
-        return self._in_addresses.get(squeezed(part))
+        """Give the writer whom this whole part of a URL names."""
+        return self._in_addresses.get(squeezed(part)) if self._in_addresses else None
 
-    def replace(
-        self, text: str, lang: str | None, rename: Callable[[str], str], writer: str | None = None
-    ) -> str:
-        """`writer` wrote the text. Their own name would give their pseudonym away."""
+    def is_topic(self, name: str) -> bool:
+        """Tell whether a name consists of the queries' words, even run together."""
+        words = WORD.findall(lowered(name))
+        return self._topic.issuperset(words) or any(
+            words[0].removeprefix(word) in self._topic for word in self._topic
+        )
+
+    def is_public(self, name: str) -> bool:
+        """Tell whether someone is the corpus's topic, or is named by the page's publisher."""
+        return self.is_topic(name) or self._is_published(name)
+
+    def find(
+        self, text: str, lang: str | None, writer: str | None = None
+    ) -> Iterator[tuple[int, int, str]]:
+        """Give the start, end and writer of each name. `writer` wrote the text, and may sign it."""
         lines = f"\n{text}\n"
-        pieces: list[str] = []
         done = 1
         for start, end, name in self._occurrences(lines):
             if start < done:
@@ -132,28 +147,42 @@ class Names:
             signed = name.author == writer and _signature_end(lines, start, end)
             if (
                 signed
-                or _is_name(lines, start, end, name.sign, lang)
-                or self._is_handle(lines, start, end, name)
+                or name.sign is Sign.NONE
+                or _is_addressed(lines, start, end)
+                or (name.sign is Sign.CAPITAL and self._is_mentioned(lines, start, end, name, lang))
             ):
-                pieces += (lines[done:start], rename(name.author))
                 done = signed or end
-        return "".join(pieces) + lines[done:-1]
+                yield start - 1, done - 1, name.author
 
-    def _is_handle(self, text: str, start: int, end: int, name: _Name) -> bool:
-        """Whether it is the name even with no capital and no greeting."""
-        written, before = text[start:end], text[max(0, start - _REACH) : start]
+    def _is_mentioned(self, text: str, start: int, end: int, name: _Name, lang: str | None) -> bool:
+        """Whether it is the name even with no greeting."""
+        written, lead = text[start:end], before(text, start)
+        first = WORD.findall(written)[0]
+        if _NAMED_AFTER.match(text, end) or _NAMED_AFTER_IN_FRONT.search(lead):
+            return False
+        if _ARTICLE.search(lead) and first == written:
+            return False
+        if first[0].isupper():
+            if not _stands_alone(text, start, end, lang):
+                return False
+            if first != written or is_first_name(first):
+                return True
+            if written.isupper() and len(written) <= _MAX_ACRONYM:
+                return False
+            # It may be a brand or a film's hero, whose name the writer borrowed.
+            return not self._is_published(written) and self._is_coined(name.author)
+        if " " in written:
+            return written == name.author and first not in ORDINARY and is_first_name(first)
         return (
-            name.sign is Sign.CAPITAL
-            and len(written) >= _MIN_COINED
+            len(written) >= _MIN_COINED
             and written.islower()
             and written not in ORDINARY
-            and name.author.isalpha()
-            and not (_ARTICLE.search(before) or _DETERMINED.search(before))
+            and not (_DETERMINED.search(lead) or lead.endswith((" this ", " that ")))
             and self._is_coined(name.author)
         )
 
     def replace_all(self, text: str, stand_in: str) -> str:
-        """Also where a name may be an ordinary word."""
+        """Replace every name, also where it may be an ordinary word."""
         spelled = [text[start - 1 : end - 1] for start, end, _ in self._occurrences(f"\n{text}\n")]
         return (
             re.sub(rf"\b(?:{'|'.join(map(re.escape, spelled))})\b", stand_in, text)
@@ -163,7 +192,9 @@ class Names:
 
     def _occurrences(self, text: str) -> list[tuple[int, int, _Name]]:
         """In order, and the longest first. The text starts and ends with a line break."""
-        lower = folded(text)
+        if not self._names:
+            return []
+        lower = lowered(text)
         keys: Iterable[str] = self._names
         if len(self._names) > min(_FEW, len(text) // 4):
             words = self._by_word.keys() & WORD.findall(lower)
@@ -185,31 +216,38 @@ def _signature_end(text: str, start: int, end: int) -> int | None:
     return signed.end(1) if signed else None
 
 
-def _is_name(text: str, start: int, end: int, sign: Sign, lang: str | None) -> bool:
-    if sign is Sign.NONE:
-        return True
-    written, before = text[start:end], text[max(0, start - _REACH) : start]
-    words = WORD.findall(written)
-    capital, ordinary = words[0][0].isupper(), folded(written) in ORDINARY
-    if _GREETED.search(before) and (capital or not ordinary or _CLAUSE_END.match(text, end)):
-        return True
-    if _LINE_START.search(before) and _SET_OFF.match(text, end):
-        return True
-    if (capital or not ordinary) and _SPEAKS.match(text, end):
-        return True
-    if not capital:
-        return False
-    if before.endswith(", ") and text[end] in "!\n":
-        return True
-    if sign is Sign.ADDRESS:
-        return False
+def _is_addressed(text: str, start: int, end: int) -> bool:
+    """Whether someone is greeted, spoken to or quoted by this word."""
+    written, lead = text[start:end], before(text, start)
+    capital = written[0].isupper()
+    is_name = capital or lowered(written) not in ORDINARY
+    return bool(
+        (_GREETED.search(lead) and (is_name or _CLAUSE_END.match(text, end)))
+        or (_LINE_START.search(lead) and _SET_OFF.match(text, end))
+        or (is_name and _SPEAKS.match(text, end))
+        or (capital and lead.endswith(", ") and text[end] in "!\n")
+    )
+
+
+def _stands_alone(text: str, start: int, end: int, lang: str | None) -> bool:
+    """Whether a capitalised word owes its capital to being this name, and no other."""
+    written, lead = text[start:end], before(text, start)
+    words, ordinary = WORD.findall(written), lowered(written) in ORDINARY
     if len(words) > 1:
         return not words[-1][0].islower()
-    if ordinary and (_SENTENCE_START.search(before) or written.isupper()):
+    if ordinary and (_SENTENCE_START.search(lead) or written.isupper()):
         return False
     if lang == "de":  # where every noun has a capital
-        return not _DETERMINED.search(before)
+        return not _DETERMINED.search(lead)
     # Beside another capital it is part of someone else's name, or of a title.
     leading = _LAST_WORD if ordinary else _LAST_INNER_WORD
-    neighbours = (leading.search(before), _NEXT_WORD.match(text, end))
-    return not any(word and word[1][0].isupper() for word in neighbours)
+    neighbours = (leading.search(lead), _NEXT_WORD.match(text, end))
+    return not any(
+        word and word[1][0].isupper() and lowered(word[1]) not in NOBODY for word in neighbours
+    )
+
+
+def subjects(writers: Collection[str], heading: str) -> set[str]:
+    """Give the writers whose one-word name is a word of a heading, such as a thread's title."""
+    words = set(WORD.findall(lowered(heading)))
+    return {name for name in writers if lowered(name) in words}

@@ -1,16 +1,14 @@
 """Where phrases stand in a text, whatever their case and accents."""
 
 import re
-import unicodedata
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ugcmill.core.text.expressions import Phrase
-from ugcmill.core.text.index_terms import UNSPACED
+from ugcmill.core.text.index_terms import phrase_terms, term_tokens
+from ugcmill.core.text.tokens import Token
 
-_WORD = re.compile(rf"{UNSPACED.pattern}|(?:(?!{UNSPACED.pattern})[^\W_])+(?:\+\+?|#)?")
-_LETTER = rf"(?!{UNSPACED.pattern})[^\W_]"
+_DISGUISED = re.compile(r"\w[*$@]|\w!+\w|^\$\D")  # a swear word, say
 
 
 class Piece(NamedTuple):
@@ -18,40 +16,34 @@ class Piece(NamedTuple):
     marked: bool
 
 
-@cache
-def _plain(character: str) -> str:
-    return unicodedata.normalize("NFD", character.lower())[0]
-
-
-def _fold(text: str) -> str:
-    """As long as the text, so that places in one are places in the other."""
-    return text.lower() if text.isascii() else "".join(map(_plain, text))
-
-
-def _pattern(phrase: Phrase) -> str:
-    words = _WORD.findall(folded := _fold(phrase.text))
-    if not words or re.search(r"\w[*$@]|\w!+\w|^\$\D", folded):  # such as a disguised swear word
-        return re.escape(folded)
-    body = r"[\W_]*".join(re.sub("ss|ß", "(?:ss|ß)", re.escape(word)) for word in words)
-    start = "" if UNSPACED.match(words[0]) else f"(?<!{_LETTER})"
-    if UNSPACED.match(words[-1]):
-        return start + body
-    return start + body + (f"(?:{_LETTER})*" if phrase.prefix else f"(?!{_LETTER})")
+def _places(phrase: Phrase, text: str, found: Sequence[Token]) -> Iterator[tuple[int, int]]:
+    terms = phrase_terms(phrase)
+    if not terms or _DISGUISED.search(phrase.text):
+        yield from (at.span() for at in re.finditer(re.escape(phrase.text), text, re.IGNORECASE))
+        return
+    for first in range(len(found) - len(terms) + 1):
+        if found[first].word.startswith(terms[0][0]) and all(
+            token.word.startswith(term) if prefix else token.word == term
+            for (term, prefix), token in zip(terms, found[first : first + len(terms)], strict=True)
+        ):
+            yield found[first].start, found[first + len(terms) - 1].end
 
 
 def highlight(text: str, phrases: Iterable[Phrase]) -> list[Piece]:
-    """The whole text, cut where a phrase begins or ends."""
-    longest_first = sorted(phrases, key=lambda phrase: -len(phrase.text))
-    pattern = "|".join(_pattern(phrase) for phrase in longest_first if phrase.text.strip())
-    pieces, end = [], 0
-    for found in re.finditer(pattern or "(?!)", _fold(text)):
-        pieces += [Piece(text[end : found.start()], False), Piece(text[slice(*found.span())], True)]
-        end = found.end()
-    return [piece for piece in (*pieces, Piece(text[end:], False)) if piece.text]
+    """Cut a whole text where a phrase begins or ends. It finds what the index finds."""
+    wanted = [phrase for phrase in phrases if phrase.text.strip()]
+    found = list(term_tokens(text)) if wanted else []
+    places = (place for phrase in wanted for place in _places(phrase, text, found))
+    pieces, done = [], 0
+    for start, end in sorted(places, key=lambda place: (place[0], -place[1])):
+        if start >= done:
+            pieces += [Piece(text[done:start], False), Piece(text[start:end], True)]
+            done = end
+    return [piece for piece in (*pieces, Piece(text[done:], False)) if piece.text]
 
 
 def excerpt(text: str, phrases: Sequence[Phrase], length: int) -> list[Piece]:
-    """About `length` characters on one line, from shortly before the first phrase."""
+    """Give about `length` characters on one line, from shortly before the first phrase."""
     line = " ".join(text.split())
     pieces = highlight(line, phrases)
     first = len(pieces[0].text) if len(pieces) > 1 and not pieces[0].marked else 0

@@ -1,14 +1,16 @@
 """Which language a page or a block is in, as an ISO 639-1 code."""
 
 import gc
+import re
+from collections import Counter
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 PAGE_SAMPLE = 450  # characters; langdetect gains nothing from more
 BLOCK_SAMPLE = 250
 MIN_PAGE_LETTERS = 30
-MIN_BLOCK_BYTES = 60  # bytes, since a character says more in Chinese than in English
-MIN_CONFIDENCE = 0.9
+MIN_CONFIDENCE = 0.7  # below it, a block's language is unknown
 BEYOND_DOUBT = 0.95  # so langdetect, which is slow, need not be asked about the page
 # Frequent in one language, and no common word in its neighbours: not "in", "was", "die" or "de".
 _TELLING_WORDS = {
@@ -27,6 +29,24 @@ _TELLING_WORDS = {
 }
 _LANGUAGE_OF = {word: code for code, words in _TELLING_WORDS.items() for word in words.split()}
 MIN_TELLING_SHARE = 0.08
+
+# How much more is written in a language than in a rare one. A few words fit many languages, and
+# without this, short English is often taken for Nigerian Pidgin, and Spanish for Galician.
+_COMMON = "ar de es fr hi id it ja ko nl pl pt ru th tr vi zh"
+_LESS_COMMON = "bg bn ca cs da el et fa fi he hr hu lt lv ms no ro sk sl sr sv ta tl uk ur"
+_WEIGHTS: dict[str | None, float] = {
+    "en": 1000,
+    **dict.fromkeys(_COMMON.split(), 100),
+    **dict.fromkeys(_LESS_COMMON.split(), 17),
+}
+_DIALECT_WEIGHT = 0.1  # for what has no two-letter code
+THREAD_WEIGHT = 50_000  # about nine in ten posts are in their thread's language
+TABLE_WEIGHT = 1000  # a table's rows are unrelated, so its language only breaks ties
+SHARPNESS = 2  # py3langid's probabilities are too flat for short texts
+_NO_LANGUAGE = re.compile(r"(?:https?://|www\.|[@#])\S+|\[\w+\]|\b(?:RT|URL)\b|[\d_]+")
+_LETTERS = re.compile(r"[^\W\d_]+")
+# Other threads borrow "ok", "thanks" and names from English, so two such words prove nothing.
+_MAX_BORROWED_WORDS = 2
 
 
 def _plain_language(text: str) -> str | None:
@@ -62,11 +82,11 @@ def _block_identifier() -> Any:
 
 
 def page_language(text: str, declared: str | None = None) -> str | None:
-    """The language of a page's text. Templates misdeclare, so `declared` only fills a gap."""
+    """Give the language of a page's text. Templates misdeclare, so `declared` only fills a gap."""
     sample = text[:PAGE_SAMPLE]
     if sum(map(str.isalpha, sample)) < MIN_PAGE_LETTERS:
         return declared
-    if plain := _plain_language(sample) or _sure_language(sample, BEYOND_DOUBT):
+    if plain := _plain_language(sample) or _sure_language(sample):
         return plain
     from langdetect import LangDetectException
 
@@ -77,19 +97,42 @@ def page_language(text: str, declared: str | None = None) -> str | None:
         code: str = detector.detect()
     except LangDetectException:
         return declared
-    return declared if code == "unknown" else code[:2]
+    # It takes traditional Chinese for Korean, so its answer is only a prior.
+    return declared if code == "unknown" else block_language(sample, code[:2]) or code[:2]
 
 
-def block_language(text: str, inherited: str | None = None) -> str | None:
-    """The language of a block, or `inherited` where the block is too short to differ."""
-    sample = text[:BLOCK_SAMPLE]
-    if len(sample.encode(errors="ignore")) < MIN_BLOCK_BYTES:
-        return inherited
-    if inherited and _plain_language(sample) == inherited:
-        return inherited
-    return _sure_language(sample, MIN_CONFIDENCE) or inherited
+def block_language(
+    text: str, thread_lang: str | None = None, *, table_lang: str | None = None
+) -> str | None:
+    """Give the language of a block, or None if its text leaves that open.
+
+    Its own text comes first. Its thread's language decides only where the text says little.
+    """
+    if thread_lang and _plain_language(text[:BLOCK_SAMPLE]) == thread_lang:
+        return thread_lang
+    sample = _NO_LANGUAGE.sub(" ", text[: 2 * BLOCK_SAMPLE])[:BLOCK_SAMPLE].lower()
+    words = _LETTERS.findall(sample)
+    if not words:
+        return thread_lang
+    if thread_lang and len(words) <= _MAX_BORROWED_WORDS and "".join(words).isascii():
+        return thread_lang
+    weights = _WEIGHTS | {table_lang: TABLE_WEIGHT, thread_lang: THREAD_WEIGHT}
+    odds: dict[str, float] = {
+        code: likelihood**SHARPNESS * weights.get(code, 1 if len(code) == 2 else _DIALECT_WEIGHT)
+        for code, likelihood in _block_identifier().rank(f" {sample} ")
+    }
+    best, total = max(odds, key=odds.__getitem__), sum(odds.values())
+    if len(best) == 2 and odds[best] >= MIN_CONFIDENCE * total:
+        return best
+    return thread_lang if odds.get(thread_lang or "", 0) >= total / 10 else None
 
 
-def _sure_language(sample: str, min_confidence: float) -> str | None:
+def main_language(texts: Iterable[str], table_lang: str | None = None) -> str | None:
+    """Give the language of most of some imported texts, or None if none of them says."""
+    met = Counter(filter(None, (block_language(text, table_lang=table_lang) for text in texts)))
+    return met.most_common(1)[0][0] if met else None
+
+
+def _sure_language(sample: str) -> str | None:
     code, confidence = _block_identifier().classify(sample)
-    return str(code) if confidence >= min_confidence and len(code) == 2 else None
+    return str(code) if confidence >= BEYOND_DOUBT and len(code) == 2 else None

@@ -75,6 +75,8 @@ class _Folds(dict[int, str]):
         return self[code]
 
 
+# To translate is slow, and most texts need it for a few characters only.
+_BEYOND_ASCII = re.compile(r"[^\0-\x7f][^A-Za-z]*")
 # These only look accented: "мой" is not "мои".
 _FOLDS = _Folds(str.maketrans(dict(zip("ЙйЇїЎўı’", "ййїїўўi'", strict=True))))
 
@@ -83,7 +85,9 @@ def fold(text: str) -> str:
     """Put a text in lower case and remove its accents. Its length may change."""
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFC", text).translate(_FOLDS))
+    composed = unicodedata.normalize("NFC", text)
+    folded = _BEYOND_ASCII.sub(lambda run: run[0].translate(_FOLDS), composed).lower()
+    return unicodedata.normalize("NFC", folded)
 
 
 def words(text: str) -> list[str]:

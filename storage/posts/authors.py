@@ -6,20 +6,39 @@ from functools import lru_cache, partial
 
 import sqlalchemy as sa
 
-from ugcmill.core.privacy.names import Names, squeezed
+from ugcmill.core.privacy.names import Names, subjects
+from ugcmill.core.privacy.wordlists import squeezed
+from ugcmill.core.records import Kind, Label
 from ugcmill.storage.database import Connection, Database
 from ugcmill.storage.posts.fulltext import numbers_matching
 from ugcmill.storage.schema import blocks, threads, urls
 
 BATCH = 5000  # names in one statement
 KEPT = 100  # threads
-USES = 100  # of a word, that are enough to tell whether it is a name
+USES = 30  # of a word, that are enough to tell whether it is a name
 _WRITERS = (
     sa.select(blocks.c.thread_id, blocks.c.author, blocks.c.staff)
     .where(blocks.c.thread_id.in_(sa.bindparam("threads", expanding=True)))
     .where(blocks.c.author.is_not(None))
     .distinct()
     .order_by(blocks.c.thread_id, blocks.c.author, blocks.c.staff)
+)
+_OPENER = blocks.alias()
+_HEADINGS = (
+    sa.select(threads.c.id, threads.c.title, _OPENER.c.author)
+    .outerjoin(
+        _OPENER,
+        (_OPENER.c.thread_id == threads.c.id)
+        & (_OPENER.c.position <= 1)
+        & (_OPENER.c.kind != Kind.COMMENT),
+    )
+    .where(threads.c.id.in_(sa.bindparam("threads", expanding=True)))
+)
+_ARTICLE = (
+    sa.select(blocks.c.own_text, threads.c.title, threads.c.url)
+    .join_from(blocks, threads)
+    .where(blocks.c.thread_id == sa.bindparam("thread"))
+    .where(blocks.c.kind == Kind.TEXT, blocks.c.label == Label.EDITORIAL)
 )
 _ON_SITE = (
     sa.select(blocks.c.author)
@@ -65,7 +84,7 @@ def threads_by_url(connection: Connection, addresses: Collection[str]) -> dict[s
 
 def _is_coined(database: Database, name: str) -> bool:
     """Whether it is no word besides: most texts that spell it are in threads that it writes in."""
-    uses = numbers_matching(f'"{name}"').limit(USES)
+    uses = numbers_matching(f'"{" ".join(_SPELLED.findall(name))}"').limit(USES)
     with database.read() as connection:
         using = sa.select(blocks.c.thread_id).where(blocks.c.number.in_(uses))
         where = connection.scalars(using).all()
@@ -74,11 +93,22 @@ def _is_coined(database: Database, name: str) -> bool:
     return 2 * sum(thread in own for thread in where) >= len(where)
 
 
+def _article_of(database: Database, thread_id: str) -> str:
+    """What a thread's publisher wrote, with its title and address. Empty if there is nothing."""
+    with database.read() as connection:
+        rows = connection.execute(_ARTICLE, {"thread": thread_id}).all()
+    passages = [row.own_text for row in rows]
+    return "\n".join([*passages, rows[0].title or "", rows[0].url.title()]) if rows else ""
+
+
 class StoredAuthors:
+    """Who writes in a corpus's threads, as a `Mask` asks for it."""
+
     def __init__(self, database: Database, queries: tuple[str, ...]) -> None:
         self._database, self._topic = database, queries
         self._known: dict[str, Names] = {}  # by thread
         self._is_coined = lru_cache(BATCH)(partial(_is_coined, database))
+        self._article_of = lru_cache(KEPT)(partial(_article_of, database))
 
     def expect(self, sites: Mapping[str, str]) -> None:
         """Look these threads up at once. Each is given with its site."""
@@ -86,15 +116,34 @@ class StoredAuthors:
             return
         with self._database.read() as connection:
             rows = writers_in(connection, unknown)
+            headings = connection.execute(_HEADINGS, {"threads": list(unknown)}).all()
+        titles = {id_: title or "" for id_, title, _ in headings}
+        openers = {(id_, name) for id_, _, name in headings}
         if len(self._known) > KEPT:
             self._known = {id_: names for id_, names in self._known.items() if id_ in sites}
-        self._known |= {id_: self._names(writers, sites[id_]) for id_, writers in rows.items()}
+        for id_, writers in rows.items():
+            # A title's words are the thread's subject, unless its own writer put their name there.
+            others = [name for name in writers if (id_, name) not in openers]
+            guarded = subjects(others, titles.get(id_, ""))
+            self._known[id_] = self._names(id_, sites[id_], writers, guarded)
 
-    def _names(self, writers: Mapping[str, bool], site: str) -> Names:
-        own_name = squeezed(site.partition(".")[0])
-        firms = {name: None for name in writers if writers[name] or squeezed(name) == own_name}
-        people = (name for name in writers if name not in firms)
-        return Names(people, firms, self._topic, self._is_coined)
+    def _names(
+        self, thread_id: str, site: str, writers: Mapping[str, bool], guarded: set[str]
+    ) -> Names:
+        label = site.partition(".")[0]
+        own_name = squeezed(label)
+        guarded |= subjects(writers, label)
+        guarded |= {name for name, staff in writers.items() if staff or squeezed(name) == own_name}
+
+        def is_published(name: str) -> bool:
+            surname = name.split()[-1]
+            in_site_name = len(surname) > 3 and squeezed(surname) in own_name
+            return in_site_name or bool(
+                re.search(rf"{re.escape(name)}(?!\w)", self._article_of(thread_id))
+            )
+
+        people = (name for name in writers if name not in guarded)
+        return Names(people, sorted(guarded), self._topic, self._is_coined, is_published)
 
     def writer_of(self, block_id: str) -> str | None:
         with self._database.read() as connection:

@@ -8,7 +8,7 @@ from sqlalchemy.dialects.postgresql import TSQUERY
 from sqlalchemy.ext.compiler import compiles
 
 from ugcmill.core.text.expressions import parse_expression
-from ugcmill.core.text.index_terms import fts5_query, spelled, tsquery, tsvector
+from ugcmill.core.text.index_terms import fts5_query, fts5_text, tsquery, tsvector
 from ugcmill.storage.database import Connection, is_postgres
 from ugcmill.storage.schema import blocks
 
@@ -17,7 +17,7 @@ _ADD = _index.insert()
 
 
 def index_texts(connection: Connection, texts: Mapping[int, str]) -> None:
-    words = tsvector if is_postgres(connection) else spelled
+    words = tsvector if is_postgres(connection) else fts5_text
     if texts:
         connection.execute(_ADD, [{"rowid": n, "words": words(t)} for n, t in texts.items()])
 
@@ -27,7 +27,7 @@ def unindex_texts(connection: Connection, texts: Mapping[int, str]) -> None:
         connection.execute(_index.delete().where(_index.c.rowid.in_(texts)))
     elif texts:  # FTS5 holds no copy of the text, so removing a row takes the words that went in
         rows = [
-            {"block_words": "delete", "rowid": n, "words": spelled(t)} for n, t in texts.items()
+            {"block_words": "delete", "rowid": n, "words": fts5_text(t)} for n, t in texts.items()
         ]
         connection.execute(_ADD, rows)
 

@@ -78,6 +78,7 @@ class StoredBlock:
             if quotes
             else own_text,
             own_text=own_text,
+            source_id=self.source_id and mask.identifier(self.source_id, self.site),
         )
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.moderation_support import import_rows, stored
 from ugcmill.core.text.language import block_language, page_language
 
 
@@ -27,3 +28,40 @@ def test_a_few_english_words_do_not_make_a_chinese_page_english():
 
 def test_a_short_text_inherits():
     assert page_language("lol ok", "de") == block_language("lol ok", "de") == "de"
+
+
+@pytest.mark.parametrize("thread", [None, "en"])
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("Remboursement refusé, service client odieux. Plus jamais.", "fr"),
+        ("Eres un idiota de mierda", "es"),
+        ("Molto comodo e leggerissimo.", "it"),
+        ("最悪でした", "ja"),
+        ("Спасибо", "ru"),
+    ],
+)
+def test_a_short_texts_own_words_come_first(text, code, thread):
+    assert block_language(text, thread, table_lang="en") == code
+
+
+@pytest.mark.parametrize("text", ["👍", "+1", "https://a.example/the-best @bob", "ok"])
+def test_a_text_that_says_nothing_has_its_threads_language_or_none(text):
+    assert (block_language(text), block_language(text, "fr")) == (None, "fr")
+
+
+def test_traditional_chinese_is_not_korean():
+    text = "其實我只是想刷存在感，什麼都講什麼都不奇怪，成大是隨隨便便就給你上的嗎，那串也太兇了吧"
+    assert page_language(text) == "zh"
+
+
+def test_an_imported_row_does_not_take_its_tables_language(tmp_path):
+    said = {
+        "Great product": "en",
+        "Too slow for me": "en",
+        "Broke after a week": "en",
+        "バッテリーの持ちが悪くて、一日も使えません。返品しました。": "ja",
+        "👍": None,
+    }
+    import_rows(tmp_path / "corpus", [{"text": text} for text in said], lang=None)
+    assert {block.text: block.lang for block in stored(tmp_path / "corpus")} == said

@@ -1,3 +1,4 @@
+import re
 from contextlib import suppress
 
 import pytest
@@ -16,6 +17,7 @@ from ugcmill.core.text.expressions import (
     wanted_phrases,
 )
 from ugcmill.core.text.highlights import excerpt, highlight
+from ugcmill.core.text.index_terms import fts5_text, index_terms, term_tokens
 from ugcmill.storage.posts.search import search_blocks
 from ugcmill.storage.store import open_store
 
@@ -30,6 +32,15 @@ TEXTS = [
     "Die Größe der Tür",
     "这个电池很好",
     "awful🤬 for 500₽",
+    "แบตดีมาก",
+    "ไปดูเขา",
+    "दिल से",
+    "दाल और दिल्ली",
+    "배터리가 빨리 닳아요",
+    "회사 과장",
+    "Η ΜΠΑΤΑΡΙΑ είναι καλή",
+    "Ёлка, мой друг",
+    "мои друзья",
     "battery drains fast, so the life is short",
     "Battery life",
 ]
@@ -88,6 +99,15 @@ def test_a_mistake_is_pointed_at(source, spot):
         ("c++", ["C++"]),
         ("grösse tur", ["Größe", "Tür"]),
         ("电池", ["电池"]),
+        ("ดี", ["ดี"]),
+        ("ดู", ["ดู"]),
+        ("दिल", ["दिल"]),
+        ("दाल", ["दाल"]),
+        ("배터리", ["배터리가"]),
+        ('"배터리 빨리"', ["배터리가 빨리"]),
+        ("μπαταρία καλη", ["ΜΠΑΤΑΡΙΑ", "καλή"]),
+        ("елка", ["Ёлка"]),
+        ("мой", ["мой"]),
         ("awful 500", ["awful", "500"]),
         ('"battery life"', ["Battery life"]),
         ("drain* NOT slow", ["drains"]),
@@ -98,6 +118,17 @@ def test_what_is_found_is_highlighted(find, expression, marked):
     (text,) = find(expression)
     pieces = highlight(text, wanted_phrases(parse_expression(expression)))
     assert [piece.text for piece in pieces if piece.marked] == marked
+
+
+@pytest.mark.parametrize("expression", ["ขา", "ดา", "दल", "사과"])
+def test_a_word_is_not_found_in_others_with_the_same_consonants_or_syllables(find, expression):
+    assert find(expression) == []
+
+
+@given(st.text("aB7 é'+#_-\0ดีि배ё。", max_size=30))
+def test_both_databases_and_the_highlighter_get_the_same_terms(text):
+    as_fts5_cuts = re.findall(r"[a-z0-9\x80-\uffff]+", fts5_text(text).lower())
+    assert as_fts5_cuts == index_terms(text) == [token.word for token in term_tokens(text)]
 
 
 def test_a_disguised_word_is_highlighted_as_it_is_written():

@@ -10,7 +10,7 @@ from pathlib import Path
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.extraction import Thread
 from ugcmill.core.records import Block, Kind, Label
-from ugcmill.core.text.language import block_language
+from ugcmill.core.text.language import main_language
 from ugcmill.crawler.extract.ids import post_blocks, text_blocks, thread_id
 from ugcmill.crawler.extract.records import Content
 from ugcmill.crawler.sources.tables.rows import (
@@ -114,7 +114,7 @@ def _thread(id_: str, entries: Sequence[Entry], lang: str | None, path: Path) ->
     first = entries[0]
     url = (first.url or f"{BY_IMPORT}:{path.name}").partition("#")[0]
     title = next(filter(None, (entry.title for entry in entries)), None)
-    lang = first.lang or block_language(" ".join(e.post.own_text for e in entries[:20]), lang)
+    lang = first.lang or main_language((e.post.own_text for e in entries[:20]), lang)
     thread = Thread(id_, url, title, lang, page_number=1)
     found = post_blocks(url, thread, [entry.post for entry in entries])
     # An article, and a parent that is no row of the table, are kept as context.

@@ -3,7 +3,6 @@
 import difflib
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,7 +12,7 @@ from typing import TypeVar
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.formats.tables import Row, Table, column_key, read_table, truth
 from ugcmill.core.records import Kind, Label
-from ugcmill.core.text.language import block_language, page_language
+from ugcmill.core.text.language import main_language
 from ugcmill.core.urls import site_name
 from ugcmill.crawler.extract.records import Post
 from ugcmill.crawler.sources.tables import cells
@@ -94,11 +93,6 @@ def _columns(table: Table, named: Mapping[str, str]) -> dict[str, str]:
         for name, others in COLUMNS.items()
     }
     return {name: column_key(column) for name, column in (usual | dict(named)).items() if column}
-
-
-def _main_language(texts: list[str]) -> str | None:
-    met = Counter(filter(None, map(block_language, texts)))
-    return met.most_common(1)[0][0] if met else page_language(" ".join(texts))
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,7 +191,7 @@ def read_entries(path: Path, layout: Layout) -> Entries:
     day_first = layout.day_first
     if day_first is None and "date" in columns:
         day_first = cells.day_comes_first(row[columns["date"]] for row in table.rows)
-    reader = _Reader(layout, columns, day_first, layout.lang or _main_language(texts))
+    reader = _Reader(layout, columns, day_first, layout.lang or main_language(texts))
     entries, problems, blank = [], {}, []
     for row in table.rows:
         try:

@@ -1,0 +1,247 @@
+"""Finds private people whom a text names: by a title, a role, an introduction or a signature.
+
+A capitalised word alone may be a brand or a star, so there must be a cue. After a strong cue any
+name counts. After a weak one it must start with a known first name.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
+
+from ugcmill.core.privacy.spans import CAPITALISED, UPPER, Rule, Span, before
+from ugcmill.core.privacy.wordlists import (
+    LISTS,
+    NOBODY,
+    ORDINARY,
+    is_famous,
+    is_first_name,
+)
+from ugcmill.core.text.tokens import fold, stop_words
+
+
+class Cue(Enum):
+    SELF = auto()  # "My name is"
+    TITLE = auto()  # "Mr"
+    GERMAN_TITLE = auto()  # "Frau", which is also a noun and may stand before another
+    FRENCH_TITLE = auto()  # "M.", which is also an initial
+    ROLE = auto()  # "the waiter", in a language that capitalises only names
+    OWN_ROLE = auto()  # "our guide", but not "the guide"
+    WEAK = auto()  # "spoke to", "I am", "der Fahrer"
+    GREETING = auto()  # "Hi"
+    AFTER = auto()  # "Ann from billing", "Ann was rude"
+    CLOSING = auto()  # "Kind regards"
+
+
+_PART = rf"{CAPITALISED}(?:-{CAPITALISED}|['’]{CAPITALISED}){{0,2}}+(?![\w@]|\.[a-z])"
+_INITIAL = rf"{UPPER}\."
+_PARTICLES = ("van", "von", "de", "del", "da", "di", "la", "le", "der", "den", "du", "bin", "al")
+_PARTICLE = rf"(?:(?:{'|'.join(_PARTICLES)}) ){{0,2}}"
+_NAME = rf"(?P<it>(?:{_INITIAL} ?){{0,2}}{_PART}(?: {_PARTICLE}(?:{_INITIAL}|{_PART})){{0,3}})"
+_ANY_CASE = rf"(?:{_NAME}|(?P<lower>[a-zà-ÿ]{{3,20}}(?: [a-zà-ÿ]{{2,20}})?)\b)"
+_TITLES = r"(?:(?:Dr|Prof|med|Mrs?|Ms|Herrn?|Frau|Mme|Sra?)\.? ){0,3}+"
+_APPOSED = rf"(?:,? | \(|: | [-–] )(?:(?:was|is|named|called|namens|nommée?|llamad[oa]) )?{_TITLES}"
+_ENDS = r"(?=[.!]?[ \t]*(?:\n|$)|, [^\n.]{1,30}\.?(?:\n|$)| x+\b| \()"
+
+
+RULES = (
+    Rule(
+        Cue.SELF,
+        "name",
+        rf"(?i:(?<=my name)(?: is|['’]s|:)|(?<=mein name) ist) {_TITLES}{_ANY_CASE}",
+    ),
+    Rule(Cue.SELF, "appelle", rf"(?<=[mM]['’]appelle) {_ANY_CASE}"),
+    Rule(Cue.SELF, "llamo chiamo", rf"(?i:(?<=me llamo)|(?<=mi chiamo)) {_ANY_CASE}"),
+    Rule(
+        Cue.SELF,
+        "nom nombre nome",
+        rf"(?i:(?<=mon nom) est|(?<=mi nombre) es|(?<=nome) [éè]) {_ANY_CASE}",
+    ),
+    Rule(Cue.SELF, "heiße heisse", rf"(?i:(?<=ich hei.e)|(?<=ich heisse)) {_ANY_CASE}"),
+    Rule(
+        Cue.TITLE,
+        "mr mrs ms mx dr prof mme mlle sr sra srta dra hr",
+        rf"(?<![A-Z]{{2}})(?<!&Ms)(?<!\d ms)\.? {_TITLES}"
+        rf"(?:de la |del? |v[ao]n )?{_NAME}",
+    ),
+    Rule(Cue.FRENCH_TITLE, "m", rf"(?<=(?<![\w.'’])M)(?<![A-Z]\. M)\. {_NAME}"),
+    Rule(
+        Cue.TITLE,
+        "monsieur madame mademoiselle maître docteur señor señora señorita doña doctora",
+        rf" {_PARTICLE}{_NAME}",
+    ),
+    Rule(Cue.TITLE, "nurse", rf"(?<=Nurse) (?!Practitioner|Manager){_NAME}(?= [a-z]|[,.])"),
+    Rule(Cue.GERMAN_TITLE, "herr herrn frau familie", rf" {_TITLES}(?:v[ao]n )?{_NAME}"),
+    Rule(Cue.ROLE, LISTS["roles"], rf"{_APPOSED}{_NAME}"),
+    Rule(Cue.ROLE, "agent", rf"(?<!user agent)(?<!free agent)(?<!secret agent) {_NAME}"),
+    Rule(
+        Cue.OWN_ROLE,
+        "son agent manager guide driver assistant consultant teacher trainer",
+        rf"{_APPOSED}{_NAME}",
+    ),
+    Rule(
+        Cue.TITLE,
+        LISTS["loose_roles"],
+        rf"(?<!server)(?<!host) (?:named|namens|nommée?|llamad[oa]) {_NAME}",
+    ),
+    Rule(Cue.WEAK, LISTS["loose_roles"], rf"{_APPOSED}{_NAME}"),
+    Rule(Cue.WEAK, "miss don fr", rf"(?<!miss)\.? {_NAME}"),
+    Rule(Cue.WEAK, "named namens nommé nommée llamado llamada prénommé prénommée", rf" {_NAME}"),
+    Rule(Cue.WEAK, "name profile profil perfil", rf"(?: is| was| ist| war| est| es|:) {_NAME}"),
+    Rule(Cue.WEAK, "spoke spoken talked chatted dealt", rf" (?:to|with) {_NAME}"),
+    Rule(Cue.WEAK, "served helped assisted greeted signed", rf" by {_NAME}"),
+    Rule(Cue.WEAK, "ask asked shout shoutout kudos", rf"(?:[ -]out)? (?:for|to) {_NAME}"),
+    Rule(Cue.WEAK, "parlé hablé hablamos", rf" (?:à|avec|con) {_NAME}"),
+    Rule(
+        Cue.WEAK, "atendió soy suis bin", rf"(?:(?<=[Ii]ch bin)(?: d(?:er|ie))?|(?<!bin)) {_NAME}"
+    ),
+    Rule(Cue.WEAK, "am m", rf"(?:(?<=\bI am)|(?<=\bI['’]m)) {_NAME}"),
+    Rule(Cue.WEAK, "i ich yo", rf", {_NAME},"),
+    Rule(Cue.WEAK, "this", rf" is {_NAME}(?= (?:again|here|from|writing)\b)"),
+    Rule(Cue.WEAK, "moi hier", rf",? (?:c['’]est|ist|schreibt|spricht) {_NAME}"),
+    Rule(Cue.WEAK, "thanks thank danke dank merci gracias", rf"(?: you)? (?:to|an|à|a) {_NAME}"),
+    Rule(
+        Cue.GREETING,
+        """hi hey hello dear thanks thank hallo liebe lieber danke bonjour salut merci hola gracias
+        olá""",
+        rf"(?: you)?,? {_NAME}(?= ?[,.!:\n]|$| (?:for|für|pour|por)\b)",
+    ),
+    Rule(Cue.AFTER, LISTS["workplaces"] + LISTS["manners"] + LISTS["roles"], ""),
+    Rule(Cue.AFTER, "agent manager driver guide server host", ""),
+    Rule(Cue.AFTER, "here", "[,.!]"),
+    Rule(Cue.AFTER, "review comment", r"(?<=h(?:is|er) review)|(?<=h(?:is|er) comment)"),
+    Rule(
+        Cue.CLOSING,
+        """regards wishes cheers sincerely faithfully truly yours respectfully signed gruß gruss
+        grüße grüsse gruesse grüßen grüssen mfg cordialement cdlt amicalement salutations
+        bises saludos saludo atentamente atte cordialmente abrazo besos""",
+        rf" ?[,.!:]?\s{{1,4}}[-~]? ?{_TITLES}{_NAME}{_ENDS}",
+    ),
+    Rule(
+        Cue.CLOSING, "lg vg glg", rf"(?<![a-z] ..)[,.!:]?\s{{1,4}}{_NAME}{_ENDS}"
+    ),  # not "the LG Gram"
+    Rule(
+        Cue.CLOSING,
+        "thanks you best vous gracias merci danke",
+        rf",\n{{1,3}}[-~]? ?{_TITLES}{_NAME}{_ENDS}",
+    ),
+)
+
+_BEFORE_CUE = re.compile(
+    rf"(?={UPPER})(?<![\w-]){_NAME}(?:"
+    r",? (?:from|at|in|on|vom|von der|aus de[mr]|an der|am|du|de|del|à|au|en) (?:the |la |l['’])?"
+    r"| (?:said|says|wrote|writes|mentioned) in h(?:is|er) "
+    r"|(?:, | \()(?:our|my|the|notre|nuestr[oa]) (?:[a-z]+ )?"
+    r"| (?:was|is|war|ist|était|a été|fue|es) (?:(?:very|so|sehr|très|muy|super|[a-z]+ly) )?)\Z"
+)
+_BEFORE_HERE = re.compile(rf"(?:^|(?<=[.!,] )){_NAME} \Z", re.MULTILINE)
+_POSSESSIVE = re.compile(r"(?i)\b(?:[kmds]?eine[mnr]?|ihrer?|unserer?|jeder?|als|und|oder) \Z")
+_OWNED = re.compile(
+    r"(?i)\b(?:my|our|your|the|an?|mon|ma|notre|votre|le|la|une?|mi|el|nuestr[oa]) "
+)
+_FIRST_PART = re.compile(rf"(?:[\w,:] {CAPITALISED}|\b(?:the|as|and|or|with|of|is|size)) \Z")
+_OURS = re.compile(r"(?i)\b(?:my|our|your) (?:\w+ )?\Z")
+_SIGNATURE = re.compile(
+    rf"(?:(?P<dash>(?:[.!?)] |\n)\s?(?:--?|[–—~]) ?| (?:--|~) ?)|\n ?|(?P<inline>[.!] ))"
+    rf"{_TITLES}{_NAME}"
+    rf"(?P<place>(?:, |\n){UPPER}[^\n.!?]{{1,30}})?\.?(?: x+)?\s*\Z"
+)
+_SIGNATURE_LENGTH = 80
+_QUOTED = re.compile(r"[\"”“»’][.!?]?\s*\Z")  # what follows is whom a quotation is from
+_JAPANESE = re.compile(
+    f"(?:{'|'.join(LISTS['japanese_surnames'].split())})"
+    r"[一-鿿]{0,3}(?=さん|様|さま|くん|君|と申します|という[方人])"
+)
+
+IsPublic = Callable[[str], bool]
+
+
+def person_at(
+    cue: Cue, at: int, found: re.Match[str], is_public: IsPublic
+) -> tuple[int, int] | None:
+    """Give the place of the name in a match of one of the `RULES`, if it is a private person's."""
+    text = found.string
+    if cue is Cue.AFTER:
+        pattern = _BEFORE_HERE if text.startswith("here", at) else _BEFORE_CUE
+        if not (earlier := pattern.search(text, max(0, at - 50), at)):
+            return None
+        found = earlier
+    group = "it" if found["it"] else "lower"
+    parts = _name_parts(found[group], cue)
+    if not parts:
+        return None
+    name, known = " ".join(parts), is_first_name(parts[0])
+    if not known and (group == "lower" or not _is_strong(cue, text, at, name)):
+        return None
+    if parts[0] == "Will" and text[at].isupper() and " " in found[group]:  # "Son Will Love It"
+        return None
+    if cue is Cue.TITLE and _QUOTED.search(before(text, at)) and len(parts) > 1:
+        return None
+    if cue is Cue.CLOSING and not known and is_famous(name):
+        return None
+    if cue not in (Cue.SELF, Cue.CLOSING):
+        # "Dr Phil" and "Hey Alexa" are famous, and "my son Phil" is not.
+        may_be_famous = len(parts) > 1 or not known or cue in (Cue.TITLE, Cue.GREETING)
+        famous = may_be_famous and (is_famous(name) or (not known and is_famous(parts[0])))
+        if famous or is_public(name):
+            return None
+    return found.start(group), found.start(group) + len(name)
+
+
+def _is_strong(cue: Cue, text: str, at: int, name: str) -> bool:
+    """Whether the cue is enough for a name that starts with no known first name."""
+    lead = before(text, at)
+    if cue is Cue.GERMAN_TITLE:
+        return not _POSSESSIVE.search(lead)  # "meine Frau"
+    if cue is Cue.FRENCH_TITLE:
+        return not _FIRST_PART.search(lead)
+    if cue in (Cue.ROLE, Cue.OWN_ROLE):
+        is_word = name.isupper() or not ORDINARY.isdisjoint(fold(name).split())
+        is_owned = _OURS.search(lead) if cue is Cue.OWN_ROLE else " " in name or _OWNED.search(lead)
+        return bool(is_owned) and not is_word and text[at].islower()  # not "My Wife Loves It"
+    return cue in (Cue.SELF, Cue.TITLE, Cue.CLOSING)
+
+
+def _name_parts(written: str, cue: Cue) -> list[str]:
+    """The words of a name, less those that ran into it: "Mr Lee I think", "Herrn Roth Bescheid"."""
+    parts: list[str] = []
+    for part in written.split(" "):
+        word = fold(part)
+        is_word = word in NOBODY or (written.islower() and _is_function_word(word))
+        is_particle = word in _PARTICLES and " " in written and not written.islower()
+        if is_word and not is_particle:
+            break
+        if (
+            cue is Cue.GERMAN_TITLE
+            and parts
+            and parts[-1][-1] != "."
+            and not is_first_name(parts[-1])
+        ):
+            break
+        parts.append(part)
+    while parts and parts[-1].lower() in _PARTICLES and parts[-1] != "Al":
+        parts.pop()
+    return parts if len("".join(parts)) > 1 else []
+
+
+def _is_function_word(word: str) -> bool:
+    return any(word in stop_words(lang) for lang in ("en", "de", "fr", "es"))
+
+
+def find_signature(text: str, is_public: IsPublic) -> tuple[int, int] | None:
+    """Find a name that ends a text, after a dash or on a line of its own."""
+    found = _SIGNATURE.search(text, max(0, len(text) - _SIGNATURE_LENGTH))
+    if not found or _QUOTED.search(before(text, found.start() + 1)):
+        return None
+    name = found["it"]
+    if found["inline"] and (text.rstrip().endswith(".") or fold(name) in ORDINARY):
+        return None
+    parts = _name_parts(name, Cue.CLOSING)
+    if " ".join(parts) != name or is_famous(name) or (len(parts) > 1 and is_public(name)):
+        return None
+    is_signed = is_first_name(parts[0]) or (found["dash"] and found["place"] and len(parts) == 2)
+    return found.span("it") if is_signed else None
+
+
+def find_japanese_names(text: str) -> Iterator[Span]:
+    """Find common Japanese surnames before a form of address."""
+    return (Span(*found.span(), "[name]") for found in _JAPANESE.finditer(text))

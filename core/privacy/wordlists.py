@@ -1,0 +1,32 @@
+"""The word lists that tell names from words, and private people from public ones."""
+
+import re
+import tomllib
+from importlib.resources import files
+
+from ugcmill.core.text.tokens import fold
+
+LISTS: dict[str, str] = tomllib.loads(
+    (files(__package__) / "wordlists.toml").read_text(encoding="utf-8")
+)
+NOBODY = frozenset(LISTS["nobody"].split())
+ORDINARY = NOBODY.union(LISTS["both"].split())
+
+_FIRST_NAMES = frozenset(LISTS["first_names"].split())
+_FAMOUS = frozenset(LISTS["famous"].replace("_", "").split())
+_NO_LETTERS = re.compile(r"[\W_]+")
+
+
+def squeezed(name: str) -> str:
+    """Spell a name as an address or a handle does: "Ann Lee" is ann-lee, ann.lee or annlee."""
+    return _NO_LETTERS.sub("", fold(name))
+
+
+def is_first_name(word: str) -> bool:
+    """Tell whether a word, or its part before a hyphen, is a common first name."""
+    return fold(word).partition("-")[0] in _FIRST_NAMES
+
+
+def is_famous(name: str) -> bool:
+    """Tell whether a name starts as that of a well-known person, character or brand."""
+    return squeezed(" ".join(name.split()[:2])) in _FAMOUS
