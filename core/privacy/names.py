@@ -28,6 +28,10 @@ _GREETED = re.compile(
     r"(?: again| so much| a lot)?[ ,!:]{1,3}|@ ?|(?:user(?:name)?|author)=\"?)\Z",
     re.IGNORECASE,
 )
+_ASKED = re.compile(
+    r"(?i)(?:\b(?:ask|attn|calling|(?:question|help|message) (?:for|to)|thanks?(?: you| to)?|by"
+    r"|welcome|birthday|frage an|danke(?: an)?|willkommen)[ ,:]{1,2}|@)\Z"
+)
 _LINE_START = re.compile(r"\n[ >*~\"“–—-]*\Z")
 _SENTENCE_START = re.compile(r"(?:\n|[.!?:…] )\W*\Z")
 _LAST_WORD = re.compile(r"\b([^\W\d_]{2,}) \Z")
@@ -247,7 +251,11 @@ def _stands_alone(text: str, start: int, end: int, lang: str | None) -> bool:
     )
 
 
-def subjects(writers: Collection[str], heading: str) -> set[str]:
-    """Give the writers whose one-word name is a word of a heading, such as a thread's title."""
-    words = set(WORD.findall(lowered(heading)))
+def subjects(writers: Collection[str], title: str) -> set[str]:
+    """Give the writers whose one-word name is a proper noun of a title that is not about them."""
+    words = {
+        lowered(word[0])
+        for word in WORD.finditer(title)
+        if word[0].istitle() and not _ASKED.search(before(title, word.start()))
+    }
     return {name for name in writers if lowered(name) in words}

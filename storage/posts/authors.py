@@ -132,7 +132,7 @@ class StoredAuthors:
     ) -> Names:
         label = site.partition(".")[0]
         own_name = squeezed(label)
-        guarded |= subjects(writers, label)
+        guarded |= subjects(writers, label.title())
         guarded |= {name for name, staff in writers.items() if staff or squeezed(name) == own_name}
 
         def is_published(name: str) -> bool:

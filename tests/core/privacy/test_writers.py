@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import ugcmill
 from tests.moderation_support import import_rows, stored
 from ugcmill.core.privacy.mask import PSEUDONYM, Mask
 from ugcmill.core.privacy.names import Names
@@ -214,3 +215,33 @@ def test_a_pseudonym_finds_its_writer_among_many_sites_and_gives_no_name_away(tm
     assert set(selection.accounts) == {("Rosalind", "site7.example"), ("rosalind", "site7.example")}
     assert sum(mask.may_be_from(pseudonym, f"site{site}.example") for site in range(40)) < 10
     assert "Rosalind" not in repr(selection) and repr(mask.key) not in repr(mask)
+
+
+@pytest.mark.parametrize(
+    ("title", "writer", "text", "stays"),
+    [
+        ("I've named it Steve", "Steve", "I hope that Steve is gone soon.", True),
+        ("Question for Steve", "Steve", "I hope that Steve is here soon.", False),
+        ("Sleep", "Angelman", "Children with Angelman syndrome sleep less.", True),
+        ("Sleep", "Tesla", "I sold it and went to Tesla instead.", True),
+        ("Sleep", "Fairphone", "I dropped my Fairphone again.", True),
+    ],
+)
+def test_a_subject_stays_though_a_writer_has_its_name(tmp_path, title, writer, text, stays):
+    said = [("Ann", "Hello."), (writer, "Me too."), ("Cem", text), ("Dan", f"Thanks, {writer}!")]
+    rows = [{"thread_id": "t", "title": title, "author": who, "text": what} for who, what in said]
+    import_rows(tmp_path / "corpus", rows)
+    *_, about, thanks = ugcmill.open_corpus(tmp_path / "corpus").blocks()
+    assert (about.text == text, about.title == title) == (stays, stays)
+    assert writer not in thanks.text
+
+
+def test_no_exported_field_holds_an_address_that_was_imported_into_it(tmp_path):
+    columns = ("id", "thread_id", "parent_id", "author", "title", "text", "parent_text", "article")
+    row = {column: f"jane.{column}@mail.example" for column in columns}
+    row |= dict.fromkeys(("url", "permalink"), "https://a.example/t/1?to=jane@mail.example")
+    import_rows(tmp_path / "corpus", [row])
+    for name in ("out.jsonl", "out.csv"):
+        ugcmill.open_corpus(tmp_path / "corpus").export(tmp_path / name, editorial=True)
+    exported = "".join(path.read_text("utf-8") for path in tmp_path.glob("out.*"))
+    assert "[email]" in exported and "jane" not in exported
