@@ -1,37 +1,32 @@
-"""Applying models to the corpus's posts, but only to those that are new or have changed."""
+"""Running analyses on the corpus's posts, but only on those that are new or have changed."""
 
-import re
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import partial
 from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from ugcmill.annotate.analyses.flags import (
-    SHIPPED_MODERATORS,
-    NamedModel,
-    Post,
-    load_named_model,
-    own_model,
-)
+from ugcmill.annotate.analyses.base import Analysis
+from ugcmill.annotate.analyses.registry import load_analysis, usual_analyses
 from ugcmill.annotate.gold.sampling import text_digest
-from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.core.parallel import open_workers, ordered_map
+from ugcmill.core.annotations import AnalysisInfo, Post
+from ugcmill.core.errors import UsageError
+from ugcmill.core.parallel import Workers, open_workers, ordered_map
 from ugcmill.core.query import ANY_FLAG, Query, require_choice
 from ugcmill.core.records import Progress, no_progress
+from ugcmill.core.sentiment import VALENCE
 from ugcmill.storage.annotations import (
-    VALENCE,
-    Annotator,
-    Prediction,
-    all_annotators,
-    drop_annotator,
-    save_annotators,
-    save_predictions,
+    Analysed,
+    all_analyses,
+    analysed_before,
+    drop_analysis,
+    save_analyses,
+    save_annotations,
 )
-from ugcmill.storage.posts.context import InContext, in_context, judged_before, selected_numbers
+from ugcmill.storage.posts.context import read_posts, selected_numbers
 from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.stats.facets import count_without_valence
 from ugcmill.storage.store import Store, open_store
@@ -43,9 +38,9 @@ SCORED_IN_PASSING = 20_000  # posts, which take some seconds
 
 @dataclass(slots=True)
 class Tally:
-    """What one model did in one call."""
+    """What one analysis did in one call."""
 
-    model: Annotator
+    analysis: AnalysisInfo
     judged: int = 0
     flagged: int = 0
     unchanged: int = 0
@@ -56,7 +51,7 @@ class Tally:
 class Annotated:
     posts: int
     tallies: list[Tally]
-    sources: Sequence[str]  # shipped names and files
+    sources: Sequence[str] = ()  # the names and files of the analyses
 
 
 class _Task(NamedTuple):
@@ -66,135 +61,125 @@ class _Task(NamedTuple):
     basis: str
 
 
-class _Source(NamedTuple):
-    model: Annotator
-    place: str  # its shipped name or its file
-
-
-_Due: TypeAlias = dict[_Source, list[_Task]]
-
-
-def _task(found: InContext) -> _Task:
-    post = Post(found.text, found.lang, found.parent_text, found.story)
-    shown = "\0".join(part or "" for part in (post.text, post.lang, post.parent_text, post.article))
-    basis = blake2b(shown.encode(errors="replace"), digest_size=8).hexdigest()
-    return _Task(found.number, post, text_digest(post.text), basis)
-
-
-def _usual(corpus: Store) -> list[str]:
-    """The shipped models and those applied before. The corpus's own file of a name comes first."""
-    with corpus.database.read() as connection:
-        names = [*SHIPPED_MODERATORS, *(model.name for model in all_annotators(connection))]
-    files = (own_model(corpus.folder, name) for name in names)
-    own = {file.stem: str(file) for file in files if file.is_file()}
-    return list(({name: name for name in SHIPPED_MODERATORS} | own).values())
-
-
-def has_own_valence(corpus: Store) -> bool:
-    """Scores from another model are neither replaced nor mixed with the shipped one's."""
-    with corpus.database.read() as connection:
-        versions = [model.version for model in all_annotators(connection) if model.name == VALENCE]
-    return any(version != load_named_model(VALENCE).version for version in versions)
-
-
-def _load(sources: Sequence[str]) -> dict[_Source, NamedModel]:
-    loaded: dict[_Source, NamedModel] = {}
-    for source in dict.fromkeys(sources):
-        one = load_named_model(source)
-        name = re.sub(r"[^\w-]+", "-", one.name)[:50]  # it goes into options and a set's name
-        if name in (ANY_FLAG, *(other.model.name for other in loaded)):
-            raise UsageError(f'{source}: the name "{name}" is taken. Rename the file.')
-        model = Annotator(name, one.version, one.threshold, one.positive, one.negative)
-        path = Path(source)
-        loaded[_Source(model, str(path.resolve()) if path.is_file() else source)] = one
-    return loaded
-
-
-@lru_cache(maxsize=16)
-def _load_in_worker(source: _Source) -> NamedModel:
-    moderator = load_named_model(source.place)
-    if moderator.version != source.model.version:
-        raise UgcmillError(f"A worker has another version of {source.place}. Copy yours there.")
-    return moderator
-
-
-def _predictions(
-    moderator: NamedModel, model: Annotator, tasks: Sequence[_Task]
-) -> Iterator[Prediction]:
-    # A post of nothing but quotes has no words of its own to judge.
-    worded = [task for task in tasks if task.post.text]
-    judgements = moderator.judge([task.post for task in worded]) if worded else []
-    by_number = dict(zip((task.number for task in worded), judgements, strict=True))
-    for number, post, digest, basis in tasks:
-        about = (number, model.name, model.version, digest, basis)
-        if (said := by_number.get(number)) is None:
-            yield Prediction(*about)
-            continue
-        words = moderator.words(post) if said.flagged else None
-        cause = said.cause and " ".join(said.cause.split())
-        yield Prediction(*about, round(said.score, 4), said.flagged, cause, words)
-
-
-def _judge(load: Callable[[_Source], NamedModel], due: _Due) -> dict[_Source, list[Prediction]]:
-    return {s: list(_predictions(load(s), s.model, tasks)) for s, tasks in due.items() if tasks}
-
-
-def _due(corpus: Store, numbers: list[int], sources: Iterable[_Source]) -> _Due:
-    with corpus.database.read() as connection:
-        tasks = list(map(_task, in_context(connection, numbers)))
-        known = judged_before(connection, numbers)
-    return {
-        s: [t for t in tasks if (t.number, s.model.name, s.model.version, t.basis) not in known]
-        for s in sources
-    }
-
-
-def _count(tally: Tally, tasks: Sequence[_Task], predictions: Sequence[Prediction]) -> None:
-    for task, prediction in zip(tasks, predictions, strict=True):
-        tally.unchanged -= 1
-        tally.judged += prediction.score is not None
-        tally.flagged += prediction.flagged
-        if prediction.score is None and task.post.text:
-            tally.unknown_languages[task.post.lang or "unknown"] += 1
+_Due: TypeAlias = dict[str, list[_Task]]  # by analysis
 
 
 def annotate(
     folder: Path,
-    models: Sequence[str] = (),
+    analyses: Sequence[str | Analysis] = (),
     selection: Query = Query(),
-    report: Callable[[int, int], None] = lambda done, total: None,
+    report: Progress = no_progress,
     workers: int = 1,
     cluster: str | None = None,
 ) -> Annotated:
-    """An interrupted call keeps what it has done."""
-    with open_store(folder, durable=False) as corpus, open_workers(workers, cluster) as pool:
+    """Run analyses, given as objects, names or model files, or else the corpus's usual ones."""
+    with open_store(folder, durable=False) as corpus:
         selection = resolve(corpus, selection)
-        sources = models or _usual(corpus)
-        moderators = _load(sources)
+        given = list(dict.fromkeys(analyses or usual_analyses(corpus)))
+        loaded = [load_analysis(corpus, each) if isinstance(each, str) else each for each in given]
+        done = run_analyses(corpus, loaded, selection, report, workers, cluster)
+    return replace(done, sources=[each for each in given if isinstance(each, str)])
+
+
+def run_analyses(
+    corpus: Store,
+    analyses: Sequence[Analysis],
+    selection: Query,
+    report: Progress = no_progress,
+    workers: int = 1,
+    cluster: str | None = None,
+) -> Annotated:
+    """Run analyses on the posts of a resolved selection."""
+    with corpus.database.read() as connection:
+        # Eight bytes a post. A read left open would keep every write in the log until the end.
+        numbers = array("q", selected_numbers(connection, selection))
+    worth_workers = len(numbers) >= MIN_POSTS_FOR_WORKERS and any(a.in_workers for a in analyses)
+    with open_workers(workers, cluster) as pool:
+        return annotate_posts(
+            corpus, analyses, numbers, report, pool if cluster or worth_workers else 1
+        )
+
+
+def annotate_posts(
+    corpus: Store,
+    analyses: Sequence[Analysis],
+    numbers: Sequence[int],
+    report: Progress = no_progress,
+    workers: Workers = 1,
+) -> Annotated:
+    """Run analyses on the blocks with these numbers. An interrupted call keeps what it has done."""
+    infos = [analysis.info for analysis in analyses]
+    tallies: dict[str, Tally] = {}
+    for info in infos:
+        if info.name in (ANY_FLAG, *tallies):
+            raise UsageError(f'The name "{info.name}" is taken. Rename the model\'s file.')
+        tallies[info.name] = Tally(info, unchanged=len(numbers))
+    with corpus.database.write() as connection:
+        save_analyses(connection, infos)
+
+    def batches() -> Iterator[_Due]:
+        for start in range(0, len(numbers), BATCH):
+            due = _due(corpus, list(numbers[start : start + BATCH]), infos)
+            if any(due.values()):
+                yield due
+            report(min(start + BATCH, len(numbers)), len(numbers))
+
+    sent = [analysis for analysis in analyses if analysis.in_workers]
+    kept = [analysis for analysis in analyses if not analysis.in_workers]
+    for due, results in ordered_map(partial(_run_each, sent), batches(), workers):
+        results |= _run_each(kept, due)
+        # Analysed outside the transaction, so that a harvest or a rater need not wait.
         with corpus.database.write() as connection:
-            save_annotators(connection, [source.model for source in moderators])
-        with corpus.database.read() as connection:
-            # Eight bytes a post. A read left open would keep every write in the log until the end.
-            numbers = array("q", selected_numbers(connection, selection))
-        tallies = {source: Tally(source.model, unchanged=len(numbers)) for source in moderators}
-        if not cluster and len(numbers) < MIN_POSTS_FOR_WORKERS:
-            pool = 1
+            for name, analysed in results.items():
+                save_annotations(connection, tallies[name].analysis, analysed)
+                _count(tallies[name], due[name], analysed)
+    return Annotated(len(numbers), list(tallies.values()))
 
-        def batches() -> Iterator[_Due]:
-            for start in range(0, len(numbers), BATCH):
-                due = _due(corpus, numbers[start : start + BATCH].tolist(), moderators)
-                if any(due.values()):
-                    yield due
-                report(min(start + BATCH, len(numbers)), len(numbers))
 
-        judge = partial(_judge, moderators.__getitem__ if pool == 1 else _load_in_worker)
-        for due, judged in ordered_map(judge, batches(), pool):
-            # Judged outside the transaction, so that a harvest or a rater need not wait.
-            with corpus.database.write() as connection:
-                for source, predictions in judged.items():
-                    save_predictions(connection, predictions)
-                    _count(tallies[source], due[source], predictions)
-    return Annotated(len(numbers), list(tallies.values()), sources)
+def _task(post: Post) -> _Task:
+    assert post.number is not None
+    shown = [post.text, post.lang or "", post.parent_text, post.story]
+    shown += filter(None, [post.full_text])
+    basis = blake2b("\0".join(shown).encode(errors="replace"), digest_size=8).hexdigest()
+    return _Task(post.number, post, text_digest(post.text), basis)
+
+
+def _due(corpus: Store, numbers: list[int], infos: Sequence[AnalysisInfo]) -> _Due:
+    with corpus.database.read() as connection:
+        tasks = list(map(_task, read_posts(connection, numbers)))
+        known = analysed_before(connection, numbers)
+    return {
+        info.name: [t for t in tasks if (t.number, info.name, info.version, t.basis) not in known]
+        for info in infos
+    }
+
+
+def _run_each(analyses: Sequence[Analysis], due: _Due) -> dict[str, list[Analysed]]:
+    return {a.info.name: _run(a, tasks) for a in analyses if (tasks := due[a.info.name])}
+
+
+def _run(analysis: Analysis, tasks: Sequence[_Task]) -> list[Analysed]:
+    worded = [task for task in tasks if task.post.text]  # others are nothing but quotes
+    found = analysis.run([task.post for task in worded]) if worded else []
+    said = dict(zip((task.number for task in worded), found, strict=True))
+    return [Analysed(t.number, t.digest, t.basis, said.get(t.number, ())) for t in tasks]
+
+
+def _count(tally: Tally, tasks: Sequence[_Task], analysed: Sequence[Analysed]) -> None:
+    for task, (_, _, _, said) in zip(tasks, analysed, strict=True):
+        tally.unchanged -= 1
+        tally.judged += bool(said)
+        tally.flagged += any(each.flagged for each in said)
+        # A model with labels is silent only on a language that it does not know.
+        if tally.analysis.positive and task.post.text and not said:
+            tally.unknown_languages[task.post.lang or "unknown"] += 1
+
+
+def has_own_valence(corpus: Store) -> bool:
+    """Say whether the scores are another model's, which are neither replaced nor mixed."""
+    with corpus.database.read() as connection:
+        versions = [info.version for info in all_analyses(connection) if info.name == VALENCE]
+    return any(version != load_analysis(corpus, VALENCE).info.version for version in versions)
 
 
 def score_missing(
@@ -209,8 +194,8 @@ def score_missing(
 
 
 def drop_models(folder: Path, names: Sequence[str]) -> None:
-    """Take these models' scores and flags out of the corpus."""
+    """Take these analyses' scores and flags out of the corpus."""
     with open_store(folder) as corpus, corpus.database.write() as connection:
-        known = [model.name for model in all_annotators(connection)]
+        known = [info.name for info in all_analyses(connection)]
         for name in names:
-            drop_annotator(connection, require_choice("--drop", name, known))
+            drop_analysis(connection, require_choice("--drop", name, known))

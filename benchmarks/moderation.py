@@ -22,13 +22,13 @@ from sklearn.base import clone
 from scripts.moderation_data import comments, reviews, sample
 from scripts.moderation_quality import measure
 from scripts.ugc_data import records
-from ugcmill.annotate.analyses.flags import SHIPPED_MODERATORS
-from ugcmill.classify.context import Comment, Context
+from ugcmill.annotate.analyses.models import SHIPPED_MODERATORS
 from ugcmill.classify.estimator import Examples, numbered
 from ugcmill.classify.evaluation import fitted, held_out_predictions, model_predictions
 from ugcmill.classify.folds import sixty_forty
 from ugcmill.classify.model_file import load_model, shipped_names
 from ugcmill.classify.papers.multistep import Multistep
+from ugcmill.core.annotations import Post
 from ugcmill.models.methods import METHODS, NO_START, starting_model
 
 PAPER_SIZE = 1_146_223  # posts
@@ -91,9 +91,10 @@ def papers(data: Path) -> None:
     """The multistep classifier beside the single SVM, and Reasoning Through Search."""
     rows = list(records(data / "moderation/comments/cmv.jsonl.xz"))
     examples = Examples(
-        [Comment(row["text"], Context(story=row.get("parent_text") or "")) for row in rows],
+        [row["text"] for row in rows],
         np.array([row["labels"]["malicious"] for row in rows]),
         numbered(row["group"] for row in rows),
+        [Post(row["text"], parent_text=row.get("parent_text") or "") for row in rows],
     )
     estimators = {name: METHODS[name].estimator for name in ("svm-bigrams-stems", "malicious")}
     for name, each in (estimators | {"multistep": Multistep(load_model("valence").scorer)}).items():
@@ -101,7 +102,7 @@ def papers(data: Path) -> None:
         print("cmv", name, found.measurement("", "break_even", "max_f1").figures, flush=True)
     cases = sample((row for row in reviews(data) if row.train_ok and row.lang == "en"), 3000)
     search = METHODS["rts"].estimator.fit(
-        [Comment(row.text, Context(categories=(row.source,))) for row in cases],
+        [Post(row.text, categories=(row.source,)) for row in cases],
         [row.labels["valence"] for row in cases],
     )
     for each in list(measure("valence", search.scorer_, data, 2000))[:2]:

@@ -10,10 +10,23 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from ugcmill.classify.folds import Split, grouped_folds, most_folds
-from ugcmill.classify.model import Flags, Floats, Indices, Scorer, probability
+from ugcmill.classify.model import Flags, Floats, Indices, Scorer, post_log_odds, probability
+from ugcmill.core.annotations import Post, as_post
 from ugcmill.core.errors import UgcmillError
 
 INNER_FOLDS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class SideLabels:
+    """What is known of a training row besides its label. Some methods learn these too."""
+
+    insults: bool = False  # anyone, even a third party
+    causes: tuple[str, ...] = ()  # of its removal
+    stars: float | None = None
+
+
+NO_SIDE_LABELS = SideLabels()
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,12 +36,32 @@ class Examples:
     texts: Sequence[str]
     truth: Flags
     groups: Indices
+    # For each row, or None where no row has any.
+    context: Sequence[Post] | None = None
+    known: Sequence[SideLabels] | None = None
 
     def __len__(self) -> int:
         return len(self.texts)
 
+    @property
+    def posts(self) -> Sequence[Post]:
+        return self.context or list(map(Post, self.texts))
+
+    @property
+    def inputs(self) -> Sequence[str | Post]:
+        """What an estimator is given: posts, or plain texts if there is no context."""
+        return self.context or self.texts
+
+    @property
+    def side_labels(self) -> Sequence[SideLabels]:
+        return self.known or [NO_SIDE_LABELS] * len(self)
+
     def subset(self, rows: Indices) -> "Examples":
-        return Examples([self.texts[row] for row in rows], self.truth[rows], self.groups[rows])
+        def picked(values: Sequence[Any] | None) -> Any:
+            return values and [values[row] for row in rows]
+
+        sides = picked(self.context), picked(self.known)
+        return Examples(picked(self.texts), self.truth[rows], self.groups[rows], *sides)
 
     def inner_folds(self) -> list[Split]:
         """Folds for choices made while training; none where there is too little to leave out."""
@@ -44,33 +77,41 @@ class Examples:
 
 
 class TextClassifier(ClassifierMixin, BaseEstimator):
-    """A classifier of texts into two labels. Scores speak for the second of `classes_`."""
+    """A classifier of texts or posts into two labels. Scores speak for the second of `classes_`."""
 
     def learn(self, examples: Examples, weights: Floats) -> Scorer:
         raise NotImplementedError
 
     def fit(
-        self, texts: Iterable[str], y: Any, sample_weight: Any = None, groups: Any = None
+        self,
+        texts: Iterable[str | Post],
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        side_labels: Sequence[SideLabels] | None = None,
     ) -> Self:
-        texts = list(texts)
-        check_consistent_length(texts, y, sample_weight, groups)
+        given = list(texts)
+        check_consistent_length(given, y, sample_weight, groups, side_labels)
+        plain = [each.text if isinstance(each, Post) else each for each in given]
+        posts = list(map(as_post, given)) if any(isinstance(e, Post) for e in given) else None
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) != 2:
             raise UgcmillError(f"Training needs two labels, and got {self.classes_.tolist()}.")
-        examples = Examples(texts, codes == 1, numbered(texts if groups is None else groups))
-        weights = np.ones(len(texts)) if sample_weight is None else np.asarray(sample_weight, float)
+        grouped = numbered(plain if groups is None else groups)
+        examples = Examples(plain, codes == 1, grouped, posts, side_labels)
+        weights = np.ones(len(plain)) if sample_weight is None else np.asarray(sample_weight, float)
         self.scorer_ = self.learn(examples, weights)
         return self
 
-    def decision_function(self, texts: Iterable[str]) -> Floats:
+    def decision_function(self, texts: Iterable[str | Post]) -> Floats:
         check_is_fitted(self)
-        return self.scorer_.log_odds(list(texts))
+        return post_log_odds(self.scorer_, list(map(as_post, texts)))
 
-    def predict_proba(self, texts: Iterable[str]) -> Floats:
+    def predict_proba(self, texts: Iterable[str | Post]) -> Floats:
         scores = probability(self.decision_function(texts))
         return np.column_stack([1 - scores, scores])
 
-    def predict(self, texts: Iterable[str]) -> Any:
+    def predict(self, texts: Iterable[str | Post]) -> Any:
         flagged = self.decision_function(texts) >= 0
         return self.classes_[flagged.astype(int)]
 

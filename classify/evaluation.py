@@ -11,7 +11,7 @@ from sklearn.utils.validation import has_fit_parameter
 from ugcmill.classify.estimator import Examples, TextClassifier
 from ugcmill.classify.folds import Split
 from ugcmill.classify.metrics import Confusion, Estimate, Predictions, estimates
-from ugcmill.classify.model import Flags, Indices, Scorer
+from ugcmill.classify.model import Flags, Indices, Scorer, post_log_odds
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,12 +70,14 @@ class Evaluation:
 
 def fitted(estimator: Any, examples: Examples) -> Any:
     """A trained copy. An estimator that makes its own folds is told the groups."""
-    groups = {"groups": examples.groups} if has_fit_parameter(estimator, "groups") else {}
-    return clone(estimator).fit(examples.texts, examples.truth, **groups)
+    offered = {"groups": examples.groups, "side_labels": examples.known}
+    taken = {name: each for name, each in offered.items() if has_fit_parameter(estimator, name)}
+    given = examples.inputs if isinstance(estimator, TextClassifier) else examples.texts
+    return clone(estimator).fit(given, examples.truth, **taken)
 
 
 def model_predictions(scorer: Scorer, examples: Examples) -> Predictions:
-    odds = scorer.log_odds(examples.texts)
+    odds = post_log_odds(scorer, examples.posts)
     return Predictions(examples.truth, (odds >= 0).astype(float), odds)
 
 
@@ -85,8 +87,8 @@ def held_out_predictions(
     """The verdicts on all rows that the splits leave out, in the order of the examples."""
     flagged, scores = np.full((2, len(examples)), np.nan)
     for train, left_out in splits:
-        model, texts = fitted(estimator, examples.subset(train)), examples.subset(left_out).texts
-        flagged[left_out], scores[left_out] = _verdicts(model, texts)
+        model = fitted(estimator, examples.subset(train))
+        flagged[left_out], scores[left_out] = _verdicts(model, examples.subset(left_out))
     return Predictions(examples.truth, flagged, scores).subset(left_out_rows(splits))
 
 
@@ -134,11 +136,12 @@ def _thinned(rows: Indices, truth: Flags, share: float) -> Indices:
     return np.sort(np.concatenate([side[: int(np.ceil(share * len(side)))] for side in sides]))
 
 
-def _verdicts(model: Any, texts: Sequence[str]) -> tuple[Any, Any]:
+def _verdicts(model: Any, examples: Examples) -> tuple[Any, Any]:
     """Flags and scores. Margins come before probabilities, which tie at 0 and 1."""
     if isinstance(model, TextClassifier):  # reads the texts once
-        odds = model.decision_function(texts)
+        odds = model.decision_function(examples.inputs)
         return odds >= 0, odds
+    texts = examples.texts
     flags = model.predict(texts)
     if hasattr(model, "decision_function"):
         return flags, model.decision_function(texts)

@@ -7,7 +7,8 @@ from typing import Protocol, runtime_checkable
 
 from ugcmill.classify.features.lexicon import LANGUAGES, WORD, fold, word_lists
 from ugcmill.classify.features.preprocess import read
-from ugcmill.classify.model import Card, Model, Role, probability
+from ugcmill.classify.model import Card, Model, Role, post_log_odds, probability
+from ugcmill.core.annotations import Post
 from ugcmill.core.text.language import block_language
 
 THRESHOLD = 0.5  # every model's scores are shifted so that its threshold is here
@@ -23,23 +24,25 @@ class Judgement:
 
 @runtime_checkable
 class _NamesCauses(Protocol):
-    def causes(self, texts: Sequence[str]) -> list[str]: ...
+    def causes(self, posts: Sequence[Post]) -> list[str]: ...
 
 
 def has_causes(model: Model) -> bool:
     return isinstance(model.scorer, _NamesCauses)
 
 
-def judgements(model: Model, texts: Sequence[str], known: Sequence[bool]) -> list[Judgement | None]:
-    """None for each text that is not `known`."""
-    texts = list(compress(texts, known))
-    scores = probability(model.scorer.log_odds(texts))
+def judgements(
+    model: Model, posts: Sequence[Post], known: Sequence[bool]
+) -> list[Judgement | None]:
+    """Judge the posts that are `known`, and give None for each of the others."""
+    posts = list(compress(posts, known))
+    scores = probability(post_log_odds(model.scorer, posts))
     if model.card.role == Role.VALENCE:
         found = (Judgement(4 * score - 2, False, None) for score in scores.tolist())
     else:
         flags, causes = (scores >= THRESHOLD).tolist(), iter(list[str]())
         if isinstance(model.scorer, _NamesCauses):
-            causes = iter(model.scorer.causes(list(compress(texts, flags))))
+            causes = iter(model.scorer.causes(list(compress(posts, flags))))
         found = (
             Judgement(score, flag, next(causes, None) if flag else None)
             for score, flag in zip(scores.tolist(), flags, strict=True)

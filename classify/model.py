@@ -1,5 +1,6 @@
 """A trained model: something that scores texts, and a card that says what it is."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -7,6 +8,8 @@ from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ugcmill.core.annotations import Post
 
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
@@ -19,6 +22,38 @@ class Scorer(Protocol):
 
     def explain(self, text: str) -> dict[str, float]:
         """What each word adds to the text's log-odds."""
+
+
+class PostScorer(ABC):
+    """A scorer that reads a post's context as well as its text."""
+
+    @abstractmethod
+    def score_posts(self, posts: Sequence[Post]) -> Floats:
+        """Give each post's log-odds."""
+
+    @abstractmethod
+    def explain_post(self, post: Post) -> dict[str, float]:
+        """Say what each word or signal adds to the post's log-odds."""
+
+    def log_odds(self, texts: Sequence[str]) -> Floats:
+        return self.score_posts(list(map(Post, texts)))
+
+    def explain(self, text: str) -> dict[str, float]:
+        return self.explain_post(Post(text))
+
+
+def post_log_odds(scorer: Scorer, posts: Sequence[Post]) -> Floats:
+    """Score posts with any scorer, whether or not it reads context."""
+    if isinstance(scorer, PostScorer):
+        return scorer.score_posts(posts)
+    return scorer.log_odds([post.text for post in posts])
+
+
+def explain_post(scorer: Scorer, post: Post) -> dict[str, float]:
+    """Explain a post's score with any scorer, whether or not it reads context."""
+    if isinstance(scorer, PostScorer):
+        return scorer.explain_post(post)
+    return scorer.explain(post.text)
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,10 +4,11 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from ugcmill.classify.datasets.cells import in_context, language, row_context, row_ids
+from ugcmill.classify.datasets.cells import language, row_ids, row_post
 from ugcmill.classify.judgements import Judgement, has_causes, judgements, knows_language
-from ugcmill.classify.model import Model, Role
+from ugcmill.classify.model import Model, Role, explain_post
 from ugcmill.classify.model_file import load_model
+from ugcmill.core.annotations import Post
 from ugcmill.core.formats.tables import Row, read_table
 
 EXPLAINED_TERMS = 10
@@ -45,22 +46,22 @@ def predict(
     """A prediction for every row of the table, in order."""
     loaded = load_model(model)
     rows = read_table(table, list(filter(None, [text_column, id_column, category_column]))).rows
-    texts = [in_context(row[text_column], row_context(row.cells, category_column)) for row in rows]
+    posts = [row_post(row[text_column], row.cells, category_column) for row in rows]
     strict = loaded.card.role != Role.LABELLING
     known = [
-        bool(text) and (not strict or knows_language(loaded.card, language(row["lang"], ""), text))
-        for row, text in zip(rows, texts, strict=True)
+        bool(post.text) and (not strict or knows_language(loaded.card, post.lang, post.text))
+        for post in posts
     ]
 
-    def prediction(id: str, text: str, found: Judgement | None) -> Prediction:
+    def prediction(id: str, post: Post, found: Judgement | None) -> Prediction:
         if not found:
             return Prediction(id, None, None, loaded.id)
         middle = 0 if loaded.card.role == Role.VALENCE else 0.5
         label = loaded.card.positive if found.score >= middle else loaded.card.negative
-        terms = _terms(loaded, text) if explain else None
+        terms = _terms(loaded, post) if explain else None
         return Prediction(id, label, round(found.score, 6), loaded.id, terms, found.cause)
 
-    ids, blank = row_ids(rows, id_column or "id"), texts.count("")
+    ids, blank = row_ids(rows, id_column or "id"), sum(not post.text for post in posts)
     notes = [] if strict else _foreign_languages(loaded, rows, text_column)
     if foreign := known.count(False) - blank:
         notes.append(
@@ -69,12 +70,12 @@ def predict(
         )
     if blank:
         notes.append(f"{blank:,} of {len(rows):,} rows have no text, and so no label.")
-    predictions = map(prediction, ids, texts, judgements(loaded, texts, known))
+    predictions = map(prediction, ids, posts, judgements(loaded, posts, known))
     return Predicted(list(predictions), notes, has_causes(loaded))
 
 
-def _terms(model: Model, text: str) -> dict[str, float]:
-    ranked = sorted(model.scorer.explain(text).items(), key=lambda term: -abs(term[1]))
+def _terms(model: Model, post: Post) -> dict[str, float]:
+    ranked = sorted(explain_post(model.scorer, post).items(), key=lambda term: -abs(term[1]))
     return {term: round(weight, 3) for term, weight in ranked[:EXPLAINED_TERMS]}
 
 

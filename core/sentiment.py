@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+VALENCE = "valence"  # the analysis whose score is a post's sentiment
 SENTIMENTS = {
     "negative": (-2.0, -0.5),
     "neutral": (math.nextafter(-0.5, 0), math.nextafter(0.5, 0)),

@@ -1,44 +1,65 @@
-"""What models said of each block, and what a moderator said of their flags."""
+"""What analyses said of each block, and what a moderator said of their flags."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import asdict
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy import Boolean, Column, Float, ForeignKey, Table
 
+from ugcmill.core.annotations import (
+    UPHELD,
+    WHOLE_POST,
+    AnalysisInfo,
+    AnalysisKind,
+    Annotation,
+    Result,
+)
 from ugcmill.storage.database import Connection, save_rows
 from ugcmill.storage.gold.schema import items
-from ugcmill.storage.schema import Text, blocks, metadata, partial_index
+from ugcmill.storage.schema import Integer, Text, blocks, metadata, partial_index
 
-VALENCE = "valence"  # the model whose score is a block's valence
-UPHELD, DISMISSED = "upheld", "dismissed"
-
-annotators = Table(
-    "annotators",
+analyses = Table(
+    "analyses",
     metadata,
     Column("name", Text, primary_key=True),
     Column("version", Text, nullable=False),
+    Column("kind", Text, nullable=False),
     Column("threshold", Float),
     Column("positive", Text, nullable=False),
     Column("negative", Text, nullable=False),
+    Column("tag", Text),
+    Column("origin", Text, nullable=False),
 )
 
-predictions = Table(
-    "predictions",
+# Every block that an analysis has read has a row for the whole post, even if it says nothing.
+annotations = Table(
+    "annotations",
     metadata,
     Column("block_number", ForeignKey("blocks.number", ondelete="CASCADE"), primary_key=True),
-    Column("model", ForeignKey("annotators.name"), primary_key=True),
-    Column("version", Text, nullable=False),
+    Column("analysis", ForeignKey("analyses.name"), primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("rank", Integer, nullable=False),  # 0 for the whole post, 1 for its main key, and so on
     Column("score", Float),
+    Column("label", Text),
+    Column("span_start", Integer),
+    Column("span_end", Integer),
+    Column("confidence", Float),
     Column("flagged", Boolean, nullable=False),
-    Column("cause", Text),
     Column("words", sa.JSON(none_as_null=True)),
-    Column("digest", Text, nullable=False),
-    Column("basis", Text, nullable=False),
+    # Only the row for the whole post has these.
+    Column("version", Text),
+    Column("digest", Text),  # of the text, and shared by its copies
+    Column("basis", Text),  # a hash of all that the analysis was shown
     sqlite_with_rowid=False,
 )
-IS_FLAGGED = predictions.c.flagged == sa.true()
-partial_index("predictions_flagged", IS_FLAGGED, predictions.c.model)
+_NO_KEY = sa.literal_column("''", Text)  # a bound one would not match the index
+IS_KEYED = annotations.c.key != _NO_KEY
+IS_WHOLE_POST = annotations.c.key == _NO_KEY
+IS_FLAGGED = annotations.c.flagged == sa.true()
+partial_index("annotations_keyed", IS_KEYED, *annotations.c["analysis", "key"])
+partial_index("annotations_flagged", IS_FLAGGED, annotations.c.analysis)
 
 # A decision is about a text, so it holds for its copies and lapses with an edit.
 reviews = Table(
@@ -50,117 +71,172 @@ reviews = Table(
     Column("item", ForeignKey(items.c.code, ondelete="CASCADE"), nullable=False, index=True),
 )
 
-REVIEWED = predictions.outerjoin(
-    reviews, (reviews.c.model == predictions.c.model) & (reviews.c.digest == predictions.c.digest)
+REVIEWED = annotations.outerjoin(
+    reviews,
+    (reviews.c.model == annotations.c.analysis) & (reviews.c.digest == annotations.c.digest),
 )
 # On `REVIEWED`. The moderator has the last word.
 IS_UPHELD = reviews.c.decision == UPHELD
-IS_ACTIVE_FLAG = sa.case((reviews.c.decision.is_(None), predictions.c.flagged), else_=IS_UPHELD)
-OF_BLOCK = predictions.c.block_number == blocks.c.number
+IS_ACTIVE_FLAG = sa.case((reviews.c.decision.is_(None), annotations.c.flagged), else_=IS_UPHELD)
+OF_BLOCK = annotations.c.block_number == blocks.c.number
 
 
-@dataclass(frozen=True, slots=True)
-class Annotator:
-    """A model, as it was when it last annotated the corpus."""
+class Analysed(NamedTuple):
+    """What an analysis said of one block, and of which text."""
 
-    name: str
-    version: str
-    threshold: float | None  # None if it scores without flagging
-    positive: str
-    negative: str
-
-
-@dataclass(frozen=True, slots=True)
-class Prediction:
     block_number: int
-    model: str
-    version: str
-    digest: str  # of the text, and shared by its copies
-    basis: str  # a hash of all that the model was shown
-    score: float | None = None  # None for a language that the model does not know
-    flagged: bool = False
-    cause: str | None = None
-    words: Sequence[str] | None = None  # behind a flag
+    digest: str
+    basis: str
+    annotations: Sequence[Annotation]
 
 
-@dataclass(frozen=True, slots=True)
-class Annotation:
-    """A prediction as it leaves the corpus."""
-
-    score: float | None
-    flagged: bool  # by the model
-    cause: str | None
-    version: str
-    review: str | None  # UPHELD or DISMISSED
-
-    @property
-    def stands(self) -> bool:
-        return self.review == UPHELD if self.review else self.flagged
+def row_of(analysis: str, key: str = WHOLE_POST) -> sa.ColumnElement[bool]:
+    """Give the condition that joins a block with one of its annotations."""
+    return OF_BLOCK & (annotations.c.analysis == analysis) & (annotations.c.key == key)
 
 
-# A block's annotations in one cell, a line for each, which `read_annotations` takes apart.
-_LINE = predictions.c.model.concat("")
-for _part in (
-    sa.cast(predictions.c.score, sa.Text),
-    sa.case((IS_FLAGGED, "1")),
-    predictions.c.cause,
-    predictions.c.version,
-    reviews.c.decision,
-):
-    _LINE = _LINE.concat("\x1f").concat(sa.func.coalesce(_part, ""))
-ANNOTATIONS = (
-    sa.select(sa.func.aggregate_strings(_LINE, "\x1e"))
+def score_of(analysis: str, key: str = WHOLE_POST) -> sa.ScalarSelect[Any]:
+    """Give a block's score as a column, for a query on `blocks`."""
+    query = sa.select(annotations.c.score).where(row_of(analysis, key))
+    return query.correlate(blocks).scalar_subquery()
+
+
+def has_score(analysis: str, low: float, high: float) -> sa.ColumnElement[bool]:
+    """Select the blocks whose score lies from `low` to `high`."""
+    within = annotations.c.score.between(low, high)
+    return sa.exists().where(row_of(analysis), within).correlate(blocks)
+
+
+def has_key(
+    analysis: str, keys: Collection[str], scores: tuple[float, float] | None = None
+) -> sa.ColumnElement[bool]:
+    """Select the blocks with one of these keys, by the index. `scores` bounds that key's score."""
+    found = sa.select(annotations.c.block_number).correlate(None)
+    found = found.where(IS_KEYED, annotations.c.analysis == analysis, annotations.c.key.in_(keys))
+    return blocks.c.number.in_(
+        found.where(annotations.c.score.between(*scores)) if scores else found
+    )
+
+
+def is_analysed(analysis: str, version: str | None = None) -> sa.ColumnElement[bool]:
+    """Select the blocks that an analysis has read, in any version or in that one."""
+    current = [annotations.c.version == version] if version else []
+    return sa.exists().where(row_of(analysis), *current).correlate(blocks)
+
+
+_OF_NUMBERS = annotations.c.block_number.in_(sa.bindparam("numbers", expanding=True))
+_WHOLE_POSTS = (
+    sa.select(*annotations.c["block_number", "analysis", "score", "flagged", "label", "version"])
+    .add_columns(reviews.c.decision)
     .select_from(REVIEWED)
-    .where(OF_BLOCK)
-    .correlate(blocks)
-    .scalar_subquery()
+    .where(_OF_NUMBERS, IS_WHOLE_POST)
+    .order_by(*annotations.primary_key)
+)
+_KEYED = (
+    sa.select(*annotations.c["block_number", "analysis", "key", "score", "label"])
+    .add_columns(*annotations.c["span_start", "span_end", "confidence", "words"])
+    .where(_OF_NUMBERS, annotations.c.rank > 0)
+    .order_by(annotations.c.rank)
 )
 
 
-def read_annotations(cell: str | None) -> dict[str, Annotation]:
-    lines = sorted(line.split("\x1f") for line in cell.split("\x1e")) if cell else []
-    return {
-        model: Annotation(
-            float(score) if score else None, bool(flagged), cause or None, version, review or None
-        )
-        for model, score, flagged, cause, version, review in lines
-    }
+def results_of(connection: Connection, numbers: Sequence[int]) -> dict[int, dict[str, Result]]:
+    """Read what each analysis said of each of these blocks."""
+    keyed: dict[tuple[int, str], tuple[Annotation, ...]] = defaultdict(tuple)
+    for row in connection.execute(_KEYED, {"numbers": numbers}).all():
+        number, analysis, key, score, label, start, end, confidence, words = row
+        span = None if start is None else (start, end)
+        keyed[number, analysis] += (Annotation(key, score, label, span, confidence, words=words),)
+    results: dict[int, dict[str, Result]] = {number: {} for number in numbers}
+    rows = connection.execute(_WHOLE_POSTS, {"numbers": numbers}).all()
+    for number, analysis, score, flagged, cause, version, review in rows:
+        parts = keyed.get((number, analysis), ())
+        results[number][analysis] = Result(score, flagged, cause, version, review, parts)
+    return results
 
 
-def has_valence(low: float, high: float) -> sa.ColumnElement[bool]:
-    """For a query on `blocks`."""
-    fits = (predictions.c.model == VALENCE, predictions.c.score.between(low, high))
-    return sa.exists().where(OF_BLOCK, *fits).correlate(blocks)
+def analysed_before(
+    connection: Connection, numbers: Sequence[int]
+) -> set[tuple[int, str, str, str]]:
+    """Give the block number, analysis, version and basis of each reading of these blocks."""
+    query = sa.select(*annotations.c["block_number", "analysis", "version", "basis"])
+    rows = connection.execute(query.where(_OF_NUMBERS, IS_WHOLE_POST), {"numbers": numbers})
+    return set(map(tuple, rows))
 
 
-def all_annotators(connection: Connection) -> list[Annotator]:
-    rows = connection.execute(annotators.select().order_by(annotators.c.name))
-    return [Annotator(*row) for row in rows]
+def all_analyses(connection: Connection, *kinds: AnalysisKind) -> list[AnalysisInfo]:
+    """List the analyses that the corpus has, or only those of some kinds."""
+    query = analyses.select().where(analyses.c.kind.in_(kinds or tuple(AnalysisKind)))
+    return [AnalysisInfo(*row) for row in connection.execute(query.order_by(analyses.c.name))]
 
 
 def flag_names(connection: Connection) -> list[str]:
-    return [model.name for model in all_annotators(connection) if model.threshold is not None]
+    """List the analyses that flag."""
+    return [each.name for each in all_analyses(connection, AnalysisKind.FLAG)]
 
 
-def save_annotators(connection: Connection, models: Sequence[Annotator]) -> None:
-    save_rows(connection, annotators, [asdict(model) for model in models])
+def scoring_names(connection: Connection) -> list[str]:
+    """List the analyses whose scores are columns of a table."""
+    return [each.name for each in all_analyses(connection, AnalysisKind.SCORE, AnalysisKind.FLAG)]
 
 
-def drop_annotator(connection: Connection, name: str) -> None:
-    """With its predictions. The decisions on them are a person's work, and stay."""
-    connection.execute(predictions.delete().where(predictions.c.model == name))
-    connection.execute(annotators.delete().where(annotators.c.name == name))
+def save_analyses(connection: Connection, infos: Sequence[AnalysisInfo]) -> None:
+    """Add analyses, or note their new versions."""
+    save_rows(connection, analyses, [asdict(info) for info in infos])
 
 
-def save_predictions(connection: Connection, new: Sequence[Prediction]) -> None:
-    """Less those of blocks that were removed while the models read them."""
-    numbers = {one.block_number for one in new}
+def drop_analysis(connection: Connection, name: str) -> None:
+    """Delete an analysis and its annotations. Review decisions are a person's work, and stay."""
+    connection.execute(annotations.delete().where(annotations.c.analysis == name))
+    connection.execute(analyses.delete().where(analyses.c.name == name))
+
+
+def drop_annotations(connection: Connection, analysis: str, numbers: Sequence[int]) -> None:
+    """Delete what an analysis said of these blocks."""
+    theirs = annotations.delete().where(_OF_NUMBERS, annotations.c.analysis == analysis)
+    connection.execute(theirs, {"numbers": numbers})
+
+
+def drop_spans(connection: Connection, numbers: Sequence[int]) -> None:
+    """Delete the results that point into these blocks' texts, since those have changed."""
+    owners = sa.select(*annotations.c["block_number", "analysis"]).distinct()
+    owners = owners.where(_OF_NUMBERS, annotations.c.span_start.is_not(None))
+    for number, analysis in connection.execute(owners, {"numbers": numbers}).all():
+        drop_annotations(connection, analysis, [number])
+
+
+def save_annotations(connection: Connection, info: AnalysisInfo, new: Sequence[Analysed]) -> None:
+    """Replace what an analysis said of these blocks, less those removed while it read them."""
+    numbers = [one.block_number for one in new]
     there = set(connection.scalars(sa.select(blocks.c.number).where(blocks.c.number.in_(numbers))))
-    kept = (one for one in new if one.block_number in there)
-    rows = [{name: getattr(one, name) for name in Prediction.__slots__} for one in kept]
-    save_rows(connection, predictions, rows)
+    drop_annotations(connection, info.name, numbers)
+    if rows := [row for one in new if one.block_number in there for row in _rows(info, one)]:
+        connection.execute(annotations.insert(), rows)
+
+
+def _rows(info: AnalysisInfo, analysed: Analysed) -> Iterator[dict[str, Any]]:
+    by_key = {WHOLE_POST: Annotation()} | {each.key: each for each in analysed.annotations}
+    for rank, each in enumerate(by_key.values()):
+        start, end = each.span or (None, None)
+        yield {
+            "block_number": analysed.block_number,
+            "analysis": info.name,
+            "key": each.key,
+            "rank": rank,
+            "score": each.score,
+            "label": each.label,
+            "span_start": start,
+            "span_end": end,
+            "confidence": each.confidence,
+            "flagged": each.flagged,
+            "words": each.words,
+            "version": None if rank else info.version,
+            "digest": None if rank else analysed.digest,
+            "basis": None if rank else analysed.basis,
+        }
 
 
 def save_review(connection: Connection, model: str, digest: str, decision: str, item: str) -> None:
+    """Store a moderator's decision on a model's flag of a text."""
     row = {"model": model, "digest": digest, "decision": decision, "item": item}
     save_rows(connection, reviews, [row])

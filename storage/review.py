@@ -7,23 +7,23 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from ugcmill.core.annotations import DISMISSED, UPHELD
 from ugcmill.core.query import Query
 from ugcmill.core.records import Kind
 from ugcmill.storage.annotations import (
-    DISMISSED,
     IS_FLAGGED,
     IS_UPHELD,
+    IS_WHOLE_POST,
     OF_BLOCK,
     REVIEWED,
-    UPHELD,
-    annotators,
-    predictions,
+    analyses,
+    annotations,
     reviews,
 )
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold.schema import items, votes
 from ugcmill.storage.posts.filters import by_flag_models, conditions
-from ugcmill.storage.posts.read import STORED_BLOCKS, StoredBlock, stored_block
+from ugcmill.storage.posts.read import STORED_BLOCKS, StoredBlock, stored_blocks
 from ugcmill.storage.schema import blocks, threads
 
 
@@ -39,10 +39,11 @@ _IN_TRAY = {
     ReviewStatus.OPEN: IS_FLAGGED & _UNDECIDED,
     ReviewStatus.UPHELD: IS_UPHELD,
     ReviewStatus.DISMISSED: reviews.c.decision == DISMISSED,
-    ReviewStatus.UNFLAGGED: predictions.c.score.is_not(None),
+    ReviewStatus.UNFLAGGED: annotations.c.score.is_not(None),
 }
 _FLAGGING = REVIEWED.join(
-    annotators, (annotators.c.name == predictions.c.model) & annotators.c.threshold.is_not(None)
+    analyses,
+    (analyses.c.name == annotations.c.analysis) & analyses.c.threshold.is_not(None) & IS_WHOLE_POST,
 )
 _WITH_BLOCKS = _FLAGGING.join(blocks, OF_BLOCK).join(threads)
 
@@ -63,14 +64,14 @@ class Flag:
 def _in_tray(selection: Query, tray: ReviewStatus) -> list[sa.ColumnElement[bool]]:
     others = conditions(replace(selection, flag=()))
     if tray is ReviewStatus.UNFLAGGED:  # what is in another tray is not in this one
-        met = sa.select(predictions.c.block_number).select_from(REVIEWED).correlate(None)
-        met = met.where(by_flag_models(selection), predictions.c.flagged | ~_UNDECIDED)
+        met = sa.select(annotations.c.block_number).select_from(REVIEWED).correlate(None)
+        met = met.where(by_flag_models(selection), annotations.c.flagged | ~_UNDECIDED)
         others.append(blocks.c.number.not_in(met))
     return [*others, by_flag_models(selection), _IN_TRAY[tray]]
 
 
 def count_texts(connection: Connection, selection: Query, tray: ReviewStatus) -> int:
-    query = sa.select(sa.func.count(sa.distinct(predictions.c.digest))).select_from(_WITH_BLOCKS)
+    query = sa.select(sa.func.count(sa.distinct(annotations.c.digest))).select_from(_WITH_BLOCKS)
     return connection.scalar(query.where(*_in_tray(selection, tray))) or 0
 
 
@@ -82,25 +83,25 @@ def queued(
     query = sa.select(sa.func.min(blocks.c.id), copies).select_from(_WITH_BLOCKS)
     rank: sa.ColumnElement[Any]
     if tray is ReviewStatus.OPEN:
-        rank = sa.func.sum(predictions.c.score) / copies  # so that models that agree add up
+        rank = sa.func.sum(annotations.c.score) / copies  # so that models that agree add up
     elif tray is ReviewStatus.UNFLAGGED:
-        rank = sa.func.max(predictions.c.score - annotators.c.threshold)
+        rank = sa.func.max(annotations.c.score - analyses.c.threshold)
     else:
         cast_at = sa.select(sa.func.max(votes.c.cast_at)).where(votes.c.item == reviews.c.item)
         rank = sa.func.max(cast_at.scalar_subquery())
-    query = query.where(*_in_tray(selection, tray)).group_by(predictions.c.digest)
-    query = query.order_by(rank.desc(), predictions.c.digest).offset(offset).limit(limit)
+    query = query.where(*_in_tray(selection, tray)).group_by(annotations.c.digest)
+    query = query.order_by(rank.desc(), annotations.c.digest).offset(offset).limit(limit)
     return [(id_, count) for id_, count in connection.execute(query)]
 
 
 def flags_of(connection: Connection, block_id: str) -> list[Flag]:
     """From each model that flags and knows the block's language, the highest score first."""
     query = (
-        sa.select(*predictions.c["model", "score", "flagged", "cause", "words", "digest"])
+        sa.select(*annotations.c["analysis", "score", "flagged", "label", "words", "digest"])
         .add_columns(reviews.c.decision)
         .select_from(_FLAGGING.join(blocks, OF_BLOCK))
-        .where(blocks.c.id == block_id, predictions.c.score.is_not(None))
-        .order_by(predictions.c.score.desc(), predictions.c.model)
+        .where(blocks.c.id == block_id, annotations.c.score.is_not(None))
+        .order_by(annotations.c.score.desc(), annotations.c.analysis)
     )
     return [Flag(*row) for row in connection.execute(query)]
 
@@ -113,8 +114,7 @@ def neighbour(connection: Connection, block: StoredBlock, step: int) -> StoredBl
         blocks.c.kind != Kind.TEXT,
         ~blocks.c.retired,
     )
-    row = connection.execute(query).first()
-    return stored_block(row) if row else None
+    return next(stored_blocks(connection, query), None)
 
 
 def item_with(connection: Connection, set_id: int, column: str, value: str) -> str | None:

@@ -9,8 +9,10 @@ import pytest
 
 from tests.gold_support import write_table
 from ugcmill.annotate import run as annotating
-from ugcmill.classify.judgements import Judgement
+from ugcmill.annotate.analyses import registry
+from ugcmill.annotate.analyses.base import Analysis
 from ugcmill.cli import main
+from ugcmill.core.annotations import AnalysisInfo, Annotation
 from ugcmill.core.query import Query
 from ugcmill.crawler.sources.tables import Layout, import_table
 from ugcmill.storage.posts.read import select_blocks
@@ -33,8 +35,8 @@ FORUM = [
 ]
 
 
-@dataclass
-class WordList:
+@dataclass(eq=False)
+class WordList(Analysis):
     """Stands in for a shipped model, so that no test hangs on trained scores."""
 
     name: str
@@ -43,25 +45,24 @@ class WordList:
     cause: str | None = None
     edition: int = 1
     seen: list = field(default_factory=list)
-    positive, negative = "yes", "no"
 
     @property
-    def version(self):
-        return f"{self.name}@{self.edition}"
+    def info(self):
+        version, kind = f"{self.name}@{self.edition}", "score" if self.threshold is None else "flag"
+        return AnalysisInfo(self.name, version, kind, self.threshold, "yes", "no")
 
-    def words(self, post):
-        return [word for word in self.listed if word in post.text.lower()]
-
-    def judge(self, posts):
+    def run(self, posts):
         self.seen += posts
-        return [self._judge(post) if post.lang == "en" else None for post in posts]
+        return [[self._judge(post)] if post.lang == "en" else [] for post in posts]
 
     def _judge(self, post):
-        hits = len(self.words(post))
+        words = [word for word in self.listed if word in post.text.lower()]
         if self.threshold is None:
-            return Judgement(-1.5 if hits else 1.0, False, None)
-        score = 0.5 + 0.2 * hits if hits else zlib.crc32(post.text.encode()) % 40 / 100
-        return Judgement(score, hits > 0, self.cause if hits else None)
+            return Annotation(score=-1.5 if words else 1.0)
+        if not words:
+            return Annotation(score=zlib.crc32(post.text.encode()) % 40 / 100)
+        score = round(0.5 + 0.2 * len(words), 4)
+        return Annotation(score=score, label=self.cause, flagged=True, words=words)
 
 
 @pytest.fixture(name="models")
@@ -71,8 +72,8 @@ def models_fixture(monkeypatch):
         "spam": WordList("spam", ("casino",)),
         "valence": WordList("valence", ("leaks", "idiot"), threshold=None),
     }
-    monkeypatch.setattr(annotating, "load_named_model", models.__getitem__)
-    monkeypatch.setattr(annotating, "SHIPPED_MODERATORS", tuple(models))
+    monkeypatch.setattr(annotating, "load_analysis", lambda corpus, name: models[name])
+    monkeypatch.setattr(registry, "DEFAULTS", tuple(models))
     return models
 
 

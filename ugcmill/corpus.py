@@ -20,11 +20,13 @@ from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.store import Store, open_store
 
 if TYPE_CHECKING:
+    from ugcmill.annotate.analyses.base import Analysis
     from ugcmill.annotate.moderation.queue import Queue
     from ugcmill.annotate.run import Annotated
     from ugcmill.browse.posts import Matches, Thread
     from ugcmill.browse.search import Blocks
     from ugcmill.browse.status import Status, UrlOutcome
+    from ugcmill.core.annotations import AnalysisInfo
     from ugcmill.core.outcomes import Outcome
     from ugcmill.core.privacy.mask import Mask
     from ugcmill.crawler.harvest import Harvest
@@ -35,7 +37,6 @@ if TYPE_CHECKING:
     from ugcmill.export.write import Exported
     from ugcmill.jobs import Job
     from ugcmill.report.records import Report
-    from ugcmill.storage.annotations import Annotator
     from ugcmill.storage.posts.forget import ErasurePlan
     from ugcmill.storage.stats.flag_rates import FlagRate
     from ugcmill.upkeep.doctor import Finding
@@ -195,18 +196,18 @@ class Corpus:
 
     def annotate(
         self,
-        *models: File,
+        *analyses: File | Analysis,
         workers: int = 1,
         cluster: str | None = None,
         progress: Progress = no_progress,
         **filters: Any,
     ) -> Annotated:
-        """Score and flag the posts that are new or have changed."""
+        """Run analyses on the posts that are new or have changed: by name, file or object."""
         from ugcmill.annotate.run import annotate
 
-        names = list(map(str, models))
+        given = [str(each) if isinstance(each, PathLike) else each for each in analyses]
         with self._selecting(filters) as (_, selection):
-            return annotate(self.folder, names, selection, progress, workers, cluster)
+            return annotate(self.folder, given, selection, progress, workers, cluster)
 
     def drop_annotations(self, *names: str) -> None:
         """Take these models' scores and flags out. A moderator's decisions stay."""
@@ -214,7 +215,7 @@ class Corpus:
 
         drop_models(self.folder, names)
 
-    def flag_models(self) -> list[Annotator]:
+    def flag_models(self) -> list[AnalysisInfo]:
         """List the models that have looked for flags."""
         from ugcmill.annotate.moderation.queue import flagging_models
 

@@ -1,9 +1,10 @@
 """The blocks of a corpus, as models read them."""
 
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from ugcmill.core.annotations import Post
 
 if TYPE_CHECKING:
     from ugcmill.storage.posts.read import StoredBlock
@@ -26,13 +27,15 @@ def trainable_blocks(folder: Path, *, editorial: bool = False) -> Iterator["Stor
     return (each for each in blocks if each.train_ok and each.own_text and not each.duplicate_of)
 
 
-def with_stories(blocks: Iterable["StoredBlock"]) -> Iterator[tuple["StoredBlock", str]]:
-    """Each comment with its thread's title and main text, or else its opening post."""
-    for _, thread in groupby(blocks, lambda block: block.thread_id):
-        every = list(thread)
-        story = [block for block in every if block.kind == "text"] or every[:1]
-        text = "\n".join([every[0].title or "", *(block.own_text for block in story)]).strip()
-        yield from ((block, text) for block in every[len(story) :])
+def corpus_posts(folder: Path) -> Iterator[Post]:
+    """Read the corpus's UGC with its context, in the order of storing."""
+    from ugcmill.core.query import Query
+    from ugcmill.storage.posts.context import read_posts, selected_numbers
+    from ugcmill.storage.store import open_store
+
+    with open_store(folder) as corpus, corpus.database.read() as connection:
+        for numbers in selected_numbers(connection, Query()).partitions(500):
+            yield from read_posts(connection, numbers)
 
 
 def has_corpus(folder: Path) -> bool:

@@ -6,9 +6,9 @@ from pathlib import Path
 from ugcmill.annotate.datasets.removals import read_removals
 from ugcmill.annotate.datasets.reviews import read_reviews
 from ugcmill.annotate.datasets.rows import placed, read_rows
-from ugcmill.classify.context import Context
 from ugcmill.classify.datasets.examples import Data, DataKind, Item, Labelled
 from ugcmill.classify.datasets.labels import means_no, means_yes
+from ugcmill.classify.estimator import SideLabels
 from ugcmill.classify.model import Card
 from ugcmill.core.errors import UsageError
 from ugcmill.core.formats.tables import label_key
@@ -29,7 +29,7 @@ def read_examples(
     if kind is DataKind.REVIEWS:
         return read_reviews(data, test)
     rows = read_rows(data, test)
-    items = [placed(item, data, Context(insults=_insults(item))) for item in rows.items]
+    items = [placed(item, data, SideLabels(insults=_insults(item))) for item in rows.items]
     return replace(rows, items=items).labelled(data.positive, card)
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from ugcmill.annotate.datasets.blocks import has_corpus, trainable_blocks
 from ugcmill.annotate.datasets.rows import Rows, block_items, placed, read_rows
-from ugcmill.classify.context import Context
 from ugcmill.classify.datasets.cause_rules import read_cause_rules
 from ugcmill.classify.datasets.examples import Data, Item, Labelled, fingerprint
 from ugcmill.classify.datasets.labels import means_no, means_yes
+from ugcmill.classify.estimator import SideLabels
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.formats.tables import label_key
 
@@ -31,10 +31,10 @@ def read_removals(data: Data, test: Path | None) -> Labelled:
             causes = causes_of(stated, item.cells.get("moderator_comment", ""))
             if causes is None:
                 discarded.add(at)
-            items[at] = replace(placed(item, data, Context(causes=causes or ())), label=positive)
+            items[at] = replace(placed(item, data, SideLabels(causes=causes or ())), label=positive)
         else:
             items[at] = replace(
-                placed(item, data, Context()) if data.category_column else item, label=negative
+                placed(item, data) if data.category_column else item, label=negative
             )
     items, notes = [item for at, item in enumerate(items) if at not in discarded], []
     if discarded:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ugcmill.annotate.datasets.blocks import trainable_blocks
 from ugcmill.annotate.datasets.rows import Rows, block_items, placed, read_rows
-from ugcmill.classify.context import Context
 from ugcmill.classify.datasets.examples import Data, Item, Labelled
 from ugcmill.classify.datasets.labels import means_yes
+from ugcmill.classify.estimator import SideLabels
 from ugcmill.core.errors import UgcmillError, UsageError
 
 
@@ -27,7 +27,7 @@ def read_reviews(data: Data, test: Path | None) -> Labelled:
         stars = _rating(item) or scale.get(item.label)
         label = item.label if stars is None else ("negative", "", "positive")[_side(stars)]
         domain = item.cells.get("domain") or item.cells.get("site", "")
-        review = placed(item, data, Context(categories=(domain,), stars=stars))
+        review = placed(item, data, SideLabels(stars=stars), domain)
         items.append(replace(review, label="" if label == "neutral" else label))
     if not any(item.label for item in items):
         raise UgcmillError(

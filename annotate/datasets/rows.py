@@ -6,10 +6,10 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ugcmill.classify.context import Context
-from ugcmill.classify.datasets.cells import in_context, row_context, row_ids
+from ugcmill.classify.datasets.cells import row_ids, row_post
 from ugcmill.classify.datasets.examples import Data, Item, Labelled, fingerprint
 from ugcmill.classify.datasets.labels import sides
+from ugcmill.classify.estimator import NO_SIDE_LABELS, SideLabels
 from ugcmill.classify.model import Card
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.formats.tables import Row, Table, column_key, label_key, read_table, truth
@@ -69,11 +69,13 @@ def block_items(blocks: Iterable["StoredBlock"]) -> list[Item]:
     ]
 
 
-def placed(item: Item, data: Data, known: Context) -> Item:
-    """The item with a text that carries its context."""
-    found = row_context(item.cells, data.category_column)
-    context = replace(known, story=found.story, categories=found.categories or known.categories)
-    return replace(item, text=in_context(item.text, context))
+def placed(item: Item, data: Data, known: SideLabels = NO_SIDE_LABELS, domain: str = "") -> Item:
+    """Add an item's context and side labels. Its `domain` stands in for a category."""
+    post = row_post(item.text, item.cells, data.category_column)
+    if domain and not post.categories:
+        post = replace(post, categories=(domain,))
+    has_context = post.subject or post.categories or post.aspect
+    return replace(item, context=post if has_context else None, known=known)
 
 
 def _table_rows(path: Path, data: Data, default_label: str | None) -> Rows:

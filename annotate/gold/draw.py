@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ugcmill.annotate.gold.codebook import Codebook
 from ugcmill.annotate.gold.sampling import Candidate, draw, middle_lengths, shuffled, text_digest
+from ugcmill.core.annotations import story_of
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.formats.tables import Row, Table, read_table, truth
 from ugcmill.core.gold import Item
@@ -240,10 +241,11 @@ def row_item(id_: str, text: str, cells: Mapping[str, str]) -> Item:
 
 
 def _story(title: str | None, lead: str | None) -> str | None:
+    """Give the story, shortened for raters to read."""
     if lead and len(lead) > STORY_LENGTH:
         # Between words, since half an e-mail address would slip past the mask.
         lead = lead[:STORY_LENGTH].rsplit(" ", 1)[0] + " …"
-    return "\n".join(filter(None, (title, lead))) or None
+    return story_of(title, lead) or None
 
 
 def _account(recipe: SampleSpec, items: Sequence[Item], pool: str, lengths: range | None) -> str:

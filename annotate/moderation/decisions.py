@@ -9,9 +9,10 @@ from ugcmill.annotate.gold.codebook import parse_codebook
 from ugcmill.annotate.gold.draw import block_item
 from ugcmill.annotate.gold.queue import recount
 from ugcmill.annotate.gold.sampling import text_digest
+from ugcmill.core.annotations import DISMISSED, UPHELD, AnalysisInfo
 from ugcmill.core.errors import NotFoundError, UsageError
 from ugcmill.core.gold import REVIEW_PREFIX, GoldSet, Item, Rater, Vote, VotingRules
-from ugcmill.storage.annotations import DISMISSED, UPHELD, Annotator, all_annotators, save_review
+from ugcmill.storage.annotations import all_analyses, save_review
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold import sets, votes
 from ugcmill.storage.gold.pool import find_block
@@ -27,7 +28,7 @@ def set_name(model: str) -> str:
     return REVIEW_PREFIX + model
 
 
-def _codebook(model: Annotator) -> str:
+def _codebook(model: AnalysisInfo) -> str:
     question = {
         "name": QUESTION,
         "prompt": f"Should {model.name} flag this post?",
@@ -40,7 +41,7 @@ def _codebook(model: Annotator) -> str:
     return tomlkit.dumps({"title": title, "context": ["story", "parent"], "questions": [question]})
 
 
-def _set_of(connection: Connection, model: Annotator) -> GoldSet:
+def _set_of(connection: Connection, model: AnalysisInfo) -> GoldSet:
     name = set_name(model.name)
     gold_set = next((one for one in sets.all_sets(connection) if one.name == name), None)
     if gold_set is None:
@@ -80,7 +81,7 @@ def decide(corpus: Store, block_id: str, decisions: Mapping[str, bool | None]) -
         flags = {flag.model: flag for flag in flags_of(connection, block_id)}
         if block is None or not decisions.keys() <= flags.keys():
             raise NotFoundError("That post or flag is no longer there. Reload the page.")
-        for model in all_annotators(connection):
+        for model in all_analyses(connection):
             if model.name not in decisions:
                 continue
             if flags[model.name].digest != text_digest(block.own_text):
@@ -88,7 +89,9 @@ def decide(corpus: Store, block_id: str, decisions: Mapping[str, bool | None]) -
             _vote(connection, model, block, decisions[model.name])
 
 
-def _vote(connection: Connection, model: Annotator, block: StoredBlock, right: bool | None) -> None:
+def _vote(
+    connection: Connection, model: AnalysisInfo, block: StoredBlock, right: bool | None
+) -> None:
     gold_set = _set_of(connection, model)
     item, rater = _item(connection, gold_set, block), _moderator(connection, gold_set)
     positive, negative = parse_codebook(gold_set.codebook).question(QUESTION).labels

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ugcmill.annotate.gold.sampling import text_digest
+from ugcmill.core.annotations import DISMISSED, UPHELD, AnalysisInfo, AnalysisKind
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.core.query import ANY_FLAG, Query, require_choice
 from ugcmill.core.records import Kind
 from ugcmill.core.text.expressions import Phrase
 from ugcmill.core.text.highlights import Piece, highlight
-from ugcmill.storage.annotations import DISMISSED, UPHELD, Annotator, all_annotators
+from ugcmill.storage.annotations import all_analyses
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold.pool import find_block
 from ugcmill.storage.posts.context import openings
@@ -50,9 +51,9 @@ class Queue:
     ]  # of texts; the unflagged ones are too many to count on every page
 
 
-def flagging_models(corpus: Store) -> list[Annotator]:
+def flagging_models(corpus: Store) -> list[AnalysisInfo]:
     with corpus.database.read() as connection:
-        return [model for model in all_annotators(connection) if model.threshold is not None]
+        return all_analyses(connection, AnalysisKind.FLAG)
 
 
 def _at_issue(flags: Sequence[Flag], tray: ReviewStatus, models: Sequence[str]) -> list[Flag]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from ugcmill.classify.context import NO_CONTEXT, Comment, Context
+from ugcmill.core.annotations import Post, story_of
 from ugcmill.core.formats.tables import Row, column_key, label_key
 from ugcmill.core.text.language import block_language
 
@@ -19,14 +19,14 @@ def language(declared: str, text: str) -> str:
     return code if len(code) == 2 else block_language(text) or ""
 
 
-def row_context(cells: Mapping[str, str], category_column: str | None = None) -> Context:
+def row_post(text: str, cells: Mapping[str, str], category_column: str | None = None) -> Post:
+    """Make a row's text a post, with the context that its other cells give."""
     listed = cells.get(column_key(category_column or "category"), "").casefold()
-    return Context(
-        story=cells.get("article") or cells.get("parent_text", ""),
+    return Post(
+        text,
+        lang=language(cells.get("lang", ""), "") or None,
+        story=story_of(cells.get("title"), cells.get("article") or cells.get("story")),
+        parent_text=cells.get("parent_text", ""),
         categories=tuple(filter(None, map(str.strip, re.split(r"[;,|]", listed)))),
+        aspect=cells.get("aspect", ""),
     )
-
-
-def in_context(text: str, context: Context) -> str:
-    """Most rows have none, and a plain string takes less memory."""
-    return text if context == NO_CONTEXT else Comment(text, context)

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from ugcmill.classify.datasets.cells import language
-from ugcmill.classify.estimator import Examples, numbered
+from ugcmill.classify.estimator import NO_SIDE_LABELS, Examples, SideLabels, numbered
 from ugcmill.classify.model import Indices, Source
+from ugcmill.core.annotations import Post
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.formats.tables import column_key
 from ugcmill.core.gold import REVIEW_PREFIX
@@ -67,6 +68,8 @@ class Item:
     cells: Mapping[str, str]
     test: bool = False  # reserved for evaluation
     train_ok: bool = True
+    context: Post | None = None  # most rows have none, and a plain text takes less memory
+    known: SideLabels = NO_SIDE_LABELS
 
     @property
     def trainable(self) -> bool:
@@ -87,10 +90,13 @@ class Labelled:
     notes: list[str] = field(default_factory=list)
 
     def examples(self) -> Examples:
+        has_context = any(item.context for item in self.items)
         return Examples(
             [item.text for item in self.items],
             np.array([item.label == self.positive for item in self.items], dtype=bool),
             numbered(item.group or hash(fingerprint(item.text)) for item in self.items),
+            [item.context or Post(item.text) for item in self.items] if has_context else None,
+            [item.known for item in self.items],
         )
 
     @property

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ugcmill.classify.features.ngrams import readable
-from ugcmill.classify.model import Floats, Indices, Scorer
+from ugcmill.classify.model import Floats, Indices, PostScorer, Scorer, explain_post, post_log_odds
+from ugcmill.core.annotations import Post
 from ugcmill.core.errors import MissingExtraError, UgcmillError
 from ugcmill.core.text.language import block_language
 
@@ -20,7 +21,7 @@ MAX_TOKENS = 128
 
 
 @dataclass(frozen=True, eq=False)
-class EmbeddingScorer:
+class EmbeddingScorer(PostScorer):
     """English texts get `slope` times the inner log-odds plus a linear score of their embedding.
 
     All other texts get the inner log-odds as they are.
@@ -34,14 +35,14 @@ class EmbeddingScorer:
     def __post_init__(self) -> None:
         _encoder()  # a missing extra shows when the model is loaded, not in the middle of a job
 
-    def log_odds(self, texts: Sequence[str]) -> Floats:
-        odds = self.inner.log_odds(texts)
+    def score_posts(self, posts: Sequence[Post]) -> Floats:
+        odds, texts = post_log_odds(self.inner, posts), [post.text for post in posts]
         for row in embeddable(texts):
             odds[row] = self.slope * odds[row] + self._meaning(texts[row])
         return odds
 
-    def explain(self, text: str) -> dict[str, float]:
-        shares = self.inner.explain(text)
+    def explain_post(self, post: Post) -> dict[str, float]:
+        shares, text = explain_post(self.inner, post), post.text
         if not len(embeddable([text])):
             return shares
         scaled = {word: self.slope * share for word, share in shares.items()}

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ugcmill.classify.context import context_of
 from ugcmill.classify.estimator import Examples, TextClassifier
-from ugcmill.classify.model import Floats, Scorer
+from ugcmill.classify.model import Floats, PostScorer, Scorer, explain_post, post_log_odds
+from ugcmill.core.annotations import Post
 
 MIN_POSTS = 3  # for a cause to get a classifier
 MAX_CAUSES = 30  # the commonest get one
 
 
 @dataclass(frozen=True, eq=False)
-class CauseScorer:
+class CauseScorer(PostScorer):
     """`flagging` scores; of the causes' own scorers, the surest names the cause."""
 
     flagging: Scorer
@@ -26,14 +26,14 @@ class CauseScorer:
         if len(self.names) != max(len(self.scorers), 1):
             raise ValueError("each cause needs a scorer")
 
-    def log_odds(self, texts: Sequence[str]) -> Floats:
-        return self.flagging.log_odds(texts)
+    def score_posts(self, posts: Sequence[Post]) -> Floats:
+        return post_log_odds(self.flagging, posts)
 
-    def explain(self, text: str) -> dict[str, float]:
-        return self.flagging.explain(text)
+    def explain_post(self, post: Post) -> dict[str, float]:
+        return explain_post(self.flagging, post)
 
-    def causes(self, texts: Sequence[str]) -> list[str]:
-        odds = [scorer.log_odds(texts) for scorer in self.scorers] or [np.zeros(len(texts))]
+    def causes(self, posts: Sequence[Post]) -> list[str]:
+        odds = [post_log_odds(scorer, posts) for scorer in self.scorers] or [np.zeros(len(posts))]
         return [self.names[best] for best in np.argmax(odds, axis=0)]
 
 
@@ -52,7 +52,7 @@ class WithCauses(TextClassifier):
     def learn(self, examples: Examples, weights: Floats) -> Scorer:
         flagging, names = self.estimator.learn(examples, weights), learnable_causes(examples)
         if self.among_removed:
-            rows = np.flatnonzero([bool(context_of(text).causes) for text in examples.texts])
+            rows = np.flatnonzero([bool(known.causes) for known in examples.side_labels])
             examples, weights = examples.subset(rows), weights[rows]
         # A cause that every post has is the answer, and needs no classifier.
         names = [name for name in names if of_cause(examples, name).truth.all()][:1] or names
@@ -62,11 +62,11 @@ class WithCauses(TextClassifier):
 
 
 def learnable_causes(examples: Examples) -> list[str]:
-    counts = Counter(cause for text in examples.texts for cause in context_of(text).causes)
+    counts = Counter(cause for known in examples.side_labels for cause in known.causes)
     return [cause for cause, count in counts.most_common(MAX_CAUSES) if count >= MIN_POSTS]
 
 
 def of_cause(examples: Examples, cause: str) -> Examples:
     """The same texts, positive only where they have the cause."""
-    truth = np.array([cause in context_of(text).causes for text in examples.texts], dtype=bool)
+    truth = np.array([cause in known.causes for known in examples.side_labels], dtype=bool)
     return replace(examples, truth=truth)

@@ -12,7 +12,8 @@ from ugcmill.classify.features.hashed import Ids, TermWeights, term_ids
 from ugcmill.classify.features.lexicon import WORD, WordLists, fold
 from ugcmill.classify.features.lexicon_features import NEGATED, SUBJECTS, Cue
 from ugcmill.classify.features.preprocess import Reading, read
-from ugcmill.classify.model import Floats, Scorer
+from ugcmill.classify.model import Floats, PostScorer, Scorer, explain_post, post_log_odds
+from ugcmill.core.annotations import Post
 
 BATCH = 500  # texts
 
@@ -73,21 +74,21 @@ class CueScorer:
 
 
 @dataclass(frozen=True, eq=False)
-class SumScorer:
+class SumScorer(PostScorer):
     """Log-odds are the bias plus those of each part times its slope."""
 
     parts: list[Scorer]
     slopes: list[float]
     bias: float
 
-    def log_odds(self, texts: Sequence[str]) -> Floats:
-        odds: Floats = np.dot(self.slopes, [part.log_odds(texts) for part in self.parts])
+    def score_posts(self, posts: Sequence[Post]) -> Floats:
+        odds: Floats = np.dot(self.slopes, [post_log_odds(part, posts) for part in self.parts])
         return odds + self.bias
 
-    def explain(self, text: str) -> dict[str, float]:
+    def explain_post(self, post: Post) -> dict[str, float]:
         shares: dict[str, float] = {}
         for part, slope in zip(self.parts, self.slopes, strict=True):
-            for word, share in part.explain(text).items():
+            for word, share in explain_post(part, post).items():
                 shares[word] = shares.get(word, 0) + slope * share
         return shares
 

@@ -17,7 +17,7 @@ from ugcmill.classify.features.lexicon_features import SUBJECTS
 from ugcmill.classify.features.preprocess import read
 from ugcmill.classify.methods.lexicon_scorer import CueScorer, Evidence, SumScorer, evidence
 from ugcmill.classify.methods.ngram_svm import USUAL_SLOPE, stretched_svm
-from ugcmill.classify.model import Flags, Floats, Indices, Scorer
+from ugcmill.classify.model import Flags, Floats, Indices, Scorer, post_log_odds
 
 COSTS = (0.15, 0.04, 0.5)  # held-out rows choose; the first wins a tie
 CUE_SCALE = 0.3  # beside term vectors of length 1
@@ -80,7 +80,7 @@ class CueClassifier(TextClassifier):
         cost = max(COSTS, key=lambda each: roc_auc_score(truth, margins[each]))
         scores = [margins[cost]]
         expected: Sequence[float] = [USUAL_SLOPE]
-        if self.start and self.helps(known := self.start.log_odds(examples.texts), truth):
+        if self.start and self.helps(known := post_log_odds(self.start, examples.posts), truth):
             scores, expected = [*scores, known], self.SLOPES
         factors, shift = calibrate(scores, truth, balanced(truth, weights), expected)
         shift -= self.threshold(np.dot(factors, scores) + shift, truth, weights)

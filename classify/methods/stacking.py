@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 from ugcmill.classify.estimator import Examples, TextClassifier, balanced, calibrate
 from ugcmill.classify.features.embeddings import EmbeddingScorer, embeddable, embedding
-from ugcmill.classify.model import Flags, Floats, Indices, Scorer
+from ugcmill.classify.model import Flags, Floats, Indices, Scorer, post_log_odds
 from ugcmill.core.errors import UgcmillError
 
 
@@ -23,7 +23,7 @@ class WithEmbeddings(TextClassifier):
     def learn(self, examples: Examples, weights: Floats) -> EmbeddingScorer:
         def left_out_odds(train: Indices, left_out: Indices) -> Floats:
             scorer = self.estimator.learn(examples.subset(train), weights[train])
-            return scorer.log_odds(examples.subset(left_out).texts)
+            return post_log_odds(scorer, examples.subset(left_out).posts)
 
         inner = self.estimator.learn(examples, weights)
         return add_embeddings(inner, examples, weights, examples.out_of_fold(left_out_odds))

@@ -6,11 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.svm import LinearSVC
 
-from ugcmill.classify.context import context_of
 from ugcmill.classify.estimator import Examples, TextClassifier, balanced, calibrate
-from ugcmill.classify.model import Flags, Floats, Scorer, probability
+from ugcmill.classify.model import (
+    Flags,
+    Floats,
+    PostScorer,
+    Scorer,
+    probability,
+)
 from ugcmill.classify.papers.insult_svm import TermSvm
 from ugcmill.classify.papers.relevance import Relevance
+from ugcmill.core.annotations import Post
 
 SIGNALS = ("valence", "relevance", "insult", "insult object")
 INSULT, INSULT_OBJECT = TermSvm("stems"), TermSvm("bigrams-stems")  # the paper's best
@@ -24,13 +30,14 @@ class FirstSteps:
     insult: Scorer
     insult_object: Scorer | None  # none if no insult was aimed at a third party
 
-    def signals(self, texts: Sequence[str]) -> Floats:
-        """A row of SIGNALS for each text."""
+    def signals(self, posts: Sequence[Post]) -> Floats:
+        """A row of SIGNALS for each post."""
+        texts = [post.text for post in posts]
 
         def scores(scorer: Scorer | None) -> Floats:
             return probability(scorer.log_odds(texts)) if scorer else np.full(len(texts), UNKNOWN)
 
-        relevance = self.relevance.scores(texts, [context_of(text).story for text in texts])
+        relevance = self.relevance.scores(texts, [post.subject for post in posts])
         return np.column_stack(
             [scores(self.valence), relevance, scores(self.insult), scores(self.insult_object)]
         )
@@ -71,22 +78,22 @@ class Stacker:
 
 
 @dataclass(frozen=True, eq=False)
-class MultistepScorer:
+class MultistepScorer(PostScorer):
     first: FirstSteps
     stacker: Stacker
 
-    def log_odds(self, texts: Sequence[str]) -> Floats:
-        return self.stacker.log_odds(self.first.signals(texts))
+    def score_posts(self, posts: Sequence[Post]) -> Floats:
+        return self.stacker.log_odds(self.first.signals(posts))
 
-    def explain(self, text: str) -> dict[str, float]:
+    def explain_post(self, post: Post) -> dict[str, float]:
         """Each signal's part, and the words behind the insult signal."""
-        parts = self.stacker.scaled(self.first.signals([text]))[0] * self.stacker.weights
+        parts = self.stacker.scaled(self.first.signals([post]))[0] * self.stacker.weights
         named = {f"({name})": part for name, part in zip(SIGNALS, parts.tolist(), strict=True)}
-        return self.first.insult.explain(text) | named
+        return self.first.insult.explain(post.text) | named
 
 
 class Multistep(TextClassifier):
-    """The positive label is malicious intent; a text's context says if it insults a third party.
+    """The positive label is malicious intent; side labels say if a text insults a third party.
 
     The stacker learns from signals that first steps gave to rows they had not seen. Without
     `relevance`, document frequencies come from the training texts and their stories.
@@ -96,17 +103,17 @@ class Multistep(TextClassifier):
         self.valence, self.relevance = valence, relevance
 
     def learn(self, examples: Examples, weights: Floats) -> MultistepScorer:
-        stories = {context_of(text).story for text in examples.texts} - {""}
+        stories = {post.subject for post in examples.posts} - {""}
         relevance = self.relevance or Relevance.of([*examples.texts, *stories])
         signals = np.full((len(examples), len(SIGNALS)), UNKNOWN)
         for train, left_out in examples.inner_folds():
             first = self._first_steps(examples.subset(train), weights[train], relevance)
-            signals[left_out] = first.signals(examples.subset(left_out).texts)
+            signals[left_out] = first.signals(examples.subset(left_out).posts)
         stacker = Stacker.learn(signals, examples.truth, weights)
         return MultistepScorer(self._first_steps(examples, weights, relevance), stacker)
 
     def _first_steps(self, examples: Examples, weights: Floats, relevance: Relevance) -> FirstSteps:
-        insults = examples.truth | [context_of(text).insults for text in examples.texts]
+        insults = examples.truth | [known.insults for known in examples.side_labels]
         rows, insult_object = np.flatnonzero(insults), None
         if not examples.truth[rows].all():
             insult_object = INSULT_OBJECT.learn(examples.subset(rows), weights[rows])

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from ugcmill.classify.context import context_of
 from ugcmill.classify.estimator import Examples, TextClassifier, balanced, numbered
 from ugcmill.classify.features.bag_of_words import Bag, inverse_frequencies, unit_rows
 from ugcmill.classify.model import Floats, Indices
@@ -78,19 +77,22 @@ class SearchScorer:
 
 
 class ReasoningThroughSearch(TextClassifier):
-    """A review's stars and domain come from its context. Without stars it has one or five."""
+    """A review's domain is its first category. Without stars it has one or five."""
 
     def learn(self, examples: Examples, weights: Floats) -> SearchScorer:
-        contexts = list(map(context_of, examples.texts))
+        known = examples.side_labels
         ends = np.where(examples.truth, 5, 1)
-        valences = np.array([c.stars or end for c, end in zip(contexts, ends, strict=True)]) - 3.0
+        valences = np.array([k.stars or end for k, end in zip(known, ends, strict=True)]) - 3.0
         bag = Bag.of(examples.texts, "unigrams", presence=True)
         present = bag.matrix(examples.texts)
         # The share of the best reviews that hold a word, against that of the worst.
         best, worst = (present[valences == end] for end in (valences.max(), valences.min()))
         prior = PRIOR_REVIEWS / min(best.shape[0], worst.shape[0])
         polarities = np.log(best.mean(axis=0) + prior) - np.log(worst.mean(axis=0) + prior)
-        domains, idf = numbered(c.categories[:1] for c in contexts), inverse_frequencies(present)
+        domains, idf = (
+            numbered(post.categories[:1] for post in examples.posts),
+            inverse_frequencies(present),
+        )
         vectors = unit_rows(present, idf)
         sums = np.array([vectors[domains == d].sum(axis=0) for d in range(domains.max() + 1)])
         centroids = idf * sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-9)

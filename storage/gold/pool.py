@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from ugcmill.core.query import Query
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.filters import conditions
-from ugcmill.storage.posts.read import STORED_BLOCKS, StoredBlock, stored_block
+from ugcmill.storage.posts.read import STORED_BLOCKS, StoredBlock, stored_blocks
 from ugcmill.storage.schema import blocks, threads
 
 
@@ -33,5 +33,4 @@ def pool_blocks(connection: Connection, selection: Query) -> Iterator[PoolBlock]
 
 
 def find_block(connection: Connection, block_id: str) -> StoredBlock | None:
-    row = connection.execute(STORED_BLOCKS.where(blocks.c.id == block_id)).first()
-    return stored_block(row) if row else None
+    return next(stored_blocks(connection, STORED_BLOCKS.where(blocks.c.id == block_id)), None)

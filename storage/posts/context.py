@@ -1,13 +1,13 @@
-"""Posts with what they answer and the story that they stand under, as models read them."""
+"""Posts with what they answer and the story that they stand under, as analyses read them."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any
 
 import sqlalchemy as sa
 
+from ugcmill.core.annotations import Post, story_of
 from ugcmill.core.query import Query
 from ugcmill.core.records import Kind
-from ugcmill.storage.annotations import predictions
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.filters import conditions
 from ugcmill.storage.schema import blocks, threads
@@ -15,21 +15,14 @@ from ugcmill.storage.schema import blocks, threads
 _parents = blocks.alias("answered")
 
 
-class InContext(NamedTuple):
-    number: int
-    text: str
-    lang: str | None
-    parent_text: str | None
-    story: str | None  # the thread's title, and its article or opening post
-
-
 def selected_numbers(connection: Connection, selection: Query) -> sa.ScalarResult[int]:
+    """Stream the numbers of a selection's blocks, in the order of storing."""
     query = sa.select(blocks.c.number).join_from(blocks, threads).where(*conditions(selection))
     return connection.scalars(query.order_by(blocks.c.number).execution_options(yield_per=5000))
 
 
 def openings(connection: Connection, thread_ids: Collection[str]) -> dict[str, tuple[str, str]]:
-    """The id and text of each thread's article, or else first post. A review opens nothing."""
+    """Give the id and text of each thread's article, or else first post. A review opens nothing."""
     query = (
         sa.select(blocks.c.thread_id, blocks.c.id, blocks.c.own_text)
         .where(blocks.c.thread_id.in_(thread_ids), blocks.c.position == 1, ~blocks.c.retired)
@@ -39,9 +32,12 @@ def openings(connection: Connection, thread_ids: Collection[str]) -> dict[str, t
     return {thread: (id_, text) for thread, id_, text in connection.execute(query)}
 
 
-def in_context(connection: Connection, numbers: Collection[int]) -> list[InContext]:
+def read_posts(connection: Connection, numbers: Collection[int]) -> list[Post]:
+    """Read these blocks with their context. An opening is no part of its own story."""
+    quoting = sa.func.nullif(blocks.c.text, blocks.c.own_text)
     query = (
         sa.select(*blocks.c["number", "id", "thread_id", "own_text", "lang"], threads.c.title)
+        .add_columns(*blocks.c["kind", "position", "rating"], quoting.label("full_text"))
         .add_columns(_parents.c.own_text.label("parent_text"))
         .join_from(blocks, threads)
         .outerjoin(_parents, _parents.c.id == blocks.c.parent_id)
@@ -51,16 +47,21 @@ def in_context(connection: Connection, numbers: Collection[int]) -> list[InConte
     rows = connection.execute(query).all()
     first = openings(connection, {row.thread_id for row in rows})
 
-    def story(row: sa.Row[*tuple[Any, ...]]) -> str | None:
-        id_, text = first.get(row.thread_id, (None, None))
-        return "\n".join(filter(None, (row.title, None if id_ == row.id else text))) or None
+    def post(row: sa.Row[*tuple[Any, ...]]) -> Post:
+        opening_id, opening = first.get(row.thread_id, (None, None))
+        return Post(
+            row.own_text,
+            row.lang,
+            story=story_of(row.title, None if opening_id == row.id else opening),
+            parent_text=row.parent_text or "",
+            number=row.number,
+            id=row.id,
+            thread_id=row.thread_id,
+            title=row.title or "",
+            kind=row.kind,
+            position=row.position,
+            rating=row.rating,
+            full_text=row.full_text or "",
+        )
 
-    return [InContext(r.number, r.own_text, r.lang, r.parent_text, story(r)) for r in rows]
-
-
-def judged_before(
-    connection: Connection, numbers: Collection[int]
-) -> set[tuple[int, str, str, str]]:
-    """Each prediction's block number, model, version and basis."""
-    query = sa.select(*predictions.c["block_number", "model", "version", "basis"])
-    return set(map(tuple, connection.execute(query.where(predictions.c.block_number.in_(numbers)))))
+    return list(map(post, rows))

@@ -7,13 +7,14 @@ import sqlalchemy as sa
 
 from ugcmill.core.query import ANY_FLAG, Query
 from ugcmill.core.records import Label
+from ugcmill.core.sentiment import VALENCE
 from ugcmill.storage.annotations import (
     IS_ACTIVE_FLAG,
     IS_FLAGGED,
     IS_UPHELD,
     REVIEWED,
-    has_valence,
-    predictions,
+    annotations,
+    has_score,
     reviews,
 )
 from ugcmill.storage.posts.fulltext import matching
@@ -37,21 +38,21 @@ def _by_author(selection: Query) -> Condition:
 
 
 def by_flag_models(selection: Query) -> Condition:
-    """Keep the rows of `predictions` from the models that `flag` names, or else all."""
+    """Keep the rows of `annotations` from the models that `flag` names, or else all."""
     named = selection.flag and ANY_FLAG not in selection.flag
-    return predictions.c.model.in_(selection.flag) if named else sa.true()
+    return annotations.c.analysis.in_(selection.flag) if named else sa.true()
 
 
 def _flagged(selection: Query) -> Condition:
-    """Flags have an index. Other predictions are read only once a moderator upheld one."""
+    """Flags have an index. Other annotations are read only once a moderator upheld one."""
     stands = IS_UPHELD if selection.upheld else IS_ACTIVE_FLAG
-    standing = sa.select(predictions.c.block_number).select_from(REVIEWED).correlate(None)
+    standing = sa.select(annotations.c.block_number).select_from(REVIEWED).correlate(None)
     standing = standing.where(by_flag_models(selection), stands)
     upheld = sa.select(reviews.c.digest).where(IS_UPHELD).correlate(None)
     # Null while there is none. A bound on the key stops SQLite's scan, and EXISTS does not.
     first = upheld.with_only_columns(sa.literal(0)).select_from(reviews).limit(1)
     overruled = standing.where(
-        predictions.c.block_number >= first.scalar_subquery(), predictions.c.digest.in_(upheld)
+        annotations.c.block_number >= first.scalar_subquery(), annotations.c.digest.in_(upheld)
     )
     return blocks.c.number.in_(standing.where(IS_FLAGGED).union_all(overruled))
 
@@ -64,7 +65,7 @@ CONDITIONS: dict[str, Callable[[Any], Condition]] = {
     "date": lambda q: _written(*q.date),
     "kind": lambda q: blocks.c.kind.in_(q.kind),
     "rating": lambda q: blocks.c.rating.between(*q.rating),
-    "valence": lambda q: has_valence(*q.valence),
+    "valence": lambda q: has_score(VALENCE, *q.valence),
     "flag": _flagged,
     "upheld": lambda q: sa.true() if q.flag else _flagged(q),
     "thread": lambda q: blocks.c.thread_id.in_(q.thread),

@@ -8,14 +8,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from ugcmill.core.annotations import Result
 from ugcmill.core.privacy.mask import Mask, leads_somewhere
 from ugcmill.core.query import Query
-from ugcmill.storage.annotations import (
-    ANNOTATIONS,
-    VALENCE,
-    Annotation,
-    read_annotations,
-)
+from ugcmill.core.sentiment import VALENCE
+from ugcmill.storage.annotations import results_of
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.filters import conditions
 from ugcmill.storage.posts.topics import ON_TOPIC
@@ -57,7 +54,7 @@ class StoredBlock:
     flags: tuple[str, ...] = ()  # the models whose flag stands, the highest score first
     cause: str | None = None  # of the first flag that has one
     valence: float | None = None
-    annotations: Mapping[str, Annotation] = field(default_factory=dict)
+    annotations: Mapping[str, Result] = field(default_factory=dict)
 
     @property
     def link(self) -> str | None:
@@ -108,26 +105,32 @@ _COLUMNS: dict[str, Any] = {
     **{column.name: column for column in (*threads.c, *blocks.c)},
     "on_topic": ON_TOPIC,
     "queries": _QUERIES,
-    "annotations": ANNOTATIONS,
 }
 _SELECTED = [name for name in FIELDS if name in _COLUMNS]
-# For a query that `stored_block` can read.
-STORED_BLOCKS = sa.select(*(_COLUMNS[name].label(name) for name in _SELECTED)).join_from(
-    blocks, threads
-)
+# For a query that `stored_blocks` can read.
+STORED_BLOCKS = sa.select(
+    blocks.c.number, *(_COLUMNS[name].label(name) for name in _SELECTED)
+).join_from(blocks, threads)
 
 
-def stored_block(row: sa.Row[Any]) -> StoredBlock:
-    values = dict(zip(_SELECTED, row, strict=True))
+def stored_blocks(connection: Connection, query: sa.Select[Any]) -> Iterator[StoredBlock]:
+    """Stream the blocks that a query on `STORED_BLOCKS` finds, with their annotations."""
+    for rows in connection.execute(query.execution_options(yield_per=500)).partitions():
+        results = results_of(connection, [row[0] for row in rows])
+        yield from (_stored_block(row, results[row[0]]) for row in rows)
+
+
+def _stored_block(row: sa.Row[Any], said: Mapping[str, Result]) -> StoredBlock:
+    values: dict[str, Any] = dict(zip(_SELECTED, row[1:], strict=True))
     queries = values["queries"]
     values["queries"] = tuple(sorted(queries.split("\n"))) if queries else ()
     for name in ("first_seen", "edited_at", "gone_at"):
         values[name] = values[name] and values[name].isoformat(timespec="seconds")
-    said = values["annotations"] = read_annotations(values["annotations"])
-    standing = (name for name in said if said[name].stands)
+    standing = (name for name in said if said[name].is_active_flag)
     flags = tuple(sorted(standing, key=lambda name: -(said[name].score or 0)))
     return StoredBlock(
         **values,
+        annotations=said,
         flags=flags,
         cause=next((said[name].cause for name in flags if said[name].cause), None),
         valence=said[VALENCE].score if VALENCE in said else None,
@@ -138,12 +141,12 @@ def select_blocks(connection: Connection, selection: Query) -> Iterator[StoredBl
     """Thread by thread, each in reading order: main text first, then posts."""
     order = (blocks.c.thread_id, blocks.c.kind != "text", blocks.c.position)
     query = STORED_BLOCKS.where(*conditions(selection)).order_by(*order)
-    return map(stored_block, connection.execute(query.execution_options(yield_per=500)))
+    return stored_blocks(connection, query)
 
 
 def blocks_by_id(connection: Connection, ids: Sequence[str]) -> Iterator[StoredBlock]:
     query = STORED_BLOCKS.where(blocks.c.id.in_(ids)).order_by(blocks.c.number)
-    return map(stored_block, connection.execute(query))
+    return stored_blocks(connection, query)
 
 
 def all_sites(connection: Connection) -> list[str]:

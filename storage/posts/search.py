@@ -8,7 +8,8 @@ import sqlalchemy as sa
 
 from ugcmill.core.errors import UsageError
 from ugcmill.core.query import Query
-from ugcmill.storage.annotations import IS_ACTIVE_FLAG, OF_BLOCK, REVIEWED, VALENCE, predictions
+from ugcmill.core.sentiment import VALENCE
+from ugcmill.storage.annotations import IS_ACTIVE_FLAG, OF_BLOCK, REVIEWED, annotations, score_of
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.filters import by_flag_models, conditions
 from ugcmill.storage.posts.fulltext import numbers_matching, ranked
@@ -21,7 +22,7 @@ RANKED = 10_000
 
 
 def _score(*conditions: sa.ColumnElement[bool]) -> sa.ScalarSelect[Any]:
-    total = sa.select(sa.func.sum(predictions.c.score)).select_from(REVIEWED)
+    total = sa.select(sa.func.sum(annotations.c.score)).select_from(REVIEWED)
     return total.where(OF_BLOCK, *conditions).correlate(blocks).scalar_subquery()
 
 
@@ -44,7 +45,7 @@ def _is_common(connection: Connection, expression: str) -> bool:
 
 
 def _ids(connection: Connection, selection: Query, order: str, limit: int | None) -> Any:
-    valence = _score(predictions.c.model == VALENCE)
+    valence = score_of(VALENCE)
     flags = _score(IS_ACTIVE_FLAG, by_flag_models(selection)).desc()
     keys: dict[str, sa.UnaryExpression[Any]] = {
         "best": flags if selection.flag else blocks.c.date.desc(),

@@ -12,6 +12,7 @@ from ugcmill.core.extraction import UNKNOWN_PAGE, Thread
 from ugcmill.core.records import BY_INTERFACE, Block, Kind, Label
 from ugcmill.core.text.similarity import DISTINCTIVE_WORDS, Earlier, recognise, words
 from ugcmill.core.text.topic import Topic
+from ugcmill.storage.annotations import drop_spans
 from ugcmill.storage.crawl.runs import Run, RunKind
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.dedup import compare_anew, mark_copies, release_copies
@@ -91,6 +92,8 @@ def merge_blocks(
         invalidate_thread_counts(connection, moved)
     if updates:
         connection.execute(_UPDATE, updates)
+    if changed:
+        drop_spans(connection, [row.number for row in changed])
     for before in changed:
         compare_anew(connection, before)
     new = _insert(connection, sighting, new, topic)

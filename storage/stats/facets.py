@@ -11,7 +11,14 @@ import sqlalchemy as sa
 
 from ugcmill.core.query import Query
 from ugcmill.core.records import Label
-from ugcmill.storage.annotations import IS_ACTIVE_FLAG, OF_BLOCK, REVIEWED, VALENCE, predictions
+from ugcmill.core.sentiment import VALENCE
+from ugcmill.storage.annotations import (
+    IS_ACTIVE_FLAG,
+    REVIEWED,
+    annotations,
+    is_analysed,
+    row_of,
+)
 from ugcmill.storage.database import Connection, count_rows
 from ugcmill.storage.posts.filters import conditions
 from ugcmill.storage.posts.fulltext import numbers_matching
@@ -62,7 +69,7 @@ def count_up_to(connection: Connection, selection: Query, most: int | None) -> i
 
 def count_without_valence(connection: Connection, selection: Query, most: int) -> int:
     """Of the blocks that the model was not yet asked about."""
-    asked = sa.exists().where(OF_BLOCK, predictions.c.model == VALENCE)
+    asked = is_analysed(VALENCE)
     return count_rows(connection, _numbers(selection).where(~asked).limit(most).subquery())
 
 
@@ -80,17 +87,17 @@ def sample(connection: Connection, selection: Query, most: int) -> Sample:
 
 def _traits(connection: Connection, numbers: Sequence[int]) -> list[Traits]:
     flags = defaultdict(list)
-    standing = sa.select(*predictions.c["block_number", "model"]).select_from(REVIEWED)
-    standing = standing.where(predictions.c.block_number.in_(numbers), IS_ACTIVE_FLAG)
+    standing = sa.select(*annotations.c["block_number", "analysis"]).select_from(REVIEWED)
+    standing = standing.where(annotations.c.block_number.in_(numbers), IS_ACTIVE_FLAG)
     for number, model in connection.execute(standing):
         flags[number].append(model)
     query = (
         sa.select(blocks.c.number, threads.c.site)
         .add_columns(*blocks.c["lang", "kind", "date", "rating", "first_seen"], ON_TOPIC)
-        .add_columns(predictions.c.score)
-        .add_columns(predictions.c.model.is_(None) & (blocks.c.label == Label.UGC))
+        .add_columns(annotations.c.score)
+        .add_columns(annotations.c.analysis.is_(None) & (blocks.c.label == Label.UGC))
         .join_from(blocks, threads)
-        .outerjoin(predictions, OF_BLOCK & (predictions.c.model == VALENCE))
+        .outerjoin(annotations, row_of(VALENCE))
         .where(blocks.c.number.in_(numbers))
     )
     rows = connection.execute(query)

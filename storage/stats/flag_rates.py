@@ -8,16 +8,17 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from ugcmill.core.annotations import DISMISSED
 from ugcmill.core.query import Query
 from ugcmill.storage.annotations import (
-    DISMISSED,
     IS_ACTIVE_FLAG,
     IS_FLAGGED,
     IS_UPHELD,
+    IS_WHOLE_POST,
     OF_BLOCK,
     REVIEWED,
-    annotators,
-    predictions,
+    analyses,
+    annotations,
     reviews,
 )
 from ugcmill.storage.database import Connection
@@ -31,7 +32,7 @@ _GROUPS: dict[str, tuple[Any, Any, Any]] = {
     "thread": (threads.c.id, threads.c.title, threads.c.site),
     "author": (blocks.c.author, blocks.c.author, threads.c.site),
     "site": (threads.c.site, threads.c.site, threads.c.site),
-    "model": (predictions.c.model, predictions.c.model, None),
+    "model": (annotations.c.analysis, annotations.c.analysis, None),
 }
 
 
@@ -65,7 +66,7 @@ def all_shares(connection: Connection, selection: Query, by: str) -> Iterator[Fl
     """The selection's flags say which models count. They narrow no denominator."""
     key, name, site = _GROUPS[by]
     counted = IS_UPHELD if selection.upheld else IS_ACTIVE_FLAG
-    flagging = sa.select(annotators.c.name).where(annotators.c.threshold.is_not(None))
+    flagging = sa.select(analyses.c.name).where(analyses.c.threshold.is_not(None))
     query = (
         sa.select(key.label("key"), name.label("name"), sa.null() if site is None else site)
         .add_columns(sa.func.count(sa.distinct(blocks.c.number)), _posts(counted))
@@ -74,7 +75,10 @@ def all_shares(connection: Connection, selection: Query, by: str) -> Iterator[Fl
         .select_from(REVIEWED.join(blocks, OF_BLOCK).join(threads))
         .where(*conditions(replace(selection, flag=(), upheld=False)), by_flag_models(selection))
         .where(
-            key.is_not(None), predictions.c.score.is_not(None), predictions.c.model.in_(flagging)
+            IS_WHOLE_POST,
+            key.is_not(None),
+            annotations.c.score.is_not(None),
+            annotations.c.analysis.in_(flagging),
         )
         .group_by(*(column for column in (key, name, site) if column is not None))
     )

@@ -10,8 +10,8 @@ import sqlalchemy as sa
 
 from ugcmill.core.query import Query
 from ugcmill.core.records import Kind
-from ugcmill.core.sentiment import SENTIMENTS, SentimentCounts
-from ugcmill.storage.annotations import OF_BLOCK, VALENCE, predictions
+from ugcmill.core.sentiment import SENTIMENTS, VALENCE, SentimentCounts
+from ugcmill.storage.annotations import annotations, row_of
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.filters import conditions
 from ugcmill.storage.posts.read import StoredBlock, blocks_by_id
@@ -19,7 +19,7 @@ from ugcmill.storage.posts.topics import ON_TOPIC
 from ugcmill.storage.schema import blocks, runs, threads, urls
 
 BATCH = 500
-_SCORED = blocks.join(threads).outerjoin(predictions, OF_BLOCK & (predictions.c.model == VALENCE))
+_SCORED = blocks.join(threads).outerjoin(annotations, row_of(VALENCE))
 _ORIGINAL = blocks.c.duplicate_of.is_(None)
 _KEYS: dict[str, sa.ColumnElement[Any]] = {
     "site": threads.c.site,
@@ -52,7 +52,7 @@ class Posts:
     def moods_by(self, *keys: str) -> Iterator[tuple[tuple[Any, ...], SentimentCounts]]:
         """For each combination of site, lang, rating or day."""
         # A subquery, since PostgreSQL cannot group by an expression with parameters.
-        rows = self._select(predictions.c.score, *(_KEYS[k].label(k) for k in keys)).subquery()
+        rows = self._select(annotations.c.score, *(_KEYS[k].label(k) for k in keys)).subquery()
         groups, score = [rows.c[key] for key in keys], rows.c.score
         counts = (sa.func.count().filter(score.between(*span)) for span in SENTIMENTS.values())
         query = sa.select(*groups, sa.func.count(), *counts, sa.func.avg(score))
@@ -65,7 +65,7 @@ class Posts:
 
     def variance_by_thread(self, share: float) -> float:
         """Of their negative `share`, if threads are what is drawn at random, and not posts."""
-        score = predictions.c.score
+        score = annotations.c.score
         off = (
             sa.func.count().filter(score.between(*SENTIMENTS["negative"])) - share * sa.func.count()
         )

@@ -11,7 +11,7 @@ from tests.moderation_support import (  # noqa: F401
     models_fixture,
 )
 from ugcmill.annotate import run as annotating
-from ugcmill.annotate.analyses.flags import SHIPPED_MODERATORS
+from ugcmill.annotate.analyses.models import SHIPPED_MODERATORS
 from ugcmill.annotate.run import annotate
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.query import Query
@@ -48,8 +48,8 @@ def test_a_model_sees_the_parent_and_the_story(forum, models):
     annotate(forum)
     seen = {post.text: post for post in models["insult"].seen}
     opening, reply = seen[FORUM[0]["text"]], seen[FORUM[3]["text"]]
-    assert (opening.parent_text, opening.article) == (None, "Kettle leaks")
-    assert (reply.parent_text, reply.article) == (FORUM[2]["text"], f"Kettle leaks\n{opening.text}")
+    assert (opening.parent_text, opening.story) == ("", "Kettle leaks")
+    assert (reply.parent_text, reply.story) == (FORUM[2]["text"], f"Kettle leaks\n{opening.text}")
 
 
 def test_only_what_is_new_or_changed_is_judged_again(forum, models):
@@ -106,14 +106,14 @@ def test_the_shipped_models_score_what_they_know(tmp_path):
 
 def test_a_post_that_is_removed_while_the_models_read_it_is_passed_over(forum, models, monkeypatch):
     spam = models["spam"]
-    judge, spam.edition = spam.judge, 2
+    judge, spam.edition = spam.run, 2
 
     def judge_while_forgetting(posts):
         with open_store(forum) as corpus, corpus.database.write() as connection:
             connection.execute(blocks.delete().where(blocks.c.source_id == "7"))
         return judge(posts)
 
-    monkeypatch.setattr(spam, "judge", judge_while_forgetting)
+    monkeypatch.setattr(spam, "run", judge_while_forgetting)
     annotate(forum)
     assert {post.annotations["spam"].version for post in by_number(forum).values()} == {"spam@2"}
 

@@ -56,8 +56,8 @@ def damage(members, chance):
 @pytest.mark.parametrize("method", ["ugc", "dfpr", "pu", "pull", "roc-svm", "multistep", "rts"])
 def test_one_changed_value(method, tmp_path):
     rows = [
-        {"text": text, "label": int(bad), "cause": text.split()[-1], "category": "news"}
-        for text, bad in zip(*conversation(), strict=True)
+        {"text": post.text, "label": int(bad), "cause": post.text.split()[-1], "category": "news"}
+        for post, bad in zip(*conversation(), strict=True)
     ]
     data = Data(voices.write(tmp_path / "labels.csv", rows), tmp_path / "no corpus")
     posts = voices.write(tmp_path / "posts.csv", rows[:40:8])

@@ -39,7 +39,7 @@ def test_a_corpus_moves_there_and_back_whole(postgres, models, tmp_path):
     with open_store(tmp_path) as corpus:
         make_set(corpus, 3, ["ann"])
     before = every_row(tmp_path)
-    assert all(before[name] for name in ("pages", "versions", "predictions", "gold_raters"))
+    assert all(before[name] for name in ("pages", "versions", "annotations", "gold_raters"))
 
     for destination in (postgres.fresh(), "sqlite"):
         assert move(tmp_path, destination).blocks == len(before["blocks"])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ugcmill.core.query import Query
-from ugcmill.storage.annotations import all_annotators
+from ugcmill.storage.annotations import scoring_names
 from ugcmill.storage.posts.read import StoredBlock, all_masked, select_blocks
 from ugcmill.storage.posts.search import search_blocks
 from ugcmill.storage.stats.facets import count_up_to
@@ -42,5 +42,5 @@ class Blocks:
         from ugcmill.export.columns import data_frame
 
         with self.open() as store, store.database.read() as connection:
-            models = [model.name for model in all_annotators(connection)]
+            models = scoring_names(connection)
         return data_frame(self, models)

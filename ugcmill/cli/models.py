@@ -299,10 +299,10 @@ def relevance(
 @app.command()
 def card(model: ModelArgument = "ugc", as_json: JsonOption = False) -> None:
     """Show a model's data, credit, licence and measured quality."""
-    from ugcmill.annotate.analyses.flags import load_named_model
+    from ugcmill.classify.model_file import load_model
     from ugcmill.models.model_card import card_text
 
-    loaded = load_named_model(model).model
+    loaded = load_model(model)
     if as_json:
         show_json({"id": loaded.id} | asdict(loaded.card))
     else:

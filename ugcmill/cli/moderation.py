@@ -42,14 +42,20 @@ class Grouping(StrEnum):
 
 def _record(tally: "Tally") -> dict[str, Any]:
     counts = {name: getattr(tally, name) for name in ("judged", "flagged", "unchanged")}
-    model = {"model": tally.model.name, "version": tally.model.version}
+    model = {"model": tally.analysis.name, "version": tally.analysis.version}
     return model | counts | {"unknown_languages": dict(tally.unknown_languages)}
 
 
 def _row(tally: "Tally") -> tuple[str | int, ...]:
     unknown = ", ".join(f"{lang} {n:,}" for lang, n in tally.unknown_languages.most_common(5))
-    flagged = "" if tally.model.threshold is None else f"{tally.flagged:,}"
-    return tally.model.name, tally.judged, flagged.rjust(len("flagged")), tally.unchanged, unknown
+    flagged = "" if tally.analysis.threshold is None else f"{tally.flagged:,}"
+    return (
+        tally.analysis.name,
+        tally.judged,
+        flagged.rjust(len("flagged")),
+        tally.unchanged,
+        unknown,
+    )
 
 
 @app.command()

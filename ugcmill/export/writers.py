@@ -15,12 +15,13 @@ from datetime import datetime
 from operator import attrgetter
 from typing import Any, BinaryIO, TextIO
 
+from ugcmill.core.annotations import Result
 from ugcmill.core.formats.files import LIST_SEPARATOR, csv_writer
 from ugcmill.core.formats.parquet import write_parquet_rows
 from ugcmill.core.privacy.mask import Mask, leads_somewhere
 from ugcmill.core.query import Query
 from ugcmill.export.columns import columns, rows
-from ugcmill.storage.annotations import Annotation, all_annotators
+from ugcmill.storage.annotations import scoring_names
 from ugcmill.storage.crawl.pages import count_without_page, pages_of
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.read import FIELDS, StoredBlock, all_masked, looking_ahead
@@ -54,7 +55,7 @@ class Export:
 
     def table(self) -> tuple[dict[str, type], Iterator[list[Any]]]:
         """Give the columns with their types, and a flat row for each block."""
-        models = [model.name for model in all_annotators(self.connection)]
+        models = scoring_names(self.connection)
         return columns(models), rows(self.blocks, models)
 
 
@@ -69,10 +70,20 @@ def _as_text(stream: BinaryIO) -> Iterator[TextIO]:
 
 def as_record(block: StoredBlock) -> dict[str, Any]:
     record = dict(zip(FIELDS, _values(block), strict=True))
-    record["annotations"] = {
-        model: {name: getattr(annotation, name) for name in Annotation.__slots__}
-        for model, annotation in block.annotations.items()
+    record["annotations"] = {name: _result(said) for name, said in block.annotations.items()}
+    return record
+
+
+def _result(said: Result) -> dict[str, Any]:
+    record: dict[str, Any] = {
+        "score": said.score,
+        "flagged": said.flagged,
+        "cause": said.cause,
+        "version": said.version,
+        "review": said.review,
     }
+    if said.keyed:
+        record["keys"] = {each.key: each.score for each in said.keyed}
     return record
 
 

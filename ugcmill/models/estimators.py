@@ -11,6 +11,7 @@ from ugcmill.classify import model_file
 from ugcmill.classify.estimator import TextClassifier
 from ugcmill.classify.judgements import judgements, knows_language
 from ugcmill.classify.model import Card, Floats, Model, Role, probability
+from ugcmill.core.annotations import Post
 from ugcmill.core.errors import UsageError
 from ugcmill.models.methods import default_estimator
 
@@ -47,7 +48,7 @@ class TrainedModel(ClassifierMixin, TransformerMixin, BaseEstimator):
             bool(text.strip()) and (any_language or knows_language(self.card, lang, text))
             for text in listed
         ]
-        found = judgements(self.model, listed, known)
+        found = judgements(self.model, [Post(text, lang) for text in listed], known)
         return np.array([each.score if each else np.nan for each in found])
 
     def fit(self, texts: Iterable[str], y: Any = None) -> Self:

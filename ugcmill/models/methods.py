@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sklearn.base import clone
 
-from ugcmill.annotate.analyses.flags import SHIPPED_MODERATORS, own_model
+from ugcmill.annotate.analyses.models import SHIPPED_MODERATORS, own_model
 from ugcmill.annotate.datasets.blocks import has_corpus, trainable_blocks
 from ugcmill.classify.datasets.examples import Data, DataKind
 from ugcmill.classify.estimator import TextClassifier

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from ugcmill.annotate.datasets.blocks import corpus_blocks, has_corpus, with_stories
-from ugcmill.classify.datasets.cells import row_context, row_ids
+from ugcmill.annotate.datasets.blocks import corpus_blocks, corpus_posts, has_corpus
+from ugcmill.classify.datasets.cells import row_ids, row_post
 from ugcmill.classify.papers.relevance import ON_STORY, Relevance
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.formats.tables import read_table
@@ -43,8 +43,7 @@ def relevance(
 
 
 def _corpus_posts(corpus: Path) -> list[tuple[str, str, str]]:
-    paired = with_stories(corpus_blocks(corpus, editorial=True))
-    return [(block.id, block.own_text, story) for block, story in paired if block.label == "ugc"]
+    return [(post.id, post.text, post.subject) for post in corpus_posts(corpus) if post.responds]
 
 
 def _table_posts(path: Path) -> list[tuple[str, str, str]]:
@@ -52,6 +51,6 @@ def _table_posts(path: Path) -> list[tuple[str, str, str]]:
     if not (table.has("article") or table.has("parent_text")):
         raise UgcmillError(f'{path} has no column "article" or "parent_text". Add one of them.')
     return [
-        (id, row["text"], row_context(row.cells).story)
+        (id, row["text"], row_post(row["text"], row.cells).subject)
         for id, row in zip(row_ids(table.rows), table.rows, strict=True)
     ]

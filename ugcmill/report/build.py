@@ -13,12 +13,12 @@ from ugcmill.core.errors import UsageError
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.core.query import ANY_FLAG, Query
 from ugcmill.core.records import now
-from ugcmill.core.sentiment import SentimentCounts
+from ugcmill.core.sentiment import VALENCE, SentimentCounts
 from ugcmill.report.coverage import annotator_trust, labeller_trust, problems, reach
 from ugcmill.report.insights import Reader, mood
 from ugcmill.report.records import BusyThread, Change, ModelQuality, Report, Sample, StarCheck
 from ugcmill.report.timeline import day_after, timeline
-from ugcmill.storage.annotations import VALENCE, all_annotators
+from ugcmill.storage.annotations import all_analyses
 from ugcmill.storage.crawl.runs import RunKind, all_runs
 from ugcmill.storage.posts.authors import writers_in
 from ugcmill.storage.posts.read import StoredBlock, all_masked
@@ -180,7 +180,7 @@ def _models(
     flags = posts.selection.flag
     used = [
         annotator_trust(model)
-        for model in all_annotators(posts.connection)
+        for model in all_analyses(posts.connection)
         if model.name in (VALENCE, *flags) or ANY_FLAG in flags
     ]
     source = corpus.settings.model_source(corpus.folder)

@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
-from ugcmill.annotate.analyses.flags import SHIPPED_MODERATORS, load_named_model
+from ugcmill.annotate.analyses.models import SHIPPED_MODERATORS, ModelAnalysis
 from ugcmill.classify.model_file import load_model
+from ugcmill.core.annotations import AnalysisInfo
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.outcomes import MEANINGS, Outcome
 from ugcmill.report.records import Miss, ModelQuality, Reach
-from ugcmill.storage.annotations import Annotator
 from ugcmill.storage.crawl.runs import all_runs, last_crawl, searches_of
 from ugcmill.storage.database import Connection
 from ugcmill.storage.stats.coverage import collapsed_sites, measure
@@ -68,11 +68,11 @@ def labeller_trust(source: str, languages: Collection[str]) -> ModelQuality:
     return ModelQuality("ugc", None, [], [])
 
 
-def annotator_trust(annotator: Annotator) -> ModelQuality:
+def annotator_trust(annotator: AnalysisInfo) -> ModelQuality:
     """The corpus records only a version, so only a shipped model's card can be found."""
     if annotator.name in SHIPPED_MODERATORS:
-        shipped = load_named_model(annotator.name)
-        if shipped.version == annotator.version:
+        shipped = ModelAnalysis(annotator.name)
+        if shipped.info.version == annotator.version:
             card = shipped.model.card
             return ModelQuality(annotator.name, annotator.version, card.languages, card.quality)
     return ModelQuality(annotator.name, annotator.version, [], [])

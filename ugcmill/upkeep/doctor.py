@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
-from ugcmill.annotate.analyses.flags import SHIPPED_MODERATORS, load_named_model
+from ugcmill.annotate.analyses.models import SHIPPED_MODERATORS, ModelAnalysis
 from ugcmill.classify.labelling import load_labeller
 from ugcmill.core.errors import MissingExtraError, UgcmillError
 from ugcmill.core.parallel import RetryingPool
@@ -94,7 +94,7 @@ def examine(folder: Path, offline: bool = False) -> Iterator[Finding]:
         yield _check("exports and reports", partial(_deliveries, folder))
     yield _check("model ugc", lambda: load_labeller(settings.model_source(folder)).model.id)
     for name in SHIPPED_MODERATORS:
-        yield _check(f"model {name}", lambda: load_named_model(name).version)  # noqa: B023
+        yield _check(f"model {name}", lambda: ModelAnalysis(name).info.version)  # noqa: B023
     for extra, module in _EXTRAS.items():
         if find_spec(module):
             yield Finding(f"extra {extra}", "ok", "installed")

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from tests.classify.moderation.posts import conversation
-from ugcmill.classify.context import Comment, Context
-from ugcmill.classify.estimator import Examples
+from ugcmill.classify.estimator import Examples, SideLabels
 from ugcmill.classify.features.bag_of_words import Bag
 from ugcmill.classify.features.lexicon import word_lists
 from ugcmill.classify.features.preprocess import read
@@ -14,6 +13,7 @@ from ugcmill.classify.methods.lexicon_svm import CueClassifier, PositiveUnlabell
 from ugcmill.classify.papers.insult_svm import TermSvm
 from ugcmill.classify.papers.rts import ReasoningThroughSearch
 from ugcmill.classify.papers.terms import TERMS
+from ugcmill.core.annotations import Post
 
 LISTS = word_lists("profanity")
 
@@ -42,7 +42,7 @@ def test_a_higher_cost_factor_flags_more():
 
 def test_each_category_has_its_own_model():
     def posts(category, rude, harmless):
-        return [Comment(text, Context(categories=(category,))) for text in (rude, harmless)]
+        return [Post(text, categories=(category,)) for text in (rude, harmless)]
 
     pairs = [*posts("sport", "donkey", "snake"), *posts("politics", "snake", "donkey")]
     model = PerCategory(TermSvm(cost_factor=1)).fit(pairs * 20, [1, 0] * 40, groups=np.arange(80))
@@ -52,8 +52,11 @@ def test_each_category_has_its_own_model():
 def test_search_takes_the_stars_of_what_it_finds_and_favours_the_nearest_domain():
     cases = [("cold beer", 5, "pub"), ("flat beer", 1, "pub"), ("flat screen", 5, "tv")]
     cases += [("dim screen", 1, "tv"), ("cold room", 2, "inn"), ("warm room", 4, "inn")]
-    texts = [Comment(text, Context(categories=(d,), stars=stars)) for text, stars, d in cases]
-    model = ReasoningThroughSearch().fit(texts, [stars > 3 for _, stars, _ in cases])
+    texts = [Post(text, categories=(domain,)) for text, _, domain in cases]
+    known = [SideLabels(stars=stars) for _, stars, _ in cases]
+    model = ReasoningThroughSearch().fit(
+        texts, [stars > 3 for _, stars, _ in cases], side_labels=known
+    )
     valences = 4 * model.predict_proba(["dim", "unheard of", "cold beer", "cold room"])[:, 1] - 2
     # Both "cold" reviews match alike, and that of the nearest domain counts twice.
     assert valences == pytest.approx([-2, 0, (2 * 2 - 1) / 3, (2 - 2 * 1) / 3], abs=0.001)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.classify.moderation.posts import conversation
+from tests.classify.moderation.posts import conversation, side_labels
 from ugcmill.classify.papers.insult_svm import TermSvm
 from ugcmill.classify.papers.multistep import FirstSteps, Multistep, Stacker
 
@@ -36,19 +36,20 @@ def test_the_stacker_learns_from_rows_that_its_parts_did_not_see(monkeypatch):
         seen[scorer] = set(examples.texts)
         return scorer
 
-    def noting_signals(self, texts):
-        assert not (seen[self.insult] | seen[self.insult_object]) & set(texts)
-        scored.extend(texts)
-        return signals(self, texts)
+    def noting_signals(self, posts):
+        assert not (seen[self.insult] | seen[self.insult_object]) & {post.text for post in posts}
+        scored.extend(post.text for post in posts)
+        return signals(self, posts)
 
     monkeypatch.setattr(TermSvm, "learn", noting_learn)
     monkeypatch.setattr(FirstSteps, "signals", noting_signals)
-    texts, malicious = conversation()
-    Multistep().fit(texts, malicious)
-    assert sorted(scored) == sorted(texts)
+    posts, malicious = conversation()
+    Multistep().fit(posts, malicious, side_labels=side_labels(posts))
+    assert sorted(scored) == sorted(post.text for post in posts)
 
 
 def test_an_insult_to_a_third_party_is_not_malicious():
-    model = Multistep().fit(*conversation())
+    posts, malicious = conversation()
+    model = Multistep().fit(posts, malicious, side_labels=side_labels(posts))
     texts = ["you are an idiot", "the mayor is an idiot", "you are a gardener"]
     assert model.predict(texts).tolist() == [True, False, False]

@@ -293,7 +293,7 @@ def test_a_gold_set_brings_its_context_and_its_other_answers(corpus):
     rate_all(corpus, rater, lambda card: answers[int(card.text[-1])])
     data = Data("s", corpus.folder, "insult,object", group_column="site", positive="participant")
     found = {
-        item.group: (item.label, item.text.context.story, item.text.context.insults)
+        item.group: (item.label, item.context.subject, item.known.insults)
         for item in read_examples(data).items
     }
     assert found == {

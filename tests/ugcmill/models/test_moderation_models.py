@@ -2,12 +2,13 @@ import json
 
 import pytest
 
-from tests.classify.moderation.posts import TOPICS, conversation
-from ugcmill.annotate.analyses.flags import SHIPPED_MODERATORS, Post, load_named_model
+from tests.classify.moderation.posts import TOPICS, conversation, side_labels
+from ugcmill.annotate.analyses.models import SHIPPED_MODERATORS, ModelAnalysis
 from ugcmill.classify.datasets.examples import Data
 from ugcmill.classify.datasets.splits import CvSpec
 from ugcmill.classify.model_file import SHIPPED, load_model
 from ugcmill.classify.predict import predict
+from ugcmill.core.annotations import Post
 from ugcmill.core.errors import UgcmillError
 from ugcmill.crawler.sources.tables import import_table
 from ugcmill.models.evaluate import evaluate
@@ -64,7 +65,7 @@ def test_the_corpus_is_the_unlabelled_set(table, output, tmp_path):
     trained = train("pull", Data(table([*REMOVED, {"text": "x", "cause": "Duplicate"}])), output)
     assert trained.notes[0] == "Posts left out for their cause (see --causes): 1."
     assert len(REMOVED) < trained.model.card.sources[0].rows <= len(REMOVED) + len(ORDINARY)
-    assert load_named_model(str(output)).judge([Post(RUDE, None)])[0].cause == "flaming"
+    assert next(ModelAnalysis(str(output)).run([Post(RUDE)]))[0].label == "flaming"
 
 
 def test_an_empty_label_is_unlabelled_and_the_split_is_the_papers(table):
@@ -84,9 +85,10 @@ def test_labels_that_could_mean_anything_are_refused(table, output):
 
 
 def test_the_multistep_classifier_stands_beside_the_single_svm(table, output):
+    posts, malicious = conversation()
     rows = [
-        {"text": text, "article": text.context.story, "insult": text.context.insults, "label": bad}
-        for text, bad in zip(*conversation(), strict=True)
+        {"text": post.text, "article": post.story, "insult": known.insults, "label": bad}
+        for post, known, bad in zip(posts, side_labels(posts), malicious, strict=True)
     ]
     found = evaluate("malicious-paper", Data(table(rows)), CvSpec(2, 1), cost_sweep=True)
     assert [result.name for result in found.results] == ["multistep", "svm-bigrams-stems"]
@@ -137,18 +139,17 @@ def test_relevance_in_a_corpus_is_to_the_opening_post(table, tmp_path):
 )
 def test_the_shipped_models_flag(name, lang, flagged, harmless):
     posts = [Post(flagged, lang), Post(harmless, lang), Post("Quel imbécile !", "fr")]
-    bad, good, foreign = (moderator := load_named_model(name)).judge(posts)
-    assert (bad.flagged, good.flagged, foreign) == (True, False, None)
-    words = moderator.words(posts[0])
-    assert words
-    assert all(word in flagged for word in words)
+    (bad,), (good,), foreign = ModelAnalysis(name).run(posts)
+    assert (bad.flagged, good.flagged, foreign) == (True, False, [])
+    assert bad.words
+    assert all(word in flagged for word in bad.words)
 
 
 def test_shipped_valence_reads_negation_and_does_not_flag():
-    valence = load_named_model("valence")
-    good, bad = valence.judge([Post("It is very good.", "en"), Post("It is not good.", "en")])
+    valence = ModelAnalysis("valence")
+    (good,), (bad,) = valence.run([Post("It is very good.", "en"), Post("It is not good.", "en")])
     assert bad.score < -0.5 < 0.5 < good.score
-    assert (valence.threshold, good.flagged) == (None, False)
+    assert (valence.info.threshold, good.flagged) == (None, False)
 
 
 def test_predict_gives_no_score_in_an_unknown_language(table):

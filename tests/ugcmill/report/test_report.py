@@ -16,13 +16,14 @@ from tests.storage.test_visits import Mill
 from ugcmill.annotate.themes.contrast import distinct
 from ugcmill.annotate.themes.tone import tone
 from ugcmill.annotate.themes.words import languages, read_sentence, split_sentences
+from ugcmill.core.annotations import AnalysisInfo
 from ugcmill.core.sentiment import SentimentCounts
 from ugcmill.core.settings import save_settings
 from ugcmill.corpus import Corpus
 from ugcmill.report import build as report
 from ugcmill.report import html as corpus_page
 from ugcmill.report.timeline import MAX_PERIODS, timeline
-from ugcmill.storage.annotations import Annotator, save_annotators
+from ugcmill.storage.annotations import save_analyses
 from ugcmill.storage.store import open_store
 
 BAD = ("terrible", "awful", "horrible", "useless", "a disaster")
@@ -153,7 +154,7 @@ def test_a_large_corpus_has_exact_counts_and_themes_from_a_fixed_sample(folder, 
 def test_scores_of_another_valence_model_are_not_mixed_with_ours(folder):
     import_rows(folder, saying("lid", BAD, 5))
     with open_store(folder) as corpus, corpus.database.write() as connection:
-        save_annotators(connection, [Annotator("valence", "valence@own", None, "up", "down")])
+        save_analyses(connection, [AnalysisInfo("valence", "valence@own")])
     made = Corpus(folder).report()
     assert (made.total.scored, made.models[0].version, made.models[0].quality) == (
         0,
