@@ -14,7 +14,7 @@ from ugcmill.annotate.analyses.base import Analysis
 from ugcmill.cli import main
 from ugcmill.core.annotations import AnalysisInfo, Annotation
 from ugcmill.core.query import Query
-from ugcmill.crawler.sources.tables import Layout, import_table
+from ugcmill.crawler.sources.tables import ImportOptions, import_table
 from ugcmill.storage.posts.read import select_blocks
 from ugcmill.storage.store import open_store
 
@@ -79,7 +79,9 @@ def models_fixture(monkeypatch):
 
 def import_rows(folder, rows, **layout):
     table = write_table(folder.parent / "posts.csv", rows)
-    return import_table(folder, table, Layout(**{"site": "forum.example", "lang": "en"} | layout))
+    return import_table(
+        folder, table, ImportOptions(**{"site": "forum.example", "lang": "en"} | layout)
+    )
 
 
 def stored(folder, **selection):

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from ugcmill.crawler.offline.reprocess import Reprocessing
     from ugcmill.crawler.scheduler import Tally
     from ugcmill.crawler.sources.tables import Imported
+    from ugcmill.crawler.sources.tables.preview import Preview
     from ugcmill.export.verify import Checked
     from ugcmill.export.write import Exported
     from ugcmill.jobs import Job
@@ -81,9 +82,16 @@ class Corpus:
 
     def import_table(self, file: File, progress: Progress = no_progress, **layout: Any) -> Imported:
         """Add the posts of a table. Importing twice adds nothing."""
-        from ugcmill.crawler.sources.tables import Layout, import_table
+        from ugcmill.crawler.sources.tables import ImportOptions, import_table
 
-        return import_table(self.folder, _path(file), Layout(**layout), progress)
+        return import_table(self.folder, _path(file), ImportOptions(**layout), progress)
+
+    def preview_table(self, file: File, **layout: Any) -> Preview:
+        """Show how `import_table` would read a file: its layout, first rows and columns."""
+        from ugcmill.crawler.sources.tables import ImportOptions
+        from ugcmill.crawler.sources.tables.preview import preview_table
+
+        return preview_table(_path(file), ImportOptions(**layout))
 
     def reprocess(
         self,

@@ -30,7 +30,7 @@ HEADER_WITHIN = 20  # rows that are not empty; titles and notes may stand above 
 SEPARATORS = "\t,;|"  # the first wins where they fit alike, as in a file of one column
 
 _CHUNK = 2**20
-_FIRST_RECORDS = 1000  # that stand in for the header of JSON
+_FIRST_RECORDS = 100  # that stand in for the header of JSON
 _LISTS = ("reviews", "data", "comments", "posts", "items", "results")  # in an API's response
 _FORMATS = "Save it as CSV, TSV, XLSX or JSONL."
 _WORKBOOK_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError, ValueError)

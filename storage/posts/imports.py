@@ -1,9 +1,9 @@
 """Storing threads that came from a table rather than from the web."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from itertools import count
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -22,56 +22,82 @@ NEVER = datetime(9999, 1, 1, tzinfo=UTC)  # when a harvest is to look for more
 BATCH = 10_000  # blocks, whose keys must fit in one statement
 
 _DETAILS = ("author", "date", "permalink", "parent_id", "rating")
-_STORED = sa.select(
-    *(blocks.c[name] for name in ("key", "kind", "page_position", *_DETAILS))
-).where(blocks.c.thread_id == sa.bindparam("thread"))
+_IN_THREAD = blocks.c.thread_id == sa.bindparam("thread")
+_STORED = sa.select(*(blocks.c[name] for name in ("key", "page_position", *_DETAILS))).where(
+    _IN_THREAD, blocks.c.key.in_(sa.bindparam("keys", expanding=True))
+)
+_IS_TEXT = blocks.c.kind == Kind.TEXT.value
+_LAST = sa.select(
+    *(sa.func.max(blocks.c.page_position).filter(which) for which in (~_IS_TEXT, _IS_TEXT))
+).where(_IN_THREAD)
 
 
 @dataclass(frozen=True, slots=True)
-class ImportedThread:
+class ThreadPart:
+    """Some blocks of a thread. Their positions count through all its parts in the file."""
+
     thread: Thread
     site: str
     blocks: Sequence[Block]
     train_ok: bool
+    opens: bool = False  # its first post goes before all that are stored
 
 
-def threads_of(
-    connection: Connection, found_by: str, posts: Collection[tuple[str, str]]
-) -> dict[tuple[str, str], str]:
-    """The thread that holds each of these posts, which are named by site and the site's own id."""
+def imported_posts(connection: Connection, found_by: str) -> Iterator[tuple[str, str, str]]:
+    """Give the site, the site's own id and the thread of each imported post that has an id."""
     query = sa.select(threads.c.site, blocks.c.source_id, threads.c.id).join_from(blocks, threads)
-    query = query.where(blocks.c.found_by == found_by).execution_options(yield_per=BATCH)
-    rows = connection.execute(query) if posts else ()
-    return {(site, id_): thread for site, id_, thread in rows if (site, id_) in posts}
+    query = query.where(blocks.c.found_by == found_by, blocks.c.source_id.is_not(None))
+    rows = connection.execute(query.execution_options(yield_per=BATCH))
+    return ((site, id_, thread) for site, id_, thread in rows)
 
 
-def _continuing(connection: Connection, imported: ImportedThread) -> list[Block]:
-    """Known blocks keep their place and what this table does not say. New ones follow them."""
-    stored = {row.key: row for row in connection.execute(_STORED, {"thread": imported.thread.id})}
-    last = {True: 0, False: 0}  # main text and posts are counted apart
-    for row in stored.values():
-        last[row.kind == Kind.TEXT] = max(last[row.kind == Kind.TEXT], row.page_position)
-    places = {is_text: count(place + 1) for is_text, place in last.items()}
+def store_imported(
+    connection: Connection, run: Run, parts: Iterable[ThreadPart], topic: Topic
+) -> Iterator[tuple[ThreadPart, Merged]]:
+    """Store the parts of one thread, and give what each has changed."""
+    last: Sequence[int | None] = ()  # the places of the last post and the last text, beforehand
+    for part in parts:
+        known = known_thread(connection, part.thread.id)
+        if not last:
+            last = connection.execute(_LAST, {"thread": known.id}).one() if known else (0, 0)
+        yield part, _store_part(connection, run, part, known, last, topic)
+
+
+def _continuing(
+    connection: Connection, part: ThreadPart, found: Sequence[Block], last: Sequence[int | None]
+) -> list[Block]:
+    """Known blocks keep their place and what this file does not say. New ones follow them."""
+    wanted = {"thread": part.thread.id, "keys": [block.id for block in found]}
+    stored = {row.key: row for row in connection.execute(_STORED, wanted)}
 
     def placed(block: Block) -> Block:
         if known := stored.get(block.id):
             details = {name: getattr(block, name) or getattr(known, name) for name in _DETAILS}
             return replace(block, position=known.page_position, **details)
-        return replace(block, position=next(places[block.kind is Kind.TEXT]))
+        if part.opens and block.position == 1 and block.kind is not Kind.TEXT:
+            return replace(block, position=0)
+        before = last[block.kind is Kind.TEXT] or 0
+        return replace(block, position=before + (block.position or 0))
 
-    return list(map(placed, imported.blocks))
+    return list(map(placed, found))
 
 
-def store_imported(
-    connection: Connection, run: Run, imported: ImportedThread, topic: Topic
+def _store_part(
+    connection: Connection,
+    run: Run,
+    imported: ThreadPart,
+    known: sa.Row[*tuple[Any, ...]] | None,
+    last: Sequence[int | None],
+    topic: Topic,
 ) -> Merged:
-    thread, now = imported.thread, run.started_at
-    if screened := screen(connection, imported.site, Extraction(thread, tuple(imported.blocks))):
+    thread, now, found = imported.thread, run.started_at, imported.blocks
+    if screened := screen(connection, imported.site, Extraction(thread, tuple(found))):
         if not screened.blocks:
             return Merged()
-        imported = replace(imported, blocks=screened.blocks)
-    known = known_thread(connection, thread.id)
-    found = _continuing(connection, imported) if known else imported.blocks
+        found = screened.blocks
+    if known:
+        batches = (found[start : start + BATCH] for start in range(0, len(found), BATCH))
+        found = [b for batch in batches for b in _continuing(connection, imported, batch, last)]
     matches = starts_on_topic(thread, found, topic)
     if known:
         invalidate_thread_counts(connection, [thread.id])

@@ -15,6 +15,7 @@ from ugcmill.storage.schema import MAY_BE_SHORT, blocks, hits, runs, threads, ur
 from ugcmill.storage.stats.totals import POSTS_OF_THREAD, all_tallies, tallies_since
 
 MIN_COLLAPSE = 3  # pages of one site
+_CLOSED = (Outcome.TERMS, Outcome.ROBOTS, Outcome.WALL)
 
 
 @dataclass(slots=True)
@@ -46,6 +47,7 @@ class Coverage:
     gone: int = 0
     queued: int = 0
     short_threads: list[ShortThread] = field(default_factory=list)
+    closed: list[str] = field(default_factory=list)  # sites that bar us, and comment services
 
     def as_dict(self) -> dict[str, Any]:
         # Not `asdict`, which turns a Counter into a count of its items.
@@ -79,13 +81,19 @@ def _visited(since: datetime | None) -> sa.ColumnElement[bool]:
 def _count_urls(connection: Connection, coverage: Coverage, since: datetime | None) -> None:
     groups = (urls.c.site, urls.c.outcome, urls.c.detail)
     query = sa.select(*groups, sa.func.count()).where(_visited(since)).group_by(*groups)
+    closed = set()
     for site, outcome, detail, count in connection.execute(query):
         coverage.outcomes[outcome] += count
         if detail:
             coverage.causes[outcome][detail] += count
+        if outcome in _CLOSED:
+            closed.add(site)
+        elif outcome == Outcome.NEEDS_JAVASCRIPT and (detail or "").endswith(" comments"):
+            closed.add(detail.removesuffix(" comments"))
         for counts in (coverage.total, coverage.sites[site]):
             counts.urls += count
             counts.stored += count * (outcome == Outcome.STORED)
+    coverage.closed = sorted(closed)
     stored = _count(urls.c.outcome == Outcome.STORED)
     by_query = sa.select(hits.c.query, sa.func.count(), stored).join_from(hits, urls)
     for name, count, gave in connection.execute(

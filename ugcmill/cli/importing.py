@@ -37,7 +37,10 @@ def _named_column(typed: str) -> tuple[str, str]:
 
 @app.command("import")
 def import_(
-    table: Annotated[Path, typer.Argument(metavar="TABLE", help="CSV, TSV, XLSX or JSONL.")],
+    table: Annotated[
+        Path,
+        typer.Argument(metavar="TABLE", help="CSV, TSV, XLSX, JSON, or Disqus or WordPress XML."),
+    ],
     site: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="Where the posts are from.", show_default="by their URL"),
@@ -70,6 +73,8 @@ def import_(
 ) -> None:
     """Add your own posts or reviews to the corpus. Importing twice adds nothing.
 
+    Exports of app stores, Trustpilot, Google Maps, Reddit, Disqus and WordPress need no options.
+
     Example: ugcmill import dump.csv --site myforum --text-column body --column author=poster
     """
     columns = {"text": text_column} | dict(map(_named_column, column or ()))
@@ -95,6 +100,7 @@ def import_(
         + "".join(f"; {count:,} {what}" for count, what in others if count)
         + "."
     )
-    say("\n".join([f"Read: {', '.join(used)}.", *result.notes]))
+    read = f"Read as {result.layout}" if result.layout else "Read"
+    say("\n".join([f"{read}: {', '.join(used)}.", *result.notes]))
     if result.new or result.edited:
         say(f"Next: ugcmill annotate{corpus_flag(corpus)}")

@@ -75,10 +75,24 @@ def gap_lines(coverage: "Coverage", corpus: Path, threads: int) -> Iterator[str]
             f"Structure alone labelled {pluralise(unjudged.total(), 'block')}, "
             f"in languages that the model cannot judge ({languages})."
         )
+    yield from _export_lines(coverage, corpus)
     if coverage.queued:
         yield (
             f"{pluralise(coverage.queued, 'URL is', 'URLs are')} still queued, with revisits. "
             f"To go on: ugcmill harvest{corpus_flag(corpus)}"
+        )
+
+
+def _export_lines(coverage: "Coverage", corpus: Path) -> Iterator[str]:
+    """What can be imported in place of the sites that a harvest could not read."""
+    if not coverage.closed:
+        return
+    from ugcmill.crawler.sources.tables.layouts import exports_for
+
+    if (offers := exports_for(coverage.closed)) or coverage.outcomes[Outcome.TERMS]:
+        yield f"For what is barred or closed, `ugcmill import FILE{corpus_flag(corpus)}` reads:"
+        yield from table(
+            [*offers, ("any site", "a table of its posts, with a column for their text")]
         )
 
 

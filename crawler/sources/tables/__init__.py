@@ -1,14 +1,14 @@
 """A forum's dump or a review site's export, into a corpus as threads of blocks."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.extraction import Thread
+from ugcmill.core.formats.tables import Row
 from ugcmill.core.records import Block, Kind, Label
 from ugcmill.core.text.language import main_language
 from ugcmill.crawler.extract.ids import post_blocks, text_blocks, thread_id
@@ -17,16 +17,19 @@ from ugcmill.crawler.sources.tables.rows import (
     BY_IMPORT,
     DEFAULT_SITE,
     Entry,
-    Layout,
-    read_entries,
-    refusal,
+    EntryReader,
+    ImportOptions,
+    RowTally,
+    open_rows,
 )
 from ugcmill.storage.crawl.runs import RunKind, begin_run, finish_run
-from ugcmill.storage.posts.imports import ImportedThread, store_imported, threads_of
+from ugcmill.storage.posts.imports import ThreadPart, imported_posts, store_imported
+from ugcmill.storage.staging import PostKeys, Staging, open_staging
 from ugcmill.storage.store import open_store
 
-__all__ = ["Imported", "Layout", "import_table"]
+__all__ = ["ImportOptions", "Imported", "import_table"]
 
+PART_BYTES = 3_000_000  # of a thread's posts that are in memory at a time
 _REPLY = re.compile(r"^(?:(?:re|aw): ?)+", re.IGNORECASE)
 
 
@@ -36,146 +39,146 @@ class Imported:
     edited: int
     known: int  # the corpus had them as they are
     threads: int
+    layout: str | None  # the name of the export that it was recognised as
     columns: dict[str, str]  # by field
     notes: list[str]
-
-
-def _stated_thread(entry: Entry) -> str:
-    """The best that a row says of its thread."""
-    subject = entry.title if entry.post.kind is not Kind.REVIEW else None  # it has its own title
-    url = (entry.url or "").partition("#")[0]
-    return entry.thread or url or _REPLY.sub("", subject or "") or entry.article
-
-
-def _thread_key(entry: Entry) -> str:
-    """A post with nothing to go by is its own thread."""
-    post = entry.post
-    return _stated_thread(entry) or post.source_id or f"{post.author}\n{post.date}\n{post.text}"
-
-
-def _ties(entry: Entry) -> list[tuple[str, str]]:
-    """For a reply that says nothing of its thread: itself and its parent, by site and id."""
-    post = entry.post
-    if not post.parent_source_id or _stated_thread(entry):
-        return []
-    return [(entry.site, id_) for id_ in (post.source_id, post.parent_source_id) if id_]
-
-
-def _in_threads(
-    entries: Sequence[Entry], stored: Mapping[tuple[str, str], str]
-) -> dict[str, list[Entry]]:
-    """By thread id. A reply that names no thread goes where it is `stored`, or its parent is."""
-    by_id = {(e.site, e.post.source_id): e for e in entries if e.post.source_id}
-    keys: dict[int, str] = {}  # by row
-    for entry in entries:
-        if home := next(filter(None, map(stored.get, _ties(entry))), None):
-            keys[entry.row] = home
-    threads = defaultdict(list)
-    for entry in entries:
-        chain, top = {entry.row}, entry
-        while not top.thread and top.row not in keys:
-            parent = by_id.get((top.site, top.post.parent_source_id or ""))
-            if parent is None or parent.row in chain:
-                break
-            chain.add(parent.row)
-            top = parent
-        key = keys.get(top.row) or thread_id(f"{BY_IMPORT}\n{top.site}\n{_thread_key(top)}")
-        keys |= dict.fromkeys(chain, key)
-        threads[key].append(entry)
-    return threads
-
-
-def _clashes(entries: Sequence[Entry]) -> dict[int, str]:
-    first: dict[str | None, Entry] = {}
-    return {
-        entry.row: f'row {other.row} has the id "{entry.post.source_id}" too, with another text; '
-        "give each post its own, or pass them over with --column id="
-        for entry in entries
-        if entry.post.source_id
-        and (other := first.setdefault(entry.post.source_id, entry)).post.text != entry.post.text
-    }
-
-
-def _moment(entry: Entry) -> datetime:
-    date = entry.post.date or ""
-    moment = datetime.fromisoformat(date if len(date) >= 10 else f"{date}-01-01"[:10])
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
-def _in_order(entries: Sequence[Entry]) -> list[Entry]:
-    """Each post once: by position or date where all have one, and else as in the table."""
-    unique = list({entry.post.source_id or entry.row: entry for entry in entries}.values())
-    if all(entry.position is not None for entry in unique):
-        return sorted(unique, key=lambda entry: entry.position or 0)
-    return sorted(unique, key=_moment) if all(entry.post.date for entry in unique) else unique
-
-
-def _thread(id_: str, entries: Sequence[Entry], lang: str | None, path: Path) -> ImportedThread:
-    first = entries[0]
-    url = (first.url or f"{BY_IMPORT}:{path.name}").partition("#")[0]
-    title = next(filter(None, (entry.title for entry in entries)), None)
-    lang = first.lang or main_language((e.post.own_text for e in entries[:20]), lang)
-    thread = Thread(id_, url, title, lang, page_number=1)
-    found = post_blocks(url, thread, [entry.post for entry in entries])
-    # An article, and a parent that is no row of the table, are kept as context.
-    ids = {block.text: block.id for block in reversed(found)}
-    passages = [entry.article for entry in entries if entry.article]
-    passages += (e.parent_text for e in entries if e.parent_text and e.parent_text not in ids)
-    context = text_blocks(url, thread, Content(passages=passages))
-    ids |= {block.text: block.id for block in context if block.text not in ids}
-    source_ids = {entry.post.source_id for entry in entries}
-
-    def completed(entry: Entry, block: Block) -> Block:
-        parent = entry.post.parent_source_id
-        no_parent = parent == entry.post.source_id or (parent == "0" and parent not in source_ids)
-        parent_id = (None if no_parent else block.parent_id) or ids.get(entry.parent_text)
-        return replace(
-            block,
-            url=entry.url or url,
-            lang=entry.lang or block.lang,
-            parent_id=None if parent_id == block.id else parent_id,
-            label=Label.EDITORIAL if entry.editorial else Label.UGC,
-            model=BY_IMPORT,
-        )
-
-    blocks = [replace(block, label=Label.EDITORIAL, model=BY_IMPORT) for block in context]
-    blocks += (completed(*pair) for pair in zip(entries, found, strict=True))
-    return ImportedThread(thread, first.site, blocks, all(entry.train_ok for entry in entries))
 
 
 def import_table(
     folder: Path,
     path: Path,
-    layout: Layout = Layout(),  # noqa: B008
+    options: ImportOptions = ImportOptions(),  # noqa: B008
     report: Callable[[int, int], None] = lambda done, total: None,
 ) -> Imported:
-    """All rows or none. Makes the corpus if there is none."""
-    table = read_entries(path, layout)
-    threads = _in_threads(table.entries, {})
-    if clashes := {row: why for one in threads.values() for row, why in _clashes(one).items()}:
-        raise refusal(path, dict(sorted(clashes.items())))
-    done = new = edited = 0
-    with (
-        open_store(folder, create=True) as corpus,
-        corpus.exclusive(),
-        corpus.database.write() as connection,
-    ):
-        ties = {tie for entry in table.entries for tie in _ties(entry)}
-        if stored := threads_of(connection, BY_IMPORT, ties):
-            threads = _in_threads(table.entries, stored)
-        run = begin_run(connection, RunKind.IMPORT)
-        for id_, entries in threads.items():
-            thread = _thread(id_, _in_order(entries), table.lang, path)
-            merged = store_imported(connection, run, thread, corpus.topic)
-            new += sum(block.found_by == BY_IMPORT for block in merged.new)
-            edited += merged.edited
-            report(done := done + len(entries), len(table.entries))
-        known = done - new - edited
-        if edited > known and not layout.site and table.entries[0].site == DEFAULT_SITE:
-            raise UgcmillError(
-                f"{path} has the ids of {edited:,} posts imported before, with other texts. "
-                f"Name its site with --site NAME, or add --site {DEFAULT_SITE} if these are edits. "
-                "Nothing was imported."
-            )
-        finish_run(connection, run)
-    return Imported(new, edited, known, len(threads), table.columns, table.notes)
+    """Import all rows of a file or none. Makes the corpus if there is none."""
+    staging: Staging[Row, Entry]
+    with open_staging() as staging:
+        with open_rows(path, options) as (layout, rows):
+            staging.add_rows(rows)
+        reader = EntryReader(path, layout, options, staging.rows)
+        total = staging.add_posts((_keys(entry), entry) for entry in reader.entries())
+        staging.assign_threads()
+        if layout.keeps_all:  # in a maker's export, a later row with the same id is an edit
+            _refuse_clashes(path, staging)
+        done = new = edited = threads = 0
+        with (
+            open_store(folder, create=True, durable=False) as corpus,
+            corpus.exclusive(),
+            corpus.database.write() as connection,
+        ):
+            if staging.has_loose_replies():
+                staging.add_stored(imported_posts(connection, BY_IMPORT))
+                staging.assign_threads()
+            run = begin_run(connection, RunKind.IMPORT)
+            for id_, entries in staging.threads(PART_BYTES):
+                parts = _parts(id_, entries, reader.lang, path)
+                for part, merged in store_imported(connection, run, parts, corpus.topic):
+                    new += sum(block.found_by == BY_IMPORT for block in merged.new)
+                    edited += merged.edited
+                    done += sum(block.found_by == BY_IMPORT for block in part.blocks)
+                    report(done, max(done, total))
+                threads += 1
+            known = max(done, total) - new - edited
+            if edited > known and not options.site and part.site == DEFAULT_SITE:
+                raise UgcmillError(
+                    f"{path} has the ids of {edited:,} posts imported before, with other texts. "
+                    f"Name its site with --site NAME, or add --site {DEFAULT_SITE} if these are "
+                    "edits. Nothing was imported."
+                )
+            finish_run(connection, run)
+    return Imported(new, edited, known, threads, layout.name, reader.columns, [*reader.notes()])
+
+
+def _keys(entry: Entry) -> PostKeys:
+    post = entry.post
+    subject = entry.title if post.kind is not Kind.REVIEW else None  # it has its own title
+    url = (entry.url or "").partition("#")[0]
+    stated = entry.thread or url or _REPLY.sub("", subject or "") or entry.article
+    # A post with nothing to go by is its own thread.
+    key = stated or post.source_id or f"{post.author}\n{post.date}\n{post.text}"
+    is_timed = post.author and "T" in (post.date or "")
+    twin = (post.author, post.date, "" if is_timed else "".join(post.text.split()))
+    return PostKeys(
+        entry.row,
+        entry.site,
+        post.source_id,
+        post.parent_source_id,
+        own_thread=thread_id(f"{BY_IMPORT}\n{entry.site}\n{key}"),
+        follows_parent=bool(post.parent_source_id and not entry.thread),
+        is_loose=bool(post.parent_source_id and not stated),
+        text_hash=hash(post.text),
+        twin_key=None if post.source_id else hash(twin),
+        position=entry.position,
+        moment=_moment(post.date) if post.date else None,
+        size=1 + bool(entry.reply),
+    )
+
+
+def _moment(date: str) -> float:
+    moment = datetime.fromisoformat(date if len(date) >= 10 else f"{date}-01-01"[:10])
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _refuse_clashes(path: Path, staging: Staging[Row, Entry]) -> None:
+    clashes = RowTally()
+    for row, first, id_ in staging.clashes():
+        clashes.add(
+            row,
+            f'row {first} has the id "{id_}" too, with another text; '
+            "give each post its own, or pass them over with --column id=",
+        )
+    clashes.refuse(path)
+
+
+def _parts(
+    id_: str, parts: Iterable[Sequence[tuple[int, Entry]]], lang: str | None, path: Path
+) -> Iterator[ThreadPart]:
+    thread = None
+    for placed in parts:
+        entries = [entry for _, entry in placed]
+        thread = thread or _thread(id_, entries, lang, path)
+        train_ok = all(entry.train_ok for entry in entries)
+        opens = placed[0][0] == 1 and entries[0].position == 0
+        yield ThreadPart(thread, entries[0].site, _blocks(thread, placed), train_ok, opens)
+
+
+def _thread(id_: str, entries: Sequence[Entry], lang: str | None, path: Path) -> Thread:
+    first = entries[0]
+    url = (first.url or f"{BY_IMPORT}:{path.name}").partition("#")[0]
+    title = next(filter(None, (entry.title for entry in entries)), None)
+    lang = first.lang or main_language((e.post.own_text for e in entries[:20]), lang)
+    return Thread(id_, url, title, lang, page_number=1)
+
+
+def _blocks(thread: Thread, placed: Sequence[tuple[int, Entry]]) -> list[Block]:
+    posts = [
+        (place, entry, post)
+        for start, entry in placed
+        for place, post in enumerate(filter(None, (entry.post, entry.reply)), start)
+    ]
+    found = post_blocks(thread.url, thread, [p for *_, p in posts], [place for place, *_ in posts])
+    # An article, and a parent that is no row of the table, are kept as context.
+    ids = {block.text: block.id for block in reversed(found)}
+    passages = [entry.article for _, entry in placed if entry.article]
+    passages += (e.parent_text for _, e in placed if e.parent_text and e.parent_text not in ids)
+    context = text_blocks(thread.url, thread, Content(passages=passages))
+    ids |= {block.text: block.id for block in context if block.text not in ids}
+    entries = {place: entry for place, entry, _ in posts}
+    has_post_zero = any(entry.post.source_id == "0" for _, entry in placed)
+
+    def completed(block: Block) -> Block:
+        entry = entries[block.position or 0]
+        no_parent = entry.post.parent_source_id == "0" and not (has_post_zero or block.staff)
+        parent_id = None if no_parent or block.parent_id == block.id else block.parent_id
+        parent_id = parent_id or ids.get(entry.parent_text)
+        return replace(
+            block,
+            url=entry.url or thread.url,
+            lang=block.lang if block.staff else entry.lang or block.lang,
+            parent_id=None if parent_id == block.id else parent_id,
+            label=Label.EDITORIAL if entry.editorial or block.staff else Label.UGC,
+            model=BY_IMPORT,
+        )
+
+    blocks = [replace(block, label=Label.EDITORIAL, model=BY_IMPORT) for block in context]
+    return [*blocks, *map(completed, found)]

@@ -1,8 +1,14 @@
-"""The cells of an imported post. A cell that cannot be read raises a ValueError with the fix."""
+"""The cells of an imported post.
+
+A cell that holds no value raises `UnreadableError`, and is left empty. One that could mean two
+things raises a plain ValueError that names the fix, and stops the import.
+"""
 
 import html
 import re
 from collections.abc import Iterable
+from datetime import date, datetime, timedelta
+from hashlib import blake2b
 
 from ugcmill.core.query import language_code
 from ugcmill.core.records import Kind, now
@@ -16,11 +22,24 @@ _PERIOD = re.compile(r"(?:19|20)\d\d(?:-(?:0[1-9]|1[0-2]))?")
 _COMPACT_DAY = re.compile(r"(?:19|20)\d{6}")
 _SERIAL_DAY = re.compile(r"\d{5}(?:[.,]\d+)?")
 _SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?[eE][-+]?\d\d?")
+_EXCEL_EPOCH = datetime.fromisoformat("1899-12-30")
+_FIRST_SERIAL_DATE = date(1990, 1, 1)
+_EXCEL_ERROR = re.compile(r"#(?:DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|WERT!|BEZUG!|NV|#{3,})")
+_STARS = r"(?:stars?|sterne?n?|étoiles?|estrellas?|estrelas?|stell[ae]|sterren|★)"
 _RATING = re.compile(
-    r"(?P<value>\d+(?:[.,]\d\d?)?0*)"
-    r"(?: ?(?:/|of|out of|von) ?(?P<best>\d+))?(?: ?(?:stars?|sterne?n?|★))?",
+    r"(?:(?:rated|rating|bewertet mit|bewertung|noté|note|valorada con|valutata):? ?)?"
+    rf"(?P<value>\d+(?:[.,]\d\d?)?0*)(?P<percent> ?%)?(?:[ -]?{_STARS})?"
+    rf"(?: ?(?:/|of|out of|von|sur|de|su|van) ?(?P<best>\d+)(?:[.,]0)?)?(?: ?{_STARS})?\.?",
     re.IGNORECASE,
 )
+_NUMBER_WORDS = {"one": "1", "two": "2", "three": "3", "four": "4", "five": "5"}
+_NUMBER_WORD = re.compile(rf"\b(?:{'|'.join(_NUMBER_WORDS)})\b")
+# Google puts its translation before the writer's words, or after them.
+_TRANSLATED = re.compile(
+    r"\((?:Translated by|Übersetzt von|Traduit par|Traducido por|Tradotto da|Traduzido pelo"
+    r"|Vertaald door) Google\)|\((?:Von Google übersetzt|Traducción de Google|Tradução do Google)\)"
+)
+_ORIGINAL = re.compile(r"\s\((?:Original|Originale|Origineel|Avis d.origine|Texto original)\)\s")
 _BB_QUOTE = re.compile(r"\[(/?)quote\b[^\]\n]*\]", re.IGNORECASE)
 _BB_TAG = re.compile(
     r"\[/?(?:[bius*]|url|img|code|color|size|font|list|center|spoiler|email)(?:[=:][^\]\n]*)?\]",
@@ -29,13 +48,35 @@ _BB_TAG = re.compile(
 _MARKUP = {"html": re.compile(r"</(?:p|div|a|blockquote)>|<br ?/?>"), "bbcode": _BB_QUOTE}
 
 
+class UnreadableError(ValueError):
+    """A cell holds nothing that its field can use."""
+
+
+def computed(cell: str) -> str:
+    """Pass a cell on, unless it is a spreadsheet's error."""
+    if _EXCEL_ERROR.fullmatch(cell):
+        raise UnreadableError("a spreadsheet's error stands in for the value")
+    return cell
+
+
+def _untranslated(text: str) -> str:
+    if not (mark := _TRANSLATED.search(text)):
+        return text
+    original = _ORIGINAL.search(text, mark.end())
+    return (text[original.end() :] if original else text[: mark.start()]).strip() or text
+
+
 def _as_html(text: str) -> str:
     return html.escape(text).replace("\n", "<br>")
 
 
 def body(cell: str, markup: str) -> tuple[str, str]:
-    """A post's text, and the same less its quotes."""
+    """Give a post's text, and the same less its quotes."""
     text = cell.replace("\0", "").replace("\r", "\n").strip()
+    if not text:
+        return "", ""
+    if "Google" in text:
+        text = _untranslated(text)
     if markup == "html":
         return fragment_text(text)
     if markup == "bbcode":
@@ -56,14 +97,22 @@ def _shown_order(cell: str) -> bool | None:
     return first > 12 if (first > 12) != (second > 12) else None
 
 
+def depends_on_order(cell: str) -> bool:
+    """Say whether a date is in numbers with the year last, such as 03/04/2026."""
+    return bool(_NUMERIC_DATE.search(cell))
+
+
 def day_comes_first(cells: Iterable[str]) -> bool | None:
-    """What the first date that shows its order says, such as 25/03/2024."""
+    """Give what the first date that shows its order says, such as 25/03/2024."""
     return next((order for order in map(_shown_order, cells) if order is not None), None)
 
 
 def iso_date(cell: str, day_first: bool | None, lang: str | None) -> str:
+    """Read a date with a year, as sites, programs and spreadsheets write it."""
     if _PERIOD.fullmatch(cell):
         return cell
+    if _SERIAL_DAY.fullmatch(cell):
+        return _serial_date(float(cell.replace(",", ".")))
     if _shown_order(cell) not in (None, day_first):
         part = "day" if day_first else "month"
         raise ValueError(
@@ -79,44 +128,67 @@ def iso_date(cell: str, day_first: bool | None, lang: str | None) -> str:
         return found.iso
     if not found and read_date(cell, Calendar(now(), lang, day_first=True)):
         raise ValueError("the day or the month may come first; add --date-order dmy or mdy")
-    if _SERIAL_DAY.fullmatch(cell):
-        raise ValueError("a spreadsheet shows this date as a number; format its column as dates")
-    raise ValueError("this is no date with a year; write it like 2026-03-31")
+    raise UnreadableError("this is no date with a year, such as 2026-03-31")
+
+
+def _serial_date(days: float) -> str:
+    moment = _EXCEL_EPOCH + timedelta(seconds=round(days * 86400))
+    if not _FIRST_SERIAL_DATE <= moment.date() <= now().date() + timedelta(1):
+        raise UnreadableError("this number is no spreadsheet's date in the past")
+    return moment.isoformat().removesuffix("T00:00:00")
 
 
 def stars(cell: str, best: int) -> float | None:
-    """On the scale from 1 to 5. Sites write 0 for a review that has no rating."""
-    if set(cell) <= set("★☆"):
-        return scaled(cell.count("★"), max(len(cell), 5))
+    """Read a rating, on the scale from 1 to 5. Sites write 0 for a review that has none."""
+    shown = re.sub("[ \ufe0f]", "", cell).replace("⭐", "★")
+    if set(shown) <= set("★☆"):
+        return scaled(shown.count("★"), max(len(shown), 5))
     if _SCIENTIFIC.fullmatch(cell):
         cell = f"{float(cell.replace(',', '.')):.2f}"
+    cell = _NUMBER_WORD.sub(lambda word: _NUMBER_WORDS[word[0]], " ".join(cell.lower().split()))
+    cell = re.sub(r"(\d+)つ星のうち ?(.+)", r"\2/\1", cell)
     if not (found := _RATING.fullmatch(cell)):
-        raise ValueError("this is no rating; write a number such as 4, or 8/10")
-    rating = scaled(found["value"], found["best"] or best)
+        raise UnreadableError("this is no rating, such as 4 or 8/10")
+    stated = "100" if found["percent"] else found["best"]
+    rating = scaled(found["value"], stated or best)
     if rating is None and found["value"].strip("0.,"):
-        raise ValueError(f"the best rating is {found['best'] or best}; set it with --best-rating")
+        if stated:
+            raise UnreadableError("this is more than the best rating")
+        raise ValueError(f"the best rating is {best}; set it with --best-rating")
     return rating
+
+
+def key(cell: str) -> str:
+    """Read an id. pandas writes 12 as 12.0 in a column that has gaps."""
+    if re.fullmatch(r"\d[.,]\d+E\+\d\d", cell):
+        raise ValueError("a spreadsheet has rounded this id; format its column as text")
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
+
+
+def digest(*cells: str | None) -> str:
+    """Make an id for something that has none."""
+    return blake2b(repr(cells).encode(), digest_size=8).hexdigest()
 
 
 def kind(cell: str) -> Kind:
     if cell.lower() not in set(Kind):
-        raise ValueError(f"write one of {', '.join(Kind)}, or pass it over with --column kind=")
+        raise UnreadableError(f"this is none of {', '.join(Kind)}")
     return Kind(cell.lower())
 
 
 def language(cell: str) -> str:
     if not (code := language_code(cell)):
-        raise ValueError("write a two-letter code such as en, or pass it over with --column lang=")
+        raise UnreadableError("this is no two-letter code such as en, so the text decides")
     return code
 
 
 def address(cell: str) -> str:
     if not fetchable(cell):
-        raise ValueError("write a whole address, which starts with http:// or https://")
+        raise UnreadableError("this is no address that starts with http:// or https://")
     return cell
 
 
 def place(cell: str) -> int:
-    if not cell.isdecimal():
-        raise ValueError("write a whole number, or pass it over with --column position=")
+    if not cell.isdecimal() or len(cell) > 18:
+        raise UnreadableError("this is no whole number")
     return int(cell)

@@ -138,6 +138,7 @@ def test_an_export_can_be_imported(folder, tmp_path):
         (["03/04/2026", "25/04/2026 9:05 pm"], None, ["2026-04-03", "2026-04-25T21:05"]),
         (["03/04/2026", "4/25/26"], None, ["2026-03-04", "2026-04-25"]),
         (["03/04/2026", "03.04.2026"], False, ["2026-03-04", "2026-03-04"]),
+        (["45364", "45364,4375"], None, ["2024-03-13", "2024-03-13T10:30:00"]),
         (["3.4.2026", "3. April 2026", "20260403"], None, ["2026-04-03"] * 3),
         (
             ["1775174400", "2026-04", "0000-00-00"],
@@ -156,22 +157,34 @@ def test_dates(folder, cells, day_first, dates):
     [
         (column("date", "03/04/2026", "05/04/2026"), r"row 2: .*--date-order.*Also wrong: row 3\."),
         (column("date", "25/04/2026", "04/26/2026"), "row 3: .*one way"),
-        (column("date", "2026-01-01", "3 days ago"), "row 3: .*no date with a year"),
-        (column("date", "46085.43"), "format its column as dates"),
-        (column("date", "2026-02-30"), "row 2"),
         (column("rating", 4, 9), 'row 3: rating "9".*--best-rating'),
-        (column("rating", "good"), "no rating"),
-        (column("lang", "English"), "--column lang="),
-        (column("permalink", "javascript:alert(1)"), "http://"),
         (column("id", "1.23457E+17"), "rounded"),
         (column("id", 7, 7), 'row 3: row 2 has the id "7"'),
-        ([{"body": "Hello"}], "--text-column"),
+        ([{"words": "Hello"}], "--text-column"),
     ],
 )
 def test_a_bad_row_is_named_and_nothing_is_stored(folder, rows, message):
     with pytest.raises(UgcmillError, match=message):
         import_rows(folder, rows)
     assert not folder.exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [
+        ("date", "2026-01-01", "2 weeks ago"),
+        ("date", "2026-01-01", "2026-02-30"),
+        ("date", "2026-01-01", "99999"),
+        ("rating", 4, "#DIV/0!"),
+        ("rating", 4, "7/5"),
+        ("author", "Ann", "#REF!"),
+        ("permalink", "https://a.example/1", "javascript:alert(1)"),
+    ],
+)
+def test_a_cell_with_no_value_is_left_empty_and_reported(folder, name, good, bad):
+    (note,) = import_rows(folder, column(name, good, bad)).notes
+    assert note.startswith(f'Left empty: {name} in 1 row. Row 3 has "{bad}"')
+    assert [getattr(post, name) for _, post in sorted(by_number(folder).items())] == [good, None]
 
 
 def test_a_failure_half_way_stores_nothing(folder):
@@ -182,7 +195,7 @@ def test_a_failure_half_way_stores_nothing(folder):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        importing.import_table(folder, table, importing.Layout(lang="en"), interrupt)
+        importing.import_table(folder, table, importing.ImportOptions(lang="en"), interrupt)
     assert len(stored(folder)) == 1
 
 
@@ -197,6 +210,12 @@ def test_a_failure_half_way_stores_nothing(folder):
         ("★★☆☆☆", 5, 2),
         ("3 stars", 5, 3),
         ("0", 5, None),
+        ("Rated 3 out of 5 stars", 10, 3),
+        ("4 étoiles sur 5", 5, 4),
+        ("5つ星のうち4.0", 5, 4),
+        ("Two Stars", 5, 2),
+        ("60%", 5, 3),
+        ("⭐️⭐️", 5, 2),
     ],
 )
 def test_ratings(cell, best, stars):
