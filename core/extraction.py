@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ugcmill.core.links import Follow, Link
-from ugcmill.core.outcomes import Outcome, Verdict
+from ugcmill.core.outcomes import Gap, Outcome, Verdict
 from ugcmill.core.records import Block, Label
 from ugcmill.core.selectors import Selectors
 
@@ -21,6 +21,7 @@ class Thread:
     stated_posts: int | None = None
     page_number: int = 0  # orders the thread's pages; may be an offset
     resume_url: str | None = None  # where a JSON interface will show new posts
+    counted_ids: bool = False  # its posts' ids are places, though some are left out
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,9 +43,10 @@ class Extraction:
     trouble: Verdict | None = None  # why the blocks, if any, are not the whole story
     train_ok: bool = True
     stored_body: bytes | None = None  # is kept in place of a response that we may not keep whole
+    gap: Gap | None = None  # why the thread has posts that neither the page nor its links give
 
     @property
     def verdict(self) -> Verdict:
         """The outcome for the URL, once the blocks are labelled."""
         has_ugc = any(block.label is Label.UGC for block in self.blocks)
-        return self.trouble or Verdict(Outcome.STORED if has_ugc else Outcome.NO_UGC)
+        return self.trouble or Verdict(Outcome.STORED if has_ugc else Outcome.NO_UGC, self.gap)

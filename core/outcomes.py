@@ -50,8 +50,28 @@ MEANINGS = {
 READ = frozenset({Outcome.STORED, Outcome.NO_UGC, Outcome.LISTING, Outcome.NEEDS_JAVASCRIPT})
 
 
+class Gap(StrEnum):
+    """Why a page that was read is not all that there is. It is the detail of its outcome."""
+
+    CUT = "the response was cut short"
+    NO_POSTS = "a thread's page without posts"
+    PAGER = "a pager could not be followed"
+    BUTTON = "more posts load by a button"
+    LOGIN = "more posts are behind a login"
+
+
 @dataclass(frozen=True, slots=True)
 class Verdict:
     outcome: Outcome
     detail: str | None = None
     requested: bool = True  # or else it costs no page of the budget, and is no failed try
+
+    @property
+    def may_pass(self) -> bool:
+        """Tell whether a page was read, but should be asked for again."""
+        return self.detail in (Gap.CUT, Gap.NO_POSTS)
+
+    @property
+    def is_missing(self) -> bool:
+        """Tell whether the site says that there is no such page, or no post on it."""
+        return self.outcome is Outcome.SOFT_404 or self.detail in ("404", "410", Gap.NO_POSTS)

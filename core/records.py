@@ -1,7 +1,7 @@
 """The records that pass between the stages."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from enum import StrEnum
 
@@ -24,6 +24,8 @@ class Label(StrEnum):
 BY_STRUCTURE = "structure"
 # Stands in `Block.found_by` for a post from a platform's JSON interface.
 BY_INTERFACE = "interface"
+# Among a page's headers, so that it is stored and exported with them.
+CUT_SHORT = "x-ugcmill-cut-short"
 
 
 def now() -> datetime:
@@ -39,6 +41,11 @@ class Page:
     headers: Mapping[str, str] = field(default_factory=dict)
     status: int = 200
     fetched_at: datetime = field(default_factory=now)
+
+
+def cut_short(page: Page) -> Page:
+    """Mark a page whose body is only a part of what the server had."""
+    return replace(page, headers={**page.headers, CUT_SHORT: "1"})
 
 
 @dataclass(frozen=True, slots=True)

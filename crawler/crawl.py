@@ -1,14 +1,14 @@
 """One crawl of a corpus's frontier: what to fetch, and what to do with each response."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from ugcmill.core.extraction import Extraction
-from ugcmill.core.links import Follow
+from ugcmill.core.links import Follow, Link
 from ugcmill.core.outcomes import Verdict
-from ugcmill.core.records import Block, Page, now
+from ugcmill.core.records import Block, Page
 from ugcmill.core.urls import host_of
 from ugcmill.crawler.extract.optouts import ROBOTS_SIGNAL
 from ugcmill.crawler.extract.walls import check_redirect
@@ -23,8 +23,7 @@ from ugcmill.crawler.storing import Batcher, store
 from ugcmill.crawler.worker_pool import WorkerPool
 from ugcmill.storage.crawl import frontier
 from ugcmill.storage.crawl.frontier import Entry
-from ugcmill.storage.crawl.visits import StoreResult, Visit
-from ugcmill.storage.posts.threads import note_quiet
+from ugcmill.storage.crawl.visits import StoreResult, Visit, store_unchanged
 from ugcmill.storage.store import Store
 
 _log = logging.getLogger(__name__)
@@ -110,20 +109,22 @@ class Crawl:
         if self._yields:
             with self.corpus.database.write() as connection:
                 self._yields.learn(connection, visit.entry, verdict.outcome, gain.queued)
-        for host in {host_of(link.url) for link in gain.queued}:
-            if self.scheduler.scope.holds(host):
-                self.scheduler.offer(host)
-        self._waiting += len(gain.queued)
+        self._offer(gain.queued)
         self._done(visit.entry, verdict.requested, gain.merged.new)
         return gain.merged.new
 
     def _unchanged(self, entry: Entry) -> None:
         _log.info("unchanged %s", entry.url)
         with self.corpus.database.write() as connection:
-            frontier.mark_unchanged(connection, self.run, entry)
-            if entry.thread_id:
-                note_quiet(connection, entry.thread_id, now())
+            queued = store_unchanged(connection, self.run, entry).queued
+        self._offer(queued)
         self._done(entry, requested=True)
+
+    def _offer(self, queued: Sequence[Link]) -> None:
+        for host in {host_of(link.url) for link in queued}:
+            if self.scheduler.scope.holds(host):
+                self.scheduler.offer(host)
+        self._waiting += len(queued)
 
     def _done(self, entry: Entry, requested: bool, new: tuple[Block, ...] = ()) -> None:
         self.scheduler.release(entry, requested)

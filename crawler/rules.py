@@ -14,8 +14,7 @@ from ugcmill.storage.posts.threads import thread_of
 
 def rules_for(database: Database, settings: Settings, entry: Entry, url: str) -> Rules:
     selectors = settings.site(host_of(url)).selectors
-    # Other pages say themselves which thread they are.
-    if entry.role is not LinkRole.INTERFACE and not (selectors and selectors.next_page):
+    if not entry.thread_id:
         return Rules(selectors, settings.follow)
     with database.read() as connection:
         return Rules(selectors, settings.follow, thread_of(connection, entry))

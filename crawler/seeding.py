@@ -12,6 +12,7 @@ from ugcmill.crawler.settings import USER_AGENT
 from ugcmill.storage.crawl import frontier, revisits, runs
 from ugcmill.storage.crawl.runs import Run, RunKind, Search
 from ugcmill.storage.database import read_metadata, write_metadata
+from ugcmill.storage.posts.gone import mark_dead_threads, mark_gone
 from ugcmill.storage.posts.threads import credit_known_hits
 from ugcmill.storage.store import Store
 
@@ -68,7 +69,8 @@ async def queue_hits(corpus: Store, start: Start, searcher: Searcher, download: 
 def end_run(corpus: Store, run: Run) -> None:
     with corpus.database.write() as connection:
         if run.kind is RunKind.REFRESH and corpus.settings.follow is not Follow.NONE:
-            revisits.mark_gone(connection, run)
+            mark_gone(connection, run)
+        mark_dead_threads(connection, run)
         runs.finish_run(connection, run)
 
 

@@ -89,7 +89,7 @@ urls = Table(
     Column("priority", Integer, nullable=False),
     Column("fallback", sa.JSON, nullable=False),
     Column("queued", Boolean, nullable=False),
-    Column("thread_id", Text, index=True),
+    Column("thread_id", Text),
     Column("page_number", Integer, nullable=False),
     # The rest is about the latest visit.
     Column("outcome", Text, nullable=False),
@@ -97,7 +97,11 @@ urls = Table(
     Column("run_id", ForeignKey("runs.id"), index=True),
     Column("failures", Integer, nullable=False, default=0),  # in a row
     Column("validators", sa.JSON),  # the headers of a conditional request
+    Column("read_in", Integer),  # the last run in which it answered, and not with "unchanged"
+    Column("linked_in", Integer),  # the last refresh in which its thread's pager led to it
+    Column("posts_hash", sa.BigInteger),  # null if it had no posts, or those of the page before
 )
+Index("urls_thread", *urls.c["thread_id", "page_number"])
 Index("urls_outcomes", *urls.c["site", "outcome", "detail"])
 partial_index("urls_seed", urls.c.seed_id.is_not(None), urls.c.seed_id)
 Index(
@@ -153,6 +157,8 @@ threads = Table(
     Column("grew_at", UtcDateTime, nullable=False),
     Column("due_at", UtcDateTime, nullable=False),
     Column("stored_posts", Integer),  # null while its blocks are not in `tallies`
+    Column("direction", Integer, nullable=False, server_default="0"),  # -1: newest first
+    Column("in_order", Boolean, nullable=False, server_default=sa.true()),  # positions are final
 )
 UNCOUNTED = threads.c.stored_posts.is_(None)
 MAY_BE_SHORT = threads.c.stated_posts > sa.func.coalesce(
@@ -160,6 +166,14 @@ MAY_BE_SHORT = threads.c.stated_posts > sa.func.coalesce(
 )
 partial_index("threads_uncounted", UNCOUNTED, threads.c.id)
 partial_index("threads_short", MAY_BE_SHORT, threads.c.id)
+
+# The ids that a thread's other addresses give it. They outlast a forgotten thread.
+thread_aliases = Table(
+    "thread_aliases",
+    metadata,
+    Column("alias", Text, primary_key=True),
+    Column("thread_id", Text, nullable=False, index=True),
+)
 
 # Blocks counted in advance, so that `status` need not read them.
 tallies = Table(
@@ -219,7 +233,10 @@ blocks = Table(
     # Last, so that SQLite reads the columns above without going through long texts.
     Column("own_text", Text, nullable=False),
     Column("text", Text, nullable=False),
+    Column("fingerprint", sa.BigInteger, nullable=False, server_default="0"),  # read by its index
     Index("blocks_thread", "thread_id", "key"),
+    Index("blocks_fingerprint", "thread_id", "fingerprint"),
+    Index("blocks_position", "thread_id", "position"),
     Index("blocks_author", "author", postgresql_using="hash"),  # which takes names of any length
 )
 for _rare in blocks.c["duplicate_of", "edited_at", "gone_at"]:

@@ -2,24 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from hashlib import blake2b
 
 from ugcmill.core.extraction import Thread
+from ugcmill.core.identity.ids import digest, letters, places_of, post_id, post_key
 from ugcmill.core.records import Block, Kind
 from ugcmill.core.text.language import block_language
 from ugcmill.crawler.extract.records import Content, Post
 
 
-def _digest(*parts: str) -> str:
-    return blake2b("\0".join(parts).encode(errors="replace"), digest_size=10).hexdigest()
-
-
 def thread_id(key: str) -> str:
-    return _digest("thread", key)
-
-
-def post_id(thread: str, source_id: str) -> str:
-    return _digest(thread, "id", source_id)
+    """Give the id of the thread that a URL's key names."""
+    return digest("thread", key)
 
 
 def storable(text: str) -> str:
@@ -28,17 +21,15 @@ def storable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def _letters(text: str) -> str:
-    return "".join(text.split())
+def _key(thread: str, post: Post, by_id: bool) -> str:
+    date = None if post.relative_date else post.date
+    return post_key(thread, post.source_id if by_id else None, post.author, date, post.text)
 
 
-def _key(thread: str, post: Post) -> str:
-    if post.source_id:
-        return post_id(thread, post.source_id)
-    date = "" if post.relative_date else post.date or ""
-    if post.author and "T" in date:
-        return _digest(thread, "time", post.author, date)
-    return _digest(thread, "text", post.author or "", date, _letters(post.text))
+def _restarts(thread: Thread, posts: Sequence[Post]) -> bool:
+    """Whether a later page numbers its posts from the start again."""
+    places = places_of([post.source_id for post in posts]) if thread.page_number > 1 else []
+    return bool(places) and places[0] <= 1 and places[1:2] in ([], [places[0] + 1])
 
 
 def _distinct(keys: Sequence[str], texts: Iterable[str]) -> list[str]:
@@ -48,9 +39,9 @@ def _distinct(keys: Sequence[str], texts: Iterable[str]) -> list[str]:
     ids = []
     for key, text in zip(keys, texts, strict=True):
         if clashes[key] > 1:
-            key = _digest(key, _letters(text))
+            key = digest(key, letters(text))
             twins[key] += 1
-            key = _digest(key, str(twins[key]))
+            key = digest(key, str(twins[key]))
         ids.append(key)
     return ids
 
@@ -61,14 +52,15 @@ def post_blocks(
     # Pages repeat a post as "best answer" or "most helpful".
     uses = Counter(post.source_id for post in posts)
     unique = {
-        (post.source_id, _letters(post.text))
+        (post.source_id, letters(post.text))
         if post.source_id and uses[post.source_id] > 1
         else id(post): post
         for post in posts
     }
     places = dict(zip(map(id, posts), positions or (), strict=False))
     kept = list(unique.values())
-    ids = _distinct([_key(thread.id, post) for post in kept], (post.text for post in kept))
+    by_id = not _restarts(thread, kept)
+    ids = _distinct([_key(thread.id, post, by_id) for post in kept], (post.text for post in kept))
     id_of = dict(zip(map(id, kept), ids, strict=True))
 
     def parent(post: Post) -> str | None:
@@ -103,11 +95,11 @@ def post_blocks(
 
 
 def text_blocks(url: str, thread: Thread, content: Content) -> list[Block]:
-    passages = {_letters(passage): passage for passage in content.passages}
-    passages.pop(_letters(thread.title or ""), None)  # a heading alone is no text
+    passages = {letters(passage): passage for passage in content.passages}
+    passages.pop(letters(thread.title or ""), None)  # a heading alone is no text
     return [
         Block(
-            id=_digest(thread.id, "passage", letters),
+            id=digest(thread.id, "passage", spelled),
             url=url,
             kind=Kind.TEXT,
             text=passage,
@@ -120,5 +112,5 @@ def text_blocks(url: str, thread: Thread, content: Content) -> list[Block]:
             lang=block_language(passage, thread.lang),
             found_by="main text",
         )
-        for position, (letters, passage) in enumerate(passages.items(), 1)
+        for position, (spelled, passage) in enumerate(passages.items(), 1)
     ]

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from ugcmill.core.extraction import UNKNOWN_PAGE, Extraction, Rules, Thread
 from ugcmill.core.links import Follow, Link, LinkRole
-from ugcmill.core.outcomes import Outcome, Verdict
-from ugcmill.core.records import Page
+from ugcmill.core.outcomes import Gap, Outcome, Verdict
+from ugcmill.core.records import CUT_SHORT, Page, cut_short
 from ugcmill.core.urls import clean_url, same_host
 from ugcmill.crawler.extract import walls
 from ugcmill.crawler.extract.api import extract_json, find_route, read_embedded
@@ -21,6 +21,7 @@ from ugcmill.crawler.extract.limits import (
 )
 from ugcmill.crawler.extract.links.anchors import read_anchors
 from ugcmill.crawler.extract.links.feeds import listed_links
+from ugcmill.crawler.extract.links.gaps import find_gap
 from ugcmill.crawler.extract.links.listings import may_be_listing, read_listing, site_links
 from ugcmill.crawler.extract.links.pagination import comment_page_number, other_pages, read_paging
 from ugcmill.crawler.extract.links.url_patterns import address, locates_post
@@ -38,10 +39,17 @@ def extract(page: Page, rules: Rules = Rules()) -> Extraction:  # noqa: B008
     """The blocks of a response, not yet labelled, and the links that `rules.follow` asks for."""
     if verdict := walls.refusal(page):
         return Extraction(trouble=verdict)
+    if page.status == 206:
+        page = cut_short(page)
     try:
-        return _of_body(page, rules)
+        extraction = _of_body(page, rules)
     except TooLargeError as error:
         return _only(Outcome.TOO_LARGE, str(error))
+    if CUT_SHORT not in page.headers or extraction.verdict.outcome is Outcome.OPTED_OUT:
+        return extraction
+    if extraction.thread and not extraction.trouble:
+        return replace(extraction, gap=Gap.CUT)
+    return replace(_only(Outcome.NETWORK_ERROR, Gap.CUT), links=extraction.links)
 
 
 def _of_body(page: Page, rules: Rules) -> Extraction:
@@ -76,16 +84,21 @@ def _of_html(page: Page, document: Document, rules: Rules, wishes: OptOuts) -> E
     front, stated, paging = (
         walls.read_front(document),
         stated_posts(document),
-        read_paging(document),
+        read_paging(document, rules.thread),
     )
     page_number = comment_page_number(document, paging)
     anchors = read_anchors(document) if following or may_be_listing(page.url) else []
     chosen = _chosen_pages(document, rules, page_number) if following else []
+    gap = find_gap(document, page_number) if following else None
 
     if embedded := not rules.selectors and read_embedded(document):
         content, stated = embedded
     else:
         content = read_content(document, rules.selectors)
+    if CUT_SHORT in page.headers:  # the last of them may be cut too
+        content = replace(content, posts=content.posts[:-1], passages=content.passages[:-1])
+        if not (content.posts or content.passages):
+            return _only(Outcome.NETWORK_ERROR, Gap.CUT)
     if verdict := walls.detect_soft_error(front, content):
         return Extraction(trouble=verdict)
 
@@ -97,7 +110,7 @@ def _of_html(page: Page, document: Document, rules: Rules, wishes: OptOuts) -> E
     route = find_route(HtmlPage(document, page.headers, content.posts, partial))
     url = (route and route.thread_url) or paging.url
     key = address(url).key if route and route.thread_url else paging.address.key
-    id_ = thread_id(key)
+    id_ = paging.thread.id if paging.thread else thread_id(key)
     if rules.thread and rules.selectors and rules.selectors.next_page:
         id_, page_number = rules.thread.id, page_number or rules.thread.page_number
     if pages and not page_number and locates_post(paging.url):
@@ -126,7 +139,10 @@ def _of_html(page: Page, document: Document, rules: Rules, wishes: OptOuts) -> E
         *text_blocks(page.url, thread, content),
         *post_blocks(page.url, thread, content.posts),
     )
-    return Extraction(thread, blocks, tuple(links), trouble)
+    leads_on = any(link.page_number > page_number for link in pages)
+    if interface or not content.posts or (leads_on and gap is not Gap.LOGIN):
+        gap = None
+    return Extraction(thread, blocks, tuple(links), trouble, gap=gap)
 
 
 def _chosen_pages(document: Document, rules: Rules, page_number: int) -> list[Link]:

@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
 from itertools import islice
@@ -14,7 +14,7 @@ import sqlalchemy as sa
 
 from ugcmill.core.extraction import Thread
 from ugcmill.core.links import SEEDS, Link, LinkRole
-from ugcmill.core.outcomes import READ, Outcome, Verdict
+from ugcmill.core.outcomes import READ, Gap, Outcome, Verdict
 from ugcmill.core.records import now
 from ugcmill.core.text.topic import Topic
 from ugcmill.core.urls import host_of, site_of
@@ -35,6 +35,9 @@ PRIORITY = {
     LinkRole.ARCHIVED: 0,
 }
 MATCH_BONUS = 250
+# But a long thread must not take the whole budget, so its further pages wait for other threads.
+SHORT_THREAD, LONG_THREAD_PRIORITY = 10, 299
+_PARTS = (LinkRole.PAGE, LinkRole.INTERFACE)
 BATCH = 500
 SHARDS = 256
 
@@ -52,6 +55,8 @@ class Entry:
     fallback: tuple[str, ...]
     visited: bool
     validators: Mapping[str, str]
+    had_posts: bool = False  # when it was last read
+    had_notice: bool = False  # in place of its thread's posts
 
 
 def _has_role(roles: frozenset[LinkRole]) -> sa.ColumnElement[bool]:
@@ -69,9 +74,12 @@ class Scope:
     roles: frozenset[LinkRole]
     new_links: bool = True  # besides seeds and revisits
     shards: tuple[int, ...] = ()  # none: all
+    after_id: int = 0  # up to this id, only URLs that were visited before
 
     def conditions(self) -> list[sa.ColumnElement[bool]]:
         conditions = [urls.c.queued == sa.true(), _has_role(self.roles)]
+        if self.after_id:
+            conditions.append((urls.c.id > self.after_id) | urls.c.run_id.is_not(None))
         if not self.new_links:
             conditions.append(sa.or_(*_FREE))
         return conditions
@@ -112,7 +120,7 @@ def _row(link: Link, topic: Topic, source: Entry | None, thread_id: str | None) 
         "priority": PRIORITY[link.role] + MATCH_BONUS * bool(matches),
         "fallback": link.fallback,
         "queued": link.role is not LinkRole.ARCHIVED,
-        "thread_id": thread_id if link.role in (LinkRole.PAGE, LinkRole.INTERFACE) else None,
+        "thread_id": thread_id if link.role in _PARTS else None,
         "page_number": link.page_number,
         "outcome": Outcome.QUEUED,
     }
@@ -120,6 +128,9 @@ def _row(link: Link, topic: Topic, source: Entry | None, thread_id: str | None) 
 
 _KNOWN = sa.select(urls.c.url, urls.c.role, urls.c.outcome, urls.c.run_id).where(
     urls.c.url.in_(sa.bindparam("urls", expanding=True))
+)
+_SOME_OF_THREAD = (
+    sa.select(urls.c.id).where(urls.c.thread_id == sa.bindparam("thread")).limit(SHORT_THREAD)
 )
 _BY_URL = sa.select(urls).where(urls.c.url == sa.bindparam("url"))
 _PROMOTE = urls.update().where(urls.c.url == sa.bindparam("known"))
@@ -139,7 +150,9 @@ def enqueue(
         known = {row.url: row for row in connection.execute(_KNOWN, {"urls": list(batch)})}
         new = [link for url, link in batch.items() if url not in known]
         if new:
-            add_new(connection, urls, [_row(link, topic, source, thread_id) for link in new])
+            rows = [_row(link, topic, source, thread_id) for link in new]
+            _defer_long_thread(connection, [row for row in rows if row["thread_id"]])
+            add_new(connection, urls, rows)
             added += new
         for url, row in known.items():
             link = batch[url]
@@ -153,6 +166,13 @@ def enqueue(
                 pages = (Link(page, LinkRole.PAGE) for page in link.fallback)
                 added += enqueue(connection, pages, topic, source, thread_id)
     return added
+
+
+def _defer_long_thread(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
+    if rows:
+        known = len(connection.execute(_SOME_OF_THREAD, {"thread": rows[0]["thread_id"]}).all())
+        for row in rows[SHORT_THREAD - known :]:
+            row["priority"] = LONG_THREAD_PRIORITY
 
 
 def requeue(connection: Connection, run: Run, links: Sequence[Link]) -> None:
@@ -189,7 +209,7 @@ def count_visited(connection: Connection, run: Run) -> int:
 @cache
 def _best_in(scope: Scope) -> list[sa.Select[Any]]:
     of_host = (urls.c.shard == sa.bindparam("shard"), urls.c.host == sa.bindparam("host"))
-    query = sa.select(urls).where(*of_host, *Scope(scope.roles).conditions())
+    query = sa.select(urls).where(*of_host, *replace(scope, new_links=True).conditions())
     query = query.order_by(urls.c.priority.desc(), urls.c.id).limit(sa.bindparam("limit"))
     return [query] if scope.new_links else [query.where(free) for free in _FREE]
 
@@ -214,11 +234,14 @@ def entry_of(row: sa.Row[Any]) -> Entry:
         fallback=tuple(row.fallback),
         visited=row.run_id is not None,
         validators=row.validators or {},
+        had_posts=row.posts_hash is not None,
+        had_notice=row.detail == Gap.NO_POSTS,
     )
 
 
 # From then on, whatever was never fetched comes before it.
 _MARK = urls.update().where(urls.c.id == sa.bindparam("entry")).values(priority=0)
+_LINKED = urls.update().where(urls.c.url.in_(sa.bindparam("urls", expanding=True)))
 _MARK_FAILED = _MARK.values(failures=urls.c.failures + 1)
 
 
@@ -229,15 +252,25 @@ def mark_visited(
     verdict: Verdict,
     thread: Thread | None = None,
     validators: Mapping[str, str] | None = None,
+    posts_hash: int | None = None,
 ) -> None:
+    """Record what became of a URL."""
     values: dict[str, Any] = {"entry": entry.id, "queued": False, "run_id": run.id}
     values |= {"outcome": verdict.outcome, "detail": verdict.detail, "validators": validators}
     if thread:
         values |= {"thread_id": thread.id, "page_number": thread.page_number}
-    if verdict.outcome in READ:
+    if verdict.outcome in READ or verdict.is_missing:
+        values |= {"read_in": run.id, "posts_hash": posts_hash}
+    if verdict.outcome in READ and not verdict.may_pass:
         connection.execute(_MARK, values | {"failures": 0})
     else:
         connection.execute(_MARK_FAILED if verdict.requested else _MARK, values)
+
+
+def mark_linked(connection: Connection, run: Run, links: Sequence[Link]) -> None:
+    """Record that a thread's pager leads to these pages, so that it is not whole without them."""
+    if links:
+        connection.execute(_LINKED, {"urls": [link.url for link in links], "linked_in": run.id})
 
 
 def mark_unchanged(connection: Connection, run: Run, entry: Entry) -> None:
@@ -248,10 +281,13 @@ def mark_reread(
     connection: Connection, entry: Entry, verdict: Verdict, thread: Thread | None
 ) -> None:
     """A failure that came after the stored page remains the URL's outcome."""
-    values = {"entry": entry.id, "outcome": verdict.outcome, "detail": verdict.detail}
+    values = {"entry": entry.id, "outcome": verdict.outcome}
     values |= {"thread_id": thread.id if thread else entry.thread_id}
     of_page = urls.c.outcome.in_([*sorted(READ), Outcome.EXTRACTION_ERROR])
-    connection.execute(_MARK.where(of_page), values | {"failures": 0})
+    # Most gaps show only when links are read, or beside the rest of the thread.
+    gap = sa.case((urls.c.detail.in_(list(Gap)), urls.c.detail))
+    mark = _MARK.where(of_page).values(detail=sa.func.coalesce(verdict.detail, gap))
+    connection.execute(mark, values | {"failures": 0})
 
 
 def is_listed(connection: Connection, place: str) -> bool:

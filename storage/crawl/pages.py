@@ -18,6 +18,11 @@ def save_page(connection: Connection, entry: Entry, page: Page) -> None:
     save_rows(connection, pages, [{"url_id": entry.id, **row}])
 
 
+def drop_page(connection: Connection, entry: Entry) -> None:
+    """Remove a URL's stored page, which is out of date and cannot be replaced."""
+    connection.execute(pages.delete().where(pages.c.url_id == entry.id))
+
+
 def count_pages(connection: Connection) -> int:
     return count_rows(connection, pages)
 

@@ -1,26 +1,32 @@
 """Committing a visit: a page's blocks, its links and its outcome go in together."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 import sqlalchemy as sa
 
 from ugcmill.core.extraction import UNKNOWN_PAGE, Extraction
+from ugcmill.core.identity.ids import fingerprint
 from ugcmill.core.links import Link, LinkRole
-from ugcmill.core.outcomes import READ, Outcome
-from ugcmill.core.records import Kind, Page, now
+from ugcmill.core.outcomes import READ, Gap, Outcome, Verdict
+from ugcmill.core.records import Block, Kind, Page, now
 from ugcmill.core.text.topic import Topic
 from ugcmill.core.urls import host_of, site_of
 from ugcmill.storage.crawl import frontier
 from ugcmill.storage.crawl.frontier import Entry
-from ugcmill.storage.crawl.pages import save_page
-from ugcmill.storage.crawl.runs import Run
+from ugcmill.storage.crawl.pages import drop_page, save_page
+from ugcmill.storage.crawl.revisits import ThreadPages
+from ugcmill.storage.crawl.runs import CRAWLS, Run, RunKind
 from ugcmill.storage.database import Connection
-from ugcmill.storage.posts.threads import lose_end, note_quiet, store_thread
-from ugcmill.storage.posts.tombstones import any_buried, screen
-from ugcmill.storage.posts.write import Merged, retire_unfound
+from ugcmill.storage.posts.candidates import last_position, rows_like
+from ugcmill.storage.posts.moves import resolve_thread
+from ugcmill.storage.posts.threads import known_thread, lose_end, note_quiet, store_thread
+from ugcmill.storage.posts.tombstones import has_tombstones, screen, screen_traces
+from ugcmill.storage.posts.write import Merged, retire_notice, retire_unfound
 from ugcmill.storage.schema import pages, urls
 
+NOTICE_LENGTH = 700  # characters; a page with more has something to say
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 _STORED_AT = sa.select(pages.c.fetched_at).join(urls).where(urls.c.url == sa.bindparam("url"))
 
@@ -39,80 +45,170 @@ class StoreResult:
 
 
 def store_visit(connection: Connection, run: Run, visit: Visit, topic: Topic) -> StoreResult:
-    entry, page = visit.entry, visit.page
-    screened = _screened(connection, visit)
+    """Store what a visit gave, and queue what it leads to."""
+    entry = visit.entry
+    shown, joined = resolve_thread(connection, entry, visit.extraction)
+    visit = _unless_notice(connection, replace(visit, extraction=shown))
+    page, screened = visit.page, _screened(connection, visit)
     extraction = screened or visit.extraction
     thread, verdict = extraction.thread, extraction.verdict
     merged, validators = Merged(), None
     if page:
-        if not screened:
+        if screened:
+            drop_page(connection, entry)
+        else:
             save_page(connection, entry, page)
         # What we take from an index that a search hit depends on the queries, which change.
         by_topic = verdict.outcome is Outcome.LISTING and entry.role is LinkRole.HIT
-        settled = verdict.outcome in READ and not by_topic
-        validators = {
-            ask: page.headers[had]
-            for had, ask in _CONDITIONS.items()
-            if had in page.headers and settled
-        }
+        if verdict.outcome in READ and not (by_topic or verdict.may_pass):
+            sent = page.headers
+            validators = {ask: sent[had] for had, ask in _CONDITIONS.items() if had in sent}
         if thread:
             merged = store_thread(
                 connection, run, entry, page.fetched_at, thread, extraction, topic
             )
-    frontier.mark_visited(connection, run, entry, verdict, thread, validators)
-    if entry.thread_id and verdict.requested and verdict.outcome not in READ:
+        if entry.visited and not entry.had_posts and _posts(extraction):
+            retire_notice(connection, run, entry.id)
+    thread_id = thread.id if thread else entry.thread_id
+    number = thread.page_number if thread else entry.page_number
+    siblings = ThreadPages(connection, run, thread_id or "", number)
+    posts_hash = _hash(_posts(shown)) if thread else None
+    if posts_hash and number > 1 and siblings.repeats_previous(posts_hash):
+        posts_hash = None
+    frontier.mark_visited(connection, run, entry, verdict, thread, validators, posts_hash)
+    if entry.thread_id and verdict.requested and not thread:
         lose_end(connection, entry)
         note_quiet(connection, entry.thread_id, now())
 
     links = list(extraction.links)
-    if entry.role is LinkRole.PAGE and not merged.unseen_posts:
+    paging = [link for link in links if link.role is LinkRole.PAGE]
+    all_stored = len(extraction.blocks) == len(shown.blocks)
+    is_repeat = not posts_hash or (all_stored and not merged.unseen_posts)
+    if entry.role is LinkRole.PAGE and is_repeat:
         # Endless paging repeats the last page, or shows empty ones.
         links = [replace(link, fallback=()) for link in links if link.role is not LinkRole.PAGE]
     if verdict.outcome is not Outcome.STORED:
         links += (Link(url, LinkRole.PAGE) for url in entry.fallback)
-    thread_id = thread.id if thread else entry.thread_id
     queued = frontier.enqueue(connection, links, topic, entry, thread_id)
-    if entry.visited and thread and _overflowed(extraction, merged, queued):
-        paging = (link for link in links if link.role in (LinkRole.PAGE, LinkRole.INDEX))
-        onward = sorted(
-            (link for link in paging if link.page_number > max(thread.page_number, 1)),
-            key=lambda link: link.page_number,
-        )[:1]
-        frontier.requeue(connection, run, onward)
-        queued += onward
-    if entry.visited and merged.new:
-        following = [link for link in links if link.is_next and link not in queued]
-        frontier.requeue(connection, run, following)
-        queued += following
-    return StoreResult(merged, tuple(queued))
+    if run.kind is RunKind.REFRESH:
+        frontier.mark_linked(connection, run, paging)
+    if run.kind in CRAWLS:
+        if joined:
+            siblings.queue_all(again=True)
+        elif entry.visited and entry.thread_id and entry.thread_id != thread_id:
+            former = ThreadPages(connection, run, entry.thread_id, entry.page_number)
+            former.find_end()  # its first page may show where it went
+            queued += former.queued
+        if thread_id and entry.role is not LinkRole.INTERFACE:
+            _walk(siblings, entry, verdict, merged, paging if posts_hash else [])
+        if entry.visited and any(link.role is LinkRole.THREAD for link in queued):
+            queued += _next_index(connection, run, links, number)
+        if entry.visited and merged.new:
+            following = [link for link in links if link.is_next and link not in queued]
+            frontier.requeue(connection, run, following)
+            queued += following
+    return StoreResult(merged, (*queued, *siblings.queued))
+
+
+def store_unchanged(connection: Connection, run: Run, entry: Entry) -> StoreResult:
+    """Note that a page has not changed since it was read."""
+    frontier.mark_unchanged(connection, run, entry)
+    if not entry.thread_id:
+        return StoreResult(Merged(), ())
+    note_quiet(connection, entry.thread_id, now())
+    siblings = ThreadPages(connection, run, entry.thread_id, entry.page_number)
+    siblings.find_lost_end()
+    return StoreResult(Merged(), tuple(siblings.queued))
+
+
+def _walk(
+    siblings: ThreadPages, entry: Entry, verdict: Verdict, merged: Merged, paging: Sequence[Link]
+) -> None:
+    """Queue the thread's known pages that may have news, going by what this one showed."""
+    if merged.is_reordered:
+        siblings.queue_all()
+    if verdict.is_missing:
+        siblings.find_end()
+    elif verdict.outcome in READ and not merged.is_first_reading:
+        siblings.queue_neighbours(merged.starts_with_news, merged.ends_with_news)
+        siblings.queue_regrown(paging)
+        if entry.page_number <= 1:
+            siblings.find_lost_end()
+
+
+def _next_index(connection: Connection, run: Run, links: Sequence[Link], here: int) -> list[Link]:
+    """New threads may have pushed other new ones to the next page of their index."""
+    later = (
+        link for link in links if link.role is LinkRole.INDEX and link.page_number > max(here, 1)
+    )
+    onward = sorted(later, key=lambda link: link.page_number)[:1]
+    frontier.requeue(connection, run, onward)
+    return onward
+
+
+def _posts(extraction: Extraction) -> list[Block]:
+    return [block for block in extraction.blocks if block.kind is not Kind.TEXT]
+
+
+def _hash(posts: Sequence[Block]) -> int | None:
+    shown = (f"{post.source_id}{post.author}{post.own_text[:100]}" for post in posts)
+    return fingerprint(None, "".join(shown)) if posts else None
+
+
+def _unless_notice(connection: Connection, visit: Visit) -> Visit:
+    """A thread's page that shows none of the thread is a notice, whatever its wording."""
+    entry, extraction = visit.entry, visit.extraction
+    if not (entry.thread_id and extraction.thread) or entry.role is LinkRole.INTERFACE:
+        return visit
+    if _posts(extraction) or any(link.role is LinkRole.INTERFACE for link in extraction.links):
+        return visit
+    if not last_position(connection, entry.thread_id):
+        return visit
+    alike = rows_like(connection, entry.thread_id, extraction.blocks)
+    if not entry.had_notice and any(row.kind == Kind.TEXT for row in alike):
+        return visit  # an article that has lost its comments
+    if extraction.verdict.outcome is Outcome.LISTING and extraction.thread.id != entry.thread_id:
+        verdict = Verdict(Outcome.SOFT_404, "redirected to an index")
+        return Visit(entry, Extraction(trouble=verdict))
+    is_short = sum(len(block.own_text) for block in extraction.blocks) < NOTICE_LENGTH
+    if is_short and (
+        entry.had_posts or entry.had_notice or extraction.thread.id != entry.thread_id
+    ):
+        outcome = extraction.trouble.outcome if extraction.trouble else Outcome.NO_UGC
+        return Visit(entry, Extraction(trouble=Verdict(outcome, Gap.NO_POSTS)))
+    if extraction.thread.id != entry.thread_id:
+        return visit
+    # Its text is kept until the page has posts, since it may be a post that was not recognised.
+    thread = replace(extraction.thread, title=None, lang=None)
+    return replace(visit, extraction=replace(extraction, thread=thread, gap=Gap.NO_POSTS))
 
 
 def has_newer(connection: Connection, url: str, fetched_at: datetime) -> bool:
-    """Whether the page stored for a URL is at least as recent."""
+    """Tell whether the page stored for a URL is at least as recent."""
     stored_at: datetime | None = connection.scalar(_STORED_AT, {"url": url})
     return stored_at is not None and stored_at >= fetched_at
 
 
 def _screened(connection: Connection, visit: Visit) -> Extraction | None:
-    if thread := visit.extraction.thread:
-        return screen(connection, site_of(host_of(thread.url)), visit.extraction)
-    # Nobody knows what a page holds that we failed on, so it may be what was forgotten.
-    return visit.extraction if visit.page and any_buried(connection) else None
-
-
-def _overflowed(extraction: Extraction, merged: Merged, queued: list[Link]) -> bool:
-    """Where the newest come first, they may have pushed other new ones to the next page."""
-    posts = [block for block in extraction.blocks if block.kind is not Kind.TEXT]
-    return bool(posts and posts[-1].id in {block.id for block in merged.new}) or any(
-        link.role is LinkRole.THREAD for link in queued
-    )
+    """What may be stored, or None if that is all of it with its raw page."""
+    extraction, page = visit.extraction, visit.page
+    if not has_tombstones(connection):
+        return None
+    if not (thread := extraction.thread):
+        # Nobody knows what a page holds that we failed on, so it may be what was forgotten.
+        return extraction if page else None
+    site, known = site_of(host_of(thread.url)), known_thread(connection, thread.id)
+    former = known.site if known else site_of(visit.entry.host)
+    screened = screen(connection, site, extraction, [former])
+    return (page and screen_traces(connection, site, screened or extraction, page)) or screened
 
 
 def store_again(connection: Connection, run: Run, visit: Visit, topic: Topic) -> tuple[Merged, int]:
-    """Store a new extraction of a stored page. Gives what was merged, and how many retired."""
+    """Store a new extraction of a stored page. Give what was merged, and how many retired."""
     entry, page = visit.entry, visit.page
-    extraction = _screened(connection, visit) or visit.extraction
     assert page
+    extraction, _ = resolve_thread(connection, entry, visit.extraction)
+    extraction = _screened(connection, replace(visit, extraction=extraction)) or extraction
     merged = Merged()
     if thread := extraction.thread:
         if entry.page_number == UNKNOWN_PAGE:  # which shows only when links are read

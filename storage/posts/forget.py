@@ -1,19 +1,41 @@
 """Removing texts from everywhere that the corpus keeps them."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
+from ugcmill.core.identity.ids import is_distinctive
+from ugcmill.core.identity.traces import MAX_PHRASES
+from ugcmill.core.links import LinkRole
 from ugcmill.core.outcomes import Outcome
+from ugcmill.core.records import Kind
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold.schema import items
 from ugcmill.storage.posts.dedup import release_copies
 from ugcmill.storage.posts.fulltext import purge_index, unindex_texts
-from ugcmill.storage.posts.tombstones import BATCH, Mark, TombstoneKind, add_tombstones
-from ugcmill.storage.posts.write import renumber
+from ugcmill.storage.posts.positions import mark_unordered
+from ugcmill.storage.posts.tombstones import (
+    BATCH,
+    Beside,
+    Mark,
+    TombstoneKind,
+    add_tombstones,
+    post_marks,
+)
+from ugcmill.storage.posts.traces import Traces, find_traces
 from ugcmill.storage.schema import bands, blocks, pages, thread_queries, threads, urls, versions
 from ugcmill.storage.stats.totals import invalidate_thread_counts
+
+T = TypeVar("T")
+
+_PLACE, _HERE = blocks.c.position, sa.bindparam("position")
+_NEIGHBOUR = sa.select(blocks.c.own_text).where(blocks.c.thread_id == sa.bindparam("thread"))
+_NEIGHBOUR = _NEIGHBOUR.where(blocks.c.kind != Kind.TEXT, blocks.c.gone_at.is_(None)).limit(1)
+_BEFORE = _NEIGHBOUR.where(_PLACE < _HERE).order_by(_PLACE.desc())
+_AFTER = _NEIGHBOUR.where(_PLACE > _HERE).order_by(_PLACE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +62,10 @@ class ErasurePlan:
 
 def _threads_within(target: Target) -> sa.Select[str]:
     query = sa.select(threads.c.id)
-    query = query.where(threads.c.site == target.site) if target.site else query
+    if target.site:  # a thread that has moved is on both of its sites
+        there = sa.select(urls.c.thread_id).where(urls.c.site == target.site).correlate(None)
+        there = there.where(urls.c.role != LinkRole.INTERFACE)
+        query = query.where((threads.c.site == target.site) | threads.c.id.in_(there))
     return query.where(threads.c.id.in_(target.thread_ids)) if target.thread_ids else query
 
 
@@ -89,17 +114,30 @@ def threads_at(connection: Connection, spellings: list[str]) -> list[str]:
     return list(filter(None, connection.scalars(visited.union(shown))))
 
 
-def loss_of(connection: Connection, target: Target) -> ErasurePlan:
+def traces_of_target(connection: Connection, target: Target) -> Traces:
+    """Find where other pages and posts repeat what is to be forgotten."""
+    if target.whole_threads and not target.thread_ids:  # the site's other pages go anyway
+        return Traces()
+    # Age takes many posts, and previews begin at a post's start.
+    return find_traces(
+        connection, _doomed(target), target.authors, 1 if target.before else MAX_PHRASES
+    )
+
+
+def plan_erasure(connection: Connection, target: Target, traces: Traces) -> ErasurePlan:
+    """Count what `erase` would remove."""
+
     def count(table: sa.FromClause, condition: sa.ColumnElement[bool]) -> int:
         return (
             connection.scalar(sa.select(sa.func.count()).select_from(table).where(condition)) or 0
         )
 
+    raw_pages = sa.select(pages.c.url_id).where(_their_raw_pages(target))
     by_site = sa.select(threads.c.site, sa.func.count()).join_from(blocks, threads)
     examples = sa.select(blocks.c.own_text).where(_doomed(target)).limit(3)
     return ErasurePlan(
         dict(connection.execute(by_site.where(_doomed(target)).group_by(threads.c.site)).all()),
-        count(pages, _their_raw_pages(target)),
+        len({*connection.scalars(raw_pages), *traces.pages}),
         count(items, _their_items(target)),
         list(connection.scalars(examples)),
     )
@@ -116,8 +154,8 @@ def _marks(target: Target) -> list[Mark]:
     ]
 
 
-def erase(connection: Connection, target: Target) -> None:
-    """The file's free pages still hold the text afterwards: see `Database.scrub`."""
+def erase(connection: Connection, target: Target, traces: Traces) -> None:
+    """Remove a target with its traces. The file's free pages hold it until `Database.scrub`."""
     touched = connection.scalars(_touched(target)).all()
     numbers = connection.scalars(sa.select(blocks.c.number).where(_doomed(target))).all()
     add_tombstones(
@@ -129,21 +167,58 @@ def erase(connection: Connection, target: Target) -> None:
         forgotten = {"outcome": Outcome.FORGOTTEN, "detail": None, "queued": False}
         connection.execute(urls.update().where(_their_pages(target)).values(forgotten))
     connection.execute(items.delete().where(_their_items(target)))
-    for start in range(0, len(numbers), BATCH):
-        _erase_blocks(connection, blocks.c.number.in_(numbers[start : start + BATCH]))
+    with_author = bool(target.authors and _marks(target))
+    for batch in _batches(numbers):
+        erase_blocks(connection, blocks.c.number.in_(batch), with_author)
+    _erase_traces(connection, traces)
     orphaned = ~sa.exists().where(blocks.c.number == bands.c.block_number)
     connection.execute(bands.delete().where(orphaned))
     for thread_id in touched:
-        _clear_traces(connection, thread_id)
+        clear_traces(connection, thread_id)
     purge_index(connection)
 
 
-def _erase_blocks(connection: Connection, these: sa.ColumnElement[bool]) -> None:
+def _batches(values: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (values[start : start + BATCH] for start in range(0, len(values), BATCH))
+
+
+def _erase_traces(connection: Connection, traces: Traces) -> None:
+    add_tombstones(connection, ((TombstoneKind.HAS_TRACES, site) for site in traces.sites))
+    add_tombstones(connection, ((TombstoneKind.PHRASE, phrase) for phrase in traces.phrases))
+    for ids in _batches(traces.pages):
+        connection.execute(pages.delete().where(pages.c.url_id.in_(ids)))
+    for block_ids in _batches(traces.outdated):
+        connection.execute(versions.delete().where(versions.c.block_id.in_(block_ids)))
+    for numbers in _batches(traces.quoting):
+        quoting = blocks.update().where(blocks.c.number.in_(numbers))
+        connection.execute(quoting.values(text=blocks.c.own_text))
+    for numbers in _batches(traces.previews):
+        previews = blocks.c.number.in_(numbers)
+        held = set(connection.scalars(sa.select(blocks.c.thread_id).where(previews)))
+        invalidate_thread_counts(connection, held)
+        shown = items.c.block_id.in_(sa.select(blocks.c.id).where(previews))
+        connection.execute(items.delete().where(shown))
+        erase_blocks(connection, previews)
+        for thread_id in held:
+            _clear_context(connection, thread_id)
+
+
+def _beside(connection: Connection, row: sa.Row[Any]) -> Beside:
+    if is_distinctive(row.own_text):  # it needs no neighbours
+        return "", ""
+    place = {"thread": row.thread_id, "position": row.position}
+    return connection.scalar(_BEFORE, place) or "", connection.scalar(_AFTER, place) or ""
+
+
+def erase_blocks(
+    connection: Connection, these: sa.ColumnElement[bool], with_author: bool = False
+) -> None:
+    """Remove some blocks, and leave the marks that keep them out."""
     rows = connection.execute(sa.select(blocks).where(these)).all()
     ids = [row.id for row in rows]
-    add_tombstones(
-        connection, {(TombstoneKind.BLOCK, name) for row in rows for name in (row.id, row.key)}
-    )
+    for_each = (post_marks(r, r.thread_id, with_author, _beside(connection, r)) for r in rows)
+    add_tombstones(connection, [mark for marks in for_each for mark in marks])
+    add_tombstones(connection, ((TombstoneKind.USED_ID, id_) for id_ in ids))
     unindex_texts(connection, {row.number: row.own_text for row in rows})
     connection.execute(versions.delete().where(versions.c.block_id.in_(ids)))
     connection.execute(blocks.delete().where(these))
@@ -152,16 +227,20 @@ def _erase_blocks(connection: Connection, these: sa.ColumnElement[bool]) -> None
         release_copies(connection, block_id)
 
 
-def _clear_traces(connection: Connection, thread_id: str) -> None:
-    """Other posts may quote what is gone, and gold items may show it as context."""
+def _clear_context(connection: Connection, thread_id: str) -> None:
+    left = sa.select(blocks.c.id).where(blocks.c.thread_id == thread_id)
+    beside = items.update().where(items.c.block_id.in_(left))
+    connection.execute(beside.values(parent_text=None, story=None))
+    mark_unordered(connection, thread_id)
+
+
+def clear_traces(connection: Connection, thread_id: str) -> None:
+    """Remove a thread's quotes, versions and context, which may repeat a post that it has lost."""
     in_thread = blocks.c.thread_id == thread_id
     left = sa.select(blocks.c.id).where(in_thread)
     connection.execute(blocks.update().where(in_thread).values(text=blocks.c.own_text))
     connection.execute(versions.delete().where(versions.c.block_id.in_(left)))
-    beside = items.update().where(items.c.block_id.in_(left))
-    connection.execute(beside.values(parent_text=None, story=None))
-    if connection.scalar(left.limit(1)):
-        renumber(connection, thread_id)
-    else:
+    _clear_context(connection, thread_id)
+    if not connection.scalar(left.limit(1)):
         connection.execute(thread_queries.delete().where(thread_queries.c.thread_id == thread_id))
         connection.execute(threads.delete().where(threads.c.id == thread_id))

@@ -1,18 +1,20 @@
 """Threads: their title, whether they are on topic, and where and when to look for more."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 
 from ugcmill.core.extraction import Extraction, Thread
+from ugcmill.core.identity.order import sort_direction
 from ugcmill.core.outcomes import READ
 from ugcmill.core.records import Block, Kind
 from ugcmill.core.text.topic import Topic
 from ugcmill.core.urls import host_of, site_of
 from ugcmill.storage.crawl.frontier import Entry
-from ugcmill.storage.crawl.revisits import next_visit
+from ugcmill.storage.crawl.revisits import BY_INTERFACE, EMPTY, next_visit
 from ugcmill.storage.crawl.runs import Run, RunKind
 from ugcmill.storage.database import Connection, add_new
 from ugcmill.storage.posts.topics import opens_thread
@@ -34,7 +36,7 @@ _QUERIES = sa.select(hits.c.query).where(
 def _end_rank(thread: Thread, found: Sequence[Block]) -> str:
     """New posts appear beside the newest one, which for reviews is usually on the first page."""
     if thread.resume_url:
-        return "~"
+        return BY_INTERFACE
     posts = [block for block in found if block.kind is not Kind.TEXT]
     reviews = any(post.kind is Kind.REVIEW for post in posts)
     page = 10**9 - thread.page_number if reviews else thread.page_number
@@ -80,6 +82,7 @@ def store_thread(
         "matches": starts_on_topic(thread, found, topic),
         "end_url": thread.resume_url or entry.url,
         "end_rank": _end_rank(thread, found),
+        "direction": sort_direction([block for block in found if block.kind is not Kind.TEXT]),
         "grew_at": seen_at,
         "due_at": seen_at,
     }
@@ -88,16 +91,28 @@ def store_thread(
     elif known.stored_posts is not None:
         invalidate_thread_counts(connection, [thread.id])
     thread_run = known.first_run if known else run.id
-    sighting = PageContext(run, entry.id, seen_at, thread, thread_run, not known, entry.visited)
+    sighting = PageContext(
+        run,
+        entry.id,
+        seen_at,
+        thread,
+        thread_run,
+        not known,
+        entry.visited,
+        bool(known and known.direction < 0),
+    )
     merged = merge_blocks(connection, sighting, found, topic)
     if known:
         kept = [name for name in ("title", "lang", "stated_posts") if values[name] is None]
+        if not values["direction"] or run.kind is RunKind.REPROCESS:
+            kept.append("direction")
         if known.title and thread.page_number > 1:
             kept.append("title")
         if values["end_rank"] < known.end_rank and entry.url != known.end_url:
             kept += ["end_url", "end_rank"]
         if not any(block.kind is not Kind.TEXT for block in merged.new):
-            values |= {"grew_at": known.grew_at, "due_at": next_visit(known.grew_at, seen_at)}
+            grew_at = min(known.grew_at, max(seen_at, run.started_at))  # the clock may have erred
+            values |= {"grew_at": grew_at, "due_at": next_visit(grew_at, seen_at)}
         if run.kind is RunKind.REPROCESS:
             kept += ["grew_at", "due_at", "train_ok"]
         values["matches"] |= known.matches
@@ -107,7 +122,8 @@ def store_thread(
     if topic.queries:
         queries = connection.scalars(_QUERIES, {"seed": entry.seed_id, "entry": entry.id})
         add_new(connection, thread_queries, [{"thread_id": thread.id, "query": q} for q in queries])
-    return merged
+    is_reordered = bool(known and known.direction * values["direction"] < 0)
+    return replace(merged, is_first_reading=thread_run == run.id, is_reordered=is_reordered)
 
 
 def thread_of(connection: Connection, entry: Entry) -> Thread | None:
@@ -136,7 +152,7 @@ def note_quiet(connection: Connection, thread_id: str, seen_at: datetime) -> Non
 
 def lose_end(connection: Connection, entry: Entry) -> None:
     """A thread's last page is gone or its interface has closed: start from a page that worked."""
-    working = (urls.c.thread_id == threads.c.id, urls.c.outcome.in_(sorted(READ)))
+    working = (urls.c.thread_id == threads.c.id, urls.c.outcome.in_(sorted(READ)), ~EMPTY)
     page = sa.select(urls.c.url).where(*working).order_by(urls.c.page_number.desc(), urls.c.id)
     other = sa.func.coalesce(page.limit(1).scalar_subquery(), threads.c.end_url)
     ended = (threads.c.id == entry.thread_id, threads.c.end_url == entry.url)

@@ -13,6 +13,7 @@ import sqlalchemy as sa
 
 from ugcmill.core.records import BY_STRUCTURE, Kind, Label
 from ugcmill.storage.database import Connection, Database, upsert
+from ugcmill.storage.posts.positions import renumber_marked
 from ugcmill.storage.posts.topics import ON_TOPIC
 from ugcmill.storage.schema import UNCOUNTED, blocks, tallies, thread_queries, threads
 
@@ -110,6 +111,7 @@ def count_changed(database: Database) -> None:
                 empty = (tallies.c[name] == 0 for name in _COUNTS)
                 connection.execute(tallies.delete().where(*empty))  # it may name a forgotten site
                 return
+            renumber_marked(connection, ids)
             _add(connection, ids, 1)
             connection.execute(_THESE.values(stored_posts=POSTS_OF_THREAD), {"ids": ids})
 

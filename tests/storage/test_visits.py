@@ -16,6 +16,7 @@ from ugcmill.crawler.worker import read_and_pack
 from ugcmill.storage import schema
 from ugcmill.storage.crawl import frontier, revisits, runs
 from ugcmill.storage.crawl.visits import Visit, store_visit
+from ugcmill.storage.posts.gone import mark_gone
 from ugcmill.storage.posts.read import select_blocks
 from ugcmill.storage.stats.coverage import collapsed_sites, measure
 from ugcmill.storage.store import open_store
@@ -45,7 +46,7 @@ class Mill:
                 read = read_and_pack(response, Rules(follow=Follow.THREADS), "ugc")
                 store_visit(db, run, Visit(frontier.find_entry(db, url), *read), corpus.topic)
             if run.kind is runs.RunKind.REFRESH:
-                revisits.mark_gone(db, run)
+                mark_gone(db, run)
             return run
 
     def ask(self, question, *args):

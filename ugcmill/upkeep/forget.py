@@ -13,7 +13,14 @@ from ugcmill.core.urls import clean_url, fetchable, host_of, site_of
 from ugcmill.crawler.extract.ids import thread_id
 from ugcmill.crawler.extract.links.url_patterns import address
 from ugcmill.storage.posts.authors import accounts_on
-from ugcmill.storage.posts.forget import ErasurePlan, Target, erase, loss_of, threads_at
+from ugcmill.storage.posts.forget import (
+    ErasurePlan,
+    Target,
+    erase,
+    plan_erasure,
+    threads_at,
+    traces_of_target,
+)
 from ugcmill.storage.posts.read import all_sites
 from ugcmill.storage.store import DATABASE_NAME, Store, open_store
 
@@ -85,10 +92,11 @@ def forget(
         target = _with_url(corpus, target, url) if url else target
         target = _with_author(corpus, target, author) if author else target
         with corpus.database.read() as connection:
-            loss = loss_of(connection, target)
+            traces = traces_of_target(connection, target)
+            loss = plan_erasure(connection, target, traces)
         if not agree(loss):
             return None
         with corpus.database.write() as connection:
-            erase(connection, target)
+            erase(connection, target, traces)
         corpus.database.scrub()
     return loss

@@ -17,6 +17,13 @@ _TURNS_PAGE = re.compile(
     r"|vorherig|erste|letzte|ältere|neuere|seite|suivant|précédent|siguiente|anterior)",
     re.IGNORECASE,
 )
+_ONWARD = re.compile(
+    r"[\W_]*(?:next|weiter|nächste|suivante?|siguiente)(?:[ _-](?:page|seite))?[\W_]*$|[›>→»]$"
+    r"|\W*(?:page suivante|página siguiente|(?:older|newer|more|load more|show more)"
+    r" (?:comments|replies|reviews|answers)|load more)\W*$",
+    re.IGNORECASE,
+)
+_NEXT = re.compile(r"(?<![a-z])next", re.IGNORECASE)
 
 
 class Anchor(NamedTuple):
@@ -24,6 +31,7 @@ class Anchor(NamedTuple):
     text: str
     pages: bool  # reads like a step to another page: "2", "Next"
     headline: bool
+    onward: bool = False  # says that it leads to the next page
 
     def url(self, document: Document) -> str | None:
         """Where it leads, if that is on this host."""
@@ -42,19 +50,28 @@ def _headlines(tree: HtmlElement) -> Iterator[HtmlElement]:
         yield from (above for above in islice(heading.iterancestors(), 2) if above.tag == "a")
 
 
+def _label(element: HtmlElement) -> str:
+    """What a link without text says by its picture or its attributes."""
+    image = next(element.iter("img"), element)
+    label = image.get("alt") or element.get("aria-label") or element.get("title")
+    return label or ("Next" if _NEXT.search(f"{image.get('src')} {element.get('class')}") else "")
+
+
 def read_anchors(document: Document) -> list[Anchor]:
     tree = document.tree
     headlines = set(_headlines(tree))
     anchors = []
     for element in tree.iter("a", "link"):
-        href, rel = element.get("href"), element.get("rel")
-        steps = rel in ("next", "prev")
+        href, rel = element.get("href"), element.get("rel", "").lower().split()
+        steps = "next" in rel or "prev" in rel
         if href and href[0] != "#" and (element.tag == "a" or steps):
             text = element.text_content() if len(element) else element.text or ""
             text = " ".join(text[:300].split())
-            pages = steps or (len(text) < 20 and bool(_TURNS_PAGE.match(text)))
-            headline = (rel == "bookmark" or element in headlines) and not _is_aside(element)
-            anchors.append(Anchor(href, text, pages, headline))
+            label = text or _label(element)
+            onward = "next" in rel or (len(label) < 30 and bool(_ONWARD.match(label)))
+            pages = steps or onward or (len(label) < 20 and bool(_TURNS_PAGE.match(label)))
+            headline = ("bookmark" in rel or element in headlines) and not _is_aside(element)
+            anchors.append(Anchor(href, text, pages, headline, onward))
     if len(anchors) > MAX_ANCHORS:  # paging is at the top or the bottom
         del anchors[MAX_ANCHORS // 2 : -MAX_ANCHORS // 2]
     return anchors

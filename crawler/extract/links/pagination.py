@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lxml import etree
 
+from ugcmill.core.extraction import Thread
 from ugcmill.core.links import Link, LinkRole
 from ugcmill.core.urls import clean_url, same_host
 from ugcmill.crawler.extract.document import Document
@@ -25,6 +26,11 @@ _NUMBERED_ANCHORS = etree.XPath("descendant::a[. >= 1][. < 100000][@href]")
 _NUMBER = re.compile(r"(?:[?&;][\w\[\].-]{1,30}=|[/_,.-][a-zA-Z]{0,5})(\d{1,7})(?![\da-zA-Z])")
 _COMMENT_PAGE = re.compile(r"comment-page-\d|[?&]cpage=\d")
 _MAY_BE_PAGE = re.compile(r"pag|seite|start=|offset=|st=|pg=|/p\d|topic=", re.IGNORECASE)
+_NAMES_THREAD = re.compile(
+    r"(?:p|t|no|topic|thread|item|product|(?!last|max|since|after|before|from|start)\w*id)=",
+    re.IGNORECASE,
+)
+_CURSOR_STEP = re.compile(r"/(?:after|before|cursor|from|next|older|more|offset)/[^/]+")
 MAX_PAGE_LINKS = 60
 
 
@@ -33,6 +39,7 @@ class Paging:
     url: str  # the page's own, or the canonical one where that says more
     address: Address
     learned: tuple[Link, ...] = ()  # other pages, under a scheme that only this page showed
+    thread: Thread | None = None  # whose pager led here, where the URL alone would not say so
 
 
 def _own_url(document: Document) -> str:
@@ -53,7 +60,33 @@ def _own_url(document: Document) -> str:
     )
 
 
-def read_paging(document: Document) -> Paging:
+def _extends(key: str, base: str) -> bool:
+    """Whether a key is another with something added that names no thread, such as a cursor."""
+    (path, _, query), (base_path, _, base_query) = key.partition("?"), base.partition("?")
+    fields, base_fields = ({*q.split("&")} - {""} for q in (query, base_query))
+    if not base_fields <= fields or any(map(_NAMES_THREAD.match, fields - base_fields)):
+        return False
+    return path == base_path or (
+        path.startswith(base_path) and bool(_CURSOR_STEP.fullmatch(path, len(base_path)))
+    )
+
+
+def read_paging(document: Document, linked_from: Thread | None = None) -> Paging:
+    """Tell which thread a page is part of, and which page of it."""
+    paging = _own_paging(document)
+    if not linked_from:
+        return paging
+    own, base = paging.address, address(linked_from.url)
+    if not _extends(own.key, base.key):
+        return paging
+    # A cursor says nothing of the page's number, but the link to it was counted.
+    has_cursor = _adds_cursor(document.url, linked_from.url)
+    number = own.page_number or max(linked_from.page_number, 0) * has_cursor
+    found = replace(own, key=base.key, page_number=number)
+    return replace(paging, address=found, thread=linked_from if own.key != base.key else None)
+
+
+def _own_paging(document: Document) -> Paging:
     url = _own_url(document)
     own = address(url)
     # Later pages often name the first as canonical.
@@ -106,6 +139,16 @@ def _first(first_pages: dict[str, str], key: str, number: int) -> tuple[Link, ..
     return (Link(first_pages[key], LinkRole.PAGE),) if number and key in first_pages else ()
 
 
+def _sorts_only(url: str) -> bool:
+    return not is_trap(re.sub(r"(?<=[?&])(?:sort|order|direction|filter)\w*=[^&]*", "", url))
+
+
+def _adds_cursor(url: str, other: str) -> bool:
+    """Whether a URL with no page number is neither the other nor a thread's plain address."""
+    place = location(url)
+    return place != location(other) and ("?" in place or bool(_CURSOR_STEP.search(place)))
+
+
 def other_pages(document: Document, paging: Paging, anchors: Sequence[Anchor]) -> list[Link]:
     """One link for each other page of the thread, earlier ones too."""
     own = paging.address
@@ -116,11 +159,18 @@ def other_pages(document: Document, paging: Paging, anchors: Sequence[Anchor]) -
         if not anchor.pages and not _MAY_BE_PAGE.search(anchor.href):
             continue
         url = anchor.url(document)
-        if not url or (theirs := address(url)).key != own.key:
+        if not url:
             continue
-        if is_trap(url) and not anchor.text.isdecimal():  # a pager may carry the order along
-            continue
+        theirs, is_step = address(url), anchor.onward or anchor.text.isdecimal()
         number = theirs.page_number
+        if theirs.key != own.key and not (
+            (anchor.onward or (number and anchor.pages)) and _extends(theirs.key, own.key)
+        ):
+            continue
+        if is_trap(url) and not (is_step and (number or not anchor.onward or _sorts_only(url))):
+            continue  # but a pager may carry the order along
+        if anchor.onward and not number and not locates_post(url) and _adds_cursor(url, paging.url):
+            number = max(here, 1) + 1
         first_again = here == 0 and anchor.text == "1" and not _COMMENT_PAGE.search(url)
         if number == here or first_again or (locates_post(url) and not number):
             continue

@@ -11,13 +11,16 @@ from ugcmill.core.urls import clean_url
 # comes before the match, and the number.
 _NUMBERED_THREADS = re.compile(
     r"(?:viewtopic|showthread|printthread)\.php\?(?:.*&)?t(?:id|opic)?=(\d+)"  # phpBB, vB, MyBB
+    r"|viewtopic\.php\?(?:.*&)?id=(\d+)"  # FluxBB, PunBB
     r"|showthread\.php[?/](\d+)"  # vBulletin 4
-    r"|thread-(\d+)(?:-page-\d+)?\.html"  # MyBB
+    r"|thread-(\d+)(?:-(?:page|post)-\d+|-(?:last|new)post)?\.html"  # MyBB
     r"|(?:index\.php)?\?(?:.*[&;])?(?:show)?topic=(\d+)"  # SMF, old Invision
+    r"|(?:index\.php/)?topic,(\d+)"  # SMF with plain paths
     r"|(?:index\.php\?)?(?:threads|themen|t)/[^/]*\.(\d+)(?=/|$|\?|&)"  # XenForo
     # Not a date, nor the start of a title: /discussion/2024/05/, /questions/10-best-phones
     r"|(?:index\.php\?/?)?(?:topic|threads?|discussion|questions|d)/(?!(?:19|20)\d\d(?:-|/\d\d/))"
     r"(?:(\d+)|(\d{4,})-[^/?]*)(?=/|$|\?|&)"
+    r"|d/(?!(?:19|20)\d\d-)(\d+)-[^/?]*(?:/\d+)?/?(?=$|\?)"  # Flarum
     r"|t/(?:[^/?]*[^/?\d][^/?]*/)?(\d+)(?=/|$|\?|\.json)"  # Discourse
     r"|t5/[^?]*/td-p/(\d+)"  # Khoros
     r"|item\?id=(\d+)"  # Hacker News
@@ -27,22 +30,27 @@ _PAGE_FIELD = re.compile(
     r"|(?:comment|review)s?[_-]?page|start|offset|st(?!.*start=))=(\d{1,9})(?=&|;|$)",
     re.IGNORECASE,
 )
+_FLUXBB_PAGE = re.compile(r"(?<=viewtopic\.php\?id=)\d+(&p=(\d{1,6}))")
 _PAGE_STEP = re.compile(
     r"[/_-](?:(?:comment-)?page|seite|pagina)[/-]?(\d{1,6})(?=/|\.html?|$|\?|&)"
     r"|/p(\d{1,3})(?=/?$)"  # Vanilla, but also /huawei/p30
-    r"|(?<=\d)\.(\d{1,6})(?=$|;)",  # SMF: ?topic=12.40
+    r"|(?<=\d)\.(\d{1,6})(?=$|;|\.html|/)",  # SMF: ?topic=12.40 and /topic,12.40.html
     re.IGNORECASE,
 )
 _POST_LOCATOR = re.compile(
-    r"(?:viewtopic|showthread|showpost)\.php\?(?:.*&)?p(?:id)?=\d|/post-?\d+|[.;]msg=?\d+"
+    r"(?:viewtopic|showthread|showpost)\.php\?(?!id=)(?:.*&)?p(?:id)?=\d|/post-?\d+|[.;]msg=?\d+"
+    r"|thread-\d+-(?:post-\d|lastpost|newpost)|topic[=,]\d+\.new"
     r"|[?&](?:post|comment)(?:_?id)?=\d|/m-p/\d|/t/[^/]+/\d+/\d+|/d/\d[^/]*/\d+$",
     re.IGNORECASE,
 )
 # The same thread in another order or dress, or by another way in.
 _VIEW_FIELD = re.compile(
-    r"(?:sort\w*|order(?:_?by)?|(?:answer)?tab|ref|referr?er|source|from_search|s[kd]|s(?==$))=",
+    r"(?:sort\w*|order(?:_?by)?|(?:answer)?tab|referr?er|from_search|s[kd]|s(?==$)"
+    r"|per_?page|page_?size|limit|lang(?:uage)?|locale|hl|cursor|(?:page|next|continuation)_?token)=",
     re.IGNORECASE,
 )
+# These say where a visitor came from, unless nothing else in the URL names a thread.
+_ORIGIN_FIELD = re.compile(r"(?:ref|source)=", re.IGNORECASE)
 _POST_FIELD = re.compile(r"[?&](?:post(?:_?id)?|comment(?:_?id)?)=\d+(?=&|$)", re.IGNORECASE)
 _SCRIPT = re.compile(r"\.(?:php|aspx?|jsp|cgi|pl|cfm)$")
 _TRAP = re.compile(
@@ -93,15 +101,18 @@ def without(place: str, start: int, end: int) -> str:
 def key_of(place: str) -> str:
     path, _, query = place.partition("?")
     path = re.sub(r"/index\.(?:php|html?)$|/+$", "", path)
-    fields = "&".join(sorted(f for f in query.split("&") if f and not _VIEW_FIELD.match(f)))
-    return f"{path}?{fields}" if fields else path
+    fields = [field for field in query.split("&") if field and not _VIEW_FIELD.match(field)]
+    naming = [field for field in fields if not _ORIGIN_FIELD.match(field)]
+    if not (naming or re.search(r"/.*(?:\d|\w-\w)", _SCRIPT.sub("", path))):
+        naming = [field for field in fields if re.search(r"\d", field) or _SCRIPT.search(path)]
+    return f"{path}?{'&'.join(sorted(naming))}" if naming else path
 
 
 def _is_paging(found: re.Match[str]) -> bool:
     """Some forms name a page of a thread in one place, and a thread in another."""
     place = found.string
     if found[0][0] == ".":
-        return "topic=" in place
+        return bool(re.search(r"topic[=,]\d+$", place[: found.start()]))
     if re.fullmatch(r"/p\d+", found[0]):
         return bool(re.search(r"/(?:discussion|topic|thread)s?/", place))
     is_front = not re.search(r"[/?]", key_of(without(place, *found.span())))
@@ -112,6 +123,8 @@ def _is_paging(found: re.Match[str]) -> bool:
 def address(url: str) -> Address:
     place = location(url)
     page_number = 0
+    if paged := _FLUXBB_PAGE.search(place):
+        page_number, place = int(paged[2]), without(place, *paged.span(1))
     for pattern in (_PAGE_STEP, _PAGE_FIELD):
         found = pattern.search(place, max(place.find("/"), 0))
         if found and _is_paging(found):

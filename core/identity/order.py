@@ -1,0 +1,58 @@
+"""The order of a thread's posts, when a run has read only some of its pages."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise, takewhile
+from typing import NamedTuple
+
+from ugcmill.core.records import Block
+
+
+class Placed(NamedTuple):
+    number: int
+    slot: tuple[int, int]  # the page that showed it last, and where on it
+    position: int  # in the order so far
+    fresh: bool  # the latest run saw it
+    new: bool  # and no earlier one did
+
+
+def reading_order(posts: Iterable[Placed]) -> list[int]:
+    """Order posts as the latest run saw them, and keep the others between their neighbours.
+
+    The slots of the others are out of date, since each new or deleted post moves the rest.
+    """
+    fresh, stale = [], []
+    for post in posts:
+        (fresh if post.fresh else stale).append(post)
+    fresh.sort(key=lambda post: (post.slot, post.number), reverse=True)
+    stale.sort(key=lambda post: (post.position, post.number))
+    ordered: list[int] = []  # from the end
+    earlier = [post.position for post in reversed(fresh) if not post.new]
+    on_top = _on_top(fresh[::-1])
+    for post in fresh:
+        if not post.new:
+            earlier.pop()
+        while stale and _follows(stale[-1], post, earlier[-1] if earlier else None, on_top):
+            ordered.append(stale.pop().number)
+        ordered.append(post.number)
+    return [post.number for post in stale] + ordered[::-1]
+
+
+def _on_top(fresh: Sequence[Placed]) -> set[int]:
+    """The new posts that begin the first page, perhaps under a pinned one, and push the rest."""
+    if not fresh or fresh[0].slot not in ((0, 1), (1, 1)):
+        return set()
+    return {post.number for post in takewhile(lambda p: p.new, fresh[not fresh[0].new :])}
+
+
+def _follows(stale: Placed, fresh: Placed, earlier: int | None, on_top: set[int]) -> bool:
+    if not fresh.new:
+        return stale.position > fresh.position
+    is_later = earlier is None or stale.position > earlier
+    return is_later and (fresh.number in on_top or stale.slot >= fresh.slot)
+
+
+def sort_direction(posts: Sequence[Block]) -> int:
+    """Tell from a page's dates whether the oldest post comes first (1), or the newest (-1)."""
+    dates = [post.date for post in posts[1:] if post.date and not post.parent_id]  # 0 may be pinned
+    steps = {1 if a < b else -1 for a, b in pairwise(dates) if a[: len(b)] != b[: len(a)]}
+    return steps.pop() if len(steps) == 1 else 0

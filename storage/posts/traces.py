@@ -1,0 +1,83 @@
+"""Finding the previews and quotes of posts on the other pages of their sites."""
+
+from dataclasses import dataclass, field
+
+import sqlalchemy as sa
+
+from ugcmill.core.compression import DamagedPageError, unpacked
+from ugcmill.core.identity import traces
+from ugcmill.core.outcomes import Outcome
+from ugcmill.core.records import Kind, Page
+from ugcmill.storage.database import Connection
+from ugcmill.storage.posts.tombstones import is_preview, quotes
+from ugcmill.storage.schema import blocks, pages, threads, urls, versions
+
+SAMPLE = 2000  # remaining posts, from which a site's stock phrases are learned
+
+
+@dataclass(slots=True)
+class Traces:
+    """Where some posts show outside their own rows."""
+
+    phrases: set[str] = field(default_factory=set)
+    sites: set[str] = field(default_factory=set)
+    pages: list[int] = field(default_factory=list)  # by the id of their URL
+    previews: list[int] = field(default_factory=list)  # main text, by block number
+    quoting: list[int] = field(default_factory=list)  # by block number
+    outdated: list[str] = field(default_factory=list)  # ids of blocks, for their earlier versions
+
+
+def find_traces(
+    connection: Connection, doomed: sa.ColumnElement[bool], names: tuple[str, ...], most: int
+) -> Traces:
+    """Search the sites of some blocks for these names, and for `most` phrases of each block."""
+    found = Traces()
+    touched = sa.select(blocks.c.thread_id).where(doomed).correlate(None)
+    found.sites.update(
+        connection.scalars(sa.select(threads.c.site).where(threads.c.id.in_(touched)))
+    )
+    found.sites.update(
+        connection.scalars(sa.select(urls.c.site).where(urls.c.thread_id.in_(touched)))
+    )
+    for query in (sa.select(blocks.c.own_text), sa.select(versions.c.text).join(blocks)):
+        for text in connection.scalars(query.where(doomed).execution_options(yield_per=2000)):
+            found.phrases |= traces.text_traces(text, most)
+    spared = blocks.c.number.not_in(sa.select(blocks.c.number).where(doomed).correlate(None))
+    beside = sa.select(blocks.c.own_text).where(blocks.c.thread_id.in_(touched), spared)
+    found.phrases -= traces.stock_phrases(connection.scalars(beside.limit(SAMPLE)))
+    found.phrases.update(*map(traces.name_traces, names))
+    for site in found.sites:
+        _search_pages(connection, site, found)
+        _search_blocks(connection, site, spared, found)
+    return found
+
+
+def _search_pages(connection: Connection, site: str, found: Traces) -> None:
+    query = sa.select(pages, urls.c.outcome).join(urls).where(urls.c.site == site)
+    for row in connection.execute(query.execution_options(yield_per=20)):
+        try:
+            text = traces.page_text(unpacked(Page(row.url, row.body, row.headers)))
+        except DamagedPageError:  # a part of it may still be readable
+            found.pages.append(row.url_id)
+        else:
+            is_index = row.outcome == Outcome.LISTING  # it may preview posts that we never saw
+            if is_index or not found.phrases.isdisjoint(traces.phrases_in(text)):
+                found.pages.append(row.url_id)
+
+
+def _search_blocks(
+    connection: Connection, site: str, spared: sa.ColumnElement[bool], found: Traces
+) -> None:
+    of_site = blocks.c.thread_id.in_(sa.select(threads.c.id).where(threads.c.site == site))
+    may_repeat = (blocks.c.kind == Kind.TEXT) | (blocks.c.text != blocks.c.own_text)
+    query = sa.select(*blocks.c["number", "kind", "text", "own_text"])
+    query = query.where(of_site, spared, may_repeat)
+    for row in connection.execute(query.execution_options(yield_per=2000)):
+        if is_preview(row, found.phrases):
+            found.previews.append(row.number)
+        elif quotes(row, found.phrases):
+            found.quoting.append(row.number)
+    earlier = sa.select(versions.c.block_id, versions.c.text).join(blocks).where(of_site, spared)
+    for block_id, text in connection.execute(earlier.execution_options(yield_per=2000)):
+        if not found.phrases.isdisjoint(traces.phrases_in(text)):
+            found.outdated.append(block_id)

@@ -1,0 +1,105 @@
+"""Harvests in this process: the real crawl, but with a function in place of Scrapy's downloads."""
+
+import asyncio
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import sqlalchemy as sa
+
+from ugcmill.core import records
+from ugcmill.core.compression import packed
+from ugcmill.core.records import Label, Page
+from ugcmill.crawler import seeding
+from ugcmill.crawler.crawl import Crawl
+from ugcmill.crawler.extract.page import extract
+from ugcmill.crawler.middlewares.robots_rules import Permission
+from ugcmill.crawler.scheduler import Budget, Scheduler
+from ugcmill.storage.crawl.frontier import Scope
+from ugcmill.storage.posts import forget
+from ugcmill.storage.schema import blocks, urls
+
+
+class Clock:
+    def __init__(self, monkeypatch):
+        self.time = datetime(2026, 6, 1, 9, tzinfo=UTC)
+        clock = self
+
+        class Stopped(datetime):
+            @classmethod
+            def now(cls, tz=None):
+                clock.time += timedelta(milliseconds=1)
+                return clock.time
+
+        monkeypatch.setattr(records, "datetime", Stopped)
+
+    def advance(self, **span):
+        self.time += timedelta(**span)
+
+
+class _Inline:
+    """Extracts with no pool and no model: posts are UGC, and main text is not."""
+
+    are_busy = False
+
+    async def read(self, page, rules):
+        found = extract(page, rules)
+        labelled = (
+            replace(b, label=Label.EDITORIAL if b.kind == "text" else Label.UGC)
+            for b in found.blocks
+        )
+        return replace(found, blocks=tuple(labelled)), packed(page) if found.thread else None
+
+
+class Harvester:
+    """`web` takes a URL and gives its HTML, a status, a `Page`, or None for a 404."""
+
+    def __init__(self, store, web, shuffle=lambda entries: None):
+        self.store, self.web, self.shuffle = store, web, shuffle
+
+    def harvest(self, *listed, refresh=False, retry=False, max_pages=None):
+        """Gives the URLs that were asked for."""
+        with self.store.exclusive():
+            start = seeding.start_run(self.store, (), listed, refresh, True, lambda _: None)
+            scope = Scope(self.store.settings.follow.roles)
+            scheduler = Scheduler(scope, Budget.of(max_pages), delay=0)
+            crawl = Crawl(self.store, start, _Inline(), lambda _: None, scheduler)
+            asked = asyncio.run(self._crawl(crawl))
+            seeding.end_run(self.store, start.run)
+        return asked
+
+    async def _crawl(self, crawl):
+        asked = []
+        await crawl.begin(download=None)
+        while under_way := list(iter(crawl.next_entry, None)):
+            self.shuffle(under_way)
+            for entry in under_way:
+                asked.append(entry.url)
+                await crawl.read(entry, self._fetch(entry), Permission())
+        return asked
+
+    def _fetch(self, entry):
+        page = self.web(entry.url) or 404
+        if isinstance(page, int):
+            return Page(entry.url, b"", {}, page)
+        if isinstance(page, str):
+            return Page(entry.url, page.encode())
+        if page.headers.get("etag", "") == entry.validators.get("If-None-Match"):
+            return replace(page, status=304, body=b"")
+        return page
+
+    def forget(self, **target):
+        target = forget.Target(**target)
+        with self.store.exclusive(), self.store.database.write() as connection:
+            forget.erase(connection, target, forget.traces_of_target(connection, target))
+        self.store.database.scrub()
+
+    def rows(self, query):
+        with self.store.database.read() as connection:
+            return connection.execute(query).all()
+
+    def posts(self):
+        shown = sa.select(blocks).where(blocks.c.kind != "text", ~blocks.c.retired)
+        return self.rows(shown.order_by(blocks.c.thread_id, blocks.c.position))
+
+    def outcomes(self):
+        return {row.url: (row.outcome, row.detail) for row in self.rows(sa.select(urls))}
