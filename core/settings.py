@@ -216,3 +216,12 @@ def save_settings(folder: Path, changes: Mapping[str, Any]) -> None:
     if changes or not path.exists():
         with atomic_write(path) as draft:
             draft.write_text(text, encoding="utf-8", newline="")
+
+
+def change_settings(folder: Path, changes: Mapping[str, Any]) -> None:
+    """Save changes to corpus.toml, if they are valid."""
+    try:
+        Settings.model_validate(_document(folder / FILE_NAME).unwrap() | dict(changes))
+    except ValidationError as error:
+        raise UsageError("{}: {}".format(*explain(error))) from None
+    save_settings(folder, changes)

@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.formats.files import check_writable
 from ugcmill.core.query import Query
-from ugcmill.core.records import Progress, no_progress
+from ugcmill.core.records import Progress, no_progress, now
+from ugcmill.core.settings import Settings, change_settings, read_settings
 from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.store import Store, open_store
 
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from ugcmill.crawler.harvest import Harvest
     from ugcmill.crawler.offline.reprocess import Reprocessing
     from ugcmill.crawler.scheduler import Tally
+    from ugcmill.crawler.sources.choices import SearchServices
     from ugcmill.crawler.sources.tables import Imported
     from ugcmill.crawler.sources.tables.preview import Preview
     from ugcmill.export.verify import Checked
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
     from ugcmill.storage.stats.flag_rates import FlagRate
     from ugcmill.upkeep.doctor import Finding
     from ugcmill.upkeep.move import Moved
+    from ugcmill.upkeep.schedule import ServedSchedule
 
 File: TypeAlias = str | PathLike[str]
 
@@ -79,6 +82,18 @@ class Corpus:
         from ugcmill.crawler.harvest import HarvestOptions, harvest
 
         return harvest(HarvestOptions(self.folder, **options), say, progress)
+
+    def check_harvest(self, **options: Any) -> None:
+        """Raise what a harvest with these options would refuse. Nothing is sent or saved."""
+        from ugcmill.crawler.prepare import HarvestOptions, plan_of
+
+        plan_of(HarvestOptions(self.folder, **options))
+
+    def search_services(self) -> SearchServices:
+        """List the services that can be searched, and those that a query goes to now."""
+        from ugcmill.crawler.sources.choices import search_services
+
+        return search_services(self.settings().search)
 
     def import_table(self, file: File, progress: Progress = no_progress, **layout: Any) -> Imported:
         """Add the posts of a table. Importing twice adds nothing."""
@@ -281,16 +296,49 @@ class Corpus:
 
     def start(self, command: str, /, *arguments: object, **options: Any) -> Job:
         """Run a command on this corpus in the background: start("harvest", "kettle", delay=2)."""
-        from ugcmill.jobs import command_line, start_job
+        from ugcmill.jobs import start_job
 
-        options["corpus"] = self.folder.resolve()
-        return start_job(self.folder, command_line(command, arguments, options))
+        return start_job(self.folder, command, arguments, options)
 
     def jobs(self) -> Sequence[Job]:
         """List the jobs that are running or ran lately, the newest first."""
         from ugcmill.jobs import all_jobs
 
         return all_jobs(self.folder)
+
+    def schedule(self) -> ServedSchedule | None:
+        """Give the schedule that `serve` keeps on this machine, and when it is next due."""
+        from ugcmill.upkeep.schedule import served_schedule
+
+        return served_schedule(self.folder)
+
+    def set_schedule(self, cron: str | None) -> None:
+        """Have `serve` do a scheduled run at these times, or with None no longer."""
+        from ugcmill.upkeep.schedule import save_served_schedule
+
+        save_served_schedule(self.folder, cron)
+
+    def start_due(self) -> None:
+        """Resume the latest job if a shutdown killed it, or else start a run that is due."""
+        jobs = self.jobs()
+        if any(job.state == "running" for job in jobs):
+            return
+        if jobs and jobs[0].can_resume and not jobs[0].was_resumed:
+            jobs[0].resume()
+        elif (schedule := self.schedule()) and schedule.due <= now():
+            self.start("schedule", now=True)
+
+    # Settings
+
+    def settings(self) -> Settings:
+        """Read corpus.toml."""
+        return read_settings(self.folder)
+
+    def configure(self, **changes: Any) -> None:
+        """Change settings in corpus.toml, and keep its comments."""
+        change_settings(self.folder, changes)
+        with open_store(self.folder):
+            pass  # opening matches the posts with the queries again
 
     # Access
 

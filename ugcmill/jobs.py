@@ -7,6 +7,7 @@ the one that started it. The job's own side is ugcmill/cli/job.py.
 import json
 import secrets
 import shutil
+import socket
 import subprocess
 import sys
 import threading
@@ -25,6 +26,7 @@ from ugcmill.core.formats.files import atomic_write
 from ugcmill.core.records import now
 
 FOLDER = "jobs"  # within the corpus
+INPUTS = "inputs"  # within a job
 KEPT = 50  # jobs that have ended
 START_SECONDS = 60  # for a new process to take its lock
 POLL_SECONDS = 0.1
@@ -37,6 +39,13 @@ class JobState(StrEnum):
     FAILED = "failed"
     CANCELLED = "cancelled"
     KILLED = "killed"  # it left no word; the same command continues its work
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    """A file that the job takes over, such as an upload. It is deleted when the job has ended."""
+
+    path: Path
 
 
 class JobProgress(NamedTuple):
@@ -72,9 +81,10 @@ class Job:
 
     @property
     def state(self) -> JobState:
-        alive = self._is_alive()  # asked first, since it may end meanwhile
-        if (status := self.status) is None:
-            return JobState.RUNNING if alive else JobState.KILLED
+        if self.status is None and self._is_alive():
+            return JobState.RUNNING
+        if (status := self.status) is None:  # read again, since it may just have ended
+            return JobState.KILLED
         return {0: JobState.DONE, INTERRUPTED: JobState.CANCELLED}.get(status, JobState.FAILED)
 
     @property
@@ -102,6 +112,45 @@ class Job:
     def cancel(self) -> None:
         """Ask it to stop, as Ctrl-C would. It keeps what it has done."""
         (self.folder / "cancel").touch()
+
+    @property
+    def can_resume(self) -> bool:
+        """Whether it was killed on this machine. A command that came with a copy is never run."""
+        return self.state is JobState.KILLED and self.read("job")["place"] == place_of(self.folder)
+
+    @property
+    def was_resumed(self) -> bool:
+        """One that is killed each time, as for want of memory, must not be resumed for ever."""
+        return (self.folder / "resumed").exists()
+
+    def resume(self) -> None:
+        """Start a killed job again. Every command continues where it was."""
+        if not self.can_resume:
+            raise UsageError("Only a job that was killed on this machine can be resumed.")
+        for name in ("progress.json", "cancel"):
+            (self.folder / name).unlink(missing_ok=True)
+        (self.folder / "resumed").touch()
+        self.launch(self.command, Path(self.read("job")["cwd"]))
+
+    def launch(self, command: Sequence[str], cwd: Path) -> None:
+        """Start its process."""
+        record = {"command": command, "started_at": now().isoformat(), "cwd": str(cwd)}
+        with (self.folder / "log").open("ab") as log:
+            self.write("job", record | {"place": place_of(self.folder)})
+            process = subprocess.Popen(
+                [sys.executable, "-X", "utf8", "-u", "-m", "ugcmill.cli.job", self.folder],
+                cwd=cwd,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        threading.Thread(target=process.wait, daemon=True).start()  # or it would stay as a zombie
+
+    def end(self, status: int) -> None:
+        """Record the command's exit status, and delete its inputs."""
+        shutil.rmtree(self.folder / INPUTS, ignore_errors=True)
+        self.write("status", status)
 
     def wait(self, say: Callable[[str], None] = lambda line: None) -> JobState:
         """Wait for its end, and pass on each line of its log. Ctrl-C cancels it."""
@@ -158,27 +207,36 @@ def command_line(verb: str, arguments: Sequence[object], options: Mapping[str, A
     return [*words, "--", *map(str, arguments)]
 
 
-def start_job(corpus: Path, command: Sequence[str]) -> Job:
-    """Start `ugcmill COMMAND` in the background."""
-    if command[0] == "forget":
+def place_of(folder: Path) -> str:
+    """Name a folder so that a copy of it, here or elsewhere, has another name."""
+    return f"{socket.gethostname()}:{folder.resolve()}"
+
+
+def start_job(
+    corpus: Path, verb: str, arguments: Sequence[object], options: Mapping[str, Any]
+) -> Job:
+    """Start a command on a corpus, in the background."""
+    if verb == "forget":
         raise UsageError("forget cannot be a job, whose log would keep what is to be forgotten.")
-    for old in all_jobs(corpus)[KEPT:]:
+    remove_jobs(corpus, keep=KEPT)
+    job = Job(corpus.resolve() / FOLDER / f"{now():%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}")
+    (job.folder / INPUTS).mkdir(parents=True)
+
+    def taken(value: object) -> object:
+        if not isinstance(value, Input):
+            return value
+        return shutil.move(value.path, job.folder / INPUTS / value.path.name)
+
+    options = {name: taken(value) for name, value in options.items()} | {"corpus": corpus.resolve()}
+    job.launch(command_line(verb, list(map(taken, arguments)), options), Path.cwd())
+    return job
+
+
+def remove_jobs(corpus: Path, keep: int = 0) -> None:
+    """Delete the logs and inputs of the jobs that are over, but for the newest `keep`."""
+    for old in all_jobs(corpus)[keep:]:
         if old.state is not JobState.RUNNING:
             shutil.rmtree(old.folder, ignore_errors=True)
-    started = now()
-    job = Job(corpus.resolve() / FOLDER / f"{started:%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}")
-    job.folder.mkdir(parents=True)
-    with (job.folder / "log").open("wb") as log:
-        job.write("job", {"command": list(command), "started_at": started.isoformat()})
-        process = subprocess.Popen(
-            [sys.executable, "-X", "utf8", "-u", "-m", "ugcmill.cli.job", job.folder],
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        )
-    threading.Thread(target=process.wait, daemon=True).start()  # or it would stay as a zombie
-    return job
 
 
 def all_jobs(corpus: Path) -> list[Job]:

@@ -41,7 +41,7 @@ def run(job: Job) -> None:
             status = INTERRUPTED
         except Exception:
             sys.excepthook(*sys.exc_info())
-        job.write("status", status)
+        job.end(status)
 
 
 if __name__ == "__main__":

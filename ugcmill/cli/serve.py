@@ -1,6 +1,7 @@
 """The `serve` command."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -20,12 +21,16 @@ def serve(
     url: UrlOption = None,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
-    """Run the web pages for browsing, review and rating.
+    """Do the whole job in the browser: collect, read, report, review and rate.
 
-    Prints the owner's link, which is good until the server stops.
+    Prints the owner's link. A browser that has opened it stays signed in for 30 days.
     """
+    from ugcmill.core.settings import FILE_NAME
+    from ugcmill.corpus import open_corpus
     from ugcmill.web.server import listening
 
+    # Within a corpus's own folder, a new one below it would be a mistake.
+    open_corpus(corpus, create=corpus != DEFAULT_CORPUS or not Path(FILE_NAME).exists())
     with opened(corpus).held_open() as held, listening(held, host, port, url) as server:
         if server.exposed:
             say("Other machines can connect, without encryption. Use a network that you trust.")

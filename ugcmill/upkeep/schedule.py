@@ -1,5 +1,6 @@
 """A harvest, its annotation, exports and reports, on a cron schedule."""
 
+import json
 import math
 import shlex
 import sys
@@ -7,18 +8,26 @@ import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
+from typing import NamedTuple
 
 from cronsim import CronSim, CronSimError
 from tzlocal import get_localzone
 
 from ugcmill.core.errors import UsageError
+from ugcmill.core.formats.files import atomic_write
 from ugcmill.core.records import now
+from ugcmill.jobs import FOLDER, all_jobs, place_of
 from ugcmill.storage.crawl.runs import CRAWLS, all_runs
 from ugcmill.storage.database import read_metadata
 from ugcmill.storage.store import open_store
-from ugcmill.upkeep.post_harvest import DELIVERED
+from ugcmill.upkeep.post_harvest import DELIVERED, check_deliveries
 
 _CLOCK_CHECK = 30  # seconds; a sleep does not count the time that a laptop is suspended
+
+
+class ServedSchedule(NamedTuple):
+    cron: str
+    due: datetime
 
 
 def next_time(cron: str, after: datetime, zone: tzinfo) -> datetime:
@@ -62,3 +71,33 @@ def due_times(cron: str, folder: Path, say: Callable[[str], None]) -> Iterator[d
             time.sleep(min(_CLOCK_CHECK, max((due - now()).total_seconds(), 0)))
         yield due
         due = next_time(cron, now(), zone)
+
+
+def _served_file(folder: Path) -> Path:
+    return folder / FOLDER / "schedule.json"
+
+
+def served_schedule(folder: Path) -> ServedSchedule | None:
+    """Read the schedule that `serve` keeps. A copy of the corpus must not crawl by itself too."""
+    file = _served_file(folder)
+    saved = json.loads(file.read_bytes()) if file.exists() else {}
+    if saved.get("place") != place_of(folder):
+        return None
+    # A run that failed counts too, or it would be tried again at once.
+    tried = [job.started_at for job in all_jobs(folder) if job.command[0] == "schedule"]
+    last = max([datetime.fromisoformat(saved["since"]), *tried])
+    return ServedSchedule(saved["cron"], next_time(saved["cron"], last, get_localzone()))
+
+
+def save_served_schedule(folder: Path, cron: str | None) -> None:
+    """Set the schedule that `serve` keeps, or with None end it."""
+    file = _served_file(folder)
+    if cron is None:
+        file.unlink(missing_ok=True)
+        return
+    next_time(cron, now(), UTC)
+    check_deliveries(folder)
+    file.parent.mkdir(exist_ok=True)
+    saved = {"cron": cron, "since": now().isoformat(), "place": place_of(folder)}
+    with atomic_write(file) as draft:
+        draft.write_text(json.dumps(saved), encoding="utf-8")

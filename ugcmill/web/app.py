@@ -9,18 +9,26 @@ from werkzeug.exceptions import HTTPException
 
 from ugcmill.core.errors import NotFoundError, UgcmillError, UsageError
 from ugcmill.corpus import Corpus
-from ugcmill.web import browse, coverage, gold, rating, review
-from ugcmill.web.guards import Access, guard, safe_link
+from ugcmill.web import browse, collect, coverage, gold, jobs, rating, review
+from ugcmill.web.guards import MAX_UPLOAD, Access, guard, safe_link
 from ugcmill.web.template_filters import FILTERS
 
 # The owner's navigation. An area is a blueprint with an `index` view.
 AREAS = {
+    "Collect": collect.pages,
     "Browse": browse.pages,
     "Coverage": coverage.pages,
     "Review": review.pages,
     "Gold sets": gold.pages,
 }
 MAX_REQUEST = 1_000_000  # bytes
+_IN_PLAIN_WORDS = {
+    400: "The form was incomplete. Go back, reload the page and try again.",
+    404: "There is no page at this address. The link may be old, or cut short.",
+    405: "This address takes a form, and is no page to open.",
+    413: f"That is too large. A file may have {MAX_UPLOAD // 10**6} MB, and a form 1 MB.",
+    500: "ugcmill failed on this page. The cause is shown where ugcmill serve runs.",
+}
 _MISTAKES = ((NotFoundError, 404), (UsageError, 400))
 
 
@@ -29,6 +37,7 @@ def create_app(corpus: Corpus, access: Access) -> Flask:
     app = Flask(__name__)
     app.config.update(
         MAX_CONTENT_LENGTH=MAX_REQUEST,
+        MAX_FORM_MEMORY_SIZE=MAX_REQUEST,
         SECRET_KEY=access.owner_token,  # signs the cookie that carries `flash` messages
         SESSION_COOKIE_NAME=f"{access.cookie}-messages",
         SESSION_COOKIE_SAMESITE="Lax",
@@ -39,7 +48,7 @@ def create_app(corpus: Corpus, access: Access) -> Flask:
     app.jinja_env.tests["safe_link"] = safe_link
     with corpus.store() as store:
         guard(app, store, access)
-    for area in (*AREAS.values(), rating.pages):
+    for area in (*AREAS.values(), jobs.pages, rating.pages):
         app.register_blueprint(area)
 
     @app.before_request
@@ -49,7 +58,8 @@ def create_app(corpus: Corpus, access: Access) -> Flask:
 
     @app.get("/")
     def home() -> ResponseReturnValue:
-        return redirect(url_for("browse.index"))
+        has_posts = g.corpus.search(limit=1).count()
+        return redirect(url_for("browse.index" if has_posts else "collect.index"))
 
     app.register_error_handler(HTTPException, _explain)
     app.register_error_handler(UgcmillError, _explain)
@@ -59,6 +69,8 @@ def create_app(corpus: Corpus, access: Access) -> Flask:
 def _explain(error: Exception) -> ResponseReturnValue:
     if isinstance(error, HTTPException):
         status, message = error.code or 500, error.description
+        if message == type(error).description:  # Werkzeug's own wording
+            message = _IN_PLAIN_WORDS.get(status, message)
     else:
         # Any other error is trouble with the database, such as a full disk. A browser retries that.
         status = next((code for kind, code in _MISTAKES if isinstance(error, kind)), 503)

@@ -5,6 +5,7 @@ Only a route with a `rater_id` in its address opens to anyone else: to that rate
 
 import hmac
 import ipaddress
+import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -14,8 +15,11 @@ from werkzeug import Response
 from ugcmill.annotate.gold.raters import admit
 from ugcmill.core.urls import fetchable, host_of
 from ugcmill.storage.store import Store
+from ugcmill.web.sessions import SESSION, OwnerSessions
 
 RATER_COOKIE_SECONDS = 90 * 24 * 3600
+MAX_UPLOAD = 200_000_000  # bytes
+UPLOADS = {"collect.upload"}  # the routes that take a file of that size
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -50,6 +54,8 @@ class Access:
 
 
 def guard(app: Flask, corpus: Store, access: Access) -> None:
+    sessions = OwnerSessions(corpus)
+
     @app.before_request
     def check() -> Response | None:
         if not access.knows(request.host):
@@ -63,23 +69,32 @@ def guard(app: Flask, corpus: Store, access: Access) -> None:
         from_link = request.args.get("token") if request.method == "GET" else None
         token = from_link or request.cookies.get(cookie, "")
         if rater_id is None:
-            if not _same(token, access.owner_token):
-                abort(403, "Open your private link. The owner's is printed by ugcmill serve.")
+            if not (_same(token, access.owner_token) if from_link else sessions.admits(token)):
+                abort(403, "Open your private link. The owner's is shown where ugcmill serve runs.")
             g.is_owner = True
         else:
             g.rater = admit(corpus, rater_id, token)
             if g.rater is None:
                 abort(403, "This link does not work, or no longer does. Ask for a new one.")
         if from_link:
-            return _into_cookie(cookie, token, access, lasting=rater_id is not None)
+            is_rater = rater_id is not None
+            return _into_cookie(cookie, token if is_rater else sessions.begin(), access, is_rater)
         g.csrf = hmac.new(token.encode(), b"csrf", "sha256").hexdigest()
         if request.method not in ("GET", "HEAD", "OPTIONS"):
+            if request.endpoint in UPLOADS:
+                request.max_content_length = MAX_UPLOAD
             _check_origin(access)
         return None
 
+    @app.post("/sign-out")
+    def sign_out() -> Response:
+        sessions.end_all()
+        return redirect("/", 303)
+
     @app.after_request
     def protect(response: Response) -> Response:
-        response.headers.update(HEADERS)
+        for name, value in HEADERS.items():
+            response.headers.setdefault(name, value)
         if request.endpoint != "static":
             response.headers["Cache-Control"] = "no-store"
         return response
@@ -91,11 +106,17 @@ def safe_link(address: str | None) -> bool:
     return url is not None and host_of(url) != urlsplit(request.host_url).hostname
 
 
+def own_path(address: str | None) -> str | None:
+    """Keep an address from a form or a link only if it leads to a page of this server."""
+    is_own = address and address.isprintable() and re.match(r"/(?![/\\])", address)
+    return address if is_own else None
+
+
 def _same(given: str, secret: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), secret.encode())
 
 
-def _into_cookie(cookie: str, token: str, access: Access, lasting: bool) -> Response:
+def _into_cookie(cookie: str, token: str, access: Access, is_rater: bool) -> Response:
     """Take the token out of the address bar, where a shared screen would show it."""
     path = "/" + request.path.lstrip("/\\")
     response = redirect(path, 303)
@@ -103,8 +124,8 @@ def _into_cookie(cookie: str, token: str, access: Access, lasting: bool) -> Resp
         cookie,
         token,
         # A rater's cookie goes only to their queue, so one browser can hold several.
-        path=path if lasting else "/",
-        max_age=RATER_COOKIE_SECONDS if lasting else None,
+        path=path if is_rater else "/",
+        max_age=RATER_COOKIE_SECONDS if is_rater else SESSION,
         httponly=True,
         samesite="Lax",
         secure=access.url == f"https://{request.host}",

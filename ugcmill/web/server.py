@@ -5,6 +5,7 @@ import logging
 import os
 import secrets
 import socket
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,10 +15,11 @@ import waitress
 from ugcmill.annotate.gold.raters import remember_url
 from ugcmill.core.errors import UgcmillError
 from ugcmill.corpus import Corpus
-from ugcmill.web.app import MAX_REQUEST, create_app
-from ugcmill.web.guards import Access
+from ugcmill.web.app import create_app
+from ugcmill.web.guards import MAX_UPLOAD, Access
 
 THREADS = 8
+CLOCK_SECONDS = 30  # between looks at the schedule
 CONNECTIONS = 400  # a browser keeps several open
 
 
@@ -38,21 +40,35 @@ def listening(corpus: Corpus, host: str, port: int, url: str | None = None) -> I
         names = {host.lower()} if bound.is_loopback else {host.lower(), machine, f"{machine}.local"}
         access = Access(secrets.token_urlsafe(24), url or f"http://{name}:{port}", frozenset(names))
         with corpus.store() as store:
-            remember_url(store, access.url)
+            if not store.database.read_only:
+                remember_url(store, access.url)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # waiting a turn is normal
         server = waitress.create_server(
             create_app(corpus, access),
             sockets=[listener],
             threads=THREADS,
             connection_limit=CONNECTIONS,
-            max_request_body_size=MAX_REQUEST,
+            max_request_body_size=2 * MAX_UPLOAD,  # so that the app explains the limit
             ident="ugcmill",
         )
+        stopped = threading.Event()
+        threading.Thread(target=_keep_going, args=[corpus, stopped], daemon=True).start()
         try:
             link = f"{access.url}/?token={access.owner_token}"
             yield Server(link, exposed=not bound.is_loopback, run=server.run)
         finally:
+            stopped.set()
             server.close()
+
+
+def _keep_going(corpus: Corpus, stopped: threading.Event) -> None:
+    while True:
+        try:
+            corpus.start_due()
+        except (UgcmillError, OSError) as error:
+            logging.getLogger(__name__).warning("A job could not be started: %s", error)
+        if stopped.wait(CLOCK_SECONDS):
+            return
 
 
 def _bind(host: str, port: int) -> socket.socket:

@@ -41,6 +41,7 @@ def routes(app, rater_id):
     values = {
         "name": "s",
         "code": "x",
+        "id": "x",
         "file": "votes.csv",
         "format_name": "csv",
         "rater_id": rater_id,
@@ -83,6 +84,22 @@ def test_a_link_ends_when_revoked_or_replaced(app, corpus):
     revoke(corpus, "s", "Ann")
     link(corpus, "Bob")
     assert (ann.get("/rate/1/").status_code, bob.get("/rate/2/").status_code) == (403, 403)
+
+
+def test_the_owner_stays_signed_in_across_a_restart_until_signing_out(app, corpus):
+    def restarted():
+        again = create_app(Corpus(corpus.folder, _held=corpus), Access("new-token", URL))
+        client = again.test_client()
+        client.set_cookie(cookie.key, cookie.value)
+        return client
+
+    first, csrf = enter(app, OWNER)
+    cookie = first.get_cookie("ugcmill-0-owner")
+    assert not any(cookie.value.encode() in path.read_bytes() for path in corpus.folder.iterdir())
+    assert restarted().get("/gold/").status_code == 200
+    assert restarted().get(OWNER).status_code == 403
+    assert restarted().post("/sign-out", headers=csrf).status_code == 303
+    assert restarted().get("/gold/").status_code == 403
 
 
 def test_no_token_is_stored(app, corpus):

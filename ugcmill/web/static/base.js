@@ -16,3 +16,31 @@ document.addEventListener("click", async (event) => {
     button.textContent = "Selected"; // browsers lend no clipboard to plain HTTP from elsewhere
   }
 });
+
+// An element with data-live is fetched anew each second. Once it loses the mark, the page reloads.
+const live = document.querySelector("[data-live]");
+
+async function refresh() {
+  try {
+    const page = await (await fetch(location.href)).text();
+    const fresh = new DOMParser().parseFromString(page, "text/html").getElementById(live.id);
+    if (!fresh?.matches("[data-live]")) return location.reload();
+    if (fresh.innerHTML !== live.innerHTML) live.replaceChildren(...fresh.childNodes);
+  } catch {
+    // The server is away. The job goes on without it, and so do we.
+  }
+  setTimeout(refresh, 1000);
+}
+
+if (live) setTimeout(refresh, 500);
+
+// A form is sent once, however often its button is pressed.
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post") return;
+  if (form.dataset.sent) event.preventDefault();
+  form.dataset.sent = "true";
+});
+addEventListener("pageshow", () => {
+  for (const form of document.forms) delete form.dataset.sent;
+});
