@@ -27,8 +27,8 @@ class Outcome(StrEnum):
 
 MEANINGS = {
     Outcome.QUEUED: "waiting for the next harvest",
-    Outcome.STORED: "gave UGC",
-    Outcome.NO_UGC: "read, but held no UGC",
+    Outcome.STORED: "gave posts",
+    Outcome.NO_UGC: "read, but had no posts",
     Outcome.LISTING: "an index, feed or sitemap",
     Outcome.NEEDS_JAVASCRIPT: "its comments or text load by script",
     Outcome.ROBOTS: "robots.txt forbids it, or could not be read",

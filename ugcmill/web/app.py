@@ -9,7 +9,7 @@ from werkzeug.exceptions import HTTPException
 
 from ugcmill.core.errors import NotFoundError, UgcmillError, UsageError
 from ugcmill.corpus import Corpus
-from ugcmill.web import browse, collect, coverage, gold, jobs, rating, review
+from ugcmill.web import browse, collect, coverage, gold, jobs, rating, review, upload
 from ugcmill.web.guards import MAX_UPLOAD, Access, guard, safe_link
 from ugcmill.web.template_filters import FILTERS
 
@@ -48,7 +48,7 @@ def create_app(corpus: Corpus, access: Access) -> Flask:
     app.jinja_env.tests["safe_link"] = safe_link
     with corpus.store() as store:
         guard(app, store, access)
-    for area in (*AREAS.values(), jobs.pages, rating.pages):
+    for area in (*AREAS.values(), jobs.pages, upload.pages, rating.pages):
         app.register_blueprint(area)
 
     @app.before_request

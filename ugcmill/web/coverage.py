@@ -8,11 +8,12 @@ from flask.typing import ResponseReturnValue
 
 from ugcmill.core.outcomes import MEANINGS, Outcome
 from ugcmill.core.privacy.mask import leads_somewhere
+from ugcmill.core.urls import site_name
 
 pages = Blueprint("coverage", __name__, url_prefix="/coverage")
 
 PAGE = 100  # URLs
-LISTED = 500  # rows of a table
+LISTED = 100  # rows of a table on one page
 MAX_PAGE = 10**6
 
 
@@ -28,7 +29,10 @@ def _since() -> int | None:
 @pages.get("/")
 def index() -> ResponseReturnValue:
     overview = g.corpus.status(_since())
-    return render_template("coverage.html", overview=overview)
+    wanted = request.args.get("site", "").strip().lower()
+    wanted = site_name(wanted) if "/" in wanted else wanted.removeprefix("www.")
+    sites = [row for row in overview.coverage.sites.items() if wanted in row[0].lower()]
+    return render_template("coverage.html", overview=overview, sites=sites)
 
 
 @pages.get("/<code>")

@@ -19,7 +19,7 @@ from ugcmill.web.sessions import SESSION, OwnerSessions
 
 RATER_COOKIE_SECONDS = 90 * 24 * 3600
 MAX_UPLOAD = 200_000_000  # bytes
-UPLOADS = {"collect.upload"}  # the routes that take a file of that size
+UPLOADS = {"upload.receive"}  # the routes that take a file of that size
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "

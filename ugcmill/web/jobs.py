@@ -39,9 +39,9 @@ def _without_folder(message: str, job: Job) -> str:
     return message.replace(f"{job.folder / INPUTS}{os.sep}", "")
 
 
-def watch(job: Job, back: str | None = None) -> ResponseReturnValue:
-    """Answer a form by showing the job that it started. `back` is where to go afterwards."""
-    return redirect(url_for("jobs.job", id=job.id, back=back), 303)
+def watch(job: Job, back: str | None = None, retry: str | None = None) -> ResponseReturnValue:
+    """Show the job that a form started. It leads on to `back`, or if it fails to `retry`."""
+    return redirect(url_for("jobs.job", id=job.id, back=back, retry=retry), 303)
 
 
 def _find(id: str) -> Job:
@@ -60,8 +60,8 @@ def job(id: str) -> ResponseReturnValue:
     found = _find(id)
     # What follows "Next:" is advice for the terminal.
     log = _without_folder(found.log.partition("\nNext:")[0], found)
-    back = own_path(request.args.get("back"))
-    return render_template("job.html", job=found, state=found.state, log=log[-20_000:], back=back)
+    links = {name: own_path(request.args.get(name)) for name in ("back", "retry")}
+    return render_template("job.html", job=found, state=found.state, log=log[-20_000:], **links)
 
 
 @pages.post("/<id>")
@@ -71,4 +71,4 @@ def change(id: str) -> ResponseReturnValue:
         found.resume()
     else:
         found.cancel()
-    return watch(found, request.args.get("back"))
+    return watch(found, request.args.get("back"), request.args.get("retry"))
