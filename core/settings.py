@@ -1,6 +1,7 @@
 """corpus.toml: what a corpus harvests and how. People edit it, so we keep their comments."""
 
 import difflib
+import os
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -59,6 +60,13 @@ def _query(query: str) -> str:
     if not any(map(str.isalnum, query)):
         raise ValueError("a query needs at least one word")
     return " ".join(query.split())
+
+
+def _switch_or_folder(value: object) -> object:
+    switches = {"true": True, "1": True, "false": False, "0": False, "": False}
+    if not isinstance(value, bool | str):
+        raise ValueError("give true, false, or in quotes the folder that holds the encoder")
+    return switches.get(str(value).strip().lower(), value)
 
 
 def database_url(url: str) -> str:
@@ -142,6 +150,9 @@ class Settings(BaseModel):
     local_hosts: Annotated[tuple[_SiteName, ...], OneOrMany] = ()
     ignore_tdm_reservation: bool = False
     model: str = "ugc"
+    embeddings: Annotated[bool | str, BeforeValidator(_switch_or_folder)] = Field(
+        default_factory=lambda: os.environ.get("UGCMILL_EMBEDDINGS") or True, validate_default=True
+    )
     database: Annotated[str, AfterValidator(database_url)] | None = None
     exports: tuple[ScheduledFile, ...] = ()
     reports: tuple[ScheduledFile, ...] = Field(

@@ -12,11 +12,15 @@ from hypothesis import settings
 
 from tests.servers.postgres import programs, serve_postgres
 from tests.servers.web import serve
+from ugcmill.core.settings import Settings
 from ugcmill.storage import store as corpora
 from ugcmill.storage.stats import totals
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# Only a test that asks for the encoder waits for it, with `embeddings = true` and `encoder`.
+os.environ["UGCMILL_EMBEDDINGS"] = "false"
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -32,6 +36,14 @@ def shared():
     if not SHARED.is_dir():  # it is not ours to publish, so CI cannot fetch it
         pytest.skip("needs the labelled data in ../shared")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    from ugcmill.classify.features import encoder
+
+    need(encoder.is_usable(Settings(embeddings=True), Path()), "the encoder, from huggingface.co")
+    return encoder
 
 
 @pytest.fixture(scope="session")
