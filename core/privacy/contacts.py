@@ -39,7 +39,6 @@ _IMAGE = re.compile(r"@\dx\.\w+$")
 _SERVICES = """instagram insta ig telegram snapchat snap sc discord skype tiktok twitter facebook fb
     signal kik wechat whatsapp threema venmo paypal cashapp psn gamertag steam twitch reddit youtube
     linkedin mastodon bluesky"""
-_SERVICE = f"(?:{'|'.join(_SERVICES.split())})"
 _ACCOUNT = r"(?:handle|user ?name|name|id|tag|account|nick|pseudo|usuario)"
 _IS = r"(?: ?[:=] ?| (?:is|as|at|under|ist|als|unter|hei(?:ß|ss)e ich|c['’]est|est|es|soy|como):? )"
 # A digit, dot or underscore tells a handle from a word: "my Instagram is broken".
@@ -56,14 +55,20 @@ RULES = (
     Rule(SPELLED_EMAIL, "gmail hotmail protonmail yahoo outlook icloud gmx aol", r"\.\w"),
     Rule("[handle]", _SERVICES, rf"(?i)(?:[ -]{_ACCOUNT})?{_IS}{_HANDLE}"),
     Rule("[handle]", "skype kik wechat gamertag psn venmo", rf"(?i) {_HANDLE}"),
-    Rule("[handle]", "me mich moi", rf"(?i) (?:on|auf|bei|sur) {_SERVICE},? {_HANDLE}"),
-    Rule("[handle]", "me", rf"(?i: on {_SERVICE}(?: ?: ?| as )){_PLAIN_HANDLE}"),
-    Rule("[handle]", "my mein mon mi", rf"(?i: {_SERVICE} ?: ?){_PLAIN_HANDLE}"),
+    *(
+        Rule("[handle]", service, pattern)
+        for service in _SERVICES.split()
+        for pattern in (
+            rf"(?i)(?:(?<=me on {service})|(?<=mich auf {service})|(?<=moi sur {service})),? "
+            + _HANDLE,
+            rf"(?i:(?<=me on {service})|(?<=my {service}))(?: ?: ?| as ){_PLAIN_HANDLE}",
+        )
+    ),
     Rule("[handle]", _SERVICES, rf"(?i:[ -](?:handle|username|name|id){_IS}){_PLAIN_HANDLE}"),
     Rule("[handle]", "username gamertag benutzername pseudo", rf"(?i){_IS}{_HANDLE}"),
 )
 
-_IPV4 = re.compile(r"\d(?<![\w.-]\d)\d{0,2}(?:\.\d{1,3}){3}(?![\w-]|\.\d)")
+_IPV4 = re.compile(r"[0-9](?<![\w.-]\d)\d{0,2}(?:\.\d{1,3}){3}(?![\w-]|\.\d)")
 _IPV6 = re.compile(r"(?<![\w:])[23][0-9a-f]{3}(?::[0-9a-f]{0,4}){3,7}(?![\w:])", re.IGNORECASE)
 _IP_CUE = re.compile(r"\bip(?:v4)?\b", re.IGNORECASE)
 _VERSION_CUE = re.compile(

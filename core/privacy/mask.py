@@ -11,7 +11,7 @@ from urllib.parse import unquote_plus
 from ugcmill.core.privacy import contacts, identifiers, people, streets
 from ugcmill.core.privacy.names import Names, lowered
 from ugcmill.core.privacy.phones import SEVEN_DIGITS, find_phones
-from ugcmill.core.privacy.spans import Scanner, Span, merged, replaced
+from ugcmill.core.privacy.spans import Scanner, Span, bare, bare_words, merged, replaced
 from ugcmill.core.privacy.wordlists import NOBODY, is_famous
 from ugcmill.core.text.tokens import words
 
@@ -21,7 +21,7 @@ NAME = "[name]"
 _SCANNER: Scanner[object] = Scanner(
     (*contacts.RULES, *identifiers.RULES, *streets.RULES, *people.RULES)
 )
-_DIGIT = re.compile(r"\d")
+_NO_DIGITS = bytes(set(range(256)) - set(b"0123456789\xef"))  # \xef starts a full-width one
 # After an @: a firm's account, or program code.
 _NO_PERSON = re.compile(
     r"(?i).{2,}(?:support|help|cares|assist|official|airways|airlines|_air|bahn)|(?-i:\w+Air)"
@@ -35,8 +35,9 @@ _VERBS = (
     "wrote", "said", "schrieb", "hat geschrieben", "a écrit", "escribió", "escreveu", "ha scritto",
     "schreef", "skrev", "napisał", "писал",
 )  # fmt: skip
-_SIGNS_WITH_COLON = (*_VERBS, "In reply to", "↑")
-_OTHER_SIGNS = ("osted by", "Quote from", "Zitat von", "ote=", "OTE=")
+# Every header of a quote has one of these words, an arrow, or the Russian verb.
+_QUOTE_WORDS = frozenset(bare(" ".join(_VERBS)).split()) - {b"a", b"ha", b"hat"}
+_QUOTE_WORDS |= {b"posted", b"quote", b"zitat", b"reply"}
 _SAID = rf"(?:{'|'.join(_VERBS)})(?:\([aа]\))? ?:"
 _NAME = r"[^\s:,]{1,30}(?: [^\s:,]{1,20}){0,3}?"
 _WHEN = r"(?: (?:on|am) [^\n]{4,40})?"
@@ -218,12 +219,7 @@ class Mask:
         yield from self._cued(text, site, names)
         if signature := people.find_signature(text, names.is_public):
             yield Span(*signature, self._pseudonym(text[slice(*signature)], site))
-        if _DIGIT.search(text):
-            yield from contacts.find_ip_addresses(text)
-            yield from streets.find_streets(text)
-            if SEVEN_DIGITS.search(text):
-                yield from identifiers.find_identifiers(text)
-                yield from find_phones(text, site)
+        yield from _numbers(text, site)
         if not text.isascii():
             yield from people.find_japanese_names(text)
 
@@ -246,12 +242,8 @@ class Mask:
 
     def _mentions(self, text: str, site: str | None, names: Names) -> Iterator[Span]:
         """Names after an @ and above a quote. A plain search rules most texts out quickly."""
-
-        def has(signs: tuple[str, ...]) -> bool:
-            return any(map(text.__contains__, signs))
-
-        if has(_OTHER_SIGNS) or (":" in text and has(_SIGNS_WITH_COLON)):
-            for header in _QUOTE_HEADER.finditer(text):
+        if "↑" in text or "писал" in text or _QUOTE_WORDS & bare_words(text):
+            for header in _quote_headers(text):
                 yield from self._quoted(header, site)
         if "@" in text or "u/" in text:
             for found in _MENTION.finditer(text):
@@ -311,6 +303,27 @@ class Mask:
         named += names.find(rest, None)
         spans = (Span(start, end, self._pseudonym(name, site)) for start, end, name in named)
         return replaced(rest, merged(spans))
+
+
+def _quote_headers(text: str) -> Iterator[re.Match[str]]:
+    """The pattern is slow, so it is tried only on the lines that may be one."""
+    start = 0
+    for line in text.split("\n"):
+        if ":" in line or any(map(line.__contains__, ("osted by", "Quote f", "Zitat", "="))):
+            yield from _QUOTE_HEADER.finditer(text, start, start + len(line))
+        start += len(line) + 1
+
+
+def _numbers(text: str, site: str | None) -> Iterator[Span]:
+    """What has digits and needs no cue word. Counting them rules most texts out quickly."""
+    digits = len(text.encode(errors="replace").translate(None, _NO_DIGITS))
+    if digits:
+        yield from streets.find_streets(text)
+    if digits >= 4:
+        yield from contacts.find_ip_addresses(text)
+    if digits >= 7 and SEVEN_DIGITS.search(text):
+        yield from identifiers.find_identifiers(text)
+        yield from find_phones(text, site)
 
 
 def _host_of(url: str) -> str:

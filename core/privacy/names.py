@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ugcmill.core.privacy.spans import before
+from ugcmill.core.privacy.spans import bare, bare_words, before
 from ugcmill.core.privacy.wordlists import NOBODY, ORDINARY, is_famous, is_first_name, squeezed
 
 # Not `text.tokens`: a name is matched as it is spelled, with its accents and underscores.
@@ -14,8 +14,6 @@ WORD = re.compile(r"\w+")
 _CORE = re.compile(r"\w(?:.*\w)?")
 _FIRST_NAME = re.compile(r"(?:[A-Z][a-z]{2,}(?=[A-Z])|[^\W\d_]{3,})")
 _HANDLE = re.compile(r"[^\W\d_][._-]?\d|\d[^\W\d_]{3}|[^\W_]_|[a-z][a-zA-Z][A-Z]|[a-z]\.[a-z]{2}")
-_FEW = 50  # names, for which a search each is quicker than cutting the text into words
-_MAX_ACRONYM = 3
 _MIN_COINED = 5  # letters
 
 # Each of these is about the text up to a name, or from its end on.
@@ -23,7 +21,7 @@ _GREETED = re.compile(
     r"(?:\b(?:hi|hey|hello|dear|thanks?|thank you|thx|ty|cheers|regards|sorry|welcome|congrats"
     r"|thanks to|agree with|reply to|(?:posted|edited|review) by|olá"
     r"|(?:great|good|nice) (?:job|work|post|article|point|idea|tips?)"
-    r"|hallo|moin|servus|lieber?|danke|dank|gru(?:ß|ss)"
+    r"|hallo|moin|servus|lieber?|danke(?: an)?|dank|gru(?:ß|ss)"
     r"|grüße|lg|vg|mfg|hola|gracias|saludos|bonjour|salut|merci|ciao|grazie|привет|спасибо)"
     r"(?: again| so much| a lot)?[ ,!:]{1,3}|@ ?|(?:user(?:name)?|author)=\"?)\Z",
     re.IGNORECASE,
@@ -41,7 +39,7 @@ _DETERMINED = re.compile(
     r"(?: [a-zäöüß]+e[mnrs]?)? \Z",
     re.IGNORECASE,
 )
-_ARTICLE = re.compile(r"\b(?:an?|the|my|your|his|her|its|our|their|some|any) \Z", re.IGNORECASE)
+_ARTICLE = re.compile(r"\b(?:a|the|my|your|his|her|its|our|their|some|any) \Z", re.IGNORECASE)
 _SET_OFF = re.compile(r"\W{0,4}\n| ?[,:!@，：、،]| [–—-]|[–—-] ")
 _CLAUSE_END = re.compile(r" ?[\n,.!?;:)]")
 _SPEAKS = re.compile(
@@ -88,7 +86,7 @@ class Names:
         authors: Iterable[str] = (),
         guarded: Iterable[str] = (),
         topic: Sequence[str] = (),
-        is_coined: Callable[[str], bool] = str.istitle,
+        is_coined: Callable[[str], bool] = lambda author: False,
         is_published: Callable[[str], bool] = lambda name: False,
     ) -> None:
         """Those in `guarded` may be firms or namesakes, so a capital is too little to mask them.
@@ -120,9 +118,12 @@ class Names:
             self._names.setdefault(
                 key, _Name(min(bearers) if len(bearers) == 1 else key, Sign.ADDRESS)
             )
-        self._by_word: dict[str, list[str]] = defaultdict(list)
-        for key in self._names:
-            self._by_word[WORD.findall(key)[0]].append(key)
+        # A name is searched for only in texts with its first word. Other scripts have no such word.
+        self._by_word: dict[bytes, list[str]] = defaultdict(list)
+        for key, (author, _) in self._names.items():
+            words = [] if "İ" in author else bare(key).split()
+            self._by_word[words[0] if words else b""].append(key)
+        self._first_words = frozenset(self._by_word)
 
     def in_address(self, part: str) -> str | None:
         """Give the writer whom this whole part of a URL names."""
@@ -143,9 +144,11 @@ class Names:
         self, text: str, lang: str | None, writer: str | None = None
     ) -> Iterator[tuple[int, int, str]]:
         """Give the start, end and writer of each name. `writer` wrote the text, and may sign it."""
+        if not (keys := self._candidates(text)):
+            return
         lines = f"\n{text}\n"
         done = 1
-        for start, end, name in self._occurrences(lines):
+        for start, end, name in self._occurrences(lines, keys):
             if start < done:
                 continue
             signed = name.author == writer and _signature_end(lines, start, end)
@@ -164,47 +167,38 @@ class Names:
         first = WORD.findall(written)[0]
         if _NAMED_AFTER.match(text, end) or _NAMED_AFTER_IN_FRONT.search(lead):
             return False
-        if _ARTICLE.search(lead) and first == written:
-            return False
+        if first == written and _ARTICLE.search(lead) and not is_first_name(first):
+            return False  # "my Fairphone"
         if first[0].isupper():
-            if not _stands_alone(text, start, end, lang):
-                return False
-            if first != written or is_first_name(first):
-                return True
-            if written.isupper() and len(written) <= _MAX_ACRONYM:
-                return False
-            # It may be a brand or a film's hero, whose name the writer borrowed.
-            return not self._is_published(written) and self._is_coined(name.author)
+            return _stands_alone(text, start, end, lang)
         if " " in written:
             return written == name.author and first not in ORDINARY and is_first_name(first)
         return (
             len(written) >= _MIN_COINED
             and written.islower()
             and written not in ORDINARY
-            and not (_DETERMINED.search(lead) or lead.endswith((" this ", " that ")))
+            and not _DETERMINED.search(lead)
             and self._is_coined(name.author)
         )
 
     def replace_all(self, text: str, stand_in: str) -> str:
         """Replace every name, also where it may be an ordinary word."""
-        spelled = [text[start - 1 : end - 1] for start, end, _ in self._occurrences(f"\n{text}\n")]
+        found = self._occurrences(f"\n{text}\n", self._candidates(text))
+        spelled = [text[start - 1 : end - 1] for start, end, _ in found]
         return (
             re.sub(rf"\b(?:{'|'.join(map(re.escape, spelled))})\b", stand_in, text)
             if spelled
             else text
         )
 
-    def _occurrences(self, text: str) -> list[tuple[int, int, _Name]]:
+    def _candidates(self, text: str) -> list[str]:
+        words = (b"", *self._first_words & bare_words(text)) if self._names else ()
+        return [key for word in words for key in self._by_word.get(word, ())]
+
+    def _occurrences(self, text: str, keys: Iterable[str]) -> list[tuple[int, int, _Name]]:
         """In order, and the longest first. The text starts and ends with a line break."""
-        if not self._names:
-            return []
-        lower = lowered(text)
-        keys: Iterable[str] = self._names
-        if len(self._names) > min(_FEW, len(text) // 4):
-            words = self._by_word.keys() & WORD.findall(lower)
-            keys = (key for word in words for key in self._by_word[word])
-        found = []
-        for key in filter(lower.__contains__, keys):
+        lower, found = lowered(text), []
+        for key in keys:
             end = 0
             while (start := lower.find(key, end)) >= 0:
                 end = start + len(key)

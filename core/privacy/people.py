@@ -95,8 +95,9 @@ RULES = (
         Cue.WEAK, "atendió soy suis bin", rf"(?:(?<=[Ii]ch bin)(?: d(?:er|ie))?|(?<!bin)) {_NAME}"
     ),
     Rule(Cue.WEAK, "am m", rf"(?:(?<=\bI am)|(?<=\bI['’]m)) {_NAME}"),
-    Rule(Cue.WEAK, "i ich yo", rf", {_NAME},"),
-    Rule(Cue.WEAK, "this", rf" is {_NAME}(?= (?:again|here|from|writing)\b)"),
+    Rule(Cue.WEAK, "i", rf", {_NAME},", needs="I, "),
+    Rule(Cue.WEAK, "ich yo", rf", {_NAME},"),
+    Rule(Cue.WEAK, "this", rf" is {_NAME}(?= (?:again|here|from|writing)\b)", needs="his is "),
     Rule(Cue.WEAK, "moi hier", rf",? (?:c['’]est|ist|schreibt|spricht) {_NAME}"),
     Rule(Cue.WEAK, "thanks thank danke dank merci gracias", rf"(?: you)? (?:to|an|à|a) {_NAME}"),
     Rule(
@@ -123,6 +124,7 @@ RULES = (
         Cue.CLOSING,
         "thanks you best vous gracias merci danke",
         rf",\n{{1,3}}[-~]? ?{_TITLES}{_NAME}{_ENDS}",
+        needs=",\n",
     ),
 )
 
@@ -229,6 +231,8 @@ def _is_function_word(word: str) -> bool:
 
 def find_signature(text: str, is_public: IsPublic) -> tuple[int, int] | None:
     """Find a name that ends a text, after a dash or on a line of its own."""
+    if text[-_SIGNATURE_LENGTH:].rstrip(" \nx").rpartition(" ")[2].islower():  # as most texts end
+        return None
     found = _SIGNATURE.search(text, max(0, len(text) - _SIGNATURE_LENGTH))
     if not found or _QUOTED.search(before(text, found.start() + 1)):
         return None

@@ -7,7 +7,7 @@ from ugcmill.core.privacy.spans import Span, before
 
 _GAP = r"[ \u00a0./()（）\-–‐−－ー]{0,3}+"
 # Quick to search for, since it starts with a digit and looks at nothing around it.
-SEVEN_DIGITS = re.compile(rf"\d(?:{_GAP}\d){{6}}")
+SEVEN_DIGITS = re.compile(rf"[0-9０-９](?:{_GAP}\d){{6}}")
 # Japanese and Chinese put no space before a number, so only Latin letters make it part of a code.
 _CANDIDATE = re.compile(
     r"(?<![A-Za-z\d_#$€£=/-])(?<!\d[.,:])(?:[+＋] ?|\(\+?)?"

@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
 K = TypeVar("K")
@@ -69,6 +69,12 @@ def bare(text: str) -> bytes:
     return text.encode("latin-1", "replace").translate(_BARE)
 
 
+@lru_cache(maxsize=1)  # the cues and the writers' names are looked up in turn
+def bare_words(text: str) -> frozenset[bytes]:
+    """Give the different words of a `bare` text."""
+    return frozenset(bare(text).split())
+
+
 def before(text: str, at: int, reach: int = 32) -> str:
     """Give the few characters before a place, which may say what stands there."""
     return text[max(0, at - reach) : at]
@@ -87,6 +93,7 @@ class Rule(Generic[K]):
     kind: K
     cues: str  # words, with spaces between; their case and accents do not count
     pattern: str  # goes on from the end of the cue
+    needs: str = ""  # what a text must hold as well, where the cue is in nearly every text
 
     @cached_property
     def regex(self) -> re.Pattern[str]:
@@ -106,9 +113,11 @@ class Scanner(Generic[K]):
     def scan(self, text: str) -> Iterator[tuple[K, int, re.Match[str]]]:
         """Give the rule's kind, the cue's start and the match, for each rule that fits."""
         padded = b" %b " % bare(text)
-        for cue in sorted(self._cues.intersection(padded.split())):
-            word, start = b" %b " % cue, -1
-            while (start := padded.find(word, start + 1)) >= 0:
-                for rule in self._rules[cue]:
+        for cue in sorted(self._cues & bare_words(text)):
+            word = b" %b " % cue
+            for rule in self._rules[cue]:
+                start = padded.find(word) if rule.needs in text else -1
+                while start >= 0:
                     if found := rule.regex.match(text, start + len(cue)):
                         yield rule.kind, start, found
+                    start = padded.find(word, start + 1)

@@ -80,8 +80,8 @@ _BEFORE_TOWN = re.compile(
 _POSTCODE = re.compile(rf"\b{_BRITISH_POSTCODE}")
 # Every one of the above has this near its number.
 _SIGN = re.compile(
-    r"\d(?:(?:(?<=[ßs]e \d)|(?<=(?:at|tr|r\.|eg|ee|tz|mm|er|an) \d)|(?<=r\.\d))"
-    r"|[A-Z]? \d[A-Z]{2}|[a-z]?,? (?:in )?\d{4,5} [A-Z])"
+    r"[0-9](?<!\d\d)(?:(?:(?<=[ßs]e \d)|(?<=(?:at|tr|r\.|eg|ee|tz|mm|er|an) \d)|(?<=r\.\d))"
+    r"|\d?[A-Z]? \d[A-Z]{2}|\d{0,3}+[a-z]?,? (?:in )?\d{4,5} [A-Z])"
 )
 _REACH = 50
 
