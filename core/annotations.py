@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 WHOLE_POST = ""  # the key of what is said about a post as a whole
+THEMES = "themes"  # the analysis whose keys are the names of themes
 UPHELD, DISMISSED = "upheld", "dismissed"
 
 

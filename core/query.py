@@ -95,6 +95,34 @@ def require_choice(option: str, name: str, known: Sequence[str]) -> str:
     return name
 
 
+def require_name(option: str, typed: str, known: Sequence[str]) -> str:
+    """Give the name that the corpus has for what was typed in any case, or name the nearest."""
+    alike = (name for name in known if name.casefold() == " ".join(typed.casefold().split()))
+    return require_choice(option, typed if typed in known else next(alike, typed), known)
+
+
+def _field_value(typed: str) -> str:
+    from ugcmill.core.formats.tables import column_key
+
+    name, equals, value = typed.partition("=")
+    if not (equals and name.strip()):
+        raise UsageError(f"--where {typed}: give a column and its value, such as country=Spain.")
+    return f"{column_key(name)}={value.strip()}"
+
+
+def field_choices(where: Sequence[str]) -> dict[str, list[str]]:
+    """Gather the values that `--where` allows for each field."""
+    choices: dict[str, list[str]] = {}
+    for name, _, value in (pair.partition("=") for pair in where):
+        choices.setdefault(name, []).append(value)
+    return choices
+
+
+def _where(where: Sequence[str]) -> str:
+    choices = field_choices(where).items()
+    return "with " + " and ".join(f"{n} {' or '.join(v or 'empty' for v in vs)}" for n, vs in choices)
+
+
 def _between(span: Span) -> str:
     low, high = span
     return f"{low:g}" if low == high else f"{low:g} to {high:g}"
@@ -136,6 +164,8 @@ class Filter:
                 raise UsageError(f"{name} is true or false, not {given!r}.")
             return given
         if self.shape == "many":
+            if isinstance(given, Mapping):  # where={"country": "Spain"}
+                given = [f"{key}={value}" for key, value in given.items()]
             values = [str(given)] if isinstance(given, str | int) else list(map(str, given))
             if not values:
                 raise UsageError(f"{name} is empty. Leave it out to take all.")
@@ -190,6 +220,19 @@ class Query:
         "range", "FROM..TO", "Sentiment: negative, neutral, positive, or as -2..-1.",
         _sentiment, _valence_span,
     )  # fmt: skip
+    theme: tuple[str, ...] = declare(
+        "many", "NAME", "Only with this theme.", "on {}", commas=False
+    )
+    complaint: tuple[str, ...] = declare(
+        "many", "THEME", "Only negative on this theme.", "complaining about {}", commas=False
+    )
+    praise: tuple[str, ...] = declare(
+        "many", "THEME", "Only positive on this theme.", "praising {}", commas=False
+    )
+    where: tuple[str, ...] = declare(
+        "many", "FIELD=VALUE", "By another column of an imported table.", _where, _field_value,
+        commas=False, personal=True,
+    )  # fmt: skip
     flag: tuple[str, ...] = declare(
         "many", "MODEL", "Flagged by this model, or by any.", "flagged by {}"
     )
@@ -201,6 +244,7 @@ class Query:
         "many", "NAME", "Only by this name or pseudonym.", "by {}", commas=False
     )
     on_topic: bool = declare("switch", "", "Only blocks on topic.", None)
+    no_copies: bool = declare("switch", "", "Leave out copies of other posts.", None)
     since: str | dt.datetime | None = declare(
         "one", "WHEN", "Only what is new since last-run, a run's number or a date.", _first_seen
     )
@@ -229,7 +273,7 @@ class Query:
         return {name: value for name, value in values.items() if value not in (None, False, ())}
 
     def describe(self, hide: Callable[[str], str] | None) -> list[str]:
-        """Put each filter but `on_topic` into words. `hide` takes people's names out of a value."""
+        """Put the filters into words. `hide` takes people's names out of a value."""
         from ugcmill.core.privacy.mask import NAME, PSEUDONYM
 
         def phrases() -> Iterator[str | None]:

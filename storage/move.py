@@ -8,6 +8,7 @@ from ugcmill.core.errors import UgcmillError
 from ugcmill.storage import annotations  # noqa: F401  (adds its tables, and the gold sets')
 from ugcmill.storage.database import REVISION, Connection, Database, count_rows, is_postgres
 from ugcmill.storage.gold.schema import sets
+from ugcmill.storage.posts import fields  # noqa: F401  (likewise)
 from ugcmill.storage.posts.fulltext import index_texts
 from ugcmill.storage.schema import blocks, facts, metadata, pages, runs
 

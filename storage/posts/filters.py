@@ -1,19 +1,23 @@
 """What each filter of a `Query` keeps, as SQL on `blocks` joined with `threads`."""
 
 from collections.abc import Callable
+from itertools import starmap
 from typing import Any
 
 import sqlalchemy as sa
 
-from ugcmill.core.query import ANY_FLAG, Query
+from ugcmill.core.query import ANY_FLAG, Query, field_choices
+from ugcmill.core.annotations import THEMES
+from ugcmill.storage.posts.fields import has_field
 from ugcmill.core.records import Label
-from ugcmill.core.sentiment import VALENCE
+from ugcmill.core.sentiment import SENTIMENTS, VALENCE
 from ugcmill.storage.annotations import (
     IS_ACTIVE_FLAG,
     IS_FLAGGED,
     IS_UPHELD,
     REVIEWED,
     annotations,
+    has_key,
     has_score,
     reviews,
 )
@@ -66,11 +70,16 @@ CONDITIONS: dict[str, Callable[[Any], Condition]] = {
     "kind": lambda q: blocks.c.kind.in_(q.kind),
     "rating": lambda q: blocks.c.rating.between(*q.rating),
     "valence": lambda q: has_score(VALENCE, *q.valence),
+    "theme": lambda q: has_key(THEMES, q.theme),
+    "complaint": lambda q: has_key(THEMES, q.complaint, SENTIMENTS["negative"]),
+    "praise": lambda q: has_key(THEMES, q.praise, SENTIMENTS["positive"]),
+    "where": lambda q: sa.and_(*starmap(has_field, field_choices(q.where).items())),
     "flag": _flagged,
     "upheld": lambda q: sa.true() if q.flag else _flagged(q),
     "thread": lambda q: blocks.c.thread_id.in_(q.thread),
     "author": _by_author,
     "on_topic": lambda q: ON_TOPIC,
+    "no_copies": lambda q: blocks.c.duplicate_of.is_(None),
     "since": lambda q: blocks.c.first_seen >= q.first_seen,
     "editorial": lambda q: sa.true(),  # it lifts the condition on the label
 }

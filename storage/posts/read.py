@@ -8,7 +8,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ugcmill.core.annotations import Result
+from ugcmill.core.annotations import THEMES, Result
+from ugcmill.core.privacy.spans import Span, moved, replaced
+from ugcmill.storage.posts.fields import fields_of
 from ugcmill.core.privacy.mask import Mask, leads_somewhere
 from ugcmill.core.query import Query
 from ugcmill.core.sentiment import VALENCE
@@ -19,6 +21,19 @@ from ugcmill.storage.posts.topics import ON_TOPIC
 from ugcmill.storage.schema import blocks, thread_queries, threads
 
 _masked_title = lru_cache(maxsize=8)(Mask.text)  # a thread's blocks share it
+
+
+@dataclass(frozen=True, slots=True)
+class ThemeSpan:
+    """A theme of a post, with the clause of `own_text` that shows it and that clause's sentiment."""
+
+    theme: str
+    valence: float | None
+    start: int
+    end: int
+
+    def moved(self, spans: Sequence[Span]) -> "ThemeSpan":
+        return ThemeSpan(self.theme, self.valence, *moved(self.start, self.end, spans))
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +70,8 @@ class StoredBlock:
     cause: str | None = None  # of the first flag that has one
     valence: float | None = None
     annotations: Mapping[str, Result] = field(default_factory=dict)
+    themes: tuple[ThemeSpan, ...] = ()  # the main one first
+    fields: Mapping[str, str] = field(default_factory=dict)  # an imported table's other columns
 
     @property
     def link(self) -> str | None:
@@ -63,7 +80,8 @@ class StoredBlock:
 
     def masked(self, mask: Mask) -> "StoredBlock":
         mask = mask.within(self.thread_id, self.site)
-        own_text = mask.text(self.own_text, self.site, self.lang, self.author)
+        spans = mask.spans(self.own_text, self.site, self.lang, self.author)
+        own_text = replaced(self.own_text, spans)
         quotes = self.own_text != self.text
         return replace(
             self,
@@ -75,6 +93,8 @@ class StoredBlock:
             if quotes
             else own_text,
             own_text=own_text,
+            themes=tuple(each.moved(spans) for each in self.themes) if spans else self.themes,
+            fields={n: mask.cell(n, v, self.site, self.lang) for n, v in self.fields.items()},
             source_id=self.source_id and mask.identifier(self.source_id, self.site),
         )
 
@@ -116,11 +136,13 @@ STORED_BLOCKS = sa.select(
 def stored_blocks(connection: Connection, query: sa.Select[Any]) -> Iterator[StoredBlock]:
     """Stream the blocks that a query on `STORED_BLOCKS` finds, with their annotations."""
     for rows in connection.execute(query.execution_options(yield_per=500)).partitions():
-        results = results_of(connection, [row[0] for row in rows])
-        yield from (_stored_block(row, results[row[0]]) for row in rows)
+        numbers = [row[0] for row in rows]
+        results, own = results_of(connection, numbers), fields_of(connection, numbers)
+        yield from (_stored_block(row, results[row[0]], own[row[0]]) for row in rows)
 
 
-def _stored_block(row: sa.Row[Any], said: Mapping[str, Result]) -> StoredBlock:
+def _stored_block(row: sa.Row[Any], said: dict[str, Result], own: dict[str, str]) -> StoredBlock:
+    themes = said.pop(THEMES).keyed if THEMES in said else ()
     values: dict[str, Any] = dict(zip(_SELECTED, row[1:], strict=True))
     queries = values["queries"]
     values["queries"] = tuple(sorted(queries.split("\n"))) if queries else ()
@@ -131,6 +153,8 @@ def _stored_block(row: sa.Row[Any], said: Mapping[str, Result]) -> StoredBlock:
     return StoredBlock(
         **values,
         annotations=said,
+        themes=tuple(ThemeSpan(each.key, each.score, *each.span) for each in themes if each.span),
+        fields=own,
         flags=flags,
         cause=next((said[name].cause for name in flags if said[name].cause), None),
         valence=said[VALENCE].score if VALENCE in said else None,
@@ -147,6 +171,12 @@ def select_blocks(connection: Connection, selection: Query) -> Iterator[StoredBl
 def blocks_by_id(connection: Connection, ids: Sequence[str]) -> Iterator[StoredBlock]:
     query = STORED_BLOCKS.where(blocks.c.id.in_(ids)).order_by(blocks.c.number)
     return stored_blocks(connection, query)
+
+
+def blocks_by_number(connection: Connection, numbers: Sequence[int]) -> dict[int, StoredBlock]:
+    """Read the blocks with these numbers, which must exist."""
+    query = STORED_BLOCKS.where(blocks.c.number.in_(numbers)).order_by(blocks.c.number)
+    return dict(zip(sorted(set(numbers)), stored_blocks(connection, query), strict=True))
 
 
 def all_sites(connection: Connection) -> list[str]:

@@ -1,10 +1,14 @@
 """Checking a query against a corpus. This only reads."""
 
+from collections.abc import Sequence
+from typing import Any
 from dataclasses import replace
 
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.privacy.mask import PSEUDONYM
-from ugcmill.core.query import ANY_FLAG, Query, require_choice
+from ugcmill.core.query import ANY_FLAG, Query, field_choices, require_choice, require_name
+from ugcmill.storage.posts.fields import field_names
+from ugcmill.storage.themes import theme_names
 from ugcmill.core.urls import site_name
 from ugcmill.storage.annotations import flag_names
 from ugcmill.storage.crawl.runs import all_runs, moment_of
@@ -35,10 +39,21 @@ def resolve(store: Store, selection: Query) -> Query:
                 raise UgcmillError("No model has looked for flags yet. Run: ugcmill annotate")
             for flag in selection.flag:
                 require_choice("--flag", flag, [*models, ANY_FLAG])
+        for name in ("theme", "complaint", "praise"):
+            if typed := getattr(selection, name):
+                selection = replace(selection, **{name: _themes(connection, f"--{name}", typed)})
+        for name in field_choices(selection.where):
+            require_choice("--where", name, field_names(connection))
         posts = replace(selection, valence=None, editorial=False)
         if selection.valence and count_without_valence(connection, posts, 1):
             raise UgcmillError("Some of these posts have no sentiment yet. Run: ugcmill annotate")
     return selection
+
+
+def _themes(connection: Connection, option: str, typed: Sequence[str]) -> Any:
+    if (known := theme_names(connection)) is None:
+        raise UgcmillError("No themes have been found yet. Run: ugcmill annotate themes")
+    return tuple(require_name(option, name, known) for name in typed)
 
 
 def _accounts(

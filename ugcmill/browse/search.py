@@ -39,8 +39,8 @@ class Blocks:
 
     def to_pandas(self) -> Any:
         """Load them into a DataFrame, with the columns of a Parquet export."""
-        from ugcmill.export.columns import data_frame
+        from ugcmill.export.columns import corpus_columns, data_frame
 
         with self.open() as store, store.database.read() as connection:
-            models = scoring_names(connection)
-        return data_frame(self, models)
+            table = corpus_columns(connection)
+        return data_frame(self, table)

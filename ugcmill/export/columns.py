@@ -1,11 +1,18 @@
 """A block as one flat row, for spreadsheets, Parquet and pandas."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
+from functools import partial
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
-from ugcmill.core.errors import UgcmillError
+from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.core.formats.tables import column_key
+from ugcmill.core.query import require_name
+from ugcmill.core.sentiment import sentiment_of
+from ugcmill.storage.annotations import scoring_names
+from ugcmill.storage.database import Connection
+from ugcmill.storage.posts.fields import field_names
 from ugcmill.storage.posts.read import FIELDS, StoredBlock
 
 _TYPES: dict[str, type] = {
@@ -15,10 +22,7 @@ _TYPES: dict[str, type] = {
     **dict.fromkeys(("queries", "flags"), list),
     "position": int,
 }
-_PLAIN = [name for name in FIELDS if name != "annotations"]
-_plain_values = attrgetter(*_PLAIN)
-_DAY_AT = _PLAIN.index("date") + 1
-_MOMENTS_AT = [at for at, name in enumerate(_PLAIN) if _TYPES.get(name) is datetime]
+_NESTED = ("annotations", "themes", "fields")
 _DTYPES = {
     str: "str",
     float: "float64",
@@ -31,44 +35,89 @@ _DTYPES = {
 _PARTS = {"score": float, "review": str, "version": str}
 
 
-def columns(models: Sequence[str]) -> dict[str, type]:
-    """A table cannot be sorted by a nested value, so each model gets columns of its own."""
-    typed = [(name, _TYPES.get(name, str)) for name in _PLAIN]
-    typed.insert(_DAY_AT, ("day", date))
+class Column(NamedTuple):
+    kind: type
+    read: Callable[[StoredBlock], Any]
+    own: bool = False  # it came with the user's table
+
+
+def _moment(name: str, block: StoredBlock) -> datetime | None:
+    return datetime.fromisoformat(text) if (text := getattr(block, name)) else None
+
+
+def _day(block: StoredBlock) -> date | None:
+    """`date` is as precise as its page, so it can only be text. A month alone is no day."""
+    try:
+        return date.fromisoformat(block.date[:10]) if block.date else None
+    except ValueError:
+        return None
+
+
+def _themes(sentiment: str | None, block: StoredBlock) -> tuple[str, ...]:
+    return tuple(t.theme for t in block.themes if sentiment in (None, sentiment_of(t.valence)))
+
+
+def _said(model: str, part: str, block: StoredBlock) -> Any:
+    return getattr(block.annotations.get(model), part, None)
+
+
+def _field(name: str, block: StoredBlock) -> str | None:
+    return block.fields.get(name)
+
+
+def columns(models: Sequence[str], fields: Sequence[str] = ()) -> dict[str, Column]:
+    """Give a table's columns. It cannot be sorted by a nested value, so those get their own."""
+    found = {}
+    for name in (name for name in FIELDS if name not in _NESTED):
+        kind = _TYPES.get(name, str)
+        found[name] = Column(kind, partial(_moment, name) if kind is datetime else attrgetter(name))
+        if name == "date":
+            found["day"] = Column(date, _day)
     for part, kind in _PARTS.items():
-        # A model trained on ugc labels must not take the name of the block's own `ugc_score`.
-        names = (f"{model}_{part}" for model in models)
-        typed += ((f"model_{name}" if name in _PLAIN else name, kind) for name in names)
-    return dict(typed)
+        for model in models:
+            # A model trained on ugc labels must not take the name of the block's own `ugc_score`.
+            name = "model_" * (f"{model}_{part}" in found) + f"{model}_{part}"
+            found[name] = Column(kind, partial(_said, model, part))
+    found["sentiment"] = Column(str, lambda block: sentiment_of(block.valence))
+    for name, sentiment in (("themes", None), ("complaints", "negative"), ("praise", "positive")):
+        found[name] = Column(list, partial(_themes, sentiment))
+    for name in fields:
+        found["field_" * (name in found) + name] = Column(str, partial(_field, name), own=True)
+    return found
 
 
-def rows(blocks: Iterable[StoredBlock], models: Sequence[str]) -> Iterator[list[Any]]:
-    for block in blocks:
-        row = list(_plain_values(block))
-        for at in _MOMENTS_AT:
-            row[at] = row[at] and datetime.fromisoformat(row[at])
-        row.insert(_DAY_AT, _day(block.date))
-        said = [block.annotations.get(model) for model in models]
-        row += [getattr(annotation, part, None) for part in _PARTS for annotation in said]
-        yield row
+def corpus_columns(connection: Connection) -> dict[str, Column]:
+    """Give the columns for a corpus's models and fields."""
+    return columns(scoring_names(connection), field_names(connection))
 
 
-def data_frame(blocks: Iterable[StoredBlock], models: Sequence[str]) -> Any:
+def chosen(names: Iterable[str], wanted: Sequence[str]) -> list[str]:
+    """Apply `--columns`: a list of names in their order, less those with a minus before them."""
+    known = list(names)
+
+    def named(typed: str) -> str:
+        return require_name("--columns", typed if typed in known else column_key(typed), known)
+
+    dropped = {named(typed[1:]) for typed in wanted if typed.startswith("-")}
+    kept = [named(typed) for typed in wanted if not typed.startswith("-")] or known
+    if not (left := [name for name in dict.fromkeys(kept) if name not in dropped]):
+        raise UsageError("--columns leaves no column. Name those to keep, such as text,date.")
+    return left
+
+
+def rows(blocks: Iterable[StoredBlock], table: Mapping[str, Column]) -> Iterator[list[Any]]:
+    """Give each block's values."""
+    readers = [column.read for column in table.values()]
+    return ([read(block) for read in readers] for block in blocks)
+
+
+def data_frame(blocks: Iterable[StoredBlock], table: Mapping[str, Column]) -> Any:
     """Load blocks into pandas."""
     try:
         import pandas as pd
     except ImportError:
         raise UgcmillError("to_pandas needs pandas. Run: pip install pandas") from None
-    kinds = columns(models)
     # Before pandas 3, "str" would spell a missing value as "None".
     dtypes = _DTYPES | ({} if pd.Series([""]).dtype == "str" else {str: "object"})
-    frame = pd.DataFrame(rows(blocks, models), columns=list(kinds), dtype="object")
-    return frame.astype({name: dtypes[kind] for name, kind in kinds.items()})
-
-
-def _day(written: str | None) -> date | None:
-    """`date` is as precise as its page, so it can only be text. A month alone is no day."""
-    try:
-        return date.fromisoformat(written[:10]) if written else None
-    except ValueError:
-        return None
+    frame = pd.DataFrame(rows(blocks, table), columns=list(table), dtype="object")
+    return frame.astype({name: dtypes[column.kind] for name, column in table.items()})

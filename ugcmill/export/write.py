@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import sys
+from collections.abc import Sequence
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -89,13 +90,13 @@ def _write(export: Export, name: str, stream: BinaryIO) -> list[str]:
         return resolve_name(chosen.writer)(export, stream) or []
 
 
-def write_export(corpus: Store, selection: Query, target: Target, identify: bool) -> Exported:
+def write_export(corpus: Store, selection: Query, target: Target, identify: bool, columns: Sequence[str] = ()) -> Exported:
     """Write the blocks of a resolved query. A file gets a datasheet beside it."""
     output, contents = target.output, Contents()
     with corpus.database.read() as connection:
         mask = None if identify else corpus.mask()
         blocks = contents.counting(select_blocks(connection, selection))
-        export = Export(connection, selection, blocks, mask, target.ending, target.zipped)
+        export = Export(connection, selection, blocks, mask, target.ending, target.zipped, columns)
         if not output or is_device(output):
             with output.open("wb") if output else nullcontext(sys.stdout.buffer) as device:
                 notes = _write(export, target.format, device)

@@ -8,19 +8,20 @@ import io
 import json
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from operator import attrgetter
 from typing import Any, BinaryIO, TextIO
 
 from ugcmill.core.annotations import Result
+from ugcmill.core.errors import UsageError
 from ugcmill.core.formats.files import LIST_SEPARATOR, csv_writer
 from ugcmill.core.formats.parquet import write_parquet_rows
 from ugcmill.core.privacy.mask import Mask, leads_somewhere
 from ugcmill.core.query import Query
-from ugcmill.export.columns import columns, rows
+from ugcmill.export.columns import chosen, corpus_columns, rows
 from ugcmill.storage.annotations import scoring_names
 from ugcmill.storage.crawl.pages import count_without_page, pages_of
 from ugcmill.storage.database import Connection
@@ -47,6 +48,7 @@ class Export:
     mask: Mask | None
     ending: str  # of the file's name, before any .gz
     zipped: bool
+    columns: Sequence[str] = ()  # as given to --columns
 
     @property
     def blocks(self) -> Iterator[StoredBlock]:
@@ -55,8 +57,9 @@ class Export:
 
     def table(self) -> tuple[dict[str, type], Iterator[list[Any]]]:
         """Give the columns with their types, and a flat row for each block."""
-        models = scoring_names(self.connection)
-        return columns(models), rows(self.blocks, models)
+        every = corpus_columns(self.connection)
+        table = {name: every[name] for name in chosen(every, self.columns)}
+        return {name: column.kind for name, column in table.items()}, rows(self.blocks, table)
 
 
 @contextmanager
@@ -71,6 +74,7 @@ def _as_text(stream: BinaryIO) -> Iterator[TextIO]:
 def as_record(block: StoredBlock) -> dict[str, Any]:
     record = dict(zip(FIELDS, _values(block), strict=True))
     record["annotations"] = {name: _result(said) for name, said in block.annotations.items()}
+    record["themes"] = list(map(asdict, block.themes))
     return record
 
 
@@ -127,7 +131,19 @@ def write_csv_rows(header: Iterable[str], body: Iterable[Iterable[Any]], stream:
 
 def write_jsonl(export: Export, stream: BinaryIO) -> None:
     """Write one JSON object a line."""
-    write_json_records(map(as_record, export.blocks), stream)
+    if not export.columns:
+        write_json_records(map(as_record, export.blocks), stream)
+        return
+    # A table's columns can be named too, but only a block's own fields are there by default.
+    flat = {n: c.read for n, c in corpus_columns(export.connection).items() if n not in FIELDS}
+    adding = any(not name.startswith("-") for name in export.columns)
+    names = chosen([*FIELDS, *flat], export.columns if adding else [*FIELDS, *export.columns])
+
+    def record(block: StoredBlock) -> dict[str, Any]:
+        whole = as_record(block)
+        return {name: flat[name](block) if name in flat else whole[name] for name in names}
+
+    write_json_records(map(record, export.blocks), stream)
 
 
 def write_csv(export: Export, stream: BinaryIO) -> None:
@@ -151,6 +167,8 @@ def write_pages(export: Export, stream: BinaryIO) -> list[str]:
     """Write the raw pages that the blocks were found on, as WARC."""
     from ugcmill.core.formats.warc import write_warc
 
+    if export.columns:
+        raise UsageError("Raw pages have no columns. Leave out --columns.")
     write_warc(pages_of(export.connection, export.selection), stream, compressed=export.zipped)
     deque(export.unmasked, 0)  # so that they are counted
     notes = ["The archive holds whole pages, with all else that is on them."]
@@ -164,17 +182,17 @@ def write_pages(export: Export, stream: BinaryIO) -> list[str]:
 
 def write_ids(export: Export, stream: BinaryIO) -> list[str]:
     """Write ids, URLs, hashes and labels, but no text."""
-    lacking = 0
+    lacking, names = 0, chosen(ID_FIELDS, export.columns)
 
     def records() -> Iterator[dict[str, object]]:
         nonlocal lacking
         for block in looking_ahead(export.unmasked, export.mask):
             record = id_record(block, export.mask)
             lacking += not record["url"]
-            yield record
+            yield {name: record[name] for name in names}
 
     if export.ending == "csv":
-        write_csv_rows(ID_FIELDS, (record.values() for record in records()), stream)
+        write_csv_rows(names, (record.values() for record in records()), stream)
     else:
         write_json_records(records(), stream)
     named = ", or it names a writer and needs --identify" if export.mask else ""

@@ -57,7 +57,9 @@ def needing(format_name):
 
 
 def written(path, blocks, models=()):
-    export = SimpleNamespace(blocks=blocks, table=lambda: (columns(models), rows(blocks, models)))
+    table = columns(models)
+    kinds = {name: column.kind for name, column in table.items()}
+    export = SimpleNamespace(blocks=blocks, columns=(), table=lambda: (kinds, rows(blocks, table)))
     with path.open("wb") as stream:
         return resolve_name(formats.FORMATS[needing(path.suffix[1:])].writer)(export, stream)
 

@@ -1,0 +1,84 @@
+"""The other columns of an imported table, such as a country or an app's version."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+import sqlalchemy as sa
+from sqlalchemy import Column, ForeignKey, Index, Table
+
+from ugcmill.storage.database import Connection, save_rows
+from ugcmill.storage.schema import Text, blocks, metadata
+
+MATCHED = 200  # characters of a value; PostgreSQL indexes no long texts
+
+block_fields = Table(
+    "block_fields",
+    metadata,
+    Column("block_number", ForeignKey("blocks.number", ondelete="CASCADE"), primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("folded", Text, nullable=False),  # the value, as filters compare it
+    Column("value", Text, nullable=False),
+    Index("block_fields_value", "name", "folded"),
+    sqlite_with_rowid=False,
+)
+_OF_NUMBERS = (
+    sa.select(*block_fields.c["block_number", "name", "value"])
+    .where(block_fields.c.block_number.in_(sa.bindparam("numbers", expanding=True)))
+    .order_by(*block_fields.primary_key)
+)
+_BY_KEY = sa.select(blocks.c.key, blocks.c.number).where(
+    blocks.c.thread_id == sa.bindparam("thread"),
+    blocks.c.key.in_(sa.bindparam("keys", expanding=True)),
+)
+
+
+def _folded(value: str) -> str:
+    return " ".join(value.casefold().split())[:MATCHED]
+
+
+def save_fields(
+    connection: Connection, thread_id: str, fields: Mapping[str, Mapping[str, str]]
+) -> None:
+    """Store the fields of a thread's blocks, given by block key. Other fields stay."""
+    if keys := [key for key in fields if fields[key]]:
+        rows = [
+            {"block_number": number, "name": name, "folded": _folded(value), "value": value}
+            for key, number in connection.execute(_BY_KEY, {"thread": thread_id, "keys": keys})
+            for name, value in fields[key].items()
+        ]
+        save_rows(connection, block_fields, rows)
+
+
+def fields_of(connection: Connection, numbers: Sequence[int]) -> dict[int, dict[str, str]]:
+    """Read the fields of these blocks."""
+    found: dict[int, dict[str, str]] = defaultdict(dict)
+    for number, name, value in connection.execute(_OF_NUMBERS, {"numbers": numbers}).all():
+        found[number][name] = value
+    return found
+
+
+def field_names(connection: Connection) -> list[str]:
+    """List the fields that any block has, by one step through the index for each."""
+    names = [""]
+    following = sa.select(sa.func.min(block_fields.c.name))
+    while name := connection.scalar(following.where(block_fields.c.name > names[-1])):
+        names.append(name)
+    return names[1:]
+
+
+def field_values(
+    connection: Connection, name: str, among: sa.Select[int] | None = None
+) -> sa.ScalarResult[str]:
+    """List a field's values, the most common first, perhaps only `among` some block numbers."""
+    query = sa.select(sa.func.min(block_fields.c.value)).where(block_fields.c.name == name)
+    if among is not None:
+        query = query.where(block_fields.c.block_number.in_(among))
+    query = query.group_by(block_fields.c.folded)
+    return connection.scalars(query.order_by(sa.func.count().desc(), block_fields.c.folded))
+
+
+def has_field(name: str, values: Collection[str]) -> sa.ColumnElement[bool]:
+    """Select the blocks whose field has one of these values, in any case. "" is no value."""
+    named = sa.select(block_fields.c.block_number).where(block_fields.c.name == name)
+    fitting = blocks.c.number.in_(named.where(block_fields.c.folded.in_([*map(_folded, values)])))
+    return fitting | blocks.c.number.not_in(named) if "" in values else fitting
