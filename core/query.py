@@ -120,7 +120,9 @@ def field_choices(where: Sequence[str]) -> dict[str, list[str]]:
 
 def _where(where: Sequence[str]) -> str:
     choices = field_choices(where).items()
-    return "with " + " and ".join(f"{n} {' or '.join(v or 'empty' for v in vs)}" for n, vs in choices)
+    return "with " + " and ".join(
+        f"{n} {' or '.join(v or 'empty' for v in vs)}" for n, vs in choices
+    )
 
 
 def _between(span: Span) -> str:
@@ -220,9 +222,7 @@ class Query:
         "range", "FROM..TO", "Sentiment: negative, neutral, positive, or as -2..-1.",
         _sentiment, _valence_span,
     )  # fmt: skip
-    theme: tuple[str, ...] = declare(
-        "many", "NAME", "Only with this theme.", "on {}", commas=False
-    )
+    theme: tuple[str, ...] = declare("many", "NAME", "Only with this theme.", "on {}", commas=False)
     complaint: tuple[str, ...] = declare(
         "many", "THEME", "Only negative on this theme.", "complaining about {}", commas=False
     )

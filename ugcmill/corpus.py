@@ -178,15 +178,27 @@ class Corpus:
             when = str(since) if since else None
             yield from read_outcomes(store, self._mask(store), outcome, when, skip)
 
-    def export(self, output: File | None, format: str | None = None, **filters: Any) -> Exported:
-        """Write blocks to a file with its datasheet, or with no `output` to stdout."""
+    def export(
+        self,
+        output: File | None,
+        format: str | None = None,
+        *,
+        columns: str | Sequence[str] = (),
+        **filters: Any,
+    ) -> Exported:
+        """Write blocks to a file with its datasheet, or with no `output` to stdout.
+
+        `columns` names those to write, or with a minus before each those to leave out.
+        """
         from ugcmill.export.write import export_target, write_export
 
         target = export_target(
             self.folder, _path(output) if output else None, format, self.identify
         )
         with self._selecting(filters) as (store, selection):
-            return write_export(store, selection, target, self.identify)
+            listed = columns if isinstance(columns, str) else ",".join(columns)
+            names = [name.strip() for name in listed.split(",") if name.strip()]
+            return write_export(store, selection, target, self.identify, names)
 
     def verify(self, ids: File) -> Iterator[Checked]:
         """Check by hash which blocks of an `ids` export this corpus has."""

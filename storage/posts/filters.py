@@ -6,9 +6,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ugcmill.core.query import ANY_FLAG, Query, field_choices
 from ugcmill.core.annotations import THEMES
-from ugcmill.storage.posts.fields import has_field
+from ugcmill.core.query import ANY_FLAG, Query, field_choices
 from ugcmill.core.records import Label
 from ugcmill.core.sentiment import SENTIMENTS, VALENCE
 from ugcmill.storage.annotations import (
@@ -21,6 +20,7 @@ from ugcmill.storage.annotations import (
     has_score,
     reviews,
 )
+from ugcmill.storage.posts.fields import has_field
 from ugcmill.storage.posts.fulltext import matching
 from ugcmill.storage.posts.topics import ON_TOPIC
 from ugcmill.storage.schema import blocks, threads

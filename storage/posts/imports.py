@@ -1,7 +1,7 @@
 """Storing threads that came from a table rather than from the web."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -12,6 +12,7 @@ from ugcmill.core.records import Block, Kind
 from ugcmill.core.text.topic import Topic
 from ugcmill.storage.crawl.runs import Run
 from ugcmill.storage.database import Connection
+from ugcmill.storage.posts.fields import save_fields
 from ugcmill.storage.posts.threads import add_thread, change_thread, known_thread, starts_on_topic
 from ugcmill.storage.posts.tombstones import screen
 from ugcmill.storage.posts.write import Merged, PageContext, merge_blocks
@@ -41,6 +42,7 @@ class ThreadPart:
     blocks: Sequence[Block]
     train_ok: bool
     opens: bool = False  # its first post goes before all that are stored
+    fields: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by block id
 
 
 def imported_posts(connection: Connection, found_by: str) -> Iterator[tuple[str, str, str]]:
@@ -121,4 +123,6 @@ def _store_part(
         merged = merge_blocks(connection, sighting, found[start : start + BATCH], topic)
         new += merged.new
         edited += merged.edited
+        own = {b.id: imported.fields.get(b.id, {}) for b in found[start : start + BATCH]}
+        save_fields(connection, thread.id, own)
     return Merged(tuple(new), edited)

@@ -9,13 +9,13 @@ from typing import Any
 import sqlalchemy as sa
 
 from ugcmill.core.annotations import THEMES, Result
-from ugcmill.core.privacy.spans import Span, moved, replaced
-from ugcmill.storage.posts.fields import fields_of
 from ugcmill.core.privacy.mask import Mask, leads_somewhere
+from ugcmill.core.privacy.spans import Span, moved, replaced
 from ugcmill.core.query import Query
 from ugcmill.core.sentiment import VALENCE
 from ugcmill.storage.annotations import results_of
 from ugcmill.storage.database import Connection
+from ugcmill.storage.posts.fields import fields_of
 from ugcmill.storage.posts.filters import conditions
 from ugcmill.storage.posts.topics import ON_TOPIC
 from ugcmill.storage.schema import blocks, thread_queries, threads
@@ -25,7 +25,7 @@ _masked_title = lru_cache(maxsize=8)(Mask.text)  # a thread's blocks share it
 
 @dataclass(frozen=True, slots=True)
 class ThemeSpan:
-    """A theme of a post, with the clause of `own_text` that shows it and that clause's sentiment."""
+    """A theme of a post, with the clause of `own_text` that shows it, and its sentiment."""
 
     theme: str
     valence: float | None

@@ -1,22 +1,22 @@
 """Checking a query against a corpus. This only reads."""
 
 from collections.abc import Sequence
-from typing import Any
 from dataclasses import replace
+from typing import Any
 
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.privacy.mask import PSEUDONYM
 from ugcmill.core.query import ANY_FLAG, Query, field_choices, require_choice, require_name
-from ugcmill.storage.posts.fields import field_names
-from ugcmill.storage.themes import theme_names
 from ugcmill.core.urls import site_name
 from ugcmill.storage.annotations import flag_names
 from ugcmill.storage.crawl.runs import all_runs, moment_of
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.authors import accounts_on
+from ugcmill.storage.posts.fields import field_names
 from ugcmill.storage.posts.read import all_sites
 from ugcmill.storage.stats.facets import count_without_valence
 from ugcmill.storage.store import Store
+from ugcmill.storage.themes import theme_names
 
 
 def resolve(store: Store, selection: Query) -> Query:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ugcmill.core.query import Query
-from ugcmill.storage.annotations import scoring_names
 from ugcmill.storage.posts.read import StoredBlock, all_masked, select_blocks
 from ugcmill.storage.posts.search import search_blocks
 from ugcmill.storage.stats.facets import count_up_to

@@ -102,6 +102,10 @@ def export(
             "--output", "-o", metavar="FILE", help="Where to write.", show_default="stdout"
         ),
     ] = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAMES", help="Only these: text,date. Or all but: -url,-permalink."),
+    ] = None,
     identify: IdentifyOption = False,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
@@ -111,7 +115,7 @@ def export(
 
     Example: ugcmill export --search battery --rating 1..2 --output complaints.xlsx
     """
-    done = opened(corpus, identify).export(output, format_name, **filters)
+    done = opened(corpus, identify).export(output, format_name, columns=columns or (), **filters)
     say(f"Wrote {pluralise(done.blocks, 'block')}" + (f" to {output}." if output else "."))
     for note in done.notes:
         say(note)

@@ -90,7 +90,9 @@ def _write(export: Export, name: str, stream: BinaryIO) -> list[str]:
         return resolve_name(chosen.writer)(export, stream) or []
 
 
-def write_export(corpus: Store, selection: Query, target: Target, identify: bool, columns: Sequence[str] = ()) -> Exported:
+def write_export(
+    corpus: Store, selection: Query, target: Target, identify: bool, columns: Sequence[str] = ()
+) -> Exported:
     """Write the blocks of a resolved query. A file gets a datasheet beside it."""
     output, contents = target.output, Contents()
     with corpus.database.read() as connection:

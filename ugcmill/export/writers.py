@@ -22,7 +22,6 @@ from ugcmill.core.formats.parquet import write_parquet_rows
 from ugcmill.core.privacy.mask import Mask, leads_somewhere
 from ugcmill.core.query import Query
 from ugcmill.export.columns import chosen, corpus_columns, rows
-from ugcmill.storage.annotations import scoring_names
 from ugcmill.storage.crawl.pages import count_without_page, pages_of
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.read import FIELDS, StoredBlock, all_masked, looking_ahead

@@ -139,7 +139,10 @@ def _parts(
         thread = thread or _thread(id_, entries, lang, path)
         train_ok = all(entry.train_ok for entry in entries)
         opens = placed[0][0] == 1 and entries[0].position == 0
-        yield ThreadPart(thread, entries[0].site, _blocks(thread, placed), train_ok, opens)
+        blocks, own = _blocks(thread, placed), {place: entry.fields for place, entry in placed}
+        posts = (block for block in blocks if block.kind is not Kind.TEXT)
+        fields = {post.id: own.get(post.position or 0, {}) for post in posts}
+        yield ThreadPart(thread, entries[0].site, blocks, train_ok, opens, fields)
 
 
 def _thread(id_: str, entries: Sequence[Entry], lang: str | None, path: Path) -> Thread:

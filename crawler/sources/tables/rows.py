@@ -5,7 +5,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import islice
@@ -33,6 +33,10 @@ from ugcmill.crawler.sources.tables import cells
 from ugcmill.crawler.sources.tables.dumps import LEFT_OUT, reddit_rows, xml_rows
 from ugcmill.crawler.sources.tables.layouts import PLAIN, Layout, layout_of, layouts
 
+_RESULTS = re.compile(
+    r"day|on_topic|queries|first_seen|edited_at|gone_at|duplicate_of|model|source_id|flags|cause"
+    r"|valence|sentiment|themes|complaints|praise|(annotations|tags)(\..*)?|.*_(score|review|version)"
+)
 BY_IMPORT = "import"
 DEFAULT_SITE = "imported"
 SHOWN_ROWS = 10  # of those that are wrong
@@ -99,6 +103,7 @@ class Entry:
     article: str
     editorial: bool
     train_ok: bool
+    fields: dict[str, str]  # the row's other cells
 
 
 @dataclass(slots=True)
@@ -223,6 +228,8 @@ class EntryReader:
         self.columns = field_columns(have, layout, options)  # by field
         kept = have if layout.keeps_all else map(column_key, layout.keep)
         self._others = [key for key in kept if key in have and key not in self.columns.values()]
+        if {"own_text", "first_seen"} <= set(have):  # an export of ours, whose results are no data
+            self._others = [key for key in self._others if not _RESULTS.fullmatch(key)]
         sampled = islice(rows(), 0, None, self.count // SAMPLE + 1)
         self._sample = [self._text(row, "text")[:2000] for row in sampled]
         self.lang = options.lang or main_language(self._sample)  # of most of the posts
@@ -344,7 +351,20 @@ class EntryReader:
             article=cells.body(words("article"), self._markup)[0],
             editorial=words("label").lower() == Label.EDITORIAL,
             train_ok=truth(words("train_ok")) is not False,
+            fields=self._fields(row),
         )
+
+    def _fields(self, row: Row) -> dict[str, str]:
+        found = {column: _cell(row, column) for column in self._others}
+        if found.get("fields", "").startswith("{"):  # as in our own JSONL
+            with suppress(ValueError):
+                nested = json.loads(found["fields"])
+                found |= {"fields": ""} | {column_key(k): str(v) for k, v in nested.items() if v}
+        return {
+            column: unicodedata.normalize("NFC", cell.replace("\0", ""))
+            for column, cell in found.items()
+            if column and cell and cell not in _NULLS
+        }
 
     def _reply(self, row: Row, review: Post) -> Post | None:
         text, own_text = cells.body(self._value(row, "reply", str) or "", self._markup)

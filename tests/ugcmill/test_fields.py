@@ -1,0 +1,65 @@
+"""An imported table's other columns: kept, filtered by, masked and exported."""
+
+import csv
+import json
+
+import pytest
+
+from tests.moderation_support import import_rows
+from ugcmill.core.errors import UsageError
+from ugcmill.corpus import Corpus
+
+ROWS = [
+    {"id": 1, "text": "Cold soup", "Airline": "Blue Air", "country": "ES", "note": "ask bo@example.org"},
+    {"id": 2, "text": "Warm bread", "Airline": "blue  air", "country": "DE", "note": ""},
+    {"id": 3, "text": "Hard seats", "Airline": "Red, Inc.", "country": "DE", "note": ""},
+    {"id": 4, "text": "Soft seats", "Airline": "", "country": "DE", "note": ""},
+]  # fmt: skip
+
+
+@pytest.fixture
+def corpus(tmp_path, database):
+    import_rows(folder := tmp_path / "corpus", ROWS)
+    return Corpus(folder)
+
+
+def texts(corpus, **filters):
+    return sorted(block.text for block in corpus.blocks(**filters))
+
+
+def test_values_of_one_field_are_alternatives_and_fields_narrow_each_other(corpus):
+    assert texts(corpus, where="airline=BLUE AIR") == ["Cold soup", "Warm bread"]
+    both = ["Airline=Red, Inc.", "airline=Blue Air", "country=de"]
+    assert texts(corpus, where=both) == ["Hard seats", "Warm bread"]
+    assert texts(corpus, where={"airline": ""}) == ["Soft seats"]
+    with pytest.raises(UsageError, match="only airline"):
+        corpus.blocks(where="airlin=Red")
+    with pytest.raises(UsageError, match="country=Spain"):
+        corpus.blocks(where="airline")
+
+
+def test_a_later_table_changes_the_fields_that_it_has(corpus):
+    import_rows(corpus.folder, [{"id": 3, "text": "Hard seats", "country": "FR"}])
+    (block,) = corpus.blocks(where="country=FR")
+    assert block.fields == {"airline": "Red, Inc.", "country": "FR"}
+
+
+def test_exports_mask_fields_and_take_columns(corpus, tmp_path):
+    corpus.export(table := tmp_path / "out.csv", columns="text, Note,airline", where="country=ES")
+    rows = list(csv.reader(table.read_text("utf-8-sig").splitlines()))
+    assert rows == [["text", "note", "airline"], ["Cold soup", "ask [email]", "Blue Air"]]
+    corpus.export(
+        lines := tmp_path / "out.jsonl", columns=["-url", "-permalink"], where="country=ES"
+    )
+    record = json.loads(lines.read_text())
+    assert record["fields"]["note"] == "ask [email]" and record["themes"] == []
+    assert not {"url", "permalink", "airline"} & set(record)
+    with pytest.raises(UsageError, match="--columns txt"):
+        corpus.export(table, columns="txt")
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "csv"])
+def test_an_export_that_is_imported_has_the_same_fields(corpus, tmp_path, ending):
+    corpus.identified().export(path := tmp_path / f"out.{ending}")
+    (again := Corpus(tmp_path / "again")).import_table(path)
+    assert {b.text: b.fields for b in again.blocks()} == {b.text: b.fields for b in corpus.blocks()}
