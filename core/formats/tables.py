@@ -34,6 +34,7 @@ _FIRST_RECORDS = 100  # that stand in for the header of JSON
 _LISTS = ("reviews", "data", "comments", "posts", "items", "results")  # in an API's response
 _FORMATS = "Save it as CSV, TSV, XLSX or JSONL."
 _WORKBOOK_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError, ValueError)
+_REMARK = r"(?:```|//)[^\n]*+"  # between JSON objects: a fence of Markdown, or a comment
 _NO_ROW = ("", "```")  # the second closes a table that was copied from Markdown
 _TRUTHS = {
     **dict.fromkeys(("true", "wahr", "vrai", "yes", "y", "ja", "1"), True),
@@ -292,7 +293,7 @@ def _sheet(path: Path, sheet: Any) -> Iterator[_Line]:
 
 
 def _is_json(file: InputFile) -> bool:
-    return bool(re.match(r"\s*(\[\s*)?\{", file.head))
+    return bool(re.match(rf"(?:\s|{_REMARK})*+(?:\[\s*)?\{{", file.head))
 
 
 def _json_rows(file: InputFile, wanted: list[list[str]]) -> Iterator[Row]:
@@ -310,16 +311,20 @@ def _json_rows(file: InputFile, wanted: list[list[str]]) -> Iterator[Row]:
 
 def _json_objects(file: InputFile) -> Iterator[tuple[int, dict[str, Any]]]:
     """The objects with their lines, be they one to a line, indented or in one array."""
-    is_array, last = file.head.lstrip().startswith("["), file.tail.rstrip(", \t\r\n")[-1:]
+    is_array, last = file.head.lstrip().startswith("["), file.tail.rstrip(",` \t\r\n")[-1:]
     if last != "]" if is_array else last != "}" and file.size > _CHUNK:
         raise file.cut_short("a record")  # at once, and not after millions of good ones
     decode, opening = json.JSONDecoder(strict=False).raw_decode, re.compile(r"[^\s,\[\]]")
+    remark = re.compile(_REMARK)
     with file.text() as stream:
         text, number, counted, end = "", 1, 0, 0
         while True:
             found = opening.search(text, end)
             start = found.start() if found else len(text)
             number, counted = number + text.count("\n", counted, start), start
+            if (skipped := remark.match(text, start)) and skipped.end() < len(text):
+                end = skipped.end()
+                continue
             try:
                 record, end = decode(text, start)
             except (ValueError, RecursionError):
@@ -327,7 +332,7 @@ def _json_objects(file: InputFile) -> Iterator[tuple[int, dict[str, Any]]]:
                 if len(rest) < MAX_RECORD and (more := stream.read(max(_CHUNK, len(rest)))):
                     text, counted, end = rest + more, 0, 0
                     continue
-                if not found:
+                if not found or skipped:
                     return
                 record = None
             if not isinstance(record, dict):

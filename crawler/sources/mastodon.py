@@ -8,6 +8,7 @@ from urllib.parse import quote, urlencode
 
 from w3lib.url import url_query_parameter
 
+from ugcmill.core.identity.ids import digest
 from ugcmill.core.records import Kind, Page
 from ugcmill.crawler.extract.records import Post
 from ugcmill.crawler.sources.base import (
@@ -83,7 +84,7 @@ class Mastodon(Source):
                 ancestors = (await self._get(client, f"{path}/context", {}))["ancestors"]
             except _NotFoundError:
                 ancestors = []
-        root = {"thread": ancestors[0]["uri"], "root": ancestors[0]["id"]} if ancestors else {}
+        root = {"thread": _key(ancestors[0]), "root": ancestors[0]["id"]} if ancestors else {}
         return f"{self.base_url}{path}?{urlencode(root)}".removesuffix("?")
 
     def search_error(self, page: Page, wait: float | None) -> SearchError:
@@ -99,10 +100,9 @@ class Mastodon(Source):
         if not (found := _STATUS.match(page.url)):
             return None
         statuses = [*data["ancestors"], *data["descendants"]] if found["context"] else [data]
-        # A post's `id` differs between servers, and its `uri` does not.
-        key = url_query_parameter(page.url, "thread") or statuses[0]["uri"]
+        key = url_query_parameter(page.url, "thread") or _key(statuses[0])
         root = url_query_parameter(page.url, "root") or found["id"]
-        uris = {root: key} | {status["id"]: status["uri"] for status in statuses}
+        keys = {root: key} | {status["id"]: _key(status) for status in statuses}
         kept = [_stored(status) for status in statuses]
         root_url = f"{found['base']}/api/v1/statuses/{root}"
         replies_url = f"{root_url}/context?{urlencode({'thread': key})}"
@@ -114,13 +114,18 @@ class Mastodon(Source):
             more = [replies_url] if data.get("replies_count") != 0 else []
         return ApiThread(
             f"{found['base']}/web/statuses/{root}",
-            [_post(status, uris) for status in statuses if _may_collect(status)],
+            [_post(status, keys) for status in statuses if _may_collect(status)],
             key=key,
             lang=next((status.get("language") for status in statuses), None),
             more_urls=more,
             resume_url=replies_url,
             stored_json={"ancestors": [], "descendants": kept} if found["context"] else kept[0],
         )
+
+
+def _key(status: Any) -> str:
+    """Its `id` differs between servers. Its `uri` does not, but holds the author's name."""
+    return digest(status["uri"])
 
 
 def _may_collect(status: Any) -> bool:
@@ -139,14 +144,14 @@ def _stored(status: Any) -> dict[str, Any]:
     return {"id": status["id"], "uri": status["uri"]}
 
 
-def _post(status: Any, uris: Mapping[str, str]) -> Post:
+def _post(status: Any, keys: Mapping[str, str]) -> Post:
     warning = status.get("spoiler_text")
     return api_post(
         Kind.COMMENT if status.get("in_reply_to_id") else Kind.POST,
-        status["uri"],
+        _key(status),
         (f"<p>{escape(warning)}</p>" if warning else "") + (status.get("content") or ""),
         author=status["account"].get("acct") or status["account"].get("username"),
         date=status.get("created_at"),
-        parent=uris.get(status.get("in_reply_to_id")),
+        parent=keys.get(status.get("in_reply_to_id")),
         permalink=web_link(status.get("url")),
     )

@@ -63,6 +63,9 @@ SAVED_AS = {
     "joined": PLAIN.replace("ugc\n", "ugc\ntext,label\n"),
     "jsonl": "\n\n".join(map(json.dumps, RECORDS)),
     "json array": json.dumps(RECORDS, indent=2),
+    "jsonl from markdown": "```jsonl\n// exported\n"
+    + "\n".join(map(json.dumps, RECORDS))
+    + "\n```",
     "saved response": json.dumps({"total": 2, "data": RECORDS}),
     "gzip": gzip.compress(PLAIN.encode("utf-16")),
     "zstd": zstd.compress(PLAIN.encode()),

@@ -97,3 +97,19 @@ def test_a_rerun_finds_what_was_added_and_a_refresh_what_was_edited_and_deleted(
         before[comments[n]["text"]]: f"I take back number {n}." for n in edited
     }
     assert {row["text"] for row in rows if row["gone_at"]} == {comments[n]["text"] for n in deleted}
+
+
+def test_its_own_export_imports_without_spam_and_pingbacks(site, ugcmill):
+    story, _ = site.add_story("A long debate")
+    comments = nested(1, 12)
+    site.add_comments(story, comments)
+    unwanted = [{"comment_approved": "spam"}, {"comment_approved": 0}, {"comment_type": "pingback"}]
+    rows = [row | {"comment_post_ID": story, "comment_content": "Buy now"} for row in unwanted]
+    site.php("foreach ($data as $row) wp_insert_comment($row);", rows)
+    export = site.php(
+        "require ABSPATH . 'wp-admin/includes/export.php';"
+        "ob_start(); export_wp(); echo json_encode(ob_get_clean());"
+    )
+    (ugcmill.folder / "site.xml").write_text(export, encoding="utf-8")
+    assert "Read as a WordPress export" in ugcmill("import", "site.xml").stderr
+    assert found(ugcmill) == expected(comments)

@@ -152,6 +152,8 @@ YOTPO_KEY = "Ab1" * 13 + "x"
 
 
 def yotpo(web, api, shop, posts):
+    """For search engines, the page itself repeats the newest review, without its id."""
+
     def review(post):
         answer = {"id": 1, "content": post.get("answer"), "created_at": _time(post)}
         return {
@@ -175,9 +177,22 @@ def yotpo(web, api, shop, posts):
 
     web.pages[f"{api}/robots.txt"] = "User-agent: *\nAllow: /v1/widget/*\nDisallow: /"
     _serve(web, f"{api}/v1/widget/{YOTPO_KEY}/products/4471/reviews.json", reviews)
+    shown = [
+        {
+            "@type": "Review",
+            "author": {"name": p["author"]},
+            "datePublished": f"{p['date']:%Y-%m-%d}",
+            "reviewBody": p["text"],
+        }
+        for p in posts[-1:]
+    ]
+    product = json.dumps(
+        {"@context": "https://schema.org", "@type": "Product", "name": "Bread box", "review": shown}
+    )
     web.pages[f"{shop}/products/bread-box"] = (
         f'<html lang="en"><head><title>Bread box</title><script src="//staticw2.yotpo.com/{YOTPO_KEY}/widget.js">'
-        '</script></head><body><h1>Bread box</h1><div class="yotpo bottomLine" data-product-id="9000"></div>'
+        f'</script><script type="application/ld+json">{product}</script></head><body><h1>Bread box</h1>'
+        '<div class="yotpo bottomLine" data-product-id="9000"></div>'
         '<div class="yotpo yotpo-main-widget" data-product-id="4471"></div></body></html>'
     )
     return f"{shop}/products/bread-box"

@@ -1,4 +1,4 @@
-"""Platforms that are found from their pages: one harvest of them all, and a rerun."""
+"""Platforms that are found from their pages: one harvest of them all, a rerun and a refresh."""
 
 import json
 from types import SimpleNamespace
@@ -7,7 +7,7 @@ import pytest
 
 from tests.conftest import Command
 from tests.servers import platforms
-from tests.servers.forum import post, posts
+from tests.servers.forum import page, post, posts
 from tests.servers.web import Reply, serve
 from ugcmill.core.extraction import Rules
 from ugcmill.core.links import Follow
@@ -85,7 +85,10 @@ def runs(tmp_path_factory):
         first = harvest(web, "--urls", "urls.txt")
         for name, (count, more) in SIZES.items():
             threads[name] += posts(count + 1, count + more)
-        return first, harvest(web)
+        second = harvest(web)
+        for name in set(threads) - {"wordpress-capped"}:
+            del threads[name][6]
+        return first, second, harvest(web, "--refresh")
 
 
 def rows_of(run, name, label="ugc"):
@@ -108,6 +111,16 @@ def test_every_post_once_and_in_order_with_its_author_and_date(runs, name, numbe
 def test_a_reply_points_to_its_parent(runs, name):
     rows = rows_of(runs[0], name)
     assert [row["parent_id"] for row in rows] == [None] * (len(rows) - 1) + [rows[1]["id"]]
+
+
+@pytest.mark.parametrize("name", SIZES)
+def test_a_refresh_marks_just_the_deleted_post_as_gone(runs, name):
+    rows = rows_of(runs[2], name)
+    assert {row["id"] for row in rows} == {row["id"] for row in rows_of(runs[1], name)}
+    assert [row["text"] for row in rows if row["gone_at"]] == [post(7)["text"]] * (
+        name != "wordpress-capped"
+    )
+    assert not any(row["edited_at"] for row in rows)
 
 
 def test_a_page_that_holds_its_whole_thread_costs_no_api_request(runs):
@@ -158,8 +171,6 @@ def test_an_old_flarum_page_gives_its_posts_from_a_file(web):
 @pytest.mark.parametrize("payload", ["{", '{"apiDocument": null}', '{"tid": 1, "posts": [7]}'])
 @pytest.mark.parametrize("name", ["flarum-json-payload", "ajaxify-data"])
 def test_a_page_with_broken_data_is_read_by_its_markup(name, payload):
-    from tests.servers.forum import page
-
     html = page(posts(1, 3), head=f'<script id="{name}">{payload}</script>')
     assert len(extract(Page("http://a.example/d/1", html.encode())).blocks) == 3
 
@@ -167,8 +178,8 @@ def test_a_page_with_broken_data_is_read_by_its_markup(name, payload):
 def test_a_discourse_server_that_ignores_the_cursor_is_not_asked_for_ever():
     given = [{"id": n, "post_number": n, "cooked": "<p>Hello</p>"} for n in (1, 2)]
     body = json.dumps({"post_stream": {"posts": given}}).encode()
-    page = Page("http://a.example/t/7/posts.json?post_number=2&asc=true", body)
-    assert extract(page, Rules(follow=Follow.THREADS)).links == ()
+    asked = Page("http://a.example/t/7/posts.json?post_number=2&asc=true", body)
+    assert extract(asked, Rules(follow=Follow.THREADS)).links == ()
 
 
 def test_an_api_is_held_to_robots_txt_and_its_rate_limit(ugcmill, web):

@@ -44,6 +44,7 @@ def test_mastodon_gives_threads_once_from_two_servers_and_honours_opt_outs(ugcmi
     alone = dict.fromkeys(["No tag, but a bread box", *(f"Alone {n}" for n in range(10, 55))])
     expected = {"Root": None, "Tagged reply": "Root", "Its answer": "Tagged reply"} | alone
     assert parents(ugcmill.rows("export")) == expected
+    assert "member" not in ugcmill("export").stdout
     assert not web.asked("statuses/10")  # the search held it already
     assert b"SECRET" not in (kept := everything_kept(ugcmill)) and b"tok-secret" not in kept
 
