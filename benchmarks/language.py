@@ -38,7 +38,6 @@ def main() -> None:
         lines = (json.dumps({"id": at, "text": text}) for at, (text, _) in enumerate(rows))
         table.write_text("\n".join(lines), encoding="utf-8")
         corpus = ugcmill.open_corpus(Path(folder, "corpus"), create=True)
-        (corpus.folder / "corpus.toml").write_text("embeddings = false\n", encoding="utf-8")
         corpus.import_table(table)
         pairs = [(rows[int(block.source_id)][1], block.lang) for block in corpus.blocks()]
     print("| Rows | Number | Wrong | Unknown |\n|---|---|---|---|")
