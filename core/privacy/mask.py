@@ -81,6 +81,7 @@ _NAMED_PART = re.compile(
     re.IGNORECASE,
 )
 _ORDINARY_ID = re.compile(r"[A-Za-z_:-]*+\d+|[\da-fA-F-]{20,}|\w+")
+_DID = re.compile(r"did(?::|%3A)(?:plc|web)(?::|%3A)[\w.-]+")  # a Bluesky account
 _POST_ANCHOR = re.compile(r"#(?:(?:[a-z]+-)?comment|post|p|c|msg|entry|answer|reply)?[-_]?\d+")
 _NO_NAMES = Names()
 
@@ -192,10 +193,12 @@ class Mask:
 
     def identifier(self, value: str, site: str | None) -> str:
         """Mask a source's own id for a post. A personal one becomes a pseudonym, to stay unique."""
+        is_writer = self.names and self.names.in_address(value)
         # Most ids are a word and a number, which would pass for a phone number or a handle.
-        is_personal = _ORDINARY_ID.fullmatch(value) is None and self.spans(value, site)
-        is_personal = is_personal or (self.names and self.names.in_address(value))
-        return self._pseudonym(value, site) if is_personal else value
+        is_odd = not _ORDINARY_ID.fullmatch(value)
+        if is_writer or (is_odd and (_DID.search(value) or self.spans(value, site))):
+            return self._pseudonym(value, site)
+        return value
 
     def cell(self, column: str, value: str, site: str | None, lang: str | None = None) -> str:
         """Mask a cell of an imported table's own column, by its heading or else as a text."""
@@ -300,6 +303,7 @@ class Mask:
             for found in _NAMED_PART.finditer(rest)
             if found[2] not in NOBODY and not PSEUDONYM.match(found[2])
         )
+        named += ((*found.span(), unquote_plus(found[0])) for found in _DID.finditer(rest))
         named += names.find(rest, None)
         spans = (Span(start, end, self._pseudonym(name, site)) for start, end, name in named)
         return replaced(rest, merged(spans))

@@ -14,6 +14,7 @@ WORD = re.compile(r"\w+")
 _CORE = re.compile(r"\w(?:.*\w)?")
 _FIRST_NAME = re.compile(r"(?:[A-Z][a-z]{2,}(?=[A-Z])|[^\W\d_]{3,})")
 _HANDLE = re.compile(r"[^\W\d_][._-]?\d|\d[^\W\d_]{3}|[^\W_]_|[a-z][a-zA-Z][A-Z]|[a-z]\.[a-z]{2}")
+_NO_PERSON = re.compile(r"^[A-Z]{2}$|(?i:\b(?:team|[eé]quip[aeo]|redaktion|support)\b)")
 _MIN_COINED = 5  # letters
 
 # Each of these is about the text up to a name, or from its end on.
@@ -108,8 +109,10 @@ class Names:
                 key = lowered(name)
                 if len(key) < 2 or key.isdecimal() or stay.issuperset(WORD.findall(key)):
                     continue
-                sign = Sign.NONE if _HANDLE.search(name) else plain
-                self._names[key] = _Name(author, Sign.ADDRESS if is_famous(name) else sign)
+                if is_famous(name) or _NO_PERSON.search(name):
+                    self._names[key] = _Name(author, Sign.ADDRESS)
+                else:
+                    self._names[key] = _Name(author, Sign.NONE if _HANDLE.search(name) else plain)
                 if plain is Sign.CAPITAL and key not in ORDINARY and len(key) > 2:
                     self._in_addresses[squeezed(key)] = author
                 if (first := _FIRST_NAME.match(name)) and lowered(first[0]) not in stay:

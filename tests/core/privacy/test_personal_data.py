@@ -7,6 +7,7 @@ The posts_*.txt files hold made-up, model-labelled posts, one a line after its l
 import re
 from collections import Counter
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 from hypothesis import given
@@ -163,3 +164,9 @@ def test_a_huge_link_is_masked(piece):
     """With a pattern that is quadratic in the text, this would not end."""
     text = f"http://a.example/{piece * (200_000 // len(piece) ** 2)} ann@mail.example"
     assert Mask(b"key", names=Names(["Ann"])).text(text).endswith(" [email]")
+
+
+def test_a_bluesky_account_is_masked_in_ids_and_addresses():
+    post = "at://did:plc:abcdef123/app.bsky.feed.post/k1"
+    url = f"https://a.example/thread?uri={quote(post, safe='')}&depth=100"
+    assert "abcdef" not in MASK.identifier(post, "a.example") + MASK.address(url, "a.example")
