@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeAlias
 from ugcmill.annotate.analyses.base import Analysis
 from ugcmill.annotate.analyses.registry import load_analysis, usual_analyses
 from ugcmill.annotate.gold.sampling import text_digest
+from ugcmill.annotate.vectors import encode_posts
 from ugcmill.core.annotations import AnalysisInfo, Post
 from ugcmill.core.errors import UsageError
 from ugcmill.core.parallel import Workers, open_workers, ordered_map
@@ -93,7 +94,7 @@ def run_analyses(
     with corpus.database.read() as connection:
         # Eight bytes a post. A read left open would keep every write in the log until the end.
         numbers = array("q", selected_numbers(connection, selection))
-    worth_workers = len(numbers) >= MIN_POSTS_FOR_WORKERS and any(a.in_workers for a in analyses)
+    worth_workers = len(numbers) >= MIN_POSTS_FOR_WORKERS and any(map(_is_sent, analyses))
     with open_workers(workers, cluster) as pool:
         return annotate_posts(
             corpus, analyses, numbers, report, pool if cluster or worth_workers else 1
@@ -124,9 +125,11 @@ def annotate_posts(
                 yield due
             report(min(start + BATCH, len(numbers)), len(numbers))
 
-    sent = [analysis for analysis in analyses if analysis.in_workers]
-    kept = [analysis for analysis in analyses if not analysis.in_workers]
+    sent = [analysis for analysis in analyses if _is_sent(analysis)]
+    kept = [analysis for analysis in analyses if not _is_sent(analysis)]
     for due, results in ordered_map(partial(_run_each, sent), batches(), workers):
+        encoded = {t.number: t.post for a in kept if a.uses_encoder for t in due[a.info.name]}
+        encode_posts(corpus, [post for post in encoded.values() if post.text])
         results |= _run_each(kept, due)
         # Analysed outside the transaction, so that a harvest or a rater need not wait.
         with corpus.database.write() as connection:
@@ -134,6 +137,11 @@ def annotate_posts(
                 save_annotations(connection, tallies[name].analysis, analysed)
                 _count(tallies[name], due[name], analysed)
     return Annotated(len(numbers), list(tallies.values()))
+
+
+def _is_sent(analysis: Analysis) -> bool:
+    """Say whether it runs in the workers. The encoder's results are in this process."""
+    return analysis.in_workers and not analysis.uses_encoder
 
 
 def _task(post: Post) -> _Task:

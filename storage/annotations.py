@@ -17,6 +17,7 @@ from ugcmill.core.annotations import (
     Result,
 )
 from ugcmill.storage.database import Connection, save_rows
+from ugcmill.storage.encodings import drop_encodings
 from ugcmill.storage.gold.schema import items
 from ugcmill.storage.schema import Integer, Text, blocks, metadata, partial_index
 
@@ -199,6 +200,7 @@ def drop_annotations(connection: Connection, analysis: str, numbers: Sequence[in
 
 def drop_spans(connection: Connection, numbers: Sequence[int]) -> None:
     """Delete the results that point into these blocks' texts, since those have changed."""
+    drop_encodings(connection, numbers)
     owners = sa.select(*annotations.c["block_number", "analysis"]).distinct()
     owners = owners.where(_OF_NUMBERS, annotations.c.span_start.is_not(None))
     for number, analysis in connection.execute(owners, {"numbers": numbers}).all():

@@ -12,6 +12,8 @@ class Analysis(ABC):
     info: AnalysisInfo
     # Whether a large run may pickle it with each batch and call it in other processes.
     in_workers = False
+    # Whether it calls the encoder on the posts' texts. The runner then stores the results.
+    uses_encoder = False
 
     @abstractmethod
     def run(self, posts: Sequence[Post]) -> Iterable[Sequence[Annotation]]:

@@ -121,12 +121,12 @@ def _is_intact(path: Path, wanted: Download) -> bool:
 
 def _download(wanted: Download, path: Path) -> None:
     """Add the missing bytes to a file. The hub's own downloader would start again from none."""
-    from huggingface_hub import constants, get_session, hf_hub_url
+    from huggingface_hub import constants, get_session
     from rich.console import Console
     from rich.progress import DownloadColumn, Progress
 
     console, path_size = Console(stderr=True), path.stat().st_size if path.exists() else 0
-    url = hf_hub_url(REPOSITORY, wanted.name, revision=REVISION)
+    url = f"{constants.ENDPOINT}/{REPOSITORY}/resolve/{REVISION}/{wanted.name}"
     request = {"headers": {"Range": f"bytes={path_size}-"}, "follow_redirects": True}
     bar = Progress(
         *Progress.get_default_columns(), DownloadColumn(),
