@@ -32,6 +32,7 @@ COMMENT_SETS = ("cmv", "toxichat", "reddit_incivility")
 MOST_UGC, MOST_EDITORIAL = 100, 20
 SHORTEST = 50  # bytes
 
+# Not `core.text.tokens`: the shipped model was trained and measured on these passages.
 _SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])")
 # The labelled texts have none of these, so they would only give away the source.
 _MARKUP = re.compile(r"<[^>]{1,200}>|https?://\S+|www\.\S+|\S*@\w\S*|\[(email|ip)\]|\|")

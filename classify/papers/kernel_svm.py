@@ -18,6 +18,7 @@ BATCH = 500  # texts compared with the support vectors at once
 
 def words(text: str) -> list[str]:
     """The distinct words of a text, in lower case. Stop words stay."""
+    # Not `core.text.tokens`: these words are the vocabulary of stored models.
     return list(dict.fromkeys(re.findall(r"\w+", unicodedata.normalize("NFC", text).lower())))
 
 

@@ -1,4 +1,7 @@
-"""The two papers' ways to cut a text into terms."""
+"""The two papers' ways to cut a text into terms.
+
+They follow the papers, and stored models depend on them, so they are not `core.text.tokens`.
+"""
 
 import html
 import re

@@ -3,6 +3,7 @@
 import re
 from itertools import pairwise
 
+# Not `tokens.words`: corpora store hashes of these words, by which copies are found.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\w+")
 MIN_LIKENESS = 0.6
 DISTINCTIVE_WORDS = 8  # shorter posts recur by chance: "Thanks, that worked"
