@@ -18,7 +18,7 @@ P = TypeVar("P")
 BATCH = 200  # rows that are pickled together
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
-PRAGMA cache_size = -32000;
+PRAGMA cache_size = -8000;
 PRAGMA temp_store = FILE;
 CREATE TABLE batches (data);
 CREATE TABLE payloads (seq INTEGER PRIMARY KEY, data);

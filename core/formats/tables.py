@@ -218,11 +218,13 @@ def _row(file: InputFile, number: int, cells: Mapping[str, str]) -> Row:
 def _by_separator(file: InputFile) -> list[_Reading]:
     csv.field_size_limit(MAX_RECORD)
     declared = re.match(r'"?sep=([^\n"])"?[,;\t ]*\n', file.head, re.IGNORECASE)
+    # Another separator in the first line would win over a tab that is nowhere.
+    may_be_tsv = "\t" in file.head or not re.match(r".*[,;|]", file.head)
     readings = []
     for separator in declared[1] if declared else SEPARATORS:
         reading = partial(_delimited, file, separator, bool(declared))
         # Excel quotes the cells of a TSV file; scripts and databases mostly do not.
-        is_bare = separator == "\t" and not _reads_to_end(reading())
+        is_bare = separator == "\t" and may_be_tsv and not _reads_to_end(reading())
         readings.append(partial(reading, csv.QUOTE_NONE) if is_bare else reading)
     return list(readings)
 

@@ -8,7 +8,6 @@ import html
 import re
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
-from hashlib import blake2b
 
 from ugcmill.core.query import language_code
 from ugcmill.core.records import Kind, now
@@ -163,11 +162,6 @@ def key(cell: str) -> str:
     if re.fullmatch(r"\d[.,]\d+E\+\d\d", cell):
         raise ValueError("a spreadsheet has rounded this id; format its column as text")
     return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
-
-
-def digest(*cells: str | None) -> str:
-    """Make an id for something that has none."""
-    return blake2b(repr(cells).encode(), digest_size=8).hexdigest()
 
 
 def kind(cell: str) -> Kind:

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -24,6 +24,7 @@ from ugcmill.core.formats.tables import (
     truth,
 )
 from ugcmill.core.formatting import pluralise, printable
+from ugcmill.core.identity.ids import digest
 from ugcmill.core.records import Kind, Label
 from ugcmill.core.text.language import main_language
 from ugcmill.core.urls import site_name
@@ -341,7 +342,7 @@ class EntryReader:
             row.number,
             post,
             self._reply(row, post),
-            site=site_name(options.site or words("site") or layout.site or url or DEFAULT_SITE),
+            site=_site_name(options.site or words("site") or layout.site or url or DEFAULT_SITE),
             thread=value("thread_id", cells.key),
             title=" ".join(words("title").split()) or None,
             url=url,
@@ -371,7 +372,8 @@ class EntryReader:
         if not text:
             return None
         # Companies answer in the same words again and again, so the review tells them apart.
-        answered = review.source_id or cells.digest(review.author, review.date, review.text)
+        known_by = (review.author or "", review.date or "", review.text)
+        answered = review.source_id or digest(*known_by)
         return Post(
             Kind.COMMENT,
             text,
@@ -384,6 +386,10 @@ class EntryReader:
         )
 
 
+_site_name = lru_cache(maxsize=1024)(site_name)
+
+
+@lru_cache(maxsize=1024)
 def _page(cell: str) -> str | None:
     """An export names the table where an imported post has no address."""
     return None if cell.startswith(f"{BY_IMPORT}:") else cells.address(cell)
