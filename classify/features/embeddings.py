@@ -13,7 +13,7 @@ from ugcmill.classify.features.ngrams import readable
 from ugcmill.classify.model import Floats, Indices, PostScorer, Scorer, explain_post, post_log_odds
 from ugcmill.core.annotations import Post
 from ugcmill.core.errors import MissingExtraError, UgcmillError
-from ugcmill.core.text.language import block_language
+from ugcmill.core.text.language import may_be_english
 
 ENCODER = "Xenova/all-MiniLM-L6-v2"
 LANGUAGE = "en"  # the only one that it knows
@@ -54,7 +54,7 @@ class EmbeddingScorer(PostScorer):
 
 def embeddable(texts: Sequence[str]) -> Indices:
     """The rows that are English, or too short to tell."""
-    return np.flatnonzero([text and block_language(text, LANGUAGE) == LANGUAGE for text in texts])
+    return np.flatnonzero([text and may_be_english(text) for text in texts])
 
 
 @lru_cache(maxsize=50_000)  # cross-validation meets each text in every fold

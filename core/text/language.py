@@ -133,6 +133,17 @@ def main_language(texts: Iterable[str], table_lang: str | None = None) -> str | 
     return met.most_common(1)[0][0] if met else None
 
 
-def _sure_language(sample: str) -> str | None:
+def may_be_english(text: str) -> bool:
+    """Say whether a text is English, or too short to tell.
+
+    The scores of stored models with English embeddings rest on this rule, so it must not change.
+    """
+    sample = text[:250]
+    if len(sample.encode(errors="ignore")) < 60 or _plain_language(sample) == "en":
+        return True
+    return _sure_language(sample, 0.9) in (None, "en")
+
+
+def _sure_language(sample: str, min_confidence: float = BEYOND_DOUBT) -> str | None:
     code, confidence = _block_identifier().classify(sample)
-    return str(code) if confidence >= BEYOND_DOUBT and len(code) == 2 else None
+    return str(code) if confidence >= min_confidence and len(code) == 2 else None
