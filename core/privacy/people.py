@@ -20,6 +20,8 @@ from ugcmill.core.text.tokens import fold, stop_words
 
 
 class Cue(Enum):
+    """What stands beside a name."""
+
     SELF = auto()  # "My name is"
     TITLE = auto()  # "Mr"
     GERMAN_TITLE = auto()  # "Frau", which is also a noun and may stand before another
@@ -117,9 +119,8 @@ RULES = (
         bises saludos saludo atentamente atte cordialmente abrazo besos""",
         rf" ?[,.!:]?\s{{1,4}}[-~]? ?{_TITLES}{_NAME}{_ENDS}",
     ),
-    Rule(
-        Cue.CLOSING, "lg vg glg", rf"(?<![a-z] ..)[,.!:]?\s{{1,4}}{_NAME}{_ENDS}"
-    ),  # not "the LG Gram"
+    # But not "the LG Gram".
+    Rule(Cue.CLOSING, "lg vg glg", rf"(?<![a-z] ..)[,.!:]?\s{{1,4}}{_NAME}{_ENDS}"),
     Rule(
         Cue.CLOSING,
         "thanks you best vous gracias merci danke",
@@ -136,7 +137,9 @@ _BEFORE_CUE = re.compile(
     r"| (?:was|is|war|ist|était|a été|fue|es) (?:(?:very|so|sehr|très|muy|super|[a-z]+ly) )?)\Z"
 )
 _BEFORE_HERE = re.compile(rf"(?:^|(?<=[.!,] )){_NAME} \Z", re.MULTILINE)
-_POSSESSIVE = re.compile(r"(?i)\b(?:[kmds]?eine[mnr]?|ihrer?|unserer?|jeder?|als|und|oder) \Z")
+_POSSESSIVE = re.compile(
+    r"(?i)\b(?:[kmds]?eine[mnr]?|ihrer?|unserer?|jeder?|als|mann (?:und|oder)) \Z"
+)
 _OWNED = re.compile(
     r"(?i)\b(?:my|our|your|the|an?|mon|ma|notre|votre|le|la|une?|mi|el|nuestr[oa]) "
 )
@@ -163,8 +166,7 @@ def person_at(
     """Give the place of the name in a match of one of the `RULES`, if it is a private person's."""
     text = found.string
     if cue is Cue.AFTER:
-        pattern = _BEFORE_HERE if text.startswith("here", at) else _BEFORE_CUE
-        if not (earlier := pattern.search(text, max(0, at - 50), at)):
+        if not (earlier := _name_before(text, at)):
             return None
         found = earlier
     group = "it" if found["it"] else "lower"
@@ -176,7 +178,8 @@ def person_at(
         return None
     if parts[0] == "Will" and text[at].isupper() and " " in found[group]:  # "Son Will Love It"
         return None
-    if cue is Cue.TITLE and _QUOTED.search(before(text, at)) and len(parts) > 1:
+    ends_line = text[found.end() : found.end() + 1] in "\n"
+    if cue is Cue.TITLE and ends_line and _QUOTED.search(before(text, at)):
         return None
     if cue is Cue.CLOSING and not known and is_famous(name):
         return None
@@ -187,6 +190,15 @@ def person_at(
         if famous or is_public(name):
             return None
     return found.start(group), found.start(group) + len(name)
+
+
+def _name_before(text: str, at: int) -> re.Match[str] | None:
+    """The name that leads up to a cue, less the word that opens "Sadly Ann was rude"."""
+    pattern = _BEFORE_HERE if text.startswith("here", at) else _BEFORE_CUE
+    found = pattern.search(text, max(0, at - 50), at)
+    if found and not is_first_name(found["it"].split()[0]):
+        return pattern.search(text, found.start() + 1, at)
+    return found
 
 
 def _is_strong(cue: Cue, text: str, at: int, name: str) -> bool:
@@ -212,12 +224,8 @@ def _name_parts(written: str, cue: Cue) -> list[str]:
         is_particle = word in _PARTICLES and " " in written and not written.islower()
         if is_word and not is_particle:
             break
-        if (
-            cue is Cue.GERMAN_TITLE
-            and parts
-            and parts[-1][-1] != "."
-            and not is_first_name(parts[-1])
-        ):
+        after_surname = parts and parts[-1][-1] != "." and not is_first_name(parts[-1])
+        if cue is Cue.GERMAN_TITLE and after_surname:
             break
         parts.append(part)
     while parts and parts[-1].lower() in _PARTICLES and parts[-1] != "Al":
@@ -234,7 +242,7 @@ def find_signature(text: str, is_public: IsPublic) -> tuple[int, int] | None:
     if text[-_SIGNATURE_LENGTH:].rstrip(" \nx").rpartition(" ")[2].islower():  # as most texts end
         return None
     found = _SIGNATURE.search(text, max(0, len(text) - _SIGNATURE_LENGTH))
-    if not found or _QUOTED.search(before(text, found.start() + 1)):
+    if not found or (not found["place"] and _QUOTED.search(before(text, found.start() + 1))):
         return None
     name = found["it"]
     if found["inline"] and (text.rstrip().endswith(".") or fold(name) in ORDINARY):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
-K = TypeVar("K")
+K = TypeVar("K", covariant=True)
 
 UPPER = "[A-ZÀ-ÖØ-ÞĆČĎİŁŚŞŠŻŽ]"
 CAPITALISED = rf"{UPPER}[^\W\d_]{{0,30}}+"
@@ -33,7 +33,8 @@ def merged(spans: Iterable[Span]) -> list[Span]:
 
 def replaced(text: str, spans: Sequence[Span]) -> str:
     """Put the stand-ins of `merged` spans into a text."""
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end, stand_in in spans:
         pieces += (text[done:start], stand_in)
         done = end
