@@ -141,13 +141,14 @@ def calibrate(
     expected: Sequence[float],
     *,
     shift: bool = True,
+    expected_bias: float = 0.0,
 ) -> tuple[list[float], float]:
     """The slopes and the bias that turn held-out scores into log-odds (Platt scaling).
 
-    With little data the slopes stay near the `expected` ones, and the bias near 0.
+    With little data the slopes stay near the `expected` ones, and the bias near `expected_bias`.
     """
     columns = np.column_stack([*scores, np.full(len(truth), float(shift))])
-    prior = np.array([*expected, 0.0])
+    prior = np.array([*expected, expected_bias])
 
     def loss(values: Floats) -> tuple[float, Floats]:
         odds, drift = columns @ values, values - prior

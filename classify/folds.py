@@ -24,13 +24,21 @@ def grouped_folds(truth: Flags, groups: Indices, count: int, seed: int = 0) -> l
     Unlike scikit-learn's StratifiedGroupKFold, this is quick for many groups, and every
     training part is sure to hold both labels.
     """
+    return label_folds(np.column_stack([truth, ~truth]), groups, count, seed)
+
+
+def label_folds(marks: Flags, groups: Indices, count: int, seed: int = 0) -> list[Split]:
+    """Make up to `count` splits that spread each column of `marks` evenly; none of one group."""
     members = np.unique(groups, return_inverse=True)[1]
-    sizes = np.column_stack([np.bincount(members, truth), np.bincount(members, ~truth)])
-    shares = sizes / sizes.sum(axis=0)
-    # Groups with both labels go first, then large ones; chance reorders those of a like size.
+    if (count := min(count, int(members.max()) + 1)) < 2:
+        return []
+    columns = [*marks.T, ~marks.any(axis=1)] if not marks.any(axis=1).all() else marks.T
+    sizes = np.column_stack([np.bincount(members, column) for column in columns])
+    shares = sizes / np.maximum(sizes.sum(axis=0), 1)
+    # Groups with all labels go first, then large ones; chance reorders those of a like size.
     luck = np.random.default_rng(seed).uniform(0.5, 1, len(sizes))
     order = np.lexsort((-sizes.sum(axis=1) * luck, ~sizes.all(axis=1)))
-    filled = np.zeros((count, 2))
+    filled = np.zeros((count, sizes.shape[1]))
     fold_of = np.empty(len(sizes), dtype=np.intp)
     for group in order:
         fold_of[group] = np.argmin(filled @ shares[group] + 1e-12 * filled.sum(axis=1))

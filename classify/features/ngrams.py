@@ -6,7 +6,7 @@ strings, and leaves no text in a model. Stored models depend on every detail her
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -56,10 +56,16 @@ def readable(text: str) -> str:
     return f"{_EDGE}{' '.join(words)}{_EDGE}"
 
 
-def present_terms(texts: Sequence[str]) -> tuple[Hashes, Hashes]:
-    """Row and term id of the distinct terms of up to BATCH `readable` texts, sorted."""
+def present_terms(texts: Sequence[str], *, topical: bool = False) -> tuple[Hashes, Hashes]:
+    """Give the row and id of the distinct terms of up to BATCH `readable` texts, sorted.
+
+    The `topical` terms are those that say what a text is about, and less how it is written.
+    """
     found, firsts, lasts = [], [], []
-    for salt, view in enumerate(_views(texts)):
+    views = _views(texts)
+    if topical:
+        views = [replace(views[0], orders=(3, 4, 5)), views[1]]
+    for salt, view in enumerate(views):
         for reach, ids in view.ngrams(salt):
             firsts.append(view.rows[: len(ids)])
             lasts.append(view.rows[reach:])
