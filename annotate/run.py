@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeAlias
 from ugcmill.annotate.analyses.base import Analysis
 from ugcmill.annotate.analyses.registry import load_analysis, usual_analyses
 from ugcmill.annotate.gold.sampling import text_digest
+from ugcmill.annotate.gold.sets import refresh_sets
 from ugcmill.annotate.vectors import encode_posts
 from ugcmill.core.annotations import AnalysisInfo, Post
 from ugcmill.core.errors import UsageError
@@ -76,6 +77,8 @@ def annotate(
     """Run analyses, given as objects, names or model files, or else the corpus's usual ones."""
     with open_store(folder, durable=False) as corpus:
         selection = resolve(corpus, selection)
+        if not analyses:
+            refresh_sets(corpus)
         given = list(dict.fromkeys(analyses or usual_analyses(corpus)))
         loaded = [load_analysis(corpus, each) if isinstance(each, str) else each for each in given]
         done = run_analyses(corpus, loaded, selection, report, workers, cluster)

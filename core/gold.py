@@ -1,5 +1,7 @@
 """What a gold set is made of."""
 
+import json
+import re
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,7 +12,10 @@ from typing import TypeAlias
 from ugcmill.core.records import now
 
 Answers: TypeAlias = Mapping[str, str]  # a label for each question asked
+# The answer to a multiple-choice question is its labels, joined by this, or else NO_LABEL.
+LABEL_SEPARATOR, NO_LABEL = "; ", "none"
 
+MODEL_PREFIX = "model:"  # and its name at the server: a language model as a rater
 REVIEW_PREFIX = "review-"  # and a model's name: the set of the decisions on its flags
 
 
@@ -33,13 +38,15 @@ class Part(StrEnum):
 class Standing(StrEnum):
     GOOD = "good"
     BARRED = "barred"
-    REINSTATED = "reinstated"  # by the owner, so gold questions bar them no more
+    REINSTATED = "reinstated"  # by the owner, who forgave their misses so far
+    MODEL = "model"  # a language model, whose votes never count among people's
 
 
 class Channel(StrEnum):
     BROWSER = "browser"
     TABLE = "table"
     LABEL_STUDIO = "label-studio"
+    MODEL = "model-labelled"
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,14 +98,24 @@ class Rater:
     token_hash: str | None
     revoked: bool
     standing: str
+    forgiven: int = 0  # the number of their last vote before they were reinstated
 
     @property
     def barred(self) -> bool:
         return self.standing == Standing.BARRED
 
     @property
+    def is_model(self) -> bool:
+        return self.standing == Standing.MODEL
+
+    @property
+    def counted(self) -> bool:
+        """Whether their votes go into labels and agreement."""
+        return not (self.barred or self.is_model)
+
+    @property
     def active(self) -> bool:
-        return not (self.barred or self.revoked)
+        return self.counted and not self.revoked
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,3 +129,13 @@ class Vote:
     seconds: float | None = None
     channel: str = Channel.BROWSER
     cast_at: datetime = field(default_factory=now, compare=False)
+
+
+def listed_labels(cell: str) -> list[str]:
+    """Split a cell that lists labels: as JSON, as pandas prints a list, or with ; or |."""
+    if (inside := re.fullmatch(r"\[(.*)\]", cell.strip(), re.DOTALL)) is None:
+        return [part.strip() for part in re.split(r"[;|\n]", cell) if part.strip()]
+    try:
+        return [str(each) for each in json.loads(cell)]
+    except (ValueError, RecursionError):
+        return [part.strip("'\" ") for part in inside[1].split(",") if part.strip()]

@@ -141,6 +141,19 @@ def _sentiment(span: Span) -> str:
     return next(names, f"with valence {_between(span)}")
 
 
+def _tagged(tags: Sequence[str]) -> str:
+    each = (f"{name}={' or '.join(values)}" for name, values in tag_choices(tags).items())
+    return f"tagged {' and '.join(each)}"
+
+
+def tag_choices(tags: Sequence[str]) -> dict[str, list[str]]:
+    """Group resolved tags by name. A post needs one of the values of each."""
+    choices: dict[str, list[str]] = {}
+    for name, _, value in (tag.partition("=") for tag in tags):
+        choices.setdefault(name, []).append(value)
+    return choices
+
+
 def _first_seen(moment: dt.datetime) -> str:
     return f"first seen since {moment.astimezone():%Y-%m-%d %H:%M %Z}"
 
@@ -232,6 +245,10 @@ class Query:
     where: tuple[str, ...] = declare(
         "many", "FIELD=VALUE", "By another column of an imported table.", _where, _field_value,
         commas=False, personal=True,
+    )  # fmt: skip
+    tag: tuple[str, ...] = declare(
+        "many", "NAME=VALUE", "With this tag. A value or a name alone will do.", _tagged,
+        commas=False,
     )  # fmt: skip
     flag: tuple[str, ...] = declare(
         "many", "MODEL", "Flagged by this model, or by any.", "flagged by {}"

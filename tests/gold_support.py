@@ -22,6 +22,19 @@ from ugcmill.storage.store import open_store
 
 THINGS = "kettle bicycle printer mattress camera blender tent lamp heater router".split()  # noqa: SIM905
 UGC, EDITORIAL = {"ugc": "ugc"}, {"ugc": "editorial"}
+TOPICS = """
+title = "Topics"
+[[questions]]
+name = "topic"
+prompt = "What is it about?"
+multiple = true
+choices = ["price", { label = "delivery", title = "Late, or lost" }, "quality"]
+[[questions]]
+name = "late"
+prompt = "Did it come late?"
+only_if = { topic = "delivery" }
+choices = ["yes", "no"]
+"""
 
 
 def post(number):
@@ -60,7 +73,12 @@ def make_set(corpus, rows, raters=(), *, codebook="ugc", gold=False, name="s", t
         rows = [{"id": f"p{number}", "text": post(number)} for number in range(rows)]
     recipe = SampleSpec(table=write_table(corpus.folder / f"{name}.csv", rows), test=test)
     create_set(
-        corpus, name, built_in_source(codebook), recipe, VotingRules(**rules), with_gold=gold
+        corpus,
+        name,
+        codebook if "\n" in codebook else built_in_source(codebook),
+        recipe,
+        VotingRules(**rules),
+        with_gold=gold,
     )
     if raters:
         invite(corpus, name, raters)

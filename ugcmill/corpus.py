@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ugcmill.annotate.analyses.base import Analysis
     from ugcmill.annotate.moderation.queue import Queue
     from ugcmill.annotate.run import Annotated
+    from ugcmill.annotate.tags import TagCount
     from ugcmill.browse.posts import Matches, Thread
     from ugcmill.browse.search import Blocks
     from ugcmill.browse.status import Status, UrlOutcome
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from ugcmill.crawler.sources.tables.preview import Preview
     from ugcmill.export.verify import Checked
     from ugcmill.export.write import Exported
+    from ugcmill.gold import GoldSets
     from ugcmill.jobs import Job
     from ugcmill.report.records import Report
     from ugcmill.storage.posts.forget import ErasurePlan
@@ -277,6 +279,43 @@ class Corpus:
 
         with self.store() as store:
             decide(store, block_id, decisions)
+
+    # Tag and rate
+
+    def tag(self, *tags: str, ids: str | Sequence[str] = (), **filters: Any) -> int:
+        """Give tags such as "topic=billing" to the posts with these ids, or to a selection."""
+        return self._set_tags(tags, ids, filters, remove=False)
+
+    def untag(self, *tags: str, ids: str | Sequence[str] = (), **filters: Any) -> int:
+        """Take off tags that were set by hand: one value, or all of a name. Gives the posts."""
+        return self._set_tags(tags, ids, filters, remove=True)
+
+    def _set_tags(
+        self,
+        tags: Sequence[str],
+        ids: str | Sequence[str],
+        filters: Mapping[str, Any],
+        remove: bool,
+    ) -> int:
+        from ugcmill.annotate.tags import set_tags
+
+        listed = [ids] if isinstance(ids, str) else list(ids)
+        with self._selecting(filters) as (store, selection):
+            return set_tags(store, tags, listed, selection, remove=remove)
+
+    def tags(self, **filters: Any) -> list[TagCount]:
+        """Count the posts with each value of each tag, and by where it is from."""
+        from ugcmill.annotate.tags import count_tags
+
+        with self._selecting(filters) as (store, selection):
+            return count_tags(store, selection)
+
+    @property
+    def gold(self) -> GoldSets:
+        """The verbs of gold sets, such as `corpus.gold.new("pilot")`."""
+        from ugcmill.gold import GoldSets
+
+        return GoldSets(self)
 
     # Upkeep
 

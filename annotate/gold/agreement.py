@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ugcmill.annotate.gold.consensus import Ballot, label_counts
+from ugcmill.annotate.gold.consensus import TICKED, UNTICKED, Ballot, ballots_on, label_counts
+from ugcmill.core.gold import LABEL_SEPARATOR
 
 Floats = NDArray[np.float64]
 
@@ -35,6 +36,9 @@ class Agreement:
     alpha_interval: tuple[float, float] | None = None  # 95%, by resampling items
     ordinal_alpha: float | None = None
     pairs: tuple[Pair, ...] = ()
+    # For a multiple-choice question, on each choice as a yes or no. `alpha` then uses the MASI
+    # distance between two answers, and `percent` counts only those that are the same.
+    by_choice: dict[str, "Agreement"] = field(default_factory=dict)
 
     @property
     def reading(self) -> str:
@@ -75,8 +79,38 @@ def first_votes(ballots: Iterable[Ballot], count: int) -> list[Ballot]:
     return first
 
 
-def agreement(ballots: Sequence[Ballot], labels: Sequence[str], ordered: bool = False) -> Agreement:
-    """`labels` are all that a rater could choose, and `ordered` if they are steps on a scale."""
+def multiple_choice_agreement(ballots: Sequence[Ballot], choices: Sequence[str]) -> Agreement:
+    """Measure agreement on whole answers, where an overlap counts in part, and on each choice."""
+    answers = sorted({ballot.label for ballot in ballots})
+    whole = agreement(ballots, answers, distance=_masi(answers, choices))
+    each = {c: agreement(ballots_on(c, ballots), (TICKED, UNTICKED)) for c in choices}
+    by_choice = {c: replace(figures, pairs=()) for c, figures in each.items() if figures.items}
+    return replace(whole, randolph_kappa=None, fleiss_kappa=None, by_choice=by_choice)
+
+
+def _masi(answers: Sequence[str], choices: Sequence[str]) -> Floats:
+    """Passonneau's distance: 1 less Jaccard's index, scaled down unless one set holds the other."""
+    ticks = np.array([[c in a.split(LABEL_SEPARATOR) for c in choices] for a in answers], float)
+    ticks = ticks.reshape(len(answers), len(choices))
+    shared, sizes = ticks @ ticks.T, ticks.sum(axis=1)
+    jaccard = shared / np.maximum(sizes[:, None] + sizes - shared, 1)
+    nested = shared == np.minimum(sizes[:, None], sizes)
+    distance: Floats = 1 - jaccard * np.where(nested, 2 / 3, 1 / 3)
+    np.fill_diagonal(distance, 0)
+    return distance
+
+
+def agreement(
+    ballots: Sequence[Ballot],
+    labels: Sequence[str],
+    ordered: bool = False,
+    distance: Floats | None = None,
+) -> Agreement:
+    """Measure agreement among `labels`, all that a rater could choose.
+
+    They are `ordered` if they are steps on a scale. Alpha takes two labels to be wholly apart,
+    unless `distance` says otherwise.
+    """
     # Items with the same counts are alike to every figure, so each pattern is one weighted row.
     patterns = Counter(
         tuple(counts[label] for label in labels)
@@ -91,14 +125,14 @@ def agreement(ballots: Sequence[Ballot], labels: Sequence[str], ordered: bool = 
     agreeing = (counts * (counts - 1)).sum(axis=1) / (votes * (votes - 1))
     percent = float(np.average(agreeing, weights=weights))
     shares = np.average(counts / votes[:, None], weights=weights, axis=0)
-    nominal = 1 - np.eye(len(labels))
+    apart = 1 - np.eye(len(labels)) if distance is None else distance
     return Agreement(
         items=patterns.total(),
         percent=percent,
         randolph_kappa=_beyond_chance(percent, 1 / len(labels)),
         fleiss_kappa=_beyond_chance(percent, float(shares @ shares)),
-        alpha=_alpha(counts, weights, nominal),
-        alpha_interval=_interval(counts, weights, nominal),
+        alpha=_alpha(counts, weights, apart),
+        alpha_interval=_interval(counts, weights, apart),
         ordinal_alpha=_alpha(counts, weights, _ordinal(weights @ counts)) if ordered else None,
         pairs=_pairs(ballots),
     )

@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from importlib.resources import files
 from typing import Annotated, Any, Literal, Self
@@ -20,7 +20,7 @@ from pydantic import (
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.formats.tables import label_key, truth
 from ugcmill.core.formats.toml import parse_toml
-from ugcmill.core.gold import Answers
+from ugcmill.core.gold import LABEL_SEPARATOR, NO_LABEL, Answers, listed_labels
 from ugcmill.core.settings import OneOrMany
 
 BUILT_IN = ("ugc", "insults", "valence", "cause")
@@ -35,6 +35,12 @@ _RESERVED = re.compile(
 def _as_text(value: Any) -> Any:
     """TOML lets people write a label as 2 or true."""
     return str(value).lower() if isinstance(value, int) else value
+
+
+def _joined(value: Any) -> Any:
+    """The answer to a multiple-choice question may be written as a list."""
+    is_list = isinstance(value, list)
+    return LABEL_SEPARATOR.join(str(_as_text(e)) for e in value) or NO_LABEL if is_list else value
 
 
 _Label = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
@@ -81,6 +87,7 @@ class Question(_Part):
     choices: tuple[Annotated[Choice, _BareLabel], ...]
     only_if: dict[str, _Label] = {}
     ordered: bool = False  # the choices are steps on a scale
+    multiple: bool = False  # a rater ticks any number of the choices
 
     @model_validator(mode="after")
     def _sound(self) -> Self:
@@ -91,6 +98,14 @@ class Question(_Part):
         if not 2 <= len(self.choices) <= len(KEYS):
             raise ValueError(f"a question needs 2 to {len(KEYS)} choices")
         _no_repeats("label", map(label_key, self.labels))
+        if self.multiple and self.ordered:
+            raise ValueError("a scale has one answer; drop either multiple or ordered")
+        for label in self.labels if self.multiple else ():
+            if label_key(label) == NO_LABEL or re.search(r"[;,|\[\n]", label):
+                raise ValueError(
+                    f'rename "{label}": with multiple, ticking nothing means "{NO_LABEL}", '
+                    "and ; , | and [ set labels apart"
+                )
         return self
 
     @property
@@ -98,13 +113,36 @@ class Question(_Part):
         return [choice.label for choice in self.choices]
 
     def applies(self, answers: Answers) -> bool:
-        return all(answers.get(name) == label for name, label in self.only_if.items())
+        """Say whether it is asked, after these answers to the earlier questions."""
+        given = ((label, answers.get(name, "")) for name, label in self.only_if.items())
+        return all(label in (answer, *answer.split(LABEL_SEPARATOR)) for label, answer in given)
 
-    def caption(self, label: str) -> str:
-        return self.choices[self.labels.index(label)].caption
+    def chosen(self, answer: str | None) -> list[str]:
+        """List the labels in an answer."""
+        if answer is None or (self.multiple and answer == NO_LABEL):
+            return []
+        return answer.split(LABEL_SEPARATOR) if self.multiple else [answer]
+
+    def answer(self, labels: Collection[str]) -> str:
+        """Join labels into an answer, in the order of the choices."""
+        return LABEL_SEPARATOR.join(each for each in self.labels if each in labels) or NO_LABEL
+
+    def caption(self, answer: str) -> str:
+        """Put an answer in the words that raters saw."""
+        captions = (self.choices[self.labels.index(each)].caption for each in self.chosen(answer))
+        return ", ".join(captions) or "None of these"
 
     def read(self, typed: str) -> str:
-        """The label that someone meant, who may have typed its title."""
+        """Give the answer that someone meant, who may have typed titles in place of labels."""
+        if not (self.multiple and typed.strip()):
+            return self._read_label(typed)
+        if label_key(typed) in (NO_LABEL, "none of these"):
+            return NO_LABEL
+        titles = {label_key(choice.caption) for choice in self.choices}  # which may hold commas
+        listed = (e for p in listed_labels(typed) for e in _split_unless(p, titles) if e.strip())
+        return self.answer([self._read_label(each) for each in listed])
+
+    def _read_label(self, typed: str) -> str:
         known = {label_key(choice.caption): choice.label for choice in self.choices}
         known |= {label_key(label): label for label in self.labels}
         key = label_key(typed)
@@ -114,12 +152,17 @@ class Question(_Part):
         if label := known.get(key) or (None if said is None else meant.get(said)):
             return label
         problem = f'"{typed[:40]}" is no answer to {self.name}' if key else f"{self.name} is empty"
-        raise ValueError(f"{problem}; write one of: {', '.join(self.labels)}")
+        how = f'"{NO_LABEL}", or with ; between them any' if self.multiple else "one"
+        raise ValueError(f"{problem}; write {how} of: {', '.join(self.labels)}")
+
+
+def _split_unless(part: str, titles: Collection[str]) -> list[str]:
+    return [part] if label_key(part) in titles else part.split(",")
 
 
 class GoldQuestion(_Part):
     text: str = Field(min_length=1)
-    answers: dict[str, _Label]
+    answers: dict[str, Annotated[_Label, BeforeValidator(_joined)]]
     explanation: str = Field(min_length=1)
     story: str | None = None
     parent_text: str | None = None
@@ -167,10 +210,21 @@ class Codebook(_Part):
     def passes(self, answers: Answers, key: Answers) -> bool:
         """Whether a gold question was answered right. On a scale, one step off is no miss."""
         return answers.keys() == key.keys() and all(
-            abs(q.labels.index(answers[q.name]) - q.labels.index(key[q.name])) <= int(q.ordered)
+            abs(q.labels.index(answers[q.name]) - q.labels.index(key[q.name])) <= 1
+            if q.ordered
+            else answers[q.name] == key[q.name]
             for q in self.questions
             if q.name in key
         )
+
+    def single_choices(self, answers: Answers) -> dict[str, str]:
+        """Restate each choice of a multiple-choice question as a question with yes or no."""
+        single = dict(answers)
+        for question in self.questions:
+            if question.multiple and question.name in answers:
+                ticked = question.chosen(single.pop(question.name))
+                single |= {f"{question.name} {e}": str(e in ticked) for e in question.labels}
+        return single
 
     def read(self, typed: Mapping[str, str], *, strict: bool = True) -> dict[str, str]:
         """A label for each question that applies, or a ValueError that says what is wrong.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ugcmill.core.gold import Method
+from ugcmill.core.gold import LABEL_SEPARATOR, Method
 
 # Dawid-Skene. docs/gold.md says what these are for, and benchmarks/votes.py measures them.
 CROWD_VOTES = 4.0
@@ -14,6 +14,7 @@ ANCHOR = 1 / 3
 MAX_ROUNDS = 100
 CONVERGED = 1e-4
 
+TICKED, UNTICKED = "yes", "no"
 _EPSILON = 1e-9
 
 
@@ -26,6 +27,14 @@ class Ballot(NamedTuple):
 class Verdict(NamedTuple):
     label: str | None  # none for a tie or low consensus
     consensus: float  # the support for the leading label
+
+
+def ballots_on(choice: str, ballots: Iterable[Ballot]) -> list[Ballot]:
+    """Reduce answers to a multiple-choice question to whether each ticks this choice."""
+    return [
+        Ballot(task, worker, TICKED if choice in answer.split(LABEL_SEPARATOR) else UNTICKED)
+        for task, worker, answer in ballots
+    ]
 
 
 def verdicts(

@@ -1,13 +1,21 @@
 """Drawing items for a gold set, from the corpus or from a table."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from ugcmill.annotate.gold.codebook import Codebook
-from ugcmill.annotate.gold.sampling import Candidate, draw, middle_lengths, shuffled, text_digest
+from ugcmill.annotate.gold.sampling import (
+    Candidate,
+    draw,
+    middle_lengths,
+    reserve_groups,
+    seeded_random,
+    text_digest,
+)
 from ugcmill.core.annotations import story_of
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.formats.tables import Row, Table, read_table, truth
@@ -29,7 +37,7 @@ _BATCH = 2000  # texts that a model scores at once
 
 @dataclass(frozen=True, slots=True)
 class SampleSpec:
-    """How to sample. The same recipe on the same texts gives the same items."""
+    """How to sample. The same spec on the same texts gives the same items."""
 
     table: Path | None = None  # or else the corpus
     text_column: str = "text"
@@ -44,6 +52,8 @@ class SampleSpec:
     test: float = 0.0  # the share to reserve
 
     def __post_init__(self) -> None:
+        if not 0 <= self.test <= 1 or (self.size is not None and self.size < 1):
+            raise UsageError("Give a size of 1 or more, and a test share from 0 to 1.")
         if self.equal and not self.by:
             raise UsageError("--equal needs strata. Add --by, as in --by site.")
         if self.table and (others := self.selection.active().keys() - {"lang", "editorial"}):
@@ -63,6 +73,7 @@ class _Entry(NamedTuple):
     text: str
     lang: str | None
     strata: tuple[str, ...]
+    group: str  # its thread; empty if it has none
 
 
 class _Pool(NamedTuple):
@@ -74,19 +85,19 @@ class _Pool(NamedTuple):
 def sample(
     corpus: Store,
     connection: Connection,
-    recipe: SampleSpec,
+    spec: SampleSpec,
     codebook: Codebook,
     present: Sequence[Item],
 ) -> Drawn:
     """New items, none of which repeats one that is `present`."""
-    selection = resolve(corpus, recipe.selection)
-    if recipe.table:
-        table = read_table(recipe.table, [recipe.text_column, *_columns(recipe)])
-        pool, size = _table_pool(table, recipe, present), recipe.size or len(table.rows)
+    selection = resolve(corpus, spec.selection)
+    if spec.table:
+        table = read_table(spec.table, [spec.text_column, *_columns(spec)])
+        pool, size = _table_pool(table, spec, present), spec.size or len(table.rows)
     else:
         pool, size = (
-            _corpus_pool(connection, selection, recipe, codebook),
-            recipe.size or DEFAULT_SIZE,
+            _corpus_pool(connection, selection, spec, codebook),
+            spec.size or DEFAULT_SIZE,
         )
 
     languages = selection.lang
@@ -96,34 +107,61 @@ def sample(
             e for e in pool.entries() if e.text.strip() and (not languages or e.lang in languages)
         )
 
-    lengths = middle_lengths(len(entry.text) for entry in entries()) if recipe.middle else None
+    lengths = middle_lengths(len(entry.text) for entry in entries()) if spec.middle else None
     taken = {item.id for item in present} | {item.digest for item in present}
 
-    def candidates(unsure: bool) -> Iterator[Candidate]:
+    # A thread stays on the side that it is on.
+    trained = {item.group for item in present if item.group and not item.test}
+    tested = {item.group for item in present if item.group and item.test} - trained
+
+    def drawn(count: int, *, unsure: bool, barred: Collection[str]) -> tuple[list[Item], int]:
         fitting = (e for e in entries() if lengths is None or len(e.text) in lengths)
-        found = _candidates(fitting, recipe, unsure)
-        return (c for c in found if c.id not in taken and c.digest not in taken)
+        found = _candidates((e for e in fitting if e.group not in barred), spec, unsure)
+        fresh = (c for c in found if c.id not in taken and c.digest not in taken)
+        ids, pool_size = draw(fresh, count, spec.seed, equal=spec.equal)
+        return list(map(pool.item, ids)), pool_size
 
     # The hardest items would make an unfair test, so beside those the test part is drawn first.
-    apart = recipe.unsure and recipe.test > 0
-    ids, pool_size = draw(
-        candidates(recipe.unsure and not apart), size, recipe.seed, equal=recipe.equal
-    )
-    test = shuffled(ids, recipe.seed, "test")[: round(len(ids) * recipe.test)]
-    if apart:
-        taken.update(pool.item(id_).digest for id_ in test)
-        rest = draw(candidates(True), len(ids) - len(test), recipe.seed, equal=recipe.equal).ids
-        ids = shuffled(test + rest, recipe.seed, "order")
-    if not ids:
+    apart = spec.unsure and spec.test > 0
+    barred = () if spec.test else tested
+    items, pool_size = drawn(size, unsure=spec.unsure and not apart, barred=barred)
+    if not items:
         raise UgcmillError(
-            f"Nothing to sample: {pool.name} has no text that fits and is not yet in the set. "
-            "Loosen the filters, or name a table with --from."
+            f"Nothing to sample: {pool.name} has no text that fits, is not yet in the set, and is "
+            "not in a thread of its test part. Loosen the filters, or name a table with --from."
         )
-    reserved = set(test)
-    items = [_as_asked(pool.item(id_), codebook, test=id_ in reserved) for id_ in ids]
+    test = _test_part(items, spec, trained, tested)
+    if apart:
+        taken.update(item.digest for item in test)
+        tested.update(item.group for item in test if item.group)
+        rest, _ = drawn(len(items) - len(test), unsure=True, barred=tested)
+        items = sorted(test + rest, key=lambda item: seeded_random(spec.seed, "order", item.id))
+    reserved = {item.id for item in test}
+    items = [_as_asked(item, codebook, test=item.id in reserved) for item in items]
     filters = selection.describe(corpus.hide_names) + ["on the corpus's topic"] * selection.on_topic
     among = f"the {pool_size:,} in {pool.name}"
-    return Drawn(items, _account(recipe, items, ", ".join([among, *filters]), lengths))
+    return Drawn(items, _account(spec, items, ", ".join([among, *filters]), lengths))
+
+
+def _test_part(
+    items: Sequence[Item], spec: SampleSpec, trained: Collection[str], tested: Collection[str]
+) -> list[Item]:
+    """Whole threads, since a model that has seen some of a thread knows the rest too well."""
+    sizes = Counter(item.group or item.id for item in items)
+    wanted = round(len(items) * spec.test) - sum(sizes[group] for group in tested)
+    placed = {*trained, *tested}
+    free = {group: size for group, size in sizes.items() if group not in placed}
+    if wanted >= sum(free.values()) and (spec.test == 1 or trained):
+        groups = set(free)
+    else:
+        groups = reserve_groups(free, wanted, spec.seed)
+    test = [item for item in items if (item.group or item.id) in groups or item.group in tested]
+    if wanted > 0 and not test:
+        raise UgcmillError(
+            f"--test {spec.test:g} reserves whole threads, and none of the sample's "
+            f"{len(sizes):,} fits. Sample from more threads, or change the share."
+        )
+    return test
 
 
 def _language(typed: str | None) -> str | None:
@@ -131,10 +169,8 @@ def _language(typed: str | None) -> str | None:
     return language_code(typed) or typed if typed else None
 
 
-def _columns(recipe: SampleSpec) -> list[str]:
-    return [name for name in recipe.by if name != PREDICTED] + ["lang"] * bool(
-        recipe.selection.lang
-    )
+def _columns(spec: SampleSpec) -> list[str]:
+    return [name for name in spec.by if name != PREDICTED] + ["lang"] * bool(spec.selection.lang)
 
 
 def _as_asked(item: Item, codebook: Codebook, test: bool) -> Item:
@@ -146,32 +182,32 @@ def _as_asked(item: Item, codebook: Codebook, test: bool) -> Item:
     return replace(item, test=test)
 
 
-def _candidates(entries: Iterator[_Entry], recipe: SampleSpec, unsure: bool) -> Iterator[Candidate]:
-    if not recipe.unsure and PREDICTED not in recipe.by:
+def _candidates(entries: Iterator[_Entry], spec: SampleSpec, unsure: bool) -> Iterator[Candidate]:
+    if not spec.unsure and PREDICTED not in spec.by:
         yield from (Candidate(e.id, text_digest(e.text), "\n".join(e.strata)) for e in entries)
         return
     from ugcmill.classify.model_file import load_model
 
-    model = load_model(recipe.model)
+    model = load_model(spec.model)
     languages = model.card.languages
     judged = (e for e in entries if not e.lang or not languages or e.lang in languages)
     while batch := list(islice(judged, _BATCH)):
         for entry, odds in zip(batch, model.scorer.log_odds([e.text for e in batch]), strict=True):
-            strata = (*entry.strata, str(odds >= 0)) if PREDICTED in recipe.by else entry.strata
+            strata = (*entry.strata, str(odds >= 0)) if PREDICTED in spec.by else entry.strata
             certainty = abs(float(odds)) if unsure else 0.0
             yield Candidate(entry.id, text_digest(entry.text), "\n".join(strata), certainty)
 
 
 def _corpus_pool(
-    connection: Connection, selection: Query, recipe: SampleSpec, codebook: Codebook
+    connection: Connection, selection: Query, spec: SampleSpec, codebook: Codebook
 ) -> _Pool:
     selection = replace(selection, editorial=selection.editorial or codebook.editorial)
-    by = [name for name in recipe.by if name != PREDICTED]
+    by = [name for name in spec.by if name != PREDICTED]
 
     def entries() -> Iterator[_Entry]:
         for block in pool_blocks(connection, selection):
             strata = tuple(getattr(block, name) or "" for name in by)
-            yield _Entry(block.id, block.text, block.lang, strata)
+            yield _Entry(block.id, block.text, block.lang, strata, block.thread_id)
 
     def item(block_id: str) -> Item:
         block = find_block(connection, block_id)
@@ -200,12 +236,12 @@ def block_item(connection: Connection, block: StoredBlock) -> Item:
     )
 
 
-def _table_pool(table: Table, recipe: SampleSpec, present: Sequence[Item]) -> _Pool:
-    by = [name for name in recipe.by if name != PREDICTED]
+def _table_pool(table: Table, spec: SampleSpec, present: Sequence[Item]) -> _Pool:
+    by = [name for name in spec.by if name != PREDICTED]
     digests = {item.id: item.digest for item in present}
     rows: dict[str, Row] = {}
     for row in table.rows:
-        digest = text_digest(row[recipe.text_column])
+        digest = text_digest(row[spec.text_column])
         id_ = row["id"] or f"t{digest}"
         if digests.setdefault(id_, digest) != digest:
             raise UgcmillError(
@@ -214,13 +250,19 @@ def _table_pool(table: Table, recipe: SampleSpec, present: Sequence[Item]) -> _P
             )
         rows.setdefault(id_, row)
     entries = [
-        _Entry(id_, row[recipe.text_column], _language(row["lang"]), tuple(row[n] for n in by))
+        _Entry(
+            id_,
+            row[spec.text_column],
+            _language(row["lang"]),
+            tuple(row[n] for n in by),
+            row["group"] or row["thread_id"],
+        )
         for id_, row in rows.items()
     ]
     return _Pool(
         f"the table {table.path.name}",
         lambda: entries,
-        lambda id_: row_item(id_, rows[id_][recipe.text_column], rows[id_].cells),
+        lambda id_: row_item(id_, rows[id_][spec.text_column], rows[id_].cells),
     )
 
 
@@ -248,17 +290,17 @@ def _story(title: str | None, lead: str | None) -> str | None:
     return story_of(title, lead) or None
 
 
-def _account(recipe: SampleSpec, items: Sequence[Item], pool: str, lengths: range | None) -> str:
+def _account(spec: SampleSpec, items: Sequence[Item], pool: str, lengths: range | None) -> str:
     size, tested = len(items), sum(item.test for item in items)
     how = f"{size:,} texts at random"
-    if recipe.unsure and tested < size:
+    if spec.unsure and tested < size:
         first = f"{tested:,} texts at random and {size - tested:,}" if tested else f"{size:,} texts"
-        how = f"{first} on which the model {Path(recipe.model).name} was least sure"
-    names = {"lang": "language", PREDICTED: f"the label that {Path(recipe.model).name} predicts"}
-    strata = " and ".join(names.get(name, name) for name in recipe.by)
+        how = f"{first} on which the model {Path(spec.model).name} was least sure"
+    names = {"lang": "language", PREDICTED: f"the label that {Path(spec.model).name} predicts"}
+    strata = " and ".join(names.get(name, name) for name in spec.by)
     parts = (
-        f"{how} (seed {recipe.seed}) from {pool}",
+        f"{how} (seed {spec.seed}) from {pool}",
         lengths and f"in the middle length quartiles ({lengths[0]} to {lengths[-1]} characters)",
-        strata and f"stratified {'equally' if recipe.equal else 'proportionally'} by {strata}",
+        strata and f"stratified {'equally' if spec.equal else 'proportionally'} by {strata}",
     )
     return ", ".join(part for part in parts if isinstance(part, str) and part)

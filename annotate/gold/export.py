@@ -1,9 +1,8 @@
 """What leaves a gold set: labels, votes, methods, and work for raters without the browser."""
 
-import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -17,8 +16,8 @@ from ugcmill.annotate.gold.raters import enrol, pseudonym
 from ugcmill.annotate.gold.sets import changed_rules
 from ugcmill.annotate.gold.status import status
 from ugcmill.annotate.gold.study import Study
-from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.core.formats.files import atomic_write, csv_writer
+from ugcmill.core.errors import UgcmillError
+from ugcmill.core.formats.files import atomic_write
 from ugcmill.core.gold import Answers, Item, Method, Part
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.storage.store import Store
@@ -38,9 +37,9 @@ def export(corpus: Store, name: str, part: Part, *, identify: bool = False) -> s
     mask = None if identify else corpus.mask()
     match part:
         case Part.LABELS:
-            return _csv(_labels(study, untrainable(corpus, study), mask))
+            return sheets.csv_text(_labels(study, untrainable(corpus, study), mask))
         case Part.VOTES:
-            return _csv(_votes(study, mask))
+            return sheets.csv_text(_votes(study, mask))
         case Part.METHODS:
             return methods_paragraph(study, status(study)) + "\n"
         case Part.CODEBOOK:
@@ -81,10 +80,7 @@ def set_labels(
 
 def write_sheet(corpus: Store, name: str, rater_name: str, path: Path, size: int | None) -> int:
     """A rater's items as XLSX or CSV, held for them as if they were in their browser."""
-    if path.suffix.lower() not in (".xlsx", ".csv"):
-        raise UsageError(f"{path}: a sheet's name ends in .xlsx or .csv.")
-    if path.exists():  # it may hold a day's work
-        raise UgcmillError(f"{path} exists. Move it away, or name another file with --output.")
+    sheets.check_new_sheet(path)
     mask = corpus.mask()
     with atomic_write(path) as draft:
         with corpus.database.write() as connection:
@@ -100,17 +96,8 @@ def write_sheet(corpus: Store, name: str, rater_name: str, path: Path, size: int
                 raise UgcmillError(f'No item of "{name}" is free for {rater.name}. Grow the set.')
         codebook = parse_codebook(gold_set.codebook)
         rows = sheets.rows([masked(item, mask) for item in items], codebook, rater.name)
-        is_csv = path.suffix.lower() == ".csv"
-        draft.write_bytes(_csv(rows).encode() if is_csv else sheets.workbook(rows, codebook))
+        draft.write_bytes(sheets.sheet_bytes(path, rows, codebook))
     return len(items)
-
-
-def _csv(rows: Iterable[Sequence[object]]) -> str:
-    stream = io.StringIO(newline="")
-    write = csv_writer(stream)
-    for row in rows:
-        write(row)
-    return stream.getvalue()
 
 
 def _label_columns(study: Study) -> list[str]:
@@ -138,7 +125,9 @@ def _labels(study: Study, refused: set[str], mask: Mask | None) -> Iterator[list
 
 def _votes(study: Study, mask: Mask | None) -> Iterator[list[object]]:
     items: dict[str, Item] = {item.code: item for item in study.items}
-    names = {id_: pseudonym(name, mask) if mask else name for id_, name in study.names.items()}
+    names = {
+        r.id: pseudonym(r.name, mask) if mask and not r.is_model else r.name for r in study.raters
+    }
     about = ["counted", "gold_question", "note", "seconds", "channel", "cast_at"]
     yield ["task", "worker", *_label_columns(study), *about]
     for vote in study.votes:

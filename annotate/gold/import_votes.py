@@ -10,7 +10,7 @@ from ugcmill.annotate.gold import label_studio
 from ugcmill.annotate.gold.codebook import Codebook
 from ugcmill.annotate.gold.load import find_set, load_study
 from ugcmill.annotate.gold.queue import MAX_NOTE, fails, is_final, recount_all, set_standing
-from ugcmill.annotate.gold.raters import add_rater, name_key, pseudonym
+from ugcmill.annotate.gold.raters import add_rater, as_person, name_key, pseudonym
 from ugcmill.annotate.gold.sampling import text_digest
 from ugcmill.annotate.gold.sets import typed_answers
 from ugcmill.annotate.gold.study import Study
@@ -53,7 +53,7 @@ def import_votes(
     corpus: Store, name: str, paths: Sequence[Path], rater: str | None = None
 ) -> Imported:
     """Take all votes of the files or none. `rater` says whose they are, if all are one person's."""
-    tables = [_read(path) for path in paths]
+    tables = [read_item_table(path) for path in paths]
     mask = corpus.mask()
     with corpus.database.write() as connection:
         study = load_study(connection, find_set(connection, name))
@@ -69,8 +69,8 @@ def import_votes(
         return intake.store()
 
 
-def _read(path: Path) -> Table:
-    """The table with a column that names the item, in any of the forms that we take."""
+def read_item_table(path: Path) -> Table:
+    """Read a table with a column that names the item, in any of the forms that we take."""
     problems = []
     for column in ("item", "task", "annotations", "id"):
         try:
@@ -88,7 +88,7 @@ def _entries(table: Table, codebook: Codebook, problems: list[str]) -> Iterator[
     if not (table.has(first) or table.has("label")):
         raise UgcmillError(f'{table.path} has no column "{first}" or "label". Add the answers.')
     for row in table.rows:
-        if truth(row["counted"]) is False:  # in our export, such as a barred rater's vote
+        if truth(row["counted"]) is False:  # in our export, a model's or a barred rater's vote
             continue
         annotator = row["annotator"]  # in Label Studio's CSV and JSON-MIN
         yield _Entry(
@@ -174,7 +174,7 @@ class _Intake:
         name = entry.rater.removeprefix("'")
         if name_key(name) not in self.raters:
             self.raters[name_key(name)] = add_rater(self.connection, self.study.gold_set, name)
-        return self.raters[name_key(name)]
+        return as_person(self.raters[name_key(name)])
 
     def store(self) -> Imported:
         connection, gold_set = self.connection, self.study.gold_set

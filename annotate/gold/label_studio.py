@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from ugcmill.annotate.gold.codebook import Codebook
 from ugcmill.annotate.gold.sheets import CONTEXT_COLUMNS, context_of
-from ugcmill.core.gold import Item
+from ugcmill.core.gold import LABEL_SEPARATOR, NO_LABEL, Item
 
 
 class Annotation(NamedTuple):
@@ -45,12 +45,15 @@ def config(codebook: Codebook) -> str:
             parent = SubElement(parent, "View", when, visibleWhen="choice-selected")
         SubElement(parent, "Header", value=question.prompt)
         needed = "false" if question.only_if else "true"
+        kind = "multiple" if question.multiple else "single"
         choices = SubElement(
-            parent, "Choices", name=question.name, toName="text", choice="single", required=needed
+            parent, "Choices", name=question.name, toName="text", choice=kind, required=needed
         )
         for choice in question.choices:
             hint = ". ".join(filter(None, (choice.title, choice.help)))
             SubElement(choices, "Choice", value=choice.label, hint=hint)
+        if question.multiple:
+            SubElement(choices, "Choice", value=NO_LABEL, hint="None of these")
     SubElement(view, "TextArea", name="note", toName="text", placeholder="Note", maxSubmissions="1")
     indent(view)
     return tostring(view, encoding="unicode")
@@ -118,6 +121,6 @@ def _answers(made: _Annotation, codebook: Codebook) -> Iterator[tuple[str, str]]
         name = names[0] if len(names) == len(chosen) == 1 else result.from_name
         if name not in names:
             raise ValueError(f'"{name[:40]}" is no question; they are: {", ".join(names)}')
-        if len(result.value.choices) > 1:
+        if len(result.value.choices) > 1 and not codebook.question(name).multiple:
             raise ValueError(f"{name} has several answers; keep one")
-        yield name, str(result.value.choices[0])
+        yield name, LABEL_SEPARATOR.join(map(str, result.value.choices))

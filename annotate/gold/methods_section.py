@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 
 from ugcmill.annotate.gold.assignment import MISSES_TO_BAR
+from ugcmill.annotate.gold.sampling import has_threads, leaking
 from ugcmill.annotate.gold.status import QuestionStatus, Status, coefficients
 from ugcmill.annotate.gold.study import State, Study
 from ugcmill.core.formatting import pluralise
-from ugcmill.core.gold import Channel, Method, Standing
+from ugcmill.core.gold import MODEL_PREFIX, Channel, Method, Standing
 
 
 def methods_paragraph(study: Study, figures: Status) -> str:
-    parts = (_sample, _rating, _quality, _agreement, _resolution)
+    parts = (_sample, _rating, _quality, _agreement, _resolution, _models)
     return " ".join(sentence for part in parts for sentence in part(study, figures))
 
 
@@ -18,7 +19,8 @@ def _sample(study: Study, figures: Status) -> Iterator[str]:
     yield f"We drew {', and then '.join(study.gold_set.draws)}."
     yield "No text occurs twice, and each was frozen at sampling."
     if figures.test_items:
-        yield f"We reserved {pluralise(figures.test_items, 'random item')} for testing."
+        whole = ", in whole threads" * (has_threads(study.items) and not leaking(study.items))
+        yield f"We reserved {pluralise(figures.test_items, 'random item')} for testing{whole}."
 
 
 def _rating(study: Study, figures: Status) -> Iterator[str]:
@@ -91,3 +93,17 @@ def _resolution(_: Study, figures: Status) -> Iterator[str]:
 def _labels(question: QuestionStatus) -> str:
     counts = ", ".join(f"{label} ({count:,})" for label, count in question.labels.items())
     return f'For "{question.prompt}", the labels are {counts}.'
+
+
+def _models(_: Study, figures: Status) -> Iterator[str]:
+    for model in figures.models:
+        yield (
+            f"Separately, {pluralise(model.votes, 'item')} were model-labelled by "
+            f"{model.name.removeprefix(MODEL_PREFIX)}; none of the figures above includes these."
+        )
+        for question, found in model.agreement.items():
+            if found.alpha is not None:
+                yield (
+                    f"On {question}, its alpha with people's labels was {found.alpha:.3f} "
+                    f"({pluralise(found.items, 'item')})."
+                )

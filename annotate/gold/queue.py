@@ -10,8 +10,10 @@ from datetime import timedelta
 from ugcmill.annotate.gold import assignment
 from ugcmill.annotate.gold.codebook import parse_codebook
 from ugcmill.annotate.gold.load import load_study
+from ugcmill.annotate.gold.study import Study
+from ugcmill.annotate.gold.tags import update_tags
 from ugcmill.core.errors import NotFoundError, UsageError
-from ugcmill.core.gold import Answers, Channel, GoldSet, Item, Rater, Standing, Vote
+from ugcmill.core.gold import Answers, Channel, GoldSet, Item, Method, Rater, Standing, Vote
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.core.records import now
 from ugcmill.storage.database import Connection
@@ -21,6 +23,7 @@ from ugcmill.storage.store import Store
 HAND = 3  # items that a browser has ready
 HOLD = timedelta(minutes=10)
 MAX_NOTE = 2000
+ALREADY_ANSWERED = "You had already answered that item elsewhere. Your first answer stands."
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +53,9 @@ class Queue:
     left: int  # an estimate, since others rate too
     can_undo: str | None  # the code of the latest vote
     barred: bool
+    waiting: int = 0  # items that others hold, and that may yet come free
     miss: Miss | None = None
+    notice: str | None = None
 
 
 def mask_for(item: Item, mask: Mask) -> Mask:
@@ -101,19 +106,28 @@ def _dealt(connection: Connection, rater: Rater) -> assignment.Assignment:
 
 
 def recount(connection: Connection, gold_set: GoldSet, item: Item) -> None:
-    """Call this when an item's votes or decision change."""
-    wanted = assignment.votes_wanted(item, votes.counted_answers(connection, item), gold_set.rules)
-    sets.save_wanted(connection, {item.code: wanted})
+    """Note the votes that an item still wants, and its tags. Call it when its votes change."""
+    raters, cast = sets.raters_of(connection, gold_set), votes.votes_on(connection, item)
+    study = Study(gold_set, [item], raters, cast)
+    sets.save_wanted(connection, {item.code: study.wanted(item)})
+    # Under Dawid-Skene one vote can move any label, but only a complete item is worth that work.
+    if gold_set.rules.method == Method.DAWID_SKENE and any(o.consensus for o in study.outcomes):
+        study = load_study(connection, gold_set)
+    update_tags(connection, gold_set, study.outcomes)
 
 
 def recount_all(connection: Connection, gold_set: GoldSet) -> None:
+    """Do that for every item. Call it when rules or raters change."""
     study = load_study(connection, gold_set)
     sets.save_wanted(connection, {item.code: study.wanted(item) for item in study.items})
+    update_tags(connection, gold_set, study.outcomes)
 
 
 def set_standing(connection: Connection, rater: Rater, to: Standing) -> Rater:
-    """Call `recount_all` after this, since it changes which votes count."""
+    """Bar or reinstate a rater. Call `recount_all` after this, since other votes then count."""
     rater = replace(rater, standing=to)
+    if to == Standing.REINSTATED:
+        rater = replace(rater, forgiven=votes.last_vote_number(connection, rater))
     sets.save_rater(connection, rater)
     if rater.barred:
         leases.release(connection, rater)
@@ -122,9 +136,9 @@ def set_standing(connection: Connection, rater: Rater, to: Standing) -> Rater:
 
 def fails(connection: Connection, gold_set: GoldSet, rater: Rater) -> bool:
     """Whether a rater is now to be barred for missing gold questions."""
-    answered = votes.gold_answers(connection, rater)
+    answered = votes.gold_answers(connection, rater, after=rater.forgiven)
     score = assignment.gold_score(answered, parse_codebook(gold_set.codebook))
-    return rater.standing == Standing.GOOD and score.fails(gold_set.rules.bar)
+    return rater.counted and score.fails(gold_set.rules.bar)
 
 
 def is_final(vote: Vote | None, item: Item, gold_set: GoldSet) -> bool:
@@ -159,7 +173,9 @@ def cast_vote(
         except ValueError as error:
             raise UsageError(f"{error}.") from None
         vote = votes.find_vote(connection, item, rater)
-        if vote is None or not is_final(vote, item, gold_set):
+        # Two windows may show one item. Only Undo takes an answer back.
+        clashes = bool(vote and vote.answers and vote.answers != answers)
+        if vote is None or not (clashes or is_final(vote, item, gold_set)):
             vote = Vote(code, rater.id, answers, note.strip()[:MAX_NOTE], seconds)
             votes.save_votes(connection, [vote])
             recount(connection, gold_set, item)
@@ -171,7 +187,7 @@ def cast_vote(
     if item.key and is_final(vote, item, gold_set):
         text = masked(item, corpus.mask()).text
         return replace(queue, miss=Miss(text, vote.answers, item.key, item.explanation))
-    return queue
+    return replace(queue, notice=ALREADY_ANSWERED) if clashes else queue
 
 
 def undo_vote(corpus: Store, rater: Rater, code: str) -> Queue:
@@ -224,6 +240,7 @@ def _queue(corpus: Store, rater: Rater, hand: list[Item]) -> Queue:
             items, len(leases.unanswered_gold(connection, rater)), so_far
         )
         can_undo = _undoable(connection, rater)
+        waiting = 0 if hand else leases.count_held_by_others(connection, rater, now())
     mask = corpus.mask()
     shown = [masked(item, mask) for item in hand[:HAND]]
     return Queue(
@@ -232,4 +249,5 @@ def _queue(corpus: Store, rater: Rater, hand: list[Item]) -> Queue:
         left=max(items + gold, len(hand)) if hand else 0,
         can_undo=can_undo,
         barred=rater.barred,
+        waiting=waiting,
     )

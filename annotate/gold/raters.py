@@ -5,12 +5,13 @@ import hmac
 import secrets
 from collections.abc import Sequence
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 from ugcmill.annotate.gold.codebook import Codebook, parse_codebook
 from ugcmill.annotate.gold.load import find_set
 from ugcmill.annotate.gold.queue import recount_all, set_standing
 from ugcmill.core.errors import NotFoundError, UsageError
-from ugcmill.core.gold import GoldSet, Rater, Standing
+from ugcmill.core.gold import MODEL_PREFIX, GoldSet, Rater, Standing
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.storage.database import Connection, read_metadata, write_metadata
 from ugcmill.storage.gold import leases, sets
@@ -32,7 +33,15 @@ def pseudonym(name: str, mask: Mask) -> str:
 
 def _named(connection: Connection, gold_set: GoldSet, name: str) -> Rater | None:
     raters = sets.raters_of(connection, gold_set)
-    return next((rater for rater in raters if name_key(rater.name) == name_key(name)), None)
+    found = next((rater for rater in raters if name_key(rater.name) == name_key(name)), None)
+    return found and as_person(found)
+
+
+def as_person(rater: Rater) -> Rater:
+    """Refuse a language model, whose votes must never pass for a person's."""
+    if rater.is_model:
+        raise UsageError(f"{rater.name} is a language model. Only gold ask casts its votes.")
+    return rater
 
 
 def _known(connection: Connection, gold_set: GoldSet, name: str) -> Rater:
@@ -46,6 +55,8 @@ def add_rater(connection: Connection, gold_set: GoldSet, name: str) -> Rater:
     name = " ".join(name.split())
     if not (0 < len(name) <= MAX_NAME and name.isprintable()):
         raise UsageError(f"A rater's name needs 1 to {MAX_NAME} printable characters.")
+    if name_key(name).startswith(MODEL_PREFIX):
+        raise UsageError(f'Names that start with "{MODEL_PREFIX}" are for gold ask. Use another.')
     return sets.add_rater(connection, gold_set, name)
 
 
@@ -55,21 +66,46 @@ def enrol(connection: Connection, gold_set: GoldSet, name: str) -> Rater:
 
 
 def invite(
-    corpus: Store, set_name: str, names: Sequence[str], url: str | None = None
+    corpus: Store,
+    set_name: str,
+    names: Sequence[str],
+    url: str | None = None,
+    *,
+    renew: bool = True,
 ) -> dict[str, str]:
-    """A private link for each rater, or with no names for one guest.
+    """Make a private link for each rater, or with no names for one guest.
 
     Only its hash is kept, so a link cannot be shown again, and replaces the rater's earlier one.
+    That takes `renew` and the name spelt as before, since a namesake would take over their votes.
     """
     links = {}
     with corpus.database.write() as connection:
         gold_set = find_set(connection, set_name)
         url = url or read_metadata(connection, _URL_FACT) or DEFAULT_URL
         for name in names or [f"guest-{secrets.token_hex(3)}"]:
+            known = _named(connection, gold_set, name)
+            if known and not (renew and known.name == " ".join(name.split())):
+                raise UsageError(
+                    f'"{set_name}" already has a rater {known.name}. For someone else, choose '
+                    f"another name. To replace the link of {known.name}, "
+                    + ("spell the name just so." if renew else "press New link beside that name.")
+                )
             rater, token = enrol(connection, gold_set, name), secrets.token_urlsafe(24)
             sets.save_rater(connection, replace(rater, token_hash=_hash(token), revoked=False))
             links[rater.name] = f"{url}/rate/{rater.id}/?token={token}"
+        recount_all(connection, gold_set)  # items may now wait for the newcomers
     return links
+
+
+def link_warning(link: str) -> str | None:
+    """Say what to do about a link that opens on no other machine."""
+    host = urlsplit(link).hostname or ""
+    if host not in ("localhost", "::1") and not host.startswith("127."):
+        return None
+    return (
+        "This link works only on this machine. For raters elsewhere, send a spreadsheet, or start "
+        "the server with --host 0.0.0.0 (or with --url, behind an HTTPS proxy) and make a new link."
+    )
 
 
 def remember_url(corpus: Store, url: str) -> None:
@@ -102,6 +138,7 @@ def revoke(corpus: Store, set_name: str, name: str) -> str:
         rater = _known(connection, find_set(connection, set_name), name)
         sets.save_rater(connection, replace(rater, token_hash=None, revoked=True))
         leases.release(connection, rater)
+        recount_all(connection, find_set(connection, set_name))
     return f"The link of {rater.name} no longer works. Their votes are kept."
 
 

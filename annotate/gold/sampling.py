@@ -4,9 +4,11 @@ import hashlib
 import heapq
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
+
+from ugcmill.core.gold import Item
 
 
 class Candidate(NamedTuple):
@@ -77,3 +79,25 @@ def _rank(entry: tuple[str, tuple[float, float, str]]) -> tuple[float, float, st
 
 def shuffled(ids: Iterable[str], seed: int, purpose: str) -> list[str]:
     return sorted(ids, key=lambda id_: seeded_random(seed, purpose, id_))
+
+
+def reserve_groups(sizes: Mapping[str, int], wanted: int, seed: int) -> set[str]:
+    """Choose whole groups at random for the test part, with about `wanted` items between them."""
+    reserved: set[str] = set()
+    for group in shuffled(sizes, seed, "test"):
+        if sizes[group] < 2 * wanted and len(reserved) < len(sizes) - 1:  # closer with than without
+            reserved.add(group)
+            wanted -= sizes[group]
+    return reserved
+
+
+def has_threads(items: Iterable[Item]) -> bool:
+    """Say whether any two items share a thread."""
+    groups = [item.group for item in items if item.group]
+    return len(set(groups)) < len(groups)
+
+
+def leaking(items: Sequence[Item]) -> set[str]:
+    """Give the codes of the test items that share a thread with a training item."""
+    trained = {item.group for item in items if item.group and not (item.test or item.key)}
+    return {item.code for item in items if item.test and item.group in trained}

@@ -1,4 +1,4 @@
-"""Making, growing and changing gold sets, and the owner's decisions on their items."""
+"""Making, growing and changing gold sets."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,15 +9,18 @@ from typing import Any
 from ugcmill.annotate.gold.codebook import BUILT_IN, Codebook, built_in_source, parse_codebook
 from ugcmill.annotate.gold.draw import Drawn, SampleSpec, row_item, sample
 from ugcmill.annotate.gold.load import find_set
-from ugcmill.annotate.gold.queue import recount, recount_all
+from ugcmill.annotate.gold.queue import recount_all
 from ugcmill.annotate.gold.sampling import text_digest
-from ugcmill.core.errors import NotFoundError, UgcmillError, UsageError
+from ugcmill.annotate.gold.tags import drop_tags
+from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.formats.tables import Row, read_table
 from ugcmill.core.formats.toml import read_source
-from ugcmill.core.gold import Answers, GoldSet, Item, VotingRules
+from ugcmill.core.gold import Answers, GoldSet, Item, Method, VotingRules
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold import sets, votes
 from ugcmill.storage.store import Store
+
+MAX_VOTES = 99
 
 
 def codebook_source(name: str) -> str:
@@ -38,7 +41,7 @@ def create_set(
     corpus: Store,
     name: str,
     source: str,
-    recipe: SampleSpec,
+    spec: SampleSpec,
     rules: VotingRules,
     *,
     with_gold: bool = True,
@@ -50,20 +53,32 @@ def create_set(
     gold = list(_codebook_gold(codebook)) if with_gold else []
     with corpus.database.read() as connection:  # a long draw must not hold up voters
         _refuse_taken(connection, name)
-        drawn = sample(corpus, connection, recipe, codebook, gold)
+        drawn = sample(corpus, connection, spec, codebook, gold)
     with corpus.database.write() as connection:
         _refuse_taken(connection, name)
         gold_set = sets.add_set(connection, name, source, rules)
-        _add_new(connection, gold_set, gold)
+        _add_new(connection, gold_set, [_like(item, drawn.items) for item in gold])
         _add_drawn(connection, gold_set, drawn)
     return drawn
 
 
-def grow_set(corpus: Store, name: str, recipe: SampleSpec) -> Drawn:
+def _like(question: Item, items: Sequence[Item]) -> Item:
+    """A gold question with a story would stand out among items that have none."""
+    return question if any(item.story for item in items) else replace(question, story=None)
+
+
+def refresh_sets(corpus: Store) -> None:
+    """Bring every set's tags up to date. A set that is older than tags has none before this."""
+    with corpus.database.write() as connection:
+        for gold_set in sets.all_sets(connection):
+            recount_all(connection, gold_set)
+
+
+def grow_set(corpus: Store, name: str, spec: SampleSpec) -> Drawn:
     with corpus.database.read() as connection:
         gold_set = find_set(connection, name)
         present = sets.items_of(connection, gold_set)
-        drawn = sample(corpus, connection, recipe, parse_codebook(gold_set.codebook), present)
+        drawn = sample(corpus, connection, spec, parse_codebook(gold_set.codebook), present)
     with corpus.database.write() as connection:
         _add_drawn(connection, find_set(connection, name), drawn)
     return drawn
@@ -129,6 +144,11 @@ def changed_rules(rules: VotingRules, **changes: Any) -> VotingRules:
     """With the changes that are not None. The cap gives way to the votes, unless it is named."""
     given = {name: value for name, value in changes.items() if value is not None}
     rules = replace(rules, **given)
+    counts, shares = (rules.votes, rules.max_votes), (rules.threshold, rules.bar)
+    if not (all(1 <= n <= MAX_VOTES for n in counts) and all(0 <= share <= 1 for share in shares)):
+        raise UsageError(f"Give 1 to {MAX_VOTES} votes, and a threshold and bar from 0 to 1.")
+    if rules.method not in set(Method):
+        raise UsageError(f"The method is one of: {', '.join(Method)}.")
     if rules.max_votes < rules.votes and "max_votes" in given:
         raise UsageError(
             f"--max-votes must be at least the {rules.votes} votes that all items get."
@@ -154,7 +174,7 @@ def change_set(corpus: Store, name: str, source: str | None = None, **changes: A
 
 def _skeleton(source: str) -> object:
     codebook = parse_codebook(source)
-    return codebook.context, [(q.name, q.labels, q.only_if) for q in codebook.questions]
+    return codebook.context, [(q.name, q.labels, q.only_if, q.multiple) for q in codebook.questions]
 
 
 def delete_set(corpus: Store, name: str, *, with_votes: bool = False) -> None:
@@ -162,19 +182,5 @@ def delete_set(corpus: Store, name: str, *, with_votes: bool = False) -> None:
         gold_set = find_set(connection, name)
         if not with_votes and (cast := len(votes.votes_of(connection, gold_set))):
             raise UgcmillError(f'"{name}" has {cast:,} votes. To delete them too, add --yes.')
+        drop_tags(connection, gold_set)
         sets.delete_set(connection, gold_set)
-
-
-def adjudicate(corpus: Store, name: str, code: str, typed: Mapping[str, str] | None) -> None:
-    """Settle an item. No answers leave it out of the set's labels; None takes a decision back."""
-    with corpus.database.write() as connection:
-        gold_set = find_set(connection, name)
-        item = sets.find_item(connection, gold_set, code)
-        if not item or item.key:
-            raise NotFoundError(f'"{name}" has no item {code}.')
-        try:
-            decision = typed and parse_codebook(gold_set.codebook).read(typed, strict=False)
-        except ValueError as error:
-            raise UsageError(f"{error}.") from None
-        sets.save_decision(connection, item, decision)
-        recount(connection, gold_set, replace(item, decision=decision))

@@ -2,15 +2,27 @@
 
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
-from ugcmill.annotate.gold.codebook import Codebook, condition
-from ugcmill.core.gold import Item
+from ugcmill.annotate.gold.codebook import Codebook, Question, condition
+from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.core.formats.files import csv_writer
+from ugcmill.core.gold import NO_LABEL, Item
 
 CONTEXT_COLUMNS = {"story": "story", "parent": "parent_text"}
+TO_RATE = "Fill in the empty columns of Items. To skip a row, write only a note."
 MAX_CELL = 32_767  # characters, in Excel
-_WIDTHS = {"item": 19, "rater": 12, "story": 40, "parent_text": 40, "text": 70, "note": 30}
+_WIDTHS = {
+    "item": 19,
+    "rater": 12,
+    "story": 40,
+    "parent_text": 40,
+    "text": 70,
+    "note": 30,
+    "votes": 40,
+}
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -26,16 +38,42 @@ def rows(items: Sequence[Item], codebook: Codebook, rater: str) -> list[list[str
     table = [["item", "rater", *context, "text", *to_fill]]
     for item in items:
         texts = [*context_of(item, codebook).values(), item.text]
-        table.append([item.code, rater, *map(_fitted, texts), *[""] * len(to_fill)])
+        table.append([item.code, rater, *map(fitted_cell, texts), *[""] * len(to_fill)])
     return table
 
 
-def _fitted(text: str) -> str:
+def fitted_cell(text: str) -> str:
+    """Cut a text to what a cell can hold."""
     limit = MAX_CELL // 2  # an emoji counts twice there
     return text if len(text) <= limit else f"{text[: limit - 2]} …"
 
 
-def workbook(table: Sequence[Sequence[str]], codebook: Codebook) -> bytes:
+def check_new_sheet(path: Path) -> None:
+    """Refuse a name of another format, and a file that may hold a day's work."""
+    if path.suffix.lower() not in (".xlsx", ".csv"):
+        raise UsageError(f"{path}: a sheet's name ends in .xlsx or .csv.")
+    if path.exists():
+        raise UgcmillError(f"{path} exists. Move it away, or name another file with --output.")
+
+
+def sheet_bytes(
+    path: Path, table: Sequence[Sequence[str]], codebook: Codebook, how: str = TO_RATE
+) -> bytes:
+    """Write the rows in the format of the file's name. `how` says what to do with them."""
+    is_csv = path.suffix.lower() == ".csv"
+    return csv_text(table).encode() if is_csv else _workbook(table, codebook, how)
+
+
+def csv_text(table: Iterable[Sequence[object]]) -> str:
+    """Write rows as CSV in which no cell is a formula."""
+    stream = io.StringIO(newline="")
+    write = csv_writer(stream)
+    for row in table:
+        write(row)
+    return stream.getvalue()
+
+
+def _workbook(table: Sequence[Sequence[str]], codebook: Codebook, how: str) -> bytes:
     """The rows as XLSX, with a drop-down for each answer and the codebook on a second sheet."""
     from openpyxl import Workbook
     from openpyxl.utils import get_column_letter
@@ -46,7 +84,7 @@ def workbook(table: Sequence[Sequence[str]], codebook: Codebook) -> bytes:
     items.title = "Items"
     _fill(items, table, [_WIDTHS.get(name, 16) for name in table[0]])
     items.freeze_panes = "A2"
-    guide = list(_guide(codebook))
+    guide = list(_guide(codebook, how))
     _fill(book.create_sheet("Instructions"), guide, [22, 90])
 
     # The lists point at cells, since a list written out cannot hold commas or many labels.
@@ -60,7 +98,7 @@ def workbook(table: Sequence[Sequence[str]], codebook: Codebook) -> bytes:
             formula1=f"Labels!$A${number}:${last}${number}",
             allow_blank=True,
             showInputMessage=True,
-            prompt=_NOT_IN_XML.sub(" ", question.prompt)[:255],
+            prompt=_NOT_IN_XML.sub(" ", question.prompt + _several(question))[:255],
         )
         column = get_column_letter(table[0].index(question.name) + 1)
         choices.add(f"{column}2:{column}{len(table)}")
@@ -87,14 +125,18 @@ def _fill(sheet: Any, table: Sequence[Sequence[str]], widths: Sequence[int]) -> 
         sheet.column_dimensions[get_column_letter(column)].width = width
 
 
-def _guide(codebook: Codebook) -> Iterator[list[str]]:
+def _guide(codebook: Codebook, how: str) -> Iterator[list[str]]:
     yield ["Codebook", codebook.title]
     yield ["Instructions", codebook.instructions]
-    yield ["This file", "Fill in the empty columns of Items. To skip a row, write only a note."]
+    yield ["This file", how]
     for question in codebook.questions:
         only = f" (Only if {condition(question)}.)" if question.only_if else ""
         yield []
-        yield [f"Column {question.name}", question.prompt + only]
+        yield [f"Column {question.name}", question.prompt + only + _several(question)]
         for choice in question.choices:
             examples = (f"Example: {example}" for example in choice.examples)
             yield [choice.label, "\n".join(filter(None, (choice.title, choice.help, *examples)))]
+
+
+def _several(question: Question) -> str:
+    return f' (List all that apply with ; between them, or write "{NO_LABEL}".)' * question.multiple

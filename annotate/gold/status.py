@@ -1,16 +1,20 @@
 """Where a gold set stands: progress, agreement and raters."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from statistics import fmean, median
 
-from ugcmill.annotate.gold.agreement import Agreement, agreement
+from ugcmill.annotate.gold.agreement import Agreement, agreement, multiple_choice_agreement
 from ugcmill.annotate.gold.assignment import MISSES_TO_BAR, gold_score
 from ugcmill.annotate.gold.codebook import Question
+from ugcmill.annotate.gold.consensus import Ballot
+from ugcmill.annotate.gold.sampling import leaking
 from ugcmill.annotate.gold.study import State, Study
 from ugcmill.core.formatting import pluralise
 from ugcmill.core.gold import Rater, Standing, Vote, VotingRules
 
+MIN_COMPARED = 30  # items, to judge a model by
 MAX_COMPARED = 10  # raters in the pairwise table; the JSON has every pair
 
 
@@ -38,6 +42,18 @@ class QuestionStatus:
 
 
 @dataclass(frozen=True, slots=True)
+class ModelStatus:
+    """A language model's votes, which count in none of the other figures."""
+
+    name: str
+    votes: int  # model-labelled items, without gold questions
+    skips: int  # items with no valid reply
+    gold_right: int
+    gold_asked: int
+    agreement: dict[str, Agreement]  # by question, with the labels that people settled on
+
+
+@dataclass(frozen=True, slots=True)
 class Status:
     name: str
     title: str
@@ -51,6 +67,9 @@ class Status:
     first_votes: int | None  # of each item, on which agreement is measured
     questions: list[QuestionStatus]
     raters: list[RaterStatus]
+    models: list[ModelStatus]
+    telltale_gold: int  # gold questions that lack the story that most items have
+    leaking: int  # test items that share a thread with a training item
 
     @property
     def labelled(self) -> int:
@@ -69,6 +88,12 @@ class Status:
             advice.append(f"Not yet started: {', '.join(idle)}. Revoke a link to stop waiting.")
         if self.gold_questions < MISSES_TO_BAR:
             advice.append(f"It takes {MISSES_TO_BAR} gold questions to catch a careless rater.")
+        if self.telltale_gold:
+            lacking = pluralise(self.telltale_gold, "gold question")
+            advice.append(f"Raters can spot {lacking} with no story. Give new ones a story.")
+        if self.leaking:
+            shared = pluralise(self.leaking, "test item")
+            advice.append(f"Evaluation leaves out {shared} from the threads of training items.")
         return advice
 
 
@@ -81,6 +106,7 @@ def status(study: Study, all_votes: bool = False) -> Status:
     cast = defaultdict(list)
     for vote in study.votes:
         cast[vote.rater].append(vote)
+    with_story = 2 * sum(bool(o.item.story) for o in study.outcomes) > len(study.outcomes)
     overall = _agreement_with_others(study, first)
     return Status(
         name=study.gold_set.name,
@@ -94,19 +120,79 @@ def status(study: Study, all_votes: bool = False) -> Status:
         votes_missing=sum(max(rules.votes - len(study.answers_on(item)), 0) for item in undecided),
         first_votes=first,
         questions=questions,
-        raters=[_rater(study, r, cast[r.id], overall.get(r.id)) for r in study.raters],
+        raters=[
+            _rater(study, r, cast[r.id], overall.get(r.id)) for r in study.raters if not r.is_model
+        ],
+        models=[_model(study, rater, cast[rater.id]) for rater in study.raters if rater.is_model],
+        telltale_gold=with_story * sum(bool(i.key and not i.story) for i in study.items),
+        leaking=len(leaking(study.items)),
     )
 
 
 def _question(study: Study, question: Question, first: int | None) -> QuestionStatus:
-    given = Counter(outcome.labels.get(question.name) for outcome in study.outcomes)
-    ballots = study.ballots(question, first)
+    answers = (outcome.labels.get(question.name) for outcome in study.outcomes)
+    given = Counter(label for answer in answers for label in question.chosen(answer))
     return QuestionStatus(
         question.name,
         question.prompt,
         {label: given[label] for label in question.labels},
-        agreement(ballots, question.labels, question.ordered),
+        _agreement(question, study.ballots(question, first)),
     )
+
+
+def _agreement(question: Question, ballots: Sequence[Ballot]) -> Agreement:
+    if question.multiple:
+        return multiple_choice_agreement(ballots, question.labels)
+    return agreement(ballots, question.labels, question.ordered)
+
+
+def _model(study: Study, rater: Rater, votes: list[Vote]) -> ModelStatus:
+    said, own = study.answers_of(rater), _rater(study, rater, votes, None)
+
+    def with_people(question: Question) -> Agreement:
+        ballots = [
+            Ballot(outcome.item.code, who, answers[question.name])
+            for outcome in study.outcomes
+            for who, answers in (("people", outcome.labels), ("model", said.get(outcome.item.code)))
+            if answers and question.name in answers
+        ]
+        return replace(_agreement(question, ballots), pairs=())
+
+    figures = {question.name: with_people(question) for question in study.codebook.questions}
+    return ModelStatus(rater.name, own.votes, own.skips, own.gold_right, own.gold_asked, figures)
+
+
+def model_summary(model: ModelStatus) -> str:
+    """Say how much a model has labelled."""
+    skips = f", {model.skips:,} with no valid reply" * bool(model.skips)
+    gold = f" Gold questions right: {model.gold_right} of {model.gold_asked}." * bool(
+        model.gold_asked
+    )
+    return (
+        f"{pluralise(model.votes, 'item')} model-labelled{skips}.{gold} "
+        "Its votes count in no label and in none of people's figures."
+    )
+
+
+def model_agreement(model: ModelStatus, question: QuestionStatus) -> str:
+    """Say how well a model agrees with people, and whether it can stand in for them."""
+    found = model.agreement[question.name]
+    figures = (
+        f"{percent(found.percent)} the same as people's labels on "
+        f"{pluralise(found.items, 'item')}, alpha {alpha_text(found)}. "
+    )
+    return figures * bool(found.items) + _verdict(found, question.agreement)
+
+
+def _verdict(model: Agreement, people: Agreement) -> str:
+    if not (model.alpha_interval and model.alpha is not None and model.items >= MIN_COMPARED):
+        return f"Too few items to judge by: it takes {MIN_COMPARED} with people's labels."
+    beside = "" if people.alpha is None else f" People reach {people.alpha:.2f} with each other."
+    if model.alpha_interval[0] >= 0.667:
+        return f"It agrees well enough with people to label more.{beside}"
+    if model.alpha_interval[1] < 0.667:
+        return f"It agrees too little with people to label in their place.{beside}"
+    return f"It may agree well enough. Have people rate more items, to be sure.{beside}"
 
 
 def _rater(study: Study, rater: Rater, votes: list[Vote], agreeing: float | None) -> RaterStatus:
@@ -176,21 +262,31 @@ def percent(share: float | None) -> str:
     return "–" if share is None else f"{share:.0%}"
 
 
+def alpha_text(figures: Agreement) -> str:
+    """Write Krippendorff's alpha with its interval."""
+    if figures.alpha is None:
+        return "undefined"
+    interval = figures.alpha_interval and " (95% CI {:.2f} to {:.2f})".format(
+        *figures.alpha_interval
+    )
+    return f"{figures.alpha:.3f}{interval or ''}"
+
+
 def coefficients(figures: Agreement) -> dict[str, str]:
     """The figures as people read them, by name."""
 
     def decimal(value: float | None) -> str:
         return "undefined" if value is None else f"{value:.3f}"
 
-    alpha = decimal(figures.alpha)
-    if figures.alpha_interval:
-        alpha += " (95% CI {:.2f} to {:.2f})".format(*figures.alpha_interval)
+    alpha = alpha_text(figures)
     shown = {
         "Agreement": "undefined" if figures.percent is None else f"{figures.percent:.1%}",
         "Randolph's kappa": decimal(figures.randolph_kappa),
         "Fleiss' kappa": decimal(figures.fleiss_kappa),
         "Krippendorff's alpha": alpha,
     }
+    if figures.by_choice:
+        return {"Agreement": shown["Agreement"], "Krippendorff's alpha (MASI)": alpha}
     if figures.ordinal_alpha is not None:
         shown["Ordinal alpha"] = decimal(figures.ordinal_alpha)
     return shown

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from ugcmill.annotate.gold.assignment import votes_wanted
 from ugcmill.annotate.gold.codebook import Codebook, Question, parse_codebook
-from ugcmill.annotate.gold.consensus import Ballot, Verdict, verdicts
+from ugcmill.annotate.gold.consensus import TICKED, Ballot, Verdict, ballots_on, verdicts
 from ugcmill.core.gold import Answers, GoldSet, Item, Rater, Vote
 
 
@@ -48,8 +48,8 @@ class Study:
         return {item.code: item.key for item in self.items if item.key}
 
     @cached_property
-    def _barred(self) -> set[int]:
-        return {rater.id for rater in self.raters if rater.barred}
+    def _uncounted(self) -> set[int]:
+        return {rater.id for rater in self.raters if not rater.counted}
 
     @cached_property
     def _active(self) -> set[int]:
@@ -63,11 +63,13 @@ class Study:
         return by_item
 
     def counts(self, vote: Vote) -> bool:
-        return bool(vote.answers) and vote.rater not in self._barred and vote.item not in self.keys
+        return (
+            bool(vote.answers) and vote.rater not in self._uncounted and vote.item not in self.keys
+        )
 
     def votes_on(self, item: Item) -> list[Vote]:
-        """With skips, but without the votes of barred raters."""
-        return [vote for vote in self._by_item[item.code] if vote.rater not in self._barred]
+        """With skips, but without the votes of barred raters and of models."""
+        return [vote for vote in self._by_item[item.code] if vote.rater not in self._uncounted]
 
     def answers_on(self, item: Item) -> list[Answers]:
         return [vote.answers for vote in self.votes_on(item) if vote.answers]
@@ -78,7 +80,12 @@ class Study:
         return not seen_by or not self._active <= seen_by
 
     def wanted(self, item: Item) -> int:
-        return votes_wanted(item, self.answers_on(item), self.gold_set.rules)
+        answers = list(map(self.codebook.single_choices, self.answers_on(item)))
+        return votes_wanted(item, answers, self.gold_set.rules)
+
+    def answers_of(self, rater: Rater) -> dict[str, Answers]:
+        """Give a rater's answers by item, whether or not they count."""
+        return {v.item: v.answers for v in self.votes if v.rater == rater.id and v.answers}
 
     def ballots(self, question: Question, first: int | None = None) -> list[Ballot]:
         """The answers to a question among all of each item's counted votes, or the `first`."""
@@ -99,7 +106,15 @@ class Study:
         rules = self.gold_set.rules
         # A follow-up is put only to those who gave the answer that leads to it.
         asked = math.ceil(rules.votes * rules.threshold) if question.only_if else rules.votes
-        return verdicts(self.ballots(question), rules.method, rules.threshold, max(asked, 1))
+        ballots, terms = self.ballots(question), (rules.method, rules.threshold, max(asked, 1))
+        if not question.multiple:
+            return verdicts(ballots, *terms)
+        # Each choice is settled by itself, and an answer needs them all.
+        each = {c: verdicts(ballots_on(c, ballots), *terms) for c in question.labels}
+        return {
+            task: _joint(question, {choice: found[task] for choice, found in each.items()})
+            for task in {ballot.task for ballot in ballots}
+        }
 
     def _outcome(self, item: Item, found: dict[str, dict[str, Verdict]]) -> Outcome:
         if item.decision is not None:
@@ -117,4 +132,25 @@ class Study:
                     state = State.DISPUTED
                 else:
                     labels[question.name] = label
+        if state == State.DISPUTED and self._lacks_raters(item):
+            return Outcome(item, State.OPEN, {}, {})
         return Outcome(item, state, labels, consensus)
+
+    def _lacks_raters(self, item: Item) -> bool:
+        """Whether nobody disagrees, and the set has too few raters for the item's votes."""
+        too_few = len(self._active) < self.gold_set.rules.votes
+        lacking = 0 < len(self.answers_on(item)) < self.gold_set.rules.votes
+        return too_few and lacking and not self.is_split(item)
+
+    def is_split(self, item: Item) -> bool:
+        """Say whether raters answered an item differently, even if a majority settles it."""
+        answers = self.answers_on(item)
+        return any(each != answers[0] for each in answers)
+
+
+def _joint(question: Question, by_choice: dict[str, Verdict]) -> Verdict:
+    consensus = min(verdict.consensus for verdict in by_choice.values())
+    if any(verdict.label is None for verdict in by_choice.values()):
+        return Verdict(None, consensus)
+    ticked = [choice for choice, verdict in by_choice.items() if verdict.label == TICKED]
+    return Verdict(question.answer(ticked), consensus)

@@ -82,3 +82,11 @@ def release_items(connection: Connection, held: Collection[tuple[str, int]]) -> 
     this = (holds.c.item == sa.bindparam("item"), holds.c.rater == sa.bindparam("rater"))
     if rows := [{"item": item, "rater": rater} for item, rater in held]:
         connection.execute(holds.delete().where(*this), rows)
+
+
+def count_held_by_others(connection: Connection, rater: Rater, now: datetime) -> int:
+    """Count the items that would be free for a rater if others did not hold them."""
+    lacking = (items.c.set_id == rater.set_id, IS_WANTED, _lacks(votes, rater))
+    return (
+        connection.scalar(sa.select(sa.func.count()).where(*lacking, ~_has_room(rater, now))) or 0
+    )

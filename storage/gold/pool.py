@@ -19,13 +19,14 @@ class PoolBlock(NamedTuple):
     lang: str | None
     label: str | None
     kind: str
+    thread_id: str
 
 
 def pool_blocks(connection: Connection, selection: Query) -> Iterator[PoolBlock]:
     """Unsorted and without their other fields, which is many times quicker than an export."""
     query = (
         sa.select(blocks.c.id, blocks.c.own_text, threads.c.site)
-        .add_columns(blocks.c.lang, blocks.c.label, blocks.c.kind)
+        .add_columns(blocks.c.lang, blocks.c.label, blocks.c.kind, blocks.c.thread_id)
         .join_from(blocks, threads)
         .where(*conditions(selection), blocks.c.duplicate_of.is_(None))
     )

@@ -63,6 +63,7 @@ raters = Table(
     Column("token_hash", Text),
     Column("revoked", Boolean, nullable=False),
     Column("standing", Text, nullable=False),
+    Column("forgiven", Integer, nullable=False, server_default="0"),
     sa.UniqueConstraint("set_id", "name"),
 )
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, fields
 
 import sqlalchemy as sa
 
-from ugcmill.core.gold import Answers, Channel, GoldSet, Item, Rater, Standing, Vote
+from ugcmill.core.gold import Answers, Channel, GoldSet, Item, Rater, Vote
 from ugcmill.storage.database import Connection, save_rows
 from ugcmill.storage.gold.leases import release_items
 from ugcmill.storage.gold.schema import IS_GOLD_QUESTION, items, raters, votes
@@ -35,18 +35,25 @@ def votes_of(connection: Connection, gold_set: GoldSet) -> list[Vote]:
     return [Vote(*row) for row in connection.execute(query)]
 
 
-def counted_answers(connection: Connection, item: Item) -> list[Answers]:
-    query = (
-        sa.select(votes.c.answers)
-        .join_from(votes, raters)
-        .where(votes.c.item == item.code, raters.c.standing != Standing.BARRED)
+def votes_on(connection: Connection, item: Item) -> list[Vote]:
+    """Read all votes on an item, in the order of casting."""
+    return [Vote(*row) for row in connection.execute(_VOTES.where(votes.c.item == item.code))]
+
+
+def last_vote_number(connection: Connection, rater: Rater) -> int:
+    """Give the number of a rater's latest vote, or 0."""
+    return (
+        connection.scalar(sa.select(sa.func.max(votes.c.number)).where(votes.c.rater == rater.id))
+        or 0
     )
-    return [answers for answers in connection.scalars(query) if answers]
 
 
-def gold_answers(connection: Connection, rater: Rater) -> list[tuple[Answers, Answers]]:
-    """What a rater said to each gold question, and its key."""
+def gold_answers(
+    connection: Connection, rater: Rater, after: int = 0
+) -> list[tuple[Answers, Answers]]:
+    """Give what a rater said to each gold question `after` a vote's number, and its key."""
     cast = sa.select(votes.c.answers).where(votes.c.item == items.c.code, votes.c.rater == rater.id)
+    cast = cast.where(votes.c.number > after)
     query = sa.select(cast.scalar_subquery(), items.c.key).where(
         items.c.set_id == rater.set_id, IS_GOLD_QUESTION
     )

@@ -1,6 +1,6 @@
 """Posts with what they answer and the story that they stand under, as analyses read them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -65,3 +65,13 @@ def read_posts(connection: Connection, numbers: Collection[int]) -> list[Post]:
         )
 
     return list(map(post, rows))
+
+
+def numbers_of(connection: Connection, ids: Sequence[str]) -> dict[str, int]:
+    """Give the number of each of these blocks that the corpus has."""
+    query, found = sa.select(blocks.c.id, blocks.c.number), dict[str, int]()
+    for start in range(0, len(ids), 2000):
+        found.update(
+            connection.execute(query.where(blocks.c.id.in_(ids[start : start + 2000]))).all()
+        )
+    return found

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from ugcmill.core.annotations import THEMES
-from ugcmill.core.query import ANY_FLAG, Query, field_choices
+from ugcmill.core.query import ANY_FLAG, Query, field_choices, tag_choices
 from ugcmill.core.records import Label
 from ugcmill.core.sentiment import SENTIMENTS, VALENCE
 from ugcmill.storage.annotations import (
@@ -24,6 +24,7 @@ from ugcmill.storage.posts.fields import has_field
 from ugcmill.storage.posts.fulltext import matching
 from ugcmill.storage.posts.topics import ON_TOPIC
 from ugcmill.storage.schema import blocks, threads
+from ugcmill.storage.tags import has_tag
 
 Condition = sa.ColumnElement[bool]
 
@@ -74,6 +75,7 @@ CONDITIONS: dict[str, Callable[[Any], Condition]] = {
     "complaint": lambda q: has_key(THEMES, q.complaint, SENTIMENTS["negative"]),
     "praise": lambda q: has_key(THEMES, q.praise, SENTIMENTS["positive"]),
     "where": lambda q: sa.and_(*starmap(has_field, field_choices(q.where).items())),
+    "tag": lambda q: sa.and_(*starmap(has_tag, tag_choices(q.tag).items())),
     "flag": _flagged,
     "upheld": lambda q: sa.true() if q.flag else _flagged(q),
     "thread": lambda q: blocks.c.thread_id.in_(q.thread),

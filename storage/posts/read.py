@@ -8,12 +8,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ugcmill.core.annotations import THEMES, Result
+from ugcmill.core.annotations import THEMES, AnalysisInfo, AnalysisKind, Result
 from ugcmill.core.privacy.mask import Mask, leads_somewhere
 from ugcmill.core.privacy.spans import Span, moved, replaced
 from ugcmill.core.query import Query
 from ugcmill.core.sentiment import VALENCE
-from ugcmill.storage.annotations import results_of
+from ugcmill.core.tags import Tag, tags_of
+from ugcmill.storage.annotations import all_analyses, results_of
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.fields import fields_of
 from ugcmill.storage.posts.filters import conditions
@@ -72,6 +73,7 @@ class StoredBlock:
     annotations: Mapping[str, Result] = field(default_factory=dict)
     themes: tuple[ThemeSpan, ...] = ()  # the main one first
     fields: Mapping[str, str] = field(default_factory=dict)  # an imported table's other columns
+    tags: tuple[Tag, ...] = ()
 
     @property
     def link(self) -> str | None:
@@ -135,13 +137,17 @@ STORED_BLOCKS = sa.select(
 
 def stored_blocks(connection: Connection, query: sa.Select[Any]) -> Iterator[StoredBlock]:
     """Stream the blocks that a query on `STORED_BLOCKS` finds, with their annotations."""
+    taggers = all_analyses(connection, AnalysisKind.TAG)
     for rows in connection.execute(query.execution_options(yield_per=500)).partitions():
         numbers = [row[0] for row in rows]
         results, own = results_of(connection, numbers), fields_of(connection, numbers)
-        yield from (_stored_block(row, results[row[0]], own[row[0]]) for row in rows)
+        yield from (_stored_block(row, results[row[0]], own[row[0]], taggers) for row in rows)
 
 
-def _stored_block(row: sa.Row[Any], said: dict[str, Result], own: dict[str, str]) -> StoredBlock:
+def _stored_block(
+    row: sa.Row[Any], said: dict[str, Result], own: dict[str, str], taggers: Sequence[AnalysisInfo]
+) -> StoredBlock:
+    tagged = {info.name: said.pop(info.name) for info in taggers if info.name in said}
     themes = said.pop(THEMES).keyed if THEMES in said else ()
     values: dict[str, Any] = dict(zip(_SELECTED, row[1:], strict=True))
     queries = values["queries"]
@@ -155,6 +161,7 @@ def _stored_block(row: sa.Row[Any], said: dict[str, Result], own: dict[str, str]
         annotations=said,
         themes=tuple(ThemeSpan(each.key, each.score, *each.span) for each in themes if each.span),
         fields=own,
+        tags=tags_of(tagged, taggers) if tagged else (),
         flags=flags,
         cause=next((said[name].cause for name in flags if said[name].cause), None),
         valence=said[VALENCE].score if VALENCE in said else None,

@@ -7,6 +7,7 @@ from typing import Any
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.privacy.mask import PSEUDONYM
 from ugcmill.core.query import ANY_FLAG, Query, field_choices, require_choice, require_name
+from ugcmill.core.tags import resolve_tag
 from ugcmill.core.urls import site_name
 from ugcmill.storage.annotations import flag_names
 from ugcmill.storage.crawl.runs import all_runs, moment_of
@@ -16,6 +17,7 @@ from ugcmill.storage.posts.fields import field_names
 from ugcmill.storage.posts.read import all_sites
 from ugcmill.storage.stats.facets import count_without_valence
 from ugcmill.storage.store import Store
+from ugcmill.storage.tags import known_tags
 from ugcmill.storage.themes import theme_names
 
 
@@ -42,6 +44,10 @@ def resolve(store: Store, selection: Query) -> Query:
         for name in ("theme", "complaint", "praise"):
             if typed := getattr(selection, name):
                 selection = replace(selection, **{name: _themes(connection, f"--{name}", typed)})
+        if selection.tag:
+            tags = known_tags(connection)
+            meant = (each for typed in selection.tag for each in resolve_tag(typed, tags))
+            selection = replace(selection, tag=tuple(meant))
         for name in field_choices(selection.where):
             require_choice("--where", name, field_names(connection))
         posts = replace(selection, valence=None, editorial=False)

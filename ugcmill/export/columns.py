@@ -22,7 +22,7 @@ _TYPES: dict[str, type] = {
     **dict.fromkeys(("queries", "flags"), list),
     "position": int,
 }
-_NESTED = ("annotations", "themes", "fields")
+_NESTED = ("annotations", "themes", "fields", "tags")
 _DTYPES = {
     str: "str",
     float: "float64",
@@ -57,6 +57,14 @@ def _themes(sentiment: str | None, block: StoredBlock) -> tuple[str, ...]:
     return tuple(t.theme for t in block.themes if sentiment in (None, sentiment_of(t.valence)))
 
 
+def tag_origins(block: StoredBlock) -> tuple[str, ...]:
+    """Say where each of a block's tags is from, as in topic=gold:pilot."""
+    each = (
+        f"{tag.name}={tag.origin}{f':{tag.source}' if tag.source else ''}" for tag in block.tags
+    )
+    return tuple(dict.fromkeys(each))
+
+
 def _said(model: str, part: str, block: StoredBlock) -> Any:
     return getattr(block.annotations.get(model), part, None)
 
@@ -81,6 +89,8 @@ def columns(models: Sequence[str], fields: Sequence[str] = ()) -> dict[str, Colu
     found["sentiment"] = Column(str, lambda block: sentiment_of(block.valence))
     for name, sentiment in (("themes", None), ("complaints", "negative"), ("praise", "positive")):
         found[name] = Column(list, partial(_themes, sentiment))
+    found["tags"] = Column(list, lambda block: tuple(map(str, block.tags)))
+    found["tag_origins"] = Column(list, tag_origins)
     for name in fields:
         found["field_" * (name in found) + name] = Column(str, partial(_field, name), own=True)
     return found

@@ -21,7 +21,7 @@ from ugcmill.core.formats.files import LIST_SEPARATOR, csv_writer
 from ugcmill.core.formats.parquet import write_parquet_rows
 from ugcmill.core.privacy.mask import Mask, leads_somewhere
 from ugcmill.core.query import Query
-from ugcmill.export.columns import chosen, corpus_columns, rows
+from ugcmill.export.columns import chosen, corpus_columns, rows, tag_origins
 from ugcmill.storage.crawl.pages import count_without_page, pages_of
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.read import FIELDS, StoredBlock, all_masked, looking_ahead
@@ -29,6 +29,7 @@ from ugcmill.storage.posts.read import FIELDS, StoredBlock, all_masked, looking_
 ID_FIELDS = (
     "id", "url", "permalink", "sha256", "thread_id", "parent_id", "site", "kind", "lang", "rating",
     "label", "ugc_score", "model", "on_topic", "duplicate_of", "flags", "cause", "valence",
+    "tags",
 )  # fmt: skip
 
 # JSON allows these bare, but they break lines for some readers, or drive a terminal.
@@ -73,6 +74,7 @@ def _as_text(stream: BinaryIO) -> Iterator[TextIO]:
 def as_record(block: StoredBlock) -> dict[str, Any]:
     record = dict(zip(FIELDS, _values(block), strict=True))
     record["annotations"] = {name: _result(said) for name, said in block.annotations.items()}
+    record["tags"] = list(map(asdict, block.tags))
     record["themes"] = list(map(asdict, block.themes))
     return record
 
@@ -181,16 +183,19 @@ def write_pages(export: Export, stream: BinaryIO) -> list[str]:
 
 def write_ids(export: Export, stream: BinaryIO) -> list[str]:
     """Write ids, URLs, hashes and labels, but no text."""
-    lacking, names = 0, chosen(ID_FIELDS, export.columns)
+    is_flat = export.ending == "csv"
+    lacking, names = 0, chosen([*ID_FIELDS, *["tag_origins"] * is_flat], export.columns)
 
     def records() -> Iterator[dict[str, object]]:
         nonlocal lacking
         for block in looking_ahead(export.unmasked, export.mask):
             record = id_record(block, export.mask)
+            record["tags"] = tuple(map(str if is_flat else asdict, block.tags))
+            record["tag_origins"] = tag_origins(block)
             lacking += not record["url"]
             yield {name: record[name] for name in names}
 
-    if export.ending == "csv":
+    if is_flat:
         write_csv_rows(names, (record.values() for record in records()), stream)
     else:
         write_json_records(records(), stream)

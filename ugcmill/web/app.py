@@ -54,7 +54,6 @@ def create_app(corpus: Corpus, access: Access) -> Flask:
     @app.before_request
     def lend_corpus() -> None:
         g.corpus = replace(corpus, catch_up=False)  # reading a page never writes
-        g.store = store
 
     @app.get("/")
     def home() -> ResponseReturnValue:

@@ -2,18 +2,23 @@
 
 import io
 import math
+from pathlib import Path
 from typing import Any
 
+import tomlkit
 from flask import Blueprint, abort, flash, g, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
-from ugcmill.annotate.gold import adjudication, export, raters, sets, status
+from ugcmill.annotate.gold import adjudication, status
 from ugcmill.annotate.gold.agreement import HOW_TO_READ
-from ugcmill.annotate.gold.codebook import KEYS
-from ugcmill.annotate.gold.load import read_study, set_names
-from ugcmill.annotate.gold.methods_section import methods_paragraph
+from ugcmill.annotate.gold.codebook import BUILT_IN, KEYS, built_in_source, parse_codebook
+from ugcmill.annotate.gold.export import FILES
+from ugcmill.annotate.gold.raters import link_warning
 from ugcmill.annotate.gold.study import State
-from ugcmill.core.gold import Standing
+from ugcmill.core.errors import UgcmillError
+from ugcmill.core.formats.files import decode
+from ugcmill.core.gold import LABEL_SEPARATOR, NO_LABEL
+from ugcmill.web.filters import as_options, filters, navigation
 
 pages = Blueprint("gold", __name__, url_prefix="/gold")
 
@@ -27,52 +32,102 @@ def _wording() -> dict[str, Any]:
 
 @pages.get("/")
 def index() -> ResponseReturnValue:
-    studies = (read_study(g.store, name) for name in set_names(g.store))
-    return render_template("gold_sets.html", sets=list(map(status.status, studies)))
+    gold = g.corpus.gold
+    return render_template("gold_sets.html", sets=list(map(gold.status, gold.names())))
+
+
+@pages.get("/new")
+def new(problem: str | None = None) -> ResponseReturnValue:
+    built_in = {name: parse_codebook(built_in_source(name)).title for name in BUILT_IN}
+    page = render_template(
+        "gold_new.html",
+        built_in=built_in,
+        selection=" ".join(as_options()),
+        given=request.form,
+        problem=problem,
+        **navigation(endpoint=".create"),
+    )
+    return page, 400 if problem else 200
+
+
+@pages.post("/new")
+def create() -> ResponseReturnValue:
+    form, name = request.form, request.form["name"].strip()
+    sizes = {field: form.get(field, type=int) for field in ("size", "votes", "test")}
+    try:
+        if None in sizes.values():
+            raise UgcmillError("Give whole numbers for the items, the votes and the test part.")
+        test = (sizes.pop("test") or 0) / 100
+        drawn = g.corpus.gold.new(name, toml=_codebook(), test=test, **sizes, **filters())
+    except UgcmillError as error:
+        return new(str(error))
+    flash(f"Drew {drawn.account}. Now invite raters, or yourself.")
+    return redirect(url_for(".overview", name=name), 303)
+
+
+def _codebook() -> str:
+    """The TOML of the one that the form chose, wrote or uploaded."""
+    form = request.form
+    if form["codebook"] in BUILT_IN:
+        return built_in_source(form["codebook"])
+    if form["codebook"] == "file":
+        if not (content := request.files["file"].read()).strip():
+            raise UgcmillError("Choose the file of your codebook.")
+        return decode(Path("The codebook"), content)
+    choices = [line.strip() for line in form["choices"].splitlines() if line.strip()]
+    if not form["prompt"].strip() or len(choices) < 2:
+        raise UgcmillError("Write your question, and two or more answers to it, one on each line.")
+    question = {
+        "name": "label",
+        "prompt": form["prompt"],
+        "choices": choices,
+        "multiple": "multiple" in form,
+    }
+    book = {"title": form["prompt"], "instructions": form["instructions"], "questions": [question]}
+    return tomlkit.dumps(book)
 
 
 @pages.get("/<name>/")
 def overview(name: str) -> ResponseReturnValue:
-    study = read_study(g.store, name)
-    figures = status.status(study)
-    methods = methods_paragraph(study, figures)
+    gold = g.corpus.gold
+    study = gold.study(name)
     return render_template(
-        "gold_set.html", study=study, status=figures, methods=methods, files=export.FILES
+        "gold_set.html",
+        study=study,
+        status=gold.status(study),
+        methods=gold.methods(study),
+        noted=gold.cases(study, adjudication.noted_gold_questions(study)),
+        files=FILES,
     )
 
 
 @pages.post("/<name>/raters")
 def change_rater(name: str) -> ResponseReturnValue:
-    rater = request.form["rater"]
-    match request.form["action"]:
-        case "invite":
-            for invited, link in raters.invite(g.store, name, [rater]).items():
-                flash(f"Send this private link to {invited}. It is shown only once.")
-                flash(link, "link")
-        case "revoke":
-            flash(raters.revoke(g.store, name, rater))
-        case "bar":
-            flash(raters.change_standing(g.store, name, rater, Standing.BARRED))
-        case "reinstate":
-            flash(raters.change_standing(g.store, name, rater, Standing.REINSTATED))
-        case _:
-            abort(400)
+    gold, rater, action = g.corpus.gold, request.form["rater"], request.form["action"]
+    changes = {"revoke": gold.revoke, "bar": gold.bar, "reinstate": gold.reinstate}
+    if action in ("invite", "renew"):
+        for invited, link in gold.invite(name, rater, renew=action == "renew").items():
+            flash(f"Send this private link to {invited}. It is shown only once.")
+            flash(link, "link")
+            if warning := link_warning(link):
+                flash(warning)
+    else:
+        flash((changes.get(action) or abort(400))(name, rater))
     return redirect(url_for(".overview", name=name), 303)
 
 
 @pages.get("/<name>/items")
 def items(name: str) -> ResponseReturnValue:
-    study, mask = read_study(g.store, name), g.store.mask()
-    view = request.args.get("view")
+    study, view = g.corpus.gold.study(name), request.args.get("view")
     listed = adjudication.listed(study, view)
     last = max(math.ceil(len(listed) / PAGE), 1)
     page = min(max(request.args.get("page", 1, type=int), 1), last)
     return render_template(
         "gold_items.html",
         study=study,
-        views={v: len(adjudication.listed(study, v)) for v in (None, *State, adjudication.NOTED)},
+        views={v: len(adjudication.listed(study, v)) for v in (None, *adjudication.VIEWS)},
         view=view,
-        cases=[adjudication.case(study, o, mask) for o in listed[(page - 1) * PAGE : page * PAGE]],
+        cases=g.corpus.gold.cases(study, listed[(page - 1) * PAGE : page * PAGE]),
         page=page,
         last=last,
     )
@@ -80,7 +135,7 @@ def items(name: str) -> ResponseReturnValue:
 
 @pages.get("/<name>/adjudicate")
 def adjudicate(name: str) -> ResponseReturnValue:
-    study = read_study(g.store, name)
+    study = g.corpus.gold.study(name)
     if code := adjudication.next_dispute(study, request.args.get("after")):
         return redirect(url_for(".item", name=name, code=code))
     return render_template("gold_item.html", study=study, case=None)
@@ -88,32 +143,34 @@ def adjudicate(name: str) -> ResponseReturnValue:
 
 @pages.get("/<name>/items/<code>")
 def item(name: str, code: str) -> ResponseReturnValue:
-    study = read_study(g.store, name)
-    case = adjudication.find_case(study, code, g.store.mask())
+    study = g.corpus.gold.study(name)
+    (case,) = g.corpus.gold.cases(study, [adjudication.find_outcome(study, code)])
     return render_template("gold_item.html", study=study, case=case)
 
 
 @pages.post("/<name>/items/<code>")
 def decide(name: str, code: str) -> ResponseReturnValue:
+    gold, action = g.corpus.gold, request.form["action"]
     answers = {
-        field.removeprefix("answer-"): label
-        for field, label in request.form.items()
+        field.removeprefix("answer-"): LABEL_SEPARATOR.join(filter(None, labels)) or NO_LABEL
+        for field, labels in request.form.lists()
         if field.startswith("answer-")
     }
-    match request.form["action"]:
-        case "decide" if answers:
-            sets.adjudicate(g.store, name, code, answers)
-        case "drop":
-            sets.adjudicate(g.store, name, code, {})
-        case "reopen":
-            sets.adjudicate(g.store, name, code, None)
-            return redirect(url_for(".item", name=name, code=code), 303)
-        case _:
-            abort(400, "Choose an answer to each question.")
-    return redirect(url_for(".adjudicate", name=name, after=code), 303)
+    decisions = {"decide": answers, "drop": dict[str, str](), "reopen": None}
+    if action not in decisions or (action == "decide" and not answers):
+        abort(400, "Choose an answer to each question.")
+    was_disputed = adjudication.find_outcome(gold.study(name), code).state == State.DISPUTED
+    gold.adjudicate(name, code, decisions[action])
+    study = gold.study(name)
+    (case,) = gold.cases(study, [adjudication.find_outcome(study, code)])
+    flash(adjudication.decision_in_words(study, case))
+    # Ties are worked through in turn. From any other item, the owner was looking at just that.
+    if was_disputed:
+        return redirect(url_for(".adjudicate", name=name, after=code), 303)
+    return redirect(url_for(".item", name=name, code=code), 303)
 
 
 @pages.get("/<name>/files/<file>")
 def download(name: str, file: str) -> ResponseReturnValue:
-    text = export.export(g.store, name, export.FILES.get(file) or abort(404))
+    text = g.corpus.gold.export(name, FILES.get(file) or abort(404))
     return send_file(io.BytesIO(text.encode()), as_attachment=True, download_name=f"{name}-{file}")

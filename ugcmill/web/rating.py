@@ -8,8 +8,6 @@ from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, Field, ValidationError
 
 from ugcmill.annotate.gold.codebook import KEYS
-from ugcmill.annotate.gold.queue import cast_vote, open_queue, undo_vote
-from ugcmill.annotate.gold.raters import codebook_for
 
 pages = Blueprint("rating", __name__, url_prefix="/rate/<int(max=2147483647):rater_id>")
 
@@ -36,20 +34,20 @@ def _body(form: type[_Body]) -> _Body:
 
 @pages.get("/")
 def index(rater_id: int) -> ResponseReturnValue:
-    return render_template("rate.html", codebook=codebook_for(g.store, g.rater), keys=KEYS)
+    return render_template("rate.html", codebook=g.corpus.gold.codebook_for(g.rater), keys=KEYS)
 
 
 @pages.post("/queue")
 def queue(rater_id: int) -> ResponseReturnValue:
-    return asdict(open_queue(g.store, g.rater))
+    return asdict(g.corpus.gold.queue(g.rater))
 
 
 @pages.post("/vote")
 def vote(rater_id: int) -> ResponseReturnValue:
     sent = _body(_Vote)
-    return asdict(cast_vote(g.store, g.rater, sent.item, sent.answers, sent.note, sent.seconds))
+    return asdict(g.corpus.gold.vote(g.rater, sent.item, sent.answers, sent.note, sent.seconds))
 
 
 @pages.post("/undo")
 def undo(rater_id: int) -> ResponseReturnValue:
-    return asdict(undo_vote(g.store, g.rater, _body(_Undo).item))
+    return asdict(g.corpus.gold.undo(g.rater, _body(_Undo).item))

@@ -5,7 +5,6 @@ from typing import Any
 from flask import Blueprint, abort, g, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
 
-from ugcmill.annotate.gold.load import set_names
 from ugcmill.annotate.moderation.decisions import set_name
 from ugcmill.core.errors import UsageError
 from ugcmill.storage.review import ReviewStatus
@@ -58,7 +57,7 @@ def authors() -> ResponseReturnValue:
 
 @pages.get("/models")
 def models() -> ResponseReturnValue:
-    naming = {"set_name": set_name, "sets": set_names(g.store)}
+    naming = {"set_name": set_name, "sets": g.corpus.gold.names()}
     return _shares("model", "review_models.html", **naming)
 
 

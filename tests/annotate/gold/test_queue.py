@@ -4,10 +4,11 @@ import pytest
 
 from tests.gold_support import EDITORIAL, UGC, corpus_fixture, make_set, rate_all  # noqa: F401
 from ugcmill.annotate.gold import queue as gold_queue
+from ugcmill.annotate.gold.adjudication import adjudicate
 from ugcmill.annotate.gold.load import gold_examples, read_study
 from ugcmill.annotate.gold.queue import cast_vote, open_queue, undo_vote
 from ugcmill.annotate.gold.raters import change_standing, revoke
-from ugcmill.annotate.gold.sets import adjudicate, change_set
+from ugcmill.annotate.gold.sets import change_set
 from ugcmill.annotate.gold.status import status
 from ugcmill.annotate.gold.study import State
 from ugcmill.core.errors import UgcmillError
@@ -99,8 +100,11 @@ def test_missing_gold_questions_bars_and_the_owner_can_undo_that(corpus):
 
     change_standing(corpus, "s", "a", Standing.REINSTATED)
     assert len(gold_examples(corpus.folder, "s")) == queue.done - 3
-    rate_all(corpus, ann, lambda card: EDITORIAL if keys.get(card.code) == UGC else UGC)
     assert not open_queue(corpus, ann).barred
+    # Her earlier misses are forgiven, and three new ones bar her again.
+    seen = rate_all(corpus, ann, lambda card: EDITORIAL if keys.get(card.code) == UGC else UGC)
+    assert sum(card.code in keys for card in seen) == 3
+    assert open_queue(corpus, ann).barred
 
 
 def test_a_tie_waits_for_the_owner(corpus):

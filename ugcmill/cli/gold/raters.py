@@ -9,12 +9,20 @@ from urllib.parse import urlsplit
 
 import typer
 
-from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show, show_json
+from ugcmill.cli.console import (
+    DEFAULT_CORPUS,
+    CorpusOption,
+    JsonOption,
+    opened,
+    say,
+    show,
+    show_json,
+)
 from ugcmill.cli.gold.sets import SetArgument
+from ugcmill.cli.progress import progress_bar
 from ugcmill.cli.summaries import corpus_flag
 from ugcmill.core.errors import UsageError
 from ugcmill.core.formatting import pluralise, shell_word
-from ugcmill.core.gold import Standing
 
 app = typer.Typer()
 
@@ -47,51 +55,40 @@ def invite(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Print a private link for each rater. It replaces their earlier one."""
-    from ugcmill.annotate.gold.load import set_names
-    from ugcmill.annotate.gold.raters import invite
-    from ugcmill.storage.store import open_store
+    from ugcmill.annotate.gold.raters import link_warning
 
-    with open_store(corpus) as opened:
-        known = set_names(opened)
-        if names[0] not in known and len(known) > 1:
-            raise UsageError(f"Name the set first. The sets are: {', '.join(known)}.")
-        name, *raters = names if names[0] in known or not known else [*known, *names]
-        for rater, link in invite(opened, name, raters, url).items():
-            say(f'Link for {rater} in "{name}":')
-            show(link)
+    gold = opened(corpus).gold
+    known = gold.names()
+    if names[0] not in known and len(known) > 1:
+        raise UsageError(f"Name the set first. The sets are: {', '.join(known)}.")
+    name, *raters = names if names[0] in known or not known else [*known, *names]
+    links = gold.invite(name, *raters, url=url)
+    for rater, link in links.items():
+        say(f'Link for {rater} in "{name}":')
+        show(link)
     say('Links work while "ugcmill serve" runs.')
+    if warning := link_warning(next(iter(links.values()))):
+        say(warning)
 
 
 @app.command()
 def revoke(name: SetArgument, rater: RaterArgument, corpus: CorpusOption = DEFAULT_CORPUS) -> None:
     """End a rater's link and free their items. Their votes still count."""
-    from ugcmill.annotate.gold.raters import revoke
-    from ugcmill.storage.store import open_store
-
-    with open_store(corpus) as opened:
-        say(revoke(opened, name, rater))
+    say(opened(corpus).gold.revoke(name, rater))
 
 
 @app.command()
 def bar(name: SetArgument, rater: RaterArgument, corpus: CorpusOption = DEFAULT_CORPUS) -> None:
     """Stop a rater, and stop counting their votes."""
-    _change_standing(corpus, name, rater, Standing.BARRED)
+    say(opened(corpus).gold.bar(name, rater))
 
 
 @app.command()
 def reinstate(
     name: SetArgument, rater: RaterArgument, corpus: CorpusOption = DEFAULT_CORPUS
 ) -> None:
-    """Undo a bar. Gold questions will not bar this rater again."""
-    _change_standing(corpus, name, rater, Standing.REINSTATED)
-
-
-def _change_standing(corpus: Path, name: str, rater: str, to: Standing) -> None:
-    from ugcmill.annotate.gold.raters import change_standing
-    from ugcmill.storage.store import open_store
-
-    with open_store(corpus) as opened:
-        say(change_standing(opened, name, rater, to))
+    """Undo a bar. Only gold questions from now on can bar this rater again."""
+    say(opened(corpus).gold.reinstate(name, rater))
 
 
 @app.command()
@@ -117,12 +114,8 @@ def sheet(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Write a rater's items to a spreadsheet."""
-    from ugcmill.annotate.gold.export import write_sheet
-    from ugcmill.storage.store import open_store
-
     path = output or Path(re.sub(r"[^\w-]+", "-", f"{name}-{rater}") + ".xlsx")
-    with open_store(corpus) as opened:
-        rows = write_sheet(opened, name, rater, path, size)
+    rows = opened(corpus).gold.sheet(name, rater, path, size)
     back = f"ugcmill gold import {name} {shell_word(path)}{corpus_flag(corpus)}"
     say(f"Wrote {pluralise(rows, 'row')} to {path}. Once filled in: {back}")
 
@@ -139,11 +132,7 @@ def import_(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Take in votes from files: all or none, and safe to repeat."""
-    from ugcmill.annotate.gold.import_votes import import_votes
-    from ugcmill.storage.store import open_store
-
-    with open_store(corpus) as opened:
-        done = import_votes(opened, name, files, rater)
+    done = opened(corpus).gold.import_votes(name, *files, rater=rater)
     if as_json:
         show_json(asdict(done))
         return
@@ -159,3 +148,43 @@ def import_(
             f"Barred for missing gold questions: {', '.join(done.barred)}. "
             f"To undo that: ugcmill gold reinstate {name} RATER{corpus_flag(corpus)}"
         )
+
+
+@app.command()
+def ask(
+    name: SetArgument,
+    endpoint: Annotated[
+        str,
+        typer.Option(
+            metavar="URL", help="An OpenAI-compatible server, such as http://127.0.0.1:11434/v1."
+        ),
+    ],
+    model: Annotated[str, typer.Option(metavar="NAME", help="The model's name at that server.")],
+    size: Annotated[
+        int | None, typer.Option("--size", "-n", min=1, help="Items.", show_default="all")
+    ] = None,
+    again: Annotated[
+        bool, typer.Option("--again", help="Also the items that it has answered.")
+    ] = False,
+    max_tokens: Annotated[int, typer.Option(min=1, help="Of a reply, with any reasoning.")] = 1000,
+    as_json: JsonOption = False,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Have a language model vote. Its votes never count among people's.
+
+    It gets the codebook and masked texts. A key is read from UGCMILL_LLM_API_KEY.
+    """
+    with progress_bar("Asking", "items") as progress:
+        done = opened(corpus).gold.ask(
+            name, endpoint, model, progress, size=size, again=again, max_tokens=max_tokens
+        )
+    if as_json:
+        show_json(asdict(done))
+        return
+    unusable = f" No valid reply: {done.unusable:,}; the next run tries those again."
+    left = f" Not yet asked: {done.left:,}."
+    say(
+        f"Model-labelled {pluralise(done.labelled, 'item')}."
+        f"{unusable * bool(done.unusable)}{left * bool(done.left)}"
+    )
+    say(f"To see how it agrees with people: ugcmill gold status {name}{corpus_flag(corpus)}")

@@ -3,17 +3,23 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
+from ugcmill.annotate.gold.adjudication import Case, votes_in_words
 from ugcmill.annotate.gold.agreement import HOW_TO_READ, Agreement
 from ugcmill.annotate.gold.status import (
     Status,
+    alpha_text,
     coefficients,
+    model_agreement,
+    model_summary,
     pace,
     pairwise_table,
     percent,
     rules_in_words,
     votes_measured,
 )
+from ugcmill.annotate.gold.study import Study
 from ugcmill.annotate.gold.vote_tables import VoteTable
+from ugcmill.core.formats.text_table import TextTable
 from ugcmill.core.formatting import pluralise
 from ugcmill.core.gold import VotingRules
 
@@ -46,6 +52,11 @@ def set_report(status: Status) -> str:
             for rater in status.raters
         ]
         lines += ["", *_table([header, *rows])]
+    for model in status.models:
+        lines += ["", textwrap.fill(f"{model.name}: {model_summary(model)}", WIDTH)]
+        for question in status.questions:
+            said = f"  {question.name}: {model_agreement(model, question)}"
+            lines.append(textwrap.fill(said, WIDTH, subsequent_indent="    "))
     if any(question.agreement.items for question in status.questions):
         lines += ["", _footnote(status.first_votes)]
     return "\n".join(lines)
@@ -67,15 +78,25 @@ def _footnote(first: int | None) -> str:
 
 def _agreement(figures: Agreement) -> Iterator[str]:
     if figures.items:
-        yield from (f"  {name:22}{value}" for name, value in coefficients(figures).items())
+        yield from (f"  {name:21} {value}" for name, value in coefficients(figures).items())
     yield f"  {figures.reading}"
+    if each := figures.by_choice:
+        rows = [[name, percent(one.percent), alpha_text(one)] for name, one in each.items()]
+        yield ""
+        yield from (f"  {line}" for line in _table([["Choice", "Agreement", "Alpha"], *rows]))
     if pairs := pairwise_table(figures):
         rows = [[name, *map(percent, shares)] for name, shares in pairs.items()]
         yield ""
         yield from (f"  {line}" for line in _table([["Pairs", *(n[:8] for n in pairs)], *rows]))
 
 
-def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    for name, *cells in rows:
-        yield "  ".join([name.ljust(first), *map(str.rjust, cells, widths)])
+def _table(rows: Sequence[list[str]]) -> list[str]:
+    return TextTable("", rows[0], list(rows[1:])).text().split("\n")[1:]
+
+
+def case_report(study: Study, case: Case) -> str:
+    """Show an item with its votes."""
+    text = textwrap.fill(
+        case.item.text, WIDTH, initial_indent="  ", subsequent_indent="  ", max_lines=8
+    )
+    return "\n".join([case.item.id, text, *(f"  - {v}" for v in votes_in_words(study, case)), ""])

@@ -4,17 +4,28 @@ import csv
 import io
 import re
 import sys
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show, show_json
+from ugcmill.cli.console import (
+    DEFAULT_CORPUS,
+    CorpusOption,
+    JsonOption,
+    opened,
+    say,
+    show,
+    show_json,
+)
 from ugcmill.cli.gold.sets import MethodOption, SetArgument, share_option
+from ugcmill.cli.summaries import corpus_flag
 from ugcmill.core.errors import UsageError
-from ugcmill.core.gold import Method, Part, VotingRules
+from ugcmill.core.formatting import pluralise, shell_word
+from ugcmill.core.gold import LABEL_SEPARATOR, Method, Part, VotingRules
 
 if TYPE_CHECKING:
     from ugcmill.annotate.gold.vote_tables import VoteTable
@@ -58,19 +69,71 @@ def status(
             show(table_report(table, figures, all_votes))
         return
 
-    from ugcmill.annotate.gold.load import read_study, set_names
-    from ugcmill.annotate.gold.status import status
-    from ugcmill.storage.store import open_store
-
-    with open_store(corpus) as opened:
-        names = [source] if source else set_names(opened)
-        found = [status(read_study(opened, name), all_votes) for name in names]
+    gold = opened(corpus).gold
+    found = [gold.status(name, all_votes) for name in ([source] if source else gold.names())]
     if as_json:
         show_json(asdict(found[0]) if source else [asdict(one) for one in found])
     elif found:
         show("\n\n\n".join(map(set_report, found)))
     else:
         say("There are no gold sets yet. Make one with: ugcmill gold new NAME")
+
+
+@app.command()
+def adjudicate(
+    name: SetArgument,
+    item: Annotated[str | None, typer.Argument(metavar="ITEM", help="Its id or code.")] = None,
+    answers: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="LABEL...", help="A label, or QUESTION=LABEL for each question."),
+    ] = None,
+    leave_out: Annotated[bool, typer.Option("--leave-out", help="Give it no label.")] = False,
+    reopen: Annotated[bool, typer.Option("--reopen", help="Take its decision back.")] = False,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write the ties to .xlsx or .csv."),
+    ] = None,
+    sheet: Annotated[
+        Path | None, typer.Option("--from", metavar="FILE", help="Take decisions from that sheet.")
+    ] = None,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """List the ties, and settle them one by one or in a spreadsheet.
+
+    Example: ugcmill gold adjudicate pilot 4f2a9c editorial
+    """
+    from ugcmill.cli.gold.report import case_report
+
+    gold, ways = opened(corpus).gold, [bool(answers), leave_out, reopen]
+    if sum(ways) != bool(item) or sum(map(bool, (item, output, sheet))) > 1:
+        raise UsageError(
+            "Give an ITEM with a label, --leave-out or --reopen; or --output; or --from."
+        )
+    if output:
+        rows = pluralise(gold.write_disputes(name, output), "tie")
+        back = f"ugcmill gold adjudicate {name} --from {shell_word(output)}{corpus_flag(corpus)}"
+        say(f"Wrote {rows} to {output}. Once filled in: {back}")
+        return
+    if sheet:
+        say(f"New decisions: {gold.import_decisions(name, sheet):,}.")
+    elif item:
+        questions = [question.name for question in gold.study(name).codebook.questions]
+        gold.adjudicate(name, item, None if reopen else _answers(answers or [], questions))
+    else:
+        study = gold.study(name)
+        for case in gold.cases(study, "disputed"):
+            show(case_report(study, case))
+    say(f"Still disputed: {sum(each.state == 'disputed' for each in gold.study(name).outcomes):,}.")
+
+
+def _answers(typed: Sequence[str], questions: Sequence[str]) -> dict[str, str]:
+    """A bare label answers the first question. Several for one question are several choices."""
+    given = defaultdict(list)
+    for word in typed:
+        name, has_name, label = word.partition("=")
+        is_named = has_name and name.isidentifier()
+        given[name if is_named else questions[0]].append(label if is_named else word)
+    return {name: LABEL_SEPARATOR.join(labels) for name, labels in given.items()}
 
 
 @app.command()
@@ -92,11 +155,7 @@ def resolve(
             raise UsageError("A table of votes has one question. Leave --question out.")
         labels = table.labels(method or Method.MAJORITY, threshold)
     else:
-        from ugcmill.annotate.gold.export import set_labels
-        from ugcmill.storage.store import open_store
-
-        with open_store(corpus) as opened:
-            labels = set_labels(opened, source, question, method, threshold)
+        labels = opened(corpus).gold.labels(source, question, method, threshold)
     show(_labels_csv(labels))
     say(f"Resolved {sum(map(bool, labels.values())):,} of {len(labels):,} tasks.")
 
@@ -128,22 +187,20 @@ def export(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Export labels, votes, methods or Label Studio tasks."""
-    from ugcmill.annotate.gold.export import export, export_folder, write_text
-    from ugcmill.annotate.gold.load import read_study, unlabelled
-    from ugcmill.storage.store import open_store
+    from ugcmill.annotate.gold.export import write_text
+    from ugcmill.annotate.gold.load import unlabelled
 
     if folder and (part or output):
         raise UsageError("--folder writes all parts. Leave out --format and --output.")
     if output and output.suffix.lower() == ".xlsx":
         raise UsageError("Labels and votes are CSV, which Excel opens. End the name in .csv.")
-    with open_store(corpus) as opened:
-        if part in (None, Part.LABELS) and (note := unlabelled(read_study(opened, name))):
-            say(note)
-        if folder:
-            files = export_folder(opened, name, folder, identify=identify)
-            say(f"Wrote {', '.join(files)} to {folder}.")
-            return
-        text = export(opened, name, part or Part.LABELS, identify=identify)
+    gold = opened(corpus, identify).gold
+    if part in (None, Part.LABELS) and (note := unlabelled(gold.study(name))):
+        say(note)
+    if folder:
+        say(f"Wrote {', '.join(gold.export_folder(name, folder))} to {folder}.")
+        return
+    text = gold.export(name, part or Part.LABELS)
     if output:
         write_text(output, text)
         say(f"Wrote {output}.")

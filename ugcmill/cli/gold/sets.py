@@ -6,15 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, say, show
+from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, opened, say, show
 from ugcmill.cli.filters import Filters, with_filters
 from ugcmill.cli.shared_options import shared
 from ugcmill.cli.summaries import corpus_flag
-from ugcmill.core.gold import Method, VotingRules
-from ugcmill.core.query import Query
+from ugcmill.core.gold import Method
 
 if TYPE_CHECKING:
-    from ugcmill.annotate.gold.draw import Drawn, SampleSpec
+    from ugcmill.annotate.gold.draw import Drawn
 
 app = typer.Typer()
 
@@ -48,7 +47,7 @@ MethodOption = Annotated[
 
 
 @with_filters
-def _recipe(
+def _sampling(
     filters: Filters,
     table: Annotated[
         Path | None, typer.Option("--from", metavar="TABLE", help="Sample this, not the corpus.")
@@ -74,24 +73,11 @@ def _recipe(
     ] = False,
     unsure: Annotated[bool, typer.Option("--unsure", help="Where a model is least sure.")] = False,
     model: Annotated[str, typer.Option(help="For --unsure and --by predicted.")] = "ugc",
-    test: Annotated[float, share_option("Reserve a random part that training never sees.")] = 0.0,
-) -> "SampleSpec":
-    from ugcmill.annotate.gold.draw import SampleSpec
-
-    strata = tuple(part.strip() for names in by or () for part in names.split(","))
-    return SampleSpec(
-        table,
-        text_column,
-        size,
-        seed,
-        strata,
-        equal,
-        middle,
-        Query.parse(filters),
-        unsure,
-        model,
-        test,
-    )
+    test: Annotated[float, share_option("Reserve random threads that training never sees.")] = 0.0,
+) -> dict[str, Any]:
+    sizes = {"size": size, "seed": seed, "test": test, "table": table, "text_column": text_column}
+    ways = {"by": by, "equal": equal, "middle": middle, "unsure": unsure, "model": model}
+    return filters | sizes | ways
 
 
 def _rule_changes(
@@ -110,22 +96,22 @@ def _rule_changes(
     }
 
 
-def _report(drawn: "Drawn", recipe: "SampleSpec") -> None:
+def _report(drawn: "Drawn", size: int | None) -> None:
     say(f"Drew {drawn.account}.")
-    if recipe.size and len(drawn.items) < recipe.size:
-        say(f"That is fewer than {recipe.size:,}: no other text fits, and copies count once.")
+    if size and len(drawn.items) < size:
+        say(f"That is fewer than {size:,}: no other text fits, and copies count once.")
     if reserved := sum(item.test for item in drawn.items):
-        say(f"{reserved:,} are reserved for testing.")
+        say(f"{reserved:,} are reserved for testing, in whole threads.")
     if refused := sum(not (item.train_ok or item.test) for item in drawn.items):
         say(f"{refused:,} can be rated but not trained on, since their source refuses that.")
 
 
 @app.command()
 @shared("changes", _rule_changes)
-@shared("recipe", _recipe)
+@shared("sampling", _sampling)
 def new(
     name: SetArgument,
-    recipe: "SampleSpec",
+    sampling: dict[str, Any],
     changes: dict[str, Any],
     codebook: Annotated[str, typer.Option(help=_CODEBOOKS)] = "ugc",
     gold: Annotated[bool, typer.Option(help="Mix in the codebook's gold questions.")] = True,
@@ -136,14 +122,9 @@ def new(
     Example: ugcmill gold new pilot --codebook insults --size 200 --middle --test 0.2
     """
     from ugcmill.annotate.gold.codebook import BUILT_IN
-    from ugcmill.annotate.gold.sets import changed_rules, codebook_source, create_set
-    from ugcmill.storage.store import open_store
 
-    source = codebook_source(codebook)
-    rules = changed_rules(VotingRules(), **changes)
-    with open_store(corpus, create=bool(recipe.table)) as opened:
-        drawn = create_set(opened, name, source, recipe, rules, with_gold=gold)
-    _report(drawn, recipe)
+    drawn = opened(corpus).gold.new(name, codebook, gold=gold, **changes, **sampling)
+    _report(drawn, sampling["size"])
     foreign = sum(item.lang not in (None, "en") for item in drawn.items)
     if gold and codebook in BUILT_IN and 2 * foreign > len(drawn.items):
         say("The built-in gold questions are in English, and will stand out. See --no-gold.")
@@ -152,14 +133,12 @@ def new(
 
 
 @app.command()
-@shared("recipe", _recipe)
-def grow(name: SetArgument, recipe: "SampleSpec", corpus: CorpusOption = DEFAULT_CORPUS) -> None:
+@shared("sampling", _sampling)
+def grow(
+    name: SetArgument, sampling: dict[str, Any], corpus: CorpusOption = DEFAULT_CORPUS
+) -> None:
     """Sample more items into a set."""
-    from ugcmill.annotate.gold.sets import grow_set
-    from ugcmill.storage.store import open_store
-
-    with open_store(corpus) as opened:
-        _report(grow_set(opened, name, recipe), recipe)
+    _report(opened(corpus).gold.grow(name, **sampling), sampling["size"])
 
 
 @app.command()
@@ -169,11 +148,7 @@ def questions(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Add gold questions, which train and test the raters."""
-    from ugcmill.annotate.gold.sets import add_gold_questions
-    from ugcmill.storage.store import open_store
-
-    with open_store(corpus) as opened:
-        say(f"Gold questions added: {add_gold_questions(opened, name, table):,}.")
+    say(f"Gold questions added: {opened(corpus).gold.add_questions(name, table):,}.")
 
 
 @app.command("codebook")
@@ -195,13 +170,9 @@ def change(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Change a set's rules or instructions. What you do not name stays."""
-    from ugcmill.annotate.gold.sets import change_set, codebook_source
     from ugcmill.annotate.gold.status import rules_in_words
-    from ugcmill.storage.store import open_store
 
-    source = codebook and codebook_source(codebook)
-    with open_store(corpus) as opened:
-        say(rules_in_words(change_set(opened, name, source, **changes)))
+    say(rules_in_words(opened(corpus).gold.change(name, codebook, **changes)))
 
 
 @app.command()
@@ -211,9 +182,5 @@ def delete(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Delete a set for good."""
-    from ugcmill.annotate.gold.sets import delete_set
-    from ugcmill.storage.store import open_store
-
-    with open_store(corpus) as opened:
-        delete_set(opened, name, with_votes=yes)
+    opened(corpus).gold.delete(name, with_votes=yes)
     say(f'Deleted "{name}".')

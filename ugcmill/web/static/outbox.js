@@ -1,18 +1,25 @@
-// Calls to the server, in order, each sent until it is answered. They survive a reload.
+// Calls to the server, in order, each sent until it is answered. They outlive the tab.
 
 const csrf = document.querySelector('meta[name="csrf"]').content;
 const STORE = `outbox ${csrf}`;
+const OWNER = `${STORE} tab`;
 const TIMEOUT_MS = 70_000; // longer than the server waits for its database
 const RETRY_MS = 1000;
 
 export class Outbox {
-  /** `prepare` may complete a call just before it is first sent, or cancel it by returning false. */
-  constructor({ prepare, answered, changed }) {
-    Object.assign(this, { prepare, answered, changed });
-    this.calls = JSON.parse(sessionStorage.getItem(STORE) ?? "[]");
+  /** The newest tab takes over. Two that both sent would show one item, and vote on it twice. */
+  constructor({ answered, changed }) {
+    Object.assign(this, { answered, changed });
+    this.calls = JSON.parse(localStorage.getItem(STORE) ?? "[]");
     this.trouble = null;
     this.closed = false;
     this.sending = false;
+    this.replaced = false;
+    localStorage.setItem(OWNER, Math.random());
+    addEventListener("storage", (event) => {
+      this.replaced ||= event.key === OWNER;
+      this.changed();
+    });
   }
 
   add(path, body = {}) {
@@ -22,17 +29,14 @@ export class Outbox {
   }
 
   keep() {
-    sessionStorage.setItem(STORE, JSON.stringify(this.calls));
+    if (!this.replaced) localStorage.setItem(STORE, JSON.stringify(this.calls));
   }
 
   async send() {
     if (this.sending) return;
     this.sending = true;
-    while (this.calls.length && !this.closed) {
-      const call = this.calls[0];
-      const wanted = this.prepare(call);
-      this.keep();
-      if (!wanted || (await this.attempt(call))) {
+    while (this.calls.length && !this.closed && !this.replaced) {
+      if (await this.attempt(this.calls[0])) {
         this.calls.shift();
         this.keep();
         this.changed();
@@ -56,12 +60,18 @@ export class Outbox {
       });
       reply = await response.json();
     } catch {
-      this.trouble = "The server cannot be reached. Keep this page open: it will go on trying.";
+      this.trouble = "The server cannot be reached. Your answers are kept on this device, and sent once it is back.";
       return false;
     }
     this.closed = response.status === 403;
-    this.trouble = response.ok || this.closed ? null : reply.error;
+    this.trouble = this.closed ? null : (reply.error ?? reply.notice);
     if (response.ok) this.answered(call, reply);
     return response.status < 500 && !this.closed;
   }
 }
+
+/** Notes that are typed but not yet sent, by item. */
+export const drafts = {
+  get: (code) => localStorage.getItem(`${STORE} ${code}`),
+  set: (code, note) => localStorage[note ? "setItem" : "removeItem"](`${STORE} ${code}`, note),
+};

@@ -1,10 +1,17 @@
 // What rating and adjudicating share. Each question of the codebook is a fieldset.
 
+// The answer to a multiple-choice question is its labels, joined by this, or else NO_LABEL.
+export const SEPARATOR = "; ";
+export const NO_LABEL = "none";
+
 export const questions = [...document.querySelectorAll("[data-question]")];
 
 export function applies(question, answers) {
   const conditions = Object.entries(JSON.parse(question.dataset.onlyIf));
-  return conditions.every(([name, label]) => answers.get(name) === label);
+  return conditions.every(([name, label]) => {
+    const answer = answers.get(name) ?? "";
+    return answer === label || answer.split(SEPARATOR).includes(label);
+  });
 }
 
 /** The shortcut that a key press means. Holding a key down must not answer item after item. */
