@@ -1,6 +1,9 @@
-"""A page as it is stored."""
+"""Compressed pages: as they are stored, and as servers send them."""
 
+import gzip
+import re
 import sys
+import zlib
 from dataclasses import replace
 
 from ugcmill.core.errors import UgcmillError
@@ -12,6 +15,9 @@ else:
     from backports import zstd
 
 _CHECKED: dict[int, int] = {zstd.CompressionParameter.checksum_flag: 1}  # so that damage shows
+_HTML_START, _HTML_END = (
+    re.compile(tag, re.IGNORECASE) for tag in (rb"<html", rb"</(?:html|body)>")
+)
 
 
 class DamagedPageError(UgcmillError):
@@ -30,5 +36,36 @@ def unpacked(page: Page) -> Page:
         return replace(page, body=zstd.decompress(page.body))
     except (zstd.ZstdError, EOFError):
         raise DamagedPageError(
-            f"The stored copy of {page.url} is damaged. Get it again: ugcmill harvest --refresh"
+            f"The stored copy of {page.url} is damaged; `harvest --refresh` replaces it."
         ) from None
+
+
+def is_cut_short(sent: bytes, encoding: str, body: bytes, may_lack_end: bool) -> bool:
+    """Tell whether a response ends too soon. `body` is what could be decoded of `sent`.
+
+    With `may_lack_end`, its length does not vouch for it. It must be within the size limit.
+    """
+    if not sent or _HTML_END.search(body, max(len(body) - 2000, 0)):
+        return False
+    if encoding and body != sent:
+        return _stream_is_cut(sent, encoding.strip().lower())
+    return may_lack_end and bool(_HTML_START.search(body, 0, 2000)) and not _HTML_END.search(body)
+
+
+def _stream_is_cut(sent: bytes, encoding: str) -> bool:
+    import brotli
+
+    try:
+        if encoding in ("gzip", "x-gzip"):
+            gzip.decompress(sent)
+        elif encoding == "zstd":
+            zstd.decompress(sent)
+        elif encoding == "br":
+            brotli.decompress(sent)
+        elif encoding == "deflate":  # with or without zlib's header
+            zlib.decompress(sent, zlib.MAX_WBITS if sent[0] & 15 == 8 else -zlib.MAX_WBITS)
+    except gzip.BadGzipFile:  # a wrong checksum, or stray bytes after the end
+        return False
+    except (EOFError, zlib.error, zstd.ZstdError, brotli.error):
+        return True
+    return False

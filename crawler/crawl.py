@@ -86,7 +86,7 @@ class Crawl:
         if page.status < 400 and (verdict := check_redirect(entry.url, page)):
             return self.fail(entry, verdict)
         rules = rules_for(self.corpus.database, self.settings, entry, page.url)
-        if not permission.train_ok:
+        if not permission.allows_training(page.url):
             page = replace(page, headers={**page.headers, ROBOTS_SIGNAL: "ai-train=no"})
         rules = replace(
             rules,

@@ -22,6 +22,7 @@ from ugcmill.crawler.sources.url_lists import read_urls
 from ugcmill.crawler.worker import labeller_of
 from ugcmill.crawler.worker_pool import WorkerPool
 from ugcmill.storage.crawl.frontier import Scope
+from ugcmill.storage.crawl.runs import RunKind
 from ugcmill.storage.posts.rematch import rematch_queries
 from ugcmill.storage.store import Store, location_of, may_exist, open_store
 
@@ -42,6 +43,7 @@ class HarvestOptions:
     delay: float | None = None
     workers: int | None = None
     refresh: bool = False
+    retry: bool = False  # only the URLs that failed, and what they lead to
     warc: Sequence[Path] = ()  # files or folders to read instead of the web
     cluster: str | None = None  # the address of a Dask scheduler
 
@@ -80,7 +82,9 @@ class Plan:
     def start(self, corpus: Store, say: Callable[[str], None]) -> Start:
         """Begin the run. With no query or source named, it may be a scheduled one."""
         attended = bool(self.options.queries or self.options.search)
-        return start_run(corpus, self.queries, self.listed, self.options.refresh, attended, say)
+        kind = RunKind.REFRESH if self.options.refresh else RunKind.HARVEST
+        kind = RunKind.RETRY if self.options.retry else kind
+        return start_run(corpus, self.queries, self.listed, kind, attended, say)
 
 
 def plan_of(options: HarvestOptions) -> Plan:
@@ -88,6 +92,12 @@ def plan_of(options: HarvestOptions) -> Plan:
     settings = _ordered(saved, options)
     if options.warc and (options.urls or options.search or options.refresh):
         raise UsageError("--warc fetches nothing. Leave out --urls, --search and --refresh.")
+    others = (options.queries, options.urls, options.search, options.refresh, options.warc)
+    if options.retry and (any(others) or options.cluster):
+        raise UsageError(
+            "--retry fetches only what failed, on this machine. "
+            "Leave out queries, --urls, --search, --refresh, --warc and --cluster."
+        )
     if options.cluster and not (options.warc or settings.database):
         raise UsageError(
             "A cluster crawls into PostgreSQL. Set database in corpus.toml, or for a corpus that "
@@ -134,7 +144,6 @@ def prepared(
         closing(WorkerPool(options.workers or cores(), plan.model)) as workers,
     ):
         start = plan.start(corpus, say)
-        scheduler = Scheduler(
-            Scope(settings.follow.roles), Budget.of(settings.max_pages), settings.delay
-        )
+        scope = Scope(settings.follow.roles, after_id=start.after_id)
+        scheduler = Scheduler(scope, Budget.of(settings.max_pages), settings.delay)
         yield start, Crawl(corpus, start, workers, report, scheduler)

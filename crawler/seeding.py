@@ -27,6 +27,7 @@ class Start:
     say: Callable[[str], None] = lambda _: None
     # The queries that no source could answer, with the causes.
     unsearched: dict[str, str] = field(default_factory=dict)
+    after_id: int = 0  # URLs up to this one stay in the queue unless they were visited before
 
 
 def user_agent(settings: Settings) -> str:
@@ -46,13 +47,18 @@ def start_run(
     corpus: Store,
     queries: Sequence[str],
     listed: Iterable[str],
-    refresh: bool,
+    kind: RunKind,
     attended: bool,
     say: Callable[[str], None],
 ) -> Start:
     """Begin a run, or continue the one that was interrupted."""
-    run = _begin(corpus, RunKind.REFRESH if refresh else RunKind.HARVEST, listed, say)
-    return Start(run, queries, attended, say)
+    if kind is RunKind.RETRY:
+        with corpus.database.write() as connection:
+            revisits.queue_failures(connection)
+            return Start(
+                runs.begin_run(connection, kind), after_id=frontier.last_url_id(connection)
+            )
+    return Start(_begin(corpus, kind, listed, say), queries, attended, say)
 
 
 async def queue_hits(corpus: Store, start: Start, searcher: Searcher, download: Download) -> None:

@@ -22,6 +22,7 @@ DOWNLOAD_MAXSIZE = MAX_PAGE_BYTES
 DOWNLOAD_WARNSIZE = 0
 DOWNLOAD_TIMEOUT = 45  # for the whole response, so an endless one ends too
 DNS_TIMEOUT = 15
+TWISTED_DNS_RESOLVER = "ugcmill.crawler.middlewares.resolver.OneAddressResolver"
 REDIRECT_MAX_TIMES = 10
 METAREFRESH_MAXDELAY = 6  # slower refreshes reload a page; they do not move it
 RETRY_TIMES = 1  # the next run tries again
@@ -35,6 +36,8 @@ DOWNLOADER_MIDDLEWARES = {
     "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
     "scrapy.downloadermiddlewares.uriuserinfo.UriUserInfoMiddleware": None,
     "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": None,
+    "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": None,
+    "ugcmill.crawler.middlewares.truncation.CheckedDecompression": 590,
     "ugcmill.crawler.middlewares.addresses.AddressGuard": 760,
     "ugcmill.crawler.middlewares.robots.RobotsGuard": 770,
     "ugcmill.crawler.middlewares.sources.SourceRequests": 775,

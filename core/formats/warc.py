@@ -1,6 +1,7 @@
 """Stored pages as a web archive."""
 
 import io
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from http.client import responses
@@ -10,12 +11,21 @@ from typing import BinaryIO
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from ugcmill.core.compression import unpacked
-from ugcmill.core.records import Page
+from ugcmill.core.compression import DamagedPageError, unpacked
+from ugcmill.core.records import CUT_SHORT, Page
 
 # Bodies are stored decoded, so what the server said of their bytes no longer holds.
 _OF_THE_WIRE = re.compile(r"content-(?:encoding|length|md5)|transfer-encoding|(?:\w+-)?digest")
 _HEADER_NAME = re.compile(r"[!-9;-~]+")
+_log = logging.getLogger(__name__)
+
+
+def _readable(pages: Iterable[Page]) -> Iterator[Page]:
+    for page in pages:
+        try:
+            yield unpacked(page)
+        except DamagedPageError as error:
+            _log.warning("%s The archive lacks it.", error)
 
 
 def _headers(page: Page) -> Iterator[tuple[str, str]]:
@@ -26,7 +36,7 @@ def _headers(page: Page) -> Iterator[tuple[str, str]]:
 
 
 def write_warc(pages: Iterable[Page], stream: BinaryIO, *, compressed: bool) -> None:
-    """Takes packed pages. Each record is compressed by itself, as replay tools expect."""
+    """Write packed pages. Each record is compressed by itself, as replay tools expect."""
     writer = WARCWriter(stream, gzip=compressed, warc_version="1.1")
     about = {
         "software": f"ugcmill/{version('ugcmill')}",
@@ -34,15 +44,17 @@ def write_warc(pages: Iterable[Page], stream: BinaryIO, *, compressed: bool) -> 
         "description": "Responses with decoded bodies and without cookies",
     }
     writer.write_record(writer.create_warcinfo_record(None, about))
-    for page in map(unpacked, pages):
+    for page in _readable(pages):
         status = f"{page.status} {responses.get(page.status, '')}".strip()
+        # Dates such as "3 days ago" count from here.
+        fields = {"WARC-Date": f"{page.fetched_at:%Y-%m-%dT%H:%M:%S.%fZ}"}
+        fields |= {"WARC-Truncated": "unspecified"} if CUT_SHORT in page.headers else {}
         record = writer.create_warc_record(
             page.url,
             "response",
             io.BytesIO(page.body),
             len(page.body),
-            # Dates such as "3 days ago" count from here.
-            warc_headers_dict={"WARC-Date": f"{page.fetched_at:%Y-%m-%dT%H:%M:%S.%fZ}"},
+            warc_headers_dict=fields,
             http_headers=StatusAndHeaders(status, list(_headers(page)), protocol="HTTP/1.1"),
         )
         writer.write_record(record)

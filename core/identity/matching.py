@@ -14,7 +14,14 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from ugcmill.core.identity.ids import is_distinctive, is_placeholder, letters, places_of, plain_name
+from ugcmill.core.identity.ids import (
+    fingerprint,
+    is_distinctive,
+    is_placeholder,
+    letters,
+    places_of,
+    plain_name,
+)
 from ugcmill.core.identity.times import TimeMatch, compare_times, exact_minute
 from ugcmill.core.records import Block, Kind
 from ugcmill.core.text.similarity import word_pairs
@@ -36,6 +43,7 @@ class StoredPost:
     relative_date: bool
     own_text: str
     position: int
+    fingerprint: int = 0  # of the post as it was shown, perhaps without its writer's name
     page: int | None = None  # any number for the URL that showed it last
     slot: int = 0  # its place on that page
     same_page: bool = False  # which is the page in hand
@@ -159,7 +167,7 @@ class _Matcher:
             return signs.place is Place.ENCLOSED or (at_home and (distinctive or vague))
         if near or signs.time is TimeMatch.SAME_MINUTE:
             return True
-        if is_placeholder(post.author) and not is_placeholder(other.author):
+        if is_placeholder(post.author) and not self._is_known_as(other, post):
             return at_home and len(self.found) <= 2  # or else it is another "Thanks" by a guest
         is_review = post.kind is Kind.REVIEW and signs.same_author  # one each, in any order
         return bool(at_home or is_review or self._may_have_moved(j, signs))
@@ -207,6 +215,15 @@ class _Matcher:
             return False
         dated = signs.time <= TimeMatch.SAME_DAY and signs.same_id is not False
         return self.stored[j].may_have_moved or dated
+
+    def _is_known_as(self, other: StoredPost, post: Block) -> bool:
+        """Whether a stored post's writer has been shown under this placeholder."""
+        if is_placeholder(other.author):
+            return True
+        if other.fingerprint == fingerprint(post.author, post.own_text):
+            return True
+        names = ((self.found[i].author, self.stored[j].author) for i, j in self.matched.items())
+        return (post.author, other.author) in names
 
     def _is_at_an_end(self, other: StoredPost) -> bool:
         earlier = (post for post in self.stored if not (post.gone or post.provisional))

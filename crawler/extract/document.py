@@ -47,10 +47,18 @@ def _absolute(base: str, href: str | None) -> str | None:
 
 
 def _as_utf8(body: bytes) -> str | None:
-    """Text in a legacy encoding is all but never valid UTF-8, but many a label is out of date."""
+    """Text in a legacy encoding is all but never valid UTF-8, but many a label is out of date.
+
+    A stray byte, such as a footer's or that of a text cut within a letter, does not change this.
+    """
+    if body.isascii():
+        return None
     with suppress(UnicodeDecodeError):
-        return None if body.isascii() else body.decode("utf-8-sig")
-    return None
+        return body.decode("utf-8-sig")
+    text = body.decode("utf-8-sig", errors="replace")
+    stray = text.count("\ufffd")
+    letters = len(text) - len(text.encode("ascii", errors="ignore")) - stray
+    return text if letters >= 2 * stray else None
 
 
 def decode(page: Page) -> str:
@@ -69,10 +77,10 @@ def parse_html(html: str) -> HtmlElement:
 
 
 def parse(page: Page) -> Document:
-    if html := _as_utf8(page.body):
+    if (html := _as_utf8(page.body)) and "\ufffd" not in html:
         tree = _tree(page.body.removeprefix(BOM_UTF8))
     else:
-        tree = parse_html(html := decode(page))
+        tree = parse_html(html := html or decode(page))
     too_deep = any("depth" in error.message for error in _PARSER.error_log.filter_from_fatals())
     canonical = _absolute(page.url, _CANONICAL(tree))
     # A saved file knows where it came from only by its canonical link.

@@ -44,26 +44,31 @@ def _rules_for_us(header: str) -> set[str]:
     return rules
 
 
-def forbids_training(content_signal: str) -> bool:
-    return bool(re.search(r"\bai-train\s*=\s*no\b", content_signal, re.IGNORECASE))
+def allows_training(preferences: str) -> bool | None:
+    """Read what a Content-Signal or Content-Usage value says of training. A no outweighs a yes."""
+    said = re.findall(r"\b(?:ai-train|train-ai)\s*=\s*(y|n)(?:es|o)?\b", preferences.lower())
+    return "n" not in said if said else None
 
 
 def read_wishes(page: Page, tree: HtmlElement | None, site_reserves: bool) -> OptOuts:
-    """By TDMRep the header overrides the site's file, and the meta tag both."""
+    """Read a page's opt-outs. By TDMRep the header overrides the site's file, and the tag both."""
     rules = _rules_for_us(page.headers.get("x-robots-tag", ""))
-    reservations = [page.headers.get("tdm-reservation", "")]
+    in_header, in_tags = re.split(r"[,\n]", page.headers.get("tdm-reservation", "")), []
     for meta in () if tree is None else tree.iter("meta"):
         name = meta.get("name", "").lower()
         if name in ("robots", BOT_NAME):
             rules.update(map(str.strip, meta.get("content", "").lower().split(",")))
         elif name == "tdm-reservation":
-            reservations.append(meta.get("content", ""))
-    stated = [value == "1" for value in map(str.strip, reservations) if value in ("0", "1")]
-    signals = (page.headers.get(name, "") for name in ("content-signal", ROBOTS_SIGNAL))
+            in_tags.append(meta.get("content", ""))
+    levels = ({value.strip() for value in level} & {"0", "1"} for level in (in_header, in_tags))
+    stated = ["1" in values for values in levels if values]
+    signals = (
+        page.headers.get(name, "") for name in ("content-signal", "content-usage", ROBOTS_SIGNAL)
+    )
     host = host_of(page.url)
     barred = "noai" in rules or any(covers(site, host) for site in NO_TRAINING_SITES)
     return OptOuts(
         mining_reserved=stated[-1] if stated else site_reserves,
-        train_ok=not barred and not any(map(forbids_training, signals)),
+        train_ok=not barred and False not in map(allows_training, signals),
         follow_ok=rules.isdisjoint({"nofollow", "none"}),
     )

@@ -32,6 +32,14 @@ _GONE = re.compile(
     r"|(?:could ?n.t|not|can.?t) be found|existiert nicht)|no thread specified|invalid thread",
     re.IGNORECASE,
 )
+_MAINTENANCE = re.compile(
+    r"(?:down|offline|closed|unavailable) for (?:\w+ )?maintenance|(?:under|undergoing) (?:\w+ )?"
+    r"maintenance|maintenance (?:mode|in progress)"
+    r"|(?:temporarily|currently) (?:unavailable|offline)"
+    r"|^\W*(?:(?:site|scheduled) )?maintenance\W*$|be (?:right )?back (?:soon|shortly)"
+    r"|wartungsarbeiten|wartungsmodus|en maintenance|en mantenimiento",
+    re.IGNORECASE,
+)
 _LOGIN = re.compile(r"\b(?:log ?-?in|sign ?-?in|anmeld\w+|einloggen|connexion)\b", re.IGNORECASE)
 _MUST_LOGIN = re.compile(
     r"(?:must|need to|requires? you to) be (?:registered and )?(?:logged|signed).in"
@@ -146,6 +154,10 @@ def detect_soft_error(front: PageHeader, content: Content) -> Verdict | None:
         return Verdict(Outcome.WALL, "challenge")
     if any(map(_GONE.search, headings)) or (len(text) < THIN / 2 and _GONE.search(text)):
         return Verdict(Outcome.SOFT_404, front.title[:100] or None)
+    if any(map(_MAINTENANCE.search, headings)) or (
+        len(text) < THIN / 4 and _MAINTENANCE.search(text)
+    ):
+        return Verdict(Outcome.RATE_LIMITED, "maintenance notice")
     if (front.asks_password and any(map(_LOGIN.search, headings))) or _MUST_LOGIN.search(text):
         return Verdict(Outcome.WALL, "login")
     if any(map(_CONSENT.search, headings)):

@@ -18,6 +18,7 @@ from ugcmill.core.urls import blocked_by, clean_url
 from ugcmill.crawler.middlewares import Refused
 
 _LOCAL_ENDINGS = (".localhost", ".local", ".internal", ".lan", ".home.arpa", ".localdomain")
+_GLOBAL_UNICAST = ip_network("2000::/3")
 _HOLD_IPV4 = (ip_network("64:ff9b::/96"), ip_network("::/96"), ip_network("::ffff:0:0/96"))
 
 
@@ -33,7 +34,7 @@ def is_public(address: IPv4Address | IPv6Address) -> bool:
     if isinstance(address, IPv6Address):
         if any(address in network for network in _HOLD_IPV4):
             return is_public(IPv4Address(address.packed[-4:]))
-        if address.sixtofour or address.is_site_local:
+        if address.sixtofour or address not in _GLOBAL_UNICAST:
             return False
     return address.is_global and not address.is_multicast
 
@@ -79,7 +80,7 @@ class AddressGuard:
 
 
 async def _resolve(host: str) -> str:
-    """Through Scrapy's caching resolver, so the connection goes to the address we checked."""
+    """Through our caching resolver, so the connection goes to the address we checked."""
     from twisted.internet import reactor
 
     try:

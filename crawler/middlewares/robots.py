@@ -12,7 +12,7 @@ from scrapy.utils.httpobj import urlparse_cached
 
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.outcomes import Outcome, Verdict
-from ugcmill.core.records import Page
+from ugcmill.core.records import CUT_SHORT, Page
 from ugcmill.core.urls import host_of
 from ugcmill.crawler.middlewares import Postponed, Refused
 from ugcmill.crawler.middlewares.rate_limit import LONGEST_WAIT, pace_of
@@ -70,10 +70,15 @@ class RobotsGuard:
         if permission.refusal(url):
             return permission
         rules = await self._fetch(url)
-        if isinstance(rules, Page) and rules.status not in (429, 503):
-            return replace(permission, reservations=read_reservations(rules))
         if isinstance(rules, Page):
-            rules = Verdict(Outcome.RATE_LIMITED, f"tdmrep.json answered {rules.status}")
+            if rules.status in (429, 503):
+                rules = Verdict(Outcome.RATE_LIMITED, f"tdmrep.json answered {rules.status}")
+            elif rules.status >= 500:
+                rules = Verdict(Outcome.HTTP_STATUS, f"{rules.status} for tdmrep.json")
+            elif rules.status < 300 and CUT_SHORT in rules.headers:
+                rules = Verdict(Outcome.NETWORK_ERROR, "tdmrep.json was cut short")
+            else:
+                return replace(permission, reservations=read_reservations(rules))
         # After a passing failure we do not know what is reserved, so the site waits.
         return permission if rules.outcome is Outcome.ROBOTS else replace(permission, closed=rules)
 

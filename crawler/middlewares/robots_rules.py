@@ -1,4 +1,4 @@
-"""What a site allows: robots.txt by RFC 9309, with Content-Signal, and TDMRep's well-known file."""
+"""What a site allows: robots.txt by RFC 9309, with its AI signals, and TDMRep's well-known file."""
 
 import json
 import re
@@ -9,19 +9,23 @@ from urllib.parse import unquote, urlsplit
 from protego import Protego
 
 from ugcmill.core.outcomes import Outcome, Verdict
-from ugcmill.core.records import Page
-from ugcmill.crawler.extract.optouts import BOT_NAME, forbids_training
+from ugcmill.core.records import CUT_SHORT, Page
+from ugcmill.crawler.extract.optouts import BOT_NAME, allows_training
 from ugcmill.crawler.extract.walls import challenge
 
 ROBOTS_BYTES = 512 * 1024
 TDMREP_BYTES = 64 * 1024
+MAX_TRAINING_RULES = 200
+
+_AGENT_LINE = re.compile(r"(?i)^\s*user[ -]?agent\b\s*:?([^#]*)")
+_RULE = re.compile(r"\s*([\w-]+)\s*:([^#]*)")
 
 
 @dataclass(frozen=True, slots=True)
 class Permission:
     robots: Protego | None = None
     closed: Verdict | None = None  # robots.txt could not be read, so nothing is allowed
-    train_ok: bool = True
+    training: tuple[tuple[str, bool], ...] = ()  # path patterns, first match wins
     reservations: tuple[tuple[str, bool], ...] = ()  # path patterns, first match wins
 
     def refusal(self, url: str) -> Verdict | None:
@@ -34,35 +38,60 @@ class Permission:
         return (self.robots and self.robots.crawl_delay(BOT_NAME)) or 0.0
 
     def reserves_mining(self, url: str) -> bool:
-        if not self.reservations:
-            return False
-        parts = urlsplit(url)
-        path = unquote(f"{parts.path}?{parts.query}" if parts.query else parts.path)
-        return next((value for rule, value in self.reservations if fnmatchcase(path, rule)), False)
+        return _first_match(self.reservations, url, default=False)
+
+    def allows_training(self, url: str) -> bool:
+        return _first_match(self.training, url, default=True)
+
+
+def _first_match(rules: tuple[tuple[str, bool], ...], url: str, default: bool) -> bool:
+    if not rules:
+        return default
+    parts = urlsplit(url)
+    path = unquote(f"{parts.path}?{parts.query}" if parts.query else parts.path)
+    return next((value for rule, value in rules if fnmatchcase(path, rule)), default)
 
 
 def read_robots(page: Page) -> Permission:
+    """Read the rules that a robots.txt has for us."""
     if wall := challenge(page):
         return Permission(closed=Verdict(Outcome.WALL, f"{wall.detail} on robots.txt"))
     if page.status == 429 or page.status >= 500:
         return Permission(closed=Verdict(Outcome.ROBOTS, f"robots.txt answered {page.status}"))
     if page.status >= 300:
         return Permission()
+    if CUT_SHORT in page.headers:
+        return Permission(closed=Verdict(Outcome.ROBOTS, "robots.txt was cut short"))
     text = page.body[:ROBOTS_BYTES].decode("utf-8-sig", errors="replace")
-    return Permission(Protego.parse(text), train_ok=not forbids_training(_our_signals(text)))
+    lines = list(map(_with_plain_agent, text.splitlines()))
+    return Permission(Protego.parse("\n".join(lines)), training=_training_rules(lines))
 
 
-def _our_signals(robots: str) -> str:
-    """The Content-Signal lines of the groups that name us, or else of those for everyone."""
-    signals: dict[str, str] = {}
-    agents, in_rules = ["*"], True
-    for name, value in re.findall(r"(?m)^[ \t]*([\w-]+)[ \t]*:([^#\r\n]*)", robots.lower()):
+def _with_plain_agent(line: str) -> str:
+    """Protego matches parts of names: it would miss "ugcmill/0.1", and take "ugc" for us."""
+    if not (agent := _AGENT_LINE.match(line)):
+        return line
+    is_ours = BOT_NAME in re.findall(r"[\w-]+", agent[1].lower())
+    return f"user-agent: {BOT_NAME if is_ours else '*' if '*' in agent[1].split() else 'other'}"
+
+
+def _training_rules(lines: list[str]) -> tuple[tuple[str, bool], ...]:
+    """What the groups that name us say of training, or else those for everyone."""
+    rules: dict[str, list[tuple[str, bool]]] = {BOT_NAME: [], "*": [], "other": []}
+    agents, in_rules = {"*"}, True
+    for rule in filter(None, map(_RULE.match, lines)):
+        name, value = rule[1].lower(), rule[2].strip()
         if name == "user-agent":
-            agents = [value.strip()] if in_rules else [*agents, value.strip()]
+            agents = ({value} if in_rules else agents | {value}) & rules.keys()
         in_rules = name != "user-agent"
-        if name == "content-signal":
-            signals |= {agent: f"{signals.get(agent, '')},{value}" for agent in agents[:50]}
-    return signals.get(BOT_NAME, signals.get("*", ""))
+        allowed = allows_training(value) if name in ("content-signal", "content-usage") else None
+        for agent in agents if allowed is not None else ():
+            rules[agent].append((value.split()[0] if value[0] == "/" else "/", bool(allowed)))
+    ours = rules[BOT_NAME] or rules["*"]
+    if len(ours) > MAX_TRAINING_RULES:  # too slow to match on each page
+        return (("*", all(allowed for _, allowed in ours)),)
+    ours.sort(key=lambda rule: (-len(rule[0]), rule[1]))  # the longest path wins, and then a no
+    return tuple((_pattern(path), allowed) for path, allowed in ours)
 
 
 def read_reservations(page: Page) -> tuple[tuple[str, bool], ...]:

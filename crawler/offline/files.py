@@ -11,8 +11,9 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from ugcmill.core.compression import is_cut_short
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.records import Page, now
+from ugcmill.core.records import Page, cut_short, now
 from ugcmill.crawler.extract.limits import MAX_PAGE_BYTES, may_be_readable
 
 MAX_HEADER_BYTES = 2**20
@@ -112,11 +113,16 @@ def _page(record: Any) -> Page | None:
     status = http.get_statuscode() if http else "200"
     if not re.fullmatch("[0-9]{3}", status) or not may_be_readable(headers.get("content-type", "")):
         return None
-    return Page(url, _body(record.raw_stream, headers), headers, int(status), _date(record))
+    sent, body = _body(record.raw_stream, headers)
+    page = Page(url, body, headers, int(status), _date(record))
+    length, encoding = headers.get("content-length", ""), headers.get("content-encoding", "")
+    is_short = length.isdecimal() and len(length) < 20 and int(length) > len(sent)
+    is_cut = len(body) <= MAX_PAGE_BYTES and is_cut_short(sent, encoding, body, is_short)
+    return cut_short(page) if is_cut or record.rec_headers.get_header("WARC-Truncated") else page
 
 
-def _body(stream: BinaryIO, headers: dict[str, str]) -> bytes:
-    """warcio would unpack a whole chunk at once, which may make gigabytes."""
+def _body(stream: BinaryIO, headers: dict[str, str]) -> tuple[bytes, bytes]:
+    """As it was sent, and decoded. warcio would unpack a whole chunk, which may make gigabytes."""
     from warcio.bufferedreaders import ChunkedDataReader
 
     body = stream.read(MAX_PAGE_BYTES + 1)
@@ -128,8 +134,8 @@ def _body(stream: BinaryIO, headers: dict[str, str]) -> bytes:
 
         packed = HTTPResponse(BytesIO(body), {"content-encoding": encoding}, preload_content=False)
         with suppress(DecodeError):  # some archivers unpack a body and keep the header
-            body = packed.read(MAX_PAGE_BYTES + 1)
-    return body
+            return body, packed.read(MAX_PAGE_BYTES + 1)
+    return body, body
 
 
 def _date(record: Any) -> datetime:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from ugcmill.core.compression import unpacked
+from ugcmill.core.compression import DamagedPageError, unpacked
 from ugcmill.core.extraction import Extraction, Rules
 from ugcmill.core.links import Follow
-from ugcmill.core.outcomes import Outcome
+from ugcmill.core.outcomes import Outcome, Verdict
 from ugcmill.core.parallel import cores, open_workers, ordered_map
 from ugcmill.core.records import Kind, Page
 from ugcmill.core.urls import host_of
@@ -40,7 +40,10 @@ class Reprocessing:
 
 def _read(model: str, job: Job) -> Extraction:
     _, page, rules = job
-    return read_page(unpacked(page), rules, model)
+    try:
+        return read_page(unpacked(page), rules, model)
+    except DamagedPageError:  # its blocks stay, and the next harvest fetches it again
+        return Extraction(trouble=Verdict(Outcome.EXTRACTION_ERROR, "the stored page is damaged"))
 
 
 def _jobs(corpus: Store) -> Iterator[Job]:

@@ -4,7 +4,7 @@ import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -40,6 +40,7 @@ SHORT_THREAD, LONG_THREAD_PRIORITY = 10, 299
 _PARTS = (LinkRole.PAGE, LinkRole.INTERFACE)
 BATCH = 500
 SHARDS = 256
+LONGEST_PAUSE = timedelta(days=30)  # one that ends later was set by a clock that was ahead
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +56,7 @@ class Entry:
     fallback: tuple[str, ...]
     visited: bool
     validators: Mapping[str, str]
-    had_posts: bool = False  # when it was last read
+    posts_hash: int | None = None  # of the posts that it had when it was last read
     had_notice: bool = False  # in place of its thread's posts
 
 
@@ -234,7 +235,7 @@ def entry_of(row: sa.Row[Any]) -> Entry:
         fallback=tuple(row.fallback),
         visited=row.run_id is not None,
         validators=row.validators or {},
-        had_posts=row.posts_hash is not None,
+        posts_hash=row.posts_hash,
         had_notice=row.detail == Gap.NO_POSTS,
     )
 
@@ -287,6 +288,8 @@ def mark_reread(
     # Most gaps show only when links are read, or beside the rest of the thread.
     gap = sa.case((urls.c.detail.in_(list(Gap)), urls.c.detail))
     mark = _MARK.where(of_page).values(detail=sa.func.coalesce(verdict.detail, gap))
+    if verdict.outcome not in READ:  # so that the next harvest gets the page, and not a 304
+        mark = mark.values(validators=None)
     connection.execute(mark, values | {"failures": 0})
 
 
@@ -296,6 +299,11 @@ def is_listed(connection: Connection, place: str) -> bool:
     there = (urls.c.url.between(f"{s}://{place}/", f"{s}://{place}0") for s in ("http", "https"))
     named = sa.select(urls.c.url).where(sa.or_(*there), urls.c.role == LinkRole.LISTED).limit(1)
     return connection.scalar(named) is not None
+
+
+def last_url_id(connection: Connection) -> int:
+    """Give the id of the URL that was added last."""
+    return connection.scalar(sa.select(sa.func.max(urls.c.id))) or 0
 
 
 def find_entry(connection: Connection, url: str) -> Entry:
@@ -334,4 +342,5 @@ def pause_host(connection: Connection, host: str, until: datetime) -> None:
 
 def paused_hosts(connection: Connection) -> dict[str, datetime]:
     current = sa.select(pauses.c.host, pauses.c.until).where(pauses.c.until > now())
+    current = current.where(pauses.c.until < now() + LONGEST_PAUSE + timedelta(hours=1))
     return dict(connection.execute(current).all())

@@ -51,7 +51,9 @@ def _page_number(thread_id: Any, last: bool, beyond: Any = None) -> sa.ScalarSel
     page = urls.alias()
     number = page.c.page_number
     query = sa.select(number).where(page.c.thread_id == thread_id, number >= 0)
-    query = query.where(page.c.role != LinkRole.INTERFACE, page.c.role != LinkRole.ARCHIVED)
+    query = query.correlate(threads).where(
+        page.c.role != LinkRole.INTERFACE, page.c.role != LinkRole.ARCHIVED
+    )
     if beyond is not None:
         query = query.where(number < beyond if last else number > beyond)
     if last:
@@ -76,6 +78,12 @@ def queue_revisits(connection: Connection, topic: Topic) -> None:
     page = sa.tuple_(urls.c.thread_id, urls.c.page_number)
     first = paged.add_columns(_page_number(threads.c.id, False)).where(threads.c.direction <= 0)
     last = paged.add_columns(_page_number(threads.c.id, True)).where(threads.c.direction >= 0)
+    # While the first page is missing too, an earlier "last page" is not worth asking for.
+    is_first = (
+        urls.c.thread_id == threads.c.id,
+        urls.c.page_number == _page_number(threads.c.id, False),
+    )
+    last = last.where(sa.exists().where(*is_first, ~DEAD, ~EMPTY).correlate(threads))
     at_an_end = (page.in_(first) | page.in_(last)) & (urls.c.role != LinkRole.INTERFACE)
     # A page that failed may be the one that grows. A closed interface has pages in its place.
     failed = _FAILED & (PASSING | (urls.c.role != LinkRole.INTERFACE))
@@ -103,7 +111,10 @@ def queue_everything(connection: Connection) -> None:
     connection.execute(urls.update().where(_VISITED).values(queued=True, validators=None))
 
 
-_THREAD, _NUMBER = sa.bindparam("thread"), sa.bindparam("number")
+_THREAD, _NUMBER = (
+    sa.bindparam("thread", type_=urls.c.thread_id.type),
+    sa.bindparam("number", type_=sa.Integer),
+)
 _PAGES = sa.select(urls.c.id, urls.c.url, urls.c.run_id, urls.c.queued, urls.c.posts_hash).where(
     urls.c.thread_id == _THREAD, urls.c.role != LinkRole.INTERFACE, urls.c.role != LinkRole.ARCHIVED
 )

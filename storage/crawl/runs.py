@@ -18,12 +18,14 @@ from ugcmill.storage.schema import runs, searches
 class RunKind(StrEnum):
     HARVEST = "harvest"
     REFRESH = "refresh"
+    RETRY = "retry"
     ARCHIVE = "archive"
     IMPORT = "import"
     REPROCESS = "reprocess"
 
 
 CRAWLS = (RunKind.HARVEST, RunKind.REFRESH)
+FETCHING = (*CRAWLS, RunKind.RETRY)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,13 @@ def all_runs(connection: Connection) -> list[Run]:
 
 def last_crawl(connection: Connection) -> Run | None:
     return next((run for run in reversed(all_runs(connection)) if run.kind in CRAWLS), None)
+
+
+def runs_ahead_of(since: datetime | None) -> sa.Select[int]:
+    """Select the runs that came before the one begun at `since`, but whose clock was ahead."""
+    named = sa.select(sa.func.min(runs.c.id)).where(runs.c.started_at == since).correlate(None)
+    earlier = runs.c.id < named.scalar_subquery()
+    return sa.select(runs.c.id).where(earlier, runs.c.started_at > since).correlate(None)
 
 
 def means_last_run(since: str) -> bool:

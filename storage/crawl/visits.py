@@ -17,7 +17,7 @@ from ugcmill.storage.crawl import frontier
 from ugcmill.storage.crawl.frontier import Entry
 from ugcmill.storage.crawl.pages import drop_page, save_page
 from ugcmill.storage.crawl.revisits import ThreadPages
-from ugcmill.storage.crawl.runs import CRAWLS, Run, RunKind
+from ugcmill.storage.crawl.runs import FETCHING, Run, RunKind
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.candidates import last_position, rows_like
 from ugcmill.storage.posts.moves import resolve_thread
@@ -67,7 +67,7 @@ def store_visit(connection: Connection, run: Run, visit: Visit, topic: Topic) ->
             merged = store_thread(
                 connection, run, entry, page.fetched_at, thread, extraction, topic
             )
-        if entry.visited and not entry.had_posts and _posts(extraction):
+        if entry.visited and entry.posts_hash is None and _posts(extraction):
             retire_notice(connection, run, entry.id)
     thread_id = thread.id if thread else entry.thread_id
     number = thread.page_number if thread else entry.page_number
@@ -75,6 +75,9 @@ def store_visit(connection: Connection, run: Run, visit: Visit, topic: Topic) ->
     posts_hash = _hash(_posts(shown)) if thread else None
     if posts_hash and number > 1 and siblings.repeats_previous(posts_hash):
         posts_hash = None
+    if posts_hash not in (None, entry.posts_hash) and not _posts(extraction):
+        # All of them are forgotten, so nothing says whether they are news.
+        merged = replace(merged, starts_with_news=True, ends_with_news=True)
     frontier.mark_visited(connection, run, entry, verdict, thread, validators, posts_hash)
     if entry.thread_id and verdict.requested and not thread:
         lose_end(connection, entry)
@@ -92,7 +95,7 @@ def store_visit(connection: Connection, run: Run, visit: Visit, topic: Topic) ->
     queued = frontier.enqueue(connection, links, topic, entry, thread_id)
     if run.kind is RunKind.REFRESH:
         frontier.mark_linked(connection, run, paging)
-    if run.kind in CRAWLS:
+    if run.kind in FETCHING:
         if joined:
             siblings.queue_all(again=True)
         elif entry.visited and entry.thread_id and entry.thread_id != thread_id:
@@ -165,14 +168,14 @@ def _unless_notice(connection: Connection, visit: Visit) -> Visit:
     if not last_position(connection, entry.thread_id):
         return visit
     alike = rows_like(connection, entry.thread_id, extraction.blocks)
-    if not entry.had_notice and any(row.kind == Kind.TEXT for row in alike):
+    if any(r.kind == Kind.TEXT and not r.retired and r.detail != Gap.NO_POSTS for r in alike):
         return visit  # an article that has lost its comments
     if extraction.verdict.outcome is Outcome.LISTING and extraction.thread.id != entry.thread_id:
         verdict = Verdict(Outcome.SOFT_404, "redirected to an index")
         return Visit(entry, Extraction(trouble=verdict))
     is_short = sum(len(block.own_text) for block in extraction.blocks) < NOTICE_LENGTH
     if is_short and (
-        entry.had_posts or entry.had_notice or extraction.thread.id != entry.thread_id
+        entry.posts_hash is not None or entry.had_notice or extraction.thread.id != entry.thread_id
     ):
         outcome = extraction.trouble.outcome if extraction.trouble else Outcome.NO_UGC
         return Visit(entry, Extraction(trouble=Verdict(outcome, Gap.NO_POSTS)))

@@ -11,7 +11,7 @@ from ugcmill.core.extraction import UNKNOWN_PAGE, Thread
 from ugcmill.core.identity.ids import fingerprint, is_distinctive
 from ugcmill.core.identity.matching import NEARBY, StoredPost, match_posts
 from ugcmill.core.records import BY_INTERFACE, Block, Kind
-from ugcmill.storage.crawl.runs import CRAWLS, Run, RunKind
+from ugcmill.storage.crawl.runs import FETCHING, Run, RunKind
 from ugcmill.storage.database import Connection
 from ugcmill.storage.schema import blocks, urls
 
@@ -20,13 +20,17 @@ Row = sa.Row[Any]
 BATCH = 10_000  # values in one statement
 ONE_VISIT = timedelta(hours=1)  # stored pages that were fetched so close show one state of a thread
 
-_ROWS = sa.select(blocks, urls.c.read_in, urls.c.queued).select_from(blocks.outerjoin(urls))
+_ROWS = sa.select(blocks, *urls.c["read_in", "queued", "detail"]).select_from(
+    blocks.outerjoin(urls)
+)
 _IN_THREAD = blocks.c.thread_id == sa.bindparam("thread")
 _WITH = {
     name: _ROWS.where(_IN_THREAD, blocks.c[name].in_(sa.bindparam("values", expanding=True)))
     for name in ("key", "fingerprint", "position", "date")
 }
 _SOME_WITH_FINGERPRINT = _WITH["fingerprint"].limit(sa.bindparam("most"))
+_LATEST_TWINS = _ROWS.where(_IN_THREAD, blocks.c.fingerprint == sa.bindparam("value"))
+_LATEST_TWINS = _LATEST_TWINS.order_by(blocks.c.number.desc()).limit(2)
 _AT_URL = _ROWS.where(blocks.c.url_id == sa.bindparam("url"))
 _LAST_POSITION = (
     sa.select(blocks.c.position)
@@ -61,7 +65,7 @@ class PageContext:
 
     def has_seen(self, row: Row) -> bool:
         """Tell whether this reading of the thread has already met a block."""
-        at_once = self.run.kind in CRAWLS or abs(row.last_seen - self.seen_at) < ONE_VISIT
+        at_once = self.run.kind in FETCHING or abs(row.last_seen - self.seen_at) < ONE_VISIT
         return bool(row.last_run == self.run.id and at_once)
 
 
@@ -81,13 +85,15 @@ def rows_with(
 
 
 def rows_like(connection: Connection, thread_id: str, found: Sequence[Block]) -> list[Row]:
-    """Read a thread's blocks with the same texts, but only some of a thousand that say "+1"."""
-    rows: list[Row] = []
-    for distinctive in (True, False):
-        alike = (block for block in found if is_distinctive(block.own_text) == distinctive)
-        if wanted := list({fingerprint(block.author, block.own_text) for block in alike}):
-            query = {"thread": thread_id, "values": wanted[:BATCH], "most": 2 * len(found) + 50}
-            rows += connection.execute(_SOME_WITH_FINGERPRINT, query)
+    """Read a thread's blocks with the same texts, but only the latest of many that say "+1"."""
+    long, short = set[int](), set[int]()
+    for block in found:
+        alike = long if is_distinctive(block.own_text) else short
+        alike.add(fingerprint(block.author, block.own_text))
+    query = {"thread": thread_id, "values": list(long)[:BATCH], "most": 2 * len(long) + NEARBY}
+    rows = list(connection.execute(_SOME_WITH_FINGERPRINT, query)) if long else []
+    for value in short:
+        rows += connection.execute(_LATEST_TWINS, {"thread": thread_id, "value": value})
     return rows
 
 
@@ -133,14 +139,19 @@ def _for_page(connection: Connection, context: PageContext, found: Sequence[Bloc
     if _as_before(found, rows, thread_id):
         return rows
     rows += rows_with(connection, thread_id, "key", (block.id for block in found))
-    rows += rows_like(connection, thread_id, found)
-    middles = {row.position for row in rows if row.kind != Kind.TEXT}
+    named = {(row.key, row.own_text) for row in rows}
+    alike = rows_like(connection, thread_id, [b for b in found if (b.id, b.own_text) not in named])
+    telling = [*rows, *(row for row in alike if is_distinctive(row.own_text))]
+    middles = {row.position for row in telling if row.kind != Kind.TEXT}
+    rows += alike
     # Edited posts, or an API's fuller texts, may have no other clue.
     if context.thread_run != context.run.id or any(b.found_by == BY_INTERFACE for b in found):
         middles.add(last_position(connection, thread_id))
     texts = {row.own_text for row in rows}
-    reach = NEARBY if any(block.own_text not in texts for block in found) else 1
+    is_settled = all(is_distinctive(b.own_text) and b.own_text in texts for b in found)
+    reach = 1 if is_settled else NEARBY
     near = {middle + step for middle in middles for step in range(-reach, reach + 1)}
+    near |= {row.position + step for row in alike for step in (-1, 1)}
     return rows + rows_with(connection, thread_id, "position", near - {0})
 
 
@@ -154,7 +165,13 @@ def stored_post(row: Row, **circumstances: Any) -> StoredPost:
     shown = (row.source_id, row.author, row.date, row.relative_date, row.own_text, row.position)
     gone = bool(row.gone_at or row.retired)
     return StoredPost(
-        row.id, *shown, page=row.url_id, slot=row.page_position, gone=gone, **circumstances
+        row.id,
+        *shown,
+        row.fingerprint,
+        page=row.url_id,
+        slot=row.page_position,
+        gone=gone,
+        **circumstances,
     )
 
 

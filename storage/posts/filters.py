@@ -20,6 +20,7 @@ from ugcmill.storage.annotations import (
     has_score,
     reviews,
 )
+from ugcmill.storage.crawl.runs import runs_ahead_of
 from ugcmill.storage.posts.fields import has_field
 from ugcmill.storage.posts.fulltext import matching
 from ugcmill.storage.posts.topics import ON_TOPIC
@@ -82,7 +83,10 @@ CONDITIONS: dict[str, Callable[[Any], Condition]] = {
     "author": _by_author,
     "on_topic": lambda q: ON_TOPIC,
     "no_copies": lambda q: blocks.c.duplicate_of.is_(None),
-    "since": lambda q: blocks.c.first_seen >= q.first_seen,
+    "since": lambda q: (
+        (blocks.c.first_seen >= q.first_seen)
+        & blocks.c.first_run.not_in(runs_ahead_of(q.first_seen))
+    ),
     "editorial": lambda q: sa.true(),  # it lifts the condition on the label
 }
 

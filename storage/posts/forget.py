@@ -31,7 +31,7 @@ from ugcmill.storage.stats.totals import invalidate_thread_counts
 
 T = TypeVar("T")
 
-_PLACE, _HERE = blocks.c.position, sa.bindparam("position")
+_PLACE, _HERE = blocks.c.position, sa.bindparam("position", type_=sa.Integer)
 _NEIGHBOUR = sa.select(blocks.c.own_text).where(blocks.c.thread_id == sa.bindparam("thread"))
 _NEIGHBOUR = _NEIGHBOUR.where(blocks.c.kind != Kind.TEXT, blocks.c.gone_at.is_(None)).limit(1)
 _BEFORE = _NEIGHBOUR.where(_PLACE < _HERE).order_by(_PLACE.desc())

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import takewhile
-from typing import Any
+from typing import Any, TypeAlias
 
 import sqlalchemy as sa
 
@@ -14,7 +14,7 @@ from ugcmill.storage.crawl.runs import Run
 from ugcmill.storage.database import Connection
 from ugcmill.storage.schema import blocks, threads, urls
 
-Row = sa.Row[Any]
+Row: TypeAlias = sa.Row[*tuple[Any, ...]]
 
 DEAD_RUNS = 2  # in a row, after which a 404 is believed
 LONG_TAIL = 5  # posts
@@ -39,8 +39,11 @@ def mark_dead_threads(connection: Connection, run: Run) -> None:
         first = min((page.page_number for page in pages if page.page_number >= 0), default=-1)
         asked = [page for page in pages if page.run_id == run.id or page.page_number == first]
         answered = any(row.whole and row.run_id == run.id for row in rows)
-        if not answered and all(page.dead and page.failures >= DEAD_RUNS for page in asked):
+        stays_dead = all(p.failures >= DEAD_RUNS for p in asked if p.page_number == first)
+        if stays_dead and not answered and all(page.dead for page in asked):
             _mark(connection, thread_id)
+            # If it comes back, a 304 must not leave its posts marked.
+            connection.execute(urls.update().filter_by(thread_id=thread_id).values(validators=None))
 
 
 def mark_gone(connection: Connection, run: Run) -> None:

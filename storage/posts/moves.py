@@ -45,7 +45,7 @@ def resolve_thread(
     if not (thread := extraction.thread):
         return extraction, False
     names = {"shown": thread.id, "former": entry.thread_id or thread.id}
-    aliases = dict(connection.execute(_ALIASES, names).all())
+    aliases: dict[str, str] = dict(connection.execute(_ALIASES, names).all())
     shown, former = (aliases.get(name, name) for name in names.values())
     joined = False
     old = known_thread(connection, former) if shown != former else None

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from ugcmill.core.outcomes import Outcome
 from ugcmill.core.records import Kind, Label
-from ugcmill.storage.crawl.runs import Run
+from ugcmill.storage.crawl.runs import Run, runs_ahead_of
 from ugcmill.storage.database import Connection
 from ugcmill.storage.schema import MAY_BE_SHORT, blocks, hits, runs, threads, urls
 from ugcmill.storage.stats.totals import POSTS_OF_THREAD, all_tallies, tallies_since
@@ -75,7 +75,8 @@ def measure(connection: Connection, since: datetime | None = None) -> Coverage:
 def _visited(since: datetime | None) -> sa.ColumnElement[bool]:
     if not since:
         return sa.true()
-    return urls.c.run_id.in_(sa.select(runs.c.id).where(runs.c.started_at >= since))
+    later = sa.select(runs.c.id).where(runs.c.started_at >= since)
+    return urls.c.run_id.in_(later.where(runs.c.id.not_in(runs_ahead_of(since))))
 
 
 def _count_urls(connection: Connection, coverage: Coverage, since: datetime | None) -> None:

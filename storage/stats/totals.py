@@ -12,6 +12,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from ugcmill.core.records import BY_STRUCTURE, Kind, Label
+from ugcmill.storage.crawl.runs import runs_ahead_of
 from ugcmill.storage.database import Connection, Database, upsert
 from ugcmill.storage.posts.positions import renumber_marked
 from ugcmill.storage.posts.topics import ON_TOPIC
@@ -125,4 +126,5 @@ def all_tallies(connection: Connection) -> Iterator[Tally]:
 
 def tallies_since(connection: Connection, since: datetime) -> Iterator[Tally]:
     new = sa.select(blocks.c.number).where(blocks.c.first_seen >= since).correlate(None)
+    new = new.where(blocks.c.first_run.not_in(runs_ahead_of(since)))
     return _Counter(blocks.c.number.in_(new))(connection)

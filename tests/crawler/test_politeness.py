@@ -2,19 +2,21 @@
 
 import gzip
 import itertools
+import socket
 import ssl
 from types import SimpleNamespace
 
 import pytest
 import trustme
 
-from tests.conftest import Command
+from tests.conftest import Command, need
 from tests.servers import free_port
 from tests.servers.forum import add_thread, page, posts
 from tests.servers.web import Reply, redirect, serve
 
 DELAY = 0.2
 THREAD = page(posts(1, 3))
+LONG = page(posts(101, 130)).encode()
 
 
 def endless(_):
@@ -57,6 +59,9 @@ def lay_out(web, local):
         "glacial.example/t1": (THREAD, "stored"),
         "glacial.example/t2": (THREAD, "rate_limited"),
         "unsure.example/t": (THREAD, "rate_limited"),
+        "broken.example/t": (THREAD, "http_status"),
+        "gzip.example/t": (Reply(gzip.compress(LONG)[:-400], headers={"Content-Encoding": "gzip"}), "stored"),
+        "closed.example/t": (lambda _: Reply(iter([LONG[:-900]])), "stored"),
         "slug.example/t/5": (redirect("/t/cannot-login/5"), "stored"),
         "signal.example/t": (THREAD, "stored"),
         "busy.example/t": (busy_once(), "stored"),
@@ -88,6 +93,7 @@ def lay_out(web, local):
     }  # fmt: skip
     web.pages["http://home.example/"] = web.pages["http://slug.example/t/cannot-login/5"] = THREAD
     web.pages["http://unsure.example/.well-known/tdmrep.json"] = Reply("", 503)
+    web.pages["http://broken.example/.well-known/tdmrep.json"] = Reply("", 500)
     web.pages |= {f"http://{place}": reply for place, (reply, _) in cases.items()}
     add_thread(web, "http://paged.example/topic/1", posts(1, 30))
     return {f"http://{place}": outcome for place, (_, outcome) in cases.items()} | {
@@ -165,6 +171,14 @@ def test_a_rerun_asks_only_for_the_end_and_only_if_changed(harvest):
     assert asked.url.endswith("page=6") and asked.sent == 0
 
 
+@pytest.mark.parametrize("host", ["gzip.example", "closed.example"])
+def test_a_cut_body_gives_only_its_whole_posts_and_is_asked_for_again(harvest, host):
+    texts = [row["text"] for row in harvest.rows if row["site"] == host]
+    assert 3 < len(texts) < 30 and texts == [p["text"] for p in posts(101, 100 + len(texts))]
+    assert harvest.outcomes[f"http://{host}/t"] == ("stored", "the response was cut short")
+    assert f"http://{host}/t" in [asked.url for asked in harvest.second_run]
+
+
 def test_a_content_signal_keeps_text_out_of_training(harvest):
     assert {row["site"] for row in harvest.rows if not row["train_ok"]} == {"signal.example"}
 
@@ -198,3 +212,15 @@ def test_without_a_proxy_only_named_local_servers_with_good_certificates_are_rea
         dead: ("network_error", "connection refused"),
     }
     assert neighbour.log == untrusted.log == []
+
+
+def test_an_ipv6_server_is_read_if_it_was_named_and_its_neighbour_is_not(ugcmill):
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        need(False, "IPv6 on loopback")
+    with serve(ipv6=True) as web, serve(ipv6=True) as neighbour:
+        web.pages |= {f"{web.url}/t": THREAD, f"{web.url}/r": redirect(f"{neighbour.url}/t")}
+        ugcmill("harvest", f"--urls={web.url}/t", f"--urls={web.url}/r", "--delay", 0)
+    assert [outcome for outcome, _ in ugcmill.outcomes().values()] == ["stored", "private_address"]
+    assert neighbour.log == [] and web.log[0].headers["host"] == web.url.removeprefix("http://")

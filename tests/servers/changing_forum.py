@@ -1,11 +1,12 @@
 """A forum with one thread, which can do all that real ones do between two visits."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from html import escape
 from zlib import crc32
 
+from tests.servers.forum import posts
 from ugcmill.core.records import Page, now
 
 IDS = ("lasting", "counted", "page-local", "positional", "none")
@@ -20,6 +21,17 @@ class Post:
     author: str
     text: str
     time: datetime
+
+
+def written(first, last, **changes):
+    """Posts seven minutes apart, so that the first 190 are of one day."""
+    start = now().replace(hour=1, minute=0) - timedelta(days=1)
+    return [
+        replace(
+            Post(p["id"], p["author"], p["text"], start + timedelta(minutes=7 * p["id"])), **changes
+        )
+        for p in posts(first, last)
+    ]
 
 
 def _ago(time):
@@ -98,11 +110,11 @@ class Forum:
             shown, end = order[:2], f'<a href="/login">Log in</a> to see {len(order)} replies'
         elif outage == "button":
             shown, end = order[:3], "<button>Load more</button>"
-        posts = "".join(self._post(post, slot, order) for slot, post in enumerate(shown))
+        markup = "".join(self._post(post, slot, order) for slot, post in enumerate(shown))
         title = self.slug.replace("-", " ").capitalize()
         return (
             f'<html lang="en"><head><title>{title}</title></head><body><h1>{title}</h1>'
-            f'<div class="thread">{posts}</div><div class="pagination">{end}</div></body></html>'
+            f'<div class="thread">{markup}</div><div class="pagination">{end}</div></body></html>'
         )
 
     def _post(self, post, slot, order):

@@ -15,6 +15,7 @@ from ugcmill.crawler.extract.page import extract
 from ugcmill.crawler.middlewares.robots_rules import Permission
 from ugcmill.crawler.scheduler import Budget, Scheduler
 from ugcmill.storage.crawl.frontier import Scope
+from ugcmill.storage.crawl.runs import RunKind
 from ugcmill.storage.posts import forget
 from ugcmill.storage.schema import blocks, urls
 
@@ -59,8 +60,9 @@ class Harvester:
     def harvest(self, *listed, refresh=False, retry=False, max_pages=None):
         """Gives the URLs that were asked for."""
         with self.store.exclusive():
-            start = seeding.start_run(self.store, (), listed, refresh, True, lambda _: None)
-            scope = Scope(self.store.settings.follow.roles)
+            kind = RunKind.RETRY if retry else RunKind.REFRESH if refresh else RunKind.HARVEST
+            start = seeding.start_run(self.store, (), listed, kind, True, lambda _: None)
+            scope = Scope(self.store.settings.follow.roles, after_id=start.after_id)
             scheduler = Scheduler(scope, Budget.of(max_pages), delay=0)
             crawl = Crawl(self.store, start, _Inline(), lambda _: None, scheduler)
             asked = asyncio.run(self._crawl(crawl))

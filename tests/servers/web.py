@@ -1,6 +1,7 @@
 """A web that a test lays out. It answers directly, and as a proxy for any host name."""
 
 import json
+import socket
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -81,12 +82,17 @@ class _Server(ThreadingHTTPServer):
     request_queue_size = 256
 
 
+class _Server6(_Server):
+    address_family = socket.AF_INET6
+
+
 @contextmanager
-def serve(tls=None):
-    with _Server(("127.0.0.1", 0), _Handler) as server:
+def serve(tls=None, ipv6=False):
+    kind, host = (_Server6, "[::1]") if ipv6 else (_Server, "127.0.0.1")
+    with kind((host.strip("[]"), 0), _Handler) as server:
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
-        server.web = Web(f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}")
+        server.web = Web(f"http{'s' if tls else ''}://{host}:{server.server_port}")
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield server.web

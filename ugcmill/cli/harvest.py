@@ -63,6 +63,9 @@ def harvest(
     refresh: Annotated[
         bool, typer.Option("--refresh", help="Reread whole threads, for edits and deletions.")
     ] = False,
+    retry: Annotated[
+        bool, typer.Option("--retry", help="Fetch only the URLs that failed, and search nothing.")
+    ] = False,
     warc: Annotated[
         list[Path] | None,
         typer.Option(metavar="FILE", help="Read a WARC file, or a folder of them, not the web."),
@@ -85,6 +88,7 @@ def harvest(
         delay=delay,
         workers=workers,
         refresh=refresh,
+        retry=retry,
         warc=[*(warc or ()), *map(Path, archives)],
         cluster=cluster,
     )

@@ -1,5 +1,6 @@
 """Coverage in words, for the end of a harvest and for `status`."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING
 from ugcmill.cli.console import DEFAULT_CORPUS
 from ugcmill.core.formats.text_table import table
 from ugcmill.core.formatting import pluralise, shell_word
-from ugcmill.core.outcomes import MEANINGS, Outcome
+from ugcmill.core.outcomes import MEANINGS, READ, Gap, Outcome
 
 if TYPE_CHECKING:
     from ugcmill.storage.stats.coverage import Counts, Coverage
@@ -43,7 +44,9 @@ def headline(coverage: "Coverage", new: bool) -> str:
 
 def outcome_lines(coverage: "Coverage") -> Iterator[str]:
     def meaning(outcome: Outcome) -> str:
-        causes = coverage.causes.get(outcome)
+        causes = Counter(coverage.causes.get(outcome))
+        for gap in Gap if outcome in READ else ():  # `gap_lines` has these
+            del causes[gap]
         if not causes or outcome in (Outcome.SOFT_404, Outcome.OPTED_OUT):
             return MEANINGS[outcome]
         named = ", ".join(cause[:40] for cause, _ in causes.most_common(3))
@@ -69,6 +72,11 @@ def gap_lines(coverage: "Coverage", corpus: Path, threads: int) -> Iterator[str]
         end = ":" if threads else "."
         yield f"{pluralise(len(short), 'thread')} gave fewer posts than stated{end}"
         yield from (f"  {t.stored:,} of {t.stated:,}  {t.url}" for t in short[:threads])
+    read = [coverage.causes.get(outcome, Counter()) for outcome in READ]
+    if gaps := [(count, gap.value) for gap in Gap if (count := sum(c[gap] for c in read))]:
+        pages = pluralise(sum(count for count, _ in gaps), "page")
+        yield f"Posts may be missing from {pages} (ugcmill status{corpus_flag(corpus)} --urls):"
+        yield from table(gaps)
     if unjudged := coverage.by_structure:
         languages = ", ".join(f"{lang} {count:,}" for lang, count in unjudged.most_common(6))
         yield (

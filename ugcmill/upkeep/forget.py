@@ -59,15 +59,15 @@ def _with_url(corpus: Store, target: Target, url: str) -> Target:
 
 
 def files_beside(folder: Path) -> list[Path]:
-    """What else is in the corpus folder, such as scheduled reports or the copy that `move` left."""
+    """List what else is in the corpus folder: trained models, reports and exports."""
     ours = {
         FILE_NAME,
         ".lock",
         "jobs",
-        "models",
         *(DATABASE_NAME + end for end in ("", "-wal", "-shm")),
     }
-    return sorted(path for path in folder.iterdir() if path.name not in ours)
+    others = (path for path in folder.iterdir() if path.name not in {*ours, "models"})
+    return sorted([*others, *(path for path in folder.glob("models/**/*") if path.is_file())])
 
 
 def forget(
@@ -78,7 +78,7 @@ def forget(
     url: str | None = None,
     older_than: str | None = None,
 ) -> ErasurePlan | None:
-    """Removes what fits all that is given, if `agree` says so on seeing it."""
+    """Remove what fits all that is given, if `agree` says so on seeing it."""
     given = [value for value in (author, site, url, older_than) if value is not None]
     if not given or not all(map(str.strip, given)):
         raise UsageError("Say what to forget: --author, --site, --url or --older-than, none empty.")

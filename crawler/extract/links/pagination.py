@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from lxml import etree
 
@@ -10,7 +11,7 @@ from ugcmill.core.extraction import Thread
 from ugcmill.core.links import Link, LinkRole
 from ugcmill.core.urls import clean_url, same_host
 from ugcmill.crawler.extract.document import Document
-from ugcmill.crawler.extract.links.anchors import Anchor
+from ugcmill.crawler.extract.links.anchors import MAX_ANCHORS, Anchor
 from ugcmill.crawler.extract.links.url_patterns import (
     Address,
     address,
@@ -77,17 +78,36 @@ def read_paging(document: Document, linked_from: Thread | None = None) -> Paging
     if not linked_from:
         return paging
     own, base = paging.address, address(linked_from.url)
-    if not _extends(own.key, base.key):
+    if _extends(own.key, base.key):
+        # A cursor says nothing of the page's number, but the link to it was counted.
+        has_cursor = _adds_cursor(document.url, linked_from.url)
+        number = own.page_number or max(linked_from.page_number, 0) * has_cursor
+    elif not (number := _number_added(document.url, base.key)):
         return paging
-    # A cursor says nothing of the page's number, but the link to it was counted.
-    has_cursor = _adds_cursor(document.url, linked_from.url)
-    number = own.page_number or max(linked_from.page_number, 0) * has_cursor
     found = replace(own, key=base.key, page_number=number)
     return replace(paging, address=found, thread=linked_from if own.key != base.key else None)
 
 
+def _linked_thread(document: Document) -> str | None:
+    """The key of the thread that a page's pager or title links to, if there is just one."""
+    title, script = (
+        document.tree.findtext(".//title") or "",
+        location(document.url).partition("?")[0],
+    )
+    keys = set()
+    for anchor in islice(document.tree.iter("a"), MAX_ANCHORS):
+        label = anchor.text_content().strip()
+        if label.isdecimal() or (len(label) > 3 and label in title):
+            url = document.link(anchor.get("href"))
+            if url and location(url).startswith(f"{script}?") and address(url).numbered:
+                keys.add(address(url).key)
+    return keys.pop() if len(keys) == 1 else None
+
+
 def _own_paging(document: Document) -> Paging:
     url = _own_url(document)
+    if locates_post(url) and not address(url).numbered and (key := _linked_thread(document)):
+        return Paging(url, Address(key, 0, True))
     own = address(url)
     # Later pages often name the first as canonical.
     own = Address(own.key, own.page_number or address(document.url).page_number, own.numbered)
@@ -97,6 +117,11 @@ def _own_paging(document: Document) -> Paging:
 def _without_numbers(place: str) -> Iterator[tuple[str, int]]:
     for found in list(_NUMBER.finditer(place, max(place.find("/"), 0)))[-2:]:
         yield key_of(without(place, *found.span())), int(found[1])
+
+
+def _number_added(url: str, key: str) -> int:
+    """The number by which a URL differs from a key, as /help/2 does from /help. Or else 0."""
+    return dict(_without_numbers(location(url))).get(key, 0)
 
 
 def _learn(document: Document, url: str) -> Paging | None:
@@ -163,7 +188,9 @@ def other_pages(document: Document, paging: Paging, anchors: Sequence[Anchor]) -
             continue
         theirs, is_step = address(url), anchor.onward or anchor.text.isdecimal()
         number = theirs.page_number
-        if theirs.key != own.key and not (
+        if anchor.onward and not number and _number_added(url, own.key) == max(here, 1) + 1:
+            number = max(here, 1) + 1
+        elif theirs.key != own.key and not (
             (anchor.onward or (number and anchor.pages)) and _extends(theirs.key, own.key)
         ):
             continue

@@ -131,3 +131,10 @@ def test_a_comments_number_is_no_page_number():
     url = "http://a.example/2012/11/a-long-story"
     found = extract(Page(url, b'<p>Rivers run.</p><a href="#comment-93">11</a>'))
     assert found.thread.page_number == 0
+
+
+@pytest.mark.parametrize("script", ["/viewtopic.php?pid=709", "/viewtopic.php?p=709"])
+def test_a_link_to_a_post_joins_its_thread_by_the_link_in_the_title(script):
+    crumbs = [("My new phone", "/viewtopic.php?id=9"), ("Similar", "/viewtopic.php?id=8")]
+    html = page(posts(1, 3), links=crumbs)
+    assert read(script, html).thread.id == read("/viewtopic.php?id=9", html).thread.id
