@@ -7,7 +7,7 @@ import pickle
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from itertools import groupby, islice
+from itertools import count, groupby, islice
 from typing import Generic, NamedTuple, TypeVar
 
 from ugcmill.core.errors import UgcmillError
@@ -23,8 +23,8 @@ PRAGMA temp_store = FILE;
 CREATE TABLE batches (data);
 CREATE TABLE payloads (seq INTEGER PRIMARY KEY, data);
 CREATE TABLE posts (
-    seq INTEGER PRIMARY KEY, row, site, source_id, parent_id, own_thread, follows_parent, is_loose,
-    text_hash, twin_key, position, moment, size, thread
+    seq INTEGER PRIMARY KEY, file, row, site, source_id, parent_id, own_thread, follows_parent,
+    is_loose, is_final, text_hash, twin_key, position, moment, size, thread
 );
 CREATE TABLE stored (site, source_id, thread, PRIMARY KEY (site, source_id)) WITHOUT ROWID;
 """
@@ -49,6 +49,7 @@ FROM placed ORDER BY first, twins, place
 class PostKeys(NamedTuple):
     """What it takes to put a post into its thread, and there into its place."""
 
+    file: int
     row: int
     site: str
     source_id: str | None
@@ -56,6 +57,7 @@ class PostKeys(NamedTuple):
     own_thread: str  # the thread's id, unless it goes where its parent is
     follows_parent: bool
     is_loose: bool  # it says nothing of its thread, so an earlier import may
+    is_final: bool  # another text under its id is a mistake, and no edit
     text_hash: int
     twin_key: int | None  # posts without ids that share it must be given theirs together
     position: int | None
@@ -64,14 +66,16 @@ class PostKeys(NamedTuple):
 
 
 class Staging(Generic[R, P]):
-    """Holds a file's rows, and then its posts, which it gives back thread by thread."""
+    """Holds one file's rows at a time, and the posts of all, to give them back by thread."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         self._run = database.execute
+        self._seq = count(1)
         database.executescript(_SCHEMA)
 
-    def add_rows(self, rows: Iterable[R]) -> None:
+    def set_rows(self, rows: Iterable[R]) -> None:
+        self._run("DELETE FROM batches")
         remaining = iter(rows)
         while batch := list(islice(remaining, BATCH)):
             self._run("INSERT INTO batches VALUES (?)", [pickle.dumps(batch)])
@@ -80,14 +84,22 @@ class Staging(Generic[R, P]):
         for (data,) in self._run("SELECT data FROM batches ORDER BY rowid"):
             yield from pickle.loads(data)
 
-    def add_posts(self, posts: Iterable[tuple[PostKeys, P]]) -> int:
-        """Take in the posts. Gives their number."""
-        seq, values = 0, ", ".join("?" * (len(PostKeys._fields) + 1))
-        for seq, (keys, post) in enumerate(posts, 1):
+    def add_posts(self, posts: Iterable[tuple[PostKeys, P]]) -> None:
+        values = ", ".join("?" * (len(PostKeys._fields) + 1))
+        for (keys, post), seq in zip(posts, self._seq, strict=False):
             self._run(f"INSERT INTO posts VALUES ({values}, NULL)", (seq, *keys))
             self._run("INSERT INTO payloads VALUES (?, ?)", (seq, pickle.dumps(post)))
-        self._run("CREATE INDEX by_id ON posts (site, source_id)")
-        return seq
+
+    def count_posts(self) -> int:
+        return int(self._run("SELECT total(size) FROM posts").fetchone()[0])
+
+    def drop_overlap(self) -> None:
+        """Remove the posts without ids that an earlier file has too."""
+        self._run(
+            "DELETE FROM posts WHERE seq IN (SELECT seq FROM (SELECT seq, file, min(file) OVER "
+            "(PARTITION BY own_thread, twin_key, text_hash) AS first FROM posts "
+            "WHERE source_id IS NULL) WHERE file > first)"
+        )
 
     def has_loose_replies(self) -> bool:
         return bool(self._run("SELECT 1 FROM posts WHERE is_loose").fetchone())
@@ -98,6 +110,7 @@ class Staging(Generic[R, P]):
 
     def assign_threads(self) -> None:
         """Put a reply that names no thread where it is stored already, or else its parent is."""
+        self._run("CREATE INDEX IF NOT EXISTS by_id ON posts (site, source_id)")
         stored = "(SELECT s.thread FROM stored s WHERE s.site = posts.site AND s.source_id = {})"
         homes = ", ".join(stored.format(f"posts.{name}") for name in ("source_id", "parent_id"))
         self._run(
@@ -118,14 +131,15 @@ class Staging(Generic[R, P]):
             settled = [(top[4] or top[3], member) for member in chain]
             self._database.executemany("UPDATE posts SET thread = ? WHERE seq = ?", settled)
 
-    def clashes(self) -> Iterator[tuple[int, int, str]]:
-        """Find each row with the id of an earlier row of its thread, and another text."""
+    def clashes(self) -> Iterator[tuple[str, int, int, int, int]]:
+        """Find each id with two texts in a thread. Gives the file and row of each, later first."""
         yield from self._run(
-            "SELECT row, first_row, source_id FROM (SELECT seq, row, source_id, text_hash, "
-            "first_value(row) OVER same AS first_row, first_value(text_hash) OVER same AS first "
-            "FROM posts WHERE source_id IS NOT NULL "
+            "SELECT source_id, file, row, first_file, first_row FROM (SELECT *, "
+            "first_value(file) OVER same AS first_file, first_value(row) OVER same AS first_row, "
+            "first_value(text_hash) OVER same AS first_hash "
+            "FROM posts WHERE source_id IS NOT NULL AND is_final "
             "WINDOW same AS (PARTITION BY thread, source_id ORDER BY seq)) "
-            "WHERE text_hash != first ORDER BY seq"
+            "WHERE text_hash != first_hash ORDER BY seq"
         )
 
     def threads(self, max_bytes: int) -> Iterator[tuple[str, Iterator[list[tuple[int, P]]]]]:

@@ -97,11 +97,14 @@ class Corpus:
 
         return search_services(self.settings().search)
 
-    def import_table(self, file: File, progress: Progress = no_progress, **layout: Any) -> Imported:
-        """Add the posts of a table. Importing twice adds nothing."""
+    def import_table(
+        self, file: File | Sequence[File], progress: Progress = no_progress, **layout: Any
+    ) -> Imported:
+        """Add the posts of a table or an export, or of several. Importing twice adds nothing."""
         from ugcmill.crawler.sources.tables import ImportOptions, import_table
 
-        return import_table(self.folder, _path(file), ImportOptions(**layout), progress)
+        paths = [_path(one) for one in ([file] if isinstance(file, str | PathLike) else file)]
+        return import_table(self.folder, paths, ImportOptions(**layout), progress)
 
     def preview_table(self, file: File, **layout: Any) -> Preview:
         """Show how `import_table` would read a file: its layout, first rows and columns."""

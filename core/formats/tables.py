@@ -79,7 +79,7 @@ _Reading = Callable[[], Iterator[_Line]]
 @lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """Normalise a column's name, however it was typed: "Parent Text" is `parent_text`."""
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+    return re.sub(r"[\s_-]+", "_", name.lstrip("\ufeff").strip().casefold())
 
 
 def label_key(label: str) -> str:

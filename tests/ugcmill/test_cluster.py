@@ -118,6 +118,14 @@ def test_a_budget_and_the_other_jobs_on_a_cluster(postgres, cluster, web, ugcmil
     ugcmill("annotate", "valence")
     assert exported(ugcmill) == scored != before
 
+    web.pages["http://search.example/search?*"] = {
+        "results": [{"url": "http://new.example/topic/1"}]
+    }
+    web.pages["http://new.example/topic/1"] = page(posts(8001, 8003))
+    search = ("phone", "--search", "searxng=http://search.example", "--follow", "none")
+    ugcmill("harvest", *search, "--delay", 0, *there, env=web.as_proxy)
+    assert ugcmill.outcomes()["http://new.example/topic/1"][0] == "stored"
+
 
 @given(st.dictionaries(st.integers(0, 255), st.integers(1, 1000)), st.integers(0, 9))
 def test_each_shard_is_dealt_once_and_the_hands_are_even(waiting, hands):

@@ -37,9 +37,9 @@ def _named_column(typed: str) -> tuple[str, str]:
 
 @app.command("import")
 def import_(
-    table: Annotated[
-        Path,
-        typer.Argument(metavar="TABLE", help="CSV, TSV, XLSX, JSON, or Disqus or WordPress XML."),
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE...", help="CSV, TSV, XLSX, JSON, or Disqus or WordPress XML."),
     ],
     site: Annotated[
         str | None,
@@ -81,7 +81,7 @@ def import_(
     day_first = None if date_order is None else date_order is DateOrder.DMY
     with progress_bar("Importing", "posts") as bar:
         result = opened(corpus).import_table(
-            table,
+            files,
             bar,
             columns=columns,
             site=site and site.strip(),

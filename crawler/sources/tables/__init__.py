@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import groupby
 from pathlib import Path
 
-from ugcmill.core.errors import UgcmillError
+from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.extraction import Thread
 from ugcmill.core.formats.tables import Row
 from ugcmill.core.records import Block, Kind, Label
-from ugcmill.core.text.language import main_language
+from ugcmill.core.text.language import block_language, main_language
 from ugcmill.crawler.extract.ids import post_blocks, text_blocks, thread_id
 from ugcmill.crawler.extract.records import Content
 from ugcmill.crawler.sources.tables.rows import (
@@ -44,22 +45,38 @@ class Imported:
     notes: list[str]
 
 
+@dataclass(frozen=True, slots=True)
+class _File:
+    """What remains to know of a file once its posts are staged."""
+
+    path: Path
+    lang: str | None
+    layout: str | None
+    columns: dict[str, str]
+    notes: list[str]
+
+
+_Staging = Staging[Row, tuple[int, Entry]]  # with the number of its file
+
+
 def import_table(
     folder: Path,
-    path: Path,
+    paths: Path | Sequence[Path],
     options: ImportOptions = ImportOptions(),  # noqa: B008
     report: Callable[[int, int], None] = lambda done, total: None,
 ) -> Imported:
-    """Import all rows of a file or none. Makes the corpus if there is none."""
-    staging: Staging[Row, Entry]
+    """Import all rows of one or more files, or none. Makes the corpus if there is none."""
+    if not paths:
+        raise UsageError("Name a file to import.")
+    staging: _Staging
     with open_staging() as staging:
-        with open_rows(path, options) as (layout, rows):
-            staging.add_rows(rows)
-        reader = EntryReader(path, layout, options, staging.rows)
-        total = staging.add_posts((_keys(entry), entry) for entry in reader.entries())
+        listed = [paths] if isinstance(paths, Path) else paths
+        files = [_stage(staging, number, path, options) for number, path in enumerate(listed)]
+        total = staging.count_posts()
+        if len(files) > 1:
+            staging.drop_overlap()
         staging.assign_threads()
-        if layout.keeps_all:  # in a maker's export, a later row with the same id is an edit
-            _refuse_clashes(path, staging)
+        _refuse_clashes(files, staging)
         done = new = edited = threads = 0
         with (
             open_store(folder, create=True, durable=False) as corpus,
@@ -71,25 +88,36 @@ def import_table(
                 staging.assign_threads()
             run = begin_run(connection, RunKind.IMPORT)
             for id_, entries in staging.threads(PART_BYTES):
-                parts = _parts(id_, entries, reader.lang, path)
+                parts = _parts(id_, entries, files)
                 for part, merged in store_imported(connection, run, parts, corpus.topic):
                     new += sum(block.found_by == BY_IMPORT for block in merged.new)
                     edited += merged.edited
                     done += sum(block.found_by == BY_IMPORT for block in part.blocks)
-                    report(done, max(done, total))
+                    report(done, total)
                 threads += 1
-            known = max(done, total) - new - edited
+            known = total - new - edited
             if edited > known and not options.site and part.site == DEFAULT_SITE:
                 raise UgcmillError(
-                    f"{path} has the ids of {edited:,} posts imported before, with other texts. "
-                    f"Name its site with --site NAME, or add --site {DEFAULT_SITE} if these are "
-                    "edits. Nothing was imported."
+                    f"{files[0].path} has the ids of {edited:,} posts imported before, with other "
+                    f"texts. Name its site with --site NAME, or add --site {DEFAULT_SITE} if these "
+                    "are edits. Nothing was imported."
                 )
             finish_run(connection, run)
-    return Imported(new, edited, known, threads, layout.name, reader.columns, [*reader.notes()])
+    notes = [f"{file.path.name}: " * (len(files) > 1) + n for file in files for n in file.notes]
+    layouts = " and ".join(dict.fromkeys(file.layout for file in files if file.layout))
+    return Imported(new, edited, known, threads, layouts or None, files[0].columns, notes)
 
 
-def _keys(entry: Entry) -> PostKeys:
+def _stage(staging: _Staging, number: int, path: Path, options: ImportOptions) -> _File:
+    with open_rows(path, options) as (layout, rows):
+        staging.set_rows(rows)
+    reader = EntryReader(path, layout, options, staging.rows)
+    is_final = layout.keeps_all  # in a maker's export, a later row with the same id is an edit
+    staging.add_posts((_keys(number, e, is_final), (number, e)) for e in reader.entries())
+    return _File(path, reader.lang, layout.name, reader.columns, [*reader.notes()])
+
+
+def _keys(file: int, entry: Entry, is_final: bool) -> PostKeys:
     post = entry.post
     subject = entry.title if post.kind is not Kind.REVIEW else None  # it has its own title
     url = (entry.url or "").partition("#")[0]
@@ -99,6 +127,7 @@ def _keys(entry: Entry) -> PostKeys:
     is_timed = post.author and "T" in (post.date or "")
     twin = (post.author, post.date, "" if is_timed else "".join(post.text.split()))
     return PostKeys(
+        file,
         entry.row,
         entry.site,
         post.source_id,
@@ -106,6 +135,7 @@ def _keys(entry: Entry) -> PostKeys:
         own_thread=thread_id(f"{BY_IMPORT}\n{entry.site}\n{key}"),
         follows_parent=bool(post.parent_source_id and not entry.thread),
         is_loose=bool(post.parent_source_id and not stated),
+        is_final=is_final,
         text_hash=hash(post.text),
         twin_key=None if post.source_id else hash(twin),
         position=entry.position,
@@ -119,24 +149,27 @@ def _moment(date: str) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def _refuse_clashes(path: Path, staging: Staging[Row, Entry]) -> None:
-    clashes = RowTally()
-    for row, first, id_ in staging.clashes():
-        clashes.add(
-            row,
-            f'row {first} has the id "{id_}" too, with another text; '
-            "give each post its own, or pass them over with --column id=",
-        )
-    clashes.refuse(path)
+def _refuse_clashes(files: Sequence[_File], staging: _Staging) -> None:
+    for file, clashes in groupby(staging.clashes(), key=lambda clash: clash[1]):
+        wrong = RowTally()
+        for id_, _, row, first_file, first_row in clashes:
+            other = f"row {first_row}" + f" of {files[first_file].path}" * (first_file != file)
+            wrong.add(
+                row,
+                f'{other} has the id "{id_}" too, with another text; '
+                "give each post its own, or pass them over with --column id=",
+            )
+        wrong.refuse(files[file].path)
 
 
 def _parts(
-    id_: str, parts: Iterable[Sequence[tuple[int, Entry]]], lang: str | None, path: Path
+    id_: str, parts: Iterable[Sequence[tuple[int, tuple[int, Entry]]]], files: Sequence[_File]
 ) -> Iterator[ThreadPart]:
     thread = None
-    for placed in parts:
+    for part in parts:
+        placed = [(place, entry) for place, (_, entry) in part]
         entries = [entry for _, entry in placed]
-        thread = thread or _thread(id_, entries, lang, path)
+        thread = thread or _thread(id_, entries, files[part[0][1][0]])
         train_ok = all(entry.train_ok for entry in entries)
         opens = placed[0][0] == 1 and entries[0].position == 0
         blocks, own = _blocks(thread, placed), {place: entry.fields for place, entry in placed}
@@ -145,11 +178,11 @@ def _parts(
         yield ThreadPart(thread, entries[0].site, blocks, train_ok, opens, fields)
 
 
-def _thread(id_: str, entries: Sequence[Entry], lang: str | None, path: Path) -> Thread:
+def _thread(id_: str, entries: Sequence[Entry], file: _File) -> Thread:
     first = entries[0]
-    url = (first.url or f"{BY_IMPORT}:{path.name}").partition("#")[0]
+    url = (first.url or f"{BY_IMPORT}:{file.path.name}").partition("#")[0]
     title = next(filter(None, (entry.title for entry in entries)), None)
-    lang = first.lang or main_language((e.post.own_text for e in entries[:20]), lang)
+    lang = first.lang or main_language((e.post.own_text for e in entries[:20]), file.lang)
     return Thread(id_, url, title, lang, page_number=1)
 
 
@@ -177,7 +210,7 @@ def _blocks(thread: Thread, placed: Sequence[tuple[int, Entry]]) -> list[Block]:
         return replace(
             block,
             url=entry.url or thread.url,
-            lang=block.lang if block.staff else entry.lang or block.lang,
+            lang=_language(block, entry),
             parent_id=None if parent_id == block.id else parent_id,
             label=Label.EDITORIAL if entry.editorial or block.staff else Label.UGC,
             model=BY_IMPORT,
@@ -185,3 +218,10 @@ def _blocks(thread: Thread, placed: Sequence[tuple[int, Entry]]) -> list[Block]:
 
     blocks = [replace(block, label=Label.EDITORIAL, model=BY_IMPORT) for block in context]
     return [*blocks, *map(completed, found)]
+
+
+def _language(block: Block, entry: Entry) -> str | None:
+    """A company may answer in another language than its customer's."""
+    if block.staff and entry.lang:
+        return block_language(block.own_text, entry.lang)
+    return entry.lang or block.lang

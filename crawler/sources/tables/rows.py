@@ -26,7 +26,7 @@ from ugcmill.core.formats.tables import (
 from ugcmill.core.formatting import pluralise, printable
 from ugcmill.core.identity.ids import digest
 from ugcmill.core.records import Kind, Label
-from ugcmill.core.text.language import main_language
+from ugcmill.core.text.language import block_language, main_language
 from ugcmill.core.urls import site_name
 from ugcmill.crawler.extract.records import Post
 from ugcmill.crawler.extract.text import titled
@@ -338,6 +338,9 @@ class EntryReader:
             parent_source_id=value("parent_id", cells.key),
         )
         url = self._value(row, "url", _page) or post.permalink
+        lang = self._value(row, "lang", cells.language)
+        if lang and not layout.keeps_all:  # a maker states that of the writer's device or account
+            lang = block_language(own_text, lang) or lang
         return Entry(
             row.number,
             post,
@@ -346,7 +349,7 @@ class EntryReader:
             thread=value("thread_id", cells.key),
             title=" ".join(words("title").split()) or None,
             url=url,
-            lang=value("lang", cells.language) or options.lang,
+            lang=lang or options.lang,
             position=self._value(row, "position", cells.place),
             parent_text=cells.body(words("parent_text"), self._markup)[0],
             article=cells.body(words("article"), self._markup)[0],

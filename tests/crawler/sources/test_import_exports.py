@@ -116,6 +116,41 @@ def test_a_title_is_the_writers_words_and_a_later_export_adds_the_reply(load, po
     assert [post.text for post in posts()] == [f"Never again\n\n{REVIEW}", ANSWER]
 
 
+def test_the_language_of_a_reviewers_device_yields_to_the_text(load, posts):
+    rows = [
+        {"Package Name": "a.b", "Reviewer Language": "de", "Review Text": text}
+        for text in (REVIEW * 2, "Super")
+    ]
+    load(as_csv(*rows))
+    assert [post.lang for post in posts()] == ["en", "de"]
+
+
+def test_joined_files_keep_no_header_as_a_post(load):
+    assert load(PLAY + PLAY).new == 3
+
+
+def test_several_files_may_overlap_and_are_imported_all_or_not_at_all(tmp_path, posts):
+    def files(*contents):
+        for number, content in enumerate(contents):
+            (tmp_path / f"{number}.csv").write_text(content)
+        return [tmp_path / f"{number}.csv" for number in range(len(contents))]
+
+    with pytest.raises(UgcmillError, match=r'1\.csv, row 2: row 2 of .*0\.csv has the id "7"'):
+        import_table(tmp_path / "corpus", files("id,text\n7,One\n", "id,text\n7,Two\n"))
+    assert not (tmp_path / "corpus").exists()
+    months = (
+        "thread,text,date\nt,Good,2024-02-01\nt,Good,2024-02-01\n",
+        "thread;text;date\nt;Good;2024-02-01\nt;Early;2024-01-01\nt;;\n",
+    )
+    result = import_table(tmp_path / "corpus", files(*months))
+    assert (result.new, result.known, result.notes) == (
+        3,
+        1,
+        ["1.csv: Rows left out (no text): 1, the first is 4."],
+    )
+    assert [post.text for post in posts()] == ["Early", "Good", "Good"]
+
+
 def test_naming_the_text_column_reads_a_plain_table(load, posts):
     assert load(EXPORTS["trustpilot"], columns={"text": "Review Content"}).layout is None
     assert [(post.site, post.text) for post in posts()] == [("imported", REVIEW)]
