@@ -47,6 +47,13 @@ _HANDLE = (
     r"(?P<it>(?:live:)?(?=[a-z_])(?=[\w.#]{0,30}?(?:[\d_]|[.#]\w\w))\w[\w.#-]{2,38}\w)(?![\w@/(])"
 )
 _PLAIN_HANDLE = r"(?!wrong|\w+ed\b|\w+ing\b)(?P<it>[a-z]\w{3,30})(?=[.,)]?(?:\n|$)|[,)])"
+
+
+def _after(*leads: str) -> str:
+    """A pattern for the end of a word that follows one of these. A look-behind has one length."""
+    return f"(?:{'|'.join(f'(?<={lead} [a-z]{{{n}}})' for lead in leads for n in range(2, 10))})"
+
+
 SPELLED_EMAIL = "near an e-mail address with no @"
 RULES = (
     Rule(SPELLED_EMAIL, "at", rf" ?[)\]}}>]| {_LABEL}\.{_ENDING}\b"),
@@ -55,15 +62,8 @@ RULES = (
     Rule(SPELLED_EMAIL, "gmail hotmail protonmail yahoo outlook icloud gmx aol", r"\.\w"),
     Rule("[handle]", _SERVICES, rf"(?i)(?:[ -]{_ACCOUNT})?{_IS}{_HANDLE}"),
     Rule("[handle]", "skype kik wechat gamertag psn venmo", rf"(?i) {_HANDLE}"),
-    *(
-        Rule("[handle]", service, pattern)
-        for service in _SERVICES.split()
-        for pattern in (
-            rf"(?i)(?:(?<=me on {service})|(?<=mich auf {service})|(?<=moi sur {service})),? "
-            + _HANDLE,
-            rf"(?i:(?<=me on {service})|(?<=my {service}))(?: ?: ?| as ){_PLAIN_HANDLE}",
-        )
-    ),
+    Rule("[handle]", _SERVICES, rf"(?i){_after('me on', 'mich auf', 'moi sur')},? {_HANDLE}"),
+    Rule("[handle]", _SERVICES, rf"(?i:{_after('me on', 'my')})(?: ?: ?| as ){_PLAIN_HANDLE}"),
     Rule("[handle]", _SERVICES, rf"(?i:[ -](?:handle|username|name|id){_IS}){_PLAIN_HANDLE}"),
     Rule("[handle]", "username gamertag benutzername pseudo", rf"(?i){_IS}{_HANDLE}"),
 )

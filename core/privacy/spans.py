@@ -113,8 +113,9 @@ class Scanner(Generic[K]):
 
     def scan(self, text: str) -> Iterator[tuple[K, int, re.Match[str]]]:
         """Give the rule's kind, the cue's start and the match, for each rule that fits."""
-        padded = b" %b " % bare(text)
-        for cue in sorted(self._cues & bare_words(text)):
+        cues = self._cues & bare_words(text)
+        padded = b" %b " % bare(text) if cues else b""
+        for cue in sorted(cues):
             word = b" %b " % cue
             for rule in self._rules[cue]:
                 start = padded.find(word) if rule.needs in text else -1
