@@ -14,6 +14,8 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+__all__ = ["is_cut_short", "packed", "unpacked", "zstd"]
+
 _CHECKED: dict[int, int] = {zstd.CompressionParameter.checksum_flag: 1}  # so that damage shows
 _HTML_START, _HTML_END = (
     re.compile(tag, re.IGNORECASE) for tag in (rb"<html", rb"</(?:html|body)>")

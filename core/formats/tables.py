@@ -347,7 +347,7 @@ def _json_objects(file: InputFile) -> Iterator[tuple[int, dict[str, Any]]]:
 
 def _items_in(record: dict[str, Any], wanted: list[list[str]]) -> list[dict[str, Any]]:
     """The rows, where an object is an API's saved response and no row itself."""
-    items = next((record[name] for name in _LISTS if isinstance(record.get(name), list)), [])
+    items = next((record[name] for name in _LISTS if isinstance(record.get(name), list)), None)
     if not items or not all(isinstance(item, dict) for item in items):
         return []
     keys = set(map(column_key, record))

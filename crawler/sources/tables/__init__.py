@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import groupby
@@ -68,8 +69,8 @@ def import_table(
     """Import all rows of one or more files, or none. Makes the corpus if there is none."""
     if not paths:
         raise UsageError("Name a file to import.")
-    staging: _Staging
-    with open_staging() as staging:
+    opening: AbstractContextManager[_Staging] = open_staging()
+    with opening as staging:
         listed = [paths] if isinstance(paths, Path) else paths
         files = [_stage(staging, number, path, options) for number, path in enumerate(listed)]
         total = staging.count_posts()
@@ -87,8 +88,7 @@ def import_table(
                 staging.add_stored(imported_posts(connection, BY_IMPORT))
                 staging.assign_threads()
             run = begin_run(connection, RunKind.IMPORT)
-            for id_, entries in staging.threads(PART_BYTES):
-                parts = _parts(id_, entries, files)
+            for parts in _threads(staging, files):
                 for part, merged in store_imported(connection, run, parts, corpus.topic):
                     new += sum(block.found_by == BY_IMPORT for block in merged.new)
                     edited += merged.edited
@@ -104,8 +104,13 @@ def import_table(
                 )
             finish_run(connection, run)
     notes = [f"{file.path.name}: " * (len(files) > 1) + n for file in files for n in file.notes]
-    layouts = " and ".join(dict.fromkeys(file.layout for file in files if file.layout))
-    return Imported(new, edited, known, threads, layouts or None, files[0].columns, notes)
+    first = files[0]
+    notes += (
+        f"{file.path.name}: Read as {file.layout or 'a table'}."
+        for file in files
+        if file.layout != first.layout
+    )
+    return Imported(new, edited, known, threads, first.layout, first.columns, notes)
 
 
 def _stage(staging: _Staging, number: int, path: Path, options: ImportOptions) -> _File:
@@ -160,6 +165,10 @@ def _refuse_clashes(files: Sequence[_File], staging: _Staging) -> None:
                 "give each post its own, or pass them over with --column id=",
             )
         wrong.refuse(files[file].path)
+
+
+def _threads(staging: _Staging, files: Sequence[_File]) -> Iterator[Iterator[ThreadPart]]:
+    return (_parts(id_, parts, files) for id_, parts in staging.threads(PART_BYTES))
 
 
 def _parts(
