@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -20,10 +20,14 @@ from ugcmill.storage.annotations import (
     row_of,
 )
 from ugcmill.storage.database import Connection, count_rows
+from ugcmill.storage.posts.fields import block_fields
 from ugcmill.storage.posts.filters import conditions
 from ugcmill.storage.posts.fulltext import numbers_matching
 from ugcmill.storage.posts.topics import ON_TOPIC
 from ugcmill.storage.schema import blocks, threads
+from ugcmill.storage.tags import tag_values
+
+Counts = list[tuple[str, int]]  # the commonest first
 
 
 class Traits(NamedTuple):
@@ -43,6 +47,7 @@ class Traits(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Sample:
+    numbers: Sequence[int]
     traits: list[Traits]
     weight: float  # how many blocks each stands for
 
@@ -82,7 +87,7 @@ def sample(connection: Connection, selection: Query, most: int) -> Sample:
         drawn = sorted(random.Random(0).sample(range(1, last + 1), most))
         numbers = connection.scalars(_numbers(selection, drawn)).all()
         weight = last / most
-    return Sample(_traits(connection, numbers), weight)
+    return Sample(numbers, _traits(connection, numbers), weight)
 
 
 def _traits(connection: Connection, numbers: Sequence[int]) -> list[Traits]:
@@ -102,3 +107,32 @@ def _traits(connection: Connection, numbers: Sequence[int]) -> list[Traits]:
     )
     rows = connection.execute(query)
     return [Traits._make((*row, flags.get(number, ()))) for number, *row in rows]
+
+
+def _commonest(connection: Connection, values: sa.Select[Any], numbers: Sequence[int]) -> Counts:
+    """`values` selects a block's number and one of its values."""
+    rows = values.where(values.selected_columns[0].in_(numbers)).subquery()
+    query = sa.select(rows.c[1], sa.func.count()).group_by(rows.c[1])
+    return list(map(tuple, connection.execute(query.order_by(sa.func.count().desc(), rows.c[1]))))
+
+
+def count_keys(connection: Connection, analysis: str, numbers: Sequence[int]) -> Counts:
+    """Count how many of these blocks have each key of an analysis, such as each theme."""
+    keys = sa.select(*annotations.c["block_number", "key"])
+    keyed = keys.where(annotations.c.analysis == analysis, annotations.c.rank > 0)
+    return _commonest(connection, keyed, numbers)
+
+
+def count_tag_values(connection: Connection, tag: str, numbers: Sequence[int]) -> Counts:
+    """Count how many of these blocks have each value of a tag."""
+    return _commonest(connection, tag_values(tag), numbers)
+
+
+def count_field_values(connection: Connection, name: str, numbers: Sequence[int]) -> Counts:
+    """Count how many of these blocks have each value in a column of an imported table."""
+    fields = block_fields.c
+    query = sa.select(sa.func.min(fields.value), sa.func.count()).group_by(fields.folded)
+    query = query.where(fields.block_number.in_(numbers), fields.name == name)
+    return list(
+        map(tuple, connection.execute(query.order_by(sa.func.count().desc(), fields.folded)))
+    )

@@ -1,21 +1,38 @@
 """For each filter, the values that a reader could choose and how many blocks each would give."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
+from ugcmill.core.annotations import THEMES
 from ugcmill.core.formatting import rounded
-from ugcmill.core.query import ANY_FLAG, Query, Span, rating_span
+from ugcmill.core.privacy.mask import Mask
+from ugcmill.core.query import ANY_FLAG, FILTERS, Query, Span, rating_span
 from ugcmill.core.sentiment import SENTIMENTS
 from ugcmill.storage.crawl.runs import Run, RunKind, all_runs
 from ugcmill.storage.database import Connection
-from ugcmill.storage.stats.facets import Sample, Traits, sample
+from ugcmill.storage.posts.fields import field_names
+from ugcmill.storage.stats.facets import (
+    Sample,
+    Traits,
+    count_field_values,
+    count_keys,
+    count_tag_values,
+    count_up_to,
+    sample,
+)
+from ugcmill.storage.tags import known_tags
 
-MOST = 10_000  # blocks that are counted; beyond that, counts are estimates
+MOST = 10_000  # blocks that are read for the choices; beyond that, their counts are estimates
+MOST_COUNTED = 50_000  # for the total
+OWN_COLUMNS = 8  # at most, and as many tags
 RATINGS = ("5", "4..", "3", "..2", "1")
 PERIODS = 12  # dates are grouped as finely as gives at most this many rows
 RUNS = 4
+SHOWN = 50  # choices of one filter
 
 
 class Choice(NamedTuple):
@@ -25,14 +42,17 @@ class Choice(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Facet:
+    option: str  # of its filter
     choices: list[Choice]
     exact: bool
+    name: str = ""  # of the tag or the column, for a filter of the form NAME=VALUE
 
 
 @dataclass(frozen=True, slots=True)
 class Facets:
-    total: int | None  # None if more than MOST
-    by_filter: dict[str, Facet]
+    total: int
+    exact: bool
+    facets: list[Facet]
     partly_scored: bool  # so valence is left out, since its counts would be too low
 
 
@@ -79,41 +99,84 @@ def _since(traits: Sequence[Traits], runs: Sequence[Run]) -> _Counts:
         yield str(run.id), sum(one.first_seen >= run.started_at for one in traits)
 
 
-def _facet(part: Sample, counts: _Counts) -> Facet:
+class _Counter:
+    """A filter's choices are counted without it, so that a reader can add or switch values."""
+
+    def __init__(self, connection: Connection, selection: Query) -> None:
+        self.connection, self.selection = connection, selection
+        self.sample = cache(lambda query: sample(connection, query, MOST))
+
+    def without(self, name: str) -> Sample:
+        part: Sample = self.sample(replace(self.selection, **{name: getattr(Query(), name)}))
+        return part
+
+    def by_traits(self, name: str, count: Callable[[Sequence[Traits]], _Counts]) -> Facet:
+        part = self.without(name)
+        return _facet(FILTERS[name].option, part, count(part.traits))
+
+    def by_keys(self, name: str, analysis: str) -> Facet:
+        part = self.without(name)
+        return _facet(name, part, count_keys(self.connection, analysis, part.numbers))
+
+    def by_pairs(
+        self, option: str, name: str, count: Callable[[Connection, str, Sequence[int]], _Counts]
+    ) -> Facet:
+        others = tuple(p for p in getattr(self.selection, option) if not p.startswith(f"{name}="))
+        part = self.sample(replace(self.selection, **{option: others}))
+        counts = ((f"{name}={value}", n) for value, n in count(self.connection, name, part.numbers))
+        return replace(_facet(option, part, counts), name=name)
+
+
+def _facet(option: str, part: Sample, counts: _Counts) -> Facet:
     def scaled(count: int) -> int:
         return count if part.whole else rounded(count * part.weight)
 
-    return Facet([Choice(value, scaled(count)) for value, count in counts if count], part.whole)
+    choices = [Choice(value, scaled(count)) for value, count in counts if count]
+    return Facet(option, choices[:SHOWN], part.whole)
 
 
-def count_facets(connection: Connection, selection: Query) -> Facets:
-    """A filter's choices are counted without it, so that a reader can add or switch values."""
-    runs = all_runs(connection)
+def _own_columns(counter: _Counter, mask: Mask | None) -> Iterator[Facet]:
+    """Those that sort posts into groups. A value that names someone is not offered."""
+    for name in field_names(counter.connection)[: 3 * OWN_COLUMNS]:
+        facet = counter.by_pairs("where", name, count_field_values)
+        values = {choice: choice.value.partition("=")[2] for choice in facet.choices}
+        shown = [
+            c for c, v in values.items() if v and (not mask or mask.cell(name, v, "", None) == v)
+        ]
+        if shown and (
+            shown[0].blocks > 1 or any(c.value in counter.selection.where for c in shown)
+        ):
+            yield replace(facet, choices=shown)
+
+
+def count_facets(connection: Connection, selection: Query, mask: Mask | None) -> Facets:
+    """Count the blocks of a selection, and what each further filter would leave of them."""
+    counter, runs = _Counter(connection, selection), all_runs(connection)
     ratings = {name: rating_span(name) for name in RATINGS}
-    ways: dict[str, tuple[Query, Callable[[Sequence[Traits]], _Counts]]] = {
-        "on-topic": (replace(selection, on_topic=False), _on_topic),
-        "valence": (
-            replace(selection, valence=None),
-            lambda all_: _within((t.valence for t in all_), SENTIMENTS),
-        ),
-        "site": (replace(selection, site=()), lambda all_: _commonest(t.site for t in all_)),
-        "date": (selection, _periods),  # with its filter: a year opens into its months
-        "rating": (
-            replace(selection, rating=None),
-            lambda all_: _within((t.rating for t in all_), ratings),
-        ),
-        "flag": (replace(selection, flag=()), _flags),
-        "lang": (replace(selection, lang=()), lambda all_: _commonest(t.lang for t in all_)),
-        "kind": (replace(selection, kind=()), lambda all_: _commonest(t.kind for t in all_)),
-        "since": (replace(selection, since=None), lambda all_: _since(all_, runs)),
-    }
-    parts = {one: sample(connection, one, MOST) for one in {one for one, _ in ways.values()}}
-    moods = parts[ways["valence"][0]].traits
-    partly = any(t.awaits_valence for t in moods) and any(t.valence is not None for t in moods)
-    if partly:
-        del ways["valence"]
-    return Facets(
-        len(parts[selection].traits) if parts[selection].whole else None,
-        {name: _facet(parts[one], count(parts[one].traits)) for name, (one, count) in ways.items()},
-        partly,
+    whole, scored = counter.sample(selection), counter.without("valence").traits
+    partly = any(t.awaits_valence for t in scored) and any(t.valence is not None for t in scored)
+    sentiment = counter.by_traits(
+        "valence", lambda ts: _within((t.valence for t in ts), SENTIMENTS)
     )
+    facets = [
+        counter.by_traits("on_topic", _on_topic),
+        *([] if partly else [sentiment]),
+        counter.by_keys("theme", THEMES),
+        *(
+            counter.by_pairs("tag", t, count_tag_values)
+            for t in [*known_tags(connection)][:OWN_COLUMNS]
+        ),
+        *islice(_own_columns(counter, mask), OWN_COLUMNS),
+        counter.by_traits("site", lambda ts: _commonest(t.site for t in ts)),
+        _facet("date", whole, _periods(whole.traits)),  # with its filter: a year opens into months
+        counter.by_traits("rating", lambda ts: _within((t.rating for t in ts), ratings)),
+        counter.by_traits("flag", _flags),
+        counter.by_traits("lang", lambda ts: _commonest(t.lang for t in ts)),
+        counter.by_traits("kind", lambda ts: _commonest(t.kind for t in ts)),
+        counter.by_traits("since", lambda ts: _since(ts, runs)),
+    ]
+    total = len(whole.traits) if whole.whole else rounded(len(whole.traits) * whole.weight)
+    exact = whole.whole or total <= MOST_COUNTED
+    if exact and not whole.whole:
+        total = count_up_to(connection, selection, None)
+    return Facets(total, exact, [facet for facet in facets if facet.choices], partly)

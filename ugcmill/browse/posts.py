@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from ugcmill.browse.facets import MOST, Facets, count_facets
+from ugcmill.browse.facets import Facets, count_facets
 from ugcmill.core.errors import NotFoundError
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.core.query import Query
@@ -37,7 +37,7 @@ class Matches:
 
     @property
     def cut_short(self) -> bool:
-        return self.page == PAGES and self.page * PAGE < (self.facets.total or MOST)
+        return self.page == PAGES and self.page * PAGE < self.facets.total
 
 
 class Passage(NamedTuple):
@@ -76,9 +76,8 @@ def read_matches(
     """Read one page of a resolved query's matches."""
     phrases = phrases_of(selection.search)
     with corpus.database.read() as connection:
-        counted = count_facets(connection, selection)
-        size = MOST if counted.total is None else counted.total
-        page, last = _paged(page, min(size, PAGES * PAGE), PAGE)
+        counted = count_facets(connection, selection, mask)
+        page, last = _paged(page, min(counted.total, PAGES * PAGE), PAGE)
         found = search_blocks(connection, selection, order, page * PAGE)
         shown = list(all_masked(islice(found, (page - 1) * PAGE, None), mask))
     matches = [Match(b, excerpt(b.own_text or b.text, phrases, EXCERPT)) for b in shown]

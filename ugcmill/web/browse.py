@@ -1,18 +1,23 @@
 """The owner's search, a post within its thread, and the download of a selection."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from flask import Blueprint, abort, g, render_template, request, send_file
+from flask import Blueprint, abort, flash, g, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
-from ugcmill.browse.facets import MOST
 from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.core.formatting import shell_word
+from ugcmill.core.formatting import pluralise, shell_word
+from ugcmill.core.query import FILTERS
 from ugcmill.export.formats import FORMATS
 from ugcmill.web.filters import as_options, filters, navigation
+from ugcmill.web.guards import own_path
+from ugcmill.web.jobs import watch
+
+if TYPE_CHECKING:
+    from ugcmill.browse.posts import Matches
 
 pages = Blueprint("browse", __name__, url_prefix="/posts")
 
@@ -28,15 +33,50 @@ def _navigation() -> dict[str, Any]:
 @pages.get("/")
 def index() -> ResponseReturnValue:
     order, page = request.args.get("sort") or "best", request.args.get("page", 1, type=int)
+    given, status, mistake = filters(), 200, None
     try:
-        found = g.corpus.browse(order, page, **filters())
+        found = g.corpus.browse(order, page, **given)
     except UgcmillError as error:  # shown under the box, with what was typed still there
-        status = 400 if isinstance(error, UsageError) else 200
-        return render_template("browse.html", mistake=str(error).removeprefix("--")), status
+        status, mistake = 400 if isinstance(error, UsageError) else 200, str(error)
+        found = _for_the_panel(given, mistake)
     options = " ".join([*as_options(), f"--corpus {shell_word(g.corpus.folder)}"])
-    return render_template(
-        "browse.html", found=found, order=order, most=MOST, formats=DOWNLOADS, options=options
-    )
+    shown = {"found": found, "mistake": mistake, "order": order, "options": options}
+    return render_template("browse.html", formats=DOWNLOADS, **shown), status
+
+
+def _for_the_panel(given: dict[str, Any], mistake: str) -> "Matches | None":
+    """The other filters stay on offer beside the one that is wrong."""
+    right = {n: v for n, v in given.items() if not mistake.startswith(f"--{FILTERS[n].option} ")}
+    with suppress(UgcmillError):
+        if right != given:
+            found: Matches = g.corpus.browse(**right)
+            return found
+    return None
+
+
+def _back() -> ResponseReturnValue:
+    return redirect(own_path(request.form.get("back")) or url_for(".index"), 303)
+
+
+@pages.post("/tags")
+def tag_selection() -> ResponseReturnValue:
+    tag, corpus = request.form["tag"].strip(), g.corpus
+    match request.form["action"]:
+        case "add":
+            flash(f"Tagged {pluralise(corpus.tag(tag, **filters()), 'post')} with {tag}.")
+        case "remove":
+            flash(f"Took {tag} off {pluralise(corpus.untag(tag, **filters()), 'post')}.")
+        case _:
+            name = tag.partition("=")[0]
+            return watch(corpus.start("tag", name, learn=True), request.form.get("back"))
+    return _back()
+
+
+@pages.post("/<code>/tags")
+def tag_post(code: str) -> ResponseReturnValue:
+    change = g.corpus.tag if request.form["action"] == "add" else g.corpus.untag
+    change(request.form["tag"].strip(), ids=code, editorial=True)
+    return _back()
 
 
 @pages.get("/<code>")

@@ -39,6 +39,14 @@ def _without_folder(message: str, job: Job) -> str:
     return message.replace(f"{job.folder / INPUTS}{os.sep}", "")
 
 
+@pages.app_template_filter("remedy")
+def _remedy(message: str) -> tuple[str, str | None]:
+    """Split "... Run: ugcmill annotate" into the problem, and the task whose button solves it."""
+    problem, _, command = message.removeprefix("--").partition(" Run: ugcmill ")
+    task = {"annotate": "annotate", "annotate themes": "themes"}.get(command)
+    return (problem, task) if task else (message.removeprefix("--"), None)
+
+
 def watch(job: Job, back: str | None = None, retry: str | None = None) -> ResponseReturnValue:
     """Show the job that a form started. It leads on to `back`, or if it fails to `retry`."""
     return redirect(url_for("jobs.job", id=job.id, back=back, retry=retry), 303)

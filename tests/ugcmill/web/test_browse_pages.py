@@ -62,7 +62,8 @@ def alter(folder, post, **values):
 
 def test_an_empty_corpus_says_what_to_do(corpus):
     for address in ("/", "/coverage/"):
-        assert "ugcmill harvest" in owner(corpus).get(address, follow_redirects=True).text
+        page = owner(corpus).get(address, follow_redirects=True).text
+        assert "Collect posts" in page or "Start collecting" in page
 
 
 @pytest.mark.parametrize(
@@ -130,7 +131,9 @@ def test_a_large_selection_is_estimated_from_all_over_the_corpus(client, forum, 
     monkeypatch.setattr(facets, "MOST", 200)
     monkeypatch.setattr(browse, "PAGES", 3)
     page = read(client, "/posts/?page=99")
-    assert texts(page, "#total")[0].startswith("More than")
+    assert texts(page, "#total")[0] == "400 posts"
+    monkeypatch.setattr(facets, "MOST_COUNTED", 300)
+    assert texts(read(client, "/posts/"), "#total") == ["About 400 posts"]
     german = texts(page, "[data-facet=lang] a")[1]
     assert german.startswith("de ≈") and 80 <= int(german.split()[-1]) <= 120
     searched = texts(read(client, "/posts/?search=no"), "[data-facet=lang] a")
@@ -226,7 +229,7 @@ def test_a_download_leaves_no_file(client, tmp_path, monkeypatch, format_name):
 
 def test_a_download_is_the_export_of_the_selection(client, run):
     page = read(client, "/posts/?search=idiot&lang=en&page=2")
-    _, *command, _, _ = shlex.split(*texts(page, ".downloads code"))  # less the output
+    _, *command, _, _ = shlex.split(*texts(page, "[aria-label=Download] code"))  # less the output
     with client.get(link(page, "JSON Lines")) as response:
         rows = list(map(json.loads, response.text.splitlines()))
     assert len(rows) == 2
