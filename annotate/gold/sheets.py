@@ -1,10 +1,8 @@
 """A rater's items as a spreadsheet."""
 
 import io
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from ugcmill.annotate.gold.codebook import Codebook, Question, condition
 from ugcmill.core.errors import UgcmillError, UsageError
@@ -23,7 +21,6 @@ _WIDTHS = {
     "note": 30,
     "votes": 40,
 }
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def context_of(item: Item, codebook: Codebook) -> dict[str, str]:
@@ -75,54 +72,29 @@ def csv_text(table: Iterable[Sequence[object]]) -> str:
 
 def _workbook(table: Sequence[Sequence[str]], codebook: Codebook, how: str) -> bytes:
     """The rows as XLSX, with a drop-down for each answer and the codebook on a second sheet."""
-    from openpyxl import Workbook
     from openpyxl.utils import get_column_letter
-    from openpyxl.worksheet.datavalidation import DataValidation
 
-    book = Workbook()
-    items = book.active
-    items.title = "Items"
-    _fill(items, table, [_WIDTHS.get(name, 16) for name in table[0]])
-    items.freeze_panes = "A2"
-    guide = list(_guide(codebook, how))
-    _fill(book.create_sheet("Instructions"), guide, [22, 90])
+    from ugcmill.core.formats.xlsx import DropDown, Sheet, write_workbook
 
     # The lists point at cells, since a list written out cannot hold commas or many labels.
-    labels = book.create_sheet("Labels")
-    labels.sheet_state = "hidden"
-    _fill(labels, [question.labels for question in codebook.questions], [])
-    for number, question in enumerate(codebook.questions, 1):
-        last = get_column_letter(len(question.labels))
-        choices = DataValidation(
-            type="list",
-            formula1=f"Labels!$A${number}:${last}${number}",
-            allow_blank=True,
-            showInputMessage=True,
-            prompt=_NOT_IN_XML.sub(" ", question.prompt + _several(question))[:255],
+    drop_downs = {
+        question.name: DropDown(
+            f"Labels!$A${row}:${get_column_letter(len(question.labels))}${row}",
+            question.prompt + _several(question),
         )
-        column = get_column_letter(table[0].index(question.name) + 1)
-        choices.add(f"{column}2:{column}{len(table)}")
-        items.add_data_validation(choices)
-    stream = io.BytesIO()
-    book.save(stream)
+        for row, question in enumerate(codebook.questions, 2)
+    }
+    (header, *items), (top, *guide) = table, _guide(codebook, how)
+    labels = [question.labels for question in codebook.questions]
+    sheets = (
+        Sheet("Items", header, items, _WIDTHS, typed_in=header, drop_downs=drop_downs),
+        Sheet(
+            "Instructions", top, guide, dict(zip(top, (22, 90), strict=True)), top, sortable=False
+        ),
+        Sheet("Labels", ["Labels"], labels, sortable=False, hidden=True),
+    )
+    write_workbook(sheets, stream := io.BytesIO())
     return stream.getvalue()
-
-
-def _fill(sheet: Any, table: Sequence[Sequence[str]], widths: Sequence[int]) -> None:
-    from openpyxl.styles import Alignment, Font
-    from openpyxl.utils import get_column_letter
-
-    wrapped = Alignment(wrap_text=True, vertical="top")
-    for row, texts in enumerate(table, 1):
-        for column, text in enumerate(texts, 1):
-            cell = sheet.cell(row, column, _NOT_IN_XML.sub("\ufffd", text) or None)
-            cell.data_type = "s"  # or "=..." would be a formula
-            cell.number_format = "@"
-            cell.alignment = wrapped
-    for cell in sheet[1]:
-        cell.font = Font(bold=True)
-    for column, width in enumerate(widths, 1):
-        sheet.column_dimensions[get_column_letter(column)].width = width
 
 
 def _guide(codebook: Codebook, how: str) -> Iterator[list[str]]:

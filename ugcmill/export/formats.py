@@ -19,7 +19,13 @@ class Format:
 
 _WRITERS = "ugcmill.export.writers"
 FORMATS = {
-    "xlsx": Format("Excel", "A workbook", f"{_WRITERS}:write_xlsx", True, True),
+    "xlsx": Format(
+        "Excel",
+        "To read and filter, with a summary",
+        "ugcmill.export.workbook:write_xlsx",
+        True,
+        True,
+    ),
     "csv": Format("CSV", "For any spreadsheet", f"{_WRITERS}:write_csv"),
     "jsonl": Format("JSON Lines", "Every field, for scripts", f"{_WRITERS}:write_jsonl"),
     "parquet": Format(

@@ -21,7 +21,7 @@ from ugcmill.core.formats.files import LIST_SEPARATOR, csv_writer
 from ugcmill.core.formats.parquet import write_parquet_rows
 from ugcmill.core.privacy.mask import Mask, leads_somewhere
 from ugcmill.core.query import Query
-from ugcmill.export.columns import chosen, corpus_columns, rows, tag_origins
+from ugcmill.export.columns import Column, chosen, corpus_columns, rows, tag_origins
 from ugcmill.storage.crawl.pages import count_without_page, pages_of
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.read import FIELDS, StoredBlock, all_masked, looking_ahead
@@ -55,9 +55,13 @@ class Export:
         """The blocks, masked unless the owner asked for names. They can be read once."""
         return all_masked(self.unmasked, self.mask)
 
+    def all_columns(self) -> dict[str, Column]:
+        """Give the columns that a table of this corpus can have."""
+        return corpus_columns(self.connection)
+
     def table(self) -> tuple[dict[str, type], Iterator[list[Any]]]:
         """Give the columns with their types, and a flat row for each block."""
-        every = corpus_columns(self.connection)
+        every = self.all_columns()
         table = {name: every[name] for name in chosen(every, self.columns)}
         return {name: column.kind for name, column in table.items()}, rows(self.blocks, table)
 
@@ -136,7 +140,7 @@ def write_jsonl(export: Export, stream: BinaryIO) -> None:
         write_json_records(map(as_record, export.blocks), stream)
         return
     # A table's columns can be named too, but only a block's own fields are there by default.
-    flat = {n: c.read for n, c in corpus_columns(export.connection).items() if n not in FIELDS}
+    flat = {n: c.read for n, c in export.all_columns().items() if n not in FIELDS}
     adding = any(not name.startswith("-") for name in export.columns)
     names = chosen([*FIELDS, *flat], export.columns if adding else [*FIELDS, *export.columns])
 
@@ -150,13 +154,6 @@ def write_jsonl(export: Export, stream: BinaryIO) -> None:
 def write_csv(export: Export, stream: BinaryIO) -> None:
     """Write CSV that Excel opens."""
     write_csv_rows(*export.table(), stream)
-
-
-def write_xlsx(export: Export, stream: BinaryIO) -> list[str]:
-    """Write an Excel workbook."""
-    from ugcmill.core.formats.xlsx import write_workbook
-
-    return write_workbook(*export.table(), stream)
 
 
 def write_parquet(export: Export, stream: BinaryIO) -> None:

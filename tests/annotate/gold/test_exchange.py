@@ -49,7 +49,7 @@ def test_a_workbook_goes_out_and_comes_back(corpus, tmp_path):
     assert write_sheet(corpus, "s", "Ann", path, None) == 3
     book = openpyxl.load_workbook(path)
     rows = list(book["Items"].iter_rows(min_row=2))
-    assert {row[2].value for row in rows} == {*AWKWARD[:2], "bell\ufffd [email]"}
+    assert {row[2].value for row in rows} == {*AWKWARD[:2], "bell␇ [email]"}
     assert {row[2].data_type for row in rows} == {"s"}
     rows[0][3].value, rows[1][3].value = -2, "Positive"
     book.save(path)

@@ -33,7 +33,7 @@ from ugcmill.corpus import Corpus
 from ugcmill.crawler.sources.url_lists import read_urls
 from ugcmill.export import formats
 from ugcmill.export.columns import columns, rows
-from ugcmill.storage.posts.read import StoredBlock
+from ugcmill.storage.posts.read import StoredBlock, ThemeSpan
 
 HOSTILE = [
     '=HYPERLINK("http://evil.example")',
@@ -59,7 +59,12 @@ def needing(format_name):
 def written(path, blocks, models=()):
     table = columns(models)
     kinds = {name: column.kind for name, column in table.items()}
-    export = SimpleNamespace(blocks=blocks, columns=(), table=lambda: (kinds, rows(blocks, table)))
+    export = SimpleNamespace(
+        blocks=blocks,
+        columns=(),
+        all_columns=lambda: table,
+        table=lambda: (kinds, rows(blocks, table)),
+    )
     with path.open("wb") as stream:
         return resolve_name(formats.FORMATS[needing(path.suffix[1:])].writer)(export, stream)
 
@@ -106,7 +111,7 @@ def test_all_formats_agree(forum, tmp_path):
     ]
     for other in frames.values():
         pd.testing.assert_frame_equal(other[same], first[same], check_dtype=False)
-        assert list(other) == list(frames["csv"])
+        assert set(other) == set(frames["csv"])
         assert list(other.insult_score.fillna(-1)) == pytest.approx(
             [
                 -1 if (score := said["insult"]["score"]) is None else score
@@ -134,13 +139,34 @@ def test_parquet_is_typed_even_when_empty(forum, tmp_path):
     assert row["first_seen"] <= datetime.now(UTC)
 
 
+def test_a_workbook_is_laid_out_for_people(forum, tmp_path):
+    first, second, *_ = stored(forum)
+    blocks = [
+        replace(first, valence=-1.0, rating=1, themes=(ThemeSpan("Lid", -1.5, 0, 3), ThemeSpan("=Cord", 1, 4, 6))),
+        replace(second, valence=1.0, rating=4, themes=(ThemeSpan("Lid", 1.5, 0, 3),)),
+    ]  # fmt: skip
+    written(path := tmp_path / "out.xlsx", blocks)
+    posts, summary = openpyxl.load_workbook(path)
+    assert [cell.value for cell in posts[2][:5]] == [
+        first.text,
+        "negative",
+        "Lid; =Cord",
+        "Lid",
+        "=Cord",
+    ]
+    assert posts["A2"].alignment.wrap_text and posts["B2"].alignment.vertical == "top"
+    assert (posts.freeze_panes, posts.auto_filter.ref[:3]) == ("A2", "A1:")
+    counted = {row[0]: row[1:] for row in summary.values}
+    assert counted["Lid"] == (2, 1, 1, 1, 2.5) and counted["negative"][:2] == (1, 0.5)
+
+
 def test_a_workbook_loses_nothing_to_its_limits(forum, tmp_path, monkeypatch):
     monkeypatch.setattr(xlsx, "MAX_ROWS", 4)
     blocks = stored(forum)
     texts = ["x" * 32_767, "😀" * 16_384, "=" * 70_000]
     blocks[:3] = (replace(block, text=text) for block, text in zip(blocks, texts, strict=False))
     notes = written(path := tmp_path / "out.xlsx", blocks)
-    assert "3 sheets" in notes[0] and "(2)" in notes[1]
+    assert "3 sheets" in notes[0] and "(2)" in notes[-1]
     sheets = pd.read_excel(path, sheet_name=None)
     main, rest = (
         pd.concat(s for name, s in sheets.items() if name.startswith(start)) for start in "bl"
