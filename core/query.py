@@ -270,6 +270,8 @@ class Query:
     )
     # Set by `resolve`: the real names and sites behind the pseudonyms in `author`.
     accounts: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    # Likewise: the languages whose inflections `search` finds, the corpus's main one first.
+    inflect: tuple[str, ...] = field(default=(), repr=False)
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "Query":

@@ -151,8 +151,3 @@ def wanted_phrases(expression: Expression) -> list[Phrase]:
             return list(phrases)
         case AllOf(parts) | AnyOf(parts):
             return [phrase for part in parts for phrase in wanted_phrases(part)]
-
-
-def phrases_of(source: str | None) -> list[Phrase]:
-    """Give the phrases to highlight for a search, if there is one."""
-    return wanted_phrases(parse_expression(source)) if source else []

@@ -65,7 +65,7 @@ def _flagged(selection: Query) -> Condition:
 
 # For each filter, a function of the query. It is called only if that filter is set.
 CONDITIONS: dict[str, Callable[[Any], Condition]] = {
-    "search": lambda q: matching(q.search),
+    "search": lambda q: matching(q.search, q.inflect),
     "site": lambda q: threads.c.site.in_(q.site),
     "lang": lambda q: blocks.c.lang.in_(q.lang),
     "date": lambda q: _written(*q.date),

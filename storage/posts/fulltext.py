@@ -1,14 +1,15 @@
 """The full-text index over blocks' own text: FTS5 in SQLite, and a tsvector in PostgreSQL."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import TSQUERY
 from sqlalchemy.ext.compiler import compiles
 
-from ugcmill.core.text.expressions import parse_expression
+from ugcmill.core.text.expressions import Expression, parse_expression
 from ugcmill.core.text.index_terms import fts5_query, fts5_text, tsquery, tsvector
+from ugcmill.core.text.inflections import inflected
 from ugcmill.storage.database import Connection, is_postgres
 from ugcmill.storage.schema import blocks
 
@@ -49,9 +50,8 @@ def _choose(element: _Either, compiler: Any, **options: Any) -> Any:
     return compiler.process(list(element.clauses)[compiler.dialect.name == "postgresql"], **options)
 
 
-def _found(expression: str) -> tuple[sa.Select[Any], _Either]:
-    """The `number` of each block that fits, and how to rank it."""
-    parsed = parse_expression(expression)
+def _found(parsed: Expression) -> sa.Select[Any]:
+    """The `number` and the `rank` of each block that fits."""
     query = sa.cast(tsquery(parsed), TSQUERY)
     fits = _Either(
         _index.c.block_words.op("MATCH")(fts5_query(parsed)), _index.c.words.op("@@")(query)
@@ -60,18 +60,43 @@ def _found(expression: str) -> tuple[sa.Select[Any], _Either]:
     rank = _Either(
         sa.literal_column("block_words.rank"), -sa.func.ts_rank(_index.c.words, query, by_length)
     )
-    return sa.select(_index.c.rowid.label("number")).where(fits), rank
+    return sa.select(_index.c.rowid.label("number"), rank.label("rank")).where(fits)
 
 
-def numbers_matching(expression: str) -> sa.Select[Any]:
-    return _found(expression)[0]
+def _in_languages(expression: str, inflect: Sequence[str], *columns: str) -> sa.Select[Any]:
+    """Each post is searched with its own language's inflections, or else with the main one's."""
+    parsed = parse_expression(expression)
+    main, *others = [inflected(parsed, lang) for lang in inflect] or [parsed]
+    apart = {lang: own for lang, own in zip(inflect[1:], others, strict=True) if own != main}
+
+    def part(own: Expression) -> sa.Select[Any]:
+        found = _found(own)
+        return found.with_only_columns(*(found.selected_columns[name] for name in columns))
+
+    if not apart:
+        return part(main)
+    post = blocks.alias()
+    lang = sa.select(post.c.lang).where(post.c.number == _index.c.rowid).scalar_subquery()
+    parts = [part(own).where(lang == code) for code, own in apart.items()]
+    rest = part(main).where(sa.func.coalesce(lang, "").not_in(apart))
+    return sa.select(sa.union_all(rest, *parts).subquery())
 
 
-def matching(expression: str) -> sa.ColumnElement[bool]:
-    return blocks.c.number.in_(numbers_matching(expression))
+def numbers_matching(expression: str, inflect: Sequence[str] = ()) -> sa.Select[Any]:
+    """Select the numbers of the blocks that fit, with the inflections of some languages."""
+    return _in_languages(expression, inflect, "number")
 
 
-def ranked(expression: str) -> sa.Subquery:
-    """The `number` of each block that fits, and its `rank`: the lower, the better."""
-    numbers, rank = _found(expression)
-    return numbers.add_columns(rank.label("rank")).subquery()
+def matching(expression: str, inflect: Sequence[str] = ()) -> sa.ColumnElement[bool]:
+    """Give the same as a condition on `blocks`."""
+    return blocks.c.number.in_(numbers_matching(expression, inflect))
+
+
+def ranked(expression: str, inflect: Sequence[str] = ()) -> sa.Subquery:
+    """Select the `number` of each block that fits, and its `rank`: the lower, the better."""
+    return _in_languages(expression, inflect, "number", "rank").subquery()
+
+
+def some_matching(connection: Connection, parsed: Expression, limit: int) -> Sequence[int]:
+    """List the numbers of a few blocks that fit."""
+    return connection.scalars(_found(parsed).with_only_columns(_index.c.rowid).limit(limit)).all()

@@ -8,6 +8,7 @@ from ugcmill.core.errors import UgcmillError
 from ugcmill.core.privacy.mask import PSEUDONYM
 from ugcmill.core.query import ANY_FLAG, Query, field_choices, require_choice, require_name
 from ugcmill.core.tags import resolve_tag
+from ugcmill.core.text.inflections import INFLECTED_LANGUAGES
 from ugcmill.core.urls import site_name
 from ugcmill.storage.annotations import flag_names
 from ugcmill.storage.crawl.runs import all_runs, moment_of
@@ -16,6 +17,7 @@ from ugcmill.storage.posts.authors import accounts_on
 from ugcmill.storage.posts.fields import field_names
 from ugcmill.storage.posts.read import all_sites
 from ugcmill.storage.stats.facets import count_without_valence
+from ugcmill.storage.stats.totals import posts_by_language
 from ugcmill.storage.store import Store
 from ugcmill.storage.tags import known_tags
 from ugcmill.storage.themes import theme_names
@@ -29,6 +31,8 @@ def resolve(store: Store, selection: Query) -> Query:
     with store.database.read() as connection:
         if isinstance(selection.since, str):
             selection = replace(selection, since=moment_of(all_runs(connection), selection.since))
+        if selection.search:
+            selection = replace(selection, inflect=_main_languages(connection))
         if selection.site:
             known = all_sites(connection)
             named = (site if site in known else site_name(site) for site in selection.site)
@@ -54,6 +58,13 @@ def resolve(store: Store, selection: Query) -> Query:
         if selection.valence and count_without_valence(connection, posts, 1):
             raise UgcmillError("Some of these posts have no sentiment yet. Run: ugcmill annotate")
     return selection
+
+
+def _main_languages(connection: Connection) -> tuple[str, ...]:
+    """Those with known inflections that a hundredth of the posts are in. Each costs a search."""
+    counts = posts_by_language(connection)
+    common = (lang for lang, posts in counts.most_common() if 100 * posts >= counts.total())
+    return tuple(lang for lang in common if lang in INFLECTED_LANGUAGES) or INFLECTED_LANGUAGES[:1]
 
 
 def _themes(connection: Connection, option: str, typed: Sequence[str]) -> Any:

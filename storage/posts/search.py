@@ -28,7 +28,7 @@ def _score(*conditions: sa.ColumnElement[bool]) -> sa.ScalarSelect[Any]:
 
 def _by_relevance(selection: Query, expression: str, limit: int | None) -> sa.Select[str]:
     """With a limit, the best of the matches that were stored last."""
-    found = ranked(expression)
+    found = ranked(expression, selection.inflect)
     matches = (
         sa.select(blocks.c.id, found.c.number, found.c.rank)
         .select_from(found.join(blocks, found.c.number == blocks.c.number).join(threads))
@@ -68,7 +68,7 @@ def _ids(connection: Connection, selection: Query, order: str, limit: int | None
     ):
         # The sum hides the key, so that SQLite walks the dates and does not sort all matches.
         passed = conditions(replace(selection, search=None))
-        passed.append((blocks.c.number + 0).in_(numbers_matching(expression)))
+        passed.append((blocks.c.number + 0).in_(numbers_matching(expression, selection.inflect)))
     query = sa.select(blocks.c.id).join_from(blocks, threads).where(*passed)
     return query.order_by(keys[order].nulls_last(), blocks.c.number)
 

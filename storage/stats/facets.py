@@ -62,7 +62,7 @@ def _numbers(selection: Query, among: Sequence[int] | None = None) -> sa.Select[
     number: sa.ColumnElement[int] = blocks.c.number
     if selection.search is not None:
         # The sum hides the index's key, so that its matches are walked once and never collected.
-        found = numbers_matching(selection.search).subquery()
+        found = numbers_matching(selection.search, selection.inflect).subquery()
         number = found.c[0] + 0
         query = query.join(found, number == blocks.c.number)
     return query if among is None else query.where(number.in_(among))

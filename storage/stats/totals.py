@@ -4,6 +4,7 @@ Whoever is about to change a thread's blocks or queries takes the thread out of 
 count such threads afresh, and the end of the job puts them back in.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from datetime import datetime
 from itertools import chain
@@ -122,6 +123,13 @@ def all_tallies(connection: Connection) -> Iterator[Tally]:
     changed = sa.select(threads.c.id).where(UNCOUNTED).correlate(None)
     kept = map(Tally._make, connection.execute(sa.select(tallies)).all())
     return chain(kept, _Counter(blocks.c.thread_id.in_(changed))(connection))
+
+
+def posts_by_language(connection: Connection) -> Counter[str]:
+    """Count the posts in each language, as of the last finished job."""
+    query = sa.select(tallies.c.lang, sa.func.sum(tallies.c.ugc)).where(tallies.c.query == "")
+    rows = connection.execute(query.group_by(tallies.c.lang).order_by(tallies.c.lang))
+    return Counter({lang: int(posts) for lang, posts in rows if posts})
 
 
 def tallies_since(connection: Connection, since: datetime) -> Iterator[Tally]:

@@ -7,11 +7,13 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 from ugcmill.browse.facets import Facets, count_facets
+from ugcmill.browse.hints import search_hints
 from ugcmill.core.errors import NotFoundError
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.core.query import Query
-from ugcmill.core.text.expressions import Phrase, phrases_of
+from ugcmill.core.text.expressions import Phrase
 from ugcmill.core.text.highlights import Piece, excerpt, highlight
+from ugcmill.core.text.inflections import phrases_of
 from ugcmill.storage.posts.conversations import Version, earlier_versions, outline
 from ugcmill.storage.posts.read import StoredBlock, all_masked, blocks_by_id
 from ugcmill.storage.posts.search import search_blocks
@@ -34,6 +36,7 @@ class Matches:
     page: int
     last: int
     facets: Facets
+    hints: Sequence[str]  # on what the search may have meant
 
     @property
     def cut_short(self) -> bool:
@@ -74,14 +77,15 @@ def read_matches(
     corpus: Store, mask: Mask | None, selection: Query, order: str, page: int
 ) -> Matches:
     """Read one page of a resolved query's matches."""
-    phrases = phrases_of(selection.search)
+    phrases = phrases_of(selection.search, selection.inflect)
     with corpus.database.read() as connection:
         counted = count_facets(connection, selection, mask)
+        hints = list(search_hints(connection, selection, mask))
         page, last = _paged(page, min(counted.total, PAGES * PAGE), PAGE)
         found = search_blocks(connection, selection, order, page * PAGE)
         shown = list(all_masked(islice(found, (page - 1) * PAGE, None), mask))
     matches = [Match(b, excerpt(b.own_text or b.text, phrases, EXCERPT)) for b in shown]
-    return Matches(matches, page, last, counted)
+    return Matches(matches, page, last, counted, hints)
 
 
 def _passages(block: StoredBlock, phrases: Sequence[Phrase]) -> Iterator[Passage]:

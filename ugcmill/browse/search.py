@@ -36,6 +36,14 @@ class Blocks:
         with self.open() as store, store.database.read() as connection:
             return count_up_to(connection, self.selection, self.limit)
 
+    def hints(self) -> list[str]:
+        """Say what the search expression may have meant: an operator, or another spelling."""
+        from ugcmill.browse.hints import search_hints
+
+        with self.open() as store, store.database.read() as connection:
+            mask = None if self.identify else store.mask()
+            return list(search_hints(connection, self.selection, mask))
+
     def to_pandas(self) -> Any:
         """Load them into a DataFrame, with the columns of a Parquet export."""
         from ugcmill.export.columns import corpus_columns, data_frame

@@ -77,23 +77,26 @@ def search(
 
     Example: ugcmill search '"battery life" (drain* OR dead) NOT phone' --rating 1..2
     """
-    from ugcmill.core.text.expressions import phrases_of
     from ugcmill.core.text.highlights import excerpt
+    from ugcmill.core.text.inflections import phrases_of
 
     most = SHOWN if limit is None and not as_json else limit or None
     filters = with_words(filters, words)
     Query.parse(filters)  # a wrong call is told before a missing corpus
     with opened(corpus, identify).held_open() as held:
         found = held.search(sort=sort, limit=most, **filters)
+        hints = found.hints() if found.selection.search else []
         if count:
             show(str(replace(found, limit=None).count()))
+            for hint in hints:
+                say(hint)
             return
         if as_json:
             from ugcmill.export.writers import as_record, write_json_records
 
             write_json_records(map(as_record, found), sys.stdout.buffer)
         else:
-            phrases = phrases_of(found.selection.search)
+            phrases = phrases_of(found.selection.search, found.selection.inflect)
             for block in found:
                 print(_entry(block, excerpt(block.own_text, phrases, EXCERPT)), end="\n\n")
         sys.stdout.flush()
@@ -108,3 +111,5 @@ def search(
         say(f"The first {most:,} of {matches}. --limit 0 shows all.")
     else:
         say(f"{matches}.")
+    for hint in hints:
+        say(hint)
