@@ -75,7 +75,7 @@ def tag_selection() -> ResponseReturnValue:
 @pages.post("/<code>/tags")
 def tag_post(code: str) -> ResponseReturnValue:
     change = g.corpus.tag if request.form["action"] == "add" else g.corpus.untag
-    change(request.form["tag"].strip(), ids=code, editorial=True)
+    change(request.form["tag"].strip(), ids=code)
     return _back()
 
 
