@@ -19,6 +19,7 @@ from ugcmill.core.text.expressions import parse_expression
 
 ANY_FLAG = "any"
 Span: TypeAlias = tuple[float, float]  # with both ends
+_LISTS = (list, tuple, set, frozenset)
 _PERIOD = re.compile(r"[0-9]{4}(-[0-9]{2}){0,2}")
 
 
@@ -173,29 +174,33 @@ class Filter:
 
     def read(self, name: str, given: Any) -> Any:
         """Turn what a command, URL, script or TOML file gave into the field's value."""
-        listed = isinstance(given, list | tuple | set | frozenset)
         if self.shape == "switch":
             if not isinstance(given, bool):
                 raise UsageError(f"{name} is true or false, not {given!r}.")
             return given
+        typed = self.typed(given)
+        if self.shape == "many":
+            if not typed:
+                raise UsageError(f"{name} is empty. Leave it out to take all.")
+            return tuple(map(self.parse, typed))
+        if self.shape == "one" and isinstance(given, _LISTS):
+            raise UsageError(f"{name} takes one value, not a list.")
+        return self.parse(typed[0])
+
+    def typed(self, given: Any) -> list[str]:
+        """Give the same as one would type it after the option, once or several times."""
         if self.shape == "many":
             if isinstance(given, Mapping):  # where={"country": "Spain"}
                 given = [f"{key}={value}" for key, value in given.items()]
             values = [str(given)] if isinstance(given, str | int) else list(map(str, given))
-            if not values:
-                raise UsageError(f"{name} is empty. Leave it out to take all.")
-            if self.commas:
-                values = [part.strip() for value in values for part in value.split(",")]
-            return tuple(map(self.parse, values))
-        if self.shape == "range":
-            ends = (
-                e.date() if isinstance(e, dt.datetime) else e
-                for e in (given if listed else [given])
+            return (
+                [p.strip() for value in values for p in value.split(",")] if self.commas else values
             )
-            return self.parse("..".join("" if end is None else str(end) for end in ends))
-        if listed:
-            raise UsageError(f"{name} takes one value, not a list.")
-        return self.parse(str(given))
+        if self.shape == "range":
+            listed = given if isinstance(given, _LISTS) else [given]
+            ends = (end.date() if isinstance(end, dt.datetime) else end for end in listed)
+            return ["..".join("" if end is None else str(end) for end in ends)]
+        return [str(given)]
 
     def describe(self, value: Any) -> str | None:
         """Put the filter into words."""
@@ -217,6 +222,10 @@ class Query:
     search: str | None = declare(
         "one", "EXPRESSION", 'Words, "phrases", prefix*, OR, NOT, NEAR.', "matching {}",
         _expression, personal=True,
+    )  # fmt: skip
+    query: tuple[str, ...] = declare(
+        "many", "QUERY", "Only for this query of the corpus.", "for the query {}",
+        commas=False, personal=True,
     )  # fmt: skip
     site: tuple[str, ...] = declare("many", "SITE", "Only from this site.", "from {}")
     lang: tuple[str, ...] = declare(

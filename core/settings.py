@@ -2,10 +2,11 @@
 
 import difflib
 import os
+import re
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import parse_qs, urlsplit
 
 import tomlkit
@@ -104,12 +105,10 @@ class Site(BaseModel):
         return Selectors(**given) if given else None
 
 
-class ScheduledFile(BaseModel):
-    """An export or a report that each scheduled run writes. Its further keys are filters."""
+class _Filtered(BaseModel):
+    """A table whose further keys are filters."""
 
     model_config = ConfigDict(extra="allow", frozen=True)
-
-    output: str = Field(min_length=1)
 
     @property
     def filters(self) -> dict[str, Any]:
@@ -127,6 +126,45 @@ class ScheduledFile(BaseModel):
         except UsageError as error:
             raise ValueError(str(error).removeprefix("--")) from None
         return self
+
+
+class ScheduledFile(_Filtered):
+    """A file that each scheduled run writes."""
+
+    output: str = Field(min_length=1)
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """Its options and filters, for the verb of `Corpus` that writes it."""
+        options = type(self).model_fields.keys() - {"output"}
+        return {name: getattr(self, name) for name in options} | self.filters
+
+
+class ScheduledExport(ScheduledFile):
+    columns: Annotated[tuple[str, ...], OneOrMany] = ()
+
+
+class ScheduledReport(ScheduledFile):
+    by: str | None = None
+    title: str | None = None
+
+
+def _alert_url(url: str) -> str:
+    password = re.match(r"\w+://[^/:@?]*:([^/?]*)@", url.strip())
+    if password and not re.fullmatch(r"\$\{\w+\}", password[1]):
+        raise ValueError("put the password in an environment variable, and write ${ITS_NAME} here")
+    return url.strip()
+
+
+class Alert(_Filtered):
+    """Where a scheduled run sends a message, and about what."""
+
+    url: Annotated[str, AfterValidator(_alert_url)]
+    on: Annotated[tuple[Literal["rising", "new", "failure"], ...], OneOrMany] = (
+        "rising",
+        "new",
+        "failure",
+    )
 
 
 class Settings(BaseModel):
@@ -154,10 +192,11 @@ class Settings(BaseModel):
         default_factory=lambda: os.environ.get("UGCMILL_EMBEDDINGS") or True, validate_default=True
     )
     database: Annotated[str, AfterValidator(database_url)] | None = None
-    exports: tuple[ScheduledFile, ...] = ()
-    reports: tuple[ScheduledFile, ...] = Field(
-        default_factory=lambda: (ScheduledFile(output="reports/{run}.html"),)
+    exports: tuple[ScheduledExport, ...] = ()
+    reports: tuple[ScheduledReport, ...] = Field(
+        default_factory=lambda: (ScheduledReport(output="reports/{run}.html"),)
     )
+    alerts: tuple[Alert, ...] = ()
     sites: dict[_SiteName, Site] = {}
 
     def model_source(self, folder: Path) -> str:

@@ -1,11 +1,21 @@
-"""A corpus's theme model, and the names that its themes go by."""
+"""A corpus's theme model, the names of its themes, and the posts that are read for them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import sqlalchemy as sa
+
+from ugcmill.core.annotations import THEMES
+from ugcmill.core.query import Query
+from ugcmill.core.sentiment import SENTIMENTS, VALENCE
+from ugcmill.storage.annotations import IS_KEYED, OF_BLOCK, annotations, is_analysed, row_of
 from ugcmill.storage.database import Connection, read_metadata, write_metadata
+from ugcmill.storage.posts.filters import conditions
+from ugcmill.storage.schema import blocks, threads
 
 _MODEL, _NAMES = "theme_model", "theme_names"
+# Knuth's multiplicative hash: the same even shuffle on every database, at every call.
+_SHUFFLED = sa.cast(blocks.c.number, sa.BigInteger) * 2654435761 % 2**32
 
 
 def read_theme_model(connection: Connection) -> Any:
@@ -27,3 +37,77 @@ def theme_names(connection: Connection) -> list[str] | None:
 def save_theme_names(connection: Connection, names: Sequence[str]) -> None:
     """Note the themes that posts can have."""
     write_metadata(connection, _NAMES, list(names))
+
+
+def rename_themes(connection: Connection, names: Mapping[str, str]) -> None:
+    """Give the posts of some themes other names for them. Two may swap."""
+    of_themes = annotations.update().where(IS_KEYED, annotations.c.analysis == THEMES)
+    steps = [(old, f"\n{old}") for old in names] + [(f"\n{old}", new) for old, new in names.items()]
+    for old, new in steps:  # no name has a line break
+        connection.execute(of_themes.where(annotations.c.key == old).values(key=new))
+
+
+def _numbers(selection: Query) -> sa.Select[Any]:
+    return sa.select(blocks.c.number).join_from(blocks, threads).where(*conditions(selection))
+
+
+def shuffled_numbers(
+    connection: Connection, selection: Query, limit: int, without: Query | None = None
+) -> Sequence[int]:
+    """Draw the numbers of some of a selection's blocks, the same at each call."""
+    query = _numbers(selection)
+    if without:
+        query = query.where(blocks.c.number.not_in(_numbers(without).correlate(None)))
+    return connection.scalars(query.order_by(_SHUFFLED).limit(limit)).all()
+
+
+def extent(connection: Connection, selection: Query, after: int = 0) -> tuple[int, int, int]:
+    """Give for the blocks after a number how many they are, the last number and the first run."""
+    sums = sa.func.count(), sa.func.max(blocks.c.number), sa.func.min(blocks.c.first_run)
+    query = _numbers(selection).with_only_columns(*sums).where(blocks.c.number > after)
+    count, last, run = connection.execute(query).one()
+    return count, last or after, run or 0
+
+
+def day_of_newest(connection: Connection, selection: Query, posts: int) -> str | None:
+    """Give the day from which so many of the selection's posts were written."""
+    query = _numbers(selection).with_only_columns(sa.func.substr(blocks.c.date, 1, 10))
+    query = query.where(sa.func.length(blocks.c.date) >= 10).order_by(blocks.c.date.desc())
+    day: str | None = connection.scalar(query.offset(posts - 1).limit(1))
+    return day
+
+
+def never_analysed(connection: Connection, selection: Query, limit: int) -> Sequence[int]:
+    """Draw the numbers of some blocks that were never read for themes."""
+    query = _numbers(selection).where(~is_analysed(THEMES))
+    return connection.scalars(query.order_by(_SHUFFLED).limit(limit)).all()
+
+
+def outdated(connection: Connection, selection: Query, version: str) -> Sequence[int]:
+    """List the blocks that were read for other themes, were edited, or lack a sentiment."""
+    stale = (annotations.c.version != version) | blocks.c.edited_at.is_not(None)
+    scored = annotations.alias()
+    stale |= ~sa.exists().where(
+        scored.c.block_number == blocks.c.number, scored.c.analysis == VALENCE
+    )
+    return connection.scalars(
+        _numbers(selection).join(annotations, row_of(THEMES)).where(stale)
+    ).all()
+
+
+def theme_counts(connection: Connection, selection: Query) -> dict[str, tuple[int, int, int]]:
+    """Count each theme's posts: all, the negative ones and the positive ones."""
+    score = annotations.c.score
+    sides = (
+        sa.func.count().filter(score.between(*SENTIMENTS[s])) for s in ("negative", "positive")
+    )
+    query = _numbers(selection).with_only_columns(annotations.c.key, sa.func.count(), *sides)
+    query = query.join(annotations, OF_BLOCK & (annotations.c.analysis == THEMES)).where(IS_KEYED)
+    rows = connection.execute(query.group_by(annotations.c.key))
+    return {name: (posts, negative, positive) for name, posts, negative, positive in rows}
+
+
+def post_ids(connection: Connection, start: str) -> Sequence[str]:
+    """List up to two ids that start like this."""
+    query = sa.select(blocks.c.id).where(blocks.c.id >= start, blocks.c.id < start + "~")
+    return connection.scalars(query.limit(2)).all()

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from ugcmill.annotate.moderation.queue import Queue
     from ugcmill.annotate.run import Annotated
     from ugcmill.annotate.tags import TagCount
+    from ugcmill.annotate.themes.edits import Editor
+    from ugcmill.annotate.themes.update import ThemeCount
     from ugcmill.browse.posts import Matches, Thread
     from ugcmill.browse.search import Blocks
     from ugcmill.browse.status import Status, UrlOutcome
@@ -212,25 +214,100 @@ class Corpus:
         return verify(self.folder, _path(ids))
 
     def report(
-        self, output: File | None = None, *, progress: Progress = no_progress, **filters: Any
+        self,
+        output: File | None = None,
+        *,
+        by: str | None = None,
+        title: str | None = None,
+        progress: Progress = no_progress,
+        **filters: Any,
     ) -> Report:
-        """Sum up the posts on topic, or all with `on_topic=False`. `output` gets the page."""
-        from ugcmill.annotate.run import score_missing
+        """Sum up the posts on topic, or all with `on_topic=False`. `output` gets the page.
+
+        `by` compares groups: by query, site, lang, a tag or an imported table's column.
+        """
         from ugcmill.report.build import build_report, check_report_name
         from ugcmill.report.html import write_report
 
         if output:
             check_report_name(_path(output))
             check_writable(_path(output))
-        selection = Query.parse({"on_topic": True} | filters)
+        filters = {"on_topic": True, "no_copies": True} | filters
         with self.store() as store:
-            if self.catch_up and not store.database.read_only:
-                # Earlier posts too, since new ones are compared with them.
-                score_missing(store, replace(selection, since=None), progress=progress)
-            report = build_report(store, resolve(store, selection), self.identify)
+            # Earlier posts too, since new ones are compared with them.
+            self._update_themes(store, replace(Query.parse(filters), since=None), progress)
+            report = build_report(store, filters, self.identify, by, title)
         if output:
             write_report(report, _path(output))
         return report
+
+    # Themes
+
+    def themes(self, *, progress: Progress = no_progress, **filters: Any) -> list[ThemeCount]:
+        """List the themes, with how many posts have each. It finds them if that is still to do."""
+        from ugcmill.annotate.themes.update import list_themes
+
+        with self.store() as store:
+            self._update_themes(store, selection := Query.parse(filters), progress)
+            return list_themes(store, resolve(store, selection))
+
+    def rename_theme(self, name: str, new_name: str, progress: Progress = no_progress) -> None:
+        """Give a theme another name. One that is in use merges the two."""
+        self._edit_themes(lambda editor: editor.merge([name], new_name), progress)
+
+    def merge_themes(
+        self, *names: str, into: str | None = None, progress: Progress = no_progress
+    ) -> None:
+        """Make one theme of several, by default under the first one's name."""
+        if len(names) + bool(into) < 2:
+            raise UsageError("Name two or more themes to merge.")
+        self._edit_themes(lambda editor: editor.merge(names, into), progress)
+
+    def hide_theme(self, name: str, hidden: bool = True, progress: Progress = no_progress) -> None:
+        """Take a theme from all posts, or with `hidden=False` give it back."""
+        self._edit_themes(lambda editor: editor.hide(name, hidden), progress)
+
+    def add_theme(
+        self,
+        name: str,
+        words: str | Sequence[str] = (),
+        examples: str | Sequence[str] = (),
+        progress: Progress = no_progress,
+    ) -> None:
+        """Add a theme by words or example sentences, or add those to a theme."""
+        self._edit_themes(lambda editor: editor.add(name, words, examples), progress)
+
+    def reset_theme(self, name: str, progress: Progress = no_progress) -> None:
+        """Undo all changes to a theme. One that was added goes."""
+        self._edit_themes(lambda editor: editor.reset(name), progress)
+
+    def refit_themes(self, progress: Progress = no_progress) -> None:
+        """Forget the found themes, and find them anew."""
+        from ugcmill.annotate.themes.update import update_themes
+
+        with self.store() as store:
+            update_themes(store, progress=progress, anew=True)
+
+    def exclude_quotes(self, *ids: str) -> None:
+        """Keep reports from quoting these posts. The first eight characters of an id will do."""
+        from ugcmill.annotate.themes.update import exclude_quotes
+
+        with self.store() as store:
+            exclude_quotes(store, ids)
+
+    def _edit_themes(self, change: Callable[[Editor], None], progress: Progress) -> None:
+        from ugcmill.annotate.themes.update import edit_themes
+
+        with self.store() as store:
+            edit_themes(store, change, progress)
+
+    def _update_themes(
+        self, store: Store, selection: Query, progress: Progress = no_progress, sample: bool = True
+    ) -> None:
+        if self.catch_up and not store.database.read_only:
+            from ugcmill.annotate.themes.update import update_themes
+
+            update_themes(store, selection, progress, sample=sample)
 
     # Annotate and moderate
 
@@ -417,6 +494,8 @@ class Corpus:
     def _selecting(self, filters: Mapping[str, Any]) -> Iterator[tuple[Store, Query]]:
         selection = Query.parse(filters)
         with self.store() as store:
+            if selection.theme or selection.complaint or selection.praise:
+                self._update_themes(store, selection, sample=False)
             if selection.valence and self.catch_up and not store.database.read_only:
                 from ugcmill.annotate.run import SCORED_IN_PASSING, score_missing
 

@@ -10,7 +10,7 @@ from ugcmill.storage.store import Store
 
 ENTRY_POINTS = "ugcmill.analyses"  # the group in which other packages add to ANALYSES
 # Each names a function that takes the corpus and gives the analysis.
-ANALYSES: dict[str, str] = {}
+ANALYSES: dict[str, str] = {"themes": "ugcmill.annotate.analyses.themes:Themes"}
 DEFAULTS = SHIPPED_MODERATORS  # what plain `annotate` runs
 
 

@@ -1,1 +1,1 @@
-"""What a set of posts talks about, in words that a reader can check. No model, and no corpus."""
+"""Themes: what posts are about, found by clustering their clauses."""

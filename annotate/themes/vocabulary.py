@@ -1,33 +1,22 @@
-"""Posts read into terms, less boilerplate and people's names."""
+"""How a corpus uses its terms: which are nouns, which are names, and what each weighs."""
 
+import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import pairwise
 
-from ugcmill.annotate.themes.words import Sentence, languages, read_sentence, split_sentences
-from ugcmill.classify.features.lexicon import WORD, fold, word_lists
-from ugcmill.storage.posts.read import StoredBlock
+from ugcmill.annotate.themes.clauses import Clauses
+from ugcmill.annotate.themes.terms import PLAIN, Word, WordLists, term_places, word_lists
+from ugcmill.core.text.tokens import UNSPACED, fold
 
-MAX_CHARACTERS = 4000  # of one post
-MIN_POSTS = 3  # by different writers, for a term to count
-MIN_REPEATS = 3  # posts with the same sentence, for it to be boilerplate
-MIN_ARTICLES = 0.15  # share of its uses in which a noun, unlike a name, follows an article
-MIN_NOUN = 0.25  # share of a noun's uses in which its neighbours show it to be one
-MAX_LEADING = 0.7  # share of a noun's uses
-MIN_ELSEWHERE = 0.3  # of the posts that an even spread would put outside a term's main thread
-_LETTERS = re.compile(r"[^\W\d_]+")
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Post:
-    block: StoredBlock
-    sentences: tuple[Sentence, ...]
-    terms: frozenset[str]
-    lang: str
-    title: frozenset[str]  # its stems
+MINOR = 0.3  # the weight of a plain word or a pair of words, against a noun's 1
+NAME = 0.15  # and that of a name
+MIN_NOUN = 0.2  # the share of a noun's uses in which its neighbours show it to be one
+MAX_LEADING = 0.65  # the share in which another content word follows it
+MIN_ARTICLES = 0.15  # the share in which a noun, unlike a person's name, follows an article
+MIN_POINTED = 0.06  # the share in which the product's own name follows "this"
+MIN_PRODUCT = 0.08  # the share of the posts that use that name
 
 
 @dataclass(slots=True)
@@ -35,125 +24,158 @@ class Usage:
     """How a term is written."""
 
     forms: Counter[str] = field(default_factory=Counter)
+    languages: Counter[str | None] = field(default_factory=Counter)
+    posts: set[int] = field(default_factory=set)
+    uses: int = 0
     after_article: int = 0
+    after_pointer: int = 0
     as_noun: int = 0
-    leading: int = 0  # uses with a telling word straight after, as an adjective has
-    inside: int = 0  # uses that do not open a sentence
+    leading: int = 0  # uses with a content word straight after, as an adjective or a brand has
+    inside: int = 0  # uses that do not open a clause
     capitals: int = 0  # of those
 
+    def note(self, words: list[Word], first: int, last: int, lists: WordLists) -> None:
+        word = words[first]
+        before = words[first - 1].folded if word.joined else ""
+        after = words[last + 1] if last + 1 < len(words) and words[last + 1].joined else None
+        gap = "" if UNSPACED.match(word.form) else " "
+        self.forms[word.form if first == last else word.form + gap + words[last].form] += 1
+        self.uses += 1
+        self.after_article += before in lists.articles
+        self.after_pointer += before in lists.pointers
+        self.leading += bool(after and after.term)
+        self.inside += first > 0
+        self.capitals += first > 0 and word.form.istitle()
+        if lists.capital_nouns:
+            self.as_noun += words[last].form[0].isupper() and (last > 0 or not after)
+        else:
+            by_next = after is not None and after.folded in lists.after_nouns
+            self.as_noun += by_next or before in lists.articles or before in lists.before_nouns
+
     @property
-    def article_share(self) -> float:
-        return self.after_article / self.forms.total()
+    def lang(self) -> str | None:
+        return self.languages.most_common(1)[0][0]
+
+    @property
+    def spelling(self) -> str:
+        return self.forms.most_common(1)[0][0]
+
+    @property
+    def heading(self) -> str:
+        """The spelling for a theme's name: in the plural, if people often use that."""
+        usual = self.spelling
+        if not word_lists(self.lang).capital_nouns and self.forms[usual.lower()] > 0.2 * self.uses:
+            usual = usual.lower()
+        if usual.istitle() and not (self.capitals or word_lists(self.lang).capital_nouns):
+            usual = usual.lower()  # it only ever opened a clause
+        return usual + "s" if self.forms[usual + "s"] >= 0.3 * self.uses else usual
 
     @property
     def noun_share(self) -> float:
-        return self.as_noun / self.forms.total()
-
-    @property
-    def is_noun(self) -> bool:
-        return self.noun_share >= MIN_NOUN and self.leading <= MAX_LEADING * self.forms.total()
-
-
-def _language(block: StoredBlock) -> str:
-    return block.lang or word_lists().likely_language(
-        list(map(fold, WORD.findall(block.own_text[:400])))
-    )
-
-
-def _outline(sentence: str) -> tuple[str, ...] | None:
-    """What the variants of "Sent from my X using Y" have in common."""
-    words = _LETTERS.findall(sentence.lower())
-    return (*words[:3], *words[-2:]) if len(words) > 3 else None
-
-
-@lru_cache(maxsize=64)
-def _title_stems(title: str, lang: str) -> frozenset[str]:
-    return frozenset(word.stem for word in read_sentence(title[:MAX_CHARACTERS], lang).words)
-
-
-def _read(blocks: Iterable[StoredBlock]) -> list[Post]:
-    known = [(block, lang) for block in blocks if (lang := _language(block)) in languages()]
-    texts = [split_sentences(block.own_text[:MAX_CHARACTERS]) for block, _ in known]
-    outlines = [list(map(_outline, text)) for text in texts]
-    repeats = Counter(outline for each in outlines for outline in set(each) if outline)
-    posts = []
-    for (block, lang), text, each in zip(known, texts, outlines, strict=True):
-        counts = [repeats[outline] if outline else 1 for outline in each]
-        # A post's rarest sentence is its message, however many others say it too.
-        most = max(MIN_REPEATS - 1, min(counts, default=0))
-        own = (sentence for sentence, count in zip(text, counts, strict=True) if count <= most)
-        sentences = tuple(read_sentence(sentence, lang) for sentence in own)
-        terms = frozenset(term for sentence in sentences for term, _ in sentence.terms())
-        posts.append(Post(block, sentences, terms, lang, _title_stems(block.title or "", lang)))
-    return posts
-
-
-def users(posts: Iterable[Post]) -> dict[str, list[Post]]:
-    """The posts that use each term."""
-    found = defaultdict(list)
-    for post in posts:
-        for term in post.terms:
-            found[term].append(post)
-    return found
-
-
-def thread_sizes(posts: Iterable[Post]) -> Counter[str]:
-    return Counter(post.block.thread_id for post in posts)
-
-
-def is_dominant(thread: str, threads: Counter[str]) -> bool:
-    """What a thread with over a third of the posts talks about is what people talk about."""
-    return 3 * threads[thread] > threads.total()
-
-
-def is_shared(posts: Sequence[Post], threads: Counter[str]) -> bool:
-    """Whether these are more than one thread's or one writer's, given the sizes of all threads."""
-    if len({post.block.author or post.block.id for post in posts}) < MIN_POSTS:
-        return False
-    ((main, inside),) = thread_sizes(posts).most_common(1)
-    even = len(posts) * (1 - threads[main] / threads.total())
-    return is_dominant(main, threads) or len(posts) - inside >= MIN_ELSEWHERE * even
+        """Where a language has no lists, any word may be a noun."""
+        lists = word_lists(self.lang)
+        if not lists.articles or self.spelling in lists.qualities.values():
+            return 0.6
+        return (self.as_noun + 0.3) / (self.uses + 1)
 
 
 class Vocabulary:
-    def __init__(self, blocks: Iterable[StoredBlock], authors: Mapping[str, Collection[str]]):
-        """`authors` has the real names of those who write in each thread."""
-        self.posts = {post.block.id: post for post in _read(blocks)}
-        common = {t: ps for t, ps in users(self.posts.values()).items() if len(ps) >= MIN_POSTS}
-        self.usage = {term: Usage() for term in common}
-        for post in self.posts.values():
-            for sentence in post.sentences:
-                self._note(sentence)
-        names = {
-            thread: {part for name in map(fold, each) for part in (name, *_LETTERS.findall(name))}
-            for thread, each in authors.items()
+    """The terms that at least `fewest` posts use."""
+
+    def __init__(
+        self,
+        clauses: Clauses,
+        asked: Collection[str] = (),
+        fewest: int = 2,
+    ) -> None:
+        """`asked` are the terms of the queries."""
+        counts = Counter(term for terms in clauses.terms for term in terms)
+        usage: dict[str, Usage] = defaultdict(Usage)
+        for post, words in zip(clauses.post.tolist(), clauses.words, strict=True):
+            lang = clauses.texts[post].lang
+            for term, first, last in term_places(words):
+                if counts[term] >= (fewest if first == last else 3):
+                    use = usage[term]
+                    use.note(words, first, last, word_lists(lang))
+                    use.posts.add(post)
+                    use.languages[lang] += 1
+        self.usage = {
+            term: usage[term] for term in sorted(usage) if len(usage[term].posts) >= fewest
         }
-        people = {t for t in common if " " not in t and self._is_person(t, common[t], names)}
-        self.usage = {t: u for t, u in self.usage.items() if people.isdisjoint(t.split())}
+        single = {term: use for term, use in self.usage.items() if " " not in term}
+        spoken = Counter(text.lang for text in clauses.texts)
+        shares = {term: len(use.posts) / spoken[use.lang] for term, use in single.items()}
+        own = {term for term, use in single.items() if _is_product(use, shares[term])}
+        self.product = {*asked, *_with_kin(own | {*asked} & {*single}, single, shares)}
+        self.names = {term for term, use in single.items() if _is_name(use)}
+        self.weights = {
+            term: self._weight(term) * math.log(1 + len(clauses) / counts[term]) ** 0.5
+            for term in self.usage
+        }
 
-    def _note(self, sentence: Sentence) -> None:
-        leading = {word for word, after in pairwise(sentence.words) if after.after_word}
-        for term, words in sentence.terms():
-            if usage := self.usage.get(term):
-                first = words[0]
-                usage.forms[" ".join(word.form for word in words)] += 1
-                usage.after_article += first.after_article
-                usage.as_noun += first.as_noun
-                usage.leading += words[-1] in leading
-                usage.inside += first.start > 0
-                usage.capitals += first.start > 0 and first.form.istitle()
+    def _weight(self, term: str) -> float:
+        if not (self.product.isdisjoint(term.split()) and self.names.isdisjoint(term.split())):
+            return NAME
+        if " " in term:
+            return 1 if UNSPACED.match(term) else MINOR
+        noun = 0.4 + min(self.usage[term].noun_share, 0.6)
+        return noun * MINOR if term.endswith(PLAIN) else noun
 
-    def _is_person(self, term: str, posts: Sequence[Post], names: Mapping[str, set[str]]) -> bool:
-        """It takes no article, and has a capital or names someone in the threads that use it."""
-        usage = self.usage[term]
-        forms = set(map(fold, usage.forms))
-        named = sum(not forms.isdisjoint(names.get(post.block.thread_id, ())) for post in posts)
-        suspect = 4 * named >= len(posts) or 2 * usage.capitals > usage.inside
-        return suspect and usage.article_share < MIN_ARTICLES
+    def is_quality(self, term: str) -> bool:
+        """Whether a term stands for adjectives such as clean and dirty."""
+        use = self.usage[term]
+        return use.spelling in word_lists(use.lang).qualities.values()
 
-    def of(self, blocks: Iterable[StoredBlock]) -> list[Post]:
-        """Less those in a language that there are no word lists for."""
-        return [self.posts[block.id] for block in blocks if block.id in self.posts]
+    def is_noun(self, term: str) -> bool:
+        """Whether a term, or the end of a pair, mostly stands as a noun does."""
+        use = self.usage[term]
+        last = self.usage.get(term.rpartition(" ")[2], use)
+        if self.is_quality(term) or not word_lists(use.lang).articles:
+            return True
+        return last.noun_share >= MIN_NOUN and use.leading <= MAX_LEADING * use.uses
 
-    def spelling(self, term: str) -> str:
-        return self.usage[term].forms.most_common(1)[0][0]
+    def is_subject(self, term: str) -> bool:
+        """Whether a term could name a theme: it is not plain, a name or the product."""
+        parts = term.split()
+        if not (self.product.isdisjoint(parts) and self.names.isdisjoint(parts)):
+            return False
+        if UNSPACED.match(term):  # hiragana writes endings and particles
+            return len(parts) == 2 and not any("\u3040" <= part < "\u30a0" for part in parts)
+        use = self.usage[term]
+        if word_lists(use.lang).capital_nouns and use.noun_share < 0.5:
+            return False
+        return not all(part.endswith(PLAIN) for part in parts)
+
+
+def _with_kin(own: set[str], usage: dict[str, Usage], shares: dict[str, float]) -> set[str]:
+    """With other spellings, such as Café for Kaffee, and both parts of common compounds."""
+    outlines = {term: _outline(use.spelling) for term, use in usage.items()}
+    known = {outlines[term] for term in own}
+    for ending in sorted(
+        outlines[term] for term in own if word_lists(usage[term].lang).capital_nouns
+    ):
+        for term, outline in outlines.items():
+            if shares[term] >= MIN_PRODUCT / 2 and outline.endswith(ending):
+                known |= {outline, outline.removesuffix(ending)}
+    return {term for term, outline in outlines.items() if outline in known}
+
+
+def _outline(spelling: str) -> str:
+    return re.sub(r"(.)\1+", r"\1", fold(spelling).replace("c", "k"))
+
+
+def _is_product(use: Usage, share: float) -> bool:
+    """People call it "this hotel", or it is an abbreviation that many of them use."""
+    pointed = use.after_pointer >= max(4, MIN_POINTED * use.uses)
+    shouted = use.spelling.isupper() and share >= 3 * MIN_PRODUCT
+    return (pointed and share >= MIN_PRODUCT) or shouted
+
+
+def _is_name(use: Usage) -> bool:
+    """Of a person, a brand or a place."""
+    bare = use.after_article < MIN_ARTICLES * use.uses
+    if use.spelling.isupper():
+        return 2 * use.leading > use.uses or (bare and use.uses > 5)
+    if word_lists(use.lang).capital_nouns:
+        return False
+    return use.capitals > 0.75 * use.inside

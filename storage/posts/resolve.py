@@ -33,6 +33,9 @@ def resolve(store: Store, selection: Query) -> Query:
             selection = replace(selection, since=moment_of(all_runs(connection), selection.since))
         if selection.search:
             selection = replace(selection, inflect=_main_languages(connection))
+        if selection.query:
+            named = (require_name("--query", q, store.settings.queries) for q in selection.query)
+            selection = replace(selection, query=tuple(named))
         if selection.site:
             known = all_sites(connection)
             named = (site if site in known else site_name(site) for site in selection.site)

@@ -22,6 +22,7 @@ from ugcmill.cli import (
     search,
     serve,
     tags,
+    themes,
     upkeep,
 )
 from ugcmill.cli.console import log_verbosely, say
@@ -38,7 +39,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 add_section(app, "Collect", demo.app, harvest.app, importing.app, extract.app)
-add_section(app, "Read", search.app, report.app, corpus.app)
+add_section(app, "Read", search.app, report.app, themes.app, corpus.app)
 add_section(app, "Moderate and rate", moderation.app, tags.app, serve.app, gold.app)
 add_section(app, "Models", models.app)
 add_section(app, "Upkeep", upkeep.app)

@@ -37,6 +37,17 @@ def report(
             show_default=str(DEFAULT_REPORT),
         ),
     ] = None,
+    by: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FIELD",
+            help="Compare by query, site, lang, a tag or a column of your table.",
+            show_default="query, if there are several",
+        ),
+    ] = None,
+    title: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The heading.", show_default="the queries")
+    ] = None,
     off_topic: Annotated[bool, typer.Option("--off-topic", help="Add posts off topic.")] = False,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the data; write a page only with --output.")
@@ -46,7 +57,7 @@ def report(
 ) -> None:
     """Sum up the posts on topic in one web page.
 
-    It shows trends, themes, quotes and coverage.
+    It shows the top complaints and praise with their trends, stars and quotes.
 
     Example: ugcmill report --since last-run --output monday.html
     """
@@ -54,8 +65,8 @@ def report(
         raise UsageError("Give either --on-topic or --off-topic.")
     filters = with_words(filters, words) | {"on_topic": not off_topic}
     path = output or (None if as_json else DEFAULT_REPORT)
-    with progress_bar("Scoring sentiment", "posts") as bar:
-        made = opened(corpus, identify).report(path, progress=bar, **filters)
+    with progress_bar("Reading posts", "posts") as bar:
+        made = opened(corpus, identify).report(path, by=by, title=title, progress=bar, **filters)
     if as_json:
         show_json(asdict(made))
     if path:
@@ -65,8 +76,12 @@ def report(
 
 
 def announce(made: "Report", path: Path) -> None:
+    from ugcmill.report.summary import headlines
+
     say(f"Wrote a report on {pluralise(made.total.posts, 'post')} to {path}.")
     if made.left_out.off_topic:
         say(f"It leaves out {pluralise(made.left_out.off_topic, 'post')} off topic.")
-    if made.themes:
-        say(f"Themes: {', '.join(theme.name for theme in made.themes)}.")
+    if made.analysed < made.total.posts:
+        say(f"Its themes rest on a sample of {made.analysed:,}. For all: ugcmill annotate themes")
+    for label, sentence in headlines(made) if made.total.posts else ():
+        say(f"{label}: {sentence}")

@@ -26,6 +26,7 @@ from ugcmill.core.formatting import pluralise
 if TYPE_CHECKING:
     from ugcmill.corpus import Corpus
     from ugcmill.storage.posts.forget import ErasurePlan
+    from ugcmill.upkeep.alerts import Alerts
 
 app = typer.Typer()
 
@@ -37,27 +38,40 @@ def schedule(
     ] = None,
     crontab: Annotated[bool, typer.Option("--crontab", help="Print a line for cron.")] = False,
     once: Annotated[bool, typer.Option("--now", help="Run once, at once.")] = False,
+    test_alerts: Annotated[
+        bool, typer.Option("--test-alerts", help="Only send each alert a test message.")
+    ] = False,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Harvest, annotate, export and report, again and again. corpus.toml lists the files."""
+    from ugcmill.upkeep.alerts import Alerts
     from ugcmill.upkeep.post_harvest import check_deliveries
     from ugcmill.upkeep.schedule import crontab_line, due_times
 
+    if test_alerts:
+        say(f"Sent {pluralise(Alerts(corpus).send_test(), 'test message')}.")
+        return
     if once == bool(cron) or (once and crontab):
         raise UsageError('Give either a schedule, such as "0 6 * * 1", or --now.')
-    check_deliveries(corpus)
+    alerts = Alerts(corpus)
     if not cron:
-        _run_once(opened(corpus))
-    elif crontab:
+        with alerts.watching():
+            check_deliveries(corpus)
+            _run_once(opened(corpus), alerts)
+        return
+    check_deliveries(corpus)
+    if crontab:
         show(crontab_line(cron, corpus))
     else:
         for _ in due_times(cron, corpus, say):
             # A process for each run: Scrapy starts once, and a crash ends only that run.
             if (state := opened(corpus).start("schedule", now=True).wait(say)) != "done":
                 say(f"That run ended as {state}. The schedule goes on.")
+            if state == "killed":  # so it could not say so itself
+                alerts.send_failure("The run was killed, perhaps for lack of memory.")
 
 
-def _run_once(corpus: "Corpus") -> None:
+def _run_once(corpus: "Corpus", alerts: "Alerts") -> None:
     from ugcmill.upkeep.post_harvest import post_harvest
 
     result = run_harvest(corpus)
@@ -66,6 +80,8 @@ def _run_once(corpus: "Corpus") -> None:
             say(f"Wrote {pluralise(corpus.export(path, **filters).blocks, 'block')} to {path}.")
         for path, filters in due.files(due.settings.reports):
             announce(corpus.report(path, **filters), path)
+    if sent := alerts.send_findings(corpus.report):
+        say(f"Sent {pluralise(sent, 'alert')}.")
     if result.problems:
         raise UgcmillError(" ".join(result.problems))
 

@@ -3,122 +3,152 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from dataclasses import replace
-from datetime import date
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-from ugcmill.annotate.themes.vocabulary import Vocabulary
+import numpy as np
+
+from ugcmill.annotate.themes.catalogue import Catalogue, ThemeInfo, read_catalogue
+from ugcmill.annotate.themes.edits import read_edits
+from ugcmill.core.annotations import THEMES
 from ugcmill.core.errors import UsageError
-from ugcmill.core.privacy.mask import Mask
-from ugcmill.core.query import ANY_FLAG, Query
+from ugcmill.core.privacy.mask import NAME, PSEUDONYM, Mask
+from ugcmill.core.query import ANY_FLAG, FILTERS, Query
 from ugcmill.core.records import now
 from ugcmill.core.sentiment import VALENCE, SentimentCounts
+from ugcmill.report.comparison import compare, groups_by
 from ugcmill.report.coverage import annotator_trust, labeller_trust, problems, reach
-from ugcmill.report.insights import Reader, mood
-from ugcmill.report.records import BusyThread, Change, ModelQuality, Report, Sample, StarCheck
-from ugcmill.report.timeline import day_after, timeline
+from ugcmill.report.findings import Findings
+from ugcmill.report.quotes import Quoter
+from ugcmill.report.records import (
+    BusyThread,
+    Filters,
+    ModelQuality,
+    NewSubject,
+    Report,
+    StarCheck,
+)
+from ugcmill.report.table import PostTable, sentiment_counts
+from ugcmill.report.timeline import timeline
 from ugcmill.storage.annotations import all_analyses
-from ugcmill.storage.crawl.runs import RunKind, all_runs
-from ugcmill.storage.posts.authors import writers_in
-from ugcmill.storage.posts.read import StoredBlock, all_masked
-from ugcmill.storage.stats.report import Posts
+from ugcmill.storage.crawl.runs import all_runs
+from ugcmill.storage.posts.read import blocks_by_number
+from ugcmill.storage.posts.resolve import resolve
+from ugcmill.storage.stats.report import left_out
 from ugcmill.storage.store import Store
 
-SAMPLE = 4000  # posts; half as many on each side of a change
 BUSIEST, MIN_BUSY = 5, 5  # threads, and posts in each
-MIN_SIDE = 10  # posts with a valence, for a trend
-MIN_RISE = 0.02  # of the negative share; less is no news, however sure
+MAX_TITLE = 160  # characters
 
 Key = TypeVar("Key", bound=Hashable)
 
 
-class _Split(NamedTuple):
-    by: str
-    start: date
-    later: Posts
-    earlier: Posts
-
-
-def build_report(corpus: Store, selection: Query, identify: bool) -> Report:
-    """Sum up the posts of a resolved query."""
-    with corpus.database.read() as connection:
-        return _report(corpus, Posts(connection, selection), identify)
-
-
-def _report(corpus: Store, posts: Posts, identify: bool) -> Report:
-    connection, selection = posts.connection, posts.selection
+def build_report(
+    corpus: Store, filters: Filters, identify: bool, by: str | None = None, title: str | None = None
+) -> Report:
+    """Sum up the posts that `filters` select. With several queries, `by` defaults to "query"."""
+    selection, edits = resolve(corpus, Query.parse(filters)), read_edits(corpus.folder)
     mask = None if identify else corpus.mask()
     masked: Callable[[str], str] = mask.text if mask else str
+    hide = None if identify else corpus.hide_names
     queries, made_at = corpus.settings.queries, now()
-
-    groups = list(posts.moods_by("site", "lang", "rating"))
-    languages = _ranked((lang or "unknown", moods) for (_, lang, _), moods in groups)
-    rated = _ranked((rating, moods) for (_, _, rating), moods in groups if rating is not None)
-    stars = _ranked((math.floor(rating + 0.5), moods) for rating, moods in rated.items())
-    days = {day: moods for (day,), moods in posts.moods_by("day")}
-    split = _split(posts, days)
-
-    shown: dict[str, StoredBlock] = {}
-
-    def draw(some: Posts, size: int) -> list[StoredBlock]:
-        drawn = list(some.sample(size))
-        new = [block for block in drawn if block.id not in shown]
-        new.sort(key=lambda block: block.thread_id)  # so that a thread's names are read once
-        shown.update((block.id, block) for block in all_masked(new, mask))
-        return [shown[block.id] for block in drawn]
-
-    sample = draw(posts, SAMPLE)
-    sides = [draw(side, SAMPLE // 2) for side in (split.later, split.earlier)] if split else []
-    authors = writers_in(connection, {block.thread_id for block in shown.values()})
-    vocabulary = Vocabulary(shown.values(), authors)
-    reader = Reader(vocabulary, (*queries, selection.search or ""))
-    themes = reader.themes(sample)
-    negative = [block for block in sample if mood(block) == "negative"]
-    others = (block for block in sample if mood(block) in ("neutral", "positive"))
-    negative_words = reader.contrasts(negative, others)
-    change = None
-    if split:
-        later, earlier = split.later.moods(), split.earlier.moods()
-        trend, rising = _trend(split, later, earlier), reader.contrasts(*sides)
-        change = Change(split.by, split.start, later, earlier, trend, rising)
-
-    coverage = reach(connection, selection.first_seen, masked)
-    return Report(
-        title=masked(", ".join(queries) or corpus.folder.resolve().name),
-        made_at=made_at,
-        filters=selection.describe(None if identify else corpus.hide_names),
-        on_topic=selection.on_topic and bool(queries),
-        identified=identify,
-        problems=list(problems(connection, coverage)),
-        total=sum(languages.values(), SentimentCounts()),
-        threads=posts.count_threads(),
-        left_out=posts.left_out(),
-        timeline=timeline(days, made_at.date()),
-        sites=_ranked((site, moods) for (site, _, _), moods in groups),
-        languages=languages,
-        busiest=list(_busiest(posts, mask)),
-        ratings=dict(sorted(stars.items(), reverse=True)),
-        rating=_mean_rating(rated),
-        sample=Sample(len(sample), len(sample) - len(vocabulary.of(sample))),
-        themes=themes,
-        negative_words=negative_words,
-        complaints=reader.complaints(negative),
-        change=change,
-        queries=[
-            replace(reader.side(query, sample), query=masked(query))
-            for query in (queries if len(queries) > 1 else ())
-        ],
-        coverage=coverage,
-        models=_models(corpus, posts, languages, crawled=bool(coverage.last_run)),
-        star_check=_star_check(stars),
-    )
+    by = by or ("query" if len(queries) > 1 else None)
+    with corpus.database.read() as connection:
+        table, catalogue = PostTable(connection, selection), read_catalogue(connection)
+        themes = catalogue.themes(edits)
+        periods = timeline(table.counts_by("day"), made_at.date())
+        quoter = Quoter(table, mask, edits.exclude_quotes)
+        findings = Findings(table, themes, periods, quoter, made_at.date())
+        new_subjects = list(_new_subjects(corpus, table, catalogue, themes, findings))
+        languages = {lang or "unknown": moods for lang, moods in table.counts_by("lang").items()}
+        stars = _ranked(
+            (math.floor(r + 0.5), moods) for r, moods in table.counts_by("rating").items()
+        )
+        coverage = reach(connection, selection.first_seen, masked)
+        shown = _shown(table, filters, hide)
+        versions = {info.name: info.version for info in all_analyses(connection)}
+        return Report(
+            title=(title or masked(", ".join(queries) or corpus.folder.resolve().name))[:MAX_TITLE],
+            made_at=made_at,
+            filters=selection.describe(hide),
+            query=shown,
+            on_topic=selection.on_topic and bool(queries),
+            identified=identify,
+            problems=list(problems(connection, coverage)),
+            total=sentiment_counts(table.valence[table.shown]),
+            analysed=int((table.shown & table.analysed).sum()),
+            threads=len(np.unique(table.posts["thread"][table.shown])),
+            left_out=left_out(connection, selection),
+            complaints=findings.top("negative"),
+            praise=findings.top("positive"),
+            changes=findings.changes(),
+            new_subjects=new_subjects,
+            trend=findings.trend,
+            themes=findings.themes(),
+            themes_by="encoder" if "embeddings" in versions.get(THEMES, "") else "words",
+            comparison=compare(table, *groups_by(corpus, table, by, shown, mask), findings.subjects)
+            if by
+            else None,
+            timeline=periods,
+            sites=table.counts_by("site"),
+            languages=languages,
+            busiest=list(_busiest(table, mask)),
+            ratings=dict(sorted(stars.items(), reverse=True)),
+            rating=table.mean_rating(table.shown),
+            coverage=coverage,
+            models=_models(corpus, table, languages, crawled=bool(coverage.last_run)),
+            star_check=_star_check(stars),
+        )
 
 
-def _busiest(posts: Posts, mask: Mask | None) -> Iterator[BusyThread]:
-    for block, moods in posts.busiest_threads(BUSIEST, MIN_BUSY):
-        shown = block.masked(mask) if mask else block
-        yield BusyThread(shown.title, shown.site, shown.link, moods)
+def _shown(table: PostTable, filters: Filters, hide: Callable[[str], str] | None) -> Filters:
+    """The filters as the page may name them. "last-run" would mean other posts next week."""
+    shown: Filters = {}
+    for name in table.selection.active():
+        spec, given = FILTERS[name], filters[name]
+        typed = [True] if spec.shape == "switch" else spec.typed(given)
+        if hide and name == "author":
+            typed = [each if PSEUDONYM.fullmatch(each) else NAME for each in typed]
+        elif hide and spec.personal:
+            typed = list(map(hide, typed))
+        shown[name] = typed if spec.shape == "many" else typed[0]
+    runs = {run.started_at: run.id for run in all_runs(table.connection)}
+    moment = table.selection.first_seen
+    return shown | ({"since": str(runs[moment])} if moment in runs else {})
+
+
+def _new_subjects(
+    corpus: Store,
+    table: PostTable,
+    catalogue: Catalogue,
+    themes: Mapping[str, ThemeInfo],
+    findings: Findings,
+) -> Iterator[NewSubject]:
+    """Those that came with the latest posts, or with any of those since the report's `since`."""
+    since = table.selection.first_seen
+    for name, theme in themes.items():
+        if theme.new_in and not theme.hidden:
+            own = resolve(corpus, Query.parse(theme.new_in))
+            within = since and own.first_seen and own.first_seen >= since
+            if theme.new_in == catalogue.latest or within:
+                found = findings.new_subject(name, table.fitting(own), theme.new_in)
+                yield from filter(None, [found])
+
+
+def _busiest(table: PostTable, mask: Mask | None) -> Iterator[BusyThread]:
+    threads = table.posts["thread"]
+    sizes = np.bincount(threads[table.shown])
+    for thread in np.argsort(-sizes, kind="stable")[:BUSIEST]:
+        if sizes[thread] >= MIN_BUSY:
+            own = table.shown & (threads == thread)
+            (block,) = blocks_by_number(
+                table.connection, table.posts["number"][own][:1].tolist()
+            ).values()
+            shown, moods = (
+                block.masked(mask) if mask else block,
+                sentiment_counts(table.valence[own]),
+            )
+            yield BusyThread(block.thread_id, shown.title, shown.site, shown.link, moods)
 
 
 def _ranked(pairs: Iterable[tuple[Key, SentimentCounts]]) -> dict[Key, SentimentCounts]:
@@ -127,11 +157,6 @@ def _ranked(pairs: Iterable[tuple[Key, SentimentCounts]]) -> dict[Key, Sentiment
     for key, moods in pairs:
         sums[key] += moods
     return dict(sorted(sums.items(), key=lambda item: (-item[1].posts, str(item[0]))))
-
-
-def _mean_rating(rated: Mapping[float, SentimentCounts]) -> float | None:
-    posts = sum(moods.posts for moods in rated.values())
-    return sum(rating * moods.posts for rating, moods in rated.items()) / posts if posts else None
 
 
 def _star_check(stars: Mapping[int, SentimentCounts]) -> StarCheck:
@@ -143,44 +168,14 @@ def _star_check(stars: Mapping[int, SentimentCounts]) -> StarCheck:
     return StarCheck(both.negative + both.positive, low.negative + high.positive)
 
 
-def _split(posts: Posts, days: Mapping[str | None, SentimentCounts]) -> _Split | None:
-    """What is new, and what came before. After one run, only the posts' own dates can tell."""
-    runs = [run for run in all_runs(posts.connection) if run.kind is not RunKind.REPROCESS]
-    if runs and (moment := posts.selection.first_seen or runs[-1].started_at) > runs[0].started_at:
-        later, earlier = posts.seen_since(moment)
-        if any(earlier.sample(1)):
-            return _Split("run", moment.astimezone().date(), later, earlier)
-    day = day_after(0.5, days)
-    if day and day != day_after(0, days):
-        return _Split("date", day, *posts.written_since(day.isoformat()))
-    return None
-
-
-def _trend(split: _Split, later: SentimentCounts, earlier: SentimentCounts) -> str | None:
-    """By a z-test of the two negative shares, at 5%. One angry thread is no trend."""
-    if min(later.scored, earlier.scored) < MIN_SIDE:
-        return None
-    pooled = (later + earlier).negative_share
-    error = math.sqrt(
-        sum(
-            max(pooled * (1 - pooled) / moods.scored, side.variance_by_thread(moods.negative_share))
-            for side, moods in ((split.later, later), (split.earlier, earlier))
-        )
-    )
-    rise = later.negative_share - earlier.negative_share
-    if abs(rise) <= max(1.96 * error, MIN_RISE):
-        return "unclear"
-    return "worse" if rise > 0 else "better"
-
-
 def _models(
-    corpus: Store, posts: Posts, languages: Iterable[str], crawled: bool
+    corpus: Store, table: PostTable, languages: Iterable[str], crawled: bool
 ) -> list[ModelQuality]:
     """Those that the report rests on. No model labels imported posts."""
-    flags = posts.selection.flag
+    flags = table.selection.flag
     used = [
         annotator_trust(model)
-        for model in all_analyses(posts.connection)
+        for model in all_analyses(table.connection)
         if model.name in (VALENCE, *flags) or ANY_FLAG in flags
     ]
     source = corpus.settings.model_source(corpus.folder)

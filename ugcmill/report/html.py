@@ -1,16 +1,19 @@
 """A corpus's report as one HTML file that needs nothing else."""
 
-from datetime import date
+import re
+from collections.abc import Callable, Iterator
+from datetime import date, timedelta
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ugcmill.core.formats.files import atomic_write
-from ugcmill.core.formatting import pluralise, printable, rounded
+from ugcmill.core.formatting import pluralise, printable
+from ugcmill.core.query import FILTERS
 from ugcmill.core.sentiment import SentimentCounts
-from ugcmill.report.records import Report, Theme
+from ugcmill.report import summary
+from ugcmill.report.records import Filters, Report
 
-MIN_SCORED = 5  # posts, for a theme to be called the best or the worst
 _LANGUAGES = {
     "ar": "Arabic", "cs": "Czech", "da": "Danish", "de": "German", "el": "Greek", "en": "English",
     "es": "Spanish", "fi": "Finnish", "fr": "French", "he": "Hebrew", "hi": "Hindi",
@@ -26,63 +29,59 @@ def write_report(report: Report, output: Path) -> None:
         draft.write_text(report_html(report), encoding="utf-8", newline="\n")
 
 
-def report_html(report: Report) -> str:
+def report_html(report: Report, link: Callable[[Filters], str] | None = None) -> str:
+    """Render the page. With `link`, which makes a URL of filters, its numbers are links."""
     templates = Environment(
         loader=PackageLoader("ugcmill.report"),
         autoescape=True,
         undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     templates.filters |= {
         "number": "{:,}".format,
         "some": pluralise,
-        "percent": _percent,
-        "signed": _signed,
+        "percent": summary.percent,
         "language": lambda code: _LANGUAGES.get(code, code),
-        "day": _day,
+        "day": summary.long_date,
+        "day_before": lambda day: day - timedelta(1),
         "period": _period,
         "together": lambda parts: sum(parts, SentimentCounts()),
+        "arguments": arguments,
+        "combined": _combined,
+        "narrowed": lambda filters: report.query | filters,
+        "names": lambda sentence: re.split("“(.*?)”", sentence),
     }
-    scale = report.total.posts / (report.sample.posts or 1)
-    templates.filters["estimate"] = lambda count, *noun: _estimate(count, scale, *noun)
-    worst, best = _extremes(report)
-    page = templates.get_template("corpus.html").render(r=report, worst=worst, best=best)
-    return printable(page)
+    templates.globals |= {"link": link, "summary": summary}
+    return printable(templates.get_template("corpus.html").render(r=report))
 
 
-def _extremes(report: Report) -> tuple[Theme | None, Theme | None]:
-    """The themes that most outweigh the rest in negative posts, and in positive ones."""
+def arguments(filters: Filters) -> str:
+    """Write filters as options of a command."""
 
-    def leading(mood: str) -> Theme | None:
-        usual = getattr(report.total, mood) / (report.total.scored or 1)
+    def parts() -> Iterator[str]:
+        for name, given in filters.items():
+            for value in given if isinstance(given, list) else [given]:
+                yield f"--{FILTERS[name].option}"
+                if value is not True:
+                    yield _quoted(str(value))
 
-        def lead(theme: Theme) -> float:
-            scored = theme.moods.scored
-            return float((getattr(theme.moods, mood) / scored - usual) * scored**0.5)
-
-        known = (theme for theme in report.themes if theme.moods.scored >= MIN_SCORED)
-        marked = (t for t in known if 2 * getattr(t.moods, mood) > t.moods.scored and lead(t) > 0.5)
-        return max(marked, key=lead, default=None)
-
-    return leading("negative"), leading("positive")
+    return " ".join(parts())
 
 
-def _estimate(count: int, scale: float, noun: str) -> str:
-    """A count within the sample, as one of all posts."""
-    if scale == 1:
-        return pluralise(count, noun)
-    return "about " + pluralise(rounded(count * scale), noun)
+def _combined(*parts: Filters) -> Filters:
+    """A later filter replaces an earlier one of its name, and None removes it."""
+    merged = {name: value for part in parts for name, value in part.items()}
+    return {name: value for name, value in merged.items() if value is not None}
 
 
-def _percent(share: float) -> str:
-    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
-
-
-def _signed(valence: float | None) -> str:
-    return "–" if valence is None else f"{valence:+z.1f}".replace("-", "−").replace("+0.0", "0.0")
-
-
-def _day(day: date) -> str:
-    return f"{day.day} {day:%B %Y}"
+def _quoted(value: str) -> str:
+    """Double quotes work in every shell, but only single ones keep these signs as text."""
+    if re.fullmatch(r"[\w.=:+-]+", value):
+        return value
+    return (
+        "'" + value.replace("'", "'\\''") + "'" if re.search(r'["$`\\!]', value) else f'"{value}"'
+    )
 
 
 def _period(start: date, unit: str) -> tuple[str, str]:

@@ -2,52 +2,136 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
+from typing import Any, TypeAlias
 
 from ugcmill.classify.model import Measurement
 from ugcmill.core.sentiment import SentimentCounts
 from ugcmill.storage.crawl.runs import Run, Search
 from ugcmill.storage.stats.report import LeftOut
 
+Filters: TypeAlias = dict[str, Any]  # as keywords for `Corpus.search`
+
 
 @dataclass(frozen=True, slots=True)
 class Quote:
     id: str
     text: str
-    mark: tuple[int, int]  # where in `text` the word stands that it is an example of
+    mark: tuple[int, int]  # where in `text` the clause on the theme stands
     site: str
     author: str | None
     date: str | None
     rating: float | None
-    mood: str | None  # of the whole post
+    mood: str | None  # the sentiment of that clause
     lang: str | None
     link: str | None
 
 
 @dataclass(frozen=True, slots=True)
-class Theme:
-    name: str
-    words: list[str]  # those that often stand in the same sentence
-    moods: SentimentCounts  # within the sample
+class Trend:
+    """The posts written from `start` to `end`, against those written before."""
+
+    verdict: str  # rising, falling, no clear change, too few posts, or no dates
+    start: date | None = None
+    end: date | None = None
+    hits: int = 0  # posts with the complaint or praise
+    posts: int = 0
+    earlier_hits: int = 0
+    earlier_posts: int = 0
+
+    @property
+    def is_change(self) -> bool:
+        return self.verdict in ("rising", "falling")
+
+
+@dataclass(frozen=True, slots=True)
+class Stars:
+    """The mean rating of the posts with a complaint or praise, against that of the rest."""
+
+    verdict: str  # lower, higher, no clear difference, or too few posts
+    rated: int
+    mean: float | None
+    others: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """What people complain about, or praise."""
+
+    theme: str
+    sentiment: str  # negative for a complaint, positive for praise
+    filters: Filters  # which, added to the report's, select its posts
+    posts: int
+    share: float  # of the analysed posts
     threads: int
-    sites: int
+    trend: Trend
+    stars: Stars | None  # None where posts have no ratings
+    history: list[float | None]  # its share in each period of the timeline that has enough posts
     quotes: list[Quote]
 
 
 @dataclass(frozen=True, slots=True)
-class Contrast:
-    """A word that one group of posts uses more than the other."""
+class NewSubject:
+    """A theme that the latest posts brought up."""
 
-    word: str
+    theme: str
+    filters: Filters  # which select those latest posts
+    hits: int  # of them, with the theme
     posts: int
-    threads: int
-    share: float
-    other_share: float
-    quote: Quote | None
+    earlier_hits: int
+    earlier_posts: int
+    complaints: int  # among the hits
+    found_late: bool  # the hits were written long ago
+    quotes: list[Quote]
+
+
+@dataclass(frozen=True, slots=True)
+class Theme:
+    name: str
+    words: list[str]  # that people use for it
+    moods: SentimentCounts  # its posts, by the sentiment of what each says on it
+    rating: float | None  # their mean
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    name: str
+    filters: Filters
+    moods: SentimentCounts
+    rating: float | None
+    rating_verdict: str | None  # higher or lower than the other posts', where that is clear
+    enough: bool  # posts, to be compared
+    top_complaint: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    hits: int
+    posts: int
+    other_hits: int  # outside the group
+    other_posts: int
+    verdict: str | None  # more or fewer than in the other posts, where that is clear
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    theme: str
+    sentiment: str
+    cells: list[Cell]  # one for each of the comparison's `columns`
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    by: str
+    groups: list[Group]  # the largest first
+    more_groups: int  # that are not listed
+    columns: list[str]  # the groups that are compared theme by theme
+    rows: list[Row]
 
 
 @dataclass(frozen=True, slots=True)
 class Period:
     start: date
+    end: date
     moods: SentimentCounts
 
 
@@ -60,40 +144,12 @@ class Timeline:
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
-    """Later posts against earlier ones."""
-
-    by: str  # "run": first seen since `start`. "date": written since, as there is only one run
-    start: date
-    later: SentimentCounts
-    earlier: SentimentCounts
-    trend: str | None  # of the negative share: "worse", "better", "unclear"; None for too few posts
-    rising: list[Contrast]
-
-
-@dataclass(frozen=True, slots=True)
-class QuerySide:
-    query: str
-    moods: SentimentCounts  # within the sample
-    rating: float | None  # the mean
-    themes: list[str]
-    words: list[str]  # those that set it apart from the other queries
-
-
-@dataclass(frozen=True, slots=True)
 class BusyThread:
+    id: str
     title: str | None
     site: str
     link: str | None
     moods: SentimentCounts  # of those of its posts that the report covers
-
-
-@dataclass(frozen=True, slots=True)
-class Sample:
-    """The posts that themes, words and quotes come from."""
-
-    posts: int
-    unread: int  # of them, in a language without word lists
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,25 +195,29 @@ class StarCheck:
 class Report:
     title: str
     made_at: datetime
-    filters: list[str]
+    filters: list[str]  # in words
+    query: Filters  # what selects the report's posts
     on_topic: bool
     identified: bool
     problems: list[str]  # of the last harvest
     total: SentimentCounts
+    analysed: int  # posts that have been read for themes; fewer than all in a sample
     threads: int
     left_out: LeftOut
+    complaints: list[Finding]  # the most common first
+    praise: list[Finding]
+    changes: list[Finding]  # all that rise or fall, however few their posts
+    new_subjects: list[NewSubject]
+    trend: Trend  # of the share of negative posts
+    themes: list[Theme]
+    themes_by: str  # encoder or words
+    comparison: Comparison | None
     timeline: Timeline
     sites: dict[str, SentimentCounts]
     languages: dict[str, SentimentCounts]
     busiest: list[BusyThread]
     ratings: dict[int, SentimentCounts]  # by the nearest whole star
     rating: float | None  # the mean
-    sample: Sample
-    themes: list[Theme]
-    negative_words: list[Contrast]
-    complaints: list[Quote]  # the most negative posts
-    change: Change | None
-    queries: list[QuerySide]
     coverage: Reach
     models: list[ModelQuality]
     star_check: StarCheck

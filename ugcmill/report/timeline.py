@@ -24,14 +24,18 @@ def _start(day: date, unit: str) -> date:
     return date(day.year, day.month - (day.month - 1) % months, 1)
 
 
+def _next(start: date, unit: str) -> date:
+    return _start(start + timedelta(_UNITS[unit][0]), unit)
+
+
 def _starts(first: date, last: date, unit: str) -> Iterator[date]:
     start = _start(first, unit)
     while start <= last:
         yield start
-        start = _start(start + timedelta(_UNITS[unit][0]), unit)
+        start = _next(start, unit)
 
 
-def first_days(days: Mapping[str | None, SentimentCounts]) -> dict[str, date]:
+def _first_days(days: Mapping[str | None, SentimentCounts]) -> dict[str, date]:
     """The earliest first. A date may be only a year or a month."""
     found = {}
     for text in sorted(filter(None, days)):
@@ -40,19 +44,20 @@ def first_days(days: Mapping[str | None, SentimentCounts]) -> dict[str, date]:
     return found
 
 
-def day_after(share: float, days: Mapping[str | None, SentimentCounts]) -> date | None:
+def _day_after(share: float, days: Mapping[str | None, SentimentCounts]) -> date | None:
     """The first day by the end of which more than this share of the dated posts is written."""
-    dates = first_days(days)
+    dates = _first_days(days)
     totals = list(accumulate(days[text].posts for text in dates))
     passed = (day for day, n in zip(dates.values(), totals, strict=True) if n > share * totals[-1])
     return next(passed, None)
 
 
 def timeline(days: Mapping[str | None, SentimentCounts], today: date) -> Timeline:
-    dates = first_days(days)
+    """Gather the counts of each day into at most 36 periods."""
+    dates = _first_days(days)
     past = {text: day for text, day in dates.items() if day <= today + timedelta(1)}
     posts, dated = (sum(days[text].posts for text in each) for each in (days, dates))
-    if not (first := day_after(STRAGGLERS, {text: days[text] for text in past})):
+    if not (first := _day_after(STRAGGLERS, {text: days[text] for text in past})):
         return Timeline("month", [], posts - dated, dated)
     earliest, last = min(past.values()), max(past.values())
     most = min(MAX_PERIODS, max(MIN_PERIODS, dated // POSTS_PER_PERIOD))
@@ -65,6 +70,7 @@ def timeline(days: Mapping[str | None, SentimentCounts], today: date) -> Timelin
         if len(text) >= _UNITS[unit][1]:
             found[_start(day, unit)] += days[text]
     placed = sum(moods.posts for moods in found.values())
-    periods = [Period(start, found[start]) for start in _starts(first, last, unit)][-MAX_PERIODS:]
+    starts = list(_starts(first, last, unit))[-MAX_PERIODS:]
+    periods = [Period(start, _next(start, unit) - timedelta(1), found[start]) for start in starts]
     shown = sum(period.moods.posts for period in periods)
     return Timeline(unit, periods, posts - placed, placed - shown)

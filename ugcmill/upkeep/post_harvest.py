@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ugcmill.annotate.run import annotate
+from ugcmill.core.annotations import THEMES
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.parallel import cores
 from ugcmill.core.records import now
@@ -30,12 +31,12 @@ class ScheduledRun:
     first_new_run: int
 
     def files(self, entries: Iterable[ScheduledFile]) -> Iterator[tuple[Path, dict[str, Any]]]:
-        """Give for each entry of corpus.toml where it goes, and its filters."""
+        """Give for each entry of corpus.toml where it goes, and its keywords."""
         for entry in entries:
             path = self.folder / Path(entry.output.replace("{run}", self.stamp)).expanduser()
             path.parent.mkdir(parents=True, exist_ok=True)
             is_news = means_last_run(str(entry.filters.get("since")))
-            yield path, entry.filters | ({"since": self.first_new_run} if is_news else {})
+            yield path, entry.keywords | ({"since": self.first_new_run} if is_news else {})
 
 
 def check_deliveries(folder: Path) -> None:
@@ -84,7 +85,8 @@ def post_harvest(folder: Path) -> Iterator[ScheduledRun]:
         if (delivered := read_metadata(connection, DELIVERED)) is None:
             write_metadata(connection, DELIVERED, delivered := run.id - 1)
         first = min((r.id for r in all_runs(connection) if r.id > delivered), default=run.id)
-    annotate(folder, workers=cores())
+    if THEMES not in annotate(folder, workers=cores()).sources:
+        annotate(folder, [THEMES])
     # With the run's number, so that a second run on one day does not replace the first's news.
     yield ScheduledRun(folder, corpus.settings, f"{now().astimezone():%Y-%m-%d}-{run.id}", first)
     with open_store(folder) as corpus, corpus.database.write() as connection:

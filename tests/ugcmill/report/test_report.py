@@ -1,49 +1,31 @@
 """What the report finds, on corpora whose truth is known."""
 
 import json
-import random
-from collections import Counter
+import shlex
 from dataclasses import asdict
 from datetime import date, timedelta
 
+import lxml.html
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import fisher_exact, ttest_ind
 
-from tests.moderation_support import import_rows, run_fixture, stored  # noqa: F401
+from tests.moderation_support import import_rows, run_fixture  # noqa: F401
+from tests.review_support import BAD, GOOD, corpus_of, saying, usual
 from tests.servers.forum import page, posts
 from tests.storage.test_visits import Mill
-from ugcmill.annotate.themes.contrast import distinct
-from ugcmill.annotate.themes.tone import tone
-from ugcmill.annotate.themes.words import languages, read_sentence, split_sentences
-from ugcmill.core.annotations import AnalysisInfo
+from ugcmill.annotate.themes import update
+from ugcmill.core.errors import UsageError
 from ugcmill.core.sentiment import SentimentCounts
 from ugcmill.core.settings import save_settings
 from ugcmill.corpus import Corpus
-from ugcmill.report import build as report
-from ugcmill.report import html as corpus_page
+from ugcmill.report.html import arguments, report_html
+from ugcmill.report.quotes import is_presentable
+from ugcmill.report.significance import compare_means, compare_shares
+from ugcmill.report.summary import headlines
 from ugcmill.report.timeline import MAX_PERIODS, timeline
-from ugcmill.storage.annotations import save_analyses
-from ugcmill.storage.store import open_store
-
-BAD = ("terrible", "awful", "horrible", "useless", "a disaster")
-GOOD = ("excellent", "wonderful", "great", "perfect", "fantastic")
-
-
-def saying(thing, verdicts, count, first=0, more="", **fields):
-    """Posts by as many writers, in five threads. No two are alike enough to be copies."""
-    return [
-        {
-            "id": number,
-            "thread_id": f"t{number % 5}",
-            "title": "Acme",
-            "author": f"writer{number}",
-            "date": "2026-03-01",
-            "text": f"The {thing} is {verdicts[number % 5]}, {number} times {number * 7}.{more}",
-        }
-        | fields
-        for number in range(first, first + count)
-    ]
 
 
 @pytest.fixture
@@ -51,117 +33,174 @@ def folder(tmp_path, database):
     return tmp_path / "corpus"
 
 
-def make(folder, rows, queries=("acme",)):
-    import_rows(folder, rows)
-    save_settings(folder, {"queries": list(queries)})
-    return Corpus(folder).report()
+def sizes(findings):
+    return [(finding.theme, finding.posts) for finding in findings]
 
 
-def test_themes_have_their_size_and_valence_though_nobody_annotated(folder):
-    aside = saying("weather", BAD, 4, 100, thread_id="other", title="Chat")
-    long = (
-        "My acme has sat in the garden shed all through the long winter and nobody has missed it."
+def test_it_opens_with_complaints_and_praise_though_nobody_annotated(folder):
+    report = corpus_of(folder, usual()).report(title="Kettles")
+    assert sizes(report.complaints) == [("Lid", 30), ("Cord", 10)]
+    assert sizes(report.praise) == [("Handle", 20), ("Cord", 10)]
+    lid = report.complaints[0]
+    assert (lid.share, lid.trend.verdict, lid.stars.verdict) == (
+        30 / 70,
+        "no clear change",
+        "lower",
     )
-    twice = saying("", BAD, 2, 200, text=long, author="Ann")
-    made = make(folder, saying("lid", BAD, 12) + saying("handle", GOOD, 15, 20) + aside + twice)
-    assert [(t.name, t.moods.posts, t.moods.negative) for t in made.themes] == [
-        ("handle", 15, 0),
-        ("lid", 12, 12),
+    assert [("lid" in q.text[slice(*q.mark)], q.mood) for q in lid.quotes] == [
+        (True, "negative")
+    ] * 2
+    assert "“Lid” (30 posts, 43%)" in dict(headlines(report))["Complaints"]
+    assert report.title == "Kettles" and json.dumps(asdict(report), default=str)
+
+
+def test_five_posts_make_no_headline(folder):
+    report = corpus_of(folder, saying("lid", BAD, 5) + saying("handle", GOOD, 5, 10)).report()
+    assert [label for label, _ in headlines(report)] == ["Too few posts"]
+    assert {(f.trend.verdict, f.stars.verdict) for f in report.complaints} == {
+        ("too few posts",) * 2
+    }
+
+
+def test_every_number_that_is_a_link_is_the_count_of_its_filter(folder):
+    rows = [row | {"colour": ("red", "dark blue")[row["id"] % 2]} for row in usual()]
+    rows += saying("spout", BAD, 16, 400, date="2026-01-20", colour="red")
+    corpus = corpus_of(
+        folder, [*rows, rows[0] | {"id": 999}, rows[1] | {"id": 998, "date": "2025"}]
+    )
+    report = corpus.report(by="Colour", where=["colour=red", "colour=dark blue"])
+    served = lxml.html.fromstring(report_html(report, json.dumps))
+    numbers = {
+        a.get("href"): a.text_content().split()[0]
+        for a in served.xpath('//a[starts-with(@href, "{")]')
+    }
+    numbers = {filters: int(text) for filters, text in numbers.items() if text.isdigit()}
+    assert len(numbers) > 35 and not served.xpath("//*[@style]")
+    with corpus.held_open() as held:
+        assert {f: held.blocks(**json.loads(f)).count() for f in numbers} == numbers
+
+
+def test_the_filters_on_the_page_work_in_a_shell(folder, run):
+    corpus = corpus_of(folder, usual())
+    corpus.rename_theme("lid", """Kid's "$lid", top""")
+    report = corpus.report(rating=(1, 2), since="last-run")
+    options = shlex.split(arguments(report.query | report.complaints[0].filters))
+    assert run("search", "--count", *options).stdout.strip() == "30"
+
+
+def test_rising_goes_by_the_date_of_writing(folder, tmp_path):
+    recent, late = corpus_of(folder, usual()), corpus_of(tmp_path / "late", usual())
+    assert not recent.report().changes
+    late.report()
+    more = saying("cord", BAD, 25, 400)
+    corpus_of(folder, [row | {"date": "2026-01-20"} for row in more])
+    corpus_of(tmp_path / "late", more)
+    first = recent.report(since="last-run").changes[0]
+    assert (first.theme, first.trend.verdict, first.trend.hits) == ("Cord", "rising", 25)
+    assert not late.report().changes
+
+
+def test_one_angry_thread_is_no_trend_but_as_many_reviews_are(folder, tmp_path):
+    calm = [row | {"rating": "", "thread_id": row["id"] % 10} for row in usual()]
+    calm += saying("handle", GOOD, 12, 500, date="2026-01-20", rating="")
+    angry = saying("cord", BAD, 25, 400, date="2026-01-20", thread_id="one")
+    rising = [
+        [
+            f.theme
+            for f in corpus_of(place, calm + rows).report().changes
+            if f.trend.verdict == "rising"
+        ]
+        for place, rows in (
+            (folder, [row | {"rating": ""} for row in angry]),
+            (tmp_path / "r", angry),
+        )
     ]
-    assert (made.total.posts, made.left_out.off_topic, made.left_out.copies) == (28, 4, 1)
-    assert [word.word for word in made.negative_words] == ["lid"]
-    quotes = [quote for theme in made.themes for quote in theme.quotes]
-    assert [quote.text[slice(*quote.mark)] for quote in quotes] == ["handle"] * 2 + ["lid"] * 2
-    assert len(stored(folder, valence=(-2, 2), on_topic=True)) == 29
+    assert rising == [[], ["Cord"]]
 
 
-def test_no_theme_is_one_thread_one_writer_a_signature_or_the_query(folder):
-    rows = [
-        *saying("lid", BAD, 15, more=" Sent from my gadget with the forum client."),
-        *saying("acme", GOOD, 15, 20),
-        *saying("gasket", BAD, 15, 40, thread_id="one"),
-        *saying("spout", BAD, 15, 60, author="Bore"),
-    ]
-    (theme,) = make(folder, rows).themes
-    assert theme.name == "lid" and "gadget" not in json.dumps(asdict(theme))
-
-
-def test_people_are_no_theme_and_no_word_and_only_identify_names_them(folder):
-    told = " Ask Rosalind or zyxfan, {}, at rosa.b@mail.example or +44 20 7946 0958 about {}."
-    rows = saying("lid", BAD, 12) + saying("handle", GOOD, 12, 20)
-    for row, word in zip(rows, "abcdefghijkl", strict=False):
-        row["text"] = row["text"][:-1] + told.format(word, word)
-    for row in rows[-5:]:
-        row["author"] = "zyxfan"
-    masked = make(folder, rows)
-    named = Corpus(folder, identify=True).report(author=("writer1", "writer2"))
-    for made in (masked, Corpus(folder, identify=True).report()):
-        words = [word for t in made.themes for word in (t.name, *t.words)]
-        assert {*words, *(w.word for w in made.negative_words)} == {"lid", "handle"}
-    for shown in (masked, Corpus(folder).report(author=("writer1", "writer2"))):
-        html = corpus_page.report_html(shown)
-        assert [word for word in ("writer1", "rosa.b", "7946 0958") if word in html] == []
-    assert "writer1" in corpus_page.report_html(named)
-
-
-def test_a_second_run_shows_what_rose_and_since_keeps_the_earlier_posts_to_compare_with(folder):
-    assert make(folder, saying("handle", GOOD, 30)).change is None
-    import_rows(folder, saying("lid", BAD, 15, 100))
-    for since, total in ((None, 45), ("last-run", 15)):
-        made = Corpus(folder).report(since=since)
-        change = made.change
-        assert (made.total.posts, change.later.posts, change.earlier.positive) == (total, 15, 30)
-        assert (change.by, change.trend, change.rising[0].word) == ("run", "worse", "lid")
-
-
-def test_after_one_run_the_dates_tell_what_rose(folder):
-    change = make(
-        folder, saying("lid", BAD, 14) + saying("handle", GOOD, 15, 20, date="2026-06-01")
-    ).change
-    assert (change.by, change.start, change.trend) == ("date", date(2026, 6, 1), "better")
-
-
-def test_words_that_differ_by_chance_are_seldom_a_finding(folder):
-    draw = random.Random(0)
-    nouns = ["".join(draw.choices("bdgkmnpr", k=6)) + "o" for _ in range(150)]
-    rows = saying("lid", BAD, 100) + saying("lid", GOOD, 100, 100)
-    for row in rows:
-        row["text"] += " " + ", ".join(draw.sample(nouns, 8))
-    made = make(folder, rows)
-    assert made.total.negative > 80 and len(made.negative_words) <= 1  # of 150 words
-
-
-def test_queries_stand_side_by_side(folder):
-    rows = saying("lid", BAD, 12) + saying("handle", GOOD, 14, 20, title="Zenith", thread_id="z")
-    sides = make(folder, rows, ("acme", "zenith", "nobody")).queries
-    assert [(s.query, s.moods.posts, s.moods.negative, s.words) for s in sides] == [
-        ("acme", 12, 12, ["lid"]),
-        ("zenith", 14, 0, ["handle"]),
-        ("nobody", 0, 0, []),
-    ]
-
-
-def test_a_large_corpus_has_exact_counts_and_themes_from_a_fixed_sample(folder, monkeypatch):
-    monkeypatch.setattr(report, "SAMPLE", 50)
-    made = make(folder, saying("lid", BAD, 120) + saying("handle", GOOD, 80, 200))
-    assert (made.total.posts, made.total.negative, made.sample.posts) == (200, 120, 50)
-    assert abs(made.themes[0].moods.posts - 30) <= 3
-    assert Corpus(folder).report().themes == made.themes
-    html = corpus_page.report_html(made)
-    assert "sample of 50 posts" in html and "about 1" in html
-
-
-def test_scores_of_another_valence_model_are_not_mixed_with_ours(folder):
-    import_rows(folder, saying("lid", BAD, 5))
-    with open_store(folder) as corpus, corpus.database.write() as connection:
-        save_analyses(connection, [AnalysisInfo("valence", "valence@own")])
-    made = Corpus(folder).report()
-    assert (made.total.scored, made.models[0].version, made.models[0].quality) == (
+def test_a_new_subject_is_offered_as_new_until_the_next_posts(folder):
+    corpus = corpus_of(folder, usual())
+    before = sizes(corpus.report().complaints)
+    corpus_of(
+        folder, saying("filter", BAD, 8, 400, date="2026-01-20") + saying("handle", GOOD, 8, 500)
+    )
+    report = corpus.report()
+    (new,) = report.new_subjects
+    assert (new.theme, new.hits, new.posts, new.earlier_hits, new.found_late) == (
+        "Filter",
+        8,
+        16,
         0,
-        "valence@own",
-        [],
+        False,
     )
-    assert "5 posts have no valence" in corpus_page.report_html(made)
+    assert sizes(report.complaints) == [*before, ("Filter", 8)]
+    corpus_of(folder, saying("handle", GOOD, 5, 600))
+    assert not corpus.report().new_subjects and corpus.report(since=2).new_subjects
+
+
+def test_groups_differ_only_where_the_data_supports_it(folder):
+    rows = saying("lid", BAD, 30, model="A") + saying("handle", GOOD, 30, 100, model="B")
+    rows += [row | {"model": "AB"[row["id"] % 2]} for row in saying("cord", BAD, 20, 200)]
+    corpus = corpus_of(folder, rows + saying("cord", BAD, 3, 300, model="bo@example.org"))
+    comparison = corpus.report(by="model").comparison
+    assert [(g.name, g.enough, g.rating_verdict) for g in comparison.groups] == [
+        ("A", True, "lower"), ("B", True, "higher"), ("[email]", False, None),
+    ]  # fmt: skip
+    verdicts = {row.theme: [cell.verdict for cell in row.cells] for row in comparison.rows}
+    assert verdicts == {"Lid": ["more", "fewer"], "Handle": ["fewer", "more"], "Cord": [None, None]}
+    corpus.tag("batch=old", where="model=A")
+    assert corpus.report(by="batch").comparison.groups[0].moods.posts == 40
+    with pytest.raises(UsageError, match="model"):
+        corpus.report(by="modle")
+
+
+def test_a_large_corpus_starts_with_a_sample_and_says_so(folder, monkeypatch):
+    monkeypatch.setattr(update, "SAMPLE", 20)
+    report = (corpus := corpus_of(folder, usual())).report()
+    assert (report.total.posts, report.analysed) == (70, 20) and "a sample" in report_html(report)
+    assert corpus.blocks(complaint="Lid").count() == dict(sizes(report.complaints))["Lid"] < 30
+    corpus.annotate("themes")
+    report = corpus.report()
+    assert (report.analysed, report.total.scored) == (70, 70) and "a sample" not in report_html(
+        report
+    )
+
+
+def test_a_quote_can_be_excluded_and_is_still_counted(folder):
+    corpus = corpus_of(folder, usual())
+    unwanted = corpus.report().complaints[0].quotes[0].id
+    corpus.exclude_quotes(unwanted[:8])
+    lid = corpus.report().complaints[0]
+    assert lid.posts == 30 and len({unwanted, *(quote.id for quote in lid.quotes)}) == 3
+    with pytest.raises(UsageError, match="No single post"):
+        corpus.exclude_quotes("")
+
+
+def test_no_quote_has_prejudice_or_abuse():
+    for text in ("It was full of loud Russians.", "The staff are idiots.", "The lid is shit."):
+        assert not is_presentable(text, "en")
+    assert is_presentable("The lid is terrible.", "en")
+    assert is_presentable("A cockroach on the buffet!", "en", ["cockroach"])
+
+
+def test_people_name_no_theme_and_are_masked_in_quotes(folder):
+    rows = saying("lid that Ms Zyxname sold", BAD, 30) + saying("handle", GOOD, 20, 100)
+    corpus = corpus_of(folder, rows)
+    assert "zyxname" not in report_html(corpus.report()).lower()
+    assert "Zyxname" in corpus.identified().report().complaints[0].quotes[0].text
+
+
+def test_the_tests_agree_with_scipy():
+    pick = np.random.default_rng(1)
+    these = np.arange(200) < 80
+    hit = pick.random(200) < np.where(these, 0.4, 0.2)
+    shares = compare_shares(hit, these, ~these, np.arange(200))
+    table = [[shares.hits, 80 - shares.hits], [shares.other_hits, 120 - shares.other_hits]]
+    assert shares.chance == pytest.approx(2 * fisher_exact(table, "greater").pvalue)
+    ours, theirs = pick.integers(1, 5, 30), pick.integers(2, 6, 50)
+    assert compare_means(ours, theirs) == pytest.approx(
+        ttest_ind(ours, theirs, equal_var=False).pvalue
+    )
 
 
 def test_a_collapsed_site_is_named_at_the_top(folder):
@@ -219,67 +258,3 @@ def test_a_stray_date_does_not_squeeze_the_timeline():
         date(2027, 1, 1),
     )
     assert (found.unit, len(found.periods), found.outlying) == ("month", 12, 2)
-
-
-@given(st.text(st.sampled_from("aAéß l'’s.!?@/-\n[]1ש😀\0")), st.sampled_from(languages()))
-def test_each_word_stands_where_it_is_said_to(text, lang):
-    sentences = split_sentences(text)
-    assert "".join("".join(sentences).split()) == "".join(text.split())
-    for sentence in sentences:
-        assert all(
-            sentence.startswith(w.form, w.start) for w in read_sentence(sentence, lang).words
-        )
-
-
-def test_one_angry_thread_is_no_trend_and_its_words_are_not_rising(folder):
-    earlier = saying("handle", GOOD, 48) + saying("lid", BAD, 2, 50)
-    later = saying("handle", GOOD, 36, 100, date="2026-06-01")
-    later += saying("lid", BAD, 16, 200, date="2026-06-01", thread_id="row")
-    change = make(folder, earlier + later).change
-    assert change.later.negative_share > 5 * change.earlier.negative_share
-    assert (change.trend, change.rising) == ("unclear", [])
-
-
-def test_a_thread_that_has_most_of_the_posts_has_themes(folder):
-    rows = saying("lid", BAD, 20, thread_id="one") + saying("handle", GOOD, 10, 20)
-    made = make(folder, rows)
-    assert [theme.name for theme in made.themes] == ["lid", "handle"]
-    assert [(t.title, t.moods.posts, t.moods.negative) for t in made.busiest] == [("Acme", 20, 20)]
-
-
-def test_a_quote_belies_neither_its_mood_nor_its_stars_and_a_question_is_no_complaint(folder):
-    rows = saying("lid", BAD, 10, rating=1) + saying("lid", BAD, 10, 20, rating=5)
-    rows += saying("", BAD, 1, 40, rating=1, text="Is the acme lid terrible, awful and useless?")
-    made = make(folder, rows + saying("handle", GOOD, 12, 60, rating=5))
-    quotes = made.themes[0].quotes + made.complaints
-    assert made.total.negative == 21 and len(quotes) == 6
-    assert {(quote.rating, "?" in quote.text) for quote in quotes} == {(1, False)}
-
-
-def test_two_forms_of_a_word_are_one_finding():
-    words = read_sentence("returned it, a return, it broke", "en").words
-    ranked = [word.stem for word in words]
-    assert len(set(ranked)) == 3 and distinct(ranked, Counter(), 3) == ranked[::2]
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [("Not good.", -1), ("No problems. Thanks", 1), ("It is blue.", 0), ("Awful, awful!", -2)],
-)
-def test_a_passage_has_a_tone_of_its_own(text, expected):
-    assert tone(text) == expected
-
-
-def test_reviews_of_one_thing_do_make_a_trend(folder):
-    earlier = saying("handle", GOOD, 48, kind="review")
-    later = saying("handle", GOOD, 36, 100, date="2026-06-01", kind="review")
-    later += saying("lid", BAD, 16, 200, date="2026-06-01", kind="review", thread_id="new")
-    assert make(folder, earlier + later).change.trend == "worse"
-
-
-def test_a_language_that_is_new_has_no_rising_words(folder):
-    later = saying("lid", BAD, 20, 100, date="2026-06-01", lang="de")
-    for row in later:
-        row["text"] = f"Der Deckel klemmt seit {row['id']} Tagen."
-    made = make(folder, saying("handle", GOOD, 20, lang="en") + later)
-    assert any("Deckel" in theme.name for theme in made.themes) and made.change.rising == []

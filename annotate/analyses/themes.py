@@ -1,0 +1,82 @@
+"""The analysis that gives posts their themes, each with a clause and its sentiment."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ugcmill.annotate.analyses.base import Analysis
+from ugcmill.annotate.analyses.models import ModelAnalysis
+from ugcmill.annotate.themes.catalogue import update_catalogue
+from ugcmill.annotate.themes.edits import read_edits
+from ugcmill.annotate.themes.labelling import Labeller, Mention
+from ugcmill.annotate.themes.reader import Reader
+from ugcmill.core.annotations import THEMES, AnalysisInfo, AnalysisKind, Annotation, Post
+from ugcmill.core.sentiment import VALENCE
+from ugcmill.storage.annotations import all_analyses, save_analyses
+from ugcmill.storage.store import Store
+from ugcmill.storage.themes import rename_themes, save_theme_names, theme_names
+
+METHOD = 1  # raise it when the same themes would go to other clauses
+
+
+class Themes(Analysis):
+    def __init__(self, corpus: Store, *, anew: bool = False) -> None:
+        """Bring the corpus's themes up to date, and apply themes.toml to them."""
+        edits, self._reader = read_edits(corpus.folder), Reader(corpus)
+        self.sentiment = ModelAnalysis(VALENCE)
+        catalogue = update_catalogue(corpus, self._reader, anew=anew)
+        self._lang = catalogue.lang
+        self._labeller = Labeller(
+            catalogue.model,
+            edits,
+            lambda examples: self._reader.texts([Post(text, self._lang) for text in examples]),
+        )
+        shown = [info for info in catalogue.themes(edits).values() if not info.hidden]
+        own = {edit.name: (edit.words, edit.examples) for edit in edits.themes}
+        # The names are no part of the version, so renaming a theme reads no post again.
+        parts = [(info.found, own.get(info.name, ((), ()))) for info in shown]
+        decisive = METHOD, catalogue.model.as_json(), parts, self.sentiment.info.version
+        digest = hashlib.sha256(json.dumps(decisive).encode()).hexdigest()[:8]
+        name = "themes-embeddings" if self._reader.encodes else "themes"
+        self.info = AnalysisInfo(THEMES, f"{name}@{digest}", AnalysisKind.THEME)
+        self._publish(corpus, [info.name for info in shown])
+
+    def _publish(self, corpus: Store, names: list[str]) -> None:
+        with corpus.database.read() as connection:
+            before, same = theme_names(connection), self.info in all_analyses(connection)
+        if names != before or not same:
+            with corpus.database.write() as connection:
+                if same and before:
+                    pairs = zip(before, names, strict=True)
+                    rename_themes(connection, {old: new for old, new in pairs if old != new})
+                save_theme_names(connection, names)
+                save_analyses(connection, [self.info])
+
+    def run(self, posts: Sequence[Post]) -> Iterator[list[Annotation]]:
+        """Give each post its themes, the main one first."""
+        texts = self._reader.texts([replace(post, lang=post.lang or self._lang) for post in posts])
+        labelled = self._labeller.label(texts)
+        spans = [sorted({m.span for each in found.values() for m in each}) for found in labelled]
+        scores = self._span_scores(posts, spans)
+        for found, own, its_scores in zip(labelled, spans, scores, strict=True):
+            valence = dict(zip(own, its_scores, strict=True))
+            yield [_annotation(name, mentions, valence) for name, mentions in found.items()]
+
+    def _span_scores(
+        self, posts: Sequence[Post], spans: Sequence[Sequence[tuple[int, int]]]
+    ) -> list[list[float | None]]:
+        pairs = zip(posts, spans, strict=True)
+        clauses = [
+            Post(post.text[a:b], post.lang or self._lang) for post, own in pairs for a, b in own
+        ]
+        scores = (said[0].score if said else None for said in self.sentiment.run(clauses))
+        return [[next(scores) for _ in own] for own in spans]
+
+
+def _annotation(
+    name: str, mentions: Sequence[Mention], valence: dict[tuple[int, int], float | None]
+) -> Annotation:
+    """Of several clauses on a theme, one that fits well and takes a side speaks for the post."""
+    span, fit = max(mentions, key=lambda each: each.fit * (0.5 + abs(valence[each.span] or 0)))
+    return Annotation(name, valence[span], span=span, confidence=round(fit, 3))

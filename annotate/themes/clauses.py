@@ -1,0 +1,89 @@
+"""Posts cut into clauses, as rows of matrices."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ugcmill.annotate.themes.terms import Word, read_words, terms_of
+
+Span: TypeAlias = tuple[int, int]
+Array: TypeAlias = NDArray[Any]
+Sparse: TypeAlias = Any  # SciPy has no types
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    """A post as themes are found in it."""
+
+    text: str
+    lang: str | None
+    spans: Sequence[Span]  # of its clauses
+    vectors: Array | None = None  # the encoder's, one for each span
+    thread: str = ""
+    author: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Clauses:
+    texts: Sequence[Text]
+    post: Array  # for each clause, its place in `texts`
+    spans: list[Span]
+    words: list[list[Word]]
+    terms: list[set[str]]
+    vectors: Array | None
+
+    @classmethod
+    def of(cls, texts: Sequence[Text]) -> "Clauses":
+        """Read all clauses of some posts."""
+        post = np.repeat(np.arange(len(texts)), [len(text.spans) for text in texts])
+        words = [read_words(t.text[start:end], t.lang) for t in texts for start, end in t.spans]
+        spans = [span for text in texts for span in text.spans]
+        vectors = [text.vectors for text in texts if text.vectors is not None]
+        stacked = np.vstack(vectors).astype(np.float32) if vectors else None
+        return cls(texts, post, spans, words, list(map(terms_of, words)), stacked)
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    def only(self, rows: Iterable[int]) -> "Clauses":
+        """Keep some clauses, and all posts."""
+        kept = list(rows)
+        return Clauses(
+            self.texts,
+            self.post[kept],
+            [self.spans[row] for row in kept],
+            [self.words[row] for row in kept],
+            [self.terms[row] for row in kept],
+            None if self.vectors is None else self.vectors[kept],
+        )
+
+    def holding(self, columns: Mapping[str, int]) -> Sparse:
+        """Give a matrix of clauses by terms, with 1 where a clause holds a term."""
+        rows = [sorted(columns[term] for term in terms if term in columns) for terms in self.terms]
+        starts = np.cumsum([0, *map(len, rows)])
+        found = np.array([column for row in rows for column in row], np.int32)
+        ones = np.ones(len(found), np.float32)
+        return sparse.csr_array((ones, found, starts), shape=(len(rows), len(columns)))
+
+    def weighted(self, weights: Mapping[str, float]) -> Sparse:
+        """Give each clause's terms as a row of length 1, in the order of `weights`."""
+        held = self.holding({term: column for column, term in enumerate(weights)})
+        held.data *= np.array(list(weights.values()), np.float32)[held.indices]
+        return unit(held)
+
+
+def unit(rows: Array | Sparse) -> Any:
+    """Scale each row to length 1. A row of zeros stays."""
+    lengths = np.sqrt((rows * rows).sum(axis=1)) + np.float32(1e-9)
+    return sparse.diags_array(1 / lengths) @ rows
+
+
+def one_hot(labels: Array, count: int | None = None) -> Sparse:
+    """Give a matrix with a 1 in each row, in the column of its label."""
+    shape = len(labels), count or int(labels.max(initial=0)) + 1
+    ones = np.ones(len(labels), np.float32)
+    return sparse.csr_array((ones, labels, np.arange(len(labels) + 1)), shape=shape)

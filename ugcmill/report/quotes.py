@@ -1,0 +1,155 @@
+"""The passages that show a complaint or praise best."""
+
+import re
+import tomllib
+from collections.abc import Collection
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+
+from ugcmill.annotate.themes.terms import read_words, terms_of
+from ugcmill.classify.features.lexicon import Lexicon, word_lists
+from ugcmill.core.privacy.mask import Mask
+from ugcmill.core.sentiment import sentiment_of
+from ugcmill.core.text.tokens import fold, sentence_spans
+from ugcmill.report.records import Quote
+from ugcmill.report.table import Mentions, PostTable
+from ugcmill.storage.posts.read import StoredBlock, blocks_by_number
+
+SHORTLIST = 40  # posts that are read for each finding
+IDEAL, LONGEST = 80, 220  # characters
+_UNFIT = ("insult", "slur", "threat", "sexual", "identity", "swear", "group")
+_CLUTTER = re.compile(r"://|[|{}<>=\\*_\[]|\d{5,}|user-[0-9a-f]{6}")
+
+
+class Quoter:
+    """Chooses quotes. It takes a post twice only where there is no other."""
+
+    def __init__(self, table: PostTable, mask: Mask | None, excluded: Collection[str]) -> None:
+        self._table, self._mask, self._excluded = table, mask, tuple(excluded)
+        self._quoted: set[str] = set()
+        self._passages: set[str] = set()
+
+    def quotes(
+        self, theme: str, mentions: Mentions, keywords: Collection[str], count: int
+    ) -> list[Quote]:
+        """Quote some of these mentions, which are all complaints or all praise."""
+        table, side = self._table, np.sign(mentions.valence)
+        # The post's own sentiment and stars speak against a clause that was misread.
+        leaning = np.where(np.isnan(table.rating), table.valence, table.rating - 3)[mentions.rows]
+        agreement = 1 + 0.4 * np.nan_to_num(leaning * side).clip(-2, 1)
+        merits = np.sqrt(mentions.fit) * np.abs(mentions.valence).clip(max=1.6) * agreement
+        best = np.argsort(-merits, kind="stable")[:SHORTLIST]
+        numbers = table.posts["number"][mentions.rows[best]].tolist()
+        blocks = blocks_by_number(table.connection, numbers)
+        ranked = {
+            number: merit * _readability(blocks[number], theme, keywords)
+            for number, merit in zip(numbers, merits[best].tolist(), strict=True)
+            if self._may_quote(blocks[number])
+        }
+        found: list[tuple[Quote, StoredBlock]] = []
+
+        def worth(number: int) -> float:
+            block = blocks[number]
+            said = _terms(block, theme)
+            repeated = max((_overlap(said, _terms(b, theme)) for _, b in found), default=0)
+            same_writer = any(block.author and block.author == b.author for _, b in found)
+            return (
+                ranked[number] * (1 - repeated) * 0.4 ** ((block.id in self._quoted) + same_writer)
+            )
+
+        while ranked and len(found) < count:
+            number = max(ranked, key=worth)
+            del ranked[number]
+            block = blocks[number].masked(self._mask) if self._mask else blocks[number]
+            quote = _quote(block, theme)
+            if quote.text not in self._passages and is_presentable(
+                quote.text, block.lang, keywords
+            ):
+                found.append((quote, blocks[number]))
+                self._quoted.add(block.id)
+                self._passages.add(quote.text)
+        return [quote for quote, _ in found]
+
+    def _may_quote(self, block: StoredBlock) -> bool:
+        """Its writer took a post that is gone back, and a flagged one is no fair example."""
+        return not (block.gone_at or block.flags or block.id.startswith(self._excluded))
+
+
+def _span(block: StoredBlock, theme: str) -> tuple[int, int]:
+    return next((each.start, each.end) for each in block.themes if each.theme == theme)
+
+
+def _terms(block: StoredBlock, theme: str) -> set[str]:
+    return terms_of(read_words(block.own_text[slice(*_span(block, theme))], block.lang))
+
+
+def _overlap(one: set[str], other: set[str]) -> float:
+    return len(one & other) / (len(one | other) + 1)
+
+
+def _sentence(text: str, start: int, end: int) -> tuple[int, int]:
+    around = [(first, last) for first, last in sentence_spans(text) if first < end and last > start]
+    return (min(around[0][0], start), max(around[-1][1], end)) if around else (start, end)
+
+
+def _readability(block: StoredBlock, theme: str, keywords: Collection[str]) -> float:
+    """Best is a whole sentence of one or two lines that names the theme and no other."""
+    start, end = _span(block, theme)
+    clause, size = block.own_text[start:end], end - start
+    first, last = _sentence(block.own_text, start, end)
+    others = sum(each.start < end and each.end > start for each in block.themes) - 1
+    flaws = (
+        size > LONGEST,
+        "?" in block.own_text[start:last],
+        bool(_CLUTTER.search(clause)),
+        bool(keywords) and _terms(block, theme).isdisjoint(keywords),
+    )
+    whole = 1 if last - first <= size + 3 else 0.75
+    return float(min(size / IDEAL, 1) ** 0.6 * whole * 0.8**others * 0.35 ** sum(flaws))
+
+
+def _quote(block: StoredBlock, theme: str) -> Quote:
+    text, (start, end) = block.own_text, _span(block, theme)
+    first, last = _sentence(text, start, end)
+    # A short clause may need its sentence to be understood.
+    fits = last - first <= LONGEST and end - start < IDEAL
+    clause = " ".join(text[start:end].split())
+    if len(clause) > LONGEST:
+        clause, last = clause[:LONGEST].rsplit(" ", 1)[0], end + 1
+    before = re.sub(r"\s+", " ", text[first:start]) if fits else "… " * (first < start)
+    after = re.sub(r"\s+", " ", text[end:last]) if fits else " …" * (last > end)
+    clause = clause if fits else clause.rstrip(",;")
+    return Quote(
+        block.id,
+        before + clause + after,
+        (len(before), len(before) + len(clause)),
+        block.site,
+        block.author,
+        block.date and block.date[:10],
+        block.rating,
+        sentiment_of(next(each.valence for each in block.themes if each.theme == theme)),
+        block.lang,
+        block.link,
+    )
+
+
+@cache
+def _groups() -> Lexicon:
+    source = (files(__package__) / "groups.toml").read_text(encoding="utf-8")
+    return Lexicon({"group": fold(" ".join(tomllib.loads(source).values())).split()})
+
+
+def is_presentable(text: str, lang: str | None, keywords: Collection[str] = ()) -> bool:
+    """Tell whether a passage is free of swearing, insults and talk about groups of people.
+
+    A theme's `keywords` are no insults: a complaint may well be about cockroaches.
+    """
+    said = [word.folded for word in read_words(text, lang) if word.term not in keywords]
+    lists = word_lists("abuse", "profanity")
+    lexicons = (
+        lists.lexicon(name, "de" if lang == "de" else "en") for name in ("abuse", "profanity")
+    )
+    kinds = {kind for lexicon in (*lexicons, _groups()) for kind, _, _ in lexicon.find(said)}
+    return kinds.isdisjoint(_UNFIT)

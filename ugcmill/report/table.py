@@ -1,0 +1,125 @@
+"""A report's posts as columns of numbers, with no text."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ugcmill.core.query import Query
+from ugcmill.core.sentiment import SENTIMENTS, SentimentCounts
+from ugcmill.report.significance import Subset
+from ugcmill.storage.database import Connection
+from ugcmill.storage.posts.context import selected_numbers
+from ugcmill.storage.stats.report import post_rows, theme_rows
+
+Array = NDArray[Any]
+_POST = np.dtype(
+    [(name, np.int64) for name in ("number", "thread", "voice", "day", "site", "lang")]
+    + [("rating", float), ("valence", float), ("analysed", bool)]
+)
+_MENTION = np.dtype(
+    [("number", np.int64), ("theme", np.int32), ("valence", float), ("fit", np.float32)]
+)
+
+
+class _Codes(defaultdict[Any, int]):
+    """Numbers values as they are met."""
+
+    def __init__(self) -> None:
+        super().__init__(count().__next__)
+
+
+class Mentions(NamedTuple):
+    """The posts that have one theme."""
+
+    rows: Array  # of the table
+    valence: Array  # of their clause on it
+    fit: Array
+
+    def on_side(self, sentiment: str) -> "Mentions":
+        return self.among(is_sentiment(self.valence, sentiment))
+
+    def among(self, kept: Subset) -> "Mentions":
+        return Mentions(self.rows[kept], self.valence[kept], self.fit[kept])
+
+
+def is_sentiment(valence: Array, sentiment: str) -> Subset:
+    """Tell which scores are negative, neutral or positive, as the filters do."""
+    low, high = SENTIMENTS[sentiment]
+    return np.asarray((valence >= low) & (valence <= high))
+
+
+def sentiment_counts(valence: Array) -> SentimentCounts:
+    """Count scores by sentiment. NaN stands for a post that has none."""
+    scored = valence[~np.isnan(valence)]
+    counts = (int(np.count_nonzero(is_sentiment(scored, name))) for name in SENTIMENTS)
+    return SentimentCounts(len(valence), *counts, float(scored.mean()) if len(scored) else None)
+
+
+class PostTable:
+    """The posts of a query. Those before its `since` are here too, to compare with."""
+
+    def __init__(self, connection: Connection, selection: Query) -> None:
+        self.connection, self.selection = connection, selection
+        self.ever = replace(selection, since=None)
+        threads, voices, days, sites, langs, themes = (_Codes() for _ in range(6))
+
+        def coded() -> Iterator[tuple[Any, ...]]:
+            for number, thread, alone, day, site, lang, *rest in post_rows(connection, self.ever):
+                voice = voices[number if alone else thread]
+                yield number, threads[thread], voice, days[day], sites[site], langs[lang], *rest
+
+        posts = np.fromiter(coded(), _POST)
+        self.posts = posts = posts[np.argsort(posts["number"])]
+        self.values = {"thread": [*threads], "day": [*days], "site": [*sites], "lang": [*langs]}
+        self.voices, self.rating, self.valence = posts["voice"], posts["rating"], posts["valence"]
+        self.analysed: Subset = posts["analysed"]
+        self.shown = self.fitting(selection) if selection.since else np.ones(len(posts), bool)
+        rows = ((n, themes[key], *rest) for n, key, *rest in theme_rows(connection, self.ever))
+        found = np.fromiter(rows, _MENTION)
+        found = found[np.argsort(found["number"], kind="stable")]
+        self.themes = {
+            name: Mentions(
+                np.searchsorted(posts["number"], own["number"]), own["valence"], own["fit"]
+            )
+            for name in sorted(themes)
+            for own in [found[found["theme"] == themes[name]]]
+        }
+
+    def fitting(self, selection: Query) -> Subset:
+        """Tell which posts a resolved query selects."""
+        numbers = np.fromiter(selected_numbers(self.connection, selection), np.int64)
+        return np.isin(self.posts["number"], numbers)
+
+    def having(self, mentions: Mentions) -> Subset:
+        """Tell which posts these mentions are in."""
+        mask = np.zeros(len(self.posts), bool)
+        mask[mentions.rows] = True
+        return mask
+
+    def written(self, first: str, last: str) -> Subset:
+        """Tell which posts are dated from one day to another, as `--date` does."""
+        inside = [bool(day) and first <= day <= last for day in self.values["day"]]
+        return np.asarray(np.array(inside, bool)[self.posts["day"]])
+
+    def counts_by(self, column: str) -> dict[Any, SentimentCounts]:
+        """Count the shown posts by a column's value, the largest group first."""
+        rows = np.flatnonzero(self.shown & (self.posts[column] == self.posts[column]))  # not NaN
+        keys = self.posts[column][rows]
+        order = np.argsort(keys, kind="stable")
+        found, starts = np.unique(keys[order], return_index=True)
+        names: Iterable[Hashable] = found.tolist()
+        if column in self.values:
+            names = [self.values[column][code] for code in found]
+        counts = map(sentiment_counts, np.split(self.valence[rows[order]], starts[1:]))
+        pairs = zip(names, counts, strict=False)  # with no rows, there is still one part
+        return dict(sorted(pairs, key=lambda pair: (-pair[1].posts, str(pair[0]))))
+
+    def mean_rating(self, among: Subset) -> float | None:
+        """Give the mean stars of those posts that have any."""
+        rated = self.rating[among & ~np.isnan(self.rating)]
+        return float(rated.mean()) if len(rated) else None
