@@ -24,6 +24,8 @@ class Label(StrEnum):
 BY_STRUCTURE = "structure"
 # Stands in `Block.found_by` for a post from a platform's JSON interface.
 BY_INTERFACE = "interface"
+# Likewise for a post from a file of the user's.
+BY_IMPORT = "import"
 # Among a page's headers, so that it is stored and exported with them.
 CUT_SHORT = "x-ugcmill-cut-short"
 

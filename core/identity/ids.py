@@ -9,16 +9,21 @@ DISTINCTIVE_BYTES = 36  # shorter texts recur by chance: "Thanks, that worked fo
 MAX_PLACE = 100_000
 
 _PLACE = re.compile(r"[A-Za-z_-]*(\d{1,6})")
-_PLACEHOLDER = re.compile(
-    r"\W*(?:an? |ein |un )?(?:anonym\w*|an[oóô]nim\w*|anon|guest|gast|invit(?:é|ado)|ospite|visitor"
-    r"|ghost|unknown|unbekannt|unregistered|(?:verified |amazon )?(?:customer|buyer|kunde)"
-    r"|аноним\w*|гость|匿名\w*|(?:(?:user|member|account|compte|utilisateur|usuario|utente)[ _-]?)?"
-    r"(?:deleted?|removed|former|deactivated|gelöscht|ehemalig|supprimé|ancien|eliminad|cancellat"
-    r"|verwijderd|удал[её]н)\w{0,3})"
-    r"(?:[ _-]?(?:user|member|account|coward|customer|benutzer|nutzer|mitglied|membre"
-    r"|пользователь))?[\W_\d]*",
-    re.IGNORECASE,
+_ROLE = (
+    r"(?:[ _-]?(?:user|member|account|coward|customer|benutzer|nutzer|mitglied|membre|compte"
+    r"|utilisateur|usuario|utente|пользователь)[ _-]?)?"
 )
+_DELETED = (
+    r"(?:deleted?|removed|former|deactivated|gelöscht|ehemalig|supprimé|ancien|eliminad|cancellat"
+    r"|verwijderd|удал[её]н)[^\W\d]{0,3}"
+)
+_NOBODY = (
+    r"(?:anonym\w*|an[oóô]nim\w*|anon|guest|gast|invit(?:é|ado)|ospite|visitor|ghost|unknown"
+    r"|unbekannt|unregistered|(?:verified |amazon )?(?:customer|buyer|kunde)|аноним\w*"
+    r"|гость|匿名\w*)"
+)
+_DELETED_ACCOUNT = re.compile(rf"\W*{_ROLE}{_DELETED}{_ROLE}[\W_\d]*", re.IGNORECASE)
+_GUEST = re.compile(rf"\W*(?:an? |ein |un )?{_NOBODY}{_ROLE}[\W_\d]*", re.IGNORECASE)
 
 
 def digest(*parts: str) -> str:
@@ -66,7 +71,12 @@ def fingerprint(author: str | None, text: str) -> int:
 
 def is_placeholder(author: str | None) -> bool:
     """Tell whether a name stands for nobody in particular: "Guest", "Deleted member 12"."""
-    return not author or (len(author) < 60 and _PLACEHOLDER.fullmatch(author) is not None)
+    return not author or is_deleted_account(author) or _GUEST.fullmatch(author[:60]) is not None
+
+
+def is_deleted_account(author: str | None) -> bool:
+    """Tell whether a name is what sites show for a writer whose account was removed."""
+    return _DELETED_ACCOUNT.fullmatch((author or "")[:60]) is not None
 
 
 def places_of(source_ids: Sequence[str | None]) -> list[int]:
@@ -75,9 +85,11 @@ def places_of(source_ids: Sequence[str | None]) -> list[int]:
     numbers = [int(match[1]) for match in found if match]
     if not numbers or len(numbers) < len(found) or max(numbers) > MAX_PLACE:
         return []
-    if len(numbers) <= 2:  # one may be the opening post, which some forums repeat on every page
+    # One may be the opening post, which some forums repeat on every page.
+    if len(numbers) <= 2:
         return numbers if max(numbers) < MAX_PLACE // 10 and _may_count(numbers) else []
-    steps = [b - a for a, b in pairwise(sorted(numbers))]
+    ordered = sorted(numbers)
+    steps = [b - a for a, b in pairwise(ordered[ordered[0] <= 1 < ordered[1] - 1 :])]
     return numbers if 2 * steps.count(1) >= len(steps) else []
 
 

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from ugcmill.core.identity.ids import (
     fingerprint,
+    is_deleted_account,
     is_distinctive,
     is_placeholder,
     letters,
@@ -48,7 +49,8 @@ class StoredPost:
     slot: int = 0  # its place on that page
     same_page: bool = False  # which is the page in hand
     seen_elsewhere: bool = False  # another page has shown it in this run
-    may_have_moved: bool = False  # say, since its page no longer shows it
+    missed: bool = False  # that page has since been read without it
+    may_have_moved: bool = False  # as when its page is yet to be read
     provisional: bool = False  # it is new in this run, so its position is only among such posts
     gone: bool = False
 
@@ -115,6 +117,7 @@ class _Matcher:
         self.taken: set[int] = set()
         self.neighbours: tuple[list[int], list[int]] = [], []  # matched indexes, by `provisional`
         self.extent: dict[bool, tuple[int, int]] = {}  # their lowest and highest position
+        self.names: set[tuple[str | None, str | None]] = set()  # as shown and as stored
         self.direction = 1
         self.found_letters = [letters(post.own_text) for post in found]
         self.stored_letters = [letters(post.own_text) for post in stored]
@@ -128,6 +131,7 @@ class _Matcher:
         self._match(self._is_named_by_id, self._by_id)
         self._match(self._is_unmistakable, self._by_text)
         self._find_direction()
+        self._match(self._is_in_repeated_stretch, self._by_text)
         self._match(self._is_same_text_in_place, self._by_text)
         self._match(self._is_edited, self._by_wording)
         self._match(self._is_same_text_in_place, self._by_text)  # now with more neighbours
@@ -150,6 +154,17 @@ class _Matcher:
             return not self.stored[j].seen_elsewhere
         return signs.time is not TimeMatch.DIFFERENT
 
+    def _is_in_repeated_stretch(self, i: int, j: int, signs: Signs) -> bool:
+        """Whether another page has just shown it among the same neighbours."""
+        other = self.stored[j]
+        if not other.seen_elsewhere or signs.same_author is False or self._has_other_id(signs):
+            return False
+        beside = (
+            (k, self.stored[self.matched[k]]) for k in self._sides(i, False) + self._sides(i, True)
+        )
+        shifts = {(post.page, post.slot - k) for k, post in beside}
+        return signs.time <= TimeMatch.POSSIBLE and (other.page, other.slot - i) in shifts
+
     def _is_same_text_in_place(self, i: int, j: int, signs: Signs) -> bool:
         post, other = self.found[i], self.stored[j]
         if self._has_other_id(signs):
@@ -162,13 +177,18 @@ class _Matcher:
         if signs.same_author is False:  # renamed
             sure = signs.time is TimeMatch.SAME_MINUTE or signs.place is Place.ENCLOSED
             return signs.time < TimeMatch.DIFFERENT and (sure or (distinctive and at_home))
+        if is_placeholder(post.author) and not self._is_known_as(other, post):
+            # Only its place says that it is not another "Thanks" by a guest.
+            is_placed = at_home and (distinctive or is_deleted_account(post.author))
+            if not (
+                is_placed or signs.place <= Place.ADJACENT or signs.time is TimeMatch.SAME_MINUTE
+            ):
+                return False
         if signs.time is TimeMatch.DIFFERENT:
             vague = post.relative_date or other.relative_date
             return signs.place is Place.ENCLOSED or (at_home and (distinctive or vague))
-        if near or signs.time is TimeMatch.SAME_MINUTE:
+        if signs.time is TimeMatch.SAME_MINUTE:
             return True
-        if is_placeholder(post.author) and not self._is_known_as(other, post):
-            return at_home and len(self.found) <= 2  # or else it is another "Thanks" by a guest
         is_review = post.kind is Kind.REVIEW and signs.same_author  # one each, in any order
         return bool(at_home or is_review or self._may_have_moved(j, signs))
 
@@ -196,10 +216,9 @@ class _Matcher:
         if enclosed:
             return signs.time is not TimeMatch.DIFFERENT
         # At an end, the place of a deleted post soon goes to a new one.
-        amid = signs.place is Place.ADJACENT and in_time and not self._is_at_an_end(other)
-        return (
-            bool(signs.same_id) and other.same_page and (amid or signs.time is TimeMatch.SAME_DAY)
-        )
+        dated = signs.time is TimeMatch.SAME_DAY or (in_time and not self._is_at_an_end(other))
+        has_its_place = signs.same_id and other.same_page and signs.place is Place.ADJACENT
+        return bool(has_its_place) and dated and not other.missed
 
     def _has_other_id(self, signs: Signs) -> bool:
         return self.ids_last and signs.same_id is False
@@ -222,12 +241,14 @@ class _Matcher:
             return True
         if other.fingerprint == fingerprint(post.author, post.own_text):
             return True
-        names = ((self.found[i].author, self.stored[j].author) for i, j in self.matched.items())
-        return (post.author, other.author) in names
+        return (post.author, other.author) in self.names
 
     def _is_at_an_end(self, other: StoredPost) -> bool:
-        earlier = (post for post in self.stored if not (post.gone or post.provisional))
-        return other.position <= 1 or all(post.position <= other.position for post in earlier)
+        return not 1 < other.position < self._last_position
+
+    @cached_property
+    def _last_position(self) -> int:
+        return max((p.position for p in self.stored if not (p.gone or p.provisional)), default=0)
 
     def _is_repeated(self, i: int, other: StoredPost, signs: Signs) -> bool:
         """Whether a post that another page has just shown is here again, and is not its twin."""
@@ -235,10 +256,16 @@ class _Matcher:
             return True
         if i in (0, len(self.found) - 1) and signs.place <= Place.ADJACENT:  # pushed meanwhile
             return True
-        shifts = {(self.stored[j].page, self.stored[j].slot - k) for k, j in self.matched.items()}
-        theirs = zip(self.stored, self.stored_letters, strict=True)
-        its_page = {text for post, text in theirs if post.page == other.page}
-        return (other.page, other.slot - i) in shifts or its_page <= {*self.found_letters}
+        return other.page in self._pages_like_this
+
+    @cached_property
+    def _pages_like_this(self) -> set[int | None]:
+        """The pages that have no text which this one lacks, or all of its several texts."""
+        pages, shown = defaultdict(set), {*self.found_letters}
+        for post, text in zip(self.stored, self.stored_letters, strict=True):
+            pages[post.page].add(text)
+        several = len(self.found) > 1
+        return {p for p, texts in pages.items() if texts <= shown or (several and shown <= texts)}
 
     # Signs
 
@@ -282,9 +309,7 @@ class _Matcher:
         return changed | ({"id"} if counts["id"] >= 2 else set())
 
     def _place(self, i: int, other: StoredPost) -> tuple[Place, int]:
-        neighbours = self.neighbours[other.provisional]
-        at = bisect_left(neighbours, i)
-        sides = neighbours[max(at - 1, 0) : at + 1]
+        sides = self._sides(i, other.provisional)
         if not (sides and self.ordered):
             return Place.UNKNOWN, 0
         # For each side: how many steps away the two are in storage, and on the page.
@@ -302,6 +327,12 @@ class _Matcher:
             inside = lowest < other.position < highest
             place = Place.UNKNOWN if in_order or inside else Place.ELSEWHERE
         return place, min(errors)
+
+    def _sides(self, i: int, provisional: bool) -> list[int]:
+        """The nearest matched posts before and after one."""
+        neighbours = self.neighbours[provisional]
+        at = bisect_left(neighbours, i)
+        return neighbours[max(at - 1, 0) : at + 1]
 
     def _position(self, i: int) -> int:
         return self.stored[self.matched[i]].position
@@ -401,6 +432,7 @@ class _Matcher:
             if i not in self.matched and j not in self.taken:
                 self.matched[i] = j
                 self.taken.add(j)
+                self.names.add((self.found[i].author, self.stored[j].author))
                 position, provisional = self.stored[j].position, self.stored[j].provisional
                 insort(self.neighbours[provisional], i)
                 lowest, highest = self.extent.get(provisional, (position, position))

@@ -18,7 +18,7 @@ _PARSER = HTMLParser(
 )
 # lxml.html would otherwise call Python to choose a class for each element.
 _PARSER.set_element_class_lookup(etree.ElementDefaultClassLookup(element=HtmlElement))
-_BASE = etree.XPath("string(head/base/@href)")
+_BASE = etree.XPath("string((head|body)/base/@href)")
 _CANONICAL = etree.XPath("string((head|body)/link[@rel='canonical']/@href)")
 
 

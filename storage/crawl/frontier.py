@@ -264,6 +264,12 @@ def mark_visited(
         values |= {"read_in": run.id, "posts_hash": posts_hash}
     if verdict.outcome in READ and not verdict.may_pass:
         connection.execute(_MARK, values | {"failures": 0})
+    elif verdict.is_missing:  # an outage before it says nothing of how long it has been missing
+        as_before = (urls.c.outcome == verdict.outcome) & urls.c.detail.is_not_distinct_from(
+            verdict.detail
+        )
+        in_a_row = sa.case((as_before, urls.c.failures + 1), else_=1)
+        connection.execute(_MARK.values(failures=in_a_row), values)
     else:
         connection.execute(_MARK_FAILED if verdict.requested else _MARK, values)
 

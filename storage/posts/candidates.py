@@ -51,7 +51,7 @@ class PageContext:
     thread_run: int  # the run that first saw the thread
     first_of_thread: bool  # nothing is stored of it yet
     revisit: bool  # this URL was read before
-    newest_first: bool = False
+    may_show_earlier: bool = False  # posts of earlier pages, as where the newest come first
 
     @property
     def noticed_at(self) -> datetime:
@@ -179,10 +179,11 @@ def _as_stored(row: Row, context: PageContext) -> StoredPost:
     same_page = context.is_page_of(row)
     # A rerun reads only some pages, so a post that another page had is probably still there.
     unsettled = context.run.kind is not RunKind.HARVEST or row.queued or has_left_its_page(row)
-    pushed = context.newest_first and context.thread.page_number > 1
+    pushed = context.may_show_earlier and context.thread.page_number > 1
     return stored_post(
         row,
         same_page=same_page,
+        missed=has_left_its_page(row),
         seen_elsewhere=not same_page and context.has_seen(row),
         may_have_moved=unsettled or pushed or row.page_number > context.thread.page_number,
         provisional=row.first_run == context.run.id,

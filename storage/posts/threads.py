@@ -99,7 +99,7 @@ def store_thread(
         thread_run,
         not known,
         entry.visited,
-        bool(known and known.direction < 0),
+        bool(extraction.gap or (known and known.direction < 0)),
     )
     merged = merge_blocks(connection, sighting, found, topic)
     if known:

@@ -27,7 +27,7 @@ from ugcmill.core.identity.ids import (
 )
 from ugcmill.core.identity.times import days_around, exact_minute
 from ugcmill.core.outcomes import Outcome, Verdict
-from ugcmill.core.records import BY_INTERFACE, Block, Kind, Page
+from ugcmill.core.records import BY_IMPORT, BY_INTERFACE, Block, Kind, Page
 from ugcmill.storage.database import Connection, add_new, read_metadata
 from ugcmill.storage.posts.candidates import rows_with
 from ugcmill.storage.schema import thread_aliases, tombstones
@@ -116,8 +116,7 @@ def _marks(post: Written, thread: str, days: Sequence[str], by_id: bool) -> Iter
         if named:
             yield TombstoneKind.MINUTE, thread, minute, "author", author
     for day in days:
-        if named or day:
-            yield TombstoneKind.OPENING, ANY if named and day else thread, author, start, day
+        yield TombstoneKind.OPENING, ANY if named and day else thread, author, start, day
 
 
 def _nameless_marks(
@@ -157,7 +156,8 @@ def forgotten_among(
 ) -> set[str]:
     """Give the ids of the forgotten ones among some posts, and mark them as they are now."""
     threads = names_of(connection, thread_id)
-    by_id = not places_of([post.source_id for post in posts]) or posts[0].found_by == BY_INTERFACE
+    from_data = any(post.found_by in (BY_INTERFACE, BY_IMPORT) for post in posts)
+    by_id = from_data or not places_of([post.source_id for post in posts])
     certain = {p.id: {m for t in threads for m in _certain_signs(p, t, sites)} for p in posts}
     texts = ["", *(post.own_text for post in posts), ""]
     beside = {post.id: (texts[index], texts[index + 2]) for index, post in enumerate(posts)}

@@ -68,6 +68,9 @@ class History:
             is_short = number > 1 and self.chance(0.15)
             text = self.random.choice(SHORT) if is_short else self.sentence(number)
             author = self.random.choice([w for w in WRITERS if w not in self.forum.renamed])
+            nearby = [(post.author, post.text) for post in self.forum.posts[-12:]]
+            if self.forum.ids == "none" and (author, text) in nearby:
+                text = self.sentence(number)  # on one page, extraction takes the two for one
             self.written[number] = Post(number, author, text, self.clock.time)
             self.forum.posts.append(self.written[number])
 
@@ -123,6 +126,8 @@ class History:
         return self.forum.outage, self.forum.down
 
     def harvest(self, *listed, refresh=False):
+        while self.ends_in_one_short_post():
+            self.post()
         due = max(self.mill.rows(sa.select(schema.threads.c.due_at)), default=[self.clock.time])[0]
         self.clock.time = max(due, self.clock.time) + timedelta(minutes=3)
         asked = self.mill.harvest(*listed, refresh=refresh)
@@ -136,6 +141,12 @@ class History:
             assert {serial(post.text) for post in self.live()} - {None} <= stored, "missed"
             self.has_holes = False
         self.forum.outage = None
+
+    def ends_in_one_short_post(self):
+        """A page with nothing but "Thanks!" is too little for extraction, which is not on trial."""
+        forum = self.forum
+        is_alone = not forum.pinned and len(forum.posts) % forum.size == 1
+        return is_alone and forum.dates != "none" and not serial(forum.in_order()[-1].text)
 
     @property
     def stored_with_id(self):

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import lzma
+import os
 import shutil
 from datetime import datetime
 from importlib.util import find_spec
@@ -16,6 +17,7 @@ from alembic import command
 import ugcmill as package
 from tests.conftest import need
 from tests.moderation_support import run_fixture  # noqa: F401
+from ugcmill.demo import demo_options
 from ugcmill.storage.database import REVISION
 from ugcmill.storage.store import connect
 
@@ -84,6 +86,15 @@ def test_reading_its_pages_again_adds_nothing_and_brings_nobody_back(location, r
     blocks = run("export", "--all", "--identify").rows
     assert [block["id"] for block in blocks] == [block["id"] for block in EXPECTED["identified"]]
     assert EXPECTED["forgotten"] not in {block["author"] for block in blocks}
+
+
+def test_harvesting_its_web_again_adds_nothing_and_brings_nobody_back(location, run, ugcmill):
+    with demo_options(Path("corpus")):
+        proxies = {name: os.environ[name] for name in ("http_proxy", "https_proxy")}
+        ugcmill("harvest", "--refresh", "--delay", 0, "--workers", 1, env=proxies)
+    blocks = run("export", "--all", "--identify").rows
+    kept = ("id", "thread_id", "author", "position", "gone_at")
+    assert only(blocks, kept) == only(EXPECTED["identified"], kept)
 
 
 def test_a_migration_that_fails_leaves_the_corpus_as_it_was(location, monkeypatch, caplog):

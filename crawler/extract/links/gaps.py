@@ -39,7 +39,7 @@ _LOGIN = re.compile(
 )
 _PAGER = re.compile(r"pagin|pager|paging|page-?(?:nav|link|number)|\bpages\b", re.IGNORECASE)
 _NEXT = re.compile(r"\W*(?:next|weiter|suivant|siguiente)(?: page)?\W*|[›>»→]", re.IGNORECASE)
-_OFF = re.compile(r"disabled|inactive|hidden|hide\b|display: ?none")
+_OFF = re.compile(r"disabled|inactive|pe-none|\bloaded|hidden|hide\b|display: ?none")
 _ELSEWHERE = re.compile(r"slid|carousel|swiper|galler|slick|related|sidebar|widget")
 
 

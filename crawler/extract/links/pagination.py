@@ -61,13 +61,20 @@ def _own_url(document: Document) -> str:
     )
 
 
+def _without_slugs(path: str) -> list[str]:
+    """Where a step of the path numbers the thread, the pager may spell its title differently."""
+    steps = path.split("/")
+    is_numbered = any(step.isdecimal() and len(step) > 4 for step in steps[-2:])
+    return [step for step in steps if not (is_numbered and step.count("-") > 2)]
+
+
 def _extends(key: str, base: str) -> bool:
     """Whether a key is another with something added that names no thread, such as a cursor."""
     (path, _, query), (base_path, _, base_query) = key.partition("?"), base.partition("?")
     fields, base_fields = ({*q.split("&")} - {""} for q in (query, base_query))
     if not base_fields <= fields or any(map(_NAMES_THREAD.match, fields - base_fields)):
         return False
-    return path == base_path or (
+    return _without_slugs(path) == _without_slugs(base_path) or (
         path.startswith(base_path) and bool(_CURSOR_STEP.fullmatch(path, len(base_path)))
     )
 

@@ -126,8 +126,9 @@ def address(url: str) -> Address:
     if paged := _FLUXBB_PAGE.search(place):
         page_number, place = int(paged[2]), without(place, *paged.span(1))
     for pattern in (_PAGE_STEP, _PAGE_FIELD):
-        found = pattern.search(place, max(place.find("/"), 0))
-        if found and _is_paging(found):
+        if found := next(
+            filter(_is_paging, pattern.finditer(place, max(place.find("/"), 0))), None
+        ):
             page_number = page_number or int(found[found.lastindex or 0])
             place = without(place, *found.span())
     path = "http://" + place.partition("?")[0]

@@ -11,12 +11,11 @@ from pathlib import Path
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.extraction import Thread
 from ugcmill.core.formats.tables import Row
-from ugcmill.core.records import Block, Kind, Label
+from ugcmill.core.records import BY_IMPORT, Block, Kind, Label
 from ugcmill.core.text.language import block_language, main_language
 from ugcmill.crawler.extract.ids import post_blocks, text_blocks, thread_id
 from ugcmill.crawler.extract.records import Content
 from ugcmill.crawler.sources.tables.rows import (
-    BY_IMPORT,
     DEFAULT_SITE,
     Entry,
     EntryReader,

@@ -25,7 +25,7 @@ from ugcmill.core.formats.tables import (
 )
 from ugcmill.core.formatting import pluralise, printable
 from ugcmill.core.identity.ids import digest
-from ugcmill.core.records import Kind, Label
+from ugcmill.core.records import BY_IMPORT, Kind, Label
 from ugcmill.core.text.language import block_language, main_language
 from ugcmill.core.urls import site_name
 from ugcmill.crawler.extract.records import Post
@@ -38,7 +38,6 @@ _RESULTS = re.compile(
     r"day|on_topic|queries|first_seen|edited_at|gone_at|duplicate_of|model|source_id|flags|cause"
     r"|valence|sentiment|themes|complaints|praise|(annotations|tags)(\..*)?|.*_(score|review|version)"
 )
-BY_IMPORT = "import"
 DEFAULT_SITE = "imported"
 SHOWN_ROWS = 10  # of those that are wrong
 SAMPLE = 200  # rows that show a table's language and markup

@@ -24,6 +24,8 @@ def links(extraction):
 SCHEMES = [
     ("/viewtopic.php?f=3&t=7", "/viewtopic.php?t=7&start=20&sid=" + "a" * 32, "/viewtopic.php?t=7&start=40"),
     ("/threads/help.7/", "/threads/help.7/page-2", "/threads/solved-help.7/page-3"),
+    ("/threads/in-2024.7/", "/threads/in-2024.7/page-2", "/threads/in-2024.7/page-3"),
+    ("/index.php/topic,7.0.html", "/index.php/topic,7.15.html", "/index.php/topic,7.30.html"),
     ("/index.php?topic=7.0", "/index.php?topic=7.15", "/index.php?topic=7.30"),
     ("/showthread.php?7-Help", "/showthread.php?7-Help/page2", "/showthread.php?7-Help/page3"),
     ("/thread-7.html", "/thread-7-page-2.html", "/thread-7-page-3.html"),
