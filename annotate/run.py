@@ -19,23 +19,21 @@ from ugcmill.core.errors import UsageError
 from ugcmill.core.parallel import Workers, open_workers, ordered_map
 from ugcmill.core.query import ANY_FLAG, Query, require_choice
 from ugcmill.core.records import Progress, no_progress
-from ugcmill.core.sentiment import VALENCE
 from ugcmill.storage.annotations import (
     Analysed,
     all_analyses,
     analysed_before,
     drop_analysis,
+    drop_other_versions,
     save_analyses,
     save_annotations,
 )
 from ugcmill.storage.posts.context import read_posts, selected_numbers
 from ugcmill.storage.posts.resolve import resolve
-from ugcmill.storage.stats.facets import count_without_valence
 from ugcmill.storage.store import Store, open_store
 
 BATCH = 500  # posts, which commit together
 MIN_POSTS_FOR_WORKERS = 3000
-SCORED_IN_PASSING = 20_000  # posts, which take some seconds
 
 
 @dataclass(slots=True)
@@ -119,6 +117,9 @@ def annotate_posts(
             raise UsageError(f'The name "{info.name}" is taken. Rename the model\'s file.')
         tallies[info.name] = Tally(info, unchanged=len(numbers))
     with corpus.database.write() as connection:
+        for analysis in analyses:
+            if analysis.drops_older:
+                drop_other_versions(connection, analysis.info)
         save_analyses(connection, infos)
 
     def batches() -> Iterator[_Due]:
@@ -184,24 +185,6 @@ def _count(tally: Tally, tasks: Sequence[_Task], analysed: Sequence[Analysed]) -
         # A model with labels is silent only on a language that it does not know.
         if tally.analysis.positive and task.post.text and not said:
             tally.unknown_languages[task.post.lang or "unknown"] += 1
-
-
-def has_own_valence(corpus: Store) -> bool:
-    """Say whether the scores are another model's, which are neither replaced nor mixed."""
-    with corpus.database.read() as connection:
-        versions = [info.version for info in all_analyses(connection) if info.name == VALENCE]
-    return any(version != load_analysis(corpus, VALENCE).info.version for version in versions)
-
-
-def score_missing(
-    corpus: Store, selection: Query, most: int | None = None, progress: Progress = no_progress
-) -> None:
-    """Give a sentiment to the selected posts that have none, unless they are more than `most`."""
-    posts = resolve(corpus, replace(selection, valence=None, editorial=False))
-    with corpus.database.read() as connection:
-        missing = count_without_valence(connection, posts, (most or 0) + 1)
-    if missing and missing <= (most or missing) and not has_own_valence(corpus):
-        annotate(corpus.folder, [VALENCE], posts, progress)
 
 
 def drop_models(folder: Path, names: Sequence[str]) -> None:

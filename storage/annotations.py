@@ -192,6 +192,15 @@ def drop_analysis(connection: Connection, name: str) -> None:
     connection.execute(analyses.delete().where(analyses.c.name == name))
 
 
+def drop_other_versions(connection: Connection, info: AnalysisInfo) -> None:
+    """Delete the scores of the version that an analysis had so far, if this is another one."""
+    old = connection.scalar(sa.select(analyses.c.version).where(analyses.c.name == info.name))
+    if old not in (None, info.version):
+        theirs = annotations.c.analysis == info.name, annotations.c.version == old
+        connection.execute(annotations.delete().where(*theirs))
+        save_analyses(connection, [info])
+
+
 def drop_annotations(connection: Connection, analysis: str, numbers: Sequence[int]) -> None:
     """Delete what an analysis said of these blocks."""
     theirs = annotations.delete().where(_OF_NUMBERS, annotations.c.analysis == analysis)

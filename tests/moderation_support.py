@@ -9,7 +9,8 @@ import pytest
 
 from tests.gold_support import write_table
 from ugcmill.annotate import run as annotating
-from ugcmill.annotate.analyses import registry
+from ugcmill.annotate import scoring
+from ugcmill.annotate.analyses import registry, sentiment
 from ugcmill.annotate.analyses.base import Analysis
 from ugcmill.cli import main
 from ugcmill.core.annotations import AnalysisInfo, Annotation
@@ -72,7 +73,9 @@ def models_fixture(monkeypatch):
         "spam": WordList("spam", ("casino",)),
         "valence": WordList("valence", ("leaks", "idiot"), threshold=None),
     }
-    monkeypatch.setattr(annotating, "load_analysis", lambda corpus, name: models[name])
+    for module in (annotating, scoring):
+        monkeypatch.setattr(module, "load_analysis", lambda corpus, name: models[name])
+    monkeypatch.setattr(sentiment, "FORMER_VERSIONS", ("valence@1",))
     monkeypatch.setattr(registry, "DEFAULTS", tuple(models))
     return models
 

@@ -83,9 +83,24 @@ class Corpus:
         **options: Any,
     ) -> Harvest:
         """Harvest within this process, which Scrapy allows only once."""
+        from ugcmill.annotate.scoring import score_new, scoring_while_idle
+        from ugcmill.classify.features.encoder import is_usable
         from ugcmill.crawler.harvest import HarvestOptions, harvest
 
-        return harvest(HarvestOptions(self.folder, **options), say, progress)
+        settings = self.settings()
+        if settings.embeddings and not is_usable(settings, self.folder, download=False):
+            self.check_harvest(**options)  # a wrong call is refused first
+            is_usable(settings, self.folder)
+        with scoring_while_idle(self.folder) as begin_scoring:
+
+            def report(tally: Tally) -> None:
+                begin_scoring()
+                progress(tally)
+
+            done = harvest(HarvestOptions(self.folder, **options), say, report)
+        if done.completed:
+            score_new(self.folder)
+        return done
 
     def check_harvest(self, **options: Any) -> None:
         """Raise what a harvest with these options would refuse. Nothing is sent or saved."""
@@ -103,10 +118,13 @@ class Corpus:
         self, file: File | Sequence[File], progress: Progress = no_progress, **layout: Any
     ) -> Imported:
         """Add the posts of a table or an export, or of several. Importing twice adds nothing."""
+        from ugcmill.annotate.scoring import score_new
         from ugcmill.crawler.sources.tables import ImportOptions, import_table
 
         paths = [_path(one) for one in ([file] if isinstance(file, str | PathLike) else file)]
-        return import_table(self.folder, paths, ImportOptions(**layout), progress)
+        imported = import_table(self.folder, paths, ImportOptions(**layout), progress)
+        score_new(self.folder)
+        return imported
 
     def preview_table(self, file: File, **layout: Any) -> Preview:
         """Show how `import_table` would read a file: its layout, first rows and columns."""
@@ -497,7 +515,7 @@ class Corpus:
             if selection.theme or selection.complaint or selection.praise:
                 self._update_themes(store, selection, sample=False)
             if selection.valence and self.catch_up and not store.database.read_only:
-                from ugcmill.annotate.run import SCORED_IN_PASSING, score_missing
+                from ugcmill.annotate.scoring import SCORED_IN_PASSING, score_missing
 
                 score_missing(store, selection, SCORED_IN_PASSING)
             yield store, resolve(store, selection)

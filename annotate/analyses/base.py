@@ -14,6 +14,8 @@ class Analysis(ABC):
     in_workers = False
     # Whether it calls the encoder on the posts' texts. The runner then stores the results.
     uses_encoder = False
+    # Whether a new version deletes all results of the old one, so that no figure mixes the two.
+    drops_older = False
 
     @abstractmethod
     def run(self, posts: Sequence[Post]) -> Iterable[Sequence[Annotation]]:

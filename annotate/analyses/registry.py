@@ -10,7 +10,10 @@ from ugcmill.storage.store import Store
 
 ENTRY_POINTS = "ugcmill.analyses"  # the group in which other packages add to ANALYSES
 # Each names a function that takes the corpus and gives the analysis.
-ANALYSES: dict[str, str] = {"themes": "ugcmill.annotate.analyses.themes:Themes"}
+ANALYSES: dict[str, str] = {
+    "themes": "ugcmill.annotate.analyses.themes:Themes",
+    "valence": "ugcmill.annotate.analyses.sentiment:load",
+}
 DEFAULTS = SHIPPED_MODERATORS  # what plain `annotate` runs
 
 

@@ -5,14 +5,13 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ugcmill.annotate.analyses import sentiment
 from ugcmill.annotate.analyses.base import Analysis
-from ugcmill.annotate.analyses.models import ModelAnalysis
 from ugcmill.annotate.themes.catalogue import update_catalogue
 from ugcmill.annotate.themes.edits import read_edits
 from ugcmill.annotate.themes.labelling import Labeller, Mention
 from ugcmill.annotate.themes.reader import Reader
 from ugcmill.core.annotations import THEMES, AnalysisInfo, AnalysisKind, Annotation, Post
-from ugcmill.core.sentiment import VALENCE
 from ugcmill.storage.annotations import all_analyses, save_analyses
 from ugcmill.storage.store import Store
 from ugcmill.storage.themes import rename_themes, save_theme_names, theme_names
@@ -24,7 +23,7 @@ class Themes(Analysis):
     def __init__(self, corpus: Store, *, anew: bool = False) -> None:
         """Bring the corpus's themes up to date, and apply themes.toml to them."""
         edits, self._reader = read_edits(corpus.folder), Reader(corpus)
-        self.sentiment = ModelAnalysis(VALENCE)
+        self.sentiment = sentiment.load(corpus)
         catalogue = update_catalogue(corpus, self._reader, anew=anew)
         self._lang = catalogue.lang
         self._labeller = Labeller(
@@ -55,23 +54,14 @@ class Themes(Analysis):
 
     def run(self, posts: Sequence[Post]) -> Iterator[list[Annotation]]:
         """Give each post its themes, the main one first."""
-        texts = self._reader.texts([replace(post, lang=post.lang or self._lang) for post in posts])
+        posts = [replace(post, lang=post.lang or self._lang) for post in posts]
+        texts = self._reader.texts(posts)
         labelled = self._labeller.label(texts)
         spans = [sorted({m.span for each in found.values() for m in each}) for found in labelled]
-        scores = self._span_scores(posts, spans)
+        scores = self.sentiment.span_scores(posts, spans)
         for found, own, its_scores in zip(labelled, spans, scores, strict=True):
             valence = dict(zip(own, its_scores, strict=True))
             yield [_annotation(name, mentions, valence) for name, mentions in found.items()]
-
-    def _span_scores(
-        self, posts: Sequence[Post], spans: Sequence[Sequence[tuple[int, int]]]
-    ) -> list[list[float | None]]:
-        pairs = zip(posts, spans, strict=True)
-        clauses = [
-            Post(post.text[a:b], post.lang or self._lang) for post, own in pairs for a, b in own
-        ]
-        scores = (said[0].score if said else None for said in self.sentiment.run(clauses))
-        return [[next(scores) for _ in own] for own in spans]
 
 
 def _annotation(

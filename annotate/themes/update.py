@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ugcmill.annotate.analyses.themes import Themes
-from ugcmill.annotate.run import annotate_posts, has_own_valence
+from ugcmill.annotate.run import annotate_posts
+from ugcmill.annotate.scoring import has_own_valence
 from ugcmill.annotate.themes.catalogue import read_catalogue, update_catalogue
 from ugcmill.annotate.themes.edits import Editor, editing, read_edits
 from ugcmill.annotate.themes.reader import Reader

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from ugcmill.core.annotations import Post, story_of
 from ugcmill.core.query import Query
 from ugcmill.core.records import Kind
+from ugcmill.storage.annotations import is_analysed
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.filters import conditions
 from ugcmill.storage.schema import blocks, threads
@@ -19,6 +20,15 @@ def selected_numbers(connection: Connection, selection: Query) -> sa.ScalarResul
     """Stream the numbers of a selection's blocks, in the order of storing."""
     query = sa.select(blocks.c.number).join_from(blocks, threads).where(*conditions(selection))
     return connection.scalars(query.order_by(blocks.c.number).execution_options(yield_per=5000))
+
+
+def unanalysed_numbers(
+    connection: Connection, selection: Query, analysis: str, most: int, after: int = 0
+) -> Sequence[int]:
+    """Give the first numbers, above `after`, of selected blocks that an analysis has not read."""
+    query = sa.select(blocks.c.number).join_from(blocks, threads).where(*conditions(selection))
+    query = query.where(blocks.c.number > after, ~is_analysed(analysis))
+    return connection.scalars(query.order_by(blocks.c.number).limit(most)).all()
 
 
 def openings(connection: Connection, thread_ids: Collection[str]) -> dict[str, tuple[str, str]]:

@@ -126,7 +126,7 @@ def test_a_filter_on_valence_first_scores_the_posts_that_have_none(forum, models
     before = negative()
     import_rows(forum, [{"text": f"Kettle {n} leaks."} for n in range(3)])
     with monkeypatch.context() as patch:
-        patch.setattr("ugcmill.annotate.run.SCORED_IN_PASSING", 2)
+        patch.setattr("ugcmill.annotate.scoring.SCORED_IN_PASSING", 2)
         with pytest.raises(UgcmillError, match="ugcmill annotate"):
             negative()
     assert negative() == before + 3

@@ -8,7 +8,7 @@ from typing import Any
 from unittest.mock import patch
 
 from ugcmill.core.errors import UsageError
-from ugcmill.core.settings import FILE_NAME, read_settings
+from ugcmill.core.settings import FILE_NAME, read_settings, save_settings
 from ugcmill.corpus import Corpus
 from ugcmill.demo.web import SEARCH_URL, serving
 from ugcmill.storage.posts.read import StoredBlock
@@ -24,6 +24,8 @@ def demo_options(folder: Path) -> Iterator[dict[str, Any]]:
     is_used = any((folder / name).exists() for name in (DATABASE_NAME, FILE_NAME))
     if is_used and read_settings(folder).search != (SEARCH,):
         raise UsageError(f"{folder} is a real corpus. Give the demo another folder with --corpus.")
+    folder.mkdir(parents=True, exist_ok=True)
+    save_settings(folder, {"search": [SEARCH], "embeddings": False})  # it must run offline
     plain = {
         name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")
     }

@@ -5,8 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
-from ugcmill.annotate.analyses.models import SHIPPED_MODERATORS, ModelAnalysis
-from ugcmill.classify.model_file import load_model
+from ugcmill.classify.model_file import load_model, shipped_names
 from ugcmill.core.annotations import AnalysisInfo
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.outcomes import MEANINGS, Outcome
@@ -70,9 +69,7 @@ def labeller_trust(source: str, languages: Collection[str]) -> ModelQuality:
 
 def annotator_trust(annotator: AnalysisInfo) -> ModelQuality:
     """The corpus records only a version, so only a shipped model's card can be found."""
-    if annotator.name in SHIPPED_MODERATORS:
-        shipped = ModelAnalysis(annotator.name)
-        if shipped.info.version == annotator.version:
-            card = shipped.model.card
-            return ModelQuality(annotator.name, annotator.version, card.languages, card.quality)
+    name = annotator.version.partition("@")[0]
+    if name in shipped_names() and (model := load_model(name)).id == annotator.version:
+        return ModelQuality(annotator.name, model.id, model.card.languages, model.card.quality)
     return ModelQuality(annotator.name, annotator.version, [], [])

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Literal
 
 from ugcmill.annotate.analyses.models import SHIPPED_MODERATORS, ModelAnalysis
+from ugcmill.classify.features import encoder
+from ugcmill.classify.features.encoder_files import prepared_folder
 from ugcmill.classify.labelling import load_labeller
 from ugcmill.core.errors import MissingExtraError, UgcmillError
 from ugcmill.core.parallel import RetryingPool
@@ -23,7 +25,7 @@ PROBE = "coffee"  # not the user's query, and sure to have hits
 _EXTRAS = {
     "browser": "scrapy_playwright",
     "cluster": "distributed",
-    "embeddings": "onnxruntime",
+    "embeddings": "tokenizers",
     "parquet": "pyarrow",
     "postgres": "psycopg",
 }
@@ -95,6 +97,8 @@ def examine(folder: Path, offline: bool = False) -> Iterator[Finding]:
     yield _check("model ugc", lambda: load_labeller(settings.model_source(folder)).model.id)
     for name in SHIPPED_MODERATORS:
         yield _check(f"model {name}", lambda: ModelAnalysis(name).info.version)  # noqa: B023
+    if sound and settings.embeddings:
+        yield _encoder(settings, folder)
     for extra, module in _EXTRAS.items():
         if find_spec(module):
             yield Finding(f"extra {extra}", "ok", "installed")
@@ -104,3 +108,14 @@ def examine(folder: Path, offline: bool = False) -> Iterator[Finding]:
         with RetryingPool(1) as pool:  # Scrapy runs once in a process
             answers = pool.submit(_probe, settings).result()
         yield from (_check(f"search {a.label}", partial(_search, a)) for a in answers)
+
+
+def _encoder(settings: Settings, folder: Path) -> Finding:
+    if not encoder.is_usable(settings, folder, download=False):
+        return Finding("encoder", "note", "not here yet; the first harvest or report fetches it")
+
+    def tried() -> str:
+        encoder.encode(["A trial."])
+        return f"{encoder.NAME}, in {prepared_folder()}"
+
+    return _check("encoder", tried)
