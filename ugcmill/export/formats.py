@@ -15,6 +15,7 @@ class Format:
     masked: bool = True  # or else it needs --identify
     ending: str = ""  # of a downloaded file, where that is not the format's name
     package: str = ""  # that it needs, from the extra of the format's name
+    folder: bool = False  # its writer gives a zip, which is unpacked unless the name ends in .zip
 
 
 _WRITERS = "ugcmill.export.writers"
@@ -35,6 +36,15 @@ FORMATS = {
         True,
         True,
         package="pyarrow",
+    ),
+    "convokit": Format(
+        "ConvoKit",
+        "Conversations, for research",
+        "ugcmill.export.convokit:write_convokit",
+        True,
+        True,
+        ending="zip",
+        folder=True,
     ),
     "warc": Format("WARC", "The raw pages", f"{_WRITERS}:write_pages", True, masked=False),
     "ids": Format(

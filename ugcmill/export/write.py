@@ -2,7 +2,10 @@
 
 import gzip
 import hashlib
+import shutil
 import sys
+import tempfile
+import zipfile
 from collections.abc import Sequence
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
@@ -38,6 +41,11 @@ class Target:
     ending: str  # of the file's name, before any .gz
     zipped: bool
 
+    @property
+    def is_folder(self) -> bool:
+        is_named = self.output is not None and not is_device(self.output)
+        return FORMATS[self.format].folder and is_named and self.ending != "zip"
+
 
 def _target(output: Path | None, name: str | None, identify: bool) -> Target:
     file = Path(output.name.lower() if output else "")
@@ -65,7 +73,9 @@ def export_target(folder: Path, output: Path | None, name: str | None, identify:
     own = (FILE_NAME, DATABASE_NAME, f"{DATABASE_NAME}-wal", f"{DATABASE_NAME}-shm")
     if output and output.resolve() in [(folder / part).resolve() for part in own]:
         raise UsageError(f"{output} is part of the corpus. Name another file.")
-    if output:
+    if output and target.is_folder and output.is_file():
+        raise UsageError(f"{output} is a file. Name a folder, or a file that ends in .zip.")
+    if output and not (target.is_folder and output.is_dir()):
         check_writable(output)
     return target
 
@@ -90,6 +100,19 @@ def _write(export: Export, name: str, stream: BinaryIO) -> list[str]:
         return resolve_name(chosen.writer)(export, stream) or []
 
 
+def _write_folder(export: Export, name: str, folder: Path) -> list[str]:
+    """No file takes the place of an earlier one until all are written."""
+    with tempfile.TemporaryFile() as packed, ExitStack() as drafts:
+        notes = _write(export, name, cast(BinaryIO, packed))
+        folder.mkdir(exist_ok=True)
+        with zipfile.ZipFile(packed) as archive:
+            for member in archive.namelist():
+                draft = drafts.enter_context(atomic_write(folder / member))
+                with archive.open(member) as source, draft.open("wb") as file:
+                    shutil.copyfileobj(source, file)
+    return notes
+
+
 def write_export(
     corpus: Store, selection: Query, target: Target, identify: bool, columns: Sequence[str] = ()
 ) -> Exported:
@@ -103,6 +126,13 @@ def write_export(
             with output.open("wb") if output else nullcontext(sys.stdout.buffer) as device:
                 notes = _write(export, target.format, device)
             return Exported(contents.blocks, notes)
+        if target.is_folder:
+            notes, sheet = _write_folder(export, target.format, output), output / ENDING.lstrip(".")
+            about = {"Name": output.name, "Format": target.format, "Note": " ".join(notes)}
+            text = datasheet(corpus, connection, selection, contents, about, identify=identify)
+            with atomic_write(sheet) as draft:
+                draft.write_text(text, encoding="utf-8")
+            return Exported(contents.blocks, notes, sheet)
         sheet = output.with_name(output.name + ENDING)
         # Neither takes the place of an earlier one until both are written.
         with atomic_write(sheet) as sheet_draft, atomic_write(output) as draft:
