@@ -76,6 +76,24 @@ class Examples:
         return scores
 
 
+@dataclass(frozen=True, slots=True)
+class LabelMatrix:
+    """Texts with any labels. The rows of a group are never split between training and testing."""
+
+    texts: Sequence[str]
+    labels: list[str]
+    marks: Flags  # texts by labels
+    groups: Indices
+    multiple: bool  # a text has any number of the labels, and not exactly one
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def subset(self, rows: Indices) -> "LabelMatrix":
+        texts = [self.texts[row] for row in rows]
+        return LabelMatrix(texts, self.labels, self.marks[rows], self.groups[rows], self.multiple)
+
+
 class TextClassifier(ClassifierMixin, BaseEstimator):
     """A classifier of texts or posts into two labels. Scores speak for the second of `classes_`."""
 

@@ -1,6 +1,6 @@
 """Judge any scikit-learn estimator, or a trained model, on labelled texts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +12,11 @@ from ugcmill.classify.estimator import Examples, TextClassifier
 from ugcmill.classify.folds import Split
 from ugcmill.classify.metrics import Confusion, Estimate, Predictions, estimates
 from ugcmill.classify.model import Flags, Indices, Scorer, post_log_odds
+
+CURVE_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)  # of the training rows, on a learning curve
+CURVE_FOLDS = 5
+
+Track = Callable[[Sequence[Any]], Iterable[Any]]  # wraps the steps of a job, to show progress
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +43,18 @@ class Result:
 @dataclass(frozen=True, slots=True)
 class CurvePoint:
     rows: int  # trained on
-    balanced_accuracy: Estimate
+    score: Estimate  # balanced accuracy for two labels, and else macro F1
+
+
+@dataclass(frozen=True, slots=True)
+class CauseAccuracy:
+    """How often the assigned cause is right, among removed posts that have one."""
+
+    posts: int
+    accuracy: float
+    flagged: int  # of those posts
+    flagged_accuracy: float | None
+    commonest: float  # the accuracy of always naming the commonest cause
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +82,8 @@ class Evaluation:
     notes: list[str]
     legend: dict[str, str]  # what the names of the results stand for
     sweeps: dict[str, dict[float, Confusion]]  # by cost factor
+    causes: dict[str, int]  # removed posts by their cause, before clustering
+    cause_accuracy: dict[str, CauseAccuracy]
 
 
 def fitted(estimator: Any, examples: Examples) -> Any:
@@ -100,11 +118,16 @@ def curve_point(
     estimator: Any, examples: Examples, splits: Sequence[Split], share: float
 ) -> CurvePoint:
     """How well the estimator does with a share of each label's training rows."""
-    thinned = [(_thinned(train, examples.truth, share), left_out) for train, left_out in splits]
+    thinned = thinned_splits(examples, splits, share)
     predictions = held_out_predictions(estimator, examples, thinned)
     figures = estimates([predictions], examples.groups[left_out_rows(splits)])
     rows = round(np.mean([len(train) for train, _ in thinned]))
     return CurvePoint(rows, figures["balanced_accuracy"])
+
+
+def thinned_splits(examples: Examples, splits: Sequence[Split], share: float) -> list[Split]:
+    """Keep a share of each label's training rows."""
+    return [(_thinned(train, examples.truth, share), left_out) for train, left_out in splits]
 
 
 def summarise(

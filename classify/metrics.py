@@ -4,16 +4,17 @@ Every figure takes a weight per row. That one device gives the bootstrap, a subs
 and the expected score of a random guess.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from ugcmill.classify.model import Flags, Floats, Indices, Measurement
 
 RESAMPLES = 500
+MAX_GAP = 0.05  # between a precision and a recall that count as equal; factors come in steps
 MIN_GROUPS = 5  # fewer would give an interval that looks surer than it is
 
 
@@ -116,6 +117,10 @@ class Estimate:
     high: float | None = None
 
 
+class Measurable(Protocol):
+    def figures(self, weights: Floats | float = 1.0) -> dict[str, float]: ...
+
+
 def baselines(truth: Flags) -> dict[str, Predictions]:
     """Guesses that ignore the text. Their figures are expectations, not one draw."""
     share = float(truth.mean())
@@ -126,16 +131,14 @@ def baselines(truth: Flags) -> dict[str, Predictions]:
     }
 
 
-def mean_figures(repeats: Sequence[Predictions]) -> dict[str, Estimate]:
+def mean_figures(repeats: Sequence[Measurable]) -> dict[str, Estimate]:
     """Each figure's mean over the repeats, with no interval."""
     each = [repeat.figures() for repeat in repeats]
     means = {name: float(np.mean([figures[name] for figures in each])) for name in each[0]}
     return {name: Estimate(None if np.isnan(mean) else mean) for name, mean in means.items()}
 
 
-def estimates(
-    repeats: Sequence[Predictions], groups: Indices, seed: int = 0
-) -> dict[str, Estimate]:
+def estimates(repeats: Sequence[Measurable], groups: Indices, seed: int = 0) -> dict[str, Estimate]:
     """Each figure's mean over the repeats, with a percentile bootstrap interval.
 
     Whole groups are resampled, since their rows are not independent. The resamples take turns
@@ -163,3 +166,23 @@ def estimates(
 
 def _share(part: float, whole: float) -> float:
     return part / whole if whole else np.nan
+
+
+def sweep_figures(sweep: Mapping[float, Confusion]) -> dict[str, float | None]:
+    """Give the insults paper's three measures over cost factors, and the factor of the best F1.
+
+    The break-even is the F1 at the factor where precision and recall meet. None if they never do.
+    """
+    points = {factor: confusion.figures() for factor, confusion in sweep.items() if factor}
+    best = max(points, key=lambda factor: points[factor]["f1_positive"])
+
+    def gap(point: Mapping[str, float]) -> float:
+        return abs(point["precision_positive"] - point["recall_positive"])
+
+    met = [point for point in points.values() if point["f1_positive"] and gap(point) <= MAX_GAP]
+    return {
+        "break_even": min(met, key=gap)["f1_positive"] if met else None,
+        "max_f1": points[best]["f1_positive"],
+        "max_accuracy": max(point["accuracy"] for point in points.values()),
+        "best_factor": best,
+    }

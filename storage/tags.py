@@ -96,3 +96,15 @@ def source_values(
         for number, key in connection.execute(query.where(these, annotations.c.analysis == source)):
             found.setdefault(number, []).extend(filter(None, [key]))
     return found
+
+
+def peoples_values(connection: Connection, name: str) -> dict[int, list[str]]:
+    """Give the values of a tag that blocks have by hand or from a gold set, by block number."""
+    query = sa.select(annotations.c.block_number, annotations.c.key).join_from(
+        annotations, analyses
+    )
+    query = query.where(analyses.c.tag == name, analyses.c.origin != Origin.MODEL, ~_is_overruled())
+    found: dict[int, list[str]] = {}
+    for number, key in connection.execute(query.order_by(annotations.c.rank)):
+        found.setdefault(number, []).extend(filter(None, [key]))
+    return found

@@ -1,10 +1,12 @@
 """The blocks of a corpus, as models read them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ugcmill.core.annotations import Post
+from ugcmill.core.errors import UgcmillError
 
 if TYPE_CHECKING:
     from ugcmill.storage.posts.read import StoredBlock
@@ -40,3 +42,12 @@ def corpus_posts(folder: Path) -> Iterator[Post]:
 
 def has_corpus(folder: Path) -> bool:
     return (folder / "corpus.toml").exists()
+
+
+def recall_vectors(folder: Path, texts: Sequence[str]) -> None:
+    """Hand the encoder what the corpus has stored of these texts, so none is encoded twice."""
+    from ugcmill.annotate.vectors import encode_posts
+    from ugcmill.storage.store import open_store
+
+    with suppress(UgcmillError), open_store(folder) as corpus:  # a table needs no corpus
+        encode_posts(corpus, list(map(Post, texts)), save=False)

@@ -1,5 +1,6 @@
 """Removed posts, and the unlabelled ones that they are set against."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -24,11 +25,12 @@ def read_removals(data: Data, test: Path | None) -> Labelled:
     positive = next(iter(removed)) if len(removed) == 1 else REMOVED
     positive = REMOVED if means_yes(positive) else positive
     negative, items = f"not {positive}", rows.items
-    discarded = set()
+    discarded, counts = set(), Counter[str]()
     for at, item in enumerate(items):  # in place, as there may be millions
         if item.label in removed:
             stated = item.cells.get("cause") or item.label * (len(removed) > 1)
             causes = causes_of(stated, item.cells.get("moderator_comment", ""))
+            counts.update([label_key(stated)] if stated else causes or ["(no cause)"])
             if causes is None:
                 discarded.add(at)
             items[at] = replace(placed(item, data, SideLabels(causes=causes or ())), label=positive)
@@ -45,7 +47,7 @@ def read_removals(data: Data, test: Path | None) -> Labelled:
         items += [replace(item, label=negative) for item in added]
         notes.append(f"{len(added):,} posts of {data.unlabelled or data.corpus} are unlabelled.")
     labelled = replace(rows, items=items).labelled(positive)
-    return replace(labelled, notes=notes + labelled.notes)
+    return replace(labelled, notes=notes + labelled.notes, causes=dict(counts.most_common()))
 
 
 def _removal_labels(rows: Rows, data: Data) -> set[str]:

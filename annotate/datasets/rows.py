@@ -1,23 +1,27 @@
 """Read the rows of a table, a gold set or a corpus."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ugcmill.classify.datasets.cells import row_ids, row_post
-from ugcmill.classify.datasets.examples import Data, Item, Labelled, fingerprint
-from ugcmill.classify.datasets.labels import sides
+from ugcmill.classify.datasets.examples import Data, Item, Labelled, ManyLabelled, fingerprint
+from ugcmill.classify.datasets.labels import sides, split_labels
 from ugcmill.classify.estimator import NO_SIDE_LABELS, SideLabels
 from ugcmill.classify.model import Card
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.formats.tables import Row, Table, column_key, label_key, read_table, truth
+from ugcmill.core.gold import NO_LABEL, listed_labels
+from ugcmill.core.tags import tag_name
 
 if TYPE_CHECKING:
     from ugcmill.storage.posts.read import StoredBlock
 
 GROUP_COLUMNS = ("group", "thread_id")
+MAX_LABELS, FEW_LABELS = 200, 20  # so few may have a single row each
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,10 +31,57 @@ class Rows:
     name: str
     items: list[Item]
     grouped_by: str | None
+    tag: str | None = None  # the name that the data gives its labels
+    multiple: bool | None = None  # whether a label lists several, where the data says so
+    leaked: int = 0  # test items of a gold set that were left out
 
     def labelled(self, positive: str | None, card: Card | None = None) -> Labelled:
         """Those with a text and a label. With a model's `card`, labels are matched to its own."""
+        items, notes = self._usable()
+        named = sides(self.name, items, positive, card)
+        return Labelled(self.name, items, *named, self.grouped_by, notes, self.tag)
+
+    def many_labelled(self, known: Sequence[str] = ()) -> ManyLabelled | None:
+        """Give the same with all their labels and the `known` ones, unless those are just two."""
+        listed, multiple = split_labels(self.items, self.multiple)
+        items, notes = replace(self, items=listed)._usable()
+        each = (listed_labels(item.label) if multiple else [item.label] for item in items)
+        counts = Counter(label for labels in each for label in labels)
+        if multiple:
+            del counts[NO_LABEL]
+            notes += [f'A row that has none of the labels needs "{NO_LABEL}".'] * (
+                len(items) < len(listed)
+            )
+        labels = tuple(sorted({*counts, *known}))
+        if not counts or (len(labels) <= 2 and not multiple):
+            return None
+        if len(counts) > max(MAX_LABELS if len(items) > 2 * len(counts) else 0, FEW_LABELS):
+            raise UgcmillError(
+                f"{self.name} has {len(counts):,} different labels in {len(items):,} rows. Up to "
+                f"{MAX_LABELS} can be learnt, each from several rows. Check --label-column."
+            )
+        if once := [label for label, count in counts.items() if count == 1 and label not in known]:
+            notes.append(f"Labels in one row only, perhaps mistyped: {', '.join(once[:8])}.")
+        return ManyLabelled(
+            self.name,
+            items,
+            "",
+            "",
+            self.grouped_by,
+            notes,
+            self.tag,
+            labels=labels,
+            multiple=multiple,
+        )
+
+    def _usable(self) -> tuple[list[Item], list[str]]:
         usable, notes = [item for item in self.items if item.text and item.label], []
+        if self.leaked:
+            notes.append(
+                f"Left out {self.leaked:,} test items that share a thread with training items."
+            )
+        if by_model := sum(item.by_model for item in usable):
+            notes.append(f"{by_model:,} rows are model-labelled. They train, and never test.")
         if skipped := len(self.items) - len(usable):
             total = len(self.items)
             notes.append(f"Left out {skipped:,} of {total:,} rows that lack a text or a label.")
@@ -38,8 +89,7 @@ class Rows:
         items = [i for i in usable if i.test or not tested or fingerprint(i.text) not in tested]
         if leaked := len(usable) - len(items):
             notes.append(f"Left out {leaked:,} training rows whose text is also in the test part.")
-        named = sides(self.name, items, positive, card)
-        return Labelled(self.name, items, *named, self.grouped_by, notes)
+        return items, notes
 
 
 def read_rows(data: Data, test: Path | None = None, *, default_label: str | None = None) -> Rows:
@@ -47,12 +97,14 @@ def read_rows(data: Data, test: Path | None = None, *, default_label: str | None
     name = str(data.source)
     if data.is_table and data.question:
         raise UsageError("--question is for a gold set. For a table, use --label-column.")
+    if data.is_table and data.model_votes:
+        raise UsageError("--model-votes is for a gold set.")
     rows = _table_rows(Path(name), data, default_label) if data.is_table else _gold_rows(data)
     if not test:
         return rows
     tested = [replace(item, test=True) for item in _table_rows(test, data, default_label).items]
     others = [item for item in rows.items if not item.test]
-    return Rows(f"{name} and {test}", others + tested, rows.grouped_by)
+    return replace(rows, name=f"{name} and {test}", items=others + tested, leaked=0)
 
 
 def block_items(blocks: Iterable["StoredBlock"]) -> list[Item]:
@@ -98,7 +150,12 @@ def _table_rows(path: Path, data: Data, default_label: str | None) -> Rows:
         )
         for id, row in zip(row_ids(table.rows), table.rows, strict=True)
     ]
-    return Rows(str(path), items, group)
+    return Rows(
+        str(path),
+        items,
+        group,
+        None if data.label_column == "label" else tag_name(data.label_column),
+    )
 
 
 def _mark(table: Table, row: Row, column: str) -> bool | None:
@@ -114,7 +171,7 @@ def _mark(table: Table, row: Row, column: str) -> bool | None:
 
 
 def _gold_rows(data: Data) -> Rows:
-    from ugcmill.annotate.gold.load import gold_examples  # a table needs no database
+    from ugcmill.annotate.gold.load import gold_data  # a table needs no database
 
     name, group = str(data.source), column_key(data.group_column or "group")
     if not data.corpus.is_dir():
@@ -122,7 +179,8 @@ def _gold_rows(data: Data) -> Rows:
             f"There is no table {name}, and no corpus at {data.corpus} to hold a gold set of that "
             "name. Check the name, or give the folder with --corpus."
         )
-    examples = gold_examples(data.corpus, name, data.question)
+    found = gold_data(data.corpus, name, data.question, data.model_votes)
+    examples = found.examples
     columns = dict.fromkeys(column for example in examples for column in example.cells)
     for column in filter(None, (data.group_column, data.category_column)):
         if column_key(column) not in columns:
@@ -136,7 +194,10 @@ def _gold_rows(data: Data) -> Rows:
             where=f"{name}, item {example.id}",
             cells=example.cells,
             test=example.test,
+            by_model=example.by_model,
         )
         for example in examples
     ]
-    return Rows(name, items, group if group in columns else None)
+    return Rows(
+        name, items, group if group in columns else None, found.tag, found.multiple, found.leaked
+    )

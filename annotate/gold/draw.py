@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ugcmill.annotate.gold.codebook import Codebook
 from ugcmill.annotate.gold.sampling import (
@@ -16,7 +16,7 @@ from ugcmill.annotate.gold.sampling import (
     seeded_random,
     text_digest,
 )
-from ugcmill.core.annotations import story_of
+from ugcmill.core.annotations import Post, story_of
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.formats.tables import Row, Table, read_table, truth
 from ugcmill.core.gold import Item
@@ -27,6 +27,9 @@ from ugcmill.storage.posts.context import openings
 from ugcmill.storage.posts.read import StoredBlock
 from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.store import Store
+
+if TYPE_CHECKING:
+    from ugcmill.classify.model import Scorer
 
 DEFAULT_SIZE = 300  # from the corpus; a table is taken whole
 STORY_LENGTH = 1000
@@ -116,7 +119,7 @@ def sample(
 
     def drawn(count: int, *, unsure: bool, barred: Collection[str]) -> tuple[list[Item], int]:
         fitting = (e for e in entries() if lengths is None or len(e.text) in lengths)
-        found = _candidates((e for e in fitting if e.group not in barred), spec, unsure)
+        found = _candidates(corpus, (e for e in fitting if e.group not in barred), spec, unsure)
         fresh = (c for c in found if c.id not in taken and c.digest not in taken)
         ids, pool_size = draw(fresh, count, spec.seed, equal=spec.equal)
         return list(map(pool.item, ids)), pool_size
@@ -182,20 +185,39 @@ def _as_asked(item: Item, codebook: Codebook, test: bool) -> Item:
     return replace(item, test=test)
 
 
-def _candidates(entries: Iterator[_Entry], spec: SampleSpec, unsure: bool) -> Iterator[Candidate]:
+def _candidates(
+    corpus: Store, entries: Iterator[_Entry], spec: SampleSpec, unsure: bool
+) -> Iterator[Candidate]:
     if not spec.unsure and PREDICTED not in spec.by:
         yield from (Candidate(e.id, text_digest(e.text), "\n".join(e.strata)) for e in entries)
         return
+    from ugcmill.annotate.vectors import encode_posts
     from ugcmill.classify.model_file import load_model
 
     model = load_model(spec.model)
     languages = model.card.languages
     judged = (e for e in entries if not e.lang or not languages or e.lang in languages)
     while batch := list(islice(judged, _BATCH)):
-        for entry, odds in zip(batch, model.scorer.log_odds([e.text for e in batch]), strict=True):
-            strata = (*entry.strata, str(odds >= 0)) if PREDICTED in spec.by else entry.strata
+        texts = [entry.text for entry in batch]
+        if getattr(model.scorer, "anchors", None):
+            encode_posts(corpus, list(map(Post, texts)), save=False)
+        margins = model.scorer.log_odds(texts)
+        called = (
+            _called(model.scorer, texts, margins) if PREDICTED in spec.by else [""] * len(texts)
+        )
+        for entry, odds, label in zip(batch, margins, called, strict=True):
+            strata = (*entry.strata, label) if label else entry.strata
             certainty = abs(float(odds)) if unsure else 0.0
             yield Candidate(entry.id, text_digest(entry.text), "\n".join(strata), certainty)
+
+
+def _called(scorer: "Scorer", texts: Sequence[str], margins: Iterable[float]) -> list[str]:
+    """A name for what the model says of each text."""
+    from ugcmill.classify.methods.text_scorer import TextScorer
+
+    if isinstance(scorer, TextScorer):
+        return [str(marks.nonzero()[0].tolist()) for marks in scorer.classify(texts)[1]]
+    return [str(margin >= 0) for margin in margins]
 
 
 def _corpus_pool(

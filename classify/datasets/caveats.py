@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from ugcmill.classify.datasets.examples import Labelled
+from ugcmill.classify.datasets.examples import Labelled, ManyLabelled
+from ugcmill.classify.datasets.labels import means_yes
 from ugcmill.classify.datasets.splits import CvSpec
 from ugcmill.classify.model import Model
 
 SMALL_SAMPLE = 50  # rows of a label; with fewer, a recall is unsure by about 0.1 or more
+FEW_ROWS = 10  # of one among many labels
 
 
 def caveats(
@@ -21,6 +23,40 @@ def caveats(
             f'A small sample: "{label}" has only {rows} of the tested rows, so each moves its '
             f"recall by {1 / rows:.2f}. Go by the intervals, and test on {SMALL_SAMPLE} or more."
         )
+    for model in models:
+        if model.card.positive != tested.positive and not means_yes(tested.positive):
+            yield (
+                f'A high score of {model.id} means "{model.card.positive}". '
+                f'It was taken to stand for "{tested.positive}".'
+            )
+    yield from _any_caveats(labelled, tested, design, models, trains=trains)
+
+
+def label_caveats(
+    labelled: ManyLabelled,
+    tested: ManyLabelled,
+    design: CvSpec,
+    models: Sequence[Model],
+    *,
+    trains: bool,
+) -> Iterator[str]:
+    """Give the same for many labels."""
+    counts = dict(zip(tested.labels, tested.matrix().marks.sum(axis=0).tolist(), strict=True))
+    if few := sorted(
+        (label for label in counts if counts[label] < FEW_ROWS), key=counts.__getitem__
+    ):
+        listed = ", ".join(f'"{label[:30]}" ({counts[label]})' for label in few[:5])
+        yield (
+            f"Labels with under {FEW_ROWS} tested rows, whose figures are unsure: {listed}"
+            + f" and {len(few) - 5} more" * (len(few) > 5)
+            + ". Go by the intervals."
+        )
+    yield from _any_caveats(labelled, tested, design, models, trains=trains)
+
+
+def _any_caveats(
+    labelled: Labelled, tested: Labelled, design: CvSpec, models: Sequence[Model], *, trains: bool
+) -> Iterator[str]:
     if trains:
         yield from untrained_rows(labelled)
         if labelled.frozen and (design.folds or design.repeats):

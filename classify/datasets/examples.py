@@ -5,16 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from ugcmill.classify.datasets.cells import language
-from ugcmill.classify.estimator import NO_SIDE_LABELS, Examples, SideLabels, numbered
-from ugcmill.classify.model import Indices, Source
+from ugcmill.classify.estimator import NO_SIDE_LABELS, Examples, LabelMatrix, SideLabels, numbered
+from ugcmill.classify.model import Flags, Indices, Source
 from ugcmill.core.annotations import Post
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.formats.tables import column_key
-from ugcmill.core.gold import REVIEW_PREFIX
+from ugcmill.core.gold import REVIEW_PREFIX, listed_labels
 
 LENGTHS = {150: "under 150", 400: "150 to 399", 1000: "400 to 999", np.inf: "1,000 or more"}
 MAX_SLICES = 30
@@ -44,6 +45,7 @@ class Data:
     category_column: str | None = None  # with it, each category gets a model
     unlabelled: Path | None = None  # a table, for the methods that learn from removed posts
     causes: Path | None = None  # the rules by which they read causes
+    model_votes: str | None = None  # a language model whose votes label the rest of a gold set
 
     @property
     def is_table(self) -> bool:
@@ -70,6 +72,7 @@ class Item:
     train_ok: bool = True
     context: Post | None = None  # most rows have none, and a plain text takes less memory
     known: SideLabels = NO_SIDE_LABELS
+    by_model: bool = False  # a language model gave the label, so it may train but never test
 
     @property
     def trainable(self) -> bool:
@@ -88,26 +91,47 @@ class Labelled:
     negative: str
     grouped_by: str | None
     notes: list[str] = field(default_factory=list)
+    tag: str | None = None  # the name that the data gives its labels
+    causes: dict[str, int] = field(default_factory=dict)  # removed posts by their stated cause
 
     def examples(self) -> Examples:
         has_context = any(item.context for item in self.items)
         return Examples(
             [item.text for item in self.items],
             np.array([item.label == self.positive for item in self.items], dtype=bool),
-            numbered(item.group or hash(fingerprint(item.text)) for item in self.items),
+            self.groups(),
             [item.context or Post(item.text) for item in self.items] if has_context else None,
             [item.known for item in self.items],
         )
 
+    def groups(self) -> Indices:
+        """Number the rows, alike for those that must stay in one fold."""
+        return numbered(item.group or hash(fingerprint(item.text)) for item in self.items)
+
     @property
     def source(self) -> Source:
-        return Source(Path(self.name).name, len(self.items))
+        by_model = sum(item.by_model for item in self.items)
+        return Source(
+            Path(self.name).name, len(self.items), f"{by_model:,} model-labelled" * bool(by_model)
+        )
+
+    @property
+    def as_it_is(self) -> str:
+        """How a trained model is tested on these rows, in words."""
+        return f"scoring {'the frozen test set' if self.frozen else 'every row, with no training'}"
+
+    def tested(self, rows: Indices | None = None) -> Self:
+        """Keep these rows, or else those on which a trained model is tested."""
+        if rows is not None:
+            return replace(self, items=[self.items[row] for row in rows])
+        by_people = [item for item in self.items if not item.by_model]
+        return self.reserved() if self.frozen else replace(self, items=by_people)
 
     @property
     def frozen(self) -> bool:
         return any(item.test for item in self.items)
 
-    def training(self) -> "Labelled":
+    def training(self) -> Self:
         """The rows that may be trained on. They must hold both labels."""
         part = replace(self, items=[item for item in self.items if item.trainable])
         if label := part.missing_label():
@@ -118,7 +142,7 @@ class Labelled:
             )
         return part
 
-    def reserved(self) -> "Labelled":
+    def reserved(self) -> Self:
         return replace(self, items=[item for item in self.items if item.test])
 
     def missing_label(self) -> str | None:
@@ -135,17 +159,20 @@ class Labelled:
         whole = language(self.items[0].lang, " ".join(item.text[:100] for item in sample))
         return sorted(known or {whole} - {""})
 
-    def slices(self, column: str) -> dict[str, Indices]:
+    def slices(self, column: str, category_column: str | None = None) -> dict[str, Indices]:
         """The rows with each value in a column. `lang` and `length` need no column."""
         key = {"language": "lang"}.get(column_key(column), column_key(column))
         columns = dict.fromkeys(name for item in self.items for name in item.cells)
         rows = defaultdict(list)
         for row, item in enumerate(self.items):
             if key == "length":
-                value = next(name for limit, name in LENGTHS.items() if len(item.text) < limit)
+                values = [next(name for limit, name in LENGTHS.items() if len(item.text) < limit)]
+            elif key == column_key(category_column or "category"):  # it counts in each of them
+                values = list(item.context.categories if item.context else ())
             else:
-                value = item.lang if key == "lang" else item.cells.get(key, "")
-            rows[value or "(empty)"].append(row)
+                values = [item.lang if key == "lang" else item.cells.get(key, "")]
+            for value in values or [""]:
+                rows[value or "(empty)"].append(row)
         if key == "length":
             return {name: np.array(rows[name]) for name in LENGTHS.values() if name in rows}
         if key != "lang" and key not in columns:
@@ -158,6 +185,37 @@ class Labelled:
         if rest := [row for value in common[MAX_SLICES:] for row in rows[value]]:
             parts["(others)"] = np.array(rest)
         return parts
+
+
+@dataclass(frozen=True, slots=True)
+class ManyLabelled(Labelled):
+    """Rows with three or more labels, or several a text. No label is the positive one."""
+
+    labels: tuple[str, ...] = ()
+    multiple: bool = False  # an item's label then lists its labels
+
+    def matrix(self) -> LabelMatrix:
+        """Mark each row's labels."""
+        marks: Flags = np.zeros((len(self.items), len(self.labels)), dtype=bool)
+        column = {label: at for at, label in enumerate(self.labels)}
+        for row, item in enumerate(self.items):
+            listed = listed_labels(item.label) if self.multiple else [item.label]
+            marks[row, [column[label] for label in listed if label in column]] = True
+        texts = [item.text for item in self.items]
+        return LabelMatrix(texts, list(self.labels), marks, self.groups(), self.multiple)
+
+    def missing_label(self) -> str | None:
+        """Name a label that is lacking, if the rows have fewer than two different answers."""
+        met = {item.label for item in self.items}
+        return None if len(met) > 1 else next(label for label in self.labels if label not in met)
+
+    def languages(self) -> list[str]:
+        """List those with enough rows; failing that, the language of the whole."""
+        sample = self.items[:: len(self.items) // LANGUAGE_SAMPLE + 1]
+        counts = Counter(item.lang for item in sample)
+        known = {lang for lang, rows in counts.items() if lang and rows >= 2 * MIN_LANGUAGE_ROWS}
+        whole = language(self.items[0].lang, " ".join(item.text[:100] for item in sample))
+        return sorted(known or {whole} - {""})
 
 
 def fingerprint(text: str) -> str:

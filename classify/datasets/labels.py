@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ugcmill.classify.datasets.examples import Item
 from ugcmill.classify.model import Card
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.formats.tables import label_key, truth
+from ugcmill.core.gold import LABEL_SEPARATOR, NO_LABEL, listed_labels
 
 _NO = re.compile(r"editorial|-1|negative|none|other|(not|non|no)[ _-].+")
 
@@ -31,11 +33,19 @@ def sides(
         raise UgcmillError(f"{name} has no row with both a text and a label. Label some rows.")
     if len(labels) == 1:
         raise UgcmillError(f"{name} has only one class: {listed}. Add rows with another label.")
+    if card and card.positive in labels:
+        if chosen and label_key(chosen) not in (card.positive, card.negative):
+            raise UgcmillError(
+                f'A high score of {card.name} means "{card.positive}", not "{chosen}". '
+                "Leave out --positive."
+            )
+        chosen = chosen or card.positive
     if chosen is None and len(labels) > 2:
         rarest = next(item for item in items if item.label == labels[-1])
         raise UgcmillError(
             f'{rarest.where}: "{rarest.label[:30]}" is one of {len(labels)} labels: {listed}. '
-            "Correct the stray ones, or set one against the rest with --positive."
+            "Use the method text, correct the stray ones, or set one against the rest with "
+            "--positive."
         )
     positive = label_key(chosen) if chosen else _likely_positive(labels, card)
     if positive not in labels:
@@ -61,3 +71,29 @@ def _likely_positive(labels: list[str], card: Card | None) -> str:
         if plain and (card is None or card.negative == other or means_yes(label)):
             return label
     return card.positive if card else rare
+
+
+def split_labels(items: Sequence[Item], multiple: bool | None) -> tuple[list[Item], bool]:
+    """Spell lists of labels alike, and say whether there are any, unless `multiple` does.
+
+    A comma sets labels apart only where each of its parts is also a label by itself.
+    """
+    lists = {label: listed_labels(label) for label in {item.label for item in items} if label}
+    alone = {part for parts in lists.values() for part in parts if "," not in part}
+
+    def split(part: str) -> list[str]:
+        pieces = [piece.strip() for piece in part.split(",")]
+        return pieces if alone.issuperset(pieces) else [part]
+
+    lists = {label: [p for part in parts for p in split(part)] for label, parts in lists.items()}
+    if multiple is None:
+        multiple = any(
+            len(parts) != 1 or label[0] + label[-1] == "[]" for label, parts in lists.items()
+        )
+    if not multiple:
+        return list(items), False
+    spelt = {
+        label: LABEL_SEPARATOR.join(sorted(set(map(label_key, parts)) - {NO_LABEL})) or NO_LABEL
+        for label, parts in lists.items()
+    }
+    return [replace(item, label=spelt.get(item.label, "")) for item in items], True

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ugcmill.classify.datasets.examples import DataKind, Labelled, fingerprint
+from ugcmill.classify.datasets.examples import DataKind, Labelled, ManyLabelled, fingerprint
 from ugcmill.classify.estimator import Examples, numbered
-from ugcmill.classify.folds import Split, grouped_folds, most_folds, sixty_forty
-from ugcmill.classify.model import Flags, Indices
+from ugcmill.classify.folds import Split, grouped_folds, label_folds, most_folds, sixty_forty
+from ugcmill.classify.model import Indices
 from ugcmill.core.errors import UgcmillError
 
 FOLDS = 10
+LABEL_FOLDS, LABEL_REPEAT_UP_TO = 5, 500  # for many labels, where each fold takes longer
 PAPER_FOLDS = 5  # of which the 60/40 split is made
 REPEAT_UP_TO = 2000  # rows; on more, the luck of the folds hardly matters
 
@@ -37,11 +38,9 @@ class Plan:
 
 def plan(labelled: Labelled, examples: Examples, design: CvSpec, kind: DataKind) -> Plan:
     """No split trains on a row that is barred from training, or on a copy of a text it tests."""
-    rows = len(labelled.training().items)
-    trainable = np.array([item.trainable for item in labelled.items])
     if labelled.frozen:
-        split = np.flatnonzero(trainable), np.flatnonzero([item.test for item in labelled.items])
-        return Plan([[split]], f"scoring the frozen test set, after training on {rows:,} rows")
+        return _frozen(labelled)
+    labelled.training()  # says so if there is nothing to train on
     one_split = kind is DataKind.REMOVALS and not (design.folds or design.repeats)
     folds = PAPER_FOLDS if one_split else design.folds or FOLDS
     if most_folds(examples.truth, examples.groups) < folds:
@@ -55,11 +54,7 @@ def plan(labelled: Labelled, examples: Examples, design: CvSpec, kind: DataKind)
         seeds = range(design.seed, design.seed + count)
         repeats = [grouped_folds(examples.truth, examples.groups, folds, seed) for seed in seeds]
         words = f"{folds}-fold cross-validation{grouping}" + f", {count} repeats" * (count > 1)
-    # Without a column of groups, copies share a fold already.
-    texts = examples.groups
-    if labelled.grouped_by:
-        texts = numbered(hash(fingerprint(text)) for text in examples.texts)
-    repeats = [[_purged(split, trainable, texts) for split in splits] for splits in repeats]
+    repeats = _purged(labelled, repeats)
     if any(len(set(examples.truth[train])) < 2 for splits in repeats for train, _ in splits):
         raise UgcmillError(
             f"{labelled.name} leaves a fold only one label to train on, as its other rows have "
@@ -68,9 +63,48 @@ def plan(labelled: Labelled, examples: Examples, design: CvSpec, kind: DataKind)
     return Plan(repeats, words)
 
 
-def _purged(split: Split, trainable: Flags, texts: Indices) -> Split:
-    train, left_out = split
-    return train[trainable[train] & ~np.isin(texts[train], texts[left_out])], left_out
+def label_plan(labelled: ManyLabelled, design: CvSpec) -> Plan:
+    """Plan the same for many labels. A rare label may be missing from some folds."""
+    if labelled.frozen:
+        return _frozen(labelled)
+    rows, folds = labelled.matrix(), design.folds or LABEL_FOLDS
+    if (groups := len(set(rows.groups))) < folds:
+        raise UgcmillError(
+            f"{labelled.name} has only {groups} distinct row(s) or group(s), too few for "
+            f"{folds} folds. Label more rows"
+            + (f", or use --folds {groups}." if groups > 1 else ".")
+        )
+    count = design.repeats or (3 if len(rows) <= LABEL_REPEAT_UP_TO else 1)
+    seeds = range(design.seed, design.seed + count)
+    repeats = _purged(labelled, [label_folds(rows.marks, rows.groups, folds, s) for s in seeds])
+    if not all(len(train) for splits in repeats for train, _ in splits):
+        raise UgcmillError(f"{labelled.name} leaves a fold no row to train on. Label more rows.")
+    grouping = f", grouped by {labelled.grouped_by}" if labelled.grouped_by else ""
+    return Plan(
+        repeats, f"{folds}-fold cross-validation{grouping}" + f", {count} repeats" * (count > 1)
+    )
+
+
+def _frozen(labelled: Labelled) -> Plan:
+    rows = len(labelled.training().items)
+    train = np.flatnonzero([item.trainable for item in labelled.items])
+    test = np.flatnonzero([item.test for item in labelled.items])
+    return Plan([[(train, test)]], f"scoring the frozen test set, after training on {rows:,} rows")
+
+
+def _purged(labelled: Labelled, repeats: list[list[Split]]) -> list[list[Split]]:
+    """Less the rows that may not train, copies of tested texts, and model-labelled test rows."""
+    trainable = np.array([item.trainable for item in labelled.items])
+    by_people = np.array([not item.by_model for item in labelled.items])
+    if not by_people.any():
+        raise UgcmillError(f"{labelled.name} has no label by people to test on. Have some rated.")
+    texts = numbered(hash(fingerprint(item.text)) for item in labelled.items)
+
+    def purged(train: Indices, left_out: Indices) -> Split:
+        is_copy = np.isin(texts[train], texts[left_out])
+        return train[trainable[train] & ~is_copy], left_out[by_people[left_out]]
+
+    return [[s for split in splits if len((s := purged(*split))[1])] for splits in repeats]
 
 
 def _too_few(labelled: Labelled, examples: Examples, folds: int) -> UgcmillError:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +9,14 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import minimize
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from ugcmill.classify.estimator import Examples, SideLabels, TextClassifier, calibrate, numbered
+from ugcmill.classify.estimator import (
+    Examples,
+    LabelMatrix,
+    SideLabels,
+    TextClassifier,
+    calibrate,
+    numbered,
+)
 from ugcmill.classify.folds import label_folds
 from ugcmill.classify.methods.text_scorer import (
     Anchors,
@@ -18,8 +24,8 @@ from ugcmill.classify.methods.text_scorer import (
     Terms,
     TextScorer,
     as_probabilities,
-    centred,
     chosen_labels,
+    placed,
     term_presence,
     text_vectors,
 )
@@ -28,6 +34,9 @@ from ugcmill.core.annotations import Post, as_post
 from ugcmill.core.errors import UgcmillError
 
 MAX_ANCHORS = 1500  # with more rows the kernel is approximated, so that time grows linearly
+# Many labels are mostly subjects. A yes or no is often about how a thing is said.
+WORDING_OF_TWO, WORDING_OF_MANY = 1.0, 0.3
+SENTIMENT_SCALE = 0.1
 MAX_TERMS = 100_000  # the commonest
 CALIBRATION_FOLDS = 5
 USUAL_SLOPE = 9.0  # logits for one unit of a ridge score
@@ -78,7 +87,7 @@ class AnyLabelClassifier(TextClassifier):
 
     def decision_function(self, texts: Iterable[str | Post]) -> Floats:
         check_is_fitted(self)
-        if len(self.classes_) == 2 and not self.scorer_.multiple:
+        if self.scorer_.is_binary:
             return super().decision_function(texts)
         return self.predict_proba(texts)
 
@@ -93,14 +102,18 @@ class AnyLabelClassifier(TextClassifier):
         rows = LabelMatrix(examples.texts, ["0", "1"], marks, examples.groups, multiple=False)
         return self.learn_labels(rows, weights)
 
-    def learn_labels(self, rows: "LabelMatrix", weights: Floats | None = None) -> TextScorer:
+    def learn_labels(self, rows: LabelMatrix, weights: Floats | None = None) -> TextScorer:
         """Train on texts with any labels."""
         if self.smoothing <= 0 or self.ngram_weight <= 0:
             raise UgcmillError("smoothing and ngram_weight must be above 0.")
-        named = _named_labels(rows.labels) if len(rows.labels) > 2 or rows.multiple else {}
+        many = len(rows.labels) > 2 or rows.multiple
+        named = _named_labels(rows.labels) if many else {}
         marks = np.vstack([rows.marks, np.eye(len(rows.labels), dtype=bool)[list(named)]])
         weights = np.append(np.ones(len(rows)) if weights is None else weights, [1] * len(named))
-        features = _Features([*rows.texts, *named.values()], self.embeddings, self.ngram_weight)
+        texts = [*rows.texts, *named.values()]
+        features = _Features(texts, self.ngram_weight + (not self.embeddings))
+        if self.embeddings:
+            features.add_vectors(*text_vectors(texts), WORDING_OF_MANY if many else WORDING_OF_TWO)
 
         def ridge(without: Indices) -> Matrix:
             kept = weights.copy()
@@ -119,24 +132,6 @@ class AnyLabelClassifier(TextClassifier):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = tags.classifier_tags.multi_label = True
         return tags
-
-
-@dataclass(frozen=True, slots=True)
-class LabelMatrix:
-    """Texts with any labels. The rows of a group are never split between training and testing."""
-
-    texts: Sequence[str]
-    labels: list[str]
-    marks: Flags  # texts by labels
-    groups: Indices
-    multiple: bool  # a text has any number of the labels, and not exactly one
-
-    def __len__(self) -> int:
-        return len(self.texts)
-
-    def subset(self, rows: Indices) -> "LabelMatrix":
-        texts = [self.texts[row] for row in rows]
-        return LabelMatrix(texts, self.labels, self.marks[rows], self.groups[rows], self.multiple)
 
 
 def _read_targets(y: Any) -> tuple[Any, Flags, bool]:
@@ -162,7 +157,7 @@ def _named_labels(labels: Sequence[str]) -> dict[int, str]:
 class _Features:
     """The training rows' n-grams and kernel features, each centred and scaled to one spread."""
 
-    def __init__(self, texts: Sequence[str], embeddings: bool, ngram_weight: float) -> None:
+    def __init__(self, texts: Sequence[str], ngram_weight: float) -> None:
         found = term_presence(texts)
         ids, counts = np.unique(found.indices, return_counts=True)
         kept = np.sort(np.argsort(-counts, kind="stable")[:MAX_TERMS])
@@ -171,20 +166,19 @@ class _Features:
         self.sparse = self.terms.matrix(found)
         self.mean = self.sparse.mean(axis=0)
         spread = self.sparse.data @ self.sparse.data / len(texts) - self.mean @ self.mean
-        # Alone, n-grams take the encoder's share too.
-        self.sparse_scale = np.float32((ngram_weight + (not embeddings)) / max(spread, 1e-3))
+        self.sparse_scale = np.float32(ngram_weight / max(spread, 1e-3))
         self.anchors: Anchors | None = None
         self.dense = np.zeros((len(texts), 0), np.float32)
-        if embeddings:
-            self._add_vectors(text_vectors(texts))
 
-    def _add_vectors(self, vectors: Matrix) -> None:
-        """Nyström features: their products are the kernel, exactly so if every row is an anchor."""
-        from ugcmill.classify.features.encoder import NAME
+    def add_vectors(self, vectors: Matrix, sentiment: Matrix, wording: float) -> None:
+        """Add Nyström features, whose products are the kernel if every row is an anchor."""
+        from ugcmill.classify.features.encoder import version
 
         centre = vectors.mean(axis=0)
         chosen = vectors[np.random.default_rng(0).permutation(len(vectors))[:MAX_ANCHORS]]
-        self.anchors = Anchors(NAME, centre, centred(chosen, centre).astype(np.float16))
+        self.anchors = Anchors(
+            version(), wording, centre, placed(chosen, centre, wording).astype(np.float16)
+        )
         among = self.anchors.closeness(chosen).astype(float)
         self.root = cholesky((among + among.T) / 2 + 0.01 * np.eye(len(among)), lower=True)
         closeness = self.anchors.closeness(vectors)
@@ -192,7 +186,9 @@ class _Features:
         closeness -= self.usual_closeness
         self.dense = solve_triangular(self.root.astype(np.float32), closeness.T, lower=True).T
         self.dense_scale = 1 / max(np.linalg.norm(self.dense) / np.sqrt(len(vectors)), 0.03)
-        self.dense *= np.float32(self.dense_scale)
+        self.usual_sentiment = sentiment.mean(axis=0)
+        leanings = (sentiment - self.usual_sentiment) * SENTIMENT_SCALE
+        self.dense = np.hstack([self.dense * np.float32(self.dense_scale), leanings])
 
     def kernel_times(self, duals: Matrix) -> Matrix:
         """Multiply by the kernel of all rows, which is never formed. It includes an intercept."""
@@ -209,12 +205,15 @@ class _Features:
         """Fold the dual weights into weights for terms and anchors."""
         term_weights = self._term_weights(duals).astype(np.float16)
         biases = shifts + duals.sum(axis=0) - self.mean @ term_weights.astype(float)
-        anchor_weights = np.zeros((0, len(rows.labels)), np.float32)
+        anchor_weights = sentiment_weights = np.zeros((0, len(rows.labels)), np.float32)
         if self.anchors:
-            folded = solve_triangular(self.root, self.dense.T @ duals, trans="T", lower=True)
+            of_kernel, of_sentiment = np.split(self.dense.T @ duals, [len(self.root)])
+            folded = solve_triangular(self.root, of_kernel, trans="T", lower=True)
             anchor_weights = (folded * self.dense_scale).astype(np.float32)
+            sentiment_weights = (of_sentiment * SENTIMENT_SCALE).astype(np.float32)
             biases -= self.usual_closeness @ anchor_weights
-        parts = self.terms, term_weights, self.anchors, anchor_weights
+            biases -= self.usual_sentiment @ sentiment_weights
+        parts = self.terms, term_weights, self.anchors, anchor_weights, sentiment_weights
         return TextScorer(rows.labels, rows.multiple, *parts, biases, boosts)
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from scipy.sparse import csr_array
 
 from ugcmill.classify.features.ngrams import BATCH, present_terms, readable
 from ugcmill.classify.model import Flags, Floats, probability
+from ugcmill.core.errors import UgcmillError
 
 Matrix = NDArray[np.float32]
 
@@ -43,19 +45,36 @@ class Terms:
 class Anchors:
     """The vectors of training texts. A text is described by how close it is to each."""
 
-    encoder: str
+    encoder: str  # its version
+    wording: float  # what the vector of a text's wording counts beside that of its meaning
     centre: NDArray[np.float32]
-    vectors: NDArray[np.float16]  # less the centre, and of unit length
+    vectors: NDArray[np.float16]  # as `placed` gives them
+
+    def __post_init__(self) -> None:
+        from ugcmill.classify.features import encoder
+
+        if self.encoder != encoder.version():
+            raise UgcmillError(
+                "This model learnt from another version of the encoder. Train it again."
+            )
 
     def closeness(self, vectors: Matrix) -> Matrix:
-        """Give the kernel between each of these vectors and each anchor."""
-        cosines = centred(vectors, self.centre) @ self.vectors.astype(np.float32).T
+        """Give the kernel between each of these `text_vectors` and each anchor."""
+        cosines = placed(vectors, self.centre, self.wording) @ self.vectors.astype(np.float32).T
         return np.exp(SHARPNESS * (cosines - 1))
+
+
+class Answer(NamedTuple):
+    """What a model says of one text."""
+
+    labels: list[str]  # the likeliest first
+    score: float  # the probability of the second of two labels, or else of the likeliest given
+    probabilities: dict[str, float]
 
 
 @dataclass(frozen=True, eq=False)
 class TextScorer:
-    """Each label's logit is linear in a text's terms and in its closeness to the anchors."""
+    """Each label's logit is linear in a text's terms, closeness to anchors and sentiment."""
 
     labels: list[str]
     multiple: bool  # a text has any number of the labels, and not exactly one
@@ -63,8 +82,14 @@ class TextScorer:
     term_weights: NDArray[np.float16]
     anchors: Anchors | None  # none without the encoder
     anchor_weights: NDArray[np.float32]
+    sentiment_weights: NDArray[np.float32]
     biases: Floats
     boosts: Floats  # added to the logits when labels are chosen, or rare ones would never be
+    tag: str = ""  # the name of the tag that its answers are in a corpus
+
+    @property
+    def is_binary(self) -> bool:
+        return len(self.labels) == 2 and not self.multiple
 
     def probabilities(self, texts: Sequence[str]) -> Floats:
         """Give each text's calibrated probability of each label."""
@@ -75,6 +100,18 @@ class TextScorer:
         logits = self._logits(texts)
         chosen = chosen_labels(logits + self.boosts, multiple=self.multiple)
         return as_probabilities(logits, multiple=self.multiple), chosen
+
+    def answers(self, texts: Sequence[str]) -> list[Answer]:
+        """Give the same for each text, by the labels' names."""
+        found = []
+        for row, marks in zip(*self.classify(texts), strict=True):
+            chances = dict(zip(self.labels, row.round(4).tolist(), strict=True))
+            given = sorted(compress(self.labels, marks), key=lambda label: -chances[label])
+            scored = self.labels[1] if self.is_binary else given[0] if given else None
+            found.append(
+                Answer(given, chances[scored] if scored else max(chances.values()), chances)
+            )
+        return found
 
     def log_odds(self, texts: Sequence[str]) -> Floats:
         """Give the lead of the second of two labels, or else the margin of the closest call."""
@@ -87,7 +124,7 @@ class TextScorer:
 
     def explain(self, text: str) -> dict[str, float]:
         """Say what each word's n-grams add to the likeliest label, or to the second of two."""
-        two = len(self.labels) == 2 and not self.multiple
+        two = self.is_binary
         weights = self.term_weights.astype(np.float32)
         best = 1 if two else (self._logits([text]) + self.boosts).argmax()
         toward = weights[:, best] - (weights[:, 0] if two else 0)
@@ -104,7 +141,9 @@ class TextScorer:
             part = logits[start : start + len(batch)]
             part += self.terms.matrix(term_presence(batch)) @ weights
             if self.anchors:
-                part += self.anchors.closeness(text_vectors(batch)) @ self.anchor_weights
+                vectors, sentiment = text_vectors(batch)
+                part += self.anchors.closeness(vectors) @ self.anchor_weights
+                part += sentiment @ self.sentiment_weights
         return logits
 
 
@@ -119,18 +158,23 @@ def term_presence(texts: Sequence[str]) -> Any:
     return csr_array((np.ones(len(ids), dtype=np.float32), ids, ends))
 
 
-def text_vectors(texts: Sequence[str]) -> Matrix:
-    """Encode texts. The encoder is loaded only for a model that needs it."""
-    from ugcmill.classify.features.encoder import vectors
+def text_vectors(texts: Sequence[str]) -> tuple[Matrix, Matrix]:
+    """Give each text's two vectors, of meaning and of wording, and its logits of sentiment."""
+    from ugcmill.classify.features.encoder import encode  # only a model with anchors needs it
 
-    return vectors(texts)
+    encoded = encode(texts)
+    sentiment = np.array([each.sentiment for each in encoded])
+    vectors = np.array([(each.vector, each.style) for each in encoded])
+    return vectors, sentiment - sentiment.mean(axis=1, keepdims=True)
 
 
-def centred(vectors: Matrix, centre: Matrix) -> Matrix:
-    """Take away what all texts of the data share, and scale the rest to unit length."""
+def placed(vectors: Matrix, centre: Matrix, wording: float) -> Matrix:
+    """Take away what all texts of the data share, and join both vectors into one of unit length."""
     moved = vectors - centre
-    unit: Matrix = moved / np.maximum(np.linalg.norm(moved, axis=1, keepdims=True), 1e-6)
-    return unit
+    moved /= np.maximum(np.linalg.norm(moved, axis=2, keepdims=True), 1e-6)
+    moved *= np.array([[1], [wording]], np.float32) / np.float32(np.hypot(1, wording))
+    joined: Matrix = moved.reshape(len(moved), -1)
+    return joined
 
 
 def as_probabilities(logits: Floats, *, multiple: bool) -> Floats:

@@ -11,6 +11,7 @@ from ugcmill.classify.features.bag_of_words import Bag, BagScorer
 from ugcmill.classify.folds import Split
 from ugcmill.classify.metrics import Confusion, Predictions
 from ugcmill.classify.model import Flags, Floats
+from ugcmill.classify.papers.terms import WITH_NLTK
 
 SWEEP = [step / 10 for step in range(100)]  # the paper's cost factors
 CHOICES = (1.0, 0.5, 2.0, 3.0, 5.0, 9.9)  # those that training tries; the first wins a tie
@@ -34,7 +35,8 @@ class TermSvm(TextClassifier):
         factors = CHOICES if self.cost_factor is None else (self.cost_factor,)
         margins = {each: _margins(matrix, truth, weights, folds, each) for each in factors}
         best = max(
-            factors, key=lambda each: _confusion(truth, margins[each]).figures()["f1_positive"]
+            factors,
+            key=lambda each: margin_confusion(truth, margins[each]).figures()["f1_positive"],
         )
         # No shift, so that the labels stay the SVM's own.
         (slope,), _ = calibrate([margins[best]], truth, weights, [1.0], shift=False)
@@ -46,12 +48,14 @@ class TermSvm(TextClassifier):
         matrix, truth = self._bag(examples)[1], examples.truth  # an unseen term gets no weight
         tested, weights = np.concatenate([rows for _, rows in splits]), np.ones(len(truth))
         return {
-            each: _confusion(truth[tested], _margins(matrix, truth, weights, splits, each)[tested])
+            each: margin_confusion(
+                truth[tested], _margins(matrix, truth, weights, splits, each)[tested]
+            )
             for each in SWEEP
         }
 
     def _bag(self, examples: Examples) -> tuple[Bag, Any]:
-        bag = Bag.of(examples.texts, self.terms, presence=self.presence)
+        bag = Bag.of(examples.texts, WITH_NLTK.get(self.terms, self.terms), presence=self.presence)
         return bag, bag.matrix(examples.texts).astype(float)
 
 
@@ -74,5 +78,6 @@ def _margins(
     return margins
 
 
-def _confusion(truth: Flags, margins: Floats) -> Confusion:
+def margin_confusion(truth: Flags, margins: Floats) -> Confusion:
+    """Count the verdicts of an SVM with these margins."""
     return Predictions(truth, (margins >= 0).astype(float), margins).confusion()

@@ -7,6 +7,8 @@ import numpy as np
 from sklearn.svm import LinearSVC
 
 from ugcmill.classify.estimator import Examples, TextClassifier, balanced, calibrate
+from ugcmill.classify.folds import Split
+from ugcmill.classify.metrics import Confusion
 from ugcmill.classify.model import (
     Flags,
     Floats,
@@ -14,7 +16,7 @@ from ugcmill.classify.model import (
     Scorer,
     probability,
 )
-from ugcmill.classify.papers.insult_svm import TermSvm
+from ugcmill.classify.papers.insult_svm import SWEEP, TermSvm, margin_confusion
 from ugcmill.classify.papers.relevance import Relevance
 from ugcmill.core.annotations import Post
 
@@ -58,12 +60,17 @@ class Stacker:
             raise ValueError("a signal has no range")
 
     @classmethod
-    def learn(cls, signals: Floats, truth: Flags, weights: Floats) -> "Stacker":
+    def scaler(cls, signals: Floats) -> "Stacker":
+        """Learn the signals' ranges, and no weights."""
         known = np.ma.masked_invalid(signals)
         lows, highs, usual = (
             np.ma.filled(f(axis=0), 0) for f in (known.min, known.max, known.mean)
         )
-        scaler = cls(lows, np.where(highs > lows, highs - lows, 1), usual, np.zeros(len(lows)), 0)
+        return cls(lows, np.where(highs > lows, highs - lows, 1), usual, np.zeros(len(lows)), 0)
+
+    @classmethod
+    def learn(cls, signals: Floats, truth: Flags, weights: Floats) -> "Stacker":
+        scaler = cls.scaler(signals)
         scaled, weights = scaler.scaled(signals), balanced(truth, weights)
         svm = LinearSVC(dual=False).fit(scaled, truth, sample_weight=weights)
         (slope,), _ = calibrate([svm.decision_function(scaled)], truth, weights, [1.0], shift=False)
@@ -103,14 +110,38 @@ class Multistep(TextClassifier):
         self.valence, self.relevance = valence, relevance
 
     def learn(self, examples: Examples, weights: Floats) -> MultistepScorer:
+        first, signals = self._signals(examples, weights)
+        return MultistepScorer(first, Stacker.learn(signals, examples.truth, weights))
+
+    def sweep(self, examples: Examples, splits: Sequence[Split]) -> dict[float, Confusion]:
+        """For each cost factor of the last step, give the verdicts on the rows left out."""
+        margins = np.full((len(SWEEP), len(examples)), -1.0)  # at a factor of 0, nothing is flagged
+        for train, left_out in splits:
+            part = examples.subset(train)
+            first, signals = self._signals(part, np.ones(len(train)))
+            scaler = Stacker.scaler(signals)
+            known, new = (
+                scaler.scaled(signals),
+                scaler.scaled(first.signals(examples.subset(left_out).posts)),
+            )
+            for at, factor in enumerate(SWEEP[1:], 1):
+                svm = LinearSVC(dual=False).fit(known, part.truth, np.where(part.truth, factor, 1))
+                margins[at, left_out] = svm.decision_function(new)
+        tested = np.concatenate([rows for _, rows in splits])
+        truth = examples.truth[tested]
+        return {
+            f: margin_confusion(truth, row[tested]) for f, row in zip(SWEEP, margins, strict=True)
+        }
+
+    def _signals(self, examples: Examples, weights: Floats) -> tuple[FirstSteps, Floats]:
+        """The trained first steps, and each row's signals from ones that had not seen it."""
         stories = {post.subject for post in examples.posts} - {""}
         relevance = self.relevance or Relevance.of([*examples.texts, *stories])
         signals = np.full((len(examples), len(SIGNALS)), UNKNOWN)
         for train, left_out in examples.inner_folds():
             first = self._first_steps(examples.subset(train), weights[train], relevance)
             signals[left_out] = first.signals(examples.subset(left_out).posts)
-        stacker = Stacker.learn(signals, examples.truth, weights)
-        return MultistepScorer(self._first_steps(examples, weights, relevance), stacker)
+        return self._first_steps(examples, weights, relevance), signals
 
     def _first_steps(self, examples: Examples, weights: Floats, relevance: Relevance) -> FirstSteps:
         insults = examples.truth | [known.insults for known in examples.side_labels]
@@ -119,3 +150,13 @@ class Multistep(TextClassifier):
             insult_object = INSULT_OBJECT.learn(examples.subset(rows), weights[rows])
         labelled = examples if insults.all() else replace(examples, truth=insults)
         return FirstSteps(self.valence, relevance, INSULT.learn(labelled, weights), insult_object)
+
+
+def missing_signals(examples: Examples) -> dict[str, str]:
+    """Name the signals that these rows cannot give, each with what it takes."""
+    missing = {}
+    if not any(post.subject for post in examples.posts):
+        missing["relevance"] = 'a column "article" or "parent_text"'
+    if not (~examples.truth & [known.insults for known in examples.side_labels]).any():
+        missing["insult object"] = 'a column "insult" that also marks insults to third parties'
+    return missing

@@ -11,7 +11,7 @@ import numpy as np
 
 from ugcmill.classify.features.lexicon import WordLists, word_lists
 from ugcmill.classify.model import Floats, Indices
-from ugcmill.classify.papers.terms import content_words
+from ugcmill.classify.papers.terms import NLTK, SNOWBALL, content_words
 
 ON_STORY = 0.1  # the relevance from which a comment counts as about its story
 
@@ -24,6 +24,7 @@ class Relevance:
     words: list[str]
     frequencies: Indices
     lists: WordLists = field(default_factory=word_lists)  # function words
+    stemmer: str = SNOWBALL  # in a file that names none
 
     def __post_init__(self) -> None:
         possible = (self.frequencies > 0) & (self.frequencies <= float(self.documents))
@@ -37,27 +38,29 @@ class Relevance:
             documents += 1
             counts.update(set(content_words(text, word_lists())))
         words = sorted(word for word, count in counts.items() if count > 1)  # 1 is the default
-        return cls(documents, words, np.array([counts[word] for word in words], dtype=np.intp))
+        frequencies = np.array([counts[word] for word in words], dtype=np.intp)
+        return cls(documents, words, frequencies, stemmer=NLTK)
 
     def scores(self, comments: Sequence[str], stories: Sequence[str]) -> Floats:
         """The sum, over a comment's words, of their tf-idf in its story. NaN with no story."""
         vectors = {story: self._vector(story) for story in set(stories)}
         return np.array(
             [
-                math.fsum(
-                    vectors[story].get(word, 0) for word in set(content_words(comment, self.lists))
-                )
+                math.fsum(vectors[story].get(word, 0) for word in set(self._words(comment)))
                 if story
                 else np.nan
                 for comment, story in zip(comments, stories, strict=True)
             ]
         )
 
+    def _words(self, text: str) -> list[str]:
+        return content_words(text, self.lists, self.stemmer)
+
     def _vector(self, story: str) -> dict[str, float]:
         """Of unit length, so that one threshold suits long and short stories."""
         values = {
             word: count * math.log(max(self.documents, 1) / self._frequency.get(word, 1))
-            for word, count in Counter(content_words(story, self.lists)).items()
+            for word, count in Counter(self._words(story)).items()
         }
         length = math.hypot(*values.values()) or 1
         return {word: value / length for word, value in values.items()}

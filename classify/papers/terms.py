@@ -7,13 +7,13 @@ import html
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
-
-import snowballstemmer
 
 from ugcmill.classify.features.lexicon import CACHED_WORDS, WORD, WordLists, fold
 
+# Both follow Snowball, but differ on some words. Models of format 1 learnt the second's stems.
+NLTK, SNOWBALL = "nltk", "snowball"
 SHORTEST, LONGEST = 3, 20  # of the words that PULL keeps
 
 _STEMMERS = {"en": "english", "de": "german"}
@@ -45,22 +45,31 @@ def unigrams(text: str) -> list[str]:
     return WORD.findall(_lowered(text))
 
 
-def stems(text: str, lists: WordLists) -> list[str]:
+def stems(text: str, lists: WordLists, stemmer: str = NLTK) -> list[str]:
     words = unigrams(text)
     lang = lists.likely_language(list(map(fold, words)))
-    return [stem_of(word, lang) for word in words]
+    return [stem_of(word, lang, stemmer) for word in words]
 
 
-def content_words(text: str, lists: WordLists) -> list[str]:
+def content_words(text: str, lists: WordLists, stemmer: str = NLTK) -> list[str]:
     """Stems, less function words."""
     words = list(map(fold, unigrams(text)))
     lang = lists.likely_language(words)
     stop = lists.stop_words[lang]
-    return [stem_of(word, lang) for word in words if word not in stop]
+    return [stem_of(word, lang, stemmer) for word in words if word not in stop]
 
 
 def bigrams(words: Sequence[str]) -> list[str]:
     return [f"{first} {second}" for first, second in pairwise(words)]
+
+
+def _stemmed(prefix: str, stemmer: str) -> dict[str, Callable[[str, WordLists], list[str]]]:
+    cut = partial(stems, stemmer=stemmer)
+    return {
+        f"{prefix}stems": cut,
+        f"{prefix}stem-bigrams": lambda text, lists: bigrams(cut(text, lists)),
+        f"{prefix}bigrams-stems": lambda text, lists: bigrams(unigrams(text)) + cut(text, lists),
+    }
 
 
 # Stored models know these by name.
@@ -68,10 +77,10 @@ TERMS: dict[str, Callable[[str, WordLists], list[str]]] = {
     "pull": pull_terms,
     "unigrams": lambda text, _: unigrams(text),
     "bigrams": lambda text, _: bigrams(unigrams(text)),
-    "stems": stems,
-    "stem-bigrams": lambda text, lists: bigrams(stems(text, lists)),
-    "bigrams-stems": lambda text, lists: bigrams(unigrams(text)) + stems(text, lists),
+    **_stemmed("", SNOWBALL),
+    **_stemmed("nltk-", NLTK),
 }
+WITH_NLTK = {name.removeprefix("nltk-"): name for name in TERMS if name.startswith("nltk-")}
 
 
 def _lowered(text: str) -> str:
@@ -86,6 +95,12 @@ def _kept(word: str, stop_words: frozenset[str]) -> str | None:
 
 
 @lru_cache(maxsize=CACHED_WORDS)
-def stem_of(word: str, lang: str) -> str:
-    # A stemmer keeps state, so threads cannot share one.
+def stem_of(word: str, lang: str, stemmer: str = NLTK) -> str:
+    """Give a word's stem. Each library is slow to import, and a stemmer may keep state."""
+    if stemmer == NLTK:
+        from nltk.stem.snowball import SnowballStemmer
+
+        return str(SnowballStemmer(_STEMMERS[lang]).stem(word))
+    import snowballstemmer
+
     return str(snowballstemmer.stemmer(_STEMMERS[lang]).stemWord(word))

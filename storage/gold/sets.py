@@ -98,3 +98,8 @@ def raters_of(connection: Connection, gold_set: GoldSet) -> list[Rater]:
 def find_rater(connection: Connection, rater_id: int) -> Rater | None:
     row = connection.execute(raters.select().where(raters.c.id == rater_id)).first()
     return Rater(*row) if row else None
+
+
+def reserved_threads(connection: Connection) -> set[str]:
+    """Give the threads that any set has in its test part."""
+    return set(connection.scalars(sa.select(items.c.group).where(items.c.test).distinct()))

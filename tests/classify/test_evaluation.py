@@ -35,7 +35,7 @@ def test_a_point_of_the_learning_curve_trains_on_its_share():
     examples = voices.examples(90)
     splits = grouped_folds(examples.truth, np.arange(90), 3)
     point = curve_point(make_pipeline(CountVectorizer(), MultinomialNB()), examples, splits, 0.5)
-    assert (point.rows, point.balanced_accuracy.value) == (30, 1)
+    assert (point.rows, point.score.value) == (30, 1)
 
 
 def test_very_sure_scores_keep_their_order():

@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, say, show, show_json
+from ugcmill.cli.console import (
+    DEFAULT_CORPUS,
+    CorpusOption,
+    JsonOption,
+    opened,
+    say,
+    show,
+    show_json,
+)
+from ugcmill.cli.filters import Filters, with_filters
 from ugcmill.cli.shared_options import shared
 from ugcmill.cli.summaries import corpus_flag
 from ugcmill.core.formatting import shell_word
@@ -110,15 +119,35 @@ def _lesson(
     cost_factor: CostOption = None,
     prior: PriorOption = None,
     valence: ValenceOption = None,
+    parameters: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="NAME=VALUE", help="A method's parameter, such as min_df=0.05."
+        ),
+    ] = None,
     question: QuestionOption = None,
+    model_votes: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Also train on this language model's votes in a gold set."
+        ),
+    ] = None,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> TrainOptions:
     from ugcmill.classify.datasets.examples import Data
     from ugcmill.models.methods import Settings
+    from ugcmill.models.parameters import read_parameters
 
     columns = (text_column, label_column, group_column)
-    source = Data(data, corpus, question, *columns, positive, category_column, unlabelled, causes)
-    return TrainOptions(source, Settings(cost_factor, prior, valence), start_from, embeddings)
+    source = Data(
+        data, corpus, question, *columns, positive, category_column, unlabelled, causes, model_votes
+    )
+    return TrainOptions(
+        source,
+        Settings(cost_factor, prior, valence, read_parameters(parameters or [])),
+        start_from,
+        embeddings,
+    )
 
 
 @app.command()
@@ -128,7 +157,7 @@ def train(
         str,
         typer.Argument(
             metavar="METHOD",
-            help="ugc, insult, pu or valence, or one from the papers, such as dfpr or pull.",
+            help="text for any labels; ugc, insult, pu or valence; or a paper's, such as dfpr.",
         ),
     ],
     lesson: TrainOptions,
@@ -137,7 +166,7 @@ def train(
 ) -> None:
     """Train a model on labelled texts.
 
-    Example: ugcmill train ugc labels.csv --start-from ugc --output my.model
+    Example: ugcmill train text labels.csv --output corpus/models/topic.model
     """
     from ugcmill.classify.model import Role
     from ugcmill.models import train as training
@@ -154,7 +183,7 @@ def train(
     )
     say(card_text(trained.model, brief=True))
     step = f"predict {shell_word(output)} TABLE"
-    if trained.model.card.role == Role.MODERATION:
+    if trained.model.card.role == Role.MODERATION or method == "text":
         step = f"annotate {shell_word(output)}{corpus_flag(lesson.data.corpus)}"
     say("\n".join(["", *trained.notes, f"Next: ugcmill {step}"]))
 
@@ -198,7 +227,10 @@ def evaluate(
     ] = None,
     cost_sweep: Annotated[
         bool,
-        typer.Option("--cost-sweep", help="For the svm methods: try cost factors from 0 to 9.9."),
+        typer.Option("--cost-sweep", help="For svm-... and multistep: cost factors from 0 to 9.9."),
+    ] = False,
+    learning_curve: Annotated[
+        bool, typer.Option("--learning-curve", help="Also train on fewer and fewer rows.")
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -210,7 +242,8 @@ def evaluate(
     """
     from ugcmill.classify.datasets.splits import CvSpec
     from ugcmill.models import evaluate as evaluation
-    from ugcmill.models.evaluation_tables import evaluation_data, evaluation_text
+    from ugcmill.models import evaluation_tables, label_tables
+    from ugcmill.models.evaluate_labels import LabelEvaluation
 
     found = evaluation.evaluate(
         subject,
@@ -222,18 +255,19 @@ def evaluate(
         embeddings=lesson.embeddings,
         settings=lesson.settings,
         cost_sweep=cost_sweep,
-        learning_curves=html is not None,
+        learning_curves=learning_curve or html is not None,
+        sweep_sizes=learning_curve,
         track=_track,
     )
     if html:
         from ugcmill.models.evaluation_page import evaluation_html
 
-        html.parent.mkdir(parents=True, exist_ok=True)
-        html.write_text(evaluation_html(found), encoding="utf-8")
+        _write_page(html, evaluation_html(found))
+    tables = label_tables if isinstance(found, LabelEvaluation) else evaluation_tables
     if as_json:
-        show_json(evaluation_data(found))
+        show_json(tables.evaluation_data(found))
     else:
-        show(evaluation_text(found))
+        show(tables.evaluation_text(found))
     for note in [*found.notes, f"Wrote {html}."] if html else found.notes:
         say(note)
 
@@ -297,13 +331,54 @@ def relevance(
 
 
 @app.command()
-def card(model: ModelArgument = "ugc", as_json: JsonOption = False) -> None:
+@with_filters
+def statistics(
+    filters: Filters,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a page with the distributions.")
+    ] = None,
+    as_json: JsonOption = False,
+    corpus: CorpusOption = DEFAULT_CORPUS,
+) -> None:
+    """Show posts per thread and per writer, and words per post."""
+    from ugcmill.models.statistics import statistics_html, statistics_table
+
+    found = opened(corpus).statistics(**filters)
+    if as_json:
+        show_json(list(map(asdict, found)))
+    elif found:
+        show(statistics_table(found).text())
+    else:
+        say("No post fits. Harvest or import some, or loosen the filters.")
+    if html:
+        _write_page(html, statistics_html(found))
+        say(f"Wrote {html}.")
+
+
+def _write_page(path: Path, page: str) -> None:
+    from ugcmill.core.formats.files import atomic_write
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_write(path) as draft:
+        draft.write_text(page, encoding="utf-8")
+
+
+@app.command()
+def card(
+    model: ModelArgument = "ugc",
+    terms: Annotated[
+        bool, typer.Option("--terms", help="List the terms that dft or dfpr kept.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
     """Show a model's data, credit, licence and measured quality."""
     from ugcmill.classify.model_file import load_model
-    from ugcmill.models.model_card import card_text
+    from ugcmill.models.model_card import card_text, kept_terms
 
     loaded = load_model(model)
-    if as_json:
+    if terms:
+        show_json(kept_terms(loaded)) if as_json else show("\n".join(kept_terms(loaded)))
+    elif as_json:
         show_json({"id": loaded.id} | asdict(loaded.card))
     else:
         show(card_text(loaded))

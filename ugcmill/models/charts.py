@@ -1,72 +1,79 @@
-"""Charts as SVG images to put inside a page."""
+"""Line charts, laid out for the SVG template in templates/parts.html."""
 
-import base64
-import io
-from collections.abc import Mapping, Sequence
-from dataclasses import astuple
-from typing import Any
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+from typing import TypeAlias
 
-import matplotlib
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
-
-from ugcmill.classify.evaluation import CurvePoint, Result
+Point: TypeAlias = tuple[float, float]
 
 # Okabe and Ito's, which colour-blind readers can tell apart.
-_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
-_STYLE: Any = {
-    "axes.prop_cycle": f"cycler(color={_COLOURS})",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "grid.color": "#e8e8e8",
-    "legend.frameon": False,
-    "svg.hashsalt": "ugcmill",  # the same data gives the same bytes
-    "text.parse_math": False,  # a "$" in a name is just that
-}
-_BASELINE: Any = {"color": "#888888", "linestyle": "--", "linewidth": 1}
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+WIDTH, HEIGHT = 400, 270  # of the area within the axes
+MAX_TICKS = 6
 
 
-@matplotlib.rc_context(_STYLE)
-def precision_recall_chart(results: Sequence[Result], positive_share: float) -> str:
-    axes = _axes("Recall", "Precision")
-    for result in results:
-        ranking = result.repeats[0].ranking()
-        recall, precision = [0, *ranking.recall], [ranking.precision[0], *ranking.precision]
-        axes.step(recall, precision, where="pre", label=result.name)
-    axes.axhline(positive_share, label="guessing", **_BASELINE)
-    axes.set(xlim=(0, 1), ylim=(0, 1.02))
-    return _image(axes)
+@dataclass(frozen=True, slots=True)
+class Series:
+    points: Sequence[Point]
+    band: Sequence[Point] = ()  # the outline of its interval
+    line: bool = True
+    dots: bool = False
 
 
-@matplotlib.rc_context(_STYLE)
-def learning_chart(curves: Mapping[str, Sequence[CurvePoint]]) -> str:
-    axes = _axes("Training rows", "Balanced accuracy")
-    for name, points in curves.items():
-        rows = [point.rows for point in points]
-        values, lows, highs = np.array([astuple(p.balanced_accuracy) for p in points], float).T
-        axes.plot(rows, values, marker="o", label=name)
-        axes.fill_between(rows, lows, highs, alpha=0.12)
-    axes.axhline(0.5, label="guessing", **_BASELINE)
-    ticks = sorted({point.rows for points in curves.values() for point in points})
-    axes.set_xscale("log")
-    axes.set_xticks(ticks, [f"{rows:,}" for rows in ticks])
-    axes.xaxis.set_minor_locator(NullLocator())
-    axes.set_ylim(top=1.01)
-    return _image(axes)
+@dataclass(frozen=True, slots=True)
+class Axis:
+    title: str
+    low: float
+    high: float
+    ticks: Mapping[float, str]
+    scale: Callable[[float], float] = float
+
+    def share(self, value: float) -> float:
+        """Say how far along the axis a value lies, from 0 to 1."""
+        low, high = self.scale(self.low), self.scale(self.high)
+        return (self.scale(value) - low) / (high - low) if high > low else 0.5
 
 
-def _axes(x: str, y: str) -> Axes:
-    return Figure(figsize=(5, 4), layout="constrained").add_subplot(xlabel=x, ylabel=y)
+def share_axis(title: str, low: float = 0.0) -> Axis:
+    """Make an axis that ends at 1, and starts at the last tenth or fifth below `low`."""
+    step = 2 if low < 0.5 else 1
+    first = min(math.floor(low * 10 / step) * step, 9)
+    return Axis(title, first / 10, 1, {at / 10: f"{at / 10:.1f}" for at in range(first, 11, step)})
 
 
-def _image(axes: Axes) -> str:
-    """A data URL. As an image, the SVG can run nothing and its ids clash with no other's."""
-    axes.legend(loc="best")
-    svg = io.BytesIO()
-    figure = axes.get_figure(root=True)
-    assert figure
-    figure.savefig(svg, format="svg", metadata={"Date": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+def log_axis(title: str, values: Iterable[float], *, at_values: bool = False) -> Axis:
+    """Make a logarithmic axis, with ticks at powers of ten or at the values."""
+    met = sorted(set(values))
+    powers = range(math.floor(math.log10(met[0])), math.ceil(math.log10(met[-1])) + 1)
+    ticks = met if at_values else [10.0**power for power in powers]
+    shown = ticks[:: math.ceil(len(ticks) / MAX_TICKS)]
+    return Axis(title, ticks[0], ticks[-1], {tick: f"{tick:,.0f}" for tick in shown}, math.log)
+
+
+@dataclass(frozen=True, slots=True)
+class Chart:
+    description: str  # for those who cannot see it
+    x: Axis
+    y: Axis
+    series: Mapping[str, Series]
+    guessing: float | None = None  # the height of a baseline
+    width: int = WIDTH
+    height: int = HEIGHT
+
+    def across(self, value: float) -> float:
+        return round(self.x.share(value) * self.width, 1)
+
+    def down(self, value: float) -> float:
+        return round((1 - self.y.share(value)) * self.height, 1)
+
+    def path(self, points: Iterable[Point]) -> str:
+        """Write points as SVG takes them, less those that fall on the same spot."""
+        return " ".join(
+            dict.fromkeys(f"{self.across(x):.0f},{self.down(y):.0f}" for x, y in points)
+        )
+
+    def coloured(self) -> list[tuple[str, Series, str]]:
+        """Give each series with its name and its colour."""
+        return [(*named, colour) for named, colour in zip(self.series.items(), cycle(COLOURS))]

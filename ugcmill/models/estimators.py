@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from ugcmill.classify import model_file
 from ugcmill.classify.estimator import TextClassifier
 from ugcmill.classify.judgements import judgements, knows_language
+from ugcmill.classify.methods.text_scorer import TextScorer
 from ugcmill.classify.model import Card, Floats, Model, Role, probability
 from ugcmill.core.annotations import Post
 from ugcmill.core.errors import UsageError
@@ -84,9 +85,48 @@ class TrainedModel(ClassifierMixin, TransformerMixin, BaseEstimator):
         return tags
 
 
+class TrainedTextModel(TrainedModel):
+    """A model of the method `text`. Within a Pipeline its features are its probabilities."""
+
+    @property
+    def _scorer(self) -> TextScorer:
+        assert isinstance(self.model.scorer, TextScorer)
+        return self.model.scorer
+
+    @property
+    def classes_(self) -> Any:
+        return np.sort(self._scorer.labels)
+
+    def predict_proba(self, texts: Iterable[str]) -> Floats:
+        return self._scorer.probabilities(_listed(texts))[:, np.argsort(self._scorer.labels)]
+
+    transform = predict_proba
+
+    def decision_function(self, texts: Iterable[str]) -> Floats:
+        if not self._scorer.is_binary:
+            return self.predict_proba(texts)
+        odds = self._scorer.log_odds(_listed(texts))
+        return odds if self.classes_[1] == self.card.positive else -odds
+
+    def predict(self, texts: Iterable[str]) -> Any:
+        """Give each text's label or, where there are several a text, a 0/1 matrix by `classes_`."""
+        chosen = self._scorer.classify(_listed(texts))[1][:, np.argsort(self._scorer.labels)]
+        return chosen.astype(int) if self._scorer.multiple else self.classes_[chosen.argmax(axis=1)]
+
+    def scores(self, texts: Iterable[str], lang: str | None = None) -> Floats:
+        """Give the score of `ugcmill predict`, or NaN for no text."""
+        listed = _listed(texts)
+        said = zip(listed, self._scorer.answers(listed), strict=True)
+        return np.array([answer.score if text.strip() else np.nan for text, answer in said])
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        return self.classes_.astype(object)
+
+
 def load_model(name: str | PathLike[str]) -> TrainedModel:
     """A shipped model by its name, or a file that `ugcmill train` wrote."""
-    return TrainedModel(model_file.load_model(str(name)))
+    model = model_file.load_model(str(name))
+    return (TrainedTextModel if isinstance(model.scorer, TextScorer) else TrainedModel)(model)
 
 
 def estimator(method: str, **parameters: Any) -> TextClassifier:

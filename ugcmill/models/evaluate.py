@@ -1,7 +1,7 @@
 """Judge methods or models on a table or a gold set."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
@@ -12,15 +12,18 @@ import numpy as np
 
 from ugcmill.annotate.datasets.read import read_examples
 from ugcmill.classify.datasets.caveats import caveats
-from ugcmill.classify.datasets.examples import Data, Labelled
-from ugcmill.classify.datasets.labels import means_yes
+from ugcmill.classify.datasets.examples import Data, DataKind, Labelled, ManyLabelled
+from ugcmill.classify.datasets.labels import means_yes, sides
 from ugcmill.classify.datasets.splits import CvSpec, Plan, plan
 from ugcmill.classify.estimator import Examples
 from ugcmill.classify.evaluation import (
+    CURVE_FOLDS,
+    CURVE_SHARES,
     CurvePoint,
     Evaluation,
     Mistake,
     Result,
+    Track,
     curve_point,
     held_out_predictions,
     left_out_rows,
@@ -29,27 +32,29 @@ from ugcmill.classify.evaluation import (
 )
 from ugcmill.classify.folds import Split
 from ugcmill.classify.methods.causes import learnable_causes, of_cause
+from ugcmill.classify.methods.text import AnyLabelClassifier
+from ugcmill.classify.methods.text_scorer import TextScorer
 from ugcmill.classify.metrics import Predictions, baselines, mean_figures
 from ugcmill.classify.model import Model, Role, probability
 from ugcmill.classify.model_file import load_model, shipped_names
-from ugcmill.classify.papers.insult_svm import TermSvm
 from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.models.evaluate_labels import LabelEvaluation, evaluate_labels
 from ugcmill.models.methods import (
     COMPARISONS,
     DEFAULTS,
     METHODS,
+    TEXT,
     Settings,
     check_settings,
     estimator_for,
     learnt_from,
+    prepare,
     starting_model,
+    with_causes,
 )
+from ugcmill.models.paper_measures import cause_accuracy, sweep_designs, sweepable
 
-CURVE_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
-CURVE_FOLDS = 5
 MISTAKES = 15  # of each label
-
-Track = Callable[[Sequence[Any]], Iterable[Any]]  # wraps the steps of a job, to show progress
 
 
 def evaluate(
@@ -64,12 +69,14 @@ def evaluate(
     settings: Settings = DEFAULTS,
     cost_sweep: bool = False,
     learning_curves: bool = False,
+    sweep_sizes: bool = False,
     track: Track = iter,
-) -> Evaluation:
+) -> Evaluation | LabelEvaluation:
     """Judge a method or a model, or several with commas between them, on the same rows.
 
     A name like `ugc` means the method, with the shipped model beside it where the labels fit.
-    With `shipped` it means that model alone.
+    With `shipped` it means that model alone. With `sweep_sizes`, the cost sweep is also made with
+    fewer training rows.
     """
     design = design or CvSpec()
     methods, models = _subjects(subject, shipped)
@@ -80,22 +87,33 @@ def evaluate(
     estimators = {
         m: estimator_for(m, data, settings, start=starts[m], embeddings=embeddings) for m in methods
     }
-    svms = {m: each for m, each in estimators.items() if cost_sweep and isinstance(each, TermSvm)}
+    svms = {m: svm for m, each in estimators.items() if cost_sweep and (svm := sweepable(each))}
     if cost_sweep and not svms:
-        raise UsageError("--cost-sweep is for a plain method svm-..., such as svm-stems.")
+        raise UsageError(
+            "--cost-sweep is for multistep and the methods svm-..., such as svm-stems."
+        )
     kinds = {METHODS[m].learns_from for m in methods} | {learnt_from(m.card) for m in models}
     kind = max(kinds)
     started = [each for each in starts.values() if each and (start_from or data.reviewed)][:1]
     card = next((model.card for model in (*models, *started)), None)
-    labelled = read_examples(data, kind, card=card, test=design.test)
+    any_labels = _any_labels(methods, models, data)
+    labelled = read_examples(data, kind, card=card, test=design.test, any_labels=any_labels)
+    lacking = [note for each in estimators.values() for note in prepare(each, labelled, data)]
+    labelled = replace(labelled, notes=labelled.notes + lacking)
+    if isinstance(labelled, ManyLabelled):
+        text = next((e for e in estimators.values() if isinstance(e, AnyLabelClassifier)), None)
+        return evaluate_labels(
+            labelled, text, models, design, by=by, learning_curves=learning_curves, track=track
+        )
+    for model in models[1:]:  # the labels were matched to the first
+        sides(labelled.name, labelled.items, labelled.positive, model.card)
     models += _namesakes(methods, labelled)
 
     examples = labelled.examples()
-    as_it_is = "the frozen test set" if labelled.frozen else "every row, with no training"
-    planned = plan(labelled, examples, design, kind) if methods else Plan([], f"scoring {as_it_is}")
+    planned = plan(labelled, examples, design, kind) if methods else Plan([], labelled.as_it_is)
     repeats, tested = planned.repeats, _tested(labelled, planned)
     tested_examples = tested.examples()
-    slices = {column: tested.slices(column) for column in by}
+    slices = {column: tested.slices(column, data.category_column) for column in by}
 
     predictions: dict[str, list[Predictions]] = {method: [] for method in methods}
     for method, splits in track(list(product(methods, repeats))):
@@ -111,6 +129,11 @@ def evaluate(
         if all(part.truth[rows].any() for split in repeats[0] for rows in split):
             found = held_out_predictions(estimators[method], part, repeats[0])
             results.append(summarise(f"{method}: {cause}", [found], tested_examples.groups))
+    ways = {"by_category": bool(data.category_column), "by_size": sweep_sizes}
+    designs = list(sweep_designs(examples, repeats[0], **ways)) if svms else []
+    with_cause = (
+        methods if kind is DataKind.REMOVALS and len(learnable_causes(examples)) > 1 else []
+    )
     return Evaluation(
         data=labelled.name,
         design=planned.words,
@@ -128,13 +151,39 @@ def evaluate(
             method: _learning_curve(estimators[method], examples, repeats[0])
             for method in track(methods if learning_curves else [])
         },
-        sweeps={m: svms[m].sweep(examples, repeats[0]) for m in track(list(svms))},
+        sweeps={
+            method + suffix: svms[method].sweep(examples, splits)
+            for method, (suffix, splits) in track(list(product(svms, designs)))
+        },
+        causes=labelled.causes,
+        cause_accuracy={
+            method: accuracy
+            for method in track(with_cause)
+            if (
+                accuracy := cause_accuracy(
+                    with_causes(method, estimators[method]), examples, repeats[0]
+                )
+            )
+        },
         notes=[
             *labelled.notes,
             *caveats(labelled, tested, design, [*models, *started], trains=bool(methods)),
         ],
         legend=_legend(starts, models, causes=len(results) > len(predictions)),
     )
+
+
+def _any_labels(methods: list[str], models: list[Model], data: Data) -> list[str] | None:
+    """The labels that the models give, if all that is judged can take more than two."""
+    scorers = [model.scorer for model in models]
+    many = [each for each in scorers if isinstance(each, TextScorer) and not each.is_binary]
+    can = set(methods) <= {TEXT} and len(many) == len(models)
+    if many and (data.positive or not can):
+        raise UsageError(
+            "A model of many labels is judged on all of them. Leave out --positive, and any model "
+            "or method for two labels."
+        )
+    return [label for each in many for label in each.labels] if can else None
 
 
 def _legend(
@@ -174,11 +223,7 @@ def _namesakes(methods: list[str], labelled: Labelled) -> Iterator[Model]:
 
 
 def _tested(labelled: Labelled, planned: Plan) -> Labelled:
-    if planned.repeats:
-        rows = left_out_rows(planned.repeats[0])
-        tested = replace(labelled, items=[labelled.items[row] for row in rows])
-    else:
-        tested = labelled.reserved() if labelled.frozen else labelled
+    tested = labelled.tested(left_out_rows(planned.repeats[0]) if planned.repeats else None)
     if label := tested.missing_label():
         raise UgcmillError(
             f'The test part of {labelled.name} has only one class: no row is labelled "{label}". '

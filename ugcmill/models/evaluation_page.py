@@ -1,30 +1,84 @@
 """An evaluation as one HTML file that needs nothing else."""
 
 import secrets
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from ugcmill.classify.evaluation import Evaluation
+from ugcmill.classify.evaluation import CurvePoint, Evaluation
+from ugcmill.classify.metrics import Predictions
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.models import evaluation_tables as tables
-from ugcmill.models.charts import learning_chart, precision_recall_chart
+from ugcmill.models import label_tables
+from ugcmill.models.charts import COLOURS, Chart, Series, log_axis, share_axis
+from ugcmill.models.evaluate_labels import LabelEvaluation
+from ugcmill.models.pages import render
+
+MAX_MATRIX = 12  # labels; for more, the table of the commonest mistakes serves better
 
 
-def evaluation_html(evaluation: Evaluation) -> str:
-    templates = Environment(
-        loader=PackageLoader("ugcmill.report"), autoescape=True, undefined=StrictUndefined
-    )
-    curves = evaluation.learning_curves
-    return templates.get_template("evaluation.html").render(
-        evaluation=evaluation,
+def evaluation_html(evaluation: Evaluation | LabelEvaluation) -> str:
+    """Write the page, with tables, curves and the worst mistakes."""
+    shared = {
+        "evaluation": evaluation,
+        "about_intervals": tables.INTERVALS,
+        "masked": Mask(secrets.token_bytes()).text,  # the page is for handing on
+    }
+    if isinstance(evaluation, LabelEvaluation):
+        return render("labels.html", **shared, **_label_parts(evaluation))
+    verdicts = {result.name: result.repeats[0] for result in evaluation.results}
+    return render(
+        "binary.html",
+        **shared,
         summary=tables.summary(evaluation),
-        about_intervals=tables.INTERVALS,
         comparison=tables.comparison(evaluation),
         intervals=tables.intervals(evaluation),
-        breakdowns=tables.breakdowns(evaluation) + tables.sweeps(evaluation),
-        precision_recall=precision_recall_chart(
-            evaluation.results, evaluation.positives / evaluation.rows
-        ),
-        learning=learning_chart(curves) if curves else None,
-        masked=Mask(secrets.token_bytes()).text,  # the page is for handing on
+        details=tables.details(evaluation),
+        precision_recall=_precision_recall(verdicts, evaluation.positives / evaluation.rows),
+        learning=_learning(evaluation.learning_curves, "Balanced accuracy", 0.5),
     )
+
+
+def _label_parts(evaluation: LabelEvaluation) -> dict[str, Any]:
+    first, labels = evaluation.results[0], list(evaluation.labels)
+    common = sorted(labels, key=lambda label: -evaluation.labels[label])[: len(COLOURS)]
+    verdicts = {
+        c: first.repeats[0].of_label(labels.index(c)) for c in common if evaluation.labels[c]
+    }
+    guessing = evaluation.baselines[-1].figures["macro_f1"].value
+    has_matrix = not evaluation.multiple and len(labels) <= MAX_MATRIX
+    return {
+        "summary": label_tables.summary(evaluation),
+        "comparison": label_tables.comparison(evaluation),
+        "details": label_tables.details(evaluation),
+        "matrix": label_tables.confusion(first).tolist() if has_matrix else None,
+        "precision_recall": _precision_recall(verdicts, None),
+        "learning": _learning(evaluation.learning_curves, "Macro F1", guessing),
+    }
+
+
+def _precision_recall(verdicts: Mapping[str, Predictions], guessing: float | None) -> Chart:
+    def steps(found: Predictions) -> Series:
+        ranking = found.ranking()
+        recall = [0, *ranking.recall.tolist()]
+        each = zip(recall, recall[1:], ranking.precision.tolist(), strict=False)
+        return Series([point for start, end, at in each for point in ((start, at), (end, at))])
+
+    series = {name: steps(found) for name, found in verdicts.items()}
+    axes = share_axis("Recall"), share_axis("Precision")
+    return Chart("Precision against recall", *axes, series, guessing)
+
+
+def _learning(
+    curves: Mapping[str, Sequence[CurvePoint]], measure: str, guessing: float | None
+) -> Chart | None:
+    def line(points: Sequence[CurvePoint]) -> Series:
+        lows = [(p.rows, p.score.low) for p in points if p.score.low is not None]
+        highs = [(p.rows, p.score.high) for p in reversed(points) if p.score.high is not None]
+        return Series([(p.rows, p.score.value or 0) for p in points], [*lows, *highs], dots=True)
+
+    series = {name: line(points) for name, points in curves.items() if points}
+    if not (drawn := [point for each in series.values() for point in (*each.points, *each.band)]):
+        return None
+    across = log_axis("Training rows", (rows for rows, _ in drawn), at_values=True)
+    up = share_axis(measure, min(guessing or 1, *(value for _, value in drawn)))
+    return Chart(f"{measure} against the number of training rows", across, up, series, guessing)

@@ -1,13 +1,15 @@
 """An evaluation as tables, as text and as JSON."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from ugcmill.classify.evaluation import Evaluation, Result
-from ugcmill.classify.metrics import Estimate
+from ugcmill.classify.evaluation import CurvePoint, Evaluation, Result
+from ugcmill.classify.metrics import Estimate, sweep_figures
 from ugcmill.core.formats.text_table import TextTable
 
 INTERVALS = "Brackets hold 95% bootstrap intervals. Baselines ignore the text."
+MAX_CAUSES = 30  # the commonest
 _OVERALL = {
     "accuracy": "Accuracy",
     "balanced_accuracy": "Balanced accuracy",
@@ -43,7 +45,7 @@ def comparison(evaluation: Evaluation) -> TextTable:
         "Comparison",
         ["", *(names[key].replace(" ", "\n", 1) for key in keys)],
         [
-            [result.name, *(_value(result.figures[key]) for key in keys)]
+            [result.name, *(figure_text(result.figures[key]) for key in keys)]
             for result in (*evaluation.results, *evaluation.baselines)
         ],
     )
@@ -57,7 +59,10 @@ def intervals(evaluation: Evaluation) -> list[TextTable]:
         TextTable(
             "With intervals",
             ["", *(result.name for result in some)],
-            [[names[key], *(_interval(result.figures[key]) for result in some)] for key in names],
+            [
+                [names[key], *(interval_text(result.figures[key]) for result in some)]
+                for key in names
+            ],
         )
         for some in (results[start : start + 4] for start in range(0, len(results), 4))
     ]
@@ -74,8 +79,8 @@ def breakdowns(evaluation: Evaluation) -> list[TextTable]:
                 [
                     part.value[:40],
                     f"{part.rows:,}",
-                    *(_interval(part.figures[key]) for key in keys[:2]),
-                    *(_value(part.figures[key]) for key in keys[2:]),
+                    *(interval_text(part.figures[key]) for key in keys[:2]),
+                    *(figure_text(part.figures[key]) for key in keys[2:]),
                 ]
                 for part in parts
             ],
@@ -86,24 +91,68 @@ def breakdowns(evaluation: Evaluation) -> list[TextTable]:
 
 
 def sweeps(evaluation: Evaluation) -> list[TextTable]:
-    """The insults paper's table: the best that each SVM reaches at any cost factor."""
+    """Give the insults paper's table: the best that each SVM reaches at any cost factor."""
     rows = []
     for name, sweep in evaluation.sweeps.items():
-        points = {factor: confusion.figures() for factor, confusion in sweep.items() if factor}
-        best = max(points, key=lambda factor: points[factor]["f1_positive"])
-        pairs = [
-            (point["precision_positive"], point["recall_positive"]) for point in points.values()
+        *figures, factor = sweep_figures(sweep).values()
+        counts = sum(sweep[0]), sweep[0].true_positive + sweep[0].false_negative
+        cells = ("not met" if figure is None else f"{figure:.3f}" for figure in figures)
+        rows.append([name, *(f"{count:,.0f}" for count in counts), *cells, f"{factor:.1f}"])
+    header = ["", "Tested\nrows", "Positive", "P-R\nbreak-even", "Maximum\nF1", "Maximum\naccuracy"]
+    title = "Over cost factors from 0 to 9.9"
+    return [TextTable(title, [*header, "Factor of\nbest F1"], rows)] if rows else []
+
+
+def causes(evaluation: Evaluation) -> list[TextTable]:
+    """Give the PULL paper's count of causes, and how often the assigned one is right."""
+    total, tables = sum(evaluation.causes.values()), []
+    if len(evaluation.causes) > 1:
+        rows = [[name[:40], f"{n:,}", f"{n / total:.1%}"] for name, n in evaluation.causes.items()]
+        tables.append(
+            TextTable("Removed posts by cause", ["", "Posts", "Share"], rows[:MAX_CAUSES])
+        )
+    if evaluation.cause_accuracy:
+        header = [
+            "",
+            "Removed\nposts",
+            "Right",
+            "Of those,\nflagged",
+            "Right",
+            "Always the\ncommonest",
         ]
-        closest = min(pairs, key=lambda pair: (not any(pair), abs(pair[0] - pair[1])))
-        accuracy = max(point["accuracy"] for point in points.values())
-        figures = sum(closest) / 2, points[best]["f1_positive"], accuracy
-        rows.append([name, *(f"{figure:.3f}" for figure in figures), f"{best:.1f}"])
-    header = ["", "P-R\nbreak-even", "Maximum\nF1", "Maximum\naccuracy", "Factor of\nbest F1"]
-    return [TextTable("Over cost factors from 0 to 9.9", header, rows)] if rows else []
+        rows = [
+            [
+                *(name, f"{each.posts:,}", f"{each.accuracy:.3f}", f"{each.flagged:,}"),
+                *(figure_text(Estimate(each.flagged_accuracy)), f"{each.commonest:.3f}"),
+            ]
+            for name, each in evaluation.cause_accuracy.items()
+        ]
+        tables.append(TextTable("Accuracy of the assigned cause", header, rows))
+    return tables
+
+
+def curve_tables(curves: Mapping[str, Sequence[CurvePoint]], measure: str) -> list[TextTable]:
+    """Give each learning curve as a table."""
+    return [
+        TextTable(
+            f"Learning curve of {name}",
+            ["Training rows", measure],
+            [[f"{point.rows:,}", interval_text(point.score)] for point in points],
+        )
+        for name, points in curves.items()
+        if points
+    ]
+
+
+def details(evaluation: Evaluation) -> list[TextTable]:
+    """Give the tables that options and causes add."""
+    return [*breakdowns(evaluation), *sweeps(evaluation), *causes(evaluation)]
 
 
 def evaluation_text(evaluation: Evaluation) -> str:
-    grids = [*intervals(evaluation), *breakdowns(evaluation), *sweeps(evaluation)]
+    """Write the evaluation for the terminal."""
+    curves = curve_tables(evaluation.learning_curves, "Balanced accuracy")
+    grids = [*intervals(evaluation), *details(evaluation), *curves]
     parts = [
         f"{evaluation.data}\n{summary(evaluation)}",
         comparison(evaluation).text(),
@@ -130,6 +179,12 @@ def evaluation_data(evaluation: Evaluation) -> dict[str, Any]:
             name: [{"cost_factor": factor} | each._asdict() for factor, each in sweep.items()]
             for name, sweep in evaluation.sweeps.items()
         },
+        "sweep_figures": {name: sweep_figures(sweep) for name, sweep in evaluation.sweeps.items()},
+        "causes": evaluation.causes,
+        "cause_accuracy": {name: asdict(each) for name, each in evaluation.cause_accuracy.items()},
+        "learning_curves": {
+            name: list(map(asdict, points)) for name, points in evaluation.learning_curves.items()
+        },
     }
 
 
@@ -141,11 +196,13 @@ def _figure_names(evaluation: Evaluation) -> dict[str, str]:
     }
 
 
-def _value(figure: Estimate) -> str:
+def figure_text(figure: Estimate) -> str:
+    """Write a figure without its interval."""
     return "-" if figure.value is None else f"{figure.value:.3f}"
 
 
-def _interval(figure: Estimate) -> str:
+def interval_text(figure: Estimate) -> str:
+    """Write a figure with its interval."""
     if figure.low is None or figure.high is None:
-        return _value(figure)
-    return f"{_value(figure)} [{figure.low:.3f}, {figure.high:.3f}]"
+        return figure_text(figure)
+    return f"{figure_text(figure)} [{figure.low:.3f}, {figure.high:.3f}]"

@@ -1,13 +1,15 @@
 """The one table of method names."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from sklearn.base import clone
 
 from ugcmill.annotate.analyses.models import SHIPPED_MODERATORS, own_model
-from ugcmill.annotate.datasets.blocks import has_corpus, trainable_blocks
-from ugcmill.classify.datasets.examples import Data, DataKind
+from ugcmill.annotate.datasets.blocks import has_corpus, recall_vectors, trainable_blocks
+from ugcmill.classify.datasets.examples import Data, DataKind, Labelled
 from ugcmill.classify.estimator import TextClassifier
 from ugcmill.classify.methods.categories import PerCategory
 from ugcmill.classify.methods.causes import WithCauses
@@ -15,17 +17,21 @@ from ugcmill.classify.methods.lexicon_svm import CueClassifier, PositiveUnlabell
 from ugcmill.classify.methods.ngram_scorer import LinearScorer
 from ugcmill.classify.methods.ngram_svm import NgramClassifier
 from ugcmill.classify.methods.stacking import WithEmbeddings
+from ugcmill.classify.methods.text import AnyLabelClassifier
 from ugcmill.classify.model import Card, Model, Role
 from ugcmill.classify.model_file import load_model
 from ugcmill.classify.papers.dfpr import PaperClassifier
 from ugcmill.classify.papers.insult_svm import TermSvm
-from ugcmill.classify.papers.multistep import Multistep
+from ugcmill.classify.papers.multistep import Multistep, missing_signals
 from ugcmill.classify.papers.pull import PositiveNaiveBayes, Pull, RocSvm
 from ugcmill.classify.papers.relevance import Relevance
 from ugcmill.classify.papers.rts import ReasoningThroughSearch
 from ugcmill.core.errors import UsageError
+from ugcmill.core.settings import read_settings
+from ugcmill.models.parameters import PARAMETERS, own_parameters
 
 NO_START = "none"
+TEXT = "text"  # the method for any labels
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +49,12 @@ class Settings:
     cost_factor: float | None = None
     prior: float | None = None
     valence: str | None = None  # a model
+    others: Mapping[str, Any] = field(default_factory=dict)  # from --set
+
+    def parameters(self) -> dict[str, Any]:
+        """Give all but `valence`, by the estimators' names for them."""
+        own = {"cost_factor": self.cost_factor, "prior": self.prior}
+        return {name: value for name, value in own.items() if value is not None} | dict(self.others)
 
 
 DEFAULTS = Settings()
@@ -63,6 +75,7 @@ _SVMS = {
 }
 _PULL_METHODS = {"pull": Pull(), "pnb": PositiveNaiveBayes(), "roc-svm": RocSvm()}
 METHODS = {
+    TEXT: Method(AnyLabelClassifier(), Role.LABELLING),
     **{name: Method(each, Role.LABELLING) for name, each in _UGC_METHODS.items()},
     **dict.fromkeys(("insult", "malicious", "offensive"), Method(CueClassifier("abuse"))),
     "spam": Method(CueClassifier("spam")),
@@ -126,6 +139,9 @@ def check_settings(methods: list[str], settings: Settings) -> None:
     for name, takers in {"cost_factor": "svm-...", "prior": "pnb", "valence": "multistep"}.items():
         if getattr(settings, name) is not None and name not in known:
             raise UsageError(f"--{name.replace('_', '-')} is for the method {takers}.")
+    for name in settings.others:
+        if not any(own_parameters(METHODS[method].estimator, {name: None}) for method in methods):
+            raise UsageError(f"--set {name} is for the methods {PARAMETERS[name].methods}.")
     if settings.prior is not None and not 0 < settings.prior < 1:
         raise UsageError("--prior is a share: give a number above 0 and below 1.")
 
@@ -146,8 +162,13 @@ def estimator_for(
 ) -> TextClassifier:
     """The method, less the naming of causes."""
     estimator = default_estimator(method)
-    given = {"cost_factor": settings.cost_factor, "prior": settings.prior}
-    estimator.set_params(**{name: given[name] for name in given.keys() & estimator.get_params()})
+    estimator.set_params(**own_parameters(estimator, settings.parameters()))
+    if isinstance(estimator, AnyLabelClassifier):
+        if start or data.category_column:
+            raise UsageError(f"The method {TEXT} takes neither --start-from nor --category-column.")
+        if "embeddings" not in settings.others:
+            estimator.set_params(embeddings=embeddings or _may_encode(data.corpus))
+        return estimator
     if isinstance(estimator, Multistep):
         estimator.set_params(relevance=_corpus_relevance(data.corpus))
         if settings.valence:
@@ -165,6 +186,27 @@ def estimator_for(
     if embeddings:
         estimator = WithEmbeddings(estimator)
     return PerCategory(estimator) if data.category_column else estimator
+
+
+def _may_encode(folder: Path) -> bool:
+    from ugcmill.classify.features import encoder
+
+    return encoder.is_usable(read_settings(folder), folder)
+
+
+def prepare(estimator: TextClassifier, labelled: Labelled, data: Data) -> list[str]:
+    """Ready a method for these rows. Gives notes on any part of it that has to do without."""
+    if isinstance(estimator, AnyLabelClassifier):
+        if not estimator.embeddings:
+            return [f"{TEXT} learnt from n-grams alone. With the encoder it needs fewer labels."]
+        if has_corpus(data.corpus):
+            recall_vectors(data.corpus, [item.text for item in labelled.items])
+    if not isinstance(getattr(estimator, "estimator", estimator), Multistep):
+        return []
+    missing = missing_signals(labelled.examples()).items()
+    return [
+        f'multistep ran without its signal "{name}", which takes {what}.' for name, what in missing
+    ]
 
 
 def with_causes(method: str, estimator: TextClassifier) -> TextClassifier:

@@ -1,8 +1,12 @@
 """A model's card in words."""
 
-from ugcmill.classify.model import Model, Role
+import textwrap
 
-_FIGURES = {"auc": "AUC", "g_mean": "g-mean"}
+from ugcmill.classify.methods.text_scorer import TextScorer
+from ugcmill.classify.model import Model, Role
+from ugcmill.core.errors import UsageError
+
+_FIGURES = {"auc": "AUC", "g_mean": "g-mean", "macro_f1": "macro F1"}
 
 
 def card_text(model: Model, *, brief: bool = False) -> str:
@@ -30,8 +34,21 @@ def card_text(model: Model, *, brief: bool = False) -> str:
         "Quality": quality or ["not measured"],
         "Data": sources,
     }
+    if isinstance(model.scorer, TextScorer):
+        how = "any of" if model.scorer.multiple else "one of"
+        labels = f"{how}, as the tag {model.scorer.tag}: {', '.join(model.scorer.labels)}"
+        fields["Labels"] = textwrap.wrap(labels, 85)
     return "\n".join(
         f"{'' if at else name:<11}{line}"
         for name, lines in fields.items()
         for at, line in enumerate(lines)
     )
+
+
+def kept_terms(model: Model) -> list[str]:
+    """List the terms that a model of the UGC paper kept."""
+    from ugcmill.classify.papers.kernel_svm import KernelScorer
+
+    if not isinstance(model.scorer, KernelScorer):
+        raise UsageError("--terms is for a model of dft, dfpr, chi2, ig, at-linear or at-rbf.")
+    return model.scorer.vocabulary

@@ -5,24 +5,31 @@ from pathlib import Path
 
 from ugcmill.annotate.datasets.read import read_examples
 from ugcmill.classify.datasets.caveats import untrained_rows
-from ugcmill.classify.datasets.examples import Data, DataKind, Labelled
+from ugcmill.classify.datasets.examples import Data, DataKind, Labelled, ManyLabelled
 from ugcmill.classify.datasets.labels import means_yes
-from ugcmill.classify.datasets.splits import PAPER_FOLDS, CvSpec, plan
+from ugcmill.classify.datasets.splits import PAPER_FOLDS, CvSpec, label_plan, plan
 from ugcmill.classify.estimator import Examples, TextClassifier
 from ugcmill.classify.evaluation import fitted, held_out_predictions, model_predictions
 from ugcmill.classify.folds import most_folds
 from ugcmill.classify.methods.ngram_scorer import LinearScorer
+from ugcmill.classify.methods.text import AnyLabelClassifier
+from ugcmill.classify.methods.text_scorer import TextScorer
 from ugcmill.classify.model import Card, Measurement, Model, Role, Scorer
 from ugcmill.classify.model_file import load_model, save_model
+from ugcmill.classify.papers.multistep import missing_signals
 from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.core.tags import tag_name
+from ugcmill.models import evaluate_labels
 from ugcmill.models.methods import (
     DEFAULTS,
     NO_START,
+    TEXT,
     Settings,
     check_settings,
     estimator_for,
     method_named,
     method_of,
+    prepare,
     starting_model,
     with_causes,
 )
@@ -53,19 +60,38 @@ def train(
     start = starting_model(method, start_from, data)
     check_settings([method], settings)
     estimator = estimator_for(method, data, settings, start=start, embeddings=embeddings)
-    role, kind = method_named(method).role, method_named(method).learns_from
-    labelled = read_examples(data, kind, card=start.card if start else None)
-    training = labelled.training()
-    examples = training.examples()
-    scorer = fitted(with_causes(method, estimator), examples).scorer_
-    if labelled.reserved().missing_label():
-        quality = _held_out_quality(estimator, training, examples, kind)
+    kind, any_labels = method_named(method).learns_from, () if method == TEXT else None
+    labelled = read_examples(data, kind, card=start.card if start else None, any_labels=any_labels)
+    return train_on(method, estimator, labelled, data, output, start, embeddings, licence)
+
+
+def train_on(
+    method: str,
+    estimator: TextClassifier,
+    labelled: Labelled,
+    data: Data,
+    output: Path,
+    start: Model | None = None,
+    embeddings: bool = False,
+    licence: str = "",
+) -> Trained:
+    """Do that with rows that have been read."""
+    role, training = method_named(method).role, labelled.training()
+    lacking = prepare(estimator, labelled, data)
+    if isinstance(labelled, ManyLabelled):
+        assert isinstance(estimator, AnyLabelClassifier)
+        scorer, quality = _learn_many(estimator, labelled)
     else:
-        reserved = model_predictions(scorer, labelled.reserved().examples())
-        quality = [reserved.measurement("the reserved test part")]
+        scorer, quality = _learn_two(method, estimator, labelled)
+    if isinstance(scorer, TextScorer):
+        embeddings = scorer.anchors is not None
+        scorer = replace(scorer, tag=labelled.tag or tag_name(output.stem))
+    without = list(missing_signals(training.examples())) if method == "multistep" else []
     card = Card(
         name=output.stem,
-        method=method + " with embeddings" * embeddings,
+        method=method
+        + " with embeddings" * embeddings
+        + f", without {' and '.join(without)}" * bool(without),
         positive=labelled.positive,
         negative=labelled.negative,
         languages=training.languages(),
@@ -74,7 +100,7 @@ def train(
         quality=quality,
         role=role,
     )
-    model, notes = Model(scorer, card), labelled.notes + untrained_rows(labelled)
+    model, notes = Model(scorer, card), labelled.notes + untrained_rows(labelled) + lacking
     if start:
         model = Model(scorer, _inherited(card, start, method), _main_text(start, scorer))
         notes.append(_taken(start, model.card, card))
@@ -87,6 +113,45 @@ def train(
         notes.append("Too few rows of one label to measure the model's quality.")
     save_model(model, output)
     return Trained(load_model(output), notes)
+
+
+def _learn_two(
+    method: str, estimator: TextClassifier, labelled: Labelled
+) -> tuple[Scorer, list[Measurement]]:
+    training = labelled.training()
+    examples = training.examples()
+    scorer = fitted(with_causes(method, estimator), examples).scorer_
+    if isinstance(scorer, TextScorer):
+        scorer = replace(scorer, labels=[labelled.negative, labelled.positive])
+    if labelled.reserved().missing_label():
+        kind = method_named(method).learns_from
+        return scorer, _held_out_quality(estimator, training, examples, kind)
+    reserved = model_predictions(scorer, labelled.reserved().examples())
+    return scorer, [reserved.measurement("the reserved test part")]
+
+
+def _learn_many(
+    estimator: AnyLabelClassifier, labelled: ManyLabelled
+) -> tuple[Scorer, list[Measurement]]:
+    rows, tested = labelled.training().matrix(), labelled.reserved().matrix()
+    scorer = estimator.learn_labels(rows)
+    try:
+        if len(tested):
+            found, design = (
+                evaluate_labels.model_predictions(scorer, tested, ""),
+                "the reserved test part",
+            )
+        else:
+            planned = label_plan(labelled.training(), CvSpec(CARD_FOLDS, 1))
+            found, design = (
+                evaluate_labels.held_out(estimator, rows, planned.repeats[0]),
+                planned.words,
+            )
+    except UgcmillError:  # too few rows or groups
+        return scorer, []
+    figures = found.figures()
+    main = {name: round(figures[name], 3) for name in ("macro_f1", "accuracy")}
+    return scorer, [Measurement(design, len(found.truth), main)]
 
 
 def _inherited(card: Card, start: Model, method: str) -> Card:
@@ -137,5 +202,7 @@ def _held_out_quality(
         planned = plan(training, examples, CvSpec() if as_in_paper else CvSpec(folds, 1), kind)
         predictions = held_out_predictions(estimator, examples, planned.repeats[0])
     except UgcmillError:  # a fold is too small to learn from, though the whole is not
+        return []
+    if len(set(predictions.truth)) < 2:  # the rest is model-labelled
         return []
     return [predictions.measurement(planned.words, *["g_mean"] * (kind is DataKind.REMOVALS))]

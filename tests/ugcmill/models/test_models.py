@@ -183,7 +183,7 @@ def test_the_page_shows_mistakes_as_masked_text(table):
     assert [mistake.id for mistake in found.mistakes] == ["r0"]
     assert "&lt;script&gt;alert(1)" in page and "<script" not in page
     assert "ann@example.com" not in page
-    assert page.count("data:image/svg+xml") == 2
+    assert page.count("<svg") == 2
 
 
 def test_a_gold_sets_test_part_is_kept_from_training(corpus, tmp_path):
