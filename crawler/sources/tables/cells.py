@@ -27,7 +27,7 @@ _EXCEL_ERROR = re.compile(r"#(?:DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|WERT
 _STARS = r"(?:stars?|sterne?n?|étoiles?|estrellas?|estrelas?|stell[ae]|sterren|★)"
 _RATING = re.compile(
     r"(?:(?:rated|rating|bewertet mit|bewertung|noté|note|valorada con|valutata):? ?)?"
-    rf"(?P<value>\d+(?:[.,]\d\d?)?0*)(?P<percent> ?%)?(?:[ -]?{_STARS})?"
+    rf"(?P<value>\d++(?:[.,]\d\d?0*+)?)(?P<percent> ?%)?(?:[ -]?{_STARS})?"
     rf"(?: ?(?:/|of|out of|von|sur|de|su|van) ?(?P<best>\d+)(?:[.,]0)?)?(?: ?{_STARS})?\.?",
     re.IGNORECASE,
 )
@@ -39,9 +39,9 @@ _TRANSLATED = re.compile(
     r"|Vertaald door) Google\)|\((?:Von Google übersetzt|Traducción de Google|Tradução do Google)\)"
 )
 _ORIGINAL = re.compile(r"\s\((?:Original|Originale|Origineel|Avis d.origine|Texto original)\)\s")
-_BB_QUOTE = re.compile(r"\[(/?)quote\b[^\]\n]*\]", re.IGNORECASE)
+_BB_QUOTE = re.compile(r"\[(/?)quote\b[^\]\n]{0,500}+\]", re.IGNORECASE)
 _BB_TAG = re.compile(
-    r"\[/?(?:[bius*]|url|img|code|color|size|font|list|center|spoiler|email)(?:[=:][^\]\n]*)?\]",
+    r"\[/?(?:[bius*]|url|img|code|color|size|font|list|center|spoiler|email)(?:[=:](?:[^\[\]\n]|\[\])*+)?\]",
     re.IGNORECASE,
 )
 _MARKUP = {"html": re.compile(r"</(?:p|div|a|blockquote)>|<br ?/?>"), "bbcode": _BB_QUOTE}

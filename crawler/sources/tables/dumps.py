@@ -166,7 +166,7 @@ def _disqus_rows(file: InputFile) -> Iterator[Row]:
 
 def _paragraphs(content: str) -> str:
     """WordPress stores line breaks as they were typed, and makes them tags when it shows them."""
-    return re.sub(r"<!-- /?wp:.*?-->", "", content).replace("\n", "<br>")
+    return re.sub(r"<!-- /?wp:[^<\n]*?-->", "", content).replace("\n", "<br>")
 
 
 def _wxr_rows(file: InputFile) -> Iterator[Row]:

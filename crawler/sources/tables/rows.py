@@ -36,7 +36,7 @@ from ugcmill.crawler.sources.tables.layouts import PLAIN, Layout, layout_of, lay
 
 _RESULTS = re.compile(
     r"day|on_topic|queries|first_seen|edited_at|gone_at|duplicate_of|model|source_id|flags|cause"
-    r"|valence|sentiment|themes|complaints|praise|(annotations|tags)(\..*)?|.*_(score|review|version)"
+    r"|valence|sentiment|themes|complaints|praise|tag_origins|(annotations|tags)(\..*)?|.*_(score|review|version)"
 )
 DEFAULT_SITE = "imported"
 SHOWN_ROWS = 10  # of those that are wrong
