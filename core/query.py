@@ -302,12 +302,18 @@ class Query:
 
     def describe(self, hide: Callable[[str], str] | None) -> list[str]:
         """Put the filters into words. `hide` takes people's names out of a value."""
+        from ugcmill.core.privacy.columns import stand_in_for
         from ugcmill.core.privacy.mask import NAME, PSEUDONYM
 
         def phrases() -> Iterator[str | None]:
             for name, value in self.active().items():
                 if hide and name == "author":  # a name, whether or not the corpus knows it
                     value = tuple(a if PSEUDONYM.fullmatch(a) else NAME for a in value)
+                elif hide and name == "where":  # a column's heading says what its values are
+                    value = tuple(
+                        f"{column}={(cell and stand_in_for(column)) or hide(cell)}"
+                        for column, _, cell in (pair.partition("=") for pair in value)
+                    )
                 elif hide and FILTERS[name].personal:
                     value = hide(value) if isinstance(value, str) else tuple(map(hide, value))
                 yield FILTERS[name].describe(value)

@@ -40,7 +40,9 @@ _SERVICES = """instagram insta ig telegram snapchat snap sc discord skype tiktok
     signal kik wechat whatsapp threema venmo paypal cashapp psn gamertag steam twitch reddit youtube
     linkedin mastodon bluesky"""
 _ACCOUNT = r"(?:handle|user ?name|name|id|tag|account|nick|pseudo|usuario)"
-_IS = r"(?: ?[:=] ?| (?:is|as|at|under|ist|als|unter|hei(?:ß|ss)e ich|c['’]est|est|es|soy|como):? )"
+_IS = (
+    r"(?: ?[:=] ?| (?:is|as|at|under|ist|als|unter|hei(?:ß|ss)e ich|c['’]est|c|est|es|soy|como):? )"
+)
 # A digit, dot or underscore tells a handle from a word: "my Instagram is broken".
 _HANDLE = (
     r"(?!www\.|[\w-]+\.(?:com|org|net|de|fr|es)\b|v?[\d.]+\b|\d+[a-z]{1,3}\b)"
@@ -61,7 +63,11 @@ RULES = (
     Rule(SPELLED_EMAIL, "dot punkt point punto ponto", rf"(?i)[)\]}}>]? {_ENDING}\b"),
     Rule(SPELLED_EMAIL, "gmail hotmail protonmail yahoo outlook icloud gmx aol", r"\.\w"),
     Rule("[handle]", _SERVICES, rf"(?i)(?:[ -]{_ACCOUNT})?{_IS}{_HANDLE}"),
-    Rule("[handle]", "skype kik wechat gamertag psn venmo", rf"(?i) {_HANDLE}"),
+    Rule(
+        "[handle]",
+        "skype kik wechat gamertag psn venmo snap snapchat insta ig",
+        rf"(?i) {_HANDLE}",
+    ),
     Rule("[handle]", _SERVICES, rf"(?i){_after('me on', 'mich auf', 'moi sur')},? {_HANDLE}"),
     Rule("[handle]", _SERVICES, rf"(?i:{_after('me on', 'my')})(?: ?: ?| as ){_PLAIN_HANDLE}"),
     Rule("[handle]", _SERVICES, rf"(?i:[ -](?:handle|username|name|id){_IS}){_PLAIN_HANDLE}"),

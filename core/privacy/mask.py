@@ -2,22 +2,23 @@
 
 import hmac
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Protocol
 from urllib.parse import unquote_plus
 
-from ugcmill.core.privacy import contacts, identifiers, people, streets
+from ugcmill.core.privacy import contacts, identifiers, people, quotes, streets
+from ugcmill.core.privacy.columns import stand_in_for
 from ugcmill.core.privacy.names import Names, lowered
 from ugcmill.core.privacy.phones import SEVEN_DIGITS, find_phones
-from ugcmill.core.privacy.spans import Scanner, Span, bare, bare_words, merged, replaced
+from ugcmill.core.privacy.spans import Scanner, Span, merged, replaced
 from ugcmill.core.privacy.wordlists import NOBODY, is_famous
-from ugcmill.core.text.tokens import words
 
+NAME = people.NAME
 PSEUDONYM = re.compile(r"user-[0-9a-f]{12}")
-NAME = "[name]"
 
+_Cued = tuple[object, int, re.Match[str]]  # as the scanner gives them
 _SCANNER: Scanner[object] = Scanner(
     (*contacts.RULES, *identifiers.RULES, *streets.RULES, *people.RULES)
 )
@@ -29,38 +30,6 @@ _NO_PERSON = re.compile(
 )
 _MENTION = re.compile(
     r"(?:@(?<![\w@]@)|u/(?<![\w/]u/)|/u/(?<![\w/]/u/))(?P<name>\d{0,2}[^\W\d]\w*(?:[.-]\w+)*)"
-)
-
-_VERBS = (
-    "wrote", "said", "schrieb", "hat geschrieben", "a écrit", "escribió", "escreveu", "ha scritto",
-    "schreef", "skrev", "napisał", "писал",
-)  # fmt: skip
-# Every header of a quote has one of these words, an arrow, or the Russian verb.
-_QUOTE_WORDS = frozenset(bare(" ".join(_VERBS)).split()) - {b"a", b"ha", b"hat"}
-_QUOTE_WORDS |= {b"posted", b"quote", b"zitat", b"reply"}
-_SAID = rf"(?:{'|'.join(_VERBS)})(?:\([aа]\))? ?:"
-_NAME = r"[^\s:,]{1,30}(?: [^\s:,]{1,20}){0,3}?"
-_WHEN = r"(?: (?:on|am) [^\n]{4,40})?"
-_QUOTE_HEADER = re.compile(
-    r"^(?:> ?)*(?:"
-    r"(?:(?:Quote: ?|Zitat: ?)?(?:Originally [Pp]osted by|Quote from|Zitat von):?) "
-    rf"(?P<after>[^\n:]{{1,40}}?){_WHEN}(?::|$)"
-    rf"|In reply to (?P<answered>{_NAME}) ?:"
-    rf"|Am [^\n]{{4,40}} schrieb (?P<german>{_NAME})(?: <[^\s>]{{1,80}}>)?:"
-    rf"|(?P<dated>{_NAME}) (?:wrote on|schrieb am) [^\n]{{4,40}}:$"
-    rf"|(?:On [^\n]{{4,40}}(?:,|[AP]M) |[^\n,]{{1,20}} ago, |Just now, )?(?P<before>{_NAME})"
-    rf"(?: <[^\s>]{{1,80}}>)? {_SAID}(?= ?↑|$|\w)"
-    rf"|(?:(?<=>)|(?<=> ))(?P<inline>{_NAME}) {_SAID}"
-    rf"|(?P<linked>{_NAME}): ?↑$"
-    r")"
-    r"|\[(?:quote|QUOTE)=\"?(?P<coded>[^\n\]\";,]{1,40})",
-    re.MULTILINE,
-)
-_LABEL = re.compile(rf"({_NAME})(?::$|(?= {_SAID}))")
-# What begins a sentence rather than a name: "He said:", "The manual said:".
-_NOT_NAMES = re.compile(
-    r"(?:i|you|he|she|it|we|they|ich|er|sie)$|(?:the|my|a|an|as|and|then|der|die|das|mein\w*) ",
-    re.IGNORECASE,
 )
 
 _PEOPLE = r"(?:u|users?|members?|mitglied(?:er)?|profil[es]{0,2}|authors?)"
@@ -80,28 +49,11 @@ _NAMED_PART = re.compile(
     rf"([/?]{_PEOPLE}/|/[@~]|[?&;](?:u|user(?:name)?|author)=(?!\d+\b))([\w%][^/?#&;]*)",
     re.IGNORECASE,
 )
+_PARAMETER = re.compile(r"[?&;]([\w-]{2,30})=([^&;#]{5,})")
 _ORDINARY_ID = re.compile(r"[A-Za-z_:-]*+\d+|[\da-fA-F-]{20,}|\w+")
 _DID = re.compile(r"did(?::|%3A)(?:plc|web)(?::|%3A)[\w.-]+")  # a Bluesky account
 _POST_ANCHOR = re.compile(r"#(?:(?:[a-z]+-)?comment|post|p|c|msg|entry|answer|reply)?[-_]?\d+")
 _NO_NAMES = Names()
-
-# What the heading of a table's column says of its cells, which have no sentence around them.
-_COLUMNS = {
-    "[email]": r"e?mail|correo|courriel",
-    "[phone]": r"phone|tel|telephone|telefon\w*|mobile|cell|fax|handy|movil",
-    "[ip]": r"ip",
-    "[address]": r"address|adresse|anschrift|direccion|street|strasse|post ?code|zip|plz",
-    "[birthdate]": r"dob|birth ?(?:date|day)?|geburts\w+|naissance|nacimiento",
-    "[account]": r"iban|account (?:number|no)|konto\w*",
-    "[card]": r"card (?:number|no)|credit card|kreditkarte\w*",
-    "[id]": r"passport|ssn|dni",
-}
-_PERSON_COLUMN = re.compile(
-    r"(?:(?:first|last|full|given|family|real|display|screen|user|nick|sur|vor|nach|customer|client"
-    r"|contact|reviewer|author|agent|employee|guest|member|patient|respondent|kunden) ?)?name"
-    r"|customer|kunde|reviewer|user|agent|assignee|employee|handle|nom|prenom|nombre|apellidos?"
-    r"|(?:customer|client|user|member|patient|author|reviewer|kunden) ?(?:id|number|no|nummer|nr)"
-)
 
 
 def leads_somewhere(url: str) -> bool:
@@ -182,13 +134,8 @@ class Mask:
         writer: str | None = None,
     ) -> str:
         """Mask a text with quotes. In a quote, "Ann:" or "Ann said:" names who is quoted."""
-        own = set(own_text.split("\n"))
-        spans, start = list(self._found(text, site, lang, writer)), 0
-        for line in text.split("\n"):
-            label = ":" in line and line not in own and _LABEL.match(line)
-            if label and not _QUOTE_HEADER.match(line) and lowered(label[1]) not in NOBODY:
-                spans += self._quoted(label, site, start)
-            start += len(line) + 1
+        labels = self._as_writers(text, quotes.find_labels(text, own_text), site)
+        spans = (*self._found(text, site, lang, writer), *labels)
         return replaced(text, merged(spans))
 
     def identifier(self, value: str, site: str | None) -> str:
@@ -202,7 +149,7 @@ class Mask:
 
     def cell(self, column: str, value: str, site: str | None, lang: str | None = None) -> str:
         """Mask a cell of an imported table's own column, by its heading or else as a text."""
-        stand_in = _stand_in_for(column) if value.strip() else None
+        stand_in = stand_in_for(column) if value.strip() else None
         if stand_in == NAME:
             return self._pseudonym(value, site)
         return stand_in or self.text(value, site, lang)
@@ -218,52 +165,42 @@ class Mask:
             yield from self._links(text, site)
         for start, end, author in names.find(text, lang, writer):
             yield Span(start, end, self._pseudonym(author, site))
-        yield from self._mentions(text, site, names)
-        yield from self._cued(text, site, names)
-        if signature := people.find_signature(text, names.is_public):
-            yield Span(*signature, self._pseudonym(text[slice(*signature)], site))
-        yield from _numbers(text, site)
+        yield from self._as_writers(text, quotes.find_quoted(text), site)
+        yield from self._as_writers(text, _mentions(text, site, names), site)
+        cued = list(_SCANNER.scan(text))
+        data = [*_cued_data(text, cued), *_numbers(text, site)]
+        yield from self._people(text, cued, data, site, names)
+        if (capitalised := people.recased(text)) != text:
+            yield from self._people(capitalised, _SCANNER.scan(capitalised), data, site, names)
+        yield from data
         if not text.isascii():
             yield from people.find_japanese_names(text)
 
-    def _cued(self, text: str, site: str | None, names: Names) -> Iterator[Span]:
-        emails = []
-        for kind, at, found in _SCANNER.scan(text):
-            if kind is contacts.SPELLED_EMAIL:
-                emails.append(at)
-            elif isinstance(kind, people.Cue):
-                if place := people.person_at(kind, at, found, names.is_public):
-                    signed = kind is people.Cue.CLOSING
-                    name = text[slice(*place)]
-                    yield Span(*place, self._pseudonym(name, site) if signed else NAME)
-            elif isinstance(kind, streets.Layout):
-                if span := streets.street_at(kind, at, found):
-                    yield span
-            else:
-                yield Span(*found.span("it"), str(kind))
-        yield from contacts.find_emails(text, emails)
+    def _people(
+        self, text: str, cued: Iterable[_Cued], data: list[Span], site: str | None, names: Names
+    ) -> Iterator[Span]:
+        """Whoever signs is the writer, and gets a pseudonym."""
+        near = [at for span in data for at in (span.start, span.end)]
+        for cue, at, found in cued:
+            if cue is people.Cue.NEAR:
+                near.append(at)
+            elif isinstance(cue, people.Cue) and (
+                place := people.person_at(cue, at, found, names.is_public)
+            ):
+                signs = cue is people.Cue.CLOSING
+                yield from self._as_writers(text, [place], site) if signs else [Span(*place, NAME)]
+                yield from people.find_listed_after(text, place[1], names.is_public)
+        if signature := people.find_signature(text, names.is_public):
+            yield from self._as_writers(text, [signature], site)
+        if near:
+            yield from people.find_names_near(text, near, names.is_public)
 
-    def _mentions(self, text: str, site: str | None, names: Names) -> Iterator[Span]:
-        """Names after an @ and above a quote. A plain search rules most texts out quickly."""
-        if "↑" in text or "писал" in text or _QUOTE_WORDS & bare_words(text):
-            for header in _quote_headers(text):
-                yield from self._quoted(header, site)
-        if "@" in text or "u/" in text:
-            for found in _MENTION.finditer(text):
-                name = found["name"]
-                is_site = lowered(name) == (site or "").partition(".")[0]
-                is_public = is_site or is_famous(name) or names.is_topic(name)
-                if not is_public and not _NO_PERSON.fullmatch(name):
-                    yield from self._quoted(found, site)
-
-    def _quoted(self, found: re.Match[str], site: str | None, offset: int = 0) -> Iterator[Span]:
-        """A pseudonym for the match's group, unless that is no name."""
-        part = found.lastgroup or 1
-        name, (start, end) = found[part], found.span(part)
-        if not PSEUDONYM.search(name) and (
-            part in ("after", "coded") or not _NOT_NAMES.match(name)
-        ):
-            yield Span(offset + start, offset + end, self._pseudonym(name, site))
+    def _as_writers(
+        self, text: str, places: Iterable[tuple[int, int]], site: str | None
+    ) -> Iterator[Span]:
+        for start, end in places:
+            if not PSEUDONYM.search(text, start, end):
+                yield Span(start, end, self._pseudonym(text[start:end], site))
 
     def _links(self, text: str, site: str | None) -> Iterator[Span]:
         if not any(map(text.__contains__, ("://", "www.", ".com/", ".me/"))):
@@ -303,19 +240,44 @@ class Mask:
             for found in _NAMED_PART.finditer(rest)
             if found[2] not in NOBODY and not PSEUDONYM.match(found[2])
         )
+        named += (
+            (*found.span(2), unquote_plus(found[2]))
+            for found in _PARAMETER.finditer(rest)
+            # In ?name=Forums and ?mobile=false the values are no one's.
+            if stand_in_for(found[1]) not in (None, NAME)
+            and any(map(str.isdigit, found[2]))
+            and not PSEUDONYM.match(found[2])
+        )
         named += ((*found.span(), unquote_plus(found[0])) for found in _DID.finditer(rest))
         named += names.find(rest, None)
         spans = (Span(start, end, self._pseudonym(name, site)) for start, end, name in named)
         return replaced(rest, merged(spans))
 
 
-def _quote_headers(text: str) -> Iterator[re.Match[str]]:
-    """The pattern is slow, so it is tried only on the lines that may be one."""
-    start = 0
-    for line in text.split("\n"):
-        if ":" in line or any(map(line.__contains__, ("osted by", "Quote f", "Zitat", "="))):
-            yield from _QUOTE_HEADER.finditer(text, start, start + len(line))
-        start += len(line) + 1
+def _mentions(text: str, site: str | None, names: Names) -> Iterator[tuple[int, int]]:
+    """The places of people's names after an @."""
+    if "@" not in text and "u/" not in text:
+        return
+    for found in _MENTION.finditer(text):
+        name = found["name"]
+        is_site = lowered(name) == (site or "").partition(".")[0]
+        is_public = is_site or is_famous(name) or names.is_topic(name)
+        is_code = text.startswith("=", found.end())  # entry[@type="a"]
+        if not (is_public or is_code or _NO_PERSON.fullmatch(name)):
+            yield found.span("name")
+
+
+def _cued_data(text: str, cued: Iterable[_Cued]) -> Iterator[Span]:
+    """The contact, payment and identity data that cue words point to, and all e-mail addresses."""
+    emails = []
+    for kind, at, found in cued:
+        if kind is contacts.SPELLED_EMAIL:
+            emails.append(at)
+        elif isinstance(kind, str):
+            yield Span(*found.span("it"), kind)
+        elif isinstance(kind, streets.Layout) and (span := streets.street_at(kind, at, found)):
+            yield span
+    yield from contacts.find_emails(text, emails)
 
 
 def _numbers(text: str, site: str | None) -> Iterator[Span]:
@@ -334,17 +296,6 @@ def _host_of(url: str) -> str:
     """With its scheme and login; empty if it has none."""
     found = _HOST.match(url)
     return found[0] if found else ""
-
-
-@lru_cache(maxsize=256)
-def _stand_in_for(column: str) -> str | None:
-    heading = " ".join(words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column)))
-    for stand_in, pattern in _COLUMNS.items():
-        if re.search(
-            rf"\b(?:{pattern})(?: (?:address|adresse|number|no|nr|code|line)|\d| \d)*$", heading
-        ):
-            return stand_in
-    return NAME if _PERSON_COLUMN.fullmatch(heading) else None
 
 
 _masked_page = lru_cache(maxsize=8)(Mask._page)  # its blocks come one after another

@@ -2,12 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+from ugcmill.core.privacy.publisher import Publisher
 from ugcmill.core.privacy.spans import bare, bare_words, before
-from ugcmill.core.privacy.wordlists import NOBODY, ORDINARY, is_famous, is_first_name, squeezed
+from ugcmill.core.privacy.wordlists import (
+    NOBODY,
+    ORDINARY,
+    SURE_NAMES,
+    is_famous,
+    is_first_name,
+    squeezed,
+)
 
 # Not `text.tokens`: a name is matched as it is spelled, with its accents and underscores.
 WORD = re.compile(r"\w+")
@@ -27,21 +35,18 @@ _GREETED = re.compile(
     r"(?: again| so much| a lot)?[ ,!:]{1,3}|@ ?|(?:user(?:name)?|author)=\"?)\Z",
     re.IGNORECASE,
 )
-_ASKED = re.compile(
-    r"(?i)(?:\b(?:ask|attn|calling|(?:question|help|message) (?:for|to)|thanks?(?: you| to)?|by"
-    r"|welcome|birthday|frage an|danke(?: an)?|willkommen)[ ,:]{1,2}|@)\Z"
-)
 _LINE_START = re.compile(r"\n[ >*~\"“–—-]*\Z")
 _SENTENCE_START = re.compile(r"(?:\n|[.!?:…] )\W*\Z")
 _LAST_WORD = re.compile(r"\b([^\W\d_]{2,}) \Z")
 _LAST_INNER_WORD = re.compile(rf"[\w,] {_LAST_WORD.pattern}")  # not the first of its sentence
+_AFTER_NAME = re.compile(r"[\w,] [A-Z][a-z]+ \Z")
 _DETERMINED = re.compile(
     r"\b(?:d(?:er|ie|as|e[mns])|(?:[kmds]?ein|dies|jed|unser|ihr)(?:e[mnrs]?)?|[aiz]u?m|vom|zur)"
     r"(?: [a-zäöüß]+e[mnrs]?)? \Z",
     re.IGNORECASE,
 )
 _ARTICLE = re.compile(r"\b(?:a|the|my|your|his|her|its|our|their|some|any) \Z", re.IGNORECASE)
-_SET_OFF = re.compile(r"\W{0,4}\n| ?[,:!@，：、،]| [–—-]|[–—-] ")
+_SET_OFF = re.compile(r"\W{0,4}\n| ?[,:!@，：、،]| [–—-]|[–—-] | http")
 _CLAUSE_END = re.compile(r" ?[\n,.!?;:)]")
 _SPEAKS = re.compile(
     r"(?: already| bereits| schon)? (?:wrote|writes|said|says|mentioned|suggest(?:s|ed)"
@@ -66,6 +71,7 @@ class Sign(Enum):
 
     NONE = auto()  # bob_77
     CAPITAL = auto()  # Ann, Ann Lee
+    FIRST_NAME = auto()  # the Ann of Ann Lee: the same, unless the page is about a namesake
     ADDRESS = auto()  # only where it is greeted, signed or quoted
 
 
@@ -88,20 +94,20 @@ class Names:
         guarded: Iterable[str] = (),
         topic: Sequence[str] = (),
         is_coined: Callable[[str], bool] = lambda author: False,
-        is_published: Callable[[str], bool] = lambda name: False,
+        publisher: Publisher = Publisher(),  # noqa: B008
     ) -> None:
         """Those in `guarded` may be firms or namesakes, so a capital is too little to mask them.
 
         `topic` is what the corpus is about. Its words stay, even if someone signs with them.
         `is_coined` tells a name such as zyxfan from one such as coffee.
-        `is_published` tells whether the page's publisher names someone.
         """
-        self._is_coined, self._is_published = is_coined, is_published
+        self._is_coined, self._publisher = is_coined, publisher
         self._topic = frozenset(WORD.findall(lowered(" ".join(topic))))
         stay = NOBODY | self._topic if topic else NOBODY
         self._names: dict[str, _Name] = {}
         self._in_addresses: dict[str, str] = {}
         first_names: dict[str, set[str]] = defaultdict(set)
+        people: set[str] = set()
         for group, plain in ((guarded, Sign.ADDRESS), (authors, Sign.CAPITAL)):
             for author in group:
                 core = _CORE.search(" ".join(author.split()))
@@ -113,14 +119,17 @@ class Names:
                     self._names[key] = _Name(author, Sign.ADDRESS)
                 else:
                     self._names[key] = _Name(author, Sign.NONE if _HANDLE.search(name) else plain)
+                    if plain is Sign.CAPITAL:
+                        people.add(author)
                 if plain is Sign.CAPITAL and key not in ORDINARY and len(key) > 2:
                     self._in_addresses[squeezed(key)] = author
                 if (first := _FIRST_NAME.match(name)) and lowered(first[0]) not in stay:
                     first_names[lowered(first[0])].add(author)
         for key, bearers in first_names.items():
-            self._names.setdefault(
-                key, _Name(min(bearers) if len(bearers) == 1 else key, Sign.ADDRESS)
-            )
+            # Ann Lee is Ann to the others, but the "Sharp" of "Sharp Advice" is a word.
+            is_person = key in SURE_NAMES and not bearers.isdisjoint(people)
+            sign = Sign.FIRST_NAME if is_person else Sign.ADDRESS
+            self._names.setdefault(key, _Name(min(bearers) if len(bearers) == 1 else key, sign))
         # A name is searched for only in texts with its first word. Other scripts have no such word.
         self._by_word: dict[bytes, list[str]] = defaultdict(list)
         for key, (author, _) in self._names.items():
@@ -136,12 +145,13 @@ class Names:
         """Tell whether a name consists of the queries' words, even run together."""
         words = WORD.findall(lowered(name))
         return self._topic.issuperset(words) or any(
-            words[0].removeprefix(word) in self._topic for word in self._topic
+            words[0].startswith(word) and words[0].removeprefix(word) in self._topic
+            for word in self._topic
         )
 
     def is_public(self, name: str) -> bool:
         """Tell whether someone is the corpus's topic, or is named by the page's publisher."""
-        return self.is_topic(name) or self._is_published(name)
+        return self.is_topic(name) or self._publisher.names(name)
 
     def find(
         self, text: str, lang: str | None, writer: str | None = None
@@ -159,7 +169,10 @@ class Names:
                 signed
                 or name.sign is Sign.NONE
                 or _is_addressed(lines, start, end)
-                or (name.sign is Sign.CAPITAL and self._is_mentioned(lines, start, end, name, lang))
+                or (
+                    name.sign is not Sign.ADDRESS
+                    and self._is_mentioned(lines, start, end, name, lang)
+                )
             ):
                 done = signed or end
                 yield start - 1, done - 1, name.author
@@ -172,10 +185,14 @@ class Names:
             return False
         if first == written and _ARTICLE.search(lead) and not is_first_name(first):
             return False  # "my Fairphone"
+        if name.sign is Sign.FIRST_NAME and self._publisher.has_namesake(written.title()):
+            return False
         if first[0].isupper():
             return _stands_alone(text, start, end, lang)
         if " " in written:
             return written == name.author and first not in ORDINARY and is_first_name(first)
+        if written in SURE_NAMES and lead[-1].isspace():  # not in a URL
+            return not _AFTER_NAME.search(lead)
         return (
             len(written) >= _MIN_COINED
             and written.islower()
@@ -246,13 +263,3 @@ def _stands_alone(text: str, start: int, end: int, lang: str | None) -> bool:
     return not any(
         word and word[1][0].isupper() and lowered(word[1]) not in NOBODY for word in neighbours
     )
-
-
-def subjects(writers: Collection[str], title: str) -> set[str]:
-    """Give the writers whose one-word name is a proper noun of a title that is not about them."""
-    words = {
-        lowered(word[0])
-        for word in WORD.finditer(title)
-        if word[0].istitle() and not _ASKED.search(before(title, word.start()))
-    }
-    return {name for name in writers if lowered(name) in words}

@@ -1,22 +1,26 @@
 """Finds private people whom a text names: by a title, a role, an introduction or a signature.
 
 A capitalised word alone may be a brand or a star, so there must be a cue. After a strong cue any
-name counts. After a weak one it must start with a known first name.
+name counts. After a weak one, or near contact data or talk of staff, it must start with a known
+first name.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
 
-from ugcmill.core.privacy.spans import CAPITALISED, UPPER, Rule, Span, before
+from ugcmill.core.privacy.spans import CAPITALISED, UPPER, Rule, Span, around, bare_words, before
 from ugcmill.core.privacy.wordlists import (
     LISTS,
     NOBODY,
     ORDINARY,
+    SURE_NAMES,
     is_famous,
     is_first_name,
 )
 from ugcmill.core.text.tokens import fold, stop_words
+
+NAME = "[name]"
 
 
 class Cue(Enum):
@@ -31,6 +35,7 @@ class Cue(Enum):
     WEAK = auto()  # "spoke to", "I am", "der Fahrer"
     GREETING = auto()  # "Hi"
     AFTER = auto()  # "Ann from billing", "Ann was rude"
+    NEAR = auto()  # "the receptionist", a few words away
     CLOSING = auto()  # "Kind regards"
 
 
@@ -39,9 +44,9 @@ _INITIAL = rf"{UPPER}\."
 _PARTICLES = ("van", "von", "de", "del", "da", "di", "la", "le", "der", "den", "du", "bin", "al")
 _PARTICLE = rf"(?:(?:{'|'.join(_PARTICLES)}) ){{0,2}}"
 _NAME = rf"(?P<it>(?:{_INITIAL} ?){{0,2}}{_PART}(?: {_PARTICLE}(?:{_INITIAL}|{_PART})){{0,3}})"
-_ANY_CASE = rf"(?:{_NAME}|(?P<lower>[a-zà-ÿ]{{3,20}}(?: [a-zà-ÿ]{{2,20}})?)\b)"
-_TITLES = r"(?:(?:Dr|Prof|med|Mrs?|Ms|Herrn?|Frau|Mme|Sra?)\.? ){0,3}+"
-_APPOSED = rf"(?:,? | \(|: | [-–] )(?:(?:was|is|named|called|namens|nommée?|llamad[oa]) )?{_TITLES}"
+_TITLES = r"(?:(?:Dr|Doktor|Professor|Prof|med|Mrs?|Ms|Herrn?|Frau|Mme|Sra?)\.? ){0,3}+"
+_NAMED = r"(?:named|namens|nommée?|llamad[oa]|hieß|(?:qui )?s['’]appelait|(?:que )?se llamaba)"
+_APPOSED = rf"(?:,? | \(|: | [-–] )(?:(?:was|is) )?(?:(?:called|{_NAMED}) )?{_TITLES}"
 _ENDS = r"(?=[.!]?[ \t]*(?:\n|$)|, [^\n.]{1,30}\.?(?:\n|$)| x+\b| \()"
 
 
@@ -49,16 +54,16 @@ RULES = (
     Rule(
         Cue.SELF,
         "name",
-        rf"(?i:(?<=my name)(?: is|['’]s|:)|(?<=mein name) ist) {_TITLES}{_ANY_CASE}",
+        rf"(?i:(?<=my name)(?: is|['’]s|:)|(?<=mein name) ist) {_TITLES}{_NAME}",
     ),
-    Rule(Cue.SELF, "appelle", rf"(?<=[mM]['’]appelle) {_ANY_CASE}"),
-    Rule(Cue.SELF, "llamo chiamo", rf"(?i:(?<=me llamo)|(?<=mi chiamo)) {_ANY_CASE}"),
+    Rule(Cue.SELF, "appelle", rf"(?<=[mM]['’]appelle) {_NAME}"),
+    Rule(Cue.SELF, "llamo chiamo", rf"(?i:(?<=me llamo)|(?<=mi chiamo)) {_NAME}"),
     Rule(
         Cue.SELF,
         "nom nombre nome",
-        rf"(?i:(?<=mon nom) est|(?<=mi nombre) es|(?<=nome) [éè]) {_ANY_CASE}",
+        rf"(?i:(?<=mon nom) est|(?<=mi nombre) es|(?<=nome) [éè]) {_NAME}",
     ),
-    Rule(Cue.SELF, "heiße heisse", rf"(?i:(?<=ich hei.e)|(?<=ich heisse)) {_ANY_CASE}"),
+    Rule(Cue.SELF, "heiße heisse", rf"(?i:(?<=ich hei.e)|(?<=ich heisse)) {_NAME}"),
     Rule(
         Cue.TITLE,
         "mr mrs ms mx dr prof mme mlle sr sra srta dra hr",
@@ -75,48 +80,71 @@ RULES = (
     Rule(Cue.GERMAN_TITLE, "herr herrn frau familie", rf" {_TITLES}(?:v[ao]n )?{_NAME}"),
     Rule(Cue.ROLE, LISTS["roles"], rf"{_APPOSED}{_NAME}"),
     Rule(Cue.ROLE, "agent", rf"(?<!user agent)(?<!free agent)(?<!secret agent) {_NAME}"),
-    Rule(
-        Cue.OWN_ROLE,
-        "son agent manager guide driver assistant consultant teacher trainer",
-        rf"{_APPOSED}{_NAME}",
-    ),
+    Rule(Cue.OWN_ROLE, LISTS["own_roles"], rf"{_APPOSED}{_NAME}"),
     Rule(
         Cue.TITLE,
         LISTS["loose_roles"],
-        rf"(?<!server)(?<!host) (?:named|namens|nommée?|llamad[oa]) {_NAME}",
+        rf"(?<!server)(?<!host) {_NAMED} {_NAME}",
     ),
     Rule(Cue.WEAK, LISTS["loose_roles"], rf"{_APPOSED}{_NAME}"),
     Rule(Cue.WEAK, "miss don fr", rf"(?<!miss)\.? {_NAME}"),
     Rule(Cue.WEAK, "named namens nommé nommée llamado llamada prénommé prénommée", rf" {_NAME}"),
     Rule(Cue.WEAK, "name profile profil perfil", rf"(?: is| was| ist| war| est| es|:) {_NAME}"),
     Rule(Cue.WEAK, "spoke spoken talked chatted dealt", rf" (?:to|with) {_NAME}"),
-    Rule(Cue.WEAK, "served helped assisted greeted signed", rf" by {_NAME}"),
+    Rule(
+        Cue.WEAK,
+        """served helped assisted greeted signed handled told called contacted seen treated
+        delivered fitted installed""",
+        rf"(?: for)? by {_NAME}",
+    ),
+    Rule(
+        Cue.WEAK,
+        """suivi suivie reçu reçue reçus servi servie servis conseillé conseillée accueilli
+        accueillie accueillis traité atendido atendida atendidos atendidas pregunta pregunten
+        preguntar pregunté preguntad""",
+        rf" p[ao]r {_NAME}",
+    ),
+    Rule(Cue.WEAK, "demander demandez attn llama llamaba appelait hieß heißt", rf":? {_NAME}"),
+    Rule(Cue.TITLE, "nombre nom", rf"(?i:(?<=\ba nombre)|(?<=\bau nom)) de {_NAME}"),
+    Rule(Cue.TITLE, "lautend", rf" auf {_NAME}"),
+    Rule(Cue.WEAK, "transferred passed connected", rf"(?: me| us)?(?: on| over)? to {_NAME}"),
+    Rule(Cue.WEAK, "eu", rf" {_NAME}(?= (?:au tél|en ligne))"),
+    Rule(
+        Cue.WEAK,
+        "mit von bei",
+        rf" {_NAME}(?= (?:\w+ ){{0,3}}(?:telefoniert|gesprochen|geredet|gechattet|beraten|bedient"
+        r"|betreut)\b)",
+    ),
     Rule(Cue.WEAK, "ask asked shout shoutout kudos", rf"(?:[ -]out)? (?:for|to) {_NAME}"),
     Rule(Cue.WEAK, "parlé hablé hablamos", rf" (?:à|avec|con) {_NAME}"),
     Rule(
-        Cue.WEAK, "atendió soy suis bin", rf"(?:(?<=[Ii]ch bin)(?: d(?:er|ie))?|(?<!bin)) {_NAME}"
+        Cue.WEAK,
+        "atendió ayudó soy suis bin",
+        rf"(?:(?<=[Ii]ch bin)(?: d(?:er|ie))?|(?<!bin)) {_NAME}",
     ),
-    Rule(Cue.WEAK, "am m", rf"(?:(?<=\bI am)|(?<=\bI['’]m)) {_NAME}"),
+    Rule(Cue.WEAK, "am m im", rf"(?i:(?<=\bI am)|(?<=\bI['’]m)|(?<=^im)|(?<=[,.!] im)) {_NAME}"),
     Rule(Cue.WEAK, "i", rf", {_NAME},", needs="I, "),
     Rule(Cue.WEAK, "ich yo", rf", {_NAME},"),
-    Rule(Cue.WEAK, "this", rf" is {_NAME}(?= (?:again|here|from|writing)\b)", needs="his is "),
+    Rule(Cue.WEAK, "this", rf" is {_NAME}(?=,| (?:again|from|writing)\b)", needs="his is "),
     Rule(Cue.WEAK, "moi hier", rf",? (?:c['’]est|ist|schreibt|spricht) {_NAME}"),
     Rule(Cue.WEAK, "thanks thank danke dank merci gracias", rf"(?: you)? (?:to|an|à|a) {_NAME}"),
     Rule(
         Cue.GREETING,
         """hi hey hello dear thanks thank hallo liebe lieber danke bonjour salut merci hola gracias
         olá""",
-        rf"(?: you)?,? {_NAME}(?= ?[,.!:\n]|$| (?:for|für|pour|por)\b)",
+        rf"(?: you)?,? {_NAME}(?= ?[,.!:\n]|$| (?:for|für|pour|por|and|und|et|y)\b)",
     ),
     Rule(Cue.AFTER, LISTS["workplaces"] + LISTS["manners"] + LISTS["roles"], ""),
+    Rule(Cue.NEAR, LISTS["service"], ""),
     Rule(Cue.AFTER, "agent manager driver guide server host", ""),
-    Rule(Cue.AFTER, "here", "[,.!]"),
+    Rule(Cue.AFTER, "here", "[,.!]|$"),
     Rule(Cue.AFTER, "review comment", r"(?<=h(?:is|er) review)|(?<=h(?:is|er) comment)"),
     Rule(
         Cue.CLOSING,
         """regards wishes cheers sincerely faithfully truly yours respectfully signed gruß gruss
         grüße grüsse gruesse grüßen grüssen mfg cordialement cdlt amicalement salutations
-        bises saludos saludo atentamente atte cordialmente abrazo besos""",
+        bises saludos saludo atentamente atte cordialmente abrazo besos fdo firmado gez
+        signé""",
         rf" ?[,.!:]?\s{{1,4}}[-~]? ?{_TITLES}{_NAME}{_ENDS}",
     ),
     # But not "the LG Gram".
@@ -136,7 +164,7 @@ _BEFORE_CUE = re.compile(
     r"|(?:, | \()(?:our|my|the|notre|nuestr[oa]) (?:[a-z]+ )?"
     r"| (?:was|is|war|ist|était|a été|fue|es) (?:(?:very|so|sehr|très|muy|super|[a-z]+ly) )?)\Z"
 )
-_BEFORE_HERE = re.compile(rf"(?:^|(?<=[.!,] )){_NAME} \Z", re.MULTILINE)
+_BEFORE_HERE = re.compile(rf"(?:^|(?<=[.!,] )|(?<=['’t]s )|(?<=\bis )){_NAME} \Z", re.MULTILINE)
 _POSSESSIVE = re.compile(
     r"(?i)\b(?:[kmds]?eine[mnr]?|ihrer?|unserer?|jeder?|als|mann (?:und|oder)) \Z"
 )
@@ -144,7 +172,7 @@ _OWNED = re.compile(
     r"(?i)\b(?:my|our|your|the|an?|mon|ma|notre|votre|le|la|une?|mi|el|nuestr[oa]) "
 )
 _FIRST_PART = re.compile(rf"(?:[\w,:] {CAPITALISED}|\b(?:the|as|and|or|with|of|is|size)) \Z")
-_OURS = re.compile(r"(?i)\b(?:my|our|your) (?:\w+ )?\Z")
+_OURS = re.compile(r"(?i)\b(?:(?:my|our|your) (?:\w+ )?|(?:mon|ma|notre|mi|nuestr[oa]) )\Z")
 _SIGNATURE = re.compile(
     rf"(?:(?P<dash>(?:[.!?)] |\n)\s?(?:--?|[–—~]) ?| (?:--|~) ?)|\n ?|(?P<inline>[.!] ))"
     rf"{_TITLES}{_NAME}"
@@ -156,6 +184,23 @@ _JAPANESE = re.compile(
     f"(?:{'|'.join(LISTS['japanese_surnames'].split())})"
     r"[一-鿿]{0,3}(?=さん|様|さま|くん|君|と申します|という[方人])"
 )
+_ANY_NAME = re.compile(rf"(?<![\w@/.-]){_NAME}")
+_NO_PERSON_LEAD = re.compile(rf"(?:\b(?:in|the|en|im|nach)|[\w,] {CAPITALISED}) \Z")
+_NEXT_IN_LIST = re.compile(rf"(?:,? (?:and|und|et|y|&) |, ){_NAME}")
+_MAX_LISTED = 8
+_REACH = 40
+
+_INNER_CAPITAL = re.compile(rf" (?<=[\w,] ){UPPER}[a-zà-ÿ]")
+_WORD = re.compile(r"(?<![\w@/-])[^\W\d_]++(?![\w@/]|\.\w)")
+_SHORT_TITLES = frozenset({"mr", "mrs", "mme", "mlle", "sr", "sra"})
+_NOUN_TITLES = frozenset({"dr", "herr", "herrn", "frau", "monsieur", "madame", "senor", "senora"})
+_DETERMINER = re.compile(
+    r"(?i)\b(?:an?|the|my|our|your|d(?:er|ie|e[mn])|(?:[kmds]?ein|dies|jed|unser|ihr)(?:e[mnrs]?)?"
+    r"|als|l[ae]|une?|ce|au|el|una|es[ae]|est[ae]) (?:\w+e[nr]? )?\Z"
+)
+_NEEDS_CAPITALS = frozenset(word.encode() for word in SURE_NAMES | _SHORT_TITLES | _NOUN_TITLES)
+_ROLES = frozenset(fold(LISTS["roles"] + LISTS["loose_roles"]).split())
+_NO_SURNAME = re.compile(r"\w{3,}(?:ed|ing)|\w|x+")
 
 IsPublic = Callable[[str], bool]
 
@@ -169,14 +214,13 @@ def person_at(
         if not (earlier := _name_before(text, at)):
             return None
         found = earlier
-    group = "it" if found["it"] else "lower"
-    parts = _name_parts(found[group], cue)
+    parts = _name_parts(found["it"], cue)
     if not parts:
         return None
     name, known = " ".join(parts), is_first_name(parts[0])
-    if not known and (group == "lower" or not _is_strong(cue, text, at, name)):
+    if not known and not _is_strong(cue, text, at, name):
         return None
-    if parts[0] == "Will" and text[at].isupper() and " " in found[group]:  # "Son Will Love It"
+    if parts[0] == "Will" and text[at].isupper() and " " in found["it"]:  # "Son Will Love It"
         return None
     ends_line = text[found.end() : found.end() + 1] in "\n"
     if cue is Cue.TITLE and ends_line and _QUOTED.search(before(text, at)):
@@ -189,7 +233,63 @@ def person_at(
         famous = may_be_famous and (is_famous(name) or (not known and is_famous(parts[0])))
         if famous or is_public(name):
             return None
-    return found.start(group), found.start(group) + len(name)
+    return found.start("it"), found.start("it") + len(name)
+
+
+def find_names_near(text: str, places: Iterable[int], is_public: IsPublic) -> Iterator[Span]:
+    """Find the names near places that show a text to be about private people."""
+    for start, end in around(places, _REACH):
+        while found := _ANY_NAME.search(text, start, end + _REACH):
+            if found.start() > end:
+                break
+            place = is_first_name(found["it"].partition(" ")[0]) and person_at(
+                Cue.WEAK, found.start(), found, is_public
+            )
+            if place and _is_person(text, *place):
+                yield Span(*place, NAME)
+            # A name may follow the word that opens its sentence.
+            start = place[1] if place else found.start() + 1
+
+
+def find_listed_after(text: str, end: int, is_public: IsPublic) -> Iterator[Span]:
+    """Find the names that share a cue with the one before them: "Thanks, Ann, Bo and Kai"."""
+    for _ in range(_MAX_LISTED):
+        found = _NEXT_IN_LIST.match(text, end)
+        if not (place := found and person_at(Cue.WEAK, end, found, is_public)):
+            return
+        yield Span(*place, NAME)
+        end = place[1]
+
+
+def _is_person(text: str, start: int, end: int) -> bool:
+    """Whether a name with no cue is no word, place or part of a longer name."""
+    name = text[start:end]
+    if fold(name.partition(" ")[0]) in ORDINARY and " " not in name:
+        return False
+    return not is_famous(name) and not _NO_PERSON_LEAD.search(before(text, start))
+
+
+def recased(text: str) -> str:
+    """Give capitals to what may be names, in a text whose writer uses none. Its length stays."""
+    if _NEEDS_CAPITALS.isdisjoint(bare_words(text)):
+        return text
+    if not text[0].islower() and _INNER_CAPITAL.search(text):
+        return text
+    letters, last, surname_at = list(text), "", range(0)
+    for found in _WORD.finditer(text):
+        word, (start, end) = fold(found[0]), found.span()
+        is_name = word in SURE_NAMES
+        is_surname = start in surname_at and _may_be_surname(word)
+        if is_name or is_surname:
+            letters[start] = text[start].upper()[0]
+        if word in _SHORT_TITLES or (
+            word in _NOUN_TITLES and not _DETERMINER.search(before(text, start))
+        ):
+            surname_at = range(end + 1, end + 2 + (len(word) < 4))  # after "mr" or "mr."
+        elif is_name and last not in _ROLES:  # "my son Tom cut his hand"
+            surname_at = range(end + 1, end + 1 + text.startswith(" ", end))
+        last = word
+    return "".join(letters)
 
 
 def _name_before(text: str, at: int) -> re.Match[str] | None:
@@ -220,9 +320,7 @@ def _name_parts(written: str, cue: Cue) -> list[str]:
     parts: list[str] = []
     for part in written.split(" "):
         word = fold(part)
-        is_word = word in NOBODY or (written.islower() and _is_function_word(word))
-        is_particle = word in _PARTICLES and " " in written and not written.islower()
-        if is_word and not is_particle:
+        if word in NOBODY and not (word in _PARTICLES and " " in written):
             break
         after_surname = parts and parts[-1][-1] != "." and not is_first_name(parts[-1])
         if cue is Cue.GERMAN_TITLE and after_surname:
@@ -233,8 +331,9 @@ def _name_parts(written: str, cue: Cue) -> list[str]:
     return parts if len("".join(parts)) > 1 else []
 
 
-def _is_function_word(word: str) -> bool:
-    return any(word in stop_words(lang) for lang in ("en", "de", "fr", "es"))
+def _may_be_surname(word: str) -> bool:
+    is_function_word = any(word in stop_words(lang) for lang in ("en", "de", "fr", "es"))
+    return not (is_function_word or word in NOBODY or _NO_SURNAME.fullmatch(word))
 
 
 def find_signature(text: str, is_public: IsPublic) -> tuple[int, int] | None:
@@ -256,4 +355,4 @@ def find_signature(text: str, is_public: IsPublic) -> tuple[int, int] | None:
 
 def find_japanese_names(text: str) -> Iterator[Span]:
     """Find common Japanese surnames before a form of address."""
-    return (Span(*found.span(), "[name]") for found in _JAPANESE.finditer(text))
+    return (Span(*found.span(), NAME) for found in _JAPANESE.finditer(text))

@@ -1,13 +1,14 @@
 """Looking up who wrote, so that their names can be masked in what others wrote."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache, partial
 
 import sqlalchemy as sa
 
-from ugcmill.core.privacy.names import Names, subjects
-from ugcmill.core.privacy.wordlists import squeezed
+from ugcmill.core.privacy.names import Names
+from ugcmill.core.privacy.publisher import Publisher
 from ugcmill.core.records import Kind, Label
 from ugcmill.storage.database import Connection, Database
 from ugcmill.storage.posts.fulltext import numbers_matching
@@ -34,11 +35,16 @@ _HEADINGS = (
     )
     .where(threads.c.id.in_(sa.bindparam("threads", expanding=True)))
 )
+_REPLY = blocks.alias()
+_ANSWERED = sa.select(_REPLY.c.parent_id).where(
+    _REPLY.c.thread_id == sa.bindparam("thread"), _REPLY.c.parent_id.is_not(None)
+)
 _ARTICLE = (
     sa.select(blocks.c.own_text, threads.c.title, threads.c.url)
     .join_from(blocks, threads)
     .where(blocks.c.thread_id == sa.bindparam("thread"))
     .where(blocks.c.kind == Kind.TEXT, blocks.c.label == Label.EDITORIAL)
+    .where(blocks.c.id.not_in(_ANSWERED))  # an imported `parent_text` is no publisher's
 )
 _ON_SITE = (
     sa.select(blocks.c.author)
@@ -118,32 +124,18 @@ class StoredAuthors:
             rows = writers_in(connection, unknown)
             headings = connection.execute(_HEADINGS, {"threads": list(unknown)}).all()
         titles = {id_: title or "" for id_, title, _ in headings}
-        openers = {(id_, name) for id_, _, name in headings}
+        openers: dict[str, set[str]] = defaultdict(set)
+        for id_, _, name in headings:
+            openers[id_].add(name)
         if len(self._known) > KEPT:
             self._known = {id_: names for id_, names in self._known.items() if id_ in sites}
         for id_, writers in rows.items():
-            # A title's words are the thread's subject, unless its own writer put their name there.
-            others = [name for name in writers if (id_, name) not in openers]
-            guarded = subjects(others, titles.get(id_, ""))
-            self._known[id_] = self._names(id_, sites[id_], writers, guarded)
-
-    def _names(
-        self, thread_id: str, site: str, writers: Mapping[str, bool], guarded: set[str]
-    ) -> Names:
-        label = site.partition(".")[0]
-        own_name = squeezed(label)
-        guarded |= subjects(writers, label.title())
-        guarded |= {name for name, staff in writers.items() if staff or squeezed(name) == own_name}
-
-        def is_published(name: str) -> bool:
-            surname = name.split()[-1]
-            in_site_name = len(surname) > 3 and squeezed(surname) in own_name
-            return in_site_name or bool(
-                re.search(rf"{re.escape(name)}(?!\w)", self._article_of(thread_id))
+            publisher = Publisher(sites[id_], titles.get(id_, ""), partial(self._article_of, id_))
+            guarded = publisher.guarded(writers, openers[id_])
+            people = (name for name in writers if name not in guarded)
+            self._known[id_] = Names(
+                people, sorted(guarded), self._topic, self._is_coined, publisher
             )
-
-        people = (name for name in writers if name not in guarded)
-        return Names(people, sorted(guarded), self._topic, self._is_coined, is_published)
 
     def writer_of(self, block_id: str) -> str | None:
         with self._database.read() as connection:

@@ -25,9 +25,9 @@ _SETTINGS = (
 )  # fmt: skip
 _NO_GAP = (Outcome.STORED, Outcome.NO_UGC, Outcome.LISTING)
 _PRIVATE = (
-    "Writers have pseudonyms. E-mail addresses, phone numbers and profile links are masked. Some "
-    "names remain in the text, and a post can still be traced by its URL or by a search for its "
-    "words. Treat the file as personal data."
+    "Writers have pseudonyms. Rules mask contact, payment and identity data and people's names, "
+    "and they miss some. A post can still be traced by its URL or by a search for its words. "
+    "Treat the file as personal data."
 )
 _IDS = "No text and no names. The URLs still lead to the writers."
 _IDENTIFIED = "Nothing is masked: written with --identify. Treat the file as personal data."

@@ -15,6 +15,8 @@ from hypothesis import strategies as st
 
 from ugcmill.core.privacy.mask import PSEUDONYM, Mask
 from ugcmill.core.privacy.names import Names
+from ugcmill.core.privacy.people import recased
+from ugcmill.core.privacy.publisher import Publisher
 from ugcmill.core.privacy.spans import Span, merged, moved, replaced
 
 MASK = Mask(b"key")
@@ -71,6 +73,22 @@ def test_the_labelled_posts_are_masked_and_their_look_alikes_are_not(half):
         ("Ich habe Herrn Roth Bescheid gesagt", "Ich habe Herrn [name] Bescheid gesagt"),
         ("I, Jane Roe, will never fly again", "I, [name], will never fly again"),
         ("Great lounge. - Jane Roe, Leeds", "Great lounge. - §, Leeds"),
+        ("hi its gemma hartley here", "hi its [name] here"),
+        ("mein name ist anke voß und ich warte", "mein name ist [name] und ich warte"),
+        ("my daughter ellie cut her hand", "my daughter [name] cut her hand"),
+        ("frau kowalski war super", "frau [name] war super"),
+        ("Habe mit Tobias Krenz telefoniert", "Habe mit [name] telefoniert"),
+        ("Mail a@b.example, Hannah Brightwell knows", "Mail [email], [name] knows"),
+        ("No refund, so Brenda hung up", "No refund, so [name] hung up"),
+        ("Gracias Xavi, Laia y Borja", "Gracias [name], [name] y [name]"),
+        ("cuenta ES91 2100 0418 4502 0005 1332 por favor", "cuenta [account] por favor"),
+        ("4111 1111 1111 1111 caduca 11/28, crypto 552", "[card] caduca [card], crypto [card]"),
+        ("went to 22b wharfedale cres, harrogate hg2 0ap instead", "went to [address] instead"),
+        ("at 118 Lordship Lane, London SE22 8HD.", "at [address]."),
+        ("to 88 Kingsway, Hove BN3 4QT in May", "to [address] in May"),
+        ("in die schillerstr. 4, 04109 leipzig", "in die [address]"),
+        ("au 102 avenue de la république 93300 aubervilliers", "au [address]"),
+        ("en Carrera 15 # 93-47 apto 502", "en [address]"),
         ("@united @AmericanAir @jane", "@united @AmericanAir @§"),
     ],
 )  # fmt: skip
@@ -100,6 +118,10 @@ def test_a_national_number_is_masked_in_any_language(number, lang):
         '"Get your facts first." - Dorothy Parker',
         "I really like the LG Gram",
         "I was born in 1981",
+        "die frau sagte nichts, and my dr said no",
+        "it will mark the end of a 20 minute drive",
+        "We had a refund in Victoria",
+        'xgrep entry[@type="a"]',
     ],
 )
 def test_look_alikes_stay(text):
@@ -107,9 +129,29 @@ def test_look_alikes_stay(text):
 
 
 def test_the_topic_and_whom_the_publisher_names_stay():
-    names = Names(topic=["doctor Zhivago"], is_published="Ebert".__eq__)
+    names = Names(topic=["doctor Zhivago"], publisher=Publisher(article=lambda: "By Ebert"))
     text = "Mr. Ebert liked Dr. Zhivago, unlike Mr. Roe"
     assert masked(text, Mask(b"key", names=names)) == text.replace("Roe", "[name]")
+
+
+def test_a_name_that_only_starts_like_the_topic_is_masked():
+    mask = Mask(b"key", names=Names(topic=["john deere"]))
+    assert masked("Mr John Roe likes @JohnDeere", mask) == "Mr [name] likes @JohnDeere"
+
+
+def test_a_name_that_is_part_of_the_sites_by_chance_is_masked():
+    mask = Mask(b"key", names=Names(publisher=Publisher("trustpilot.com", article=lambda: "McLee")))
+    assert masked("Mr Rust and Mr Lee", mask) == "Mr [name] and Mr [name]"
+
+
+def test_a_urls_parameter_is_masked_by_its_name():
+    url = MASK.address("https://a.example/r?name=Forums&phone=07911482306&id=123456", "a.example")
+    assert PSEUDONYM.sub("§", url) == "https://a.example/r?name=Forums&phone=§&id=123456"
+
+
+@given(st.text("annßŉİﬁ mr.-\n", max_size=30))
+def test_capitals_move_nothing(text):
+    assert len(recased(f"mr {text}")) == len(text) + 3
 
 
 @pytest.mark.parametrize(

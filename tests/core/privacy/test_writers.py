@@ -245,3 +245,31 @@ def test_no_exported_field_holds_an_address_that_was_imported_into_it(tmp_path):
         ugcmill.open_corpus(tmp_path / "corpus").export(tmp_path / name, editorial=True)
     exported = "".join(path.read_text("utf-8") for path in tmp_path.glob("out.*"))
     assert "[email]" in exported and "jane" not in exported
+
+
+@pytest.mark.parametrize(
+    ("title", "article", "stays"),
+    [("Lids", "", False), ("I named it Craig", "", True), ("Bond", "See Daniel Craig act.", True)],
+)
+def test_a_writers_first_name_is_masked_unless_the_page_is_about_a_namesake(
+    tmp_path, title, article, stays
+):
+    said = [("Ann", "Hello."), ("Craig Roe", "Me too."), ("Cem", "I think that Craig has a point.")]
+    thread = {"thread_id": "t", "title": title, "article": article}
+    import_rows(tmp_path / "corpus", [thread | {"author": a, "text": text} for a, text in said])
+    _, craig, last = ugcmill.open_corpus(tmp_path / "corpus").blocks()
+    assert last.text == f"I think that {'Craig' if stays else craig.author} has a point."
+
+
+def test_whom_an_imported_parent_names_is_no_public_figure(tmp_path):
+    import_rows(tmp_path / "corpus", [{"parent_text": "Mr Roe was rude.", "text": "Mr Roe left."}])
+    found = ugcmill.open_corpus(tmp_path / "corpus").blocks(editorial=True)
+    assert {block.text for block in found} == {"Mr [name] was rude.", "Mr [name] left."}
+
+
+def test_a_datasheet_hides_a_filter_on_a_personal_column(tmp_path):
+    import_rows(tmp_path / "corpus", [{"text": "It leaks.", "surname": "Roe", "shop": "Leeds"}])
+    corpus = ugcmill.open_corpus(tmp_path / "corpus")
+    written = corpus.export(tmp_path / "out.csv", where=["surname=Roe", "shop=Leeds"])
+    assert written.blocks == 1
+    assert "with surname [name] and shop Leeds" in written.datasheet.read_text("utf-8")
