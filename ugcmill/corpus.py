@@ -259,6 +259,13 @@ class Corpus:
             write_report(report, _path(output))
         return report
 
+    def groupings(self) -> list[str]:
+        """List what `report` can compare by."""
+        from ugcmill.report.comparison import groupings
+
+        with self.store() as store, store.database.read() as connection:
+            return groupings(connection)
+
     # Themes
 
     def themes(self, *, progress: Progress = no_progress, **filters: Any) -> list[ThemeCount]:

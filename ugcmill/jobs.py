@@ -66,8 +66,13 @@ class Job:
 
     @property
     def command(self) -> list[str]:
-        """The arguments of `ugcmill`."""
-        return list(self.read("job")["command"])
+        """The arguments of `ugcmill`, for the first command."""
+        return self.commands[0]
+
+    @property
+    def commands(self) -> list[list[str]]:
+        """Each runs once the one before it has succeeded."""
+        return list(self.read("job")["commands"])
 
     @property
     def started_at(self) -> datetime:
@@ -130,11 +135,11 @@ class Job:
         for name in ("progress.json", "cancel"):
             (self.folder / name).unlink(missing_ok=True)
         (self.folder / "resumed").touch()
-        self.launch(self.command, Path(self.read("job")["cwd"]))
+        self.launch(self.commands, Path(self.read("job")["cwd"]))
 
-    def launch(self, command: Sequence[str], cwd: Path) -> None:
+    def launch(self, commands: Sequence[Sequence[str]], cwd: Path) -> None:
         """Start its process."""
-        record = {"command": command, "started_at": now().isoformat(), "cwd": str(cwd)}
+        record = {"commands": commands, "started_at": now().isoformat(), "cwd": str(cwd)}
         with (self.folder / "log").open("ab") as log:
             self.write("job", record | {"place": place_of(self.folder)})
             process = subprocess.Popen(
@@ -215,7 +220,7 @@ def place_of(folder: Path) -> str:
 def start_job(
     corpus: Path, verb: str, arguments: Sequence[object], options: Mapping[str, Any]
 ) -> Job:
-    """Start a command on a corpus, in the background."""
+    """Start a command on a corpus, in the background. The option `then` names a second one."""
     if verb == "forget":
         raise UsageError("forget cannot be a job, whose log would keep what is to be forgotten.")
     remove_jobs(corpus, keep=KEPT)
@@ -227,8 +232,12 @@ def start_job(
             return value
         return shutil.move(value.path, job.folder / INPUTS / value.path.name)
 
-    options = {name: taken(value) for name, value in options.items()} | {"corpus": corpus.resolve()}
-    job.launch(command_line(verb, list(map(taken, arguments)), options), Path.cwd())
+    place = {"corpus": corpus.resolve()}
+    given = {name: taken(value) for name, value in options.items() if name != "then"}
+    commands = [command_line(verb, list(map(taken, arguments)), given | place)]
+    if then := options.get("then"):
+        commands.append(command_line(then[0], then[1:], place))
+    job.launch(commands, Path.cwd())
     return job
 
 

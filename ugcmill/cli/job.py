@@ -26,20 +26,31 @@ def _watch(job: Job) -> None:
         time.sleep(2 * POLL_SECONDS)
 
 
+def _status_of(command: list[str]) -> int:
+    sys.argv[1:], progress.latest = command, ()
+    try:
+        main()
+    except SystemExit as end:
+        return int(end.code or 0)
+    return 0
+
+
 def run(job: Job) -> None:
-    """Run the job's command, and record how it ended."""
+    """Run the job's commands until one fails, and record how they ended."""
     signal.signal(signal.SIGINT, signal.default_int_handler)  # our starter may have ignored it
-    sys.argv[1:], status = job.command, 1
+    status = 1
     with job.lock():
         try:
             job.write("progress", ())
             threading.Thread(target=_watch, args=[job], daemon=True).start()
-            main()
-        except SystemExit as end:
-            status = int(end.code or 0)
+            for command in job.commands:
+                if status := _status_of(command):
+                    break
+                signal.signal(signal.SIGINT, signal.default_int_handler)  # Scrapy took it over
         except KeyboardInterrupt:
             status = INTERRUPTED
         except Exception:
+            status = 1
             sys.excepthook(*sys.exc_info())
         job.end(status)
 

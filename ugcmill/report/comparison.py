@@ -11,6 +11,7 @@ from ugcmill.core.query import Query, require_name
 from ugcmill.report.records import Cell, Comparison, Filters, Group, Row
 from ugcmill.report.significance import Subset, compare_means, compare_shares
 from ugcmill.report.table import PostTable, sentiment_counts
+from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.fields import field_names
 from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.stats.report import values_of_field
@@ -30,6 +31,11 @@ class Member(NamedTuple):
     filters: Filters  # the same, as the page may show it
 
 
+def groupings(connection: Connection) -> list[str]:
+    """List what a report can compare by."""
+    return [*_BUILT_IN, *field_names(connection), *known_tags(connection)]
+
+
 def groups_by(
     corpus: Store, table: PostTable, by: str, shown: Filters, mask: Mask | None
 ) -> tuple[str, list[Member], int]:
@@ -37,7 +43,7 @@ def groups_by(
     connection, selection = table.connection, table.selection
     fields, tags = field_names(connection), known_tags(connection)
     by = require_name(
-        "--by", column_key(by) if column_key(by) in fields else by, [*_BUILT_IN, *fields, *tags]
+        "--by", column_key(by) if column_key(by) in fields else by, groupings(connection)
     )
     values: Sequence[str]
     if by in fields:

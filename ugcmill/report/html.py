@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -29,8 +30,16 @@ def write_report(report: Report, output: Path) -> None:
         draft.write_text(report_html(report), encoding="utf-8", newline="\n")
 
 
-def report_html(report: Report, link: Callable[[Filters], str] | None = None) -> str:
-    """Render the page. With `link`, which makes a URL of filters, its numbers are links."""
+class Served(NamedTuple):
+    """How a server links a report to its other pages."""
+
+    posts: Callable[[Filters], str]  # gives the URL of a selection
+    post: Callable[[str], str]  # of one post, by its id
+    may_link: Callable[[str], bool]  # whether an outside address is safe to follow from there
+
+
+def report_html(report: Report, served: Served | None = None) -> str:
+    """Render the whole page, or for a server its content, with numbers that lead to posts."""
     templates = Environment(
         loader=PackageLoader("ugcmill.report"),
         autoescape=True,
@@ -52,8 +61,10 @@ def report_html(report: Report, link: Callable[[Filters], str] | None = None) ->
         "narrowed": lambda filters: report.query | filters,
         "names": lambda sentence: re.split("“(.*?)”", sentence),
     }
-    templates.globals |= {"link": link, "summary": summary}
-    return printable(templates.get_template("corpus.html").render(r=report))
+    link, may_link = (served.posts, served.may_link) if served else (None, bool)
+    templates.globals |= {"served": served, "link": link, "may_link": may_link, "summary": summary}
+    page = templates.get_template("corpus_body.html" if served else "corpus.html")
+    return printable(page.render(r=report))
 
 
 def arguments(filters: Filters) -> str:

@@ -9,13 +9,26 @@ from werkzeug.exceptions import HTTPException
 
 from ugcmill.core.errors import NotFoundError, UgcmillError, UsageError
 from ugcmill.corpus import Corpus
-from ugcmill.web import browse, collect, coverage, gold, jobs, rating, review, upload
+from ugcmill.web import (
+    browse,
+    collect,
+    coverage,
+    gold,
+    jobs,
+    rating,
+    report,
+    review,
+    themes,
+    upload,
+)
 from ugcmill.web.guards import MAX_UPLOAD, Access, guard, safe_link
 from ugcmill.web.template_filters import FILTERS
 
 # The owner's navigation. An area is a blueprint with an `index` view.
 AREAS = {
     "Collect": collect.pages,
+    "Report": report.pages,
+    "Themes": themes.pages,
     "Browse": browse.pages,
     "Coverage": coverage.pages,
     "Review": review.pages,
@@ -58,7 +71,7 @@ def create_app(corpus: Corpus, access: Access) -> Flask:
     @app.get("/")
     def home() -> ResponseReturnValue:
         has_posts = g.corpus.search(limit=1).count()
-        return redirect(url_for("browse.index" if has_posts else "collect.index"))
+        return redirect(url_for("report.index" if has_posts else "collect.index"))
 
     app.register_error_handler(HTTPException, _explain)
     app.register_error_handler(UgcmillError, _explain)

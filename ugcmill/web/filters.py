@@ -1,6 +1,6 @@
 """The filters in a page's address. They have the names of the commands' options."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from flask import request, url_for
@@ -29,6 +29,12 @@ def filters() -> dict[str, Any]:
         for name, spec in FILTERS.items()
         if (value := given.get(spec.option))
     }
+
+
+def url_fields(selection: Mapping[str, Any]) -> dict[str, Any]:
+    """Write keywords for `Corpus` as the fields of an address."""
+    given = ((name, value) for name, value in selection.items() if value not in (None, False))
+    return {FILTERS[name].option: 1 if value is True else value for name, value in given}
 
 
 def as_options() -> Iterator[str]:

@@ -1,6 +1,8 @@
 """Watching, cancelling and resuming the jobs that the pages start."""
 
 import os
+import re
+from typing import TYPE_CHECKING
 
 from flask import Blueprint, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -8,15 +10,21 @@ from flask.typing import ResponseReturnValue
 from ugcmill.jobs import INPUTS, Job
 from ugcmill.web.guards import own_path
 
+if TYPE_CHECKING:
+    from ugcmill.storage.stats.coverage import Coverage
+
 pages = Blueprint("jobs", __name__, url_prefix="/jobs")
 
+ANALYSE = ("annotate", "valence", "themes")  # what follows new posts, so that the report is ready
 # What a plain button can start: a command, and its arguments.
 TASKS = {
     "harvest": ("harvest",),
     "annotate": ("annotate",),
     "sentiment": ("annotate", "valence"),
-    "themes": ("annotate", "valence", "themes"),
+    "themes": ANALYSE,
 }
+_ADD_POSTS = ("harvest", "import", "schedule")
+_ADVICE = re.compile(r"(?m)^Next:.*\n(?:  ugcmill .*\n)*")  # for the terminal
 _TITLES = {
     "harvest": "Collecting posts",
     "import": "Importing a file",
@@ -25,6 +33,7 @@ _TITLES = {
     "train": "Training a model",
     "evaluate": "Testing a model",
     "tag": "Tagging posts",
+    "themes": "Changing the themes",
 }
 
 
@@ -52,6 +61,11 @@ def watch(job: Job, back: str | None = None, retry: str | None = None) -> Respon
     return redirect(url_for("jobs.job", id=job.id, back=back, retry=retry), 303)
 
 
+def wait_for(job: Job, back: str | None) -> ResponseReturnValue:
+    """Show a job while it runs, and go `back` by itself once it is done."""
+    return redirect(url_for("jobs.job", id=job.id, back=back, onward=1), 303)
+
+
 def _find(id: str) -> Job:
     found: Job | None = next((job for job in g.corpus.jobs() if job.id == id), None)
     return found or abort(404, "That job is no longer listed.")
@@ -60,16 +74,28 @@ def _find(id: str) -> Job:
 @pages.post("/")
 def start() -> ResponseReturnValue:
     command = TASKS.get(request.form["task"]) or abort(400)
-    return watch(g.corpus.start(*command), request.form.get("back"))
+    if command[0] == "harvest":
+        return watch(g.corpus.start(*command, then=ANALYSE))
+    return wait_for(g.corpus.start(*command), request.form.get("back"))
 
 
 @pages.get("/<id>")
 def job(id: str) -> ResponseReturnValue:
     found = _find(id)
-    # What follows "Next:" is advice for the terminal.
-    log = _without_folder(found.log.partition("\nNext:")[0], found)
     links = {name: own_path(request.args.get(name)) for name in ("back", "retry")}
-    return render_template("job.html", job=found, state=found.state, log=log[-20_000:], **links)
+    state = found.state
+    if state == "done" and links["back"] and "onward" in request.args:
+        return redirect(links["back"], 303)
+    log = _without_folder(_ADVICE.sub("", found.log), found)[-20_000:]
+    gained = _gained(found) if state != "running" else None
+    return render_template("job.html", job=found, state=state, log=log, gained=gained, **links)
+
+
+def _gained(job: Job) -> "Coverage | None":
+    """What the corpus has gained since the job began, if it is the latest to add posts."""
+    adding = [each for each in g.corpus.jobs() if each.command[0] in _ADD_POSTS]
+    status = g.corpus.status(job.started_at.isoformat()) if adding[:1] == [job] else None
+    return status and status.coverage
 
 
 @pages.post("/<id>")

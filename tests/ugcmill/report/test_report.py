@@ -21,7 +21,7 @@ from ugcmill.core.errors import UsageError
 from ugcmill.core.sentiment import SentimentCounts
 from ugcmill.core.settings import save_settings
 from ugcmill.corpus import Corpus
-from ugcmill.report.html import arguments, report_html
+from ugcmill.report.html import Served, arguments, report_html
 from ugcmill.report.quotes import is_presentable
 from ugcmill.report.significance import compare_means, compare_shares
 from ugcmill.report.summary import headlines
@@ -69,9 +69,9 @@ def test_every_number_that_is_a_link_is_the_count_of_its_filter(folder):
         folder, [*rows, rows[0] | {"id": 999}, rows[1] | {"id": 998, "date": "2025"}]
     )
     report = corpus.report(by="Colour", where=["colour=red", "colour=dark blue"])
-    served = lxml.html.fromstring(report_html(report, json.dumps))
+    served = lxml.html.fromstring(report_html(report, Served(json.dumps, str, bool)))
     numbers = {
-        a.get("href"): a.text_content().split()[0]
+        a.get("href"): (a.text_content().split() or [""])[0]
         for a in served.xpath('//a[starts-with(@href, "{")]')
     }
     numbers = {filters: int(text) for filters, text in numbers.items() if text.isdigit()}
