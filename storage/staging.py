@@ -8,7 +8,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from itertools import count, groupby, islice
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from ugcmill.core.errors import UgcmillError
 
@@ -166,7 +166,7 @@ class Staging(Generic[R, P]):
 
 
 @contextmanager
-def open_staging() -> Iterator[Staging[R, P]]:
+def open_staging() -> Iterator[Staging[Any, Any]]:
     """Open an empty scratch database in the folder for temporary files."""
     with closing(sqlite3.connect("")) as database:
         try:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import groupby
@@ -68,8 +67,7 @@ def import_table(
     """Import all rows of one or more files, or none. Makes the corpus if there is none."""
     if not paths:
         raise UsageError("Name a file to import.")
-    opening: AbstractContextManager[_Staging] = open_staging()
-    with opening as staging:
+    with open_staging() as staging:
         listed = [paths] if isinstance(paths, Path) else paths
         files = [_stage(staging, number, path, options) for number, path in enumerate(listed)]
         total = staging.count_posts()
