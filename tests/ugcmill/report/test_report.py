@@ -70,11 +70,9 @@ def test_every_number_that_is_a_link_is_the_count_of_its_filter(folder):
     )
     report = corpus.report(by="Colour", where=["colour=red", "colour=dark blue"])
     served = lxml.html.fromstring(report_html(report, Served(json.dumps, str, bool)))
-    numbers = {
-        a.get("href"): (a.text_content().split() or [""])[0]
-        for a in served.xpath('//a[starts-with(@href, "{")]')
-    }
-    numbers = {filters: int(text) for filters, text in numbers.items() if text.isdigit()}
+    links = served.xpath('//a[starts-with(@href, "{")]')
+    starts = [(a.get("href"), (a.text_content().split() or [""])[0]) for a in links]
+    numbers = {filters: int(text) for filters, text in starts if text.isdigit()}
     assert len(numbers) > 35 and not served.xpath("//*[@style]")
     with corpus.held_open() as held:
         assert {f: held.blocks(**json.loads(f)).count() for f in numbers} == numbers

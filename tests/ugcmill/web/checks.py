@@ -29,10 +29,12 @@ def inspect(page, name):
             name,
             device,
         )
-        found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+        found = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")[
+            "violations"
+        ]
         serious = {
             rule["id"]: [node["html"][:150] for node in rule["nodes"][:3]]
             for rule in found
             if rule["impact"] in ("serious", "critical")
         }
-        assert serious == {}, (name, device)
+        assert not serious, f"{name} on a {device}: {serious}"
