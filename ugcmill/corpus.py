@@ -43,6 +43,8 @@ if TYPE_CHECKING:
     from ugcmill.export.write import Exported
     from ugcmill.gold import GoldSets
     from ugcmill.jobs import Job
+    from ugcmill.models.statistics import Distribution
+    from ugcmill.models.train import Trained
     from ugcmill.report.records import Report
     from ugcmill.storage.posts.forget import ErasurePlan
     from ugcmill.storage.stats.flag_rates import FlagRate
@@ -414,6 +416,23 @@ class Corpus:
 
         with self._selecting(filters) as (store, selection):
             return count_tags(store, selection)
+
+    def learn_tag(
+        self, name: str, progress: Progress = no_progress, **filters: Any
+    ) -> tuple[Trained, Annotated]:
+        """Train a model on the posts that people gave this tag, and have it tag a selection."""
+        from ugcmill.models.learn_tag import learn_tag, tag_model
+
+        with self._selecting(filters) as (store, _):
+            trained = learn_tag(store, name)
+        return trained, self.annotate(tag_model(self.folder, name), progress=progress, **filters)
+
+    def statistics(self, **filters: Any) -> list[Distribution]:
+        """Give the distributions of posts per thread and per writer, and of words per post."""
+        from ugcmill.models.statistics import corpus_statistics
+
+        with self._selecting(filters) as (store, selection):
+            return corpus_statistics(store, selection)
 
     @property
     def gold(self) -> GoldSets:

@@ -5,12 +5,14 @@ from pkgutil import resolve_name
 
 from ugcmill.annotate.analyses.base import Analysis
 from ugcmill.annotate.analyses.models import SHIPPED_MODERATORS, ModelAnalysis, own_model
+from ugcmill.core.errors import UsageError
 from ugcmill.storage.annotations import all_analyses
 from ugcmill.storage.store import Store
 
 ENTRY_POINTS = "ugcmill.analyses"  # the group in which other packages add to ANALYSES
 # Each names a function that takes the corpus and gives the analysis.
 ANALYSES: dict[str, str] = {
+    "relevance": "ugcmill.annotate.analyses.relevance:RelevanceAnalysis",
     "themes": "ugcmill.annotate.analyses.themes:Themes",
     "valence": "ugcmill.annotate.analyses.sentiment:load",
 }
@@ -27,7 +29,16 @@ def load_analysis(corpus: Store, name: str) -> Analysis:
     if place := registered().get(name):
         analysis: Analysis = resolve_name(place)(corpus)
         return analysis
-    return ModelAnalysis(name)
+    scoring = ModelAnalysis(name)
+    if not scoring.model.card.method.startswith("text"):
+        return scoring
+    if scoring.info.name in (*DEFAULTS, *registered()):
+        raise UsageError(
+            f'{name}: "{scoring.info.name}" names an analysis of ours. Rename the file.'
+        )
+    from ugcmill.annotate.analyses.tags import TagAnalysis
+
+    return TagAnalysis(scoring.info.name, scoring.model)
 
 
 def usual_analyses(corpus: Store) -> list[str]:
