@@ -20,9 +20,8 @@ import numpy as np
 from sklearn.base import clone
 
 from scripts.moderation_data import comments, reviews, sample
-from scripts.moderation_quality import measure
+from scripts.moderation_quality import TESTS, figures, measure
 from scripts.ugc_data import records
-from ugcmill.annotate.analyses.models import SHIPPED_MODERATORS
 from ugcmill.classify.estimator import Examples, numbered
 from ugcmill.classify.evaluation import fitted, held_out_predictions, model_predictions
 from ugcmill.classify.folds import sixty_forty
@@ -37,23 +36,21 @@ PU_SOURCES = ("youtube_spam", "impermium", "cmv")
 
 
 def shipped(data: Path) -> None:
-    for name in SHIPPED_MODERATORS:
-        for each in measure(name, load_model(name).scorer, data):
+    for name in TESTS:
+        for each in measure(name, load_model(name), data):
             print(name, each.on, each.rows, each.figures)
 
 
 def embeddings(data: Path) -> None:
-    """Each variant beside its plain model, on the same rows."""
-    for name in SHIPPED_MODERATORS:
+    for name in TESTS:
         if (variant := f"{name}-embeddings") in shipped_names():
-            for model in (name, variant):
-                for each in measure(name, load_model(model).scorer, data, 2000):
-                    print(model, each.on, each.rows, each.figures)
+            for each in measure(name, load_model(variant), data):
+                print(variant, each.on, each.rows, each.figures)
 
 
 def speed(data: Path) -> None:
     texts = [row.text for row in comments(data, "impermium")]
-    for name in SHIPPED_MODERATORS:
+    for name in TESTS:
         scorer, start = load_model(name).scorer, time.process_time()
         scorer.log_odds(texts)
         print(f"{name}: {len(texts) / (time.process_time() - start):,.0f} texts a CPU second")
@@ -105,8 +102,9 @@ def papers(data: Path) -> None:
         [Post(row.text, categories=(row.source,)) for row in cases],
         [row.labels["valence"] for row in cases],
     )
-    for each in list(measure("valence", search.scorer_, data, 2000))[:2]:
-        print("rts", each.on, each.figures)
+    for source in ("blitzer", "skytrax"):
+        tested = sample((row for row in reviews(data) if row.source == source), 2000)
+        print("rts", source, figures(search.scorer_, tested, "valence", source).figures)
 
 
 def scale(data: Path) -> None:

@@ -1,18 +1,24 @@
 """What a model says of texts: a score on its own scale, a flag and a cause."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import compress
 from typing import Protocol, runtime_checkable
 
-from ugcmill.classify.features.lexicon import LANGUAGES, WORD, fold, word_lists
-from ugcmill.classify.features.preprocess import read
+from ugcmill.classify.features.abuse_cues import ALL_ABUSE
+from ugcmill.classify.features.lexicon import LANGUAGES
+from ugcmill.classify.features.lexicon_features import SUBJECTS
 from ugcmill.classify.model import Card, Model, Role, post_log_odds, probability
 from ugcmill.core.annotations import Post
 from ugcmill.core.text.language import block_language
+from ugcmill.core.text.quotes import without_real_quotes
 
 THRESHOLD = 0.5  # every model's scores are shifted so that its threshold is here
 TELLING_SHARE = 0.12  # of listed words over two letters, from which a text is in their language
+FEW_WORDS = 3
+SHORT = 60  # bytes, below which release 0.1 scored a text in any language
+SAMPLE = 400  # characters
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +41,7 @@ def judgements(
     model: Model, posts: Sequence[Post], known: Sequence[bool]
 ) -> list[Judgement | None]:
     """Judge the posts that are `known`, and give None for each of the others."""
-    posts = list(compress(posts, known))
+    posts = [as_judged(model, post) for post in compress(posts, known)]
     scores = probability(post_log_odds(model.scorer, posts))
     if model.card.role == Role.VALENCE:
         found = (Judgement(4 * score - 2, False, None) for score in scores.tolist())
@@ -51,14 +57,42 @@ def judgements(
 
 
 def knows_language(card: Card, declared: str | None, text: str) -> bool:
-    """A text that is too short to tell gets the benefit of the doubt."""
-    if declared or not card.languages:
-        return not card.languages or declared in card.languages
-    # Slang, capitals and handles mislead the identifier, and abuse is full of them.
-    words, lists = list(map(fold, WORD.findall(text[:400]))), word_lists("abuse", "profanity")
-    for lang in set(LANGUAGES) & set(card.languages):
-        listed = lists.lexicon("abuse", lang).exact  # stupid* would also match "stupides"
-        known = [word for word in words if word in lists.stop_words[lang] or word in listed]
-        if sum(len(word) > 2 for word in known) >= TELLING_SHARE * len(words):
-            return True
-    return block_language(read(text, lists).text.lower()) in (None, *card.languages)
+    """Say whether a model can judge a text, whose language is guessed unless it is declared."""
+    if not card.languages:
+        return True
+    lang = declared or text_language(text, _usual(card))
+    if card.format_1 and not declared and (not lang or len(text.encode(errors="ignore")) < SHORT):
+        return True
+    return lang in card.languages
+
+
+@lru_cache(maxsize=1000)  # several models ask in turn
+def text_language(text: str, usual: str | None = None) -> str | None:
+    """Guess the language of a lone text. A word or two in plain letters are in the `usual` one."""
+    # Slang, capitals and disguises mislead the identifier, and abuse is full of them.
+    reading = SUBJECTS["abuse"].read(text[:SAMPLE], SUBJECTS["abuse"].lists())
+    words = [word for sentence in reading.sentences for word in sentence.words]
+    listed, stop = reading.lexicon(ALL_ABUSE).exact, reading.lists.stop_words[reading.lang]
+    known = sum(len(word) > 2 and (word in stop or word in listed) for word in words)
+    if known > TELLING_SHARE * len(words):
+        usual = reading.lang
+    elif len(words) <= FEW_WORDS and "".join(words).isascii():
+        usual = usual or LANGUAGES[0]
+    return block_language(reading.text, usual)
+
+
+def as_judged(model: Model, post: Post) -> Post:
+    """Give a post as a moderation model reads it: with only those quotes that its context lacks."""
+    if not reads_quotes(model):
+        return post
+    return replace(post, text=without_real_quotes(post.text, post.parent_text, post.story))
+
+
+def reads_quotes(model: Model) -> bool:
+    """Say whether unattributed quotes count. Files of format 1 keep the scores that they had."""
+    return model.card.role == Role.MODERATION and not model.card.format_1
+
+
+def _usual(card: Card) -> str | None:
+    """A model that does not know English is given texts in its own language, as a rule."""
+    return None if LANGUAGES[0] in card.languages else card.languages[0]

@@ -92,6 +92,8 @@ class Card:
     licence: str = ""
     quality: list[Measurement] = field(default_factory=list)
     role: str = Role.LABELLING
+    flags_by_default: bool = True  # or only once a corpus gives it a threshold
+    format_1: bool = False  # the file is of release 0.1, and is to score what that scored
 
 
 @dataclass(frozen=True, slots=True)

@@ -46,6 +46,8 @@ KINDS = {
     "first-steps": "ugcmill.classify.papers.multistep:FirstSteps",
     "lift": "ugcmill.classify.papers.pull:LiftScorer",
     "multistep": "ugcmill.classify.papers.multistep:MultistepScorer",
+    "passages": "ugcmill.classify.methods.passages:PassageScorer",
+    "encoded-passages": "ugcmill.classify.methods.encoded_passages:EncodedPassageScorer",
     "profanity": "ugcmill.classify.methods.profanity:ProfanityScorer",
     "relevance": "ugcmill.classify.papers.relevance:Relevance",
     "search": "ugcmill.classify.papers.rts:SearchScorer",
@@ -173,6 +175,8 @@ def _unpack(path: Path) -> Model:
         parts[kind := value.pop("kind")] += 1
         _check_limit(path, parts[kind], MAX_PARTS, "parts of one kind")
         record = resolve_name(KINDS[kind])
+        if version == 1 and value.get("subject") in ("abuse", "removal"):
+            value["subject"] += "-1"  # these have other cues today
         if "lists" in get_type_hints(record):  # never today's, not even by default
             value["lists"] = format_1_lists() if version == 1 else value["lists"]
         return _tried(_record(record, value))
@@ -182,7 +186,8 @@ def _unpack(path: Path) -> Model:
     if (version := json.loads(text)["format"]) > FORMAT:
         raise UgcmillError(f"{path} was made by a newer ugcmill. Upgrade to use it.")
     document = json.loads(text, object_hook=decode)
-    del document["format"]
+    if document.pop("format") == 1:
+        document["card"]["format_1"] = True
     model: Model = _record(Model, document | {"digest": _digest(content)})
     return model
 

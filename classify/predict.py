@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ugcmill.classify.datasets.cells import language, row_ids, row_post
-from ugcmill.classify.judgements import Judgement, has_causes, judgements, knows_language
+from ugcmill.classify.judgements import Judgement, as_judged, has_causes, judgements, knows_language
 from ugcmill.classify.model import Model, Role, explain_post
 from ugcmill.classify.model_file import load_model
 from ugcmill.core.annotations import Post
@@ -75,7 +75,9 @@ def predict(
 
 
 def _terms(model: Model, post: Post) -> dict[str, float]:
-    ranked = sorted(explain_post(model.scorer, post).items(), key=lambda term: -abs(term[1]))
+    ranked = sorted(
+        explain_post(model.scorer, as_judged(model, post)).items(), key=lambda term: -abs(term[1])
+    )
     return {term: round(weight, 3) for term, weight in ranked[:EXPLAINED_TERMS]}
 
 

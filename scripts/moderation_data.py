@@ -1,27 +1,39 @@
 """The text that the shipped moderation models learn from, and the text that measures them."""
 
+import random
+import re
 import tomllib
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from scripts.ugc_data import FACTS, is_test_forum, records
-from ugcmill.classify.features.lexicon_features import SUBJECTS, abuse_cues
-from ugcmill.classify.features.preprocess import read
 
 _HERE = Path(__file__).parent
 _FACTS = tomllib.loads((_HERE / "moderation_sources.toml").read_text(encoding="utf-8"))
 CREDITS = FACTS["credits"] | _FACTS["credits"]
-LISTS = SUBJECTS["abuse"].lists()
-COARSE = ("swear", "insult", "slur")
-HARSH = (*COARSE, "mild", "rude", "hostile", "threat", "accusing", "sexual")
-ABUSE = ("offensive", "insult", "malicious")
+ABUSE = ("offensive", "insult", "malicious", "threat", "hate")
 # Reviews, questions and proposals that have no label for abuse or spam, and hold next to none.
 CALM_SOURCES = ("ewt", "cimt", "hotel_reviews", "empirist", "gsd")
+VARIANTS = 12  # the most that one written line gives
+
+# The labels that hold for each kind of written post. Those with a "?" are unknown.
+_WRITTEN = {
+    "harmless": "",
+    "swearing": "offensive",
+    "insult": "offensive insult",
+    "malicious": "offensive insult malicious",
+    "threat": "offensive insult? malicious threat",
+    "violence": "offensive insult? threat",
+    "hate": "offensive insult malicious? hate",
+    "hateful_violence": "offensive insult? malicious? hate threat",
+    "spam": "spam",
+}
+_CHOICE = re.compile(r"\(([^()]*\|[^()]*)\)|\{(\w+)\}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,12 +49,25 @@ class Row:
 
 @cache
 def comments(data: Path, source: str) -> list[Row]:
+    """The rows of one labelled source, with our own labels for some of them."""
+    if (path := data / f"moderation/comments/{source}.jsonl.xz").exists():
+        found: Iterable[dict[str, Any]] = records(path)
+    elif source == "goemotions":  # has no labels for abuse but ours
+        tone = records(data / "opinions/tone.jsonl.xz")
+        found = (r | {"labels": {}} for r in tone if r["id"] in model_labels())
+    else:
+        shared = records(data / "opinions/abuse.jsonl.xz")
+        found = (r for r in shared if r["source"] == source.removeprefix("multilingual_"))
+    ours = model_labels()
     return [
         Row(
-            *(r[key] for key in ("id", "text", "lang", "source", "train_ok", "labels")),
-            group=r.get("group") or "",
+            *(r[key] for key in ("id", "text", "lang")),
+            source,
+            r["train_ok"],
+            r["labels"] | ours.get(r["id"], {}),
+            r.get("group") or r.get("doc") or "",
         )
-        for r in records(data / f"moderation/comments/{source}.jsonl.xz")
+        for r in found
     ]
 
 
@@ -67,65 +92,44 @@ def forum_posts(data: Path, *, test: bool) -> list[Row]:
     ]
 
 
+@cache
 def calm_posts(data: Path) -> list[Row]:
-    """Everyday posts, presumed to be neither abuse nor spam."""
+    """Everyday posts, presumed to be neither abuse nor spam. Many are angry at a product."""
     texts = [
         Row(r["id"], r["text"], lang, r["source"], r["train_ok"])
-        for lang in ("en", "de")
+        for lang in ("en", "de", "es", "fr", "it")
         for r in records(data / f"texts/ugc/{lang}.jsonl.xz")
-        if r["source"] in CALM_SOURCES and r["label"] == "ugc"
+        if r["source"] in CALM_SOURCES and r["label"] == "ugc" and r["train_ok"]
     ]
-    harmless = dict.fromkeys((*ABUSE, "spam", "profanity"), False)
-    rows = [*sample(texts, 600), *forum_posts(data, test=False)]
-    return [replace(row, labels=harmless) for row in rows if row.lang in ("en", "de")]
-
-
-def written_posts() -> list[Row]:
-    meanings = {
-        "harmless": dict.fromkeys((*ABUSE, "spam"), False),
-        "malicious": dict.fromkeys(ABUSE, True),
-        "insult": dict.fromkeys(ABUSE, True) | {"malicious": False},
-        "spam": {"spam": True},
-    }
-    tables = tomllib.loads((_HERE / "moderation_written.toml").read_text(encoding="utf-8"))
-    return [
-        Row(text, text, lang, "written", labels=meanings[kind])
-        for lang, kinds in tables.items()
-        for kind, texts in kinds.items()
-        for text in texts.strip().splitlines()
+    chat = [
+        Row(r["id"], r["text"], "en", r["source"])
+        for r in records(data / "opinions/tone.jsonl.xz")
+        if r["train_ok"] and (r["source"] == "senti4sd" or r["label"] == "positive")
     ]
-
-
-def civil_targets(data: Path) -> list[Row]:
-    """The toxic news comments of which we know whom they attack."""
-    aims = {id: aim for aim, ids in _FACTS["targets"].items() for id in ids.split()}
-    return [
-        replace(row, source="civil_targets", labels={"malicious": aims[id] == "participant"})
-        for row in comments(data, "civil_spans")
-        if (id := row.id.partition(":")[2]) in aims
+    blame = [
+        r for r in reviews(data) if r.source in ("pros_cons", "cebab") and not r.labels["valence"]
     ]
+    rows = [
+        *sample((row for row in texts if row.lang in ("en", "de")), 600),
+        *sample((row for row in texts if row.lang not in ("en", "de")), 100),
+        *sample(chat, 2000),
+        *sample(blame, 500),
+        *forum_posts(data, test=False),
+    ]
+    return [replace(row, labels=dict.fromkeys((*ABUSE, "spam"), False)) for row in rows]
 
 
-def civil_asides(data: Path) -> list[Row]:
-    """The mild sentences of comments that insult in another sentence.
-
-    Every comment of civil_spans is toxic. Without these, its topics would seem to be.
-    """
-    asides = []
-    for row in comments(data, "civil_spans"):
-        sentences = [sentence.text for sentence in read(row.text, LISTS).sentences]
-        mild = " ".join(text for text in sentences if not has_cue(text, HARSH))
-        if len(mild) > 40 and has_cue(row.text, COARSE):
-            labels = dict.fromkeys(ABUSE, False)
-            asides.append(
-                replace(row, id=f"{row.id}:mild", text=mild, labels=labels, group=row.text)
-            )
-    return asides
-
-
-@cache
-def has_cue(text: str, names: tuple[str, ...]) -> bool:
-    return any(cue.name in names for cue in abuse_cues(read(text, LISTS)))
+def written_posts() -> Iterator[Row]:
+    """The model-written posts. The variants of one line are a group."""
+    for path in sorted((_HERE / "moderation_written").glob("*.toml")):
+        for lang, kinds in tomllib.loads(path.read_text(encoding="utf-8")).items():
+            slots = kinds.pop("slots", {})
+            for kind, lines in kinds.items():
+                true = _WRITTEN[kind].split()
+                labels = {n: n in true for n in (*ABUSE, "spam") if f"{n}?" not in true}
+                for line in lines.strip().splitlines():
+                    for text in _variants(line, slots):
+                        yield Row(text, text, lang, "written", labels=labels, group=line)
 
 
 def sample(rows: Iterable[Row], most: int) -> list[Row]:
@@ -134,3 +138,35 @@ def sample(rows: Iterable[Row], most: int) -> list[Row]:
     for row in sorted(rows, key=lambda row: zlib.crc32(row.id.encode())):
         parts[row.source, row.lang].append(row)
     return [row for part in parts.values() for row in part[:most]]
+
+
+def _variants(line: str, slots: dict[str, str]) -> list[str]:
+    chance = random.Random(line)
+
+    def choose(choice: re.Match[str]) -> str:
+        return chance.choice((choice[1] or slots[choice[2]]).split("|"))
+
+    texts = []
+    for _ in range(VARIANTS):
+        text = line
+        while _CHOICE.search(text):
+            text = _CHOICE.sub(choose, text)
+        text = " ".join(text.split())
+        texts.append(text[0].upper() + text[1:])
+    return list(dict.fromkeys(texts))
+
+
+@cache
+def model_labels() -> dict[str, dict[str, bool]]:
+    labels: dict[str, dict[str, bool]] = defaultdict(dict)
+    for aim, ids in _FACTS["targets"].items():
+        for id in ids.split():
+            labels[f"civil_spans:{id}"]["malicious"] = aim == "participant"
+    for label in ("threat", "hate"):
+        for answer, ids in _FACTS[label].items():
+            for id in ids.split():
+                labels[id][label] = answer == "yes"
+    for aim, ids in _FACTS["addressed"].items():
+        for id in ids.split():
+            labels[id] |= {"malicious": aim == "participant", "insults": aim != "nobody"}
+    return labels

@@ -19,8 +19,10 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 LANGUAGES = ("en", "de")
+# Words and their folding are not those of core.text: the scores of stored models depend on these.
 WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
 CACHED_WORDS = 200_000
+TELLING_LETTERS = 5  # a shorter word may well be another language's too
 
 _FOLDER = Path(__file__).with_name("lists")
 _UNSEEN = ("Mn", "Cf")  # accents, and characters without width
@@ -74,7 +76,7 @@ class WordLists:
     content: str  # JSON: list, language, kind, entries
 
     def lexicon(self, name: str, lang: str) -> Lexicon:
-        """The entries of one list for one language."""
+        """The entries of a list for one language. `a+b` joins two lists."""
         return _lexicon(self, name, lang)
 
     @property
@@ -82,10 +84,19 @@ class WordLists:
         """The function words of each language that the lists cover."""
         return _stop_words(self)
 
-    def likely_language(self, words: Sequence[str]) -> str:
-        """The language with most function words among these folded words; else the first."""
-        stops = self.stop_words
-        return max(stops, key=lambda lang: sum(map(stops[lang].__contains__, words)))
+    def likely_language(self, words: Sequence[str], name: str | None = None) -> str:
+        """The language with most function words among these folded words; else the first.
+
+        Where there are none, long words of the named list decide, unless the lists are those of
+        format 1 or others that cover only LANGUAGES.
+        """
+        counts = {
+            lang: sum(map(stop.__contains__, words)) for lang, stop in self.stop_words.items()
+        }
+        if name and len(counts) > len(LANGUAGES) and not any(counts.values()):
+            long = [word for word in words if len(word) >= TELLING_LETTERS]
+            counts = {k: sum(map(bool, map(self.lexicon(name, k).kinds, long))) for k in counts}
+        return max(counts, key=counts.__getitem__)
 
 
 @cache
@@ -129,7 +140,11 @@ def _entries(path: Path) -> dict[str, dict[str, str]]:
 
 @lru_cache(maxsize=256)
 def _lexicon(lists: WordLists, name: str, lang: str) -> Lexicon:
-    kinds = json.loads(lists.content)[name].get(lang, {})
+    tables = json.loads(lists.content)
+    kinds: dict[str, str] = defaultdict(str)
+    for each in name.split("+"):
+        for kind, listed in tables[each].get(lang, {}).items():
+            kinds[kind] += f" {listed}"
     return Lexicon({kind: listed.split() for kind, listed in kinds.items()})
 
 

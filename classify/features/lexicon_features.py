@@ -4,19 +4,17 @@ Stored models know a subject and a cue by their names, so what either means must
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from ugcmill.classify.features.abuse_cues import ALL_ABUSE, aimed_cues, aimed_words
+from ugcmill.classify.features.abuse_cues_format_1 import format_1_cues
 from ugcmill.classify.features.lexicon import WordLists, word_lists
-from ugcmill.classify.features.preprocess import LINK, Reading, Sentence
+from ugcmill.classify.features.preprocess import LINK, Cue, Reading, read
 
-NEAR = 4  # words
 NEGATION_REACH = 3
 NEGATED = "¬"
 
-_ABUSIVE = ("insult", "slur", "rude", "accusing")
-_COPULAS = {"are", "r", "re", "is", "bist", "seid", "sind"}
 _GOOD = ("delight", "praise")
 _MANNER = {
     "shouting": re.compile(r"\b[A-ZÄÖÜ]{4,}\b"),
@@ -38,18 +36,13 @@ _SMILEYS = {
 }
 
 
-class Cue(NamedTuple):
-    name: str
-    words: Sequence[str] = ()  # that gave it away
-
-
-def abuse_cues(reading: Reading) -> Iterator[Cue]:
-    for sentence in reading.sentences:
-        yield from _sentence_abuse(sentence, reading)
-    yield from _matches(_MANNER, reading.text)
+def manner_cues(reading: Reading) -> Iterator[Cue]:
+    """Find shouting, ranting and scornful emoji."""
+    return _matches(_MANNER, reading.text)
 
 
 def spam_cues(reading: Reading) -> Iterator[Cue]:
+    """Find sales pitches, links, prices and contact details."""
     words = [word for sentence in reading.sentences for word in sentence.words]
     found = [Cue(kind, words[a:b]) for kind, a, b in reading.lexicon("spam").find(words)]
     yield from found
@@ -59,7 +52,7 @@ def spam_cues(reading: Reading) -> Iterator[Cue]:
 
 
 def length_cues(reading: Reading) -> Iterator[Cue]:
-    """Length says much about what one site removes, and nothing about the next."""
+    """Count length and quoting, which say much about what one site removes."""
     yield from [Cue("length")] * (len(reading.original) // 20)
     yield from [Cue("quoting")] * ("\n>" in f"\n{reading.original}")
 
@@ -90,7 +83,7 @@ def valence_cues(reading: Reading) -> Iterator[Cue]:
 
 
 def without_identities(reading: Reading) -> list[list[str]]:
-    """Training data names some groups mostly to abuse them, so a model must not see the names."""
+    """Give each sentence's words, less the names of groups that format 1's lists hide."""
     kinds = reading.lexicon("abuse").kinds
     return [
         [word for word in sentence.words if "identity" not in kinds(word)]
@@ -118,6 +111,11 @@ class Subject(NamedTuple):
     cues: tuple[Callable[[Reading], Iterator[Cue]], ...]
     list_names: tuple[str, ...]  # of the word lists that these look words up in
     by_density: bool = False  # one rude word spoils a long post; one word of praise is lost in it
+    disguises: str = "profanity"  # the list whose words are seen through, such as sh1t
+
+    def read(self, text: str, lists: WordLists) -> Reading:
+        """Cut a text into sentences and words."""
+        return read(text, lists, self.disguises)
 
     def lists(self) -> WordLists:
         """Today's word lists, for a new model. Reading a post takes the list of swear words."""
@@ -125,42 +123,21 @@ class Subject(NamedTuple):
 
 
 SUBJECTS = {
-    "abuse": Subject(without_identities, (abuse_cues,), ("abuse",)),
+    "abuse": Subject(aimed_words, (aimed_cues, manner_cues), ("abuse",), disguises=ALL_ABUSE),
+    "removal": Subject(
+        aimed_words,
+        (aimed_cues, manner_cues, spam_cues, length_cues),
+        ("abuse", "spam"),
+        disguises=ALL_ABUSE,
+    ),
     "spam": Subject(without_identities, (spam_cues,), ("spam", "abuse")),
-    "removal": Subject(without_identities, (abuse_cues, spam_cues, length_cues), ("abuse", "spam")),
+    # The next two are only in model files of format 1, and need that format's lists.
+    "abuse-1": Subject(without_identities, (format_1_cues, manner_cues), ()),
+    "removal-1": Subject(
+        without_identities, (format_1_cues, manner_cues, spam_cues, length_cues), ()
+    ),
     "valence": Subject(with_negation, (valence_cues,), ("valence",), by_density=True),
 }
-
-
-def _sentence_abuse(sentence: Sentence, reading: Reading) -> Iterator[Cue]:
-    words = sentence.words
-    places = defaultdict(list)
-    for kind, start, end in (
-        *reading.lexicon("abuse").find(words),
-        *reading.lexicon("profanity").find(words),
-    ):
-        places[kind].append(start)
-        if kind not in ("identity", "clean"):
-            yield Cue(kind, words[start:end])
-    for at in places["you"]:
-        if words[at] in ("you're", "youre") or _COPULAS & {*words[max(at - 1, 0) : at + 2]}:
-            yield Cue("you are", [words[at]])
-    for kind in _ABUSIVE:
-        strength = "insult" if kind in _ABUSIVE[:2] else "rudeness"
-        for at in places[kind]:
-            yield Cue(f"{strength} {_aim(sentence, at, places)}", [words[at]])
-
-
-def _aim(sentence: Sentence, at: int, places: dict[str, list[int]]) -> str:
-    """Whom the word at that place is meant for, going by the nearest pronoun before it."""
-    before = [(p, who) for who in ("you", "third", "self") for p in places[who] if p < at]
-    place, who = max(before, default=(-1, None))
-    if who and at - place <= NEAR:
-        return f"at {who}"
-    if places["you"]:
-        return "near you"
-    called = at == len(sentence.words) - 1 and (at < 2 or "," in sentence.text[-25:])
-    return "as a name" if called else "at large"
 
 
 def _matches(patterns: dict[str, re.Pattern[str]], text: str) -> Iterator[Cue]:

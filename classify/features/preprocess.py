@@ -3,7 +3,9 @@
 import html
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ugcmill.classify.features.lexicon import WORD, Lexicon, WordLists, fold
 from ugcmill.classify.methods.profanity import find_profanity
@@ -13,6 +15,7 @@ LINK = re.compile(r"(?:https?://|www\.)[^\s)\]]+|\b[\w-]{2,40}\.(?:com|net|org|l
 
 _QUOTE = re.compile(r"^ *>.*$", re.MULTILINE)
 _NOISE = re.compile(r"</?[a-z][^<>]{0,200}>|\|LBR\||\bRT\b|(?<!\w)@\w+|\[(?:email|ip)\]|\bURL\b")
+# Not the sentences of core.text: the scores of stored models depend on these.
 _SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|\s*\n\s*")
 _HASHTAG = re.compile(r"#\w+")
 _HUMP = re.compile(r"(?<=[a-zß])(?=[A-ZÄÖÜ])")
@@ -25,7 +28,12 @@ class Sentence:
     words: list[str]  # folded
 
 
-@dataclass(frozen=True, slots=True)
+class Cue(NamedTuple):
+    name: str
+    words: Sequence[str] = ()  # that gave it away
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Reading:
     original: str
     sentences: list[Sentence]
@@ -42,18 +50,20 @@ class Reading:
         return " ".join(sentence.text for sentence in self.sentences)
 
 
-def read(post: str, lists: WordLists) -> Reading:
+def read(post: str, lists: WordLists, disguises: str = "profanity") -> Reading:
     """Cut a post into sentences and words. Stored models depend on every step."""
     original = unicodedata.normalize("NFC", html.unescape(post[:MAX_CHARACTERS]))
     own = _QUOTE.sub("", original).strip() or original
     text = _CLITIC.sub("", LINK.sub(" ", own))
     text = _HASHTAG.sub(lambda tag: _HUMP.sub(" ", tag[0]), text)
     written = {}
-    for each in reversed(find_profanity(text, lists)):
+    for each in reversed(find_profanity(text, lists, disguises)):
         if fold(spelt := text[each.start : each.end]) != each.word:
             written[each.word] = spelt
             text = text[: each.start] + each.word + text[each.end :]
     parts = filter(None, _SENTENCE_END.split(_NOISE.sub(" ", text).strip()))
     sentences = [Sentence(part, list(map(fold, WORD.findall(part)))) for part in parts]
-    lang = lists.likely_language([word for sentence in sentences for word in sentence.words])
+    lang = lists.likely_language(
+        [word for sentence in sentences for word in sentence.words], disguises
+    )
     return Reading(original, sentences, lang, written, lists)

@@ -4,18 +4,20 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ugcmill.classify.features.hashed import Ids, TermWeights, term_ids
 from ugcmill.classify.features.lexicon import WORD, WordLists, fold
-from ugcmill.classify.features.lexicon_features import NEGATED, SUBJECTS, Cue
-from ugcmill.classify.features.preprocess import Reading, read
+from ugcmill.classify.features.lexicon_features import NEGATED, SUBJECTS
+from ugcmill.classify.features.preprocess import Cue, Reading
 from ugcmill.classify.model import Floats, PostScorer, Scorer, explain_post, post_log_odds
 from ugcmill.core.annotations import Post
 
 BATCH = 500  # texts
+CACHED_TEXTS = 5000
 
 
 class Evidence(NamedTuple):
@@ -34,6 +36,12 @@ def evidence(reading: Reading, subject: str) -> Evidence:
     return Evidence(term_ids(words), cues | {f"in {reading.lang}": 1})
 
 
+@lru_cache(maxsize=CACHED_TEXTS)
+def text_evidence(text: str, subject: str, lists: WordLists) -> Evidence:
+    """Find a text's terms and cues once, for all the models that read it alike."""
+    return evidence(SUBJECTS[subject].read(text, lists), subject)
+
+
 @dataclass(frozen=True, eq=False)
 class CueScorer:
     """Log-odds are linear in a text's terms and cues."""
@@ -50,7 +58,7 @@ class CueScorer:
 
     def explain(self, text: str) -> dict[str, float]:
         """By the words as they are written. Signs of manner are named in brackets."""
-        reading, weight_of = read(text, self.lists), self._cue_weights()
+        reading, weight_of = SUBJECTS[self.subject].read(text, self.lists), self._cue_weights
         shares: dict[str, float] = defaultdict(float)
         for word, share in self.terms.shares(SUBJECTS[self.subject].words(reading)).items():
             shares[word.removeprefix(NEGATED)] += share
@@ -64,11 +72,12 @@ class CueScorer:
         return {written.get(word, word): share for word, share in shares.items()}
 
     def _odds(self, texts: Sequence[str]) -> Floats:
-        found = [evidence(read(text, self.lists), self.subject) for text in texts]
-        weight_of = self._cue_weights()
+        found = [text_evidence(text, self.subject, self.lists) for text in texts]
+        weight_of = self._cue_weights
         cues = [sum(weight_of.get(n, 0) * value for n, value in e.cues.items()) for e in found]
         return self.terms.margins([each.terms for each in found]) + cues
 
+    @cached_property
     def _cue_weights(self) -> dict[str, float]:
         return dict(zip(self.cues, self.cue_weights.tolist(), strict=True))
 

@@ -14,8 +14,12 @@ from sklearn.metrics import roc_auc_score
 from ugcmill.classify.estimator import Examples, TextClassifier, balanced, calibrate
 from ugcmill.classify.features.hashed import TermWeights, term_values
 from ugcmill.classify.features.lexicon_features import SUBJECTS
-from ugcmill.classify.features.preprocess import read
-from ugcmill.classify.methods.lexicon_scorer import CueScorer, Evidence, SumScorer, evidence
+from ugcmill.classify.methods.lexicon_scorer import (
+    CueScorer,
+    Evidence,
+    SumScorer,
+    text_evidence,
+)
 from ugcmill.classify.methods.ngram_svm import USUAL_SLOPE, stretched_svm
 from ugcmill.classify.model import Flags, Floats, Indices, Scorer, post_log_odds
 
@@ -162,4 +166,4 @@ def _stretch(matrix: Any, truth: Flags, weights: Floats, first_cue: int) -> Floa
 
 @lru_cache(maxsize=60_000)  # cross-validation meets each text in every fold
 def _evidence(text: str, subject: str) -> Evidence:
-    return evidence(read(text, SUBJECTS[subject].lists()), subject)
+    return text_evidence(text, subject, SUBJECTS[subject].lists())

@@ -35,12 +35,12 @@ class Swear:
     kind: str  # "swear" or "mild"
 
 
-def find_profanity(text: str, lists: WordLists) -> list[Swear]:
-    """Find the words of the list `profanity` in a text, however they are spelt."""
+def find_profanity(text: str, lists: WordLists, name: str = "profanity") -> list[Swear]:
+    """Find the words of a list in a text, however they are spelt."""
     # Markdown's stars hide no letters. Spaces in their place keep the positions.
     text = _EMPHASIS.sub(lambda m: m[2].center(len(m[0])), text[:MAX_CHARACTERS])
-    lang = lists.likely_language([fold(word) for word in WORD.findall(text)])
-    listed = lists.lexicon("profanity", lang)
+    lang = lists.likely_language([fold(word) for word in WORD.findall(text)], name)
+    listed = lists.lexicon(name, lang)
     tokens = [
         (match.start() + start, match.start() + end, word)
         for match in _TOKEN.finditer(text)

@@ -31,7 +31,7 @@ def edit_lists(tmp_path, monkeypatch):
 
     def edit():
         folder = shutil.copytree(lexicon._FOLDER, tmp_path / "lists")
-        for name, old, new in (("abuse", "idiot*", "turnip"), ("stopwords", " such ", " golf ")):
+        for name, old, new in (("abuse", " idiot ", " turnip "), ("stopwords", " such ", " golf ")):
             file = folder / f"{name}.toml"
             file.write_text(file.read_text("utf-8").replace(old, new), "utf-8")
         monkeypatch.setattr(lexicon, "_FOLDER", folder)

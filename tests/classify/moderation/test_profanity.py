@@ -26,7 +26,6 @@ LISTS = word_lists("profanity")
         ("fuсk", "fuck"),  # with a Cyrillic letter
         ("fu\u200bck", "fuck"),
         ("#$%@!", "damn"),
-        ("Sch31ße", "scheisse"),
     ],
 )
 def test_it_sees_through_disguises(spelt, word):
@@ -51,3 +50,8 @@ def test_it_sees_through_disguises(spelt, word):
 )
 def test_it_leaves_harmless_text_alone(text):
     assert find_profanity(text, LISTS) == []
+
+
+def test_a_list_keeps_to_its_language():
+    texts = ("So eine Sch31ße", "Fotze", "I think Kacke is a village", "Der Mantel ist dick")
+    assert [len(find_profanity(text, LISTS)) for text in texts] == [1, 1, 0, 0]

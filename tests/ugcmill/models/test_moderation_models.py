@@ -196,6 +196,6 @@ def test_pu_starts_from_what_is_known_of_abuse(table, output):
         model = train("pu", data, output, start_from=start).model
         assert ("from insult@" in model.card.method) == (start is None)
         assert model.card.languages == ["en"]
-        unseen, harmless = model.scorer.log_odds(["deport the vermin", "paint the fence"])
+        unseen, harmless = model.scorer.log_odds(["filthy worthless scumbag", "paint the fence"])
         gaps.append(unseen - harmless)
     assert gaps[0] > gaps[1] + 0.5
