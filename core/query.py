@@ -224,7 +224,7 @@ class Query:
         _expression, personal=True,
     )  # fmt: skip
     query: tuple[str, ...] = declare(
-        "many", "QUERY", "Only for this query of the corpus.", "for the query {}",
+        "many", "QUERY", "Only blocks on topic for this saved query.", "for the query {}",
         commas=False, personal=True,
     )  # fmt: skip
     site: tuple[str, ...] = declare("many", "SITE", "Only from this site.", "from {}")

@@ -150,7 +150,6 @@ threads = Table(
     Column("lang", Text),
     Column("stated_posts", Integer),
     Column("train_ok", Boolean, nullable=False),
-    Column("matches", Boolean, nullable=False),  # its title or opening matches a query
     Column("first_run", ForeignKey("runs.id"), nullable=False),
     Column("end_url", Text, nullable=False),  # where new posts will appear
     Column("end_rank", Text, nullable=False),  # a page that ranks higher takes its place
@@ -159,6 +158,9 @@ threads = Table(
     Column("stored_posts", Integer),  # null while its blocks are not in `tallies`
     Column("direction", Integer, nullable=False, server_default="0"),  # -1: newest first
     Column("in_order", Boolean, nullable=False, server_default=sa.true()),  # positions are final
+    Column(
+        "subjects", sa.JSON(none_as_null=True)
+    ),  # the queries that its title or opening is about
 )
 UNCOUNTED = threads.c.stored_posts.is_(None)
 MAY_BE_SHORT = threads.c.stated_posts > sa.func.coalesce(
@@ -221,7 +223,7 @@ blocks = Table(
     Column("model", Text),
     Column("staff", Boolean, nullable=False),
     Column("found_by", Text, nullable=False),
-    Column("matches", Boolean, nullable=False),  # its own text matches a query
+    Column("on_topic", Boolean, nullable=False),
     Column("duplicate_of", Text),
     Column("retired", Boolean, nullable=False),  # re-extraction no longer finds it
     Column("edited_at", UtcDateTime),  # when we noticed
@@ -234,6 +236,7 @@ blocks = Table(
     Column("own_text", Text, nullable=False),
     Column("text", Text, nullable=False),
     Column("fingerprint", sa.BigInteger, nullable=False, server_default="0"),  # read by its index
+    Column("topic_score", Float),  # the best for any query; null with no query
     Index("blocks_thread", "thread_id", "key"),
     Index("blocks_fingerprint", "thread_id", "fingerprint"),
     Index("blocks_position", "thread_id", "position"),
@@ -241,6 +244,16 @@ blocks = Table(
 )
 for _rare in blocks.c["duplicate_of", "edited_at", "gone_at"]:
     partial_index(f"blocks_{_rare.name}", _rare.is_not(None), _rare)
+
+# The queries for which a block is on topic.
+block_queries = Table(
+    "block_queries",
+    metadata,
+    Column("block_number", ForeignKey("blocks.number", ondelete="CASCADE"), primary_key=True),
+    Column("query", Text, primary_key=True, index=True),
+    Column("score", Float, nullable=False),
+    sqlite_with_rowid=False,
+)
 
 # What edited posts said before.
 versions = Table(

@@ -81,7 +81,7 @@ def _is_writable(file: Path) -> bool:
 
 
 @contextmanager
-def _connect_or_copy(location: Path | str, durable: bool) -> Iterator[Database]:
+def _connect_or_copy(location: Path | str, durable: bool, topic: Topic) -> Iterator[Database]:
     """A read-only file is read in place. One that needs a migration is read from a copy."""
     if isinstance(location, str) or _is_writable(location):
         with connect(location, durable=durable) as database:
@@ -96,6 +96,7 @@ def _connect_or_copy(location: Path | str, durable: bool) -> Iterator[Database]:
             shutil.copyfile(part, Path(folder, part.name))
         with closing(Sqlite(Path(folder, DATABASE_NAME), durable=False)) as database:
             database.migrate()
+            rematch_queries(database, topic)
             database.name, database.read_only = str(location), True
             yield database
 
@@ -119,14 +120,14 @@ def open_store(folder: Path, *, create: bool = False, durable: bool = True) -> I
             f"file, remove the setting and run `ugcmill move {settings.database}`. "
             "If not, take the file away."
         )
-    with _connect_or_copy(location, durable) as database:
+    topic = Topic(settings.queries)
+    with _connect_or_copy(location, durable, topic) as database:
         revision = database.revision()
         _log.debug("Opened %s, at schema %s", database.name, revision)
         if not revision and not create:
             raise missing
         if revision != REVISION:
             database.migrate()
-        topic = Topic(settings.queries)
         if not (database.read_only or queries_are_matched(database, topic)):
             # A running job stores by the queries that it began with, so an edit waits for its end.
             with suppress(BusyError), database.exclusive():

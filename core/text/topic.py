@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import cached_property
 
 from ugcmill.core.text.expressions import (
     AllOf,
@@ -99,7 +100,7 @@ def _test(expression: Expression) -> Test:
 class Topic:
     """A corpus's queries. A text matches if it fits one, with its words in any inflection."""
 
-    VERSION = 3  # of what matching means; a corpus that was matched by another is matched again
+    VERSION = 4  # of matching and scoring; a corpus that was matched by another is matched again
 
     def __init__(self, queries: Iterable[str]) -> None:
         self.queries = tuple(queries)
@@ -109,6 +110,11 @@ class Topic:
     def signature(self) -> list[object]:
         """All that decides which texts match."""
         return [self.VERSION, *sorted(self.queries)] if self.queries else []
+
+    @cached_property
+    def by_query(self) -> dict[str, "Topic"]:
+        """Each query as a topic of its own."""
+        return {query: Topic([query]) for query in self.queries}
 
     def matches(self, text: str | None, lang: str | None = None) -> bool:
         """Say whether a text fits any query. With no query, all do."""

@@ -1,6 +1,6 @@
 """What each filter of a `Query` keeps, as SQL on `blocks` joined with `threads`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import starmap
 from typing import Any
 
@@ -23,8 +23,8 @@ from ugcmill.storage.annotations import (
 from ugcmill.storage.crawl.runs import runs_ahead_of
 from ugcmill.storage.posts.fields import has_field
 from ugcmill.storage.posts.fulltext import matching
-from ugcmill.storage.posts.topics import ON_TOPIC
-from ugcmill.storage.schema import blocks, thread_queries, threads
+from ugcmill.storage.posts.topics import ON_TOPIC, is_about
+from ugcmill.storage.schema import blocks, threads
 from ugcmill.storage.tags import has_tag
 
 Condition = sa.ColumnElement[bool]
@@ -36,11 +36,6 @@ def _written(first: str, last: str) -> Condition:
     return (sa.func.substr(date, 1, len(first)) >= first) & (
         sa.func.substr(date, 1, len(last)) <= last
     )
-
-
-def _found_by(queries: Sequence[str]) -> Condition:
-    found = sa.select(thread_queries.c.thread_id).where(thread_queries.c.query.in_(queries))
-    return blocks.c.thread_id.in_(found.correlate(None))
 
 
 def _by_author(selection: Query) -> Condition:
@@ -71,7 +66,7 @@ def _flagged(selection: Query) -> Condition:
 # For each filter, a function of the query. It is called only if that filter is set.
 CONDITIONS: dict[str, Callable[[Any], Condition]] = {
     "search": lambda q: matching(q.search, q.inflect),
-    "query": lambda q: _found_by(q.query),
+    "query": lambda q: is_about(q.query),
     "site": lambda q: threads.c.site.in_(q.site),
     "lang": lambda q: blocks.c.lang.in_(q.lang),
     "date": lambda q: _written(*q.date),

@@ -13,8 +13,9 @@ from ugcmill.core.text.topic import Topic
 from ugcmill.storage.crawl.runs import Run
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.fields import save_fields
-from ugcmill.storage.posts.threads import add_thread, change_thread, known_thread, starts_on_topic
+from ugcmill.storage.posts.threads import add_thread, change_thread, known_thread
 from ugcmill.storage.posts.tombstones import screen
+from ugcmill.storage.posts.topics import score_stored
 from ugcmill.storage.posts.write import Merged, PageContext, merge_blocks
 from ugcmill.storage.schema import blocks, threads
 from ugcmill.storage.stats.totals import invalidate_thread_counts
@@ -100,19 +101,18 @@ def _store_part(
     if known:
         batches = (found[start : start + BATCH] for start in range(0, len(found), BATCH))
         found = [b for batch in batches for b in _continuing(connection, imported, batch, last)]
-    matches = starts_on_topic(thread, found, topic)
     if known:
         invalidate_thread_counts(connection, [thread.id])
         changes = {
             "title": known.title or thread.title,
-            "matches": known.matches or matches,
             "train_ok": known.train_ok and imported.train_ok,
         }
         change_thread(connection, thread.id, **changes)
     else:
         never_visited = {"end_url": "", "end_rank": "", "grew_at": now, "due_at": NEVER}
-        about = {"train_ok": imported.train_ok, "matches": matches}
-        add_thread(connection, run, thread, imported.site, **about, **never_visited)
+        add_thread(
+            connection, run, thread, imported.site, train_ok=imported.train_ok, **never_visited
+        )
     # A table may hold only what is new. Likeness alone must not take such a post for an edit.
     recognisable = known and all(b.author and b.date for b in found if b.kind is not Kind.TEXT)
     thread_run = known.first_run if known and recognisable else run.id
@@ -120,7 +120,8 @@ def _store_part(
     edited = 0
     for start in range(0, len(found), BATCH):
         sighting = PageContext(run, None, now, thread, thread_run, not (known or start), False)
-        merged = merge_blocks(connection, sighting, found[start : start + BATCH], topic)
+        merged = merge_blocks(connection, sighting, found[start : start + BATCH])
+        score_stored(connection, topic, thread.id, merged.numbers, anew=not start)
         new += merged.new
         edited += merged.edited
         own = {b.id: imported.fields.get(b.id, {}) for b in found[start : start + BATCH]}

@@ -109,8 +109,8 @@ def _join(connection: Connection, elder: Row, younger: Row) -> None:
     add_new(connection, thread_queries, [{"thread_id": elder.id, "query": q} for q in queries])
     connection.execute(thread_queries.delete().filter_by(thread_id=younger.id))
     connection.execute(threads.delete().filter_by(id=younger.id))
-    matches, train_ok = elder.matches or younger.matches, elder.train_ok and younger.train_ok
-    change_thread(connection, elder.id, matches=matches, train_ok=train_ok)
+    train_ok = elder.train_ok and younger.train_ok
+    change_thread(connection, elder.id, subjects=None, train_ok=train_ok)  # so it is scored anew
     mark_unordered(connection, elder.id)
     if lost:
         its_urls = sa.select(urls.c.id).filter_by(thread_id=elder.id)

@@ -18,7 +18,6 @@ from ugcmill.storage.annotations import all_analyses, results_of
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.fields import fields_of
 from ugcmill.storage.posts.filters import conditions
-from ugcmill.storage.posts.topics import ON_TOPIC
 from ugcmill.storage.schema import blocks, thread_queries, threads
 
 _masked_title = lru_cache(maxsize=8)(Mask.text)  # a thread's blocks share it
@@ -67,6 +66,7 @@ class StoredBlock:
     train_ok: bool
     model: str | None
     source_id: str | None = None  # the site's own id for the post
+    topic_score: float | None = None  # 0 to 1, on topic from 0.5; None with no query
     flags: tuple[str, ...] = ()  # the models whose flag stands, the highest score first
     cause: str | None = None  # of the first flag that has one
     valence: float | None = None
@@ -125,7 +125,6 @@ _QUERIES = (
 )
 _COLUMNS: dict[str, Any] = {
     **{column.name: column for column in (*threads.c, *blocks.c)},
-    "on_topic": ON_TOPIC,
     "queries": _QUERIES,
 }
 _SELECTED = [name for name in FIELDS if name in _COLUMNS]

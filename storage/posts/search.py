@@ -14,6 +14,7 @@ from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.filters import by_flag_models, conditions
 from ugcmill.storage.posts.fulltext import numbers_matching, ranked
 from ugcmill.storage.posts.read import StoredBlock, blocks_by_id
+from ugcmill.storage.posts.topics import topic_score
 from ugcmill.storage.schema import blocks, threads
 
 BATCH = 500
@@ -47,11 +48,14 @@ def _is_common(connection: Connection, expression: str) -> bool:
 def _ids(connection: Connection, selection: Query, order: str, limit: int | None) -> Any:
     valence = score_of(VALENCE)
     flags = _score(IS_ACTIVE_FLAG, by_flag_models(selection)).desc()
+    on_topic = topic_score(selection.query).desc()
+    usual = on_topic if selection.query or selection.on_topic else blocks.c.date.desc()
     keys: dict[str, sa.UnaryExpression[Any]] = {
-        "best": flags if selection.flag else blocks.c.date.desc(),
+        "best": flags if selection.flag else usual,
         "newest": blocks.c.date.desc(),
         "oldest": blocks.c.date.asc(),
         "flags": flags,
+        "topic": on_topic,
         "negative": valence.asc(),
         "positive": valence.desc(),
     }
@@ -70,7 +74,8 @@ def _ids(connection: Connection, selection: Query, order: str, limit: int | None
         passed = conditions(replace(selection, search=None))
         passed.append((blocks.c.number + 0).in_(numbers_matching(expression, selection.inflect)))
     query = sa.select(blocks.c.id).join_from(blocks, threads).where(*passed)
-    return query.order_by(keys[order].nulls_last(), blocks.c.number)
+    ties = [blocks.c.date.desc().nulls_last()] if keys[order] is on_topic else []
+    return query.order_by(keys[order].nulls_last(), *ties, blocks.c.number)
 
 
 def search_blocks(

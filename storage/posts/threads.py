@@ -17,7 +17,7 @@ from ugcmill.storage.crawl.frontier import Entry
 from ugcmill.storage.crawl.revisits import BY_INTERFACE, EMPTY, next_visit
 from ugcmill.storage.crawl.runs import Run, RunKind
 from ugcmill.storage.database import Connection, add_new
-from ugcmill.storage.posts.topics import opens_thread
+from ugcmill.storage.posts.topics import score_stored
 from ugcmill.storage.posts.write import Merged, PageContext, merge_blocks
 from ugcmill.storage.schema import hits, thread_queries, threads, urls
 from ugcmill.storage.stats.totals import invalidate_thread_counts
@@ -56,12 +56,6 @@ def change_thread(connection: Connection, thread_id: str, **changes: Any) -> Non
     connection.execute(_UPDATE, {"thread": thread_id, **changes})
 
 
-def starts_on_topic(thread: Thread, found: Sequence[Block], topic: Topic) -> bool:
-    openings = (b for b in found if opens_thread(b.kind, thread.page_number, b.position or 0))
-    texts = (thread.title, *(block.own_text for block in openings))
-    return any(topic.matches(text, thread.lang) for text in texts)
-
-
 def store_thread(
     connection: Connection,
     run: Run,
@@ -79,7 +73,6 @@ def store_thread(
         "lang": thread.lang,
         "stated_posts": thread.stated_posts,
         "train_ok": extraction.train_ok,
-        "matches": starts_on_topic(thread, found, topic),
         "end_url": thread.resume_url or entry.url,
         "end_rank": _end_rank(thread, found),
         "direction": sort_direction([block for block in found if block.kind is not Kind.TEXT]),
@@ -101,7 +94,7 @@ def store_thread(
         entry.visited,
         bool(extraction.gap or (known and known.direction < 0)),
     )
-    merged = merge_blocks(connection, sighting, found, topic)
+    merged = merge_blocks(connection, sighting, found)
     if known:
         kept = [name for name in ("title", "lang", "stated_posts") if values[name] is None]
         if not values["direction"] or run.kind is RunKind.REPROCESS:
@@ -115,10 +108,11 @@ def store_thread(
             values |= {"grew_at": grew_at, "due_at": next_visit(grew_at, seen_at)}
         if run.kind is RunKind.REPROCESS:
             kept += ["grew_at", "due_at", "train_ok"]
-        values["matches"] |= known.matches
         values["train_ok"] &= known.train_ok
         changes = values | {name: getattr(known, name) for name in kept}
         change_thread(connection, thread.id, **changes)
+    is_settled = known and known.title and known.subjects is not None and thread.page_number > 1
+    score_stored(connection, topic, thread.id, merged.numbers, anew=not is_settled)
     if topic.queries:
         queries = connection.scalars(_QUERIES, {"seed": entry.seed_id, "entry": entry.id})
         add_new(connection, thread_queries, [{"thread_id": thread.id, "query": q} for q in queries])

@@ -12,7 +12,6 @@ from ugcmill.core.extraction import UNKNOWN_PAGE
 from ugcmill.core.identity.ids import digest, fingerprint, is_placeholder, letters
 from ugcmill.core.records import BY_INTERFACE, Block, Kind, Label
 from ugcmill.core.text.similarity import words
-from ugcmill.core.text.topic import Topic
 from ugcmill.storage.annotations import drop_spans
 from ugcmill.storage.crawl.runs import Run, RunKind
 from ugcmill.storage.database import Connection
@@ -34,9 +33,10 @@ from ugcmill.storage.stats.totals import invalidate_counts, invalidate_thread_co
 __all__ = ["Merged", "PageContext", "merge_blocks", "retire_notice", "retire_unfound"]
 
 _FROM_BLOCK = tuple(name for name in Block.__slots__ if name in blocks.c)
-_WORDING = ("text", "own_text", "fingerprint", "lang", "label", "ugc_score", "model", "matches")
+_WORDING = ("text", "own_text", "fingerprint", "lang", "label", "ugc_score", "model")
 _DETAILS = ("author", "date", "permalink", "parent_id", "rating", "source_id")
 _WHERE = ("url_id", "page_number", "page_position")
+_DECIDE_TOPIC = ("own_text", "lang", "kind", "thread_id", "page_position")
 _INSERT = blocks.insert()
 _UPDATE = blocks.update().where(blocks.c.number == sa.bindparam("row"))
 _LAST_NUMBER = sa.select(sa.func.max(blocks.c.number))
@@ -53,19 +53,18 @@ class Merged:
     starts_with_news: bool = False
     ends_with_news: bool = False
     is_first_reading: bool = False  # no earlier run has read the thread
+    numbers: tuple[int, ...] = ()  # of the blocks that are new, reworded or moved
     is_reordered: bool = False  # the newest posts are now at its other end
 
 
-def merge_blocks(
-    connection: Connection, context: PageContext, found: Sequence[Block], topic: Topic
-) -> Merged:
+def merge_blocks(connection: Connection, context: PageContext, found: Sequence[Block]) -> Merged:
     """Update the blocks that are stored already, and add the others."""
     stored = find_stored(connection, context, found)
     ids, keys = _ids_and_keys(connection, context, found, stored)
     posts = [block for block in found if block.kind is not Kind.TEXT]
     pinned = _pinned(context, posts, stored)
     new, edited, relabelled = [], 0, 0
-    updates, changed = [], []
+    updates, changed, numbers = [], [], []
     for block in found:
         key, row = block.id, stored.get(block.id)
         parent = block.parent_id and (
@@ -75,14 +74,14 @@ def merge_blocks(
         if not row:
             new.append((keys[key], block))
         elif context.run.kind is not RunKind.ARCHIVE or context.seen_at > row.last_seen:
-            values = _updated(
-                row, _values(block, keys[key], context, topic), context, key in pinned
-            )
+            values = _updated(row, _values(block, keys[key], context), context, key in pinned)
             edited += _note_rewording(connection, row, values, context)
             relabelled += values["label"] != row.label
             updates.append({**values, "row": row.number})
             if (values["label"], values["own_text"]) != (row.label, row.own_text):
                 changed.append(row)
+            if any(values[name] != getattr(row, name) for name in _DECIDE_TOPIC):
+                numbers.append(row.number)
     if moved := {row.thread_id for row in stored.values()} - {context.thread.id}:
         invalidate_thread_counts(connection, moved)
     if updates:
@@ -91,7 +90,7 @@ def merge_blocks(
         drop_spans(connection, [row.number for row in changed])
     for before in changed:
         compare_anew(connection, before)
-    _insert(connection, context, new, topic)
+    numbers += _insert(connection, context, new)
     if not context.first_of_thread or any(block.found_by == BY_INTERFACE for block in found):
         for thread_id in {context.thread.id, *moved}:
             mark_unordered(connection, thread_id)
@@ -99,7 +98,8 @@ def merge_blocks(
     news = [not r or r.first_run == context.run.id or bool(r.gone_at) for r in rows[len(pinned) :]]
     unseen = sum(not row or row.last_run != context.run.id for row in rows)
     added = tuple(block for _, block in new)
-    return Merged(added, edited, unseen, relabelled, any(news[:1]), any(news[-1:]))
+    ends = any(news[:1]), any(news[-1:])
+    return Merged(added, edited, unseen, relabelled, *ends, numbers=tuple(numbers))
 
 
 def _ids_and_keys(
@@ -150,14 +150,13 @@ def _pinned(context: PageContext, posts: Sequence[Block], stored: Mapping[str, R
     return pinned if len(pinned) < len(posts) else set()
 
 
-def _values(block: Block, key: str, context: PageContext, topic: Topic) -> dict[str, Any]:
+def _values(block: Block, key: str, context: PageContext) -> dict[str, Any]:
     return {name: getattr(block, name) for name in _FROM_BLOCK} | {
         "key": key,
         "fingerprint": fingerprint(block.author, block.own_text),
         "url_id": context.url_id,
         "page_number": context.thread.page_number,
         "page_position": block.position,
-        "matches": topic.matches(block.own_text, block.lang),
         "retired": False,
         "gone_at": None,
         "last_seen": context.seen_at,
@@ -215,19 +214,19 @@ def _note_rewording(
 
 
 def _insert(
-    connection: Connection, context: PageContext, new: Sequence[tuple[str, Block]], topic: Topic
-) -> None:
+    connection: Connection, context: PageContext, new: Sequence[tuple[str, Block]]
+) -> list[int]:
     if not new:
-        return
+        return []
     first = (connection.scalar(_LAST_NUMBER) or 0) + 1
     origin = {"first_seen": context.noticed_at, "first_run": context.run.id}
     # Until the thread is renumbered, new posts follow the others.
     last = 0 if context.first_of_thread else last_position(connection, context.thread.id)
     positions = count(last + 1)
     rows = [
-        _values(block, key, context, topic)
+        _values(block, key, context)
         | origin
-        | {"number": number}
+        | {"number": number, "on_topic": True}
         | ({} if block.kind is Kind.TEXT else {"position": next(positions)})
         for number, (key, block) in enumerate(new, first)
     ]
@@ -236,6 +235,7 @@ def _insert(
     index_texts(connection, {number: block.own_text for number, block in numbered.items()})
     ugc = {number: block for number, block in numbered.items() if block.label is Label.UGC}
     mark_copies(connection, context.run.id, ugc)
+    return list(numbered)
 
 
 def retire_unfound(connection: Connection, run: Run, url_id: int, fetched_at: datetime) -> int:

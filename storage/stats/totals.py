@@ -17,7 +17,14 @@ from ugcmill.storage.crawl.runs import runs_ahead_of
 from ugcmill.storage.database import Connection, Database, upsert
 from ugcmill.storage.posts.positions import renumber_marked
 from ugcmill.storage.posts.topics import ON_TOPIC
-from ugcmill.storage.schema import UNCOUNTED, blocks, tallies, thread_queries, threads
+from ugcmill.storage.schema import (
+    UNCOUNTED,
+    block_queries,
+    blocks,
+    tallies,
+    thread_queries,
+    threads,
+)
 
 BATCH = 2000  # threads
 
@@ -54,12 +61,15 @@ class _Counter:
     """Counts the blocks that fit a condition. Its statements are slow to build."""
 
     def __init__(self, these: sa.ColumnElement[bool]) -> None:
-        counts = (sa.func.count().filter(condition) for condition in _COUNTED)
+        counts = [sa.func.count().filter(condition) for condition in _COUNTED]
         groups = (threads.c.site, blocks.c.lang)
         self.whole = sa.select(*groups, *counts).join_from(blocks, threads).group_by(*groups)
         self.whole = self.whole.where(these, ~blocks.c.retired)
         query = thread_queries.c.query
-        self.by_query = self.whole.join(thread_queries).add_columns(query).group_by(query)
+        its_own = block_queries.c.block_number == blocks.c.number, block_queries.c.query == query
+        counts[1] = sa.func.count().filter(_ORIGINAL & sa.exists().where(*its_own))
+        by_query = self.whole.join(thread_queries).group_by(query)
+        self.by_query = by_query.with_only_columns(*groups, *counts, query)
 
     def __call__(self, connection: Connection, **values: object) -> Iterator[Tally]:
         for site, lang, *counts in connection.execute(self.whole, values).all():

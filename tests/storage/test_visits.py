@@ -157,21 +157,35 @@ def test_queries_that_are_edited_during_a_job_apply_to_all_of_its_blocks(mill):
     assert len(mill.blocks(on_topic=True)) == 4
 
 
-def test_on_topic_comes_from_the_block_the_title_or_the_opening_and_follows_the_queries(mill):
-    said = "Both of my batteries died."
+@pytest.mark.parametrize("queries_come_first", [False, True])
+def test_on_topic_comes_from_the_block_the_title_or_the_opening(mill, queries_come_first):
+    said, reply = (
+        "My batteries died.",
+        "Mine went flat overnight after the latest firmware arrived.",
+    )
+    if queries_come_first:
+        save_settings(mill.folder, {"queries": ["battery", "charger"]})
     mill.run(
         {
-            "http://own.example/topic/1": page([*posts(1, 2), post(3, said)]),
-            "http://title.example/topic/1": page(posts(4, 6), "Battery trouble"),
-            "http://opening.example/topic/1?page=2": page(posts(8, 10)),
-            "http://opening.example/topic/1": page([post(7, said), *posts(11, 12)]),
-            "http://late.example/topic/1?page=3": page([post(13, said), *posts(14, 15)]),
+            "http://own.example/topic/1": page([post(1, "Hello"), post(2, reply), post(3, said)]),
+            "http://title.example/topic/1": page(
+                [post(4, "Help"), post(5, reply), post(6, "Thanks!")], "Charger trouble"
+            ),
+            "http://opening.example/topic/1?page=2": page([post(8, reply), post(9, "Thanks!")]),
+            "http://opening.example/topic/1": page([post(7, said), post(11, "Bump")]),
+            "http://late.example/topic/1?page=3": page([post(13, said), post(14, reply)]),
         }
     )
-    assert all(block.on_topic for block in mill.blocks())
-    save_settings(mill.folder, {"queries": ["battery"]})
-    sites = sorted(block.site.partition(".")[0] for block in mill.blocks(on_topic=True))
-    assert sites == ["late", *6 * ["opening"], "own", *3 * ["title"]]
+    save_settings(mill.folder, {"queries": ["battery", "charger"]})
+
+    def sites(**filters):
+        return sorted(block.site.partition(".")[0] for block in mill.blocks(**filters))
+
+    assert sites(on_topic=True) == ["late", "opening", "opening", "own", "title", "title"]
+    assert sites(query=("charger",)) == ["title", "title"]
+    assert all(block.on_topic == (block.topic_score >= 0.5) for block in mill.blocks())
+    save_settings(mill.folder, {"queries": []})
+    assert {(block.on_topic, block.topic_score) for block in mill.blocks()} == {(True, None)}
 
 
 def test_paging_stops_where_a_page_adds_no_post(mill):

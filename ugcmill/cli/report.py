@@ -63,6 +63,10 @@ def report(
     """
     if off_topic and "on_topic" in filters:
         raise UsageError("Give either --on-topic or --off-topic.")
+    # Most posts on a product do not name it, so a saved query means its posts, not its words.
+    saved = {query.casefold() for query in opened(corpus).settings().queries}
+    if words and not off_topic and "query" not in filters and " ".join(words).casefold() in saved:
+        filters, words = filters | {"query": " ".join(words)}, None
     filters = with_words(filters, words) | {"on_topic": not off_topic}
     path = output or (None if as_json else DEFAULT_REPORT)
     with progress_bar("Reading posts", "posts") as bar:

@@ -62,7 +62,9 @@ def search(
     ] = None,
     sort: Annotated[
         str,
-        typer.Option(metavar="ORDER", help="best, newest, oldest, flags, negative or positive."),
+        typer.Option(
+            metavar="ORDER", help="best, newest, oldest, topic, flags, negative or positive."
+        ),
     ] = "best",
     limit: Annotated[
         int | None,

@@ -16,7 +16,7 @@ from ugcmill.storage.posts.fields import field_names
 from ugcmill.storage.posts.read import FIELDS, StoredBlock
 
 _TYPES: dict[str, type] = {
-    **dict.fromkeys(("rating", "ugc_score", "valence"), float),
+    **dict.fromkeys(("rating", "ugc_score", "topic_score", "valence"), float),
     **dict.fromkeys(("on_topic", "train_ok"), bool),
     **dict.fromkeys(("first_seen", "edited_at", "gone_at"), datetime),
     **dict.fromkeys(("queries", "flags"), list),
