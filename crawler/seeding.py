@@ -12,6 +12,7 @@ from ugcmill.crawler.settings import USER_AGENT
 from ugcmill.storage.crawl import frontier, revisits, runs
 from ugcmill.storage.crawl.runs import Run, RunKind, Search
 from ugcmill.storage.database import read_metadata, write_metadata
+from ugcmill.storage.posts.forget import scrub_if_due
 from ugcmill.storage.posts.gone import mark_dead_threads, mark_gone
 from ugcmill.storage.posts.threads import credit_known_hits
 from ugcmill.storage.store import Store
@@ -78,6 +79,7 @@ def end_run(corpus: Store, run: Run) -> None:
             mark_gone(connection, run)
         mark_dead_threads(connection, run)
         runs.finish_run(connection, run)
+    scrub_if_due(corpus.database)
 
 
 def _begin(corpus: Store, kind: RunKind, listed: Iterable[str], say: Callable[[str], None]) -> Run:

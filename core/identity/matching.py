@@ -157,21 +157,21 @@ class _Matcher:
     def _is_in_repeated_stretch(self, i: int, j: int, signs: Signs) -> bool:
         """Whether another page has just shown it among the same neighbours."""
         other = self.stored[j]
-        if not other.seen_elsewhere or signs.same_author is False or self._has_other_id(signs):
+        if not (other.seen_elsewhere and self._may_be_repeated(i, other, signs)):
             return False
-        beside = (
-            (k, self.stored[self.matched[k]]) for k in self._sides(i, False) + self._sides(i, True)
-        )
-        shifts = {(post.page, post.slot - k) for k, post in beside}
-        return signs.time <= TimeMatch.POSSIBLE and (other.page, other.slot - i) in shifts
+        sides = (
+            k for k in self._sides(i, False) + self._sides(i, True) if k > 0
+        )  # 0 may be pinned
+        beside = ((k, self.stored[self.matched[k]]) for k in sides)
+        shifts = {(post.page, post.slot - k) for k, post in beside if post.seen_elsewhere}
+        return (other.page, other.slot - i) in shifts
 
     def _is_same_text_in_place(self, i: int, j: int, signs: Signs) -> bool:
         post, other = self.found[i], self.stored[j]
         if self._has_other_id(signs):
             return False
         if other.seen_elsewhere:  # the page repeats it, or somebody said the same again
-            alike = signs.same_author is not False and signs.time <= TimeMatch.POSSIBLE
-            return alike and self._is_repeated(i, other, signs)
+            return self._may_be_repeated(i, other, signs) and self._is_repeated(i, other, signs)
         near, distinctive = signs.place <= Place.NEAR, is_distinctive(post.own_text)
         at_home = near or (other.same_page and signs.place is Place.UNKNOWN)
         if signs.same_author is False:  # renamed
@@ -179,7 +179,8 @@ class _Matcher:
             return signs.time < TimeMatch.DIFFERENT and (sure or (distinctive and at_home))
         if is_placeholder(post.author) and not self._is_known_as(other, post):
             # Only its place says that it is not another "Thanks" by a guest.
-            is_placed = at_home and (distinctive or is_deleted_account(post.author))
+            is_alone = is_deleted_account(post.author) and not self._has_long_posts
+            is_placed = at_home and (distinctive or is_alone)
             if not (
                 is_placed or signs.place <= Place.ADJACENT or signs.time is TimeMatch.SAME_MINUTE
             ):
@@ -194,7 +195,9 @@ class _Matcher:
 
     def _is_edited(self, i: int, j: int, signs: Signs) -> bool:
         other = self.stored[j]
-        if other.seen_elsewhere or signs.same_author is False or self._has_other_id(signs):
+        if signs.same_text or other.seen_elsewhere:
+            return False
+        if signs.same_author is False or self._has_other_id(signs):
             return False
         if signs.time is TimeMatch.DIFFERENT and signs.place is not Place.ENCLOSED:
             return False
@@ -213,12 +216,11 @@ class _Matcher:
             return enclosed and bool(unnamed or nameless)
         if signs.time is TimeMatch.SAME_MINUTE:
             return signs.place <= Place.NEAR or other.same_page or other.may_have_moved
-        if enclosed:
-            return signs.time is not TimeMatch.DIFFERENT
         # At an end, the place of a deleted post soon goes to a new one.
-        dated = signs.time is TimeMatch.SAME_DAY or (in_time and not self._is_at_an_end(other))
-        has_its_place = signs.same_id and other.same_page and signs.place is Place.ADJACENT
-        return bool(has_its_place) and dated and not other.missed
+        amid = signs.time is not TimeMatch.DIFFERENT and not self._is_at_an_end(other)
+        has_its_id = signs.same_id and other.same_page and signs.place is Place.ADJACENT
+        is_placed = bool(enclosed or has_its_id) and not other.missed
+        return is_placed and (amid or signs.time is TimeMatch.SAME_DAY)
 
     def _has_other_id(self, signs: Signs) -> bool:
         return self.ids_last and signs.same_id is False
@@ -236,25 +238,38 @@ class _Matcher:
         return self.stored[j].may_have_moved or dated
 
     def _is_known_as(self, other: StoredPost, post: Block) -> bool:
-        """Whether a stored post's writer has been shown under this placeholder."""
-        if is_placeholder(other.author):
+        """Whether a stored post's writer has been shown under this post's name."""
+        if not other.author or plain_name(other.author) == plain_name(post.author):
             return True
         if other.fingerprint == fingerprint(post.author, post.own_text):
             return True
         return (post.author, other.author) in self.names
 
     def _is_at_an_end(self, other: StoredPost) -> bool:
-        return not 1 < other.position < self._last_position
+        """Whether new posts may appear where it was: first, under a pinned post, or last."""
+        return not 2 < other.position < self._last_position
 
     @cached_property
     def _last_position(self) -> int:
         return max((p.position for p in self.stored if not (p.gone or p.provisional)), default=0)
 
+    @cached_property
+    def _has_long_posts(self) -> bool:
+        return any(is_distinctive(post.own_text) for post in self.found)
+
+    def _may_be_repeated(self, i: int, other: StoredPost, signs: Signs) -> bool:
+        """Whether nothing differs, as nothing should between two pages of one run."""
+        post = self.found[i]
+        ids_agree = len({post.source_id, other.source_id} - {None}) < 2
+        return ids_agree and signs.time <= TimeMatch.POSSIBLE and self._is_known_as(other, post)
+
     def _is_repeated(self, i: int, other: StoredPost, signs: Signs) -> bool:
         """Whether a post that another page has just shown is here again, and is not its twin."""
         if i == 0 and other.slot == other.position == 1:  # pinned
             return True
-        if i in (0, len(self.found) - 1) and signs.place <= Place.ADJACENT:  # pushed meanwhile
+        pushed = i == 0 and other.slot >= len(self.found) - 1
+        pulled = i == len(self.found) - 1 and other.slot == 1
+        if (pushed or pulled) and signs.place <= Place.ADJACENT:  # between the two requests
             return True
         return other.page in self._pages_like_this
 

@@ -20,6 +20,7 @@ from ugcmill.storage.crawl.revisits import ThreadPages
 from ugcmill.storage.crawl.runs import FETCHING, Run, RunKind
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.candidates import last_position, rows_like
+from ugcmill.storage.posts.forget import erase_renamed
 from ugcmill.storage.posts.moves import resolve_thread
 from ugcmill.storage.posts.threads import known_thread, lose_end, note_quiet, store_thread
 from ugcmill.storage.posts.tombstones import has_tombstones, screen, screen_traces
@@ -203,6 +204,9 @@ def _screened(connection: Connection, visit: Visit) -> Extraction | None:
     site, known = site_of(host_of(thread.url)), known_thread(connection, thread.id)
     former = known.site if known else site_of(visit.entry.host)
     screened = screen(connection, site, extraction, [former])
+    if screened and screened.thread:
+        names = {b.author for b in extraction.blocks} - {b.author for b in screened.blocks}
+        erase_renamed(connection, former, names)
     return (page and screen_traces(connection, site, screened or extraction, page)) or screened
 
 

@@ -51,7 +51,8 @@ class PageContext:
     thread_run: int  # the run that first saw the thread
     first_of_thread: bool  # nothing is stored of it yet
     revisit: bool  # this URL was read before
-    may_show_earlier: bool = False  # posts of earlier pages, as where the newest come first
+    newest_first: bool = False
+    is_partial: bool = False  # it may be a teaser, which shows the first posts at any URL
 
     @property
     def noticed_at(self) -> datetime:
@@ -136,11 +137,12 @@ def _for_page(connection: Connection, context: PageContext, found: Sequence[Bloc
     """The blocks of this URL, those with the same key or text, and their neighbours."""
     thread_id = context.thread.id
     rows = list(connection.execute(_AT_URL, {"url": context.url_id})) if context.revisit else []
-    if _as_before(found, rows, thread_id):
-        return rows
+    shown = {(block.id, fingerprint(block.author, block.own_text)): block for block in found}
+    if shown.keys() == {(row.key, row.fingerprint) for row in rows if row.thread_id == thread_id}:
+        return rows  # nothing has changed
     rows += rows_with(connection, thread_id, "key", (block.id for block in found))
-    named = {(row.key, row.own_text) for row in rows}
-    alike = rows_like(connection, thread_id, [b for b in found if (b.id, b.own_text) not in named])
+    named = {(row.key, row.fingerprint) for row in rows}
+    alike = rows_like(connection, thread_id, [b for sign, b in shown.items() if sign not in named])
     telling = [*rows, *(row for row in alike if is_distinctive(row.own_text))]
     middles = {row.position for row in telling if row.kind != Kind.TEXT}
     rows += alike
@@ -153,11 +155,6 @@ def _for_page(connection: Connection, context: PageContext, found: Sequence[Bloc
     near = {middle + step for middle in middles for step in range(-reach, reach + 1)}
     near |= {row.position + step for row in alike for step in (-1, 1)}
     return rows + rows_with(connection, thread_id, "position", near - {0})
-
-
-def _as_before(found: Sequence[Block], rows: Sequence[Row], thread_id: str) -> bool:
-    before = sorted((row.key, row.own_text) for row in rows if row.thread_id == thread_id)
-    return before == sorted((block.id, block.own_text) for block in found)
 
 
 def stored_post(row: Row, **circumstances: Any) -> StoredPost:
@@ -179,7 +176,7 @@ def _as_stored(row: Row, context: PageContext) -> StoredPost:
     same_page = context.is_page_of(row)
     # A rerun reads only some pages, so a post that another page had is probably still there.
     unsettled = context.run.kind is not RunKind.HARVEST or row.queued or has_left_its_page(row)
-    pushed = context.may_show_earlier and context.thread.page_number > 1
+    pushed = (context.newest_first or context.is_partial) and context.thread.page_number > 1
     return stored_post(
         row,
         same_page=same_page,

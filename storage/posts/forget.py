@@ -1,18 +1,20 @@
 """Removing texts from everywhere that the corpus keeps them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from ugcmill.core.identity.ids import is_distinctive
+from ugcmill.core.errors import UgcmillError
+from ugcmill.core.identity.ids import is_deleted_account, is_distinctive, plain_name
 from ugcmill.core.identity.traces import MAX_PHRASES
 from ugcmill.core.links import LinkRole
 from ugcmill.core.outcomes import Outcome
 from ugcmill.core.records import Kind
-from ugcmill.storage.database import Connection
+from ugcmill.storage.database import Connection, Database, read_metadata, write_metadata
 from ugcmill.storage.gold.schema import items
 from ugcmill.storage.posts.dedup import release_copies
 from ugcmill.storage.posts.fulltext import purge_index, unindex_texts
@@ -23,6 +25,7 @@ from ugcmill.storage.posts.tombstones import (
     Mark,
     TombstoneKind,
     add_tombstones,
+    find_tombstones,
     post_marks,
 )
 from ugcmill.storage.posts.traces import Traces, find_traces
@@ -30,6 +33,7 @@ from ugcmill.storage.schema import bands, blocks, pages, thread_queries, threads
 from ugcmill.storage.stats.totals import invalidate_thread_counts
 
 T = TypeVar("T")
+UNSCRUBBED = "unscrubbed"  # in the corpus's metadata
 
 _PLACE, _HERE = blocks.c.position, sa.bindparam("position", type_=sa.Integer)
 _NEIGHBOUR = sa.select(blocks.c.own_text).where(blocks.c.thread_id == sa.bindparam("thread"))
@@ -176,6 +180,28 @@ def erase(connection: Connection, target: Target, traces: Traces) -> None:
     for thread_id in touched:
         clear_traces(connection, thread_id)
     purge_index(connection)
+
+
+def erase_renamed(connection: Connection, site: str, authors: Collection[str | None]) -> None:
+    """Remove what was stored under a name that has turned out to be a forgotten writer's."""
+    for name in filter(is_deleted_account, authors):
+        target = Target((name or "",), site)
+        stored = sa.select(blocks.c.number).where(_doomed(target)).limit(1)
+        mark = TombstoneKind.AUTHOR, site, plain_name(name)
+        if find_tombstones(connection, [mark]) and connection.scalar(stored):
+            erase(connection, target, traces_of_target(connection, target))
+            write_metadata(connection, UNSCRUBBED, True)
+
+
+def scrub_if_due(database: Database) -> None:
+    """Rewrite the files if a harvest has removed posts. If they are in use, the next one tries."""
+    with database.read() as connection:
+        is_due = read_metadata(connection, UNSCRUBBED)
+    if is_due:
+        with suppress(UgcmillError):
+            database.scrub()
+            with database.write() as connection:
+                write_metadata(connection, UNSCRUBBED, False)
 
 
 def _batches(values: Sequence[T]) -> Iterator[Sequence[T]]:

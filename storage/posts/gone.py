@@ -65,7 +65,7 @@ def mark_gone(connection: Connection, run: Run) -> None:
             continue
         rows = connection.execute(states, {"thread": thread_id}).all()
         posts = [row for row in rows if not row.is_text]
-        if _is_believable(posts, run, stated, has_shrunk=any(page.dead for page in pages)):
+        if _is_believable(posts, run, stated, has_shrunk=any(p.dead or p.empty for p in pages)):
             _mark(connection, thread_id, ~seen, ~is_text)
         if any(row.seen for row in rows if row.is_text):
             _mark(connection, thread_id, ~seen, is_text)

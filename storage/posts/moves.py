@@ -12,10 +12,10 @@ from ugcmill.core.identity.order import Placed, reading_order
 from ugcmill.core.links import LinkRole
 from ugcmill.core.records import Block, Kind
 from ugcmill.storage.crawl.frontier import Entry
-from ugcmill.storage.database import Connection, add_new, save_rows
+from ugcmill.storage.database import Connection, add_new, save_rows, write_metadata
 from ugcmill.storage.posts.candidates import Row, rows_like, rows_with, stored_post
 from ugcmill.storage.posts.dedup import release_copies
-from ugcmill.storage.posts.forget import clear_traces, erase_blocks
+from ugcmill.storage.posts.forget import UNSCRUBBED, clear_traces, erase_blocks
 from ugcmill.storage.posts.fulltext import purge_index
 from ugcmill.storage.posts.positions import mark_unordered, set_positions, slot_of
 from ugcmill.storage.posts.threads import change_thread, known_thread
@@ -117,6 +117,7 @@ def _join(connection: Connection, elder: Row, younger: Row) -> None:
         connection.execute(pages.delete().where(pages.c.url_id.in_(its_urls)))
         clear_traces(connection, elder.id)
         purge_index(connection)
+        write_metadata(connection, UNSCRUBBED, True)
 
 
 def _rows_of(connection: Connection, thread_id: str) -> Sequence[Row]:

@@ -92,7 +92,8 @@ def store_thread(
         thread_run,
         not known,
         entry.visited,
-        bool(extraction.gap or (known and known.direction < 0)),
+        newest_first=bool(known and known.direction < 0),
+        is_partial=extraction.gap is not None,
     )
     merged = merge_blocks(connection, sighting, found)
     if known:

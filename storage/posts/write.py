@@ -142,12 +142,14 @@ def _pinned(context: PageContext, posts: Sequence[Block], stored: Mapping[str, R
 
     def is_pinned(post: Block) -> bool:
         row = stored.get(post.id)
-        if not row or row.page_position != post.position or has_left_its_page(row):
+        if not row or row.page_position != post.position:
+            return False
+        if has_left_its_page(row) or row.queued:  # then the first page will say
             return False
         return bool(0 <= row.page_number <= 1 and row.page_number < context.thread.page_number)
 
     pinned = {post.id for post in takewhile(is_pinned, posts)}
-    return pinned if len(pinned) < len(posts) else set()
+    return pinned if len(pinned) < len(posts) or context.is_partial else set()
 
 
 def _values(block: Block, key: str, context: PageContext) -> dict[str, Any]:
@@ -171,7 +173,7 @@ def _updated(
     kept = ["id", "url", "position", "edited_at"]
     if context.run.kind is RunKind.REPROCESS:
         kept += ["gone_at"]
-    elif values["author"] and is_placeholder(values["author"]) and not is_placeholder(row.author):
+    elif values["author"] and row.author and is_placeholder(values["author"]):
         kept += ["author"]  # "Deleted member": the post has no new writer
     if row.url_id != context.url_id:  # pages differ in what they show
         kept += [name for name in _DETAILS if values[name] is None]

@@ -164,7 +164,9 @@ class History:
             owner = row.author, serial(row.own_text) or row.own_text
             assert self.owners.setdefault(row.id, owner) == owner, "an id changed hands"
         long = [serial(row.own_text) for row in rows if serial(row.own_text)]
-        assert len(long) == len(set(long)), "doubled"
+        # Until an old address has answered, the new one is another thread with copies.
+        is_unsettled = self.has_holes and len({row.thread_id for row in rows}) > 1
+        assert is_unsettled or len(long) == len(set(long)), "doubled"
         gone = {serial(row.own_text) for row in rows if row.gone_at} - {None}
         assert not gone & {post.number for post in self.live()}, "wrongly gone"
 

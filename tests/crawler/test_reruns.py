@@ -383,6 +383,21 @@ def test_forgotten_posts_stay_out_when_the_site_changes(mill, how, change):
     assert texts(mill) == said(3, 14) and "zyx" not in held(mill)
 
 
+def test_a_forgotten_writers_later_post_goes_once_their_new_name_is_known(mill):
+    forum = harvested(mill)
+    mill.forget(authors=("member3",))
+    forum.size, forum.renamed = 25, {"member3": "Deleted member 12"}
+    forum.posts += written(26, 27, author="member3", text=SECRET)[:1] + written(28, 29)
+    mill.web = Forum(forum.posts, size=25, renamed=forum.renamed, outage=503, down=[1])
+    mill.harvest(refresh=True)
+    assert "zyxwombat" in held(mill)
+    mill.web = forum
+    mill.harvest(refresh=True)
+    assert "zyxwombat" not in held(mill)
+    files = (path for path in mill.store.folder.iterdir() if path.is_file())
+    assert not any(b"zyxwombat" in path.read_bytes() for path in files)
+
+
 def test_a_forgotten_thread_stays_out_at_its_new_address(mill):
     forum = harvested(mill)
     mill.forget(thread_ids=(mill.posts()[0].thread_id,))
