@@ -23,6 +23,7 @@ class Text:
     lang: str | None
     spans: Sequence[Span]  # of its clauses
     vectors: Array | None = None  # the encoder's, one for each span
+    tones: Array | None = None  # and how negative, neutral and positive it finds each
     thread: str = ""
     author: str | None = None
 
@@ -35,6 +36,7 @@ class Clauses:
     words: list[list[Word]]
     terms: list[set[str]]
     vectors: Array | None
+    tones: Array | None
 
     @classmethod
     def of(cls, texts: Sequence[Text]) -> "Clauses":
@@ -42,12 +44,16 @@ class Clauses:
         post = np.repeat(np.arange(len(texts)), [len(text.spans) for text in texts])
         words = [read_words(t.text[start:end], t.lang) for t in texts for start, end in t.spans]
         spans = [span for text in texts for span in text.spans]
-        vectors = [text.vectors for text in texts if text.vectors is not None]
-        stacked = np.vstack(vectors).astype(np.float32) if vectors else None
-        return cls(texts, post, spans, words, list(map(terms_of, words)), stacked)
+        vectors, tones = _stacked(t.vectors for t in texts), _stacked(t.tones for t in texts)
+        return cls(texts, post, spans, words, list(map(terms_of, words)), vectors, tones)
 
     def __len__(self) -> int:
         return len(self.spans)
+
+    def languages(self) -> Array:
+        """Give each clause a number for its language."""
+        codes = np.unique([text.lang or "" for text in self.texts], return_inverse=True)[1]
+        return np.asarray(codes[self.post])
 
     def only(self, rows: Iterable[int]) -> "Clauses":
         """Keep some clauses, and all posts."""
@@ -59,6 +65,7 @@ class Clauses:
             [self.words[row] for row in kept],
             [self.terms[row] for row in kept],
             None if self.vectors is None else self.vectors[kept],
+            None if self.tones is None else self.tones[kept],
         )
 
     def holding(self, columns: Mapping[str, int]) -> Sparse:
@@ -74,6 +81,11 @@ class Clauses:
         held = self.holding({term: column for column, term in enumerate(weights)})
         held.data *= np.array(list(weights.values()), np.float32)[held.indices]
         return unit(held)
+
+
+def _stacked(parts: Iterable[Array | None]) -> Array | None:
+    given = [part for part in parts if part is not None]
+    return np.vstack(given).astype(np.float32) if given else None
 
 
 def unit(rows: Array | Sparse) -> Any:

@@ -7,11 +7,12 @@ from ugcmill.annotate.themes.clauses import Array, Sparse, one_hot, unit
 
 SEED = 0
 TERM_DIMENSIONS, VECTOR_DIMENSIONS = 120, 100
-BY_TERMS = 0.5  # how much of a clause's meaning is taken from the other clauses with its terms
+BY_TERMS = 0.38  # how much of a clause's meaning is taken from the other clauses with its terms
 NEIGHBOURS = 20
 CONTEXT = 2.5  # how much a clause takes from a like one beside it
 FIRST_CLUSTERS = 80
 RESOLUTION = 1.0
+MIN_MIXED = 0.05  # the chance that two clauses differ in language
 BLOCK = 1024  # clauses whose neighbours are looked for at once
 
 
@@ -23,10 +24,17 @@ def embed(terms: Sparse, vectors: Array | None) -> Array:
     spread, axes = np.linalg.eigh(vectors.T @ vectors)
     scale = np.maximum(spread[-VECTOR_DIMENSIONS:], 1e-3) ** -0.15
     meaning = unit(vectors @ (axes[:, -VECTOR_DIMENSIONS:] * scale))
-    # The encoder puts all praise close together. A term's mean over its clauses has no such tone.
+    # A term's mean over its clauses is free of how each of them is worded.
     of_terms = (terms.T @ meaning) / (terms.sum(axis=0)[:, None] + 1)
     meaning = unit((1 - BY_TERMS) * meaning + BY_TERMS * unit(terms @ of_terms))
     return np.asarray(unit(np.hstack([0.35 * by_terms, meaning])))
+
+
+def without_tone(vectors: Array, tones: Array) -> Array:
+    """Take out the direction from blame to praise, which would cut every subject in two."""
+    lean = tones[:, 2] - tones[:, 0]
+    direction = unit(((lean - lean.mean()) @ vectors)[None])
+    return np.asarray(unit(vectors - (vectors @ direction.T) @ direction))
 
 
 def in_context(points: Array, post: Array) -> Array:
@@ -48,21 +56,30 @@ def _components(terms: Sparse, count: int) -> Array:
     return np.asarray(basis @ np.linalg.eigh(reduced.T @ reduced)[1][:, -count:])
 
 
-def communities(points: Array, most: int) -> Array:
-    """Label points of length 1 with at most so many clusters, by greedy modularity."""
+def communities(points: Array, most: int, languages: Array | None = None) -> Array:
+    """Label points of length 1 with at most so many clusters, by greedy modularity.
+
+    With `languages`, points have neighbours in other languages too, which shared words would hide.
+    """
     random = np.random.default_rng(SEED)
     neighbours = min(max(NEIGHBOURS, len(points) // 200), len(points) // 25 + 2, len(points) - 1)
     graph = _nearest(points, neighbours)
+    if languages is not None:
+        foreign = 1 - np.bincount(languages)[languages] / len(points)  # each one's share of others
+        if foreign.mean() >= MIN_MIXED:
+            graph = graph + _nearest(points, neighbours, languages) * foreign.mean()
     labels = _k_means(points, min(FIRST_CLUSTERS, len(points) // 2), random)
     labels = _merged(graph, _moved(graph, labels, random), most)
     return _moved(graph, labels, random)
 
 
-def _nearest(points: Array, count: int) -> Sparse:
+def _nearest(points: Array, count: int, apart: Array | None = None) -> Sparse:
     columns, weights = [], []
     for start in range(0, len(points), BLOCK):
         alike = points[start : start + BLOCK] @ points.T
         np.fill_diagonal(alike[:, start:], -1)
+        if apart is not None:
+            alike[apart[start : start + BLOCK, None] == apart] = -1
         columns.append(np.argpartition(alike, -count, axis=1)[:, -count:].copy())
         weights.append(np.take_along_axis(alike, columns[-1], axis=1).clip(min=0))
     starts = np.arange(len(points) + 1) * count

@@ -7,20 +7,21 @@ from dataclasses import replace
 import numpy as np
 
 from ugcmill.annotate.themes.clauses import Array, Clauses, Sparse, unit
-from ugcmill.annotate.themes.clusters import communities, embed, in_context
-from ugcmill.annotate.themes.model import Theme, ThemeModel
+from ugcmill.annotate.themes.clusters import communities, embed, in_context, without_tone
+from ugcmill.annotate.themes.model import Theme, ThemeModel, likeness
 from ugcmill.annotate.themes.terms import PLAIN
 from ugcmill.annotate.themes.vocabulary import Vocabulary
 
 MAX_THEMES, MAX_CLUSTERS = 30, 45
 MIN_WRITERS = 3
 TERMS = 100  # that a theme keeps
-KEYWORDS = 12
+KEYWORDS = 12  # in each language
 MIN_OWN = 0.42  # the share of a keyword's uses that are in its theme
 MIN_COVERED = 0.15  # the share of a theme's clauses that hold a keyword
 MAX_NAMING = 0.6  # the share that may name the product, a brand or a place
 SECOND = 0.45  # how often a second keyword stands without the first, for the name to have both
 MIN_COMMON = 0.05  # the share of the posts from which a word can be a theme without a cluster
+PART_OF = 0.62  # the likeness from which a theme can be part of another
 MIN_ELSEWHERE = 0.3  # of the posts that an even spread would put outside a theme's main thread
 
 
@@ -36,13 +37,19 @@ def find_themes(
     rows = np.flatnonzero(terms.sum(axis=1)) if vectors is None else np.arange(len(clauses))
     if len(rows) < 2 * MIN_WRITERS or not vocabulary.weights:
         return replace(model, weights={})
-    points = embed(terms[rows], None if vectors is None else vectors[rows])
+    toneless = vectors
+    if vectors is not None and clauses.tones is not None:
+        toneless = without_tone(vectors, clauses.tones)
+    points = embed(terms[rows], None if toneless is None else toneless[rows])
     points = in_context(points, clauses.post[rows])
-    labels = communities(points, MAX_CLUSTERS)
+    labels = communities(
+        points, MAX_CLUSTERS, None if vectors is None else clauses.languages()[rows]
+    )
     groups = [rows[labels == label] for label in np.argsort(-np.bincount(labels), kind="stable")]
     describer = Describer(clauses, vocabulary, terms, vectors)
-    counts = np.array([describer.counts(group) for group in groups])
-    themes = [describer.theme(group, counts.max(axis=0)) for group in groups]
+    themes = describer.themes(groups)
+    if (joined_groups := describer.with_parts_joined(groups, themes)) is not None:
+        themes = describer.themes(joined_groups)
     themes += map(describer.of_term, _left_over(themes, vocabulary, len(clauses.texts)))
     return with_themes(replace(model, weights={}), _largest(themes, vocabulary), vocabulary)
 
@@ -54,10 +61,15 @@ def _left_over(themes: Sequence[Theme], vocabulary: Vocabulary, posts: int) -> l
     return [
         term
         for term, use in vocabulary.usage.items()
-        if len(use.posts) >= max(2 * MIN_WRITERS, MIN_COMMON * posts) and " " not in term
+        if len(use.posts) >= _common(posts) and " " not in term
+        if use.lang == vocabulary.lang
         if term not in (heads if vocabulary.is_quality(term) else taken)
         if vocabulary.is_subject(term) and use.noun_share >= 0.5 and vocabulary.is_noun(term)
     ]
+
+
+def _common(posts: int) -> float:
+    return max(2 * MIN_WRITERS, MIN_COMMON * posts)
 
 
 def _largest(themes: Sequence[Theme], vocabulary: Vocabulary) -> list[Theme]:
@@ -113,17 +125,38 @@ class Describer:
         self._names = list(vocabulary.weights)
         self._held = (terms > 0).astype(np.float32)
         self._uses = self._held.sum(axis=0)
+        names = vocabulary.product | vocabulary.names
+        self._names_any = np.array([not terms.isdisjoint(names) for terms in clauses.terms], float)
         self._threads = Counter(text.thread for text in clauses.texts)
 
-    def counts(self, rows: Array) -> Array:
-        """Count for each term the clauses among these that hold it."""
+    def _counts(self, rows: Array) -> Array:
+        """For each term, the number of clauses among these that hold it."""
         return np.asarray(self._held[rows].sum(axis=0))
 
-    def theme(self, rows: Array, most: Array) -> Theme:
-        """Describe some clauses. They get a name only if several people share their subject.
+    def themes(self, groups: Sequence[Array]) -> list[Theme]:
+        """Describe groups of clauses. One gets a name only if several people share its subject."""
+        most = np.max([self._counts(group) for group in groups], axis=0)
+        return [self._theme(group, most) for group in groups]
 
-        `most` has each term's highest count in any cluster.
-        """
+    def with_parts_joined(
+        self, groups: Sequence[Array], themes: Sequence[Theme]
+    ) -> list[Array] | None:
+        """Join a group to a like one whose main word it uses more than its own, as snacks to food."""
+        columns = {term: column for column, term in enumerate(self._names)}
+        named = [at for at, theme in enumerate(themes) if theme.name]
+        parts = {at: [group] for at, group in enumerate(groups)}
+        for at in named[::-1]:
+            counts = self._counts(groups[at])
+            uses = {
+                other: counts[columns[themes[other].heads[0]]] for other in named if other in parts
+            }
+            whole = max(uses, key=lambda other: (uses[other], other == at))
+            if whole != at and likeness(themes[at], themes[whole]) >= PART_OF:
+                parts[whole] += parts.pop(at)
+        return list(map(np.concatenate, parts.values())) if len(parts) < len(groups) else None
+
+    def _theme(self, rows: Array, most: Array) -> Theme:
+        """`most` has each term's highest count in any group."""
         theme, usage = self.centre(rows), self._vocabulary.usage
         said = [self._clauses.terms[row] for row in rows]
         keywords = self._keywords(rows, most)
@@ -131,7 +164,15 @@ class Describer:
         if len(keyed) < MIN_COVERED * len(rows) or not self.is_shared(keyed):
             return theme
         heads = self._heads(keywords, said)
-        if self._naming(rows) > max(MAX_NAMING, 1.3 * sum(keywords[t] for t in heads) / len(rows)):
+        # If those who write the usual language name nothing here, the others name the product.
+        usual = [
+            self._clauses.texts[p].lang == self._vocabulary.lang for p in self._clauses.post[rows]
+        ]
+        if usage[next(iter(heads))].lang != self._vocabulary.lang and sum(usual) >= 0.1 * len(rows):
+            return theme
+        if self._names_any[rows].mean() > max(
+            MAX_NAMING, 1.3 * sum(keywords[t] for t in heads) / len(rows)
+        ):
             return theme
         if self._vectors is None:  # words alone bring strangers together too
             theme = self.centre(np.concatenate([rows, keyed, keyed]))
@@ -145,7 +186,9 @@ class Describer:
         """Describe the clauses that hold a term."""
         rows = np.flatnonzero([term in terms for terms in self._clauses.terms])
         theme, name = self.centre(rows), self._vocabulary.usage[term].heading
-        general = self._naming(rows) > MAX_NAMING and not self._vocabulary.is_quality(term)
+        general = self._is_setting(self._names.index(term)) and not self._vocabulary.is_quality(
+            term
+        )
         if general or not self.is_shared(rows):
             return theme
         return replace(theme, name=joined([name], None), keywords={term: name}, heads=[term])
@@ -160,24 +203,45 @@ class Describer:
 
     def _keywords(self, rows: Array, most: Array) -> dict[str, int]:
         """The terms that these clauses use and others seldom do, with their counts."""
-        counts, vocabulary = self.counts(rows), self._vocabulary
+        counts, vocabulary = self._counts(rows), self._vocabulary
         own = counts / (self._uses + 1)
         typical = (counts >= most) & (counts >= 0.5 * len(rows)) & (own >= MIN_OWN / 2)
         scores = {
             column: counts[column] * own[column] ** 0.5 * (1 if vocabulary.is_noun(term) else 0.4)
             for column in np.flatnonzero(((own >= MIN_OWN) | typical) & (counts >= MIN_WRITERS))
             if vocabulary.is_subject(term := self._names[column])
+            if not (self._stands_alone(column) and counts[column] < 0.4 * len(rows))
         }
-        ranked = sorted(scores, key=lambda column: -scores[column])
+        # Names are in one language, if the theme has words in it.
+        usual = {c for c in scores if vocabulary.usage[self._names[c]].lang == vocabulary.lang}
+        ranked = sorted(scores, key=lambda column: -scores[column] * (12 if column in usual else 1))
+        larger = np.flatnonzero((own >= MIN_OWN) & (counts > 0.8 * counts[ranked[:1]].sum()))
+        left_out = (c for c in larger if c not in scores and vocabulary.is_subject(self._names[c]))
+        if any(map(self._is_setting, left_out)):
+            return {}  # it tells where and when, and its other words are strangers to each other
         found = ranked[:1]
         for column in ranked[1:]:
             term = self._names[column]
-            if len(found) == KEYWORDS or scores[column] < 0.04 * scores[ranked[0]]:
-                break
+            lang = vocabulary.usage[term].lang
+            alike = sum(vocabulary.usage[self._names[other]].lang == lang for other in found)
+            if alike == KEYWORDS or scores[column] < 0.04 * scores[ranked[0]]:
+                continue
             fresh = all(self._names[other] not in term.split() for other in found)
             if fresh and vocabulary.is_noun(term) and self._goes_with(column, found):
                 found.append(column)
         return {self._names[column]: int(counts[column]) for column in found}
+
+    def _stands_alone(self, column: int) -> bool:
+        """Whether a common word is no part of one subject: a quality, or a setting for names."""
+        term = self._names[column]
+        if len(self._vocabulary.usage[term].posts) < _common(len(self._clauses.texts)):
+            return False
+        return self._vocabulary.is_quality(term) or self._is_setting(column)
+
+    def _is_setting(self, column: int) -> bool:
+        """Whether a word mostly stands beside a name, as in "Oslo airport"."""
+        beside = (self._held.T @ self._names_any)[column] / self._uses[column]
+        return bool(beside > max(0.5, 1.3 * self._names_any.mean()))
 
     def _goes_with(self, column: int, others: list[int]) -> bool:
         """Without vectors, two terms are of one subject only if they stand together often."""
@@ -186,11 +250,6 @@ class Describer:
         beside = self._held[:, others].sum(axis=1) > 0
         together = (self._held.T @ beside)[column]
         return bool(together >= max(2, 1.5 * beside.mean() * self._uses[column]))
-
-    def _naming(self, rows: Array) -> float:
-        """The share of these clauses that name the product, a brand or a place."""
-        names = self._vocabulary.product | self._vocabulary.names
-        return sum(not self._clauses.terms[row].isdisjoint(names) for row in rows) / len(rows)
 
     def is_shared(self, rows: Array) -> bool:
         """Whether these are more than one writer's, and more than one small thread's."""

@@ -15,7 +15,7 @@ from ugcmill.annotate.themes.discovery import (
     joined,
     with_themes,
 )
-from ugcmill.annotate.themes.model import Theme, ThemeModel
+from ugcmill.annotate.themes.model import Theme, ThemeModel, likeness
 from ugcmill.annotate.themes.novelty import new_groups
 from ugcmill.annotate.themes.vocabulary import Vocabulary
 
@@ -112,10 +112,4 @@ def _own_words(
 
 
 def _is_known(theme: Theme, others: Sequence[Theme]) -> bool:
-    return any(_alike(theme, other) >= SAME for other in others)
-
-
-def _alike(one: Theme, other: Theme) -> float:
-    if one.vector is not None and other.vector is not None:
-        return float(one.vector @ other.vector)
-    return sum(weight * other.terms.get(term, 0) for term, weight in one.terms.items())
+    return any(likeness(theme, other) >= SAME for other in others)

@@ -52,8 +52,7 @@ class Labeller:
         if not columns or not len(clauses):
             return found
         names, fits = list(columns), np.column_stack(list(columns.values()))
-        weights = np.zeros((len(texts), len(names)))
-        np.add.at(weights, clauses.post, prominence(fits, clauses.spans))
+        weights = prominence(fits, clauses)
         rows, themes = np.nonzero(fits)
         for at in np.argsort(-weights[clauses.post[rows], themes], kind="stable"):
             row, theme = rows[at], themes[at]

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ugcmill.annotate.themes.clauses import Array, Clauses, unit
+from ugcmill.annotate.themes.clauses import Array, Clauses, one_hot, unit
 
 BY_TERMS = 0.3  # the share of a clause's fit that its terms decide, where it has a vector too
 SURE = 0.36  # the fit from which a clause needs no keyword
 WITH_KEYWORD = 0.25  # the fit that will do with one
 WITH_NAME = 0.08  # or with a word of the theme's name
 ALONE = 0.12  # and for a post that has no other theme
+OPENING = 1.4  # the weight of a post's first clause
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +108,15 @@ def _array(values: list[float] | None) -> Array | None:
     return None if values is None else np.array(values, np.float32)
 
 
-def prominence(fits: Array, spans: Sequence[tuple[int, int]]) -> Array:
-    """Give how much each clause adds to each theme's place among those of its post."""
-    return np.asarray(fits**2 * np.sqrt([end - start for start, end in spans])[:, None])
+def likeness(one: Theme, other: Theme) -> float:
+    """Give the cosine of two themes."""
+    if one.vector is not None and other.vector is not None:
+        return float(one.vector @ other.vector)
+    return sum(weight * other.terms.get(term, 0) for term, weight in one.terms.items())
+
+
+def prominence(fits: Array, clauses: Clauses) -> Array:
+    """Give how much each post is about each theme. Long clauses and its first one count more."""
+    sizes = np.sqrt([end - start for start, end in clauses.spans])
+    sizes *= np.where(np.diff(clauses.post, prepend=-1), OPENING, 1)
+    return np.asarray(one_hot(clauses.post, len(clauses.texts)).T @ (fits**2 * sizes[:, None]))

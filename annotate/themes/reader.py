@@ -24,7 +24,7 @@ class Reader:
         self._corpus = corpus
         self.encodes = uses_encoder(corpus)
 
-    def texts(self, posts: Sequence[Post]) -> list[Text]:
+    def texts(self, posts: Sequence[Post], *, tones_too: bool = False) -> list[Text]:
         """Cut posts into clauses. Those that the encoder does not reach get a vector of zeros."""
         if not self.encodes:
             return [Text(p.text, p.lang, clause_spans(p.text[:MAX_CHARACTERS])) for p in posts]
@@ -34,7 +34,11 @@ class Reader:
             read = spans[-1][1] if spans else 0
             rest = [(read + a, read + b) for a, b in clause_spans(post.text[read:MAX_CHARACTERS])]
             vectors = np.pad(encoded.clauses, ((0, len(rest)), (0, 0))) if rest else encoded.clauses
-            texts.append(Text(post.text, post.lang, spans + rest, vectors))
+            tones = np.zeros((len(vectors), 3), np.float32)
+            for row, span in enumerate(spans if tones_too else ()):
+                if (logits := encoded.sentiment_of(span)) is not None:
+                    tones[row] = np.exp(logits) / np.exp(logits).sum()
+            texts.append(Text(post.text, post.lang, spans + rest, vectors, tones))
         return texts
 
     def vectors(self, words: Sequence[str]) -> Array:
@@ -45,7 +49,8 @@ class Reader:
         """Read stored posts with their personal data blanked, so that none can name a theme."""
         with self._corpus.database.read() as connection:
             blocks = blocks_by_number(connection, numbers)
-        texts = self.texts([Post(b.own_text, b.lang, number=n) for n, b in blocks.items()])
+        posts = [Post(block.own_text, block.lang, number=n) for n, block in blocks.items()]
+        texts = self.texts(posts, tones_too=True)
         each = zip(blocks, looking_ahead(blocks.values(), self._mask), texts, strict=True)
         return {
             # Reviews of one thing do not answer each other, so each is a thread to itself.

@@ -104,6 +104,9 @@ class Vocabulary:
         }
         single = {term: use for term, use in self.usage.items() if " " not in term}
         spoken = Counter(text.lang for text in clauses.texts)
+        # The language of the themes' names. The report's own goes first, if it is common.
+        usual = max(spoken, key=spoken.__getitem__, default=None)
+        self.lang = "en" if 4 * spoken["en"] > spoken[usual] else usual
         shares = {term: len(use.posts) / spoken[use.lang] for term, use in single.items()}
         own = {term for term, use in single.items() if _is_product(use, shares[term])}
         self.product = {*asked, *_with_kin(own | {*asked} & {*single}, single, shares)}

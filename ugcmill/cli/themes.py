@@ -16,17 +16,18 @@ from ugcmill.cli.console import (
     show,
     show_json,
 )
+from ugcmill.cli.help import Menu, add_section
 from ugcmill.cli.progress import progress_bar
 from ugcmill.core.formats.text_table import TextTable
 from ugcmill.core.formatting import pluralise, printable
 
-app = typer.Typer()
-commands = typer.Typer(
+commands = typer.Typer()
+menu = typer.Typer(
+    cls=Menu,
     help="List, rename, merge, hide and add themes. Changes are kept in themes.toml.",
     invoke_without_command=True,
     rich_markup_mode=None,
 )
-app.add_typer(commands, name="themes")
 
 Name = Annotated[str, typer.Argument(metavar="THEME")]
 SHOWN_WORDS = 5
@@ -38,7 +39,7 @@ def _change(change: Callable[..., None], done: str) -> None:
     say(done)
 
 
-@commands.callback()
+@menu.callback()
 def _default(
     context: typer.Context, as_json: JsonOption = False, corpus: CorpusOption = DEFAULT_CORPUS
 ) -> None:
@@ -160,3 +161,8 @@ def exclude_quote(
     """Keep all later reports from quoting a post. It is still counted."""
     opened(corpus).exclude_quotes(*ids)
     say("No later report will quote it.")
+
+
+add_section(menu, "Commands", commands)
+app = typer.Typer()
+app.add_typer(menu, name="themes")
