@@ -39,7 +39,7 @@ Row = dict[str, Any]
 ROWS = 1500  # of each source
 SHUFFLES = 100
 PESTS = (
-    "I saw a cockroach crawling across the buffet counter. Disgusting, and the staff just shrugged.",
+    "I saw a cockroach crawling across the buffet counter. Disgusting, and the staff shrugged.",
     "A mouse ran under the seats while we were eating. Never again.",
     "There were flies all over the sandwiches and nobody covered the food.",
     "Ants everywhere around the coffee machine and in the sugar bowl.",
@@ -93,9 +93,7 @@ def quality(work: Path, _: argparse.Namespace) -> None:
             ours = [main[row["id"]] for row in rows]
             found.append(adjusted_mutual_info_score([row["theme"] for row in rows], ours))
             themes, none = len(corpus.themes()), ours.count("") / len(rows)
-            print(
-                f"{source:15} {encodes=!s:5} AMI {found[-1]:.3f}, {themes} themes, {none:.0%} with none"
-            )
+            print(f"{source:15} {encodes=!s:5} {found[-1]:.3f}, {themes} themes, {none:.0%} none")
     print(f"Mean AMI {fmean(scores[True]):.3f}, and without the encoder {fmean(scores[False]):.3f}")
 
 

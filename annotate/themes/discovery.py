@@ -50,7 +50,8 @@ def find_themes(
     themes = describer.themes(groups)
     if (joined_groups := describer.with_parts_joined(groups, themes)) is not None:
         themes = describer.themes(joined_groups)
-    themes += map(describer.of_term, _left_over(themes, vocabulary, len(clauses.texts)))
+    left_over = map(describer.of_term, _left_over(themes, vocabulary, len(clauses.texts)))
+    themes += {theme.name: theme for theme in left_over if theme}.values()
     return with_themes(replace(model, weights={}), _largest(themes, vocabulary), vocabulary)
 
 
@@ -64,7 +65,7 @@ def _left_over(themes: Sequence[Theme], vocabulary: Vocabulary, posts: int) -> l
         if len(use.posts) >= _common(posts) and " " not in term
         if use.lang == vocabulary.lang
         if term not in (heads if vocabulary.is_quality(term) else taken)
-        if vocabulary.is_subject(term) and use.noun_share >= 0.5 and vocabulary.is_noun(term)
+        if vocabulary.is_subject(term) and use.noun_share >= 0.5
     ]
 
 
@@ -127,6 +128,11 @@ class Describer:
         self._uses = self._held.sum(axis=0)
         names = vocabulary.product | vocabulary.names
         self._names_any = np.array([not terms.isdisjoint(names) for terms in clauses.terms], float)
+        self._common_subjects = {
+            term
+            for term, use in vocabulary.usage.items()
+            if len(use.posts) >= _common(len(clauses.texts)) and vocabulary.is_subject(term)
+        }
         self._threads = Counter(text.thread for text in clauses.texts)
 
     def _counts(self, rows: Array) -> Array:
@@ -141,7 +147,7 @@ class Describer:
     def with_parts_joined(
         self, groups: Sequence[Array], themes: Sequence[Theme]
     ) -> list[Array] | None:
-        """Join a group to a like one whose main word it uses more than its own, as snacks to food."""
+        """Join a group to a like one whose main word it uses more than its own."""
         columns = {term: column for column, term in enumerate(self._names)}
         named = [at for at, theme in enumerate(themes) if theme.name]
         parts = {at: [group] for at, group in enumerate(groups)}
@@ -175,23 +181,27 @@ class Describer:
         ):
             return theme
         if self._vectors is None:  # words alone bring strangers together too
-            theme = self.centre(np.concatenate([rows, keyed, keyed]))
+            strangers = self._common_subjects - {w for term in keywords for w in term.split()}
+            others = rows[[terms.isdisjoint(strangers) for terms in said]]
+            theme = self.centre(np.concatenate([keyed, keyed, others]))
         name = joined(
             [usage[phrase].heading for phrase in heads.values()], usage[next(iter(heads))].lang
         )
         spelled = {term: usage[term].spelling for term in keywords}
         return replace(theme, name=name, keywords=spelled, heads=[*heads])
 
-    def of_term(self, term: str) -> Theme:
-        """Describe the clauses that hold a term."""
+    def of_term(self, term: str) -> Theme | None:
+        """Describe the clauses that hold a term, if it is a subject that several people share."""
+        vocabulary = self._vocabulary
         rows = np.flatnonzero([term in terms for terms in self._clauses.terms])
-        theme, name = self.centre(rows), self._vocabulary.usage[term].heading
-        general = self._is_setting(self._names.index(term)) and not self._vocabulary.is_quality(
-            term
+        phrase = self._phrase(term, [self._clauses.terms[row] for row in rows])
+        is_setting = self._is_setting(self._names.index(term)) and not vocabulary.is_quality(term)
+        if is_setting or not (vocabulary.is_noun(phrase) and self.is_shared(rows)):
+            return None
+        name = vocabulary.usage[phrase].heading
+        return replace(
+            self.centre(rows), name=joined([name], None), keywords={term: name}, heads=[term]
         )
-        if general or not self.is_shared(rows):
-            return theme
-        return replace(theme, name=joined([name], None), keywords={term: name}, heads=[term])
 
     def centre(self, rows: Array) -> Theme:
         """Give the centre of some clauses, as a theme with no name."""
@@ -249,7 +259,7 @@ class Describer:
             return True
         beside = self._held[:, others].sum(axis=1) > 0
         together = (self._held.T @ beside)[column]
-        return bool(together >= max(2, 1.5 * beside.mean() * self._uses[column]))
+        return bool(together >= max(3, max(0.2, 1.5 * beside.mean()) * self._uses[column]))
 
     def is_shared(self, rows: Array) -> bool:
         """Whether these are more than one writer's, and more than one small thread's."""

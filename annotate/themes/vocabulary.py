@@ -135,7 +135,10 @@ class Vocabulary:
         last = self.usage.get(term.rpartition(" ")[2], use)
         if self.is_quality(term) or not word_lists(use.lang).articles:
             return True
-        return last.noun_share >= MIN_NOUN and use.leading <= MAX_LEADING * use.uses
+        return (
+            max(use.noun_share, last.noun_share) >= MIN_NOUN
+            and use.leading <= MAX_LEADING * use.uses
+        )
 
     def is_subject(self, term: str) -> bool:
         """Whether a term could name a theme: it is not plain, a name or the product."""
