@@ -45,11 +45,11 @@ def test_the_demo_gives_every_kind_of_block_and_a_second_run_adds_nothing(ugcmil
     assert "0 new UGC blocks" in ugcmill("demo").stderr
     assert ugcmill.rows("export", "--corpus", "demo-corpus", "--all") == rows
     (status,) = ugcmill.rows("status", "--corpus", "demo-corpus", "--json")
-    assert status["outcomes"] == {"stored": 13, "robots": 1}
+    assert status["outcomes"] == {"stored": 15, "robots": 1}
     assert (
         status["sites"]["bikeforum.example"]["ugc"],
         status["queries"]["Zephra"]["ugc"],
-    ) == (18, 13)
+    ) == (18, 21)
 
 
 def test_a_harvest_remembers_its_query_and_service_and_goes_on_past_its_budget(ugcmill, web):
