@@ -53,6 +53,9 @@ KINDS = {
     "search": "ugcmill.classify.papers.rts:SearchScorer",
     "stacker": "ugcmill.classify.papers.multistep:Stacker",
     "sum": "ugcmill.classify.methods.lexicon_scorer:SumScorer",
+    "text": "ugcmill.classify.methods.text_scorer:TextScorer",
+    "text-anchors": "ugcmill.classify.methods.text_scorer:Anchors",
+    "text-terms": "ugcmill.classify.methods.text_scorer:Terms",
     "term-weights": "ugcmill.classify.features.hashed:TermWeights",
 }
 

@@ -1,6 +1,7 @@
 """Apply a model to a table. This needs no scikit-learn, so it starts quickly."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from ugcmill.classify.model import Model, Role, explain_post
 from ugcmill.classify.model_file import load_model
 from ugcmill.core.annotations import Post
 from ugcmill.core.formats.tables import Row, read_table
+from ugcmill.core.gold import LABEL_SEPARATOR, NO_LABEL
 
 EXPLAINED_TERMS = 10
 LANGUAGE_SAMPLE = 200  # rows
@@ -25,6 +27,9 @@ class Prediction:
     model: str
     terms: dict[str, float] | None = None  # what each adds to the log-odds, the weightiest first
     cause: str | None = None
+    # From a model of the method `text`: the labels that it gives, and the probability of each.
+    labels: list[str] | None = None
+    scores: dict[str, float] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +37,7 @@ class Predicted:
     predictions: list[Prediction]
     notes: list[str]
     has_causes: bool = False
+    has_scores: bool = False
 
 
 def predict(
@@ -70,8 +76,29 @@ def predict(
         )
     if blank:
         notes.append(f"{blank:,} of {len(rows):,} rows have no text, and so no label.")
+    if hasattr(loaded.scorer, "answers"):
+        return Predicted(list(_answers(loaded, ids, posts, explain)), notes, has_scores=True)
     predictions = map(prediction, ids, posts, judgements(loaded, posts, known))
     return Predicted(list(predictions), notes, has_causes(loaded))
+
+
+def _answers(
+    model: Model, ids: Sequence[str], posts: Sequence[Post], explain: bool
+) -> Iterator[Prediction]:
+    from ugcmill.classify.methods.text_scorer import TextScorer
+
+    assert isinstance(model.scorer, TextScorer)
+    answers = iter(model.scorer.answers([post.text for post in posts if post.text]))
+    for id_, post in zip(ids, posts, strict=True):
+        if not post.text:
+            yield Prediction(id_, None, None, model.id)
+            continue
+        labels, score, scores = next(answers)
+        label, terms = (
+            LABEL_SEPARATOR.join(labels) or NO_LABEL,
+            _terms(model, post) if explain else None,
+        )
+        yield Prediction(id_, label, score, model.id, terms, labels=labels, scores=scores)
 
 
 def _terms(model: Model, post: Post) -> dict[str, float]:

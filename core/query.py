@@ -18,6 +18,7 @@ from ugcmill.core.sentiment import SENTIMENTS
 from ugcmill.core.text.expressions import parse_expression
 
 ANY_FLAG = "any"
+MAX_RELEVANCE = 1000  # above any score
 Span: TypeAlias = tuple[float, float]  # with both ends
 _LISTS = (list, tuple, set, frozenset)
 _PERIOD = re.compile(r"[0-9]{4}(-[0-9]{2}){0,2}")
@@ -49,6 +50,16 @@ def _valence_span(typed: str) -> Span:
     )
     low, high = SENTIMENTS.get(typed.lower()) or _span(typed, -2, 2, advice)
     return (low - 0.5, high + 0.5) if low == high else (low, high)  # scores are seldom whole
+
+
+def _relevance_span(typed: str) -> Span:
+    advice = f"--relevance {typed}: give a range of scores from 0, such as ..0.1 or 0.1.."
+    return _span(typed, 0, MAX_RELEVANCE, advice)
+
+
+def _relevant(span: Span) -> str:
+    is_open = span[1] == MAX_RELEVANCE
+    return f"with relevance {f'from {span[0]:g}' if is_open else _between(span)}"
 
 
 def _date_span(typed: str) -> tuple[str, str]:
@@ -170,6 +181,7 @@ class Filter:
     parse: Callable[[str], Any] = str  # of one typed value; raises a UsageError
     commas: bool = True  # separate several values
     personal: bool = False  # its value may name someone, and is masked in descriptions
+    score: str = ""  # what it measures, if it bounds the score of the analysis of its name
     option: str = ""  # in commands and URLs, where that is not the field's name
 
     def read(self, name: str, given: Any) -> Any:
@@ -242,7 +254,11 @@ class Query:
     )
     valence: Span | None = declare(
         "range", "FROM..TO", "Sentiment: negative, neutral, positive, or as -2..-1.",
-        _sentiment, _valence_span,
+        _sentiment, _valence_span, score="sentiment",
+    )  # fmt: skip
+    relevance: Span | None = declare(
+        "range", "FROM..TO", "To the thread's story: ..0.1 is beside the point.", _relevant,
+        _relevance_span, score="relevance",
     )  # fmt: skip
     theme: tuple[str, ...] = declare("many", "NAME", "Only with this theme.", "on {}", commas=False)
     complaint: tuple[str, ...] = declare(
@@ -299,6 +315,10 @@ class Query:
         """Give the filters that are set, with their values."""
         values = {name: getattr(self, name) for name in FILTERS}
         return {name: value for name, value in values.items() if value not in (None, False, ())}
+
+    def scores(self) -> dict[str, Span]:
+        """Give the range that is set for each analysis's score."""
+        return {name: span for name, span in self.active().items() if FILTERS[name].score}
 
     def describe(self, hide: Callable[[str], str] | None) -> list[str]:
         """Put the filters into words. `hide` takes people's names out of a value."""

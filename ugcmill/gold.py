@@ -15,6 +15,7 @@ from ugcmill.annotate.gold.methods_section import methods_paragraph
 from ugcmill.annotate.gold.queue import Queue
 from ugcmill.annotate.gold.status import Status, status
 from ugcmill.annotate.gold.study import Outcome, Study
+from ugcmill.annotate.gold.tags import gives_tags, tag_of
 from ugcmill.core.errors import UsageError
 from ugcmill.core.gold import Method, Part, Rater, Standing, VotingRules
 from ugcmill.core.privacy.mask import Mask
@@ -25,6 +26,7 @@ from ugcmill.storage.store import open_store
 if TYPE_CHECKING:
     from ugcmill.annotate.gold.model_rater import Asked
     from ugcmill.corpus import Corpus, File
+    from ugcmill.jobs import Job
 
 _RULES = [field.name for field in fields(VotingRules)]
 _SAMPLING = [field.name for field in fields(SampleSpec) if field.name != "selection"]
@@ -45,6 +47,17 @@ def _sample_spec(options: Mapping[str, Any]) -> SampleSpec:
     own["by"] = tuple(part.strip() for names in listed for part in names.split(","))
     filters = {name: value for name, value in options.items() if name not in _SAMPLING}
     return SampleSpec(selection=Query.parse(filters), **own)
+
+
+@dataclass(frozen=True, slots=True)
+class SetModel:
+    question: str
+    tag: str  # that its answers become
+    file: Path
+
+    @property
+    def evaluation(self) -> Path:
+        return self.file.with_suffix(".html")
 
 
 @dataclass(frozen=True, slots=True)
@@ -240,6 +253,28 @@ class GoldSets:
         """Write the files that go with a paper, and list them."""
         with self.corpus.store() as store:
             return export.export_folder(store, name, _path(folder), identify=self.corpus.identify)
+
+    # Models
+
+    def models(self, name: str | Study) -> list[SetModel]:
+        """Say for each question where `start` puts its model and its evaluation."""
+        study = self._study(name)
+        folder, set_name = self.corpus.folder.resolve() / "models", study.gold_set.name
+        return [
+            SetModel(q.name, tag_of(set_name, q.name), folder / f"{set_name}-{q.name}.model")
+            for q in (study.codebook.questions if gives_tags(study.gold_set) else ())
+        ]
+
+    def start(self, verb: str, name: str, question: str | None = None) -> Job:
+        """Start a job with the method `text` on a question: train, evaluate or annotate."""
+        study = self.study(name)
+        asked = study.codebook.question(question).name
+        if not (found := [each for each in self.models(study) if each.question == asked]):
+            raise UsageError(f'"{name}" holds decisions on flags. See: ugcmill train --help')
+        if require_choice("verb", verb, ("train", "evaluate", "annotate")) == "annotate":
+            return self.corpus.start(verb, found[0].file)
+        output = {"output": found[0].file} if verb == "train" else {"html": found[0].evaluation}
+        return self.corpus.start(verb, "text", name, question=asked, **output)
 
     def _study(self, name: str | Study) -> Study:
         return self.study(name) if isinstance(name, str) else name

@@ -87,6 +87,17 @@ class TextScorer:
     boosts: Floats  # added to the logits when labels are chosen, or rare ones would never be
     tag: str = ""  # the name of the tag that its answers are in a corpus
 
+    def __post_init__(self) -> None:
+        each = (
+            self.term_weights,
+            self.anchor_weights,
+            self.sentiment_weights,
+            self.biases,
+            self.boosts,
+        )
+        if not self.labels or {weights.shape[-1] for weights in each} != {len(self.labels)}:
+            raise ValueError("each label needs its weights")
+
     @property
     def is_binary(self) -> bool:
         return len(self.labels) == 2 and not self.multiple

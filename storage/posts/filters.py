@@ -1,15 +1,16 @@
 """What each filter of a `Query` keeps, as SQL on `blocks` joined with `threads`."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import starmap
 from typing import Any
 
 import sqlalchemy as sa
 
 from ugcmill.core.annotations import THEMES
-from ugcmill.core.query import ANY_FLAG, Query, field_choices, tag_choices
+from ugcmill.core.query import ANY_FLAG, FILTERS, Query, field_choices, tag_choices
 from ugcmill.core.records import Label
-from ugcmill.core.sentiment import SENTIMENTS, VALENCE
+from ugcmill.core.sentiment import SENTIMENTS
 from ugcmill.storage.annotations import (
     IS_ACTIVE_FLAG,
     IS_FLAGGED,
@@ -63,6 +64,10 @@ def _flagged(selection: Query) -> Condition:
     return blocks.c.number.in_(standing.where(IS_FLAGGED).union_all(overruled))
 
 
+def _scored(analysis: str, selection: Query) -> Condition:
+    return has_score(analysis, *selection.scores()[analysis])
+
+
 # For each filter, a function of the query. It is called only if that filter is set.
 CONDITIONS: dict[str, Callable[[Any], Condition]] = {
     "search": lambda q: matching(q.search, q.inflect),
@@ -72,7 +77,7 @@ CONDITIONS: dict[str, Callable[[Any], Condition]] = {
     "date": lambda q: _written(*q.date),
     "kind": lambda q: blocks.c.kind.in_(q.kind),
     "rating": lambda q: blocks.c.rating.between(*q.rating),
-    "valence": lambda q: has_score(VALENCE, *q.valence),
+    **{name: partial(_scored, name) for name, spec in FILTERS.items() if spec.score},
     "theme": lambda q: has_key(THEMES, q.theme),
     "complaint": lambda q: has_key(THEMES, q.complaint, SENTIMENTS["negative"]),
     "praise": lambda q: has_key(THEMES, q.praise, SENTIMENTS["positive"]),

@@ -4,19 +4,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import sqlalchemy as sa
+
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.privacy.mask import PSEUDONYM
-from ugcmill.core.query import ANY_FLAG, Query, field_choices, require_choice, require_name
+from ugcmill.core.query import ANY_FLAG, FILTERS, Query, field_choices, require_choice, require_name
 from ugcmill.core.tags import resolve_tag
 from ugcmill.core.text.inflections import INFLECTED_LANGUAGES
 from ugcmill.core.urls import site_name
-from ugcmill.storage.annotations import flag_names
+from ugcmill.storage.annotations import flag_names, is_analysed
 from ugcmill.storage.crawl.runs import all_runs, moment_of
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.authors import accounts_on
 from ugcmill.storage.posts.fields import field_names
+from ugcmill.storage.posts.filters import conditions
 from ugcmill.storage.posts.read import all_sites
-from ugcmill.storage.stats.facets import count_without_valence
+from ugcmill.storage.schema import blocks, threads
 from ugcmill.storage.stats.totals import posts_by_language
 from ugcmill.storage.store import Store
 from ugcmill.storage.tags import known_tags
@@ -57,9 +60,12 @@ def resolve(store: Store, selection: Query) -> Query:
             selection = replace(selection, tag=tuple(meant))
         for name in field_choices(selection.where):
             require_choice("--where", name, field_names(connection))
-        posts = replace(selection, valence=None, editorial=False)
-        if selection.valence and count_without_valence(connection, posts, 1):
-            raise UgcmillError("Some of these posts have no sentiment yet. Run: ugcmill annotate")
+        unbounded: dict[str, Any] = dict.fromkeys(selection.scores())
+        for name in unbounded:
+            if _has_unanalysed(connection, replace(selection, editorial=False, **unbounded), name):
+                raise UgcmillError(
+                    f"Some of these posts have no {FILTERS[name].score} yet. Run: ugcmill annotate {name}"
+                )
     return selection
 
 
@@ -84,3 +90,8 @@ def _accounts(
     known = list(selection.site) or all_sites(connection)
     sites = (site for site in known if any(mask.may_be_from(name, site) for name in pseudonyms))
     return tuple(a for a in accounts_on(connection, sites) if mask.author(*a) in pseudonyms)
+
+
+def _has_unanalysed(connection: Connection, selection: Query, analysis: str) -> bool:
+    query = sa.select(blocks.c.number).join_from(blocks, threads).where(*conditions(selection))
+    return connection.scalar(query.where(~is_analysed(analysis)).limit(1)) is not None

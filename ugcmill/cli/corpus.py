@@ -112,6 +112,7 @@ def export(
     """Write the corpus's UGC, thread by thread, with pseudonyms. A file gets a datasheet.
 
     `ids` has ids, URLs, hashes and labels but no text. `warc` has the raw pages.
+    `convokit` writes a folder, or a file that ends in .zip.
 
     Example: ugcmill export --search battery --rating 1..2 --output complaints.xlsx
     """

@@ -1,6 +1,7 @@
 """The `tag` command."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,6 +16,7 @@ from ugcmill.cli.console import (
     show_json,
 )
 from ugcmill.cli.filters import Filters, with_filters
+from ugcmill.cli.progress import progress_bar
 from ugcmill.core.annotations import Origin
 from ugcmill.core.errors import UsageError
 from ugcmill.core.formats.text_table import table
@@ -35,6 +37,9 @@ def tag(
         list[str] | None, typer.Option("--id", metavar="ID", help="This post. Repeatable.")
     ] = None,
     remove: Annotated[bool, typer.Option("--remove", help="Take your own tags off.")] = False,
+    learn: Annotated[
+        bool, typer.Option("--learn", help="Train on the posts with this tag, and tag the rest.")
+    ] = False,
     as_json: JsonOption = False,
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
@@ -44,14 +49,21 @@ def tag(
 
     Example: ugcmill tag topic=billing --search "invoice OR refund"
     """
-    if tags:
+    if learn:
+        if len(tags or ()) != 1 or ids or remove:
+            raise UsageError("--learn takes the name of one tag, and neither --id nor --remove.")
+        from ugcmill.core.tags import parse_tag
+
+        name = parse_tag((tags or [""])[0])[0]
+        _learn(corpus, name, filters)
+    elif tags:
         verb = opened(corpus).untag if remove else opened(corpus).tag
         posts = pluralise(verb(*tags, ids=ids or (), **filters), "post")
         say(f"Took your tags off {posts}." if remove else f"Tagged {posts}.")
         return
     if ids or remove:
         raise UsageError("Name a tag, as in: ugcmill tag topic=billing --id ID")
-    counts = opened(corpus).tags(**filters)
+    counts = [c for c in opened(corpus).tags(**filters) if not learn or c.name == name]
     if as_json:
         show_json(list(map(asdict, counts)))
     elif counts:
@@ -62,3 +74,13 @@ def tag(
         show("\n".join(table([("Tag", "posts", *Origin), *rows])))
     else:
         say("No post has a tag. Set one with: ugcmill tag NAME=VALUE --search WORDS")
+
+
+def _learn(corpus: Path, name: str, filters: Filters) -> None:
+    from ugcmill.models.model_card import card_text
+
+    with progress_bar("Tagging", "posts") as progress:
+        trained, done = opened(corpus).learn_tag(name, progress, **filters)
+    say("\n".join([card_text(trained.model, brief=True), *trained.notes]))
+    if unknown := done.tallies[0].unknown_languages.total():
+        say(f"{pluralise(unknown, 'post')} in other languages than the examples' got no tag.")

@@ -43,7 +43,7 @@ class Target:
 
     @property
     def is_folder(self) -> bool:
-        is_named = self.output is not None and not is_device(self.output)
+        is_named = self.output is not None and (self.output.is_dir() or not is_device(self.output))
         return FORMATS[self.format].folder and is_named and self.ending != "zip"
 
 
@@ -122,7 +122,7 @@ def write_export(
         mask = None if identify else corpus.mask()
         blocks = contents.counting(select_blocks(connection, selection))
         export = Export(connection, selection, blocks, mask, target.ending, target.zipped, columns)
-        if not output or is_device(output):
+        if not output or (is_device(output) and not target.is_folder):
             with output.open("wb") if output else nullcontext(sys.stdout.buffer) as device:
                 notes = _write(export, target.format, device)
             return Exported(contents.blocks, notes)

@@ -19,6 +19,7 @@ from ugcmill.core.errors import UgcmillError
 from ugcmill.core.formats.files import decode
 from ugcmill.core.gold import LABEL_SEPARATOR, NO_LABEL
 from ugcmill.web.filters import as_options, filters, navigation
+from ugcmill.web.jobs import watch
 
 pages = Blueprint("gold", __name__, url_prefix="/gold")
 
@@ -98,6 +99,7 @@ def overview(name: str) -> ResponseReturnValue:
         methods=gold.methods(study),
         noted=gold.cases(study, adjudication.noted_gold_questions(study)),
         files=FILES,
+        models=gold.models(study),
     )
 
 
@@ -114,6 +116,26 @@ def change_rater(name: str) -> ResponseReturnValue:
     else:
         flash((changes.get(action) or abort(400))(name, rater))
     return redirect(url_for(".overview", name=name), 303)
+
+
+@pages.post("/<name>/models/<question>")
+def start(name: str, question: str) -> ResponseReturnValue:
+    verb = request.form["verb"]
+    job = g.corpus.gold.start(verb, name, question)
+    back = (
+        url_for("browse.index")
+        if verb == "annotate"
+        else url_for(".overview", name=name, _anchor="models")
+    )
+    return watch(job, back)
+
+
+@pages.get("/<name>/models/<question>")
+def evaluation(name: str, question: str) -> ResponseReturnValue:
+    files = {model.question: model.evaluation for model in g.corpus.gold.models(name)}
+    if question not in files or not files[question].is_file():
+        abort(404, "That model has not been tested yet.")
+    return send_file(files[question], as_attachment=True)
 
 
 @pages.get("/<name>/items")
