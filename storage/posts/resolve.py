@@ -64,7 +64,8 @@ def resolve(store: Store, selection: Query) -> Query:
         for name in unbounded:
             if _has_unanalysed(connection, replace(selection, editorial=False, **unbounded), name):
                 raise UgcmillError(
-                    f"Some of these posts have no {FILTERS[name].score} yet. Run: ugcmill annotate {name}"
+                    f"Some of these posts have no {FILTERS[name].score} yet. "
+                    f"Run: ugcmill annotate {name}"
                 )
     return selection
 
