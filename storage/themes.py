@@ -1,7 +1,7 @@
 """A corpus's theme model, the names of its themes, and the posts that are read for them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -61,12 +61,19 @@ def shuffled_numbers(
     return connection.scalars(query.order_by(_SHUFFLED).limit(limit)).all()
 
 
-def extent(connection: Connection, selection: Query, after: int = 0) -> tuple[int, int, int]:
-    """Give for the blocks after a number how many they are, the last number and the first run."""
-    sums = sa.func.count(), sa.func.max(blocks.c.number), sa.func.min(blocks.c.first_run)
+class Extent(NamedTuple):
+    posts: int
+    last_number: int
+    first_run: int  # of those that added them
+    last_run: int
+
+
+def extent(connection: Connection, selection: Query, after: int = 0) -> Extent:
+    """Sum up a selection's blocks, or only those after a number."""
+    run = blocks.c.first_run
+    sums = sa.func.count(), sa.func.max(blocks.c.number), sa.func.min(run), sa.func.max(run)
     query = _numbers(selection).with_only_columns(*sums).where(blocks.c.number > after)
-    count, last, run = connection.execute(query).one()
-    return count, last or after, run or 0
+    return Extent(*(value or 0 for value in connection.execute(query).one()))
 
 
 def day_of_newest(connection: Connection, selection: Query, posts: int) -> str | None:

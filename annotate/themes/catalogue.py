@@ -47,6 +47,7 @@ class Catalogue:
     clustered: int = 0  # how many posts there were when they were last clustered
     seen: int = 0  # the number of the last block that was searched for new subjects
     latest: dict[str, Any] | None = None  # the filter for the posts that were new then
+    off_topic: bool = False  # the themes were found in all posts, as too few were on topic
 
     @property
     def found(self) -> list[str]:
@@ -79,27 +80,28 @@ def read_catalogue(connection: Connection) -> Catalogue:
 def update_catalogue(corpus: Store, reader: Reader, *, anew: bool = False) -> Catalogue:
     """Find the themes, or add those that newer posts bring. `anew` forgets the old ones."""
     with corpus.database.read() as connection:
-        before = Catalogue() if anew else read_catalogue(connection)
-        posts = Query(on_topic=True, no_copies=True)
-        if len(stored.shuffled_numbers(connection, posts, MIN_ON_TOPIC)) < MIN_ON_TOPIC:
-            posts = Query(no_copies=True)
-        new, last, first_run = stored.extent(connection, posts, before.seen)
-        lacks_vectors = reader.encodes and before.model.centre is None
-        if not (
-            anew or new >= (MIN_POSTS if before.found else 1) or (lacks_vectors and before.seen)
-        ):
+        before, posts = read_catalogue(connection), Query(on_topic=True, no_copies=True)
+        if before.off_topic or not before.found or anew:
+            few = stored.extent(connection, posts).posts < MIN_ON_TOPIC
+            posts = replace(posts, on_topic=not few)
+            # Themes of posts off topic only stand in until there are enough on it.
+            anew |= before.off_topic and not few and bool(corpus.settings.queries)
+        before = Catalogue() if anew else before
+        new = stored.extent(connection, posts, before.seen)
+        lacks_vectors = reader.encodes and bool(before.found) and before.model.centre is None
+        if not (anew or lacks_vectors or new.posts >= (MIN_POSTS if before.found else 1)):
             return before
-        total = stored.extent(connection, posts)[0]
+        whole = stored.extent(connection, posts)
     finder = _Finder(corpus, reader, posts, before.lang)
-    after = replace(before, seen=last)
-    if lacks_vectors and before.found:
+    after = replace(before, seen=whole.last_number, off_topic=not posts.on_topic)
+    if lacks_vectors:
         after = replace(after, model=with_vectors(after.model, finder.sample()))
-    if total >= 2 * before.clustered or not before.found:
+    if whole.posts >= 2 * before.clustered or not before.found:
         sample = finder.sample()
         model = with_more_themes(after.model, sample, finder.vocabulary(sample))
-        after = replace(after, model=model, clustered=total, lang=finder.lang)
-    latest = {"since": first_run} if before.seen else finder.latest(total)
-    if new and latest:
+        after = replace(after, model=model, clustered=whole.posts, lang=finder.lang)
+    latest = {"since": new.first_run} if before.seen else finder.latest(whole)
+    if new.posts and latest:
         after = replace(after, model=finder.with_new_subjects(after.model, latest), latest=latest)
     with corpus.database.write() as connection:
         values = {name: getattr(after, name) for name in after.__slots__}
@@ -140,15 +142,12 @@ class _Finder:
         asked = (terms_of(read_words(query, lang)) for query in queries for lang in langs)
         return Vocabulary(clauses, set().union(*asked))
 
-    def latest(self, total: int) -> dict[str, Any] | None:
+    def latest(self, whole: stored.Extent) -> dict[str, Any] | None:
         """What counts as new at the first look: the last run's posts, or else the newest."""
         with self._corpus.database.read() as connection:
-            run = stored.extent(
-                connection, self._posts, stored.extent(connection, self._posts)[1] - 1
-            )[2]
             day = stored.day_of_newest(connection, self._posts, NEWEST)
-        for latest in ({"since": run}, {"date": f"{day}.."} if day else None):
-            if latest and 3 * self._count(latest) <= total:
+        for latest in ({"since": whole.last_run}, {"date": f"{day}.."} if day else None):
+            if latest and whole.posts and 3 * self._count(latest) <= whole.posts:
                 return latest
         return None
 
@@ -158,7 +157,7 @@ class _Finder:
     def _count(self, latest: Mapping[str, Any]) -> int:
         selection = self._selecting(latest)
         with self._corpus.database.read() as connection:
-            return stored.extent(connection, selection)[0]
+            return stored.extent(connection, selection).posts
 
     def with_new_subjects(self, model: ThemeModel, latest: dict[str, Any]) -> ThemeModel:
         selection = self._selecting(latest)

@@ -301,7 +301,7 @@ def joined(phrases: Sequence[str], lang: str | None) -> str:
     """Make a name of one or more phrases: "Ants, flies and mice"."""
     first = ", ".join(phrases[:-1])
     name = f"{first} {_AND.get(lang or '', '/')} {phrases[-1]}" if first else phrases[0]
-    return name[0].upper() + name[1:]
+    return name if name[1:2].isupper() else name[0].upper() + name[1:]  # but "iPhone"
 
 
 def _overlap(one: str, other: str) -> bool:

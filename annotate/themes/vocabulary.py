@@ -163,7 +163,7 @@ def _with_kin(own: set[str], usage: dict[str, Usage], shares: dict[str, float]) 
         for term, outline in outlines.items():
             if shares[term] >= MIN_PRODUCT / 2 and outline.endswith(ending):
                 known |= {outline, outline.removesuffix(ending)}
-    return {term for term, outline in outlines.items() if outline in known}
+    return own | {term for term, outline in outlines.items() if outline in known and outline[3:]}
 
 
 def _outline(spelling: str) -> str:
