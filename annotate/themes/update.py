@@ -84,7 +84,7 @@ def edit_themes(corpus: Store, change: Callable[[Editor], None], progress: Progr
 
 def exclude_quotes(corpus: Store, ids: Sequence[str]) -> None:
     """Keep reports from quoting the posts with these ids, or beginnings of ids."""
-    whole = []
+    whole: list[str] = []
     with corpus.database.read() as connection:
         for typed in ids:
             found = post_ids(connection, start := typed.strip().lower())

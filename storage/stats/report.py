@@ -61,9 +61,10 @@ def left_out(connection: Connection, selection: Query) -> LeftOut:
     """Count the posts that fit the selection but for being off topic or a copy."""
     kept = ON_TOPIC if selection.on_topic else sa.true()
     copy = blocks.c.duplicate_of.is_not(None) if selection.no_copies else sa.false()
-    counts = sa.func.count().filter(~kept), sa.func.count().filter(kept & copy)
+    left = {"off_topic": ~kept, "copies": kept & copy}
+    counts = (sa.func.count().filter(which).label(name) for name, which in left.items())
     query = _select(replace(selection, on_topic=False, no_copies=False), *counts)
-    return LeftOut(*connection.execute(query).one())
+    return LeftOut(**connection.execute(query).mappings().one())
 
 
 def values_of_field(connection: Connection, selection: Query, name: str) -> list[str]:

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -106,7 +106,7 @@ def _shown(table: PostTable, filters: Filters, hide: Callable[[str], str] | None
     shown: Filters = {}
     for name in table.selection.active():
         spec, given = FILTERS[name], filters[name]
-        typed = [True] if spec.shape == "switch" else spec.typed(given)
+        typed: list[Any] = [True] if spec.shape == "switch" else spec.typed(given)
         if hide and name == "author":
             typed = [each if PSEUDONYM.fullmatch(each) else NAME for each in typed]
         elif hide and spec.personal:

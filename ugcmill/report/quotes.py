@@ -43,7 +43,7 @@ class Quoter:
         best = np.argsort(-merits, kind="stable")[:SHORTLIST]
         numbers = table.posts["number"][mentions.rows[best]].tolist()
         blocks = blocks_by_number(table.connection, numbers)
-        ranked = {
+        ranked: dict[int, float] = {
             number: merit * _readability(blocks[number], theme, keywords)
             for number, merit in zip(numbers, merits[best].tolist(), strict=True)
             if self._may_quote(blocks[number])

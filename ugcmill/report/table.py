@@ -56,8 +56,9 @@ def is_sentiment(valence: Array, sentiment: str) -> Subset:
 def sentiment_counts(valence: Array) -> SentimentCounts:
     """Count scores by sentiment. NaN stands for a post that has none."""
     scored = valence[~np.isnan(valence)]
-    counts = (int(np.count_nonzero(is_sentiment(scored, name))) for name in SENTIMENTS)
-    return SentimentCounts(len(valence), *counts, float(scored.mean()) if len(scored) else None)
+    counts = {name: int(np.count_nonzero(is_sentiment(scored, name))) for name in SENTIMENTS}
+    mean = float(scored.mean()) if len(scored) else None
+    return SentimentCounts(len(valence), valence=mean, **counts)
 
 
 class PostTable:
