@@ -65,7 +65,7 @@ RULES = (
     Rule("[handle]", _SERVICES, rf"(?i)(?:[ -]{_ACCOUNT})?{_IS}{_HANDLE}"),
     Rule(
         "[handle]",
-        "skype kik wechat gamertag psn venmo snap snapchat insta ig",
+        "skype kik wechat gamertag psn venmo snap snapchat insta instagram ig",
         rf"(?i) {_HANDLE}",
     ),
     Rule("[handle]", _SERVICES, rf"(?i){_after('me on', 'mich auf', 'moi sur')},? {_HANDLE}"),

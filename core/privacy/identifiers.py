@@ -17,15 +17,17 @@ _GROUP = r"(?:[A-Z]{0,6}\d[A-Z\d]{0,24}+|[a-z]{1,3}\d{5}[a-z\d]{0,12}+)"
 # Four digits or nine capitals at least, and neither a date nor an amount.
 _VALUE = (
     r"(?!\d\d?[./-]\d\d?[./-]\d\d(?:\d\d)?\b(?![./-]?\d)|(?:19|20)\d\d[-/]\d\d|[\d.]+,\d\d\b)"
-    r"(?=(?:[A-Za-z .-]{0,6}\d){4}|[A-Z\d]{9}\b)(?=[\w .-]{6})(?!\d{4}\b(?![ .-]\d))"
-    rf"(?P<it>(?:[A-Z]{{1,3}}[ -])?{_GROUP}(?:[ .-](?:[A-Z] )?{_GROUP}){{0,8}}(?:[ -][A-HJ-Z]\b)?)"
+    r"(?=(?:[A-Za-z ./-]{0,6}\d){4}|[A-Z\d]{9}\b)(?=[\w ./-]{6})(?!\d{4}\b(?![ .-]\d))"
+    rf"(?P<it>(?:[A-Z]{{1,3}}[ /-])?{_GROUP}(?:[ ./-](?:[A-Z] )?{_GROUP}){{0,8}}"
+    r"(?:[ -][A-HJ-Z]\b)?)"
     r"(?![\w%€$]| ?(?:€|euros?|dollars|miles|points|km)\b)"
 )
 _PAPERS = """passport reisepass passnummer reisepassnummer passeport pasaporte passaporto ssn nino
     personalausweis ausweis ausweisnummer personalausweisnummer perso steuernummer steuerid idnr
     versichertennummer versicherungsnummer sozialversicherungsnummer rentenversicherungsnummer
     führerschein führerscheinnummer kundennummer kundennr kdnr postnummer mitgliedsnummer identité
-    cni sécu nir dni nie nif curp cédula rut rfc cuit cuil cpf aadhaar bsn pesel ahv svnr"""
+    cni sécu nir dni nie nif curp cédula rut rfc cuit cuil cpf aadhaar bsn pesel ahv svnr
+    afiliación"""
 _ISSUERS = """security insurance nhs medicare medicaid tax taxpayer license licence policy member
     membership customer patient flyer id identity identification steuer kunden
     ni sin loyalty subscriber kd permis allocataire adhérent"""
@@ -87,6 +89,7 @@ _CARD_DETAIL = re.compile(
 )
 _DETAIL_REACH = 50
 _IBAN = re.compile(r"(?<![0-9A-Za-z])[A-Za-z]{2}\d\d(?:[ -]?[0-9A-Za-z]){11,30}")
+_IBAN_IN_FOURS = re.compile(r"[A-Z]{2}\d\d [A-Z\d]{4}(?: \d{4}){3,6}(?: \d{1,3})?\b")
 _SOCIAL_SECURITY = re.compile(r"(?<![\w/=#.-])\d{3}-\d\d-\d{4}(?![\w-])")
 _SPANISH_ID = re.compile(r"(?<![\w/=#.-])([XYZ\d]\d{7})-?([A-Z])\b")
 
@@ -126,4 +129,5 @@ def _iban_length(written: str) -> int:
             number = "".join(str(int(each, 36)) for each in iban[4:] + iban[:4])
             if int(number) % 97 == 1:
                 return end
-    return 0
+    mistyped = _IBAN_IN_FOURS.match(written)
+    return mistyped.end() if mistyped else 0

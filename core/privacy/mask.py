@@ -172,6 +172,10 @@ class Mask:
         yield from self._people(text, cued, data, site, names)
         if (capitalised := people.recased(text)) != text:
             yield from self._people(capitalised, _SCANNER.scan(capitalised), data, site, names)
+        if names.by_customers:
+            yield from people.find_first_names(
+                text, lambda name: names.is_writer(name) or names.is_public(name)
+            )
         yield from data
         if not text.isascii():
             yield from people.find_japanese_names(text)

@@ -95,12 +95,15 @@ class Names:
         topic: Sequence[str] = (),
         is_coined: Callable[[str], bool] = lambda author: False,
         publisher: Publisher = Publisher(),  # noqa: B008
+        by_customers: bool = False,
     ) -> None:
         """Those in `guarded` may be firms or namesakes, so a capital is too little to mask them.
 
         `topic` is what the corpus is about. Its words stay, even if someone signs with them.
         `is_coined` tells a name such as zyxfan from one such as coffee.
+        `by_customers` is for reviews and tickets, where a first name alone is a private person's.
         """
+        self.by_customers = by_customers
         self._is_coined, self._publisher = is_coined, publisher
         self._topic = frozenset(WORD.findall(lowered(" ".join(topic))))
         stay = NOBODY | self._topic if topic else NOBODY
@@ -140,6 +143,10 @@ class Names:
     def in_address(self, part: str) -> str | None:
         """Give the writer whom this whole part of a URL names."""
         return self._in_addresses.get(squeezed(part)) if self._in_addresses else None
+
+    def is_writer(self, name: str) -> bool:
+        """Tell whether this is a writer's name or first name, so that `find` decides on it."""
+        return lowered(name) in self._names
 
     def is_topic(self, name: str) -> bool:
         """Tell whether a name consists of the queries' words, even run together."""

@@ -90,7 +90,7 @@ RULES = (
     Rule(Cue.WEAK, "miss don fr", rf"(?<!miss)\.? {_NAME}"),
     Rule(Cue.WEAK, "named namens nommé nommée llamado llamada prénommé prénommée", rf" {_NAME}"),
     Rule(Cue.WEAK, "name profile profil perfil", rf"(?: is| was| ist| war| est| es|:) {_NAME}"),
-    Rule(Cue.WEAK, "spoke spoken talked chatted dealt", rf" (?:to|with) {_NAME}"),
+    Rule(Cue.WEAK, "spoke spoken speak talked chatted dealt", rf" (?:to|with) {_NAME}"),
     Rule(
         Cue.WEAK,
         """served helped assisted greeted signed handled told called contacted seen treated
@@ -116,7 +116,7 @@ RULES = (
         r"|betreut)\b)",
     ),
     Rule(Cue.WEAK, "ask asked shout shoutout kudos", rf"(?:[ -]out)? (?:for|to) {_NAME}"),
-    Rule(Cue.WEAK, "parlé hablé hablamos", rf" (?:à|avec|con) {_NAME}"),
+    Rule(Cue.WEAK, "parlé parler hablé hablar hablamos", rf" (?:à|avec|con) {_NAME}"),
     Rule(
         Cue.WEAK,
         "atendió ayudó soy suis bin",
@@ -185,20 +185,25 @@ _JAPANESE = re.compile(
     r"[一-鿿]{0,3}(?=さん|様|さま|くん|君|と申します|という[方人])"
 )
 _ANY_NAME = re.compile(rf"(?<![\w@/.-]){_NAME}")
-_NO_PERSON_LEAD = re.compile(rf"(?:\b(?:in|the|en|im|nach)|[\w,] {CAPITALISED}) \Z")
+_LONE_NAME = re.compile(
+    rf"(?={UPPER})(?<![\w@#/.-]){_PART}(?! (?:(?!I\b){UPPER}|\d)|(?: & \w+)?['’]s)"
+)
+_CAPITAL_BEFORE = re.compile(rf"\b({CAPITALISED})(?<!ly) \Z")
+_NO_PERSON_LEAD = re.compile(rf"(?:\b(?:in|at|to|the|St\.|à|en|im|nach)|[\w,] {CAPITALISED}) \Z")
 _NEXT_IN_LIST = re.compile(rf"(?:,? (?:and|und|et|y|&) |, ){_NAME}")
 _MAX_LISTED = 8
 _REACH = 40
 
 _INNER_CAPITAL = re.compile(rf" (?<=[\w,] ){UPPER}[a-zà-ÿ]")
 _WORD = re.compile(r"(?<![\w@/-])[^\W\d_]++(?![\w@/]|\.\w)")
-_SHORT_TITLES = frozenset({"mr", "mrs", "mme", "mlle", "sr", "sra"})
+_BEFORE_NAMES = frozenset({"mr", "mrs", "mme", "mlle", "sr", "sra", "appelle", "llamo"})
 _NOUN_TITLES = frozenset({"dr", "herr", "herrn", "frau", "monsieur", "madame", "senor", "senora"})
 _DETERMINER = re.compile(
     r"(?i)\b(?:an?|the|my|our|your|d(?:er|ie|e[mn])|(?:[kmds]?ein|dies|jed|unser|ihr)(?:e[mnrs]?)?"
     r"|als|l[ae]|une?|ce|au|el|una|es[ae]|est[ae]) (?:\w+e[nr]? )?\Z"
 )
-_NEEDS_CAPITALS = frozenset(word.encode() for word in SURE_NAMES | _SHORT_TITLES | _NOUN_TITLES)
+_SURE_NAMES = frozenset(word.encode() for word in SURE_NAMES)
+_NEEDS_CAPITALS = _SURE_NAMES | {word.encode() for word in _BEFORE_NAMES | _NOUN_TITLES}
 _ROLES = frozenset(fold(LISTS["roles"] + LISTS["loose_roles"]).split())
 _NO_SURNAME = re.compile(r"\w{3,}(?:ed|ing)|\w|x+")
 
@@ -251,6 +256,21 @@ def find_names_near(text: str, places: Iterable[int], is_public: IsPublic) -> It
             start = place[1] if place else found.start() + 1
 
 
+def find_first_names(text: str, stays: Callable[[str], bool]) -> Iterator[Span]:
+    """Find first names that stand alone. Public figures have surnames, and "Harry's" is a bar."""
+    if _SURE_NAMES.isdisjoint(bare_words(text)):
+        return
+    for found in _LONE_NAME.finditer(text):
+        name = found[0]
+        is_name = fold(name).partition("-")[0] in SURE_NAMES and not name.isupper()
+        if not is_name or not _is_person(text, *found.span()):
+            continue
+        opener = _CAPITAL_BEFORE.search(before(text, found.start()))
+        is_second_part = opener and _may_be_surname(fold(opener[1]))  # "Seat León", not "Then Ann"
+        if not is_second_part and not stays(name):
+            yield Span(*found.span(), NAME)
+
+
 def find_listed_after(text: str, end: int, is_public: IsPublic) -> Iterator[Span]:
     """Find the names that share a cue with the one before them: "Thanks, Ann, Bo and Kai"."""
     for _ in range(_MAX_LISTED):
@@ -282,7 +302,7 @@ def recased(text: str) -> str:
         is_surname = start in surname_at and _may_be_surname(word)
         if is_name or is_surname:
             letters[start] = text[start].upper()[0]
-        if word in _SHORT_TITLES or (
+        if word in _BEFORE_NAMES or (
             word in _NOUN_TITLES and not _DETERMINER.search(before(text, start))
         ):
             surname_at = range(end + 1, end + 2 + (len(word) < 4))  # after "mr" or "mr."

@@ -13,8 +13,10 @@ NOBODY = frozenset(LISTS["nobody"].split())
 ORDINARY = NOBODY.union(LISTS["both"].split())
 
 _FIRST_NAMES = frozenset(LISTS["first_names"].split())
-# Those that are names even with no capital.
-SURE_NAMES = _FIRST_NAMES - ORDINARY - set(LISTS["lower_case_words"].split())
+# Those that are names even with no capital, or no cue.
+SURE_NAMES = frozenset(name for name in _FIRST_NAMES if len(name) > 2).difference(
+    ORDINARY, LISTS["lower_case_words"].split()
+)
 _FAMOUS = frozenset(LISTS["famous"].replace("_", "").split())
 _NO_LETTERS = re.compile(r"[\W_]+")
 

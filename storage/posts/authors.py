@@ -26,7 +26,7 @@ _WRITERS = (
 )
 _OPENER = blocks.alias()
 _HEADINGS = (
-    sa.select(threads.c.id, threads.c.title, _OPENER.c.author)
+    sa.select(threads.c.id, threads.c.title, threads.c.url, _OPENER.c.author, _OPENER.c.kind)
     .outerjoin(
         _OPENER,
         (_OPENER.c.thread_id == threads.c.id)
@@ -123,10 +123,14 @@ class StoredAuthors:
         with self._database.read() as connection:
             rows = writers_in(connection, unknown)
             headings = connection.execute(_HEADINGS, {"threads": list(unknown)}).all()
-        titles = {id_: title or "" for id_, title, _ in headings}
+        titles = {row.id: row.title or "" for row in headings}
+        # What was imported with no web address may never have been public.
+        by_customers = {
+            row.id for row in headings if row.kind == Kind.REVIEW or not row.url.startswith("http")
+        }
         openers: dict[str, set[str]] = defaultdict(set)
-        for id_, _, name in headings:
-            openers[id_].add(name)
+        for row in headings:
+            openers[row.id].add(row.author)
         if len(self._known) > KEPT:
             self._known = {id_: names for id_, names in self._known.items() if id_ in sites}
         for id_, writers in rows.items():
@@ -134,7 +138,12 @@ class StoredAuthors:
             guarded = publisher.guarded(writers, openers[id_])
             people = (name for name in writers if name not in guarded)
             self._known[id_] = Names(
-                people, sorted(guarded), self._topic, self._is_coined, publisher
+                people,
+                sorted(guarded),
+                self._topic,
+                self._is_coined,
+                publisher,
+                id_ in by_customers,
             )
 
     def writer_of(self, block_id: str) -> str | None:

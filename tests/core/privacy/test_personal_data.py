@@ -35,20 +35,29 @@ def labelled(line):
     return text, items
 
 
-@pytest.mark.parametrize("half", ["tuning", "held_out"])
-def test_the_labelled_posts_are_masked_and_their_look_alikes_are_not(half):
+@pytest.mark.parametrize(
+    ("part", "mask", "data", "names", "look_alikes"),
+    [
+        ("tuning", MASK, 0.98, 0.9, 0.01),
+        ("held_out", MASK, 0.98, 0.9, 0.01),
+        ("untidy", Mask(b"key", names=Names(by_customers=True)), 0.95, 0.85, 0.02),
+    ],
+)
+def test_the_labelled_posts_are_masked_and_their_look_alikes_are_not(
+    part, mask, data, names, look_alikes
+):
     total, hidden = Counter(), Counter()
-    for line in Path(__file__).with_name(f"posts_{half}.txt").read_text("utf-8").splitlines():
+    for line in Path(__file__).with_name(f"posts_{part}.txt").read_text("utf-8").splitlines():
         text, items = labelled(line)
-        gone = {at for start, end, _ in MASK.spans(text, "a.example") for at in range(start, end)}
+        gone = {at for start, end, _ in mask.spans(text, "a.example") for at in range(start, end)}
         for kind, places in items:
             letters = [at in gone for at in places if text[at].isalnum()]
             total[kind] += 1
             hidden[kind] += any(letters) if kind == "k" else all(letters)
-    print(half, {kind: f"{hidden[kind]} of {total[kind]}" for kind in total})
-    assert hidden["c"] >= 0.98 * total["c"] > 0
-    assert hidden["n"] >= 0.9 * total["n"] > 0
-    assert hidden["k"] <= 0.01 * total["k"]
+    print(part, {kind: f"{hidden[kind]} of {total[kind]}" for kind in total})
+    assert hidden["c"] >= data * total["c"] > 0
+    assert hidden["n"] >= names * total["n"] > 0
+    assert hidden["k"] <= look_alikes * total["k"]
 
 
 @pytest.mark.parametrize(
@@ -82,6 +91,7 @@ def test_the_labelled_posts_are_masked_and_their_look_alikes_are_not(half):
         ("No refund, so Brenda hung up", "No refund, so [name] hung up"),
         ("Gracias Xavi, Laia y Borja", "Gracias [name], [name] y [name]"),
         ("cuenta ES91 2100 0418 4502 0005 1332 por favor", "cuenta [account] por favor"),
+        ("sur FR00 1027 8060 4100 0204 1500 174 svp", "sur [account] svp"),
         ("4111 1111 1111 1111 caduca 11/28, crypto 552", "[card] caduca [card], crypto [card]"),
         ("went to 22b wharfedale cres, harrogate hg2 0ap instead", "went to [address] instead"),
         ("at 118 Lordship Lane, London SE22 8HD.", "at [address]."),

@@ -190,7 +190,7 @@ def test_a_coined_name_is_masked_in_lower_case_and_a_word_that_others_use_is_not
         ("a", "zyxfan", "It leaks."),
         ("a", "Coffee", "Mine too."),
         ("a", "gasket", "Same here."),
-        ("a", "Ann", "Spilt coffee on the gasket? Ask Rosalind or zyxfan, who knows."),
+        ("a", "Ann", "Spilt coffee on the gasket? Ask Bosch or zyxfan, who knows."),
         ("b", "Bob", "I drink coffee."),
         ("c", "Cem", "Tea beats coffee."),
     ]
@@ -273,3 +273,14 @@ def test_a_datasheet_hides_a_filter_on_a_personal_column(tmp_path):
     written = corpus.export(tmp_path / "out.csv", where=["surname=Roe", "shop=Leeds"])
     assert written.blocks == 1
     assert "with surname [name] and shop Leeds" in written.datasheet.read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("row", "masked"),
+    [({}, True), ({"url": "https://a.example/p", "rating": "1"}, True), ({"url": "https://a.example/t"}, False)],
+)  # fmt: skip
+def test_a_first_name_alone_is_masked_in_reviews_and_tickets(tmp_path, row, masked):
+    text = "Natalie said that Harry's had moved to Charlotte. Seat León is near Paul Newman."
+    import_rows(tmp_path / "corpus", [row | {"text": text}])
+    (block,) = ugcmill.open_corpus(tmp_path / "corpus").blocks()
+    assert block.text == (text.replace("Natalie", "[name]") if masked else text)
