@@ -13,8 +13,9 @@ from ugcmill.annotate.analyses.base import Analysis
 from ugcmill.annotate.analyses.registry import load_analysis, usual_analyses
 from ugcmill.annotate.gold.sampling import text_digest
 from ugcmill.annotate.gold.sets import refresh_sets
+from ugcmill.annotate.moderation.quotes import with_own_quotes
 from ugcmill.annotate.vectors import encode_posts
-from ugcmill.core.annotations import AnalysisInfo, Post
+from ugcmill.core.annotations import OWN_QUOTE, AnalysisInfo, Annotation, Post
 from ugcmill.core.errors import UsageError
 from ugcmill.core.parallel import Workers, open_workers, ordered_map
 from ugcmill.core.query import ANY_FLAG, Query, require_choice
@@ -124,7 +125,7 @@ def annotate_posts(
 
     def batches() -> Iterator[_Due]:
         for start in range(0, len(numbers), BATCH):
-            due = _due(corpus, list(numbers[start : start + BATCH]), infos)
+            due = _due(corpus, list(numbers[start : start + BATCH]), analyses)
             if any(due.values()):
                 yield due
             report(min(start + BATCH, len(numbers)), len(numbers))
@@ -156,14 +157,22 @@ def _task(post: Post) -> _Task:
     return _Task(post.number, post, text_digest(post.text), basis)
 
 
-def _due(corpus: Store, numbers: list[int], infos: Sequence[AnalysisInfo]) -> _Due:
+def _due(corpus: Store, numbers: list[int], analyses: Sequence[Analysis]) -> _Due:
     with corpus.database.read() as connection:
         tasks = list(map(_task, read_posts(connection, numbers)))
         known = analysed_before(connection, numbers)
-    return {
-        info.name: [t for t in tasks if (t.number, info.name, info.version, t.basis) not in known]
-        for info in infos
-    }
+        due = {
+            info.name: [
+                t for t in tasks if (t.number, info.name, info.version, t.basis) not in known
+            ]
+            for info in (analysis.info for analysis in analyses)
+        }
+        readers = [analysis.info.name for analysis in analyses if analysis.reads_quotes]
+        posts = {task.number: task.post for name in readers for task in due[name]}
+        quoting = {post.number: post for post in with_own_quotes(connection, posts.values())}
+    for name in readers:
+        due[name] = [task._replace(post=quoting.get(task.number, task.post)) for task in due[name]]
+    return due
 
 
 def _run_each(analyses: Sequence[Analysis], due: _Due) -> dict[str, list[Analysed]]:
@@ -171,10 +180,18 @@ def _run_each(analyses: Sequence[Analysis], due: _Due) -> dict[str, list[Analyse
 
 
 def _run(analysis: Analysis, tasks: Sequence[_Task]) -> list[Analysed]:
-    worded = [task for task in tasks if task.post.text]  # others are nothing but quotes
+    worded = [task for task in tasks if task.post.text or task.post.own_quotes]
     found = analysis.run([task.post for task in worded]) if worded else []
     said = dict(zip((task.number for task in worded), found, strict=True))
-    return [Analysed(t.number, t.digest, t.basis, said.get(t.number, ())) for t in tasks]
+    return [_analysed(task, said.get(task.number, ())) for task in tasks]
+
+
+def _analysed(task: _Task, said: Sequence[Annotation]) -> Analysed:
+    """A decision holds for all posts with one digest, so that must cover what was judged."""
+    post, digest = task.post, task.digest
+    if post.own_quotes and (not post.text or any(each.label == OWN_QUOTE for each in said)):
+        digest = text_digest(post.full_text)
+    return Analysed(task.number, digest, task.basis, said)
 
 
 def _count(tally: Tally, tasks: Sequence[_Task], analysed: Sequence[Analysed]) -> None:

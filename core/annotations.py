@@ -6,6 +6,7 @@ from enum import StrEnum
 
 WHOLE_POST = ""  # the key of what is said about a post as a whole
 THEMES = "themes"  # the analysis whose keys are the names of themes
+OWN_QUOTE = "unattributed quote"  # the label of a flag that is for `Post.own_quotes`
 UPHELD, DISMISSED = "upheld", "dismissed"
 
 
@@ -28,6 +29,7 @@ class Post:
     position: int = 0  # in its thread, from 1
     rating: float | None = None
     full_text: str = ""  # with its quotes, if it has any
+    own_quotes: str = ""  # those that nobody else wrote; only for an analysis that `reads_quotes`
 
     @property
     def subject(self) -> str:

@@ -30,6 +30,7 @@ from ugcmill.core.selectors import Selectors
 from ugcmill.core.urls import covers
 
 FILE_NAME = "corpus.toml"
+NEVER = 1.0  # as a threshold: no model's score reaches it
 _FILTER_NAMES = {spec.option: name for name, spec in FILTERS.items()}
 
 
@@ -167,6 +168,57 @@ class Alert(_Filtered):
     )
 
 
+def _rule_word(entry: str) -> str:
+    if not any(map(str.isalnum, entry)) or "*" in entry.strip().removesuffix("*"):
+        raise ValueError(f"{entry!r} is not a word or a phrase; a * may stand only at its end")
+    return entry.strip()
+
+
+_RuleWords = Annotated[tuple[Annotated[str, AfterValidator(_rule_word)], ...], OneOrMany]
+
+
+class FlagRules(BaseModel):
+    """What a moderator changes about one model."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    threshold: float | None = Field(default=None, gt=0, le=NEVER)
+    words: _RuleWords = ()  # that always raise its flag
+    allow: _RuleWords = ()  # that it does not read
+
+
+class Moderation(BaseModel):
+    """The table [moderation]. Its further keys are the names of models."""
+
+    model_config = ConfigDict(extra="allow", frozen=True)
+    __pydantic_extra__: dict[str, FlagRules]
+
+    allow: _RuleWords = ()  # for all models
+    texts_per_minute: int = Field(default=60_000, ge=1)  # of live scoring, for each key
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_tables(cls, given: Any) -> Any:
+        for key, value in given.items() if isinstance(given, dict) else ():
+            if key in Settings.model_fields:
+                raise ValueError(f"{key}: move this setting above the first heading in brackets")
+            if key not in cls.model_fields and not isinstance(value, dict | FlagRules):
+                raise ValueError(
+                    f"{key}: only allow and texts_per_minute stand here. A model's threshold and "
+                    "words go under a heading such as [moderation.insult]"
+                )
+        return given
+
+    @property
+    def models(self) -> dict[str, FlagRules]:
+        return self.__pydantic_extra__
+
+    def rules(self, model: str) -> FlagRules:
+        """Give a model's rules, with the words that are allowed for all."""
+        own = self.models.get(model, FlagRules())
+        return own.model_copy(update={"allow": self.allow + own.allow})
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -198,6 +250,7 @@ class Settings(BaseModel):
     )
     alerts: tuple[Alert, ...] = ()
     sites: dict[_SiteName, Site] = {}
+    moderation: Moderation = Field(default_factory=lambda: Moderation.model_construct())
 
     def model_source(self, folder: Path) -> str:
         """A shipped name, or a path. Like everything in corpus.toml, it starts at the corpus."""
@@ -217,6 +270,7 @@ class Settings(BaseModel):
 
 
 _NO_SITE = Site()
+_TABLES: dict[str, type[BaseModel]] = {"sites": Site, "moderation": FlagRules}
 
 
 def explain(error: ValidationError) -> tuple[str, str]:
@@ -229,7 +283,7 @@ def explain(error: ValidationError) -> tuple[str, str]:
         return ".".join(path), 'put the site in quotes: [sites."example.com"]'
     if len(path) > 1 and path[-1] in Settings.model_fields:
         return ".".join(path), f"move this setting above the first [{path[0]}] heading"
-    known = list((Site if path[0] == "sites" else Settings).model_fields)
+    known = list(_TABLES.get(path[0], Settings).model_fields)
     close = difflib.get_close_matches(path[-1].lower(), known, 1)
     hint = f"did you mean {close[0]}?" if close else f"known ones are {', '.join(known)}"
     return ".".join(path), f"no such setting; {hint}"
@@ -275,3 +329,10 @@ def change_settings(folder: Path, changes: Mapping[str, Any]) -> None:
     except ValidationError as error:
         raise UsageError("{}: {}".format(*explain(error))) from None
     save_settings(folder, changes)
+
+
+def save_threshold(folder: Path, model: str, threshold: float) -> None:
+    """Set a model's threshold in corpus.toml, and keep the other rules and their comments."""
+    table = _document(folder / FILE_NAME).get("moderation", tomlkit.table(is_super_table=True))
+    table.setdefault(model, {})["threshold"] = threshold
+    change_settings(folder, {"moderation": table})

@@ -7,7 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ugcmill.core.annotations import DISMISSED, UPHELD
+from ugcmill.core.annotations import DISMISSED, UPHELD, AnalysisInfo
 from ugcmill.core.query import Query
 from ugcmill.core.records import Kind
 from ugcmill.storage.annotations import (
@@ -104,6 +104,21 @@ def flags_of(connection: Connection, block_id: str) -> list[Flag]:
         .order_by(annotations.c.score.desc(), annotations.c.analysis)
     )
     return [Flag(*row) for row in connection.execute(query)]
+
+
+def decided_scores(connection: Connection, model: AnalysisInfo) -> list[tuple[float, bool]]:
+    """For each text that was decided on, today's score and whether its flag was upheld.
+
+    A score of 1 comes from the moderator's own words, and says nothing about a threshold.
+    """
+    query = (
+        sa.select(sa.func.max(annotations.c.score), reviews.c.decision)
+        .select_from(REVIEWED)
+        .where(IS_WHOLE_POST, annotations.c.analysis == model.name, ~_UNDECIDED)
+        .where(annotations.c.version == model.version, annotations.c.score < 1)
+        .group_by(annotations.c.digest, reviews.c.decision)
+    )
+    return [(score, decision == UPHELD) for score, decision in connection.execute(query)]
 
 
 def neighbour(connection: Connection, block: StoredBlock, step: int) -> StoredBlock | None:

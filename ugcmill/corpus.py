@@ -14,15 +14,18 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.formats.files import check_writable
-from ugcmill.core.query import Query
+from ugcmill.core.query import Query, require_choice
 from ugcmill.core.records import Progress, no_progress, now
-from ugcmill.core.settings import Settings, change_settings, read_settings
+from ugcmill.core.settings import Settings, change_settings, read_settings, save_threshold
 from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.store import Store, open_store
 
 if TYPE_CHECKING:
     from ugcmill.annotate.analyses.base import Analysis
+    from ugcmill.annotate.moderation.api_keys import ApiKey
+    from ugcmill.annotate.moderation.live import LiveScorer
     from ugcmill.annotate.moderation.queue import Queue
+    from ugcmill.annotate.moderation.thresholds import ThresholdAdvice
     from ugcmill.annotate.run import Annotated
     from ugcmill.annotate.tags import TagCount
     from ugcmill.annotate.themes.edits import Editor
@@ -366,12 +369,14 @@ class Corpus:
         with self.store() as store:
             return flagging_models(store)
 
-    def flags(self, by: str = "model", limit: int | None = None, **filters: Any) -> list[FlagRate]:
+    def flags(
+        self, by: str = "model", limit: int | None = None, sort: str = "share", **filters: Any
+    ) -> list[FlagRate]:
         """Give the share flagged by model, thread, author or site, the worst first."""
         from ugcmill.annotate.moderation.queue import read_flag_rates
 
         with self._selecting(filters) as (store, selection):
-            return read_flag_rates(store, self._mask(store), selection, by, limit)
+            return read_flag_rates(store, self._mask(store), selection, by, limit, sort)
 
     def review_queue(self, status: str = "open", skip: int = 0, **filters: Any) -> Queue:
         """Give a page of flagged posts, each in its context."""
@@ -386,6 +391,47 @@ class Corpus:
 
         with self.store() as store:
             decide(store, block_id, decisions)
+
+    def thresholds(self) -> list[ThresholdAdvice]:
+        """Give each model's share of upheld flags by score, and the threshold that it suggests."""
+        from ugcmill.annotate.moderation.thresholds import read_advice
+
+        with self.store() as store:
+            return read_advice(store)
+
+    def set_threshold(self, model: str, threshold: float) -> None:
+        """Save a model's threshold in corpus.toml. The next `annotate` applies it."""
+        require_choice("model", model, [each.name for each in self.flag_models()])
+        save_threshold(self.folder, model, threshold)
+
+    @contextmanager
+    def live_scorer(self) -> Iterator[LiveScorer]:
+        """Give a scorer for texts that are not stored, with this corpus's models and rules."""
+        from ugcmill.annotate.moderation.live import LiveScorer
+
+        with self.store() as store:
+            yield LiveScorer(store)
+
+    def create_key(self, name: str) -> str:
+        """Make a key for live scoring over HTTP, and give its secret, this once."""
+        from ugcmill.annotate.moderation.api_keys import create_key
+
+        with self.store() as store:
+            return create_key(store, name)
+
+    def keys(self) -> list[ApiKey]:
+        """List the keys for live scoring."""
+        from ugcmill.annotate.moderation.api_keys import list_keys
+
+        with self.store() as store:
+            return list_keys(store)
+
+    def revoke_key(self, name: str) -> None:
+        """Revoke a key for live scoring."""
+        from ugcmill.annotate.moderation.api_keys import revoke_key
+
+        with self.store() as store:
+            revoke_key(store, name)
 
     # Tag and rate
 

@@ -16,11 +16,13 @@ class Analysis(ABC):
     uses_encoder = False
     # Whether a new version deletes all results of the old one, so that no figure mixes the two.
     drops_older = False
+    # Whether it is given `Post.own_quotes`, and with them the posts that have no other text.
+    reads_quotes = False
 
     @abstractmethod
     def run(self, posts: Sequence[Post]) -> Iterable[Sequence[Annotation]]:
         """Give each post's annotations, in the order of the posts and the main one first.
 
         Of two with one key, the later is kept. Give none where there is nothing to say, as in a
-        language that it cannot judge. No post has an empty text.
+        language that it cannot judge. No post has an empty text, unless it `reads_quotes`.
         """

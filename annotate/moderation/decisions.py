@@ -17,7 +17,7 @@ from ugcmill.storage.database import Connection
 from ugcmill.storage.gold import sets, votes
 from ugcmill.storage.gold.pool import find_block
 from ugcmill.storage.posts.read import StoredBlock
-from ugcmill.storage.review import drop_review, flags_of, item_with
+from ugcmill.storage.review import Flag, drop_review, flags_of, item_with
 from ugcmill.storage.store import Store
 
 RATER = "moderator"
@@ -62,6 +62,12 @@ def _moderator(connection: Connection, gold_set: GoldSet) -> Rater:
     return next(known, None) or sets.add_rater(connection, gold_set, RATER)
 
 
+def judged_text(block: StoredBlock, flag: Flag) -> str | None:
+    """Give the text that a flag is about, with or without quotes. None if it was edited since."""
+    texts = (block.own_text, block.text)
+    return next((text for text in texts if text_digest(text) == flag.digest), None)
+
+
 def _item(connection: Connection, gold_set: GoldSet, block: StoredBlock) -> Item:
     digest = text_digest(block.own_text)
     code = item_with(connection, gold_set.id, "digest", digest)
@@ -84,9 +90,9 @@ def decide(corpus: Store, block_id: str, decisions: Mapping[str, bool | None]) -
         for model in all_analyses(connection):
             if model.name not in decisions:
                 continue
-            if flags[model.name].digest != text_digest(block.own_text):
-                raise UsageError("This post has been edited since. Run ugcmill annotate again.")
-            _vote(connection, model, block, decisions[model.name])
+            if (text := judged_text(block, flags[model.name])) is None:
+                raise UsageError("This post has been edited since. Reload the page.")
+            _vote(connection, model, replace(block, own_text=text), decisions[model.name])
 
 
 def _vote(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ugcmill.annotate.gold.sampling import text_digest
+from ugcmill.annotate.moderation.decisions import judged_text
 from ugcmill.core.annotations import DISMISSED, UPHELD, AnalysisInfo, AnalysisKind
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.core.query import ANY_FLAG, Query, require_choice
@@ -17,7 +17,7 @@ from ugcmill.storage.posts.context import openings
 from ugcmill.storage.posts.read import StoredBlock
 from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.review import Flag, ReviewStatus, count_texts, flags_of, neighbour, queued
-from ugcmill.storage.stats.flag_rates import FlagRate, all_shares, worst_shares
+from ugcmill.storage.stats.flag_rates import RANKINGS, FlagRate, all_shares, worst_shares
 from ugcmill.storage.store import Store
 
 PAGE = 20  # texts
@@ -35,11 +35,12 @@ class Case:
     author: FlagRate | None
     thread: FlagRate | None
     stale: bool  # the post was edited after the models read it
+    with_quotes: bool  # a flag is for a quote that nobody else wrote
 
     @property
     def pieces(self) -> list[Piece]:
         words = (Phrase(word) for flag in self.flags for word in flag.words or ())
-        return highlight(self.block.own_text, words)
+        return highlight(self.block.text if self.with_quotes else self.block.own_text, words)
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +80,7 @@ def _case(
     assert block  # the connection sees the corpus as it was when the queue was read
     said = flags_of(connection, block_id)
     flags = _at_issue(said, tray, models)
+    judged = {judged_text(block, flag) for flag in flags}
     in_talk = block.kind in (Kind.POST, Kind.COMMENT)
     before = find(block.parent_id) or (neighbour(connection, block, -1) if in_talk else None)
     first, _ = openings(connection, [block.thread_id]).get(block.thread_id, (None, None))
@@ -93,7 +95,8 @@ def _case(
         after=neighbour(connection, block, 1) if in_talk else None,
         author=share("author", by_author) if block.author else None,
         thread=share("thread", Query(thread=(block.thread_id,))),
-        stale=any(flag.digest != text_digest(block.own_text) for flag in flags),
+        stale=None in judged,
+        with_quotes=block.text != block.own_text and block.text in judged,
     )
 
 
@@ -110,7 +113,7 @@ def _masked_case(case: Case, mask: Mask) -> Case:
     block = case.block.masked(mask)
 
     def masked(flags: list[Flag]) -> list[Flag]:
-        return [replace(f, words=[w for w in f.words or () if w in block.own_text]) for f in flags]
+        return [replace(f, words=[w for w in f.words or () if w in block.text]) for f in flags]
 
     return replace(
         case,
@@ -140,11 +143,12 @@ def read_queue(corpus: Store, mask: Mask | None, selection: Query, status: str, 
 
 
 def read_flag_rates(
-    corpus: Store, mask: Mask | None, selection: Query, by: str, limit: int | None
+    corpus: Store, mask: Mask | None, selection: Query, by: str, limit: int | None, sort: str
 ) -> list[FlagRate]:
-    """Read the share flagged by thread, author, site or model, the most surely flagged first."""
+    """Read the share flagged by thread, author, site or model, the worst first."""
     require_choice("by", by, ("model", "thread", "author", "site"))
+    require_choice("sort", sort, list(RANKINGS))
     selection = resolve(corpus, replace(selection, flag=selection.flag or (ANY_FLAG,)))
     with corpus.database.read() as connection:
-        rates = worst_shares(connection, selection, by, limit)
+        rates = worst_shares(connection, selection, by, limit, sort)
     return [_masked_rate(rate, by, mask) for rate in rates] if mask else rates

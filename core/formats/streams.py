@@ -6,9 +6,10 @@ import io
 import lzma
 import math
 import shutil
+import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -116,13 +117,15 @@ class InputFile:
 
 @contextmanager
 def open_input(path: Path, max_bytes: float = math.inf) -> Iterator[InputFile]:
-    """Open a file, or a pipe, that holds at most so many bytes when unpacked."""
-    if path.is_dir() or not path.exists():
+    """Open a file, a pipe or "-" (stdin), that holds at most so many bytes when unpacked."""
+    is_stdin = str(path) == "-"
+    if not is_stdin and (path.is_dir() or not path.exists()):
         raise UgcmillError(f"There is no file {path}. Name a CSV, TSV, XLSX or JSONL table.")
-    if path.is_file():
+    if not is_stdin and path.is_file():
         yield InputFile(path, path, max_bytes)
         return
     with TemporaryDirectory() as folder:  # a pipe can be read only once
-        with path.open("rb") as pipe, (copy := Path(folder, "input")).open("wb") as target:
+        source = nullcontext(sys.stdin.buffer) if is_stdin else path.open("rb")
+        with source as pipe, (copy := Path(folder, "input")).open("wb") as target:
             shutil.copyfileobj(pipe, target)
         yield InputFile(path, copy, max_bytes)

@@ -1,7 +1,7 @@
 """Posts with what they answer and the story that they stand under, as analyses read them."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -40,6 +40,27 @@ def openings(connection: Connection, thread_ids: Collection[str]) -> dict[str, t
         .order_by(blocks.c.kind == Kind.TEXT)
     )
     return {thread: (id_, text) for thread, id_, text in connection.execute(query)}
+
+
+class ThreadText(NamedTuple):
+    number: int
+    position: int
+    author: str | None
+    own_text: str
+    full_text: str | None  # if it has quotes
+
+
+def texts_around(connection: Connection, thread_id: str, first: int, last: int) -> list[ThreadText]:
+    """Read a thread's article, and its posts between two positions, also those that are gone."""
+    query = sa.select(
+        *blocks.c["number", "position", "author", "own_text"],
+        sa.func.nullif(blocks.c.text, blocks.c.own_text),
+    ).where(
+        blocks.c.thread_id == thread_id,
+        (blocks.c.kind == Kind.TEXT) | blocks.c.position.between(first, last),
+        ~blocks.c.retired,
+    )
+    return [ThreadText(*row) for row in connection.execute(query)]
 
 
 def read_posts(connection: Connection, numbers: Collection[int]) -> list[Post]:

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -58,6 +58,13 @@ class FlagRate:
         return max(0.0, (share + Z**2 / (2 * posts) - spread) / (1 + Z**2 / posts))
 
 
+RANKINGS: dict[str, Callable[[FlagRate], float]] = {
+    "share": lambda rate: rate.at_least,
+    "flagged": lambda rate: rate.flagged,
+    "upheld": lambda rate: rate.upheld,
+}
+
+
 def _posts(condition: sa.ColumnElement[bool]) -> sa.ColumnElement[int]:
     return sa.func.count(sa.distinct(sa.case((condition, blocks.c.number))))
 
@@ -86,13 +93,13 @@ def all_shares(connection: Connection, selection: Query, by: str) -> Iterator[Fl
 
 
 def worst_shares(
-    connection: Connection, selection: Query, by: str, limit: int | None
+    connection: Connection, selection: Query, by: str, limit: int | None, sort: str
 ) -> list[FlagRate]:
-    """The most surely flagged first. Threads and authors with no flag are left out."""
+    """List the groups by one of RANKINGS, less the threads and authors with no flag."""
     shares = all_shares(connection, selection, by)
     listed = (share for share in shares if share.flagged or by in ("model", "site"))
 
-    def rank(share: FlagRate) -> tuple[float, str]:
-        return -share.at_least, share.key
+    def rank(share: FlagRate) -> tuple[float, float, str]:
+        return -RANKINGS[sort](share), -share.at_least, share.key
 
     return heapq.nsmallest(limit, listed, key=rank) if limit else sorted(listed, key=rank)

@@ -53,6 +53,7 @@ def test_the_examples_in_a_new_file_are_valid_and_show_the_defaults(tmp_path):
         "reports",
         "exports",
         "sites",
+        "moderation",
     }
     assert read_settings(tmp_path).model_dump(exclude=examples) == Settings().model_dump(
         exclude=examples

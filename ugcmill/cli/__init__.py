@@ -16,6 +16,7 @@ from ugcmill.cli import (
     gold,
     harvest,
     importing,
+    keys,
     models,
     moderation,
     report,
@@ -40,7 +41,7 @@ app = typer.Typer(
 )
 add_section(app, "Collect", demo.app, harvest.app, importing.app, extract.app)
 add_section(app, "Read", search.app, report.app, themes.app, corpus.app)
-add_section(app, "Moderate and rate", moderation.app, tags.app, serve.app, gold.app)
+add_section(app, "Moderate and rate", moderation.app, tags.app, serve.app, keys.app, gold.app)
 add_section(app, "Models", models.app)
 add_section(app, "Upkeep", upkeep.app)
 

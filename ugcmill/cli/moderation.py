@@ -40,6 +40,12 @@ class Grouping(StrEnum):
     SITE = "site"
 
 
+class Ranking(StrEnum):
+    SHARE = "share"
+    FLAGGED = "flagged"
+    UPHELD = "upheld"
+
+
 def _record(tally: "Tally") -> dict[str, Any]:
     counts = {name: getattr(tally, name) for name in ("judged", "flagged", "unchanged")}
     model = {"model": tally.analysis.name, "version": tally.analysis.version}
@@ -122,6 +128,9 @@ def flags(
     by: Annotated[
         Grouping, typer.Option(case_sensitive=False, help="What each row is about.")
     ] = Grouping.MODEL,
+    sort: Annotated[
+        Ranking, typer.Option(case_sensitive=False, help="What puts a row first.")
+    ] = Ranking.SHARE,
     limit: Annotated[
         int | None,
         typer.Option(min=0, metavar="N", help="0 is all.", show_default="20; JSON: all"),
@@ -135,7 +144,7 @@ def flags(
     Example: ugcmill flags --by author --flag insult
     """
     most = SHOWN if limit is None and not as_json else limit or None
-    shares = opened(corpus, identify).flags(by, most, **filters)
+    shares = opened(corpus, identify).flags(by, most, sort, **filters)
     if as_json:
         for share in shares:
             ratios = {"share": round(share.share, 4), "at_least": round(share.at_least, 4)}
@@ -155,3 +164,34 @@ def flags(
     show("\n".join(table(rows)))
     if len(shares) == most:
         say(f"The first {most:,}. --limit 0 shows all.")
+
+
+@app.command()
+def thresholds(as_json: JsonOption = False, corpus: CorpusOption = DEFAULT_CORPUS) -> None:
+    """Show the share of flags that you upheld at each score, and suggest thresholds."""
+    from ugcmill.annotate.moderation.thresholds import MIN_DECISIONS
+
+    advice = opened(corpus).thresholds()
+    if as_json:
+        for each in advice:
+            show_json(asdict(each))
+        return
+    if not (decided := [each for each in advice if each.bands]):
+        show(f"No decisions yet. Open Review in: ugcmill serve{corpus_flag(corpus)}")
+    for each in decided:
+        rows = [
+            (f"{b.low:.1f} to {b.high:.1f}", b.upheld, b.dismissed, f"{b.share:6.0%}")
+            for b in each.bands
+        ]
+        show(f"{each.model} flags from {each.threshold:g}:")
+        show("\n".join(table([("Score", "upheld", "dismissed", " share"), *rows])))
+        if not (best := each.suggested):
+            show(f"A suggestion needs {MIN_DECISIONS} decisions.\n")
+        elif best.low == each.threshold:
+            show("No other threshold agrees better with your decisions.\n")
+        else:
+            show(
+                f"Suggested: {best.low:g}. It keeps {best.upheld:,} upheld and {best.dismissed:,} "
+                f"dismissed flags, and loses {each.lost:,} upheld. In corpus.toml:\n"
+                f"[moderation.{each.model}]\nthreshold = {best.low:g}\n"
+            )

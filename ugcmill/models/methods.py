@@ -77,7 +77,9 @@ _PULL_METHODS = {"pull": Pull(), "pnb": PositiveNaiveBayes(), "roc-svm": RocSvm(
 METHODS = {
     TEXT: Method(AnyLabelClassifier(), Role.LABELLING),
     **{name: Method(each, Role.LABELLING) for name, each in _UGC_METHODS.items()},
-    **dict.fromkeys(("insult", "malicious", "offensive"), Method(CueClassifier("abuse"))),
+    **dict.fromkeys(
+        ("insult", "malicious", "offensive", "threat", "hate"), Method(CueClassifier("abuse"))
+    ),
     "spam": Method(CueClassifier("spam")),
     **{name: Method(each) for name, each in _SVMS.items()},
     "multistep": Method(Multistep()),

@@ -70,6 +70,9 @@ def labeller_trust(source: str, languages: Collection[str]) -> ModelQuality:
 def annotator_trust(annotator: AnalysisInfo) -> ModelQuality:
     """The corpus records only a version, so only a shipped model's card can be found."""
     name = annotator.version.partition("@")[0]
-    if name in shipped_names() and (model := load_model(name)).id == annotator.version:
+    if (
+        name in shipped_names()
+        and (model := load_model(name)).id == annotator.version.partition("+")[0]
+    ):
         return ModelQuality(annotator.name, model.id, model.card.languages, model.card.quality)
     return ModelQuality(annotator.name, annotator.version, [], [])

@@ -18,6 +18,9 @@ from ugcmill.web import (
     rating,
     report,
     review,
+    scoring,
+    scoring_openai,
+    scoring_perspective,
     themes,
     upload,
 )
@@ -61,6 +64,10 @@ def create_app(corpus: Corpus, access: Access) -> Flask:
     app.jinja_env.tests["safe_link"] = safe_link
     with corpus.store() as store:
         guard(app, store, access)
+    with corpus.live_scorer() as scorer:  # the server holds the database open
+        app.extensions[scoring.EXTENSION] = scorer
+    for api in (scoring_openai.api, scoring_perspective.api):
+        app.register_blueprint(api)
     for area in (*AREAS.values(), jobs.pages, upload.pages, rating.pages):
         app.register_blueprint(area)
 

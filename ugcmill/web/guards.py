@@ -1,6 +1,7 @@
 """What every request must pass. A new route is the owner's alone without having to ask for that.
 
-Only a route with a `rater_id` in its address opens to anyone else: to that rater.
+Only a route with a `rater_id` in its address opens to anyone else: to that rater. Live scoring
+opens to a key, and to nothing else.
 """
 
 import hmac
@@ -15,6 +16,7 @@ from werkzeug import Response
 from ugcmill.annotate.gold.raters import admit
 from ugcmill.core.urls import fetchable, host_of
 from ugcmill.storage.store import Store
+from ugcmill.web import scoring
 from ugcmill.web.sessions import SESSION, OwnerSessions
 
 RATER_COOKIE_SECONDS = 90 * 24 * 3600
@@ -58,6 +60,9 @@ def guard(app: Flask, corpus: Store, access: Access) -> None:
 
     @app.before_request
     def check() -> Response | None:
+        if request.blueprint in scoring.BLUEPRINTS:  # no cookie, so no name or origin to distrust
+            g.key = scoring.require_key()
+            return None
         if not access.knows(request.host):
             abort(400, "The server does not go by this name. Its owner can add it with --url.")
         if "\0" in request.path or b"%00" in request.query_string:

@@ -2,13 +2,15 @@
 
 from typing import Any
 
-from flask import Blueprint, abort, g, jsonify, render_template, request
+from flask import Blueprint, abort, g, jsonify, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from ugcmill.annotate.moderation.decisions import set_name
+from ugcmill.annotate.moderation.thresholds import MIN_DECISIONS
 from ugcmill.core.errors import UsageError
 from ugcmill.storage.review import ReviewStatus
 from ugcmill.web.filters import filters, navigation
+from ugcmill.web.jobs import watch
 
 pages = Blueprint("review", __name__, url_prefix="/review")
 
@@ -18,7 +20,7 @@ MAX_SKIP = 10**9
 
 @pages.context_processor
 def _navigation() -> dict[str, Any]:
-    return navigation("tray", endpoint=request.endpoint or ".index")
+    return navigation("tray", "sort", endpoint=request.endpoint or ".index")
 
 
 @pages.get("/")
@@ -41,8 +43,11 @@ def index() -> ResponseReturnValue:
 def _shares(by: str, template: str, **more: Any) -> ResponseReturnValue:
     if not (models := g.corpus.flag_models()):
         return render_template("review_layout.html", models=models)
-    shares = g.corpus.identified().flags(by, SHARES, **filters())
-    return render_template(template, models=models, shares=shares, by=by, most=SHARES, **more)
+    sort = request.args.get("sort", "share")
+    shares = g.corpus.identified().flags(by, SHARES, sort, **filters())
+    return render_template(
+        template, models=models, shares=shares, by=by, sort=sort, most=SHARES, **more
+    )
 
 
 @pages.get("/threads")
@@ -58,7 +63,14 @@ def authors() -> ResponseReturnValue:
 @pages.get("/models")
 def models() -> ResponseReturnValue:
     naming = {"set_name": set_name, "sets": g.corpus.gold.names()}
-    return _shares("model", "review_models.html", **naming)
+    advice = {each.model: each for each in g.corpus.thresholds()}
+    return _shares("model", "review_models.html", advice=advice, needed=MIN_DECISIONS, **naming)
+
+
+@pages.post("/models/<name>/threshold")
+def set_threshold(name: str) -> ResponseReturnValue:
+    g.corpus.set_threshold(name, request.form.get("threshold", type=float) or abort(400))
+    return watch(g.corpus.start("annotate"), url_for(".models"))
 
 
 @pages.post("/posts/<code>")

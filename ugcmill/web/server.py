@@ -11,11 +11,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import waitress
+from flask import Flask
 
 from ugcmill.annotate.gold.raters import remember_url
 from ugcmill.core.errors import UgcmillError
 from ugcmill.corpus import Corpus
-from ugcmill.web.app import create_app
+from ugcmill.web import scoring
+from ugcmill.web.app import MAX_REQUEST, create_app
 from ugcmill.web.guards import MAX_UPLOAD, Access
 
 THREADS = 8
@@ -43,12 +45,15 @@ def listening(corpus: Corpus, host: str, port: int, url: str | None = None) -> I
             if not store.database.read_only:
                 remember_url(store, access.url)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # waiting a turn is normal
+        app = create_app(corpus, access)
+        threading.Thread(target=_warm_up, args=[app], daemon=True).start()
         server = waitress.create_server(
-            create_app(corpus, access),
+            app,
             sockets=[listener],
             threads=THREADS,
             connection_limit=CONNECTIONS,
             max_request_body_size=2 * MAX_UPLOAD,  # so that the app explains the limit
+            inbuf_overflow=MAX_REQUEST + 1,  # a text to be scored never goes to a temporary file
             ident="ugcmill",
         )
         stopped = threading.Event()
@@ -59,6 +64,13 @@ def listening(corpus: Corpus, host: str, port: int, url: str | None = None) -> I
         finally:
             stopped.set()
             server.close()
+
+
+def _warm_up(app: Flask) -> None:
+    try:
+        app.extensions[scoring.EXTENSION].warm_up()
+    except UgcmillError as error:
+        logging.getLogger(__name__).warning("Live scoring will fail: %s", error)
 
 
 def _keep_going(corpus: Corpus, stopped: threading.Event) -> None:

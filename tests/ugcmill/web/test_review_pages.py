@@ -31,7 +31,7 @@ def owner(corpus):
 
 def test_before_annotating_every_page_says_what_to_do(corpus):
     client = owner(corpus)
-    assert all("ugcmill annotate" in client.get(f"/review/{page}").text for page in PAGES)
+    assert all("Look for flags</button>" in client.get(f"/review/{page}").text for page in PAGES)
 
 
 @pytest.mark.parametrize(
@@ -47,6 +47,7 @@ def test_before_annotating_every_page_says_what_to_do(corpus):
         ("?flag=odd", 400, "has only"),
         ("threads?flag=spam", 200, "50%"),
         ("authors", 200, "Bob"),
+        ("authors?sort=odd", 400, "has only"),
         ("models", 200, "insult@1"),
     ],
 )
@@ -100,3 +101,38 @@ def test_a_moderator_works_through_the_queue(forum, visit):  # noqa: F811
         page.keyboard.press("1")
         expect(first.get_by_role("alert")).to_contain_text("Not saved")
         expect(first).to_have_attribute("data-state", "open")
+
+
+def test_keys_decide_only_a_post_in_view(forum, visit):  # noqa: F811
+    import_rows(forum, [FORUM[0] | {"id": 10 + n, "text": f"Casino {n}"} for n in range(PAGE)])
+    annotate(forum)
+    with serving(forum) as (_, link):
+        page = visit(link)
+        page.goto(link.partition("?")[0] + "review/")
+        cases = page.locator(".case")
+        cases.first.get_by_role("checkbox", name="insult").uncheck()
+        cases.first.get_by_role("checkbox", name="spam").uncheck()
+        page.keyboard.press("1")
+        expect(cases.first.get_by_role("alert")).to_contain_text("No flag is ticked")
+
+        cases.nth(12).scroll_into_view_if_needed()
+        page.reload()
+        expect(cases.first).not_to_be_in_viewport()
+        expect(page.locator(".current .post")).to_be_in_viewport()
+        at = page.locator(".current").get_attribute("data-url")
+        page.keyboard.press("1")
+        expect(page.locator(".case[data-state=decided]")).to_have_attribute("data-url", at)
+        expect(cases.first).to_have_attribute("data-state", "open")
+
+
+def test_authors_can_be_sorted_by_upheld_flags(forum):
+    corpus = Corpus(forum, identify=True)
+    corpus.review(by_number(forum)[2].id, {"insult": True})
+    by_upheld, by_share = (corpus.flags("author", sort=sort) for sort in ("upheld", "share"))
+    assert (by_upheld[0].name, by_upheld[0].upheld) == ("Bob", 1)
+    corpus.review(by_number(forum)[2].id, {"insult": None})
+    corpus.review(by_number(forum)[5].id, {"spam": True})
+    with open_store(forum) as store:
+        page = owner(store).get("/review/authors?sort=upheld").text
+    assert by_share[0].name == "Bob"
+    assert page.index(">Eve<") < page.index(">Bob<")

@@ -21,6 +21,20 @@ function select(card, scroll = true) {
   if (!scroll) return;
   card.focus({ preventScroll: true });
   card.scrollIntoView({ block: card.offsetHeight < innerHeight * 0.8 ? "nearest" : "start" });
+  if (!inView(card)) card.querySelector(".post").scrollIntoView({ block: "nearest" });
+}
+
+/** Whether the post can be read: much of it, or of the window, is covered by the other. */
+function inView(card) {
+  const { top, bottom, height } = card.querySelector(".post").getBoundingClientRect();
+  return Math.min(bottom, innerHeight) - Math.max(top, 0) >= Math.min(height, innerHeight) / 2;
+}
+
+/** After a reload, Back or scrolling, the selection moves to the first post in view. */
+function follow() {
+  if (!current || inView(current)) return;
+  const visible = cases.filter(inView);
+  select(visible.find(isOpen) ?? visible[0], false);
 }
 
 /** For each model: true upholds, false dismisses, null takes back. */
@@ -84,6 +98,10 @@ async function act(card, action) {
   const alert = card?.querySelector("[role=alert]");
   if (!alert || isOpen(card) === (action === "undo")) return;
   const decided = decisions(card, action);
+  if (action === "uphold" && !Object.values(decided).includes(true)) {
+    Object.assign(alert, { hidden: false, textContent: "No flag is ticked. Tick one, or press 2." });
+    return;
+  }
   try {
     await save(card, decided);
   } catch (error) {
@@ -115,6 +133,11 @@ document.addEventListener("keydown", (event) => {
   const key = shortcut(event);
   if (!current || !key || event.target.matches("[type=search]")) return;
   inTurn(() => {
+    if (!inView(current)) {
+      follow();
+      // Only a post that was seen to be selected is decided. Undo shows its post itself.
+      if (key !== "u") return select(current);
+    }
     if (key === "j" || key === "k") select(cases[cases.indexOf(current) + (key === "j" ? 1 : -1)]);
     if (key === "c") current.querySelector(".context")?.toggleAttribute("open");
     if (key === "u") {
@@ -126,3 +149,4 @@ document.addEventListener("keydown", (event) => {
 });
 
 select(current, false);
+for (const event of ["scroll", "resize", "pageshow"]) addEventListener(event, follow);
