@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from ugcmill.core.links import LinkRole
 from ugcmill.core.outcomes import Outcome
-from ugcmill.core.records import Kind, now
-from ugcmill.storage.crawl.revisits import DEAD, EMPTY, PASSING
+from ugcmill.core.records import BY_INTERFACE, Kind, now
+from ugcmill.storage.crawl.revisits import DEAD, EMPTY
 from ugcmill.storage.crawl.runs import Run
 from ugcmill.storage.database import Connection
 from ugcmill.storage.schema import blocks, threads, urls
@@ -20,12 +20,17 @@ DEAD_RUNS = 2  # in a row, after which a 404 is believed
 LONG_TAIL = 5  # posts
 
 _WHOLE = urls.c.outcome.in_([Outcome.STORED, Outcome.NO_UGC]) & urls.c.detail.is_(None)
+_FROM_API = blocks.c.found_by == BY_INTERFACE
+_IS_API = (urls.c.role == LinkRole.INTERFACE) | sa.exists().where(
+    blocks.c.url_id == urls.c.id, _FROM_API
+)
 _PAGES = sa.select(
     *urls.c["role", "queued", "run_id", "linked_in", "page_number", "failures", "outcome"],
     _WHOLE.label("whole"),
     DEAD.label("dead"),
     EMPTY.label("empty"),
-    ((urls.c.role == LinkRole.INTERFACE) & ~PASSING).label("closed"),  # its pages were read instead
+    _IS_API.label("is_api"),
+    urls.c.fallback,
 ).where(urls.c.thread_id == sa.bindparam("thread"))
 
 
@@ -66,7 +71,8 @@ def mark_gone(connection: Connection, run: Run) -> None:
         rows = connection.execute(states, {"thread": thread_id}).all()
         posts = [row for row in rows if not row.is_text]
         if _is_believable(posts, run, stated, has_shrunk=any(p.dead or p.empty for p in pages)):
-            _mark(connection, thread_id, ~seen, ~is_text)
+            spared = [] if _api_was_read_in_full(pages) else [~_FROM_API]
+            _mark(connection, thread_id, ~seen, ~is_text, *spared)
         if any(row.seen for row in rows if row.is_text):
             _mark(connection, thread_id, ~seen, is_text)
 
@@ -77,14 +83,14 @@ def _mark(connection: Connection, thread_id: str, *these: sa.ColumnElement[bool]
 
 
 def _was_read_in_full(pages: Sequence[Row], run: Run) -> bool:
-    """Whether each page was read whole, or else is known to be no part of the thread now."""
+    """Whether each HTML page was read whole, or else is known to be no part of the thread now."""
     numbers = {page.page_number for page in pages if page.whole and page.run_id == run.id}
     last = max(numbers, default=None)
 
     def is_accounted_for(page: Row) -> bool:
         if page.queued or page.role == LinkRole.ARCHIVED:
             return False
-        if page.whole or page.closed or (page.dead and page.failures > DEAD_RUNS):
+        if page.whole or page.is_api or (page.dead and page.failures > DEAD_RUNS):
             return True
         if page.linked_in == run.id or page.outcome == Outcome.STORED:  # or it shows only a part
             return False
@@ -92,6 +98,16 @@ def _was_read_in_full(pages: Sequence[Row], run: Run) -> bool:
         return bool(is_past_end or page.page_number in numbers)  # or was read at a new address
 
     return last is not None and all(map(is_accounted_for, pages))
+
+
+def _api_was_read_in_full(pages: Sequence[Row]) -> bool:
+    """Whether each part of a thread's API was read or is no more, or HTML stood in for them all."""
+    parts = [page for page in pages if page.is_api]
+    failed = [part for part in parts if not part.whole]
+    if any(part.fallback for part in failed):
+        return True
+    answers = len(failed) < len(parts)
+    return all(part.dead and (answers or part.failures > DEAD_RUNS) for part in failed)
 
 
 def _is_believable(posts: Sequence[Row], run: Run, stated: int | None, has_shrunk: bool) -> bool:
