@@ -125,9 +125,12 @@ def find_stored(
 
 def _for_table(connection: Connection, context: PageContext, found: Sequence[Block]) -> list[Row]:
     rows = rows_with(connection, context.thread.id, "key", (block.id for block in found))
+    # Where two tables use one id for two posts, the later post is known only by its text.
+    texts = {row.key: row.own_text for row in rows}
+    rivals = [block for block in found if texts.get(block.id, block.own_text) != block.own_text]
+    rows += rows_like(connection, context.thread.id, rivals)
     if context.thread_run != context.run.id:
-        known = {row.key for row in rows}
-        dates = (block.date for block in found if block.date and block.id not in known)
+        dates = (block.date for block in found if block.date and block.id not in texts)
         dated = rows_with(connection, context.thread.id, "date", dates)
         rows += (row for row in dated if row.last_run != context.run.id)
     return rows

@@ -26,9 +26,8 @@ _OF_NUMBERS = (
     .where(block_fields.c.block_number.in_(sa.bindparam("numbers", expanding=True)))
     .order_by(*block_fields.primary_key)
 )
-_BY_KEY = sa.select(blocks.c.key, blocks.c.number).where(
-    blocks.c.thread_id == sa.bindparam("thread"),
-    blocks.c.key.in_(sa.bindparam("keys", expanding=True)),
+_BY_ID = sa.select(blocks.c.id, blocks.c.number).where(
+    blocks.c.id.in_(sa.bindparam("ids", expanding=True))
 )
 
 
@@ -36,15 +35,13 @@ def _folded(value: str) -> str:
     return " ".join(value.casefold().split())[:MATCHED]
 
 
-def save_fields(
-    connection: Connection, thread_id: str, fields: Mapping[str, Mapping[str, str]]
-) -> None:
-    """Store the fields of a thread's blocks, given by block key. Other fields stay."""
-    if keys := [key for key in fields if fields[key]]:
+def save_fields(connection: Connection, fields: Mapping[str, Mapping[str, str] | None]) -> None:
+    """Store the fields of blocks, given by block id. Other fields stay."""
+    if given := {id_: own for id_, own in fields.items() if own}:
         rows = [
             {"block_number": number, "name": name, "folded": _folded(value), "value": value}
-            for key, number in connection.execute(_BY_KEY, {"thread": thread_id, "keys": keys})
-            for name, value in fields[key].items()
+            for id_, number in connection.execute(_BY_ID, {"ids": list(given)})
+            for name, value in given[id_].items()
         ]
         save_rows(connection, block_fields, rows)
 

@@ -23,11 +23,7 @@ from ugcmill.storage.stats.totals import invalidate_thread_counts
 NEVER = datetime(9999, 1, 1, tzinfo=UTC)  # when a harvest is to look for more
 BATCH = 10_000  # blocks, whose keys must fit in one statement
 
-_DETAILS = ("author", "date", "permalink", "parent_id", "rating")
 _IN_THREAD = blocks.c.thread_id == sa.bindparam("thread")
-_STORED = sa.select(*(blocks.c[name] for name in ("key", "page_position", *_DETAILS))).where(
-    _IN_THREAD, blocks.c.key.in_(sa.bindparam("keys", expanding=True))
-)
 _IS_TEXT = blocks.c.kind == Kind.TEXT.value
 _LAST = sa.select(
     *(sa.func.max(blocks.c.page_position).filter(which) for which in (~_IS_TEXT, _IS_TEXT))
@@ -66,23 +62,11 @@ def store_imported(
         yield part, _store_part(connection, run, part, known, last, topic)
 
 
-def _continuing(
-    connection: Connection, part: ThreadPart, found: Sequence[Block], last: Sequence[int | None]
-) -> list[Block]:
-    """Known blocks keep their place and what this file does not say. New ones follow them."""
-    wanted = {"thread": part.thread.id, "keys": [block.id for block in found]}
-    stored = {row.key: row for row in connection.execute(_STORED, wanted)}
-
-    def placed(block: Block) -> Block:
-        if known := stored.get(block.id):
-            details = {name: getattr(block, name) or getattr(known, name) for name in _DETAILS}
-            return replace(block, position=known.page_position, **details)
-        if part.opens and block.position == 1 and block.kind is not Kind.TEXT:
-            return replace(block, position=0)
-        before = last[block.kind is Kind.TEXT] or 0
-        return replace(block, position=before + (block.position or 0))
-
-    return list(map(placed, found))
+def _continuing(part: ThreadPart, block: Block, last: Sequence[int | None]) -> Block:
+    """Place a block after those that are stored. One that is known keeps its place anyway."""
+    if part.opens and block.position == 1 and block.kind is not Kind.TEXT:
+        return replace(block, position=0)
+    return replace(block, position=(last[block.kind is Kind.TEXT] or 0) + (block.position or 0))
 
 
 def _store_part(
@@ -99,9 +83,7 @@ def _store_part(
             return Merged()
         found = screened.blocks
     if known:
-        batches = (found[start : start + BATCH] for start in range(0, len(found), BATCH))
-        found = [b for batch in batches for b in _continuing(connection, imported, batch, last)]
-    if known:
+        found = [_continuing(imported, block, last) for block in found]
         invalidate_thread_counts(connection, [thread.id])
         changes = {
             "title": known.title or thread.title,
@@ -113,17 +95,16 @@ def _store_part(
         add_thread(
             connection, run, thread, imported.site, train_ok=imported.train_ok, **never_visited
         )
-    # A table may hold only what is new. Likeness alone must not take such a post for an edit.
+    # A table may hold only what is new. Similarity alone must not take such a post for an edit.
     recognisable = known and all(b.author and b.date for b in found if b.kind is not Kind.TEXT)
     thread_run = known.first_run if known and recognisable else run.id
     new: list[Block] = []
     edited = 0
     for start in range(0, len(found), BATCH):
-        sighting = PageContext(run, None, now, thread, thread_run, not (known or start), False)
-        merged = merge_blocks(connection, sighting, found[start : start + BATCH])
+        context = PageContext(run, None, now, thread, thread_run, not (known or start), False)
+        merged = merge_blocks(connection, context, batch := found[start : start + BATCH])
         score_stored(connection, topic, thread.id, merged.numbers, anew=not start)
         new += merged.new
         edited += merged.edited
-        own = {b.id: imported.fields.get(b.id, {}) for b in found[start : start + BATCH]}
-        save_fields(connection, thread.id, own)
+        save_fields(connection, {merged.ids[b.id]: imported.fields.get(b.id) for b in batch})
     return Merged(tuple(new), edited)

@@ -1,7 +1,7 @@
 """Merging the blocks of one page into what the corpus has."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import count, takewhile
 from typing import Any
@@ -55,6 +55,7 @@ class Merged:
     is_first_reading: bool = False  # no earlier run has read the thread
     numbers: tuple[int, ...] = ()  # of the blocks that are new, reworded or moved
     is_reordered: bool = False  # the newest posts are now at its other end
+    ids: Mapping[str, str] = field(default_factory=dict)  # as stored, by those that were given
 
 
 def merge_blocks(connection: Connection, context: PageContext, found: Sequence[Block]) -> Merged:
@@ -99,7 +100,7 @@ def merge_blocks(connection: Connection, context: PageContext, found: Sequence[B
     unseen = sum(not row or row.last_run != context.run.id for row in rows)
     added = tuple(block for _, block in new)
     ends = any(news[:1]), any(news[-1:])
-    return Merged(added, edited, unseen, relabelled, *ends, numbers=tuple(numbers))
+    return Merged(added, edited, unseen, relabelled, *ends, numbers=tuple(numbers), ids=ids)
 
 
 def _ids_and_keys(
@@ -175,8 +176,10 @@ def _updated(
         kept += ["gone_at"]
     elif values["author"] and row.author and is_placeholder(values["author"]):
         kept += ["author"]  # "Deleted member": the post has no new writer
-    if row.url_id != context.url_id:  # pages differ in what they show
+    if row.url_id != context.url_id or not context.url_id:  # pages and tables show different things
         kept += [name for name in _DETAILS if values[name] is None]
+    if not context.url_id:
+        kept += ["page_position"]
     if values["page_number"] == UNKNOWN_PAGE:
         kept += ["page_number", "page_position"]
     elif pinned or (context.has_seen(row) and 0 <= row.page_number < values["page_number"]):
