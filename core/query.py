@@ -7,7 +7,7 @@ all follow from the fields of `Query`. What a filter keeps is in storage/posts/f
 import datetime as dt
 import difflib
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, TypeAlias
@@ -22,6 +22,11 @@ MAX_RELEVANCE = 1000  # above any score
 Span: TypeAlias = tuple[float, float]  # with both ends
 _LISTS = (list, tuple, set, frozenset)
 _PERIOD = re.compile(r"[0-9]{4}(-[0-9]{2}){0,2}")
+
+
+def _several(given: Any) -> list[str]:
+    is_one = isinstance(given, str) or not isinstance(given, Iterable)
+    return [str(given)] if is_one else list(map(str, given))
 
 
 def _ends(typed: str, lowest: str, highest: str) -> tuple[str, str]:
@@ -122,16 +127,16 @@ def _field_value(typed: str) -> str:
     return f"{column_key(name)}={value.strip()}"
 
 
-def field_choices(where: Sequence[str]) -> dict[str, list[str]]:
-    """Gather the values that `--where` allows for each field."""
+def values_by_name(pairs: Sequence[str]) -> dict[str, list[str]]:
+    """Group the NAME=VALUE pairs of `--where` or `--tag`. A post needs one value of each name."""
     choices: dict[str, list[str]] = {}
-    for name, _, value in (pair.partition("=") for pair in where):
+    for name, _, value in (pair.partition("=") for pair in pairs):
         choices.setdefault(name, []).append(value)
     return choices
 
 
 def _where(where: Sequence[str]) -> str:
-    choices = field_choices(where).items()
+    choices = values_by_name(where).items()
     return "with " + " and ".join(
         f"{n} {' or '.join(v or 'empty' for v in vs)}" for n, vs in choices
     )
@@ -154,16 +159,8 @@ def _sentiment(span: Span) -> str:
 
 
 def _tagged(tags: Sequence[str]) -> str:
-    each = (f"{name}={' or '.join(values)}" for name, values in tag_choices(tags).items())
+    each = (f"{name}={' or '.join(values)}" for name, values in values_by_name(tags).items())
     return f"tagged {' and '.join(each)}"
-
-
-def tag_choices(tags: Sequence[str]) -> dict[str, list[str]]:
-    """Group resolved tags by name. A post needs one of the values of each."""
-    choices: dict[str, list[str]] = {}
-    for name, _, value in (tag.partition("=") for tag in tags):
-        choices.setdefault(name, []).append(value)
-    return choices
 
 
 def _first_seen(moment: dt.datetime) -> str:
@@ -203,8 +200,8 @@ class Filter:
         """Give the same as one would type it after the option, once or several times."""
         if self.shape == "many":
             if isinstance(given, Mapping):  # where={"country": "Spain"}
-                given = [f"{key}={value}" for key, value in given.items()]
-            values = [str(given)] if isinstance(given, str | int) else list(map(str, given))
+                given = [f"{key}={one}" for key, value in given.items() for one in _several(value)]
+            values = _several(given)
             return (
                 [p.strip() for value in values for p in value.split(",")] if self.commas else values
             )

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from ugcmill.core.annotations import THEMES
-from ugcmill.core.query import ANY_FLAG, FILTERS, Query, field_choices, tag_choices
+from ugcmill.core.query import ANY_FLAG, FILTERS, Query, values_by_name
 from ugcmill.core.records import Label
 from ugcmill.core.sentiment import SENTIMENTS
 from ugcmill.storage.annotations import (
@@ -81,8 +81,8 @@ CONDITIONS: dict[str, Callable[[Any], Condition]] = {
     "theme": lambda q: has_key(THEMES, q.theme),
     "complaint": lambda q: has_key(THEMES, q.complaint, SENTIMENTS["negative"]),
     "praise": lambda q: has_key(THEMES, q.praise, SENTIMENTS["positive"]),
-    "where": lambda q: sa.and_(*starmap(has_field, field_choices(q.where).items())),
-    "tag": lambda q: sa.and_(*starmap(has_tag, tag_choices(q.tag).items())),
+    "where": lambda q: sa.and_(*starmap(has_field, values_by_name(q.where).items())),
+    "tag": lambda q: sa.and_(*starmap(has_tag, values_by_name(q.tag).items())),
     "flag": _flagged,
     "upheld": lambda q: sa.true() if q.flag else _flagged(q),
     "thread": lambda q: blocks.c.thread_id.in_(q.thread),

@@ -8,7 +8,14 @@ import sqlalchemy as sa
 
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.privacy.mask import PSEUDONYM
-from ugcmill.core.query import ANY_FLAG, FILTERS, Query, field_choices, require_choice, require_name
+from ugcmill.core.query import (
+    ANY_FLAG,
+    FILTERS,
+    Query,
+    require_choice,
+    require_name,
+    values_by_name,
+)
 from ugcmill.core.tags import resolve_tag
 from ugcmill.core.text.inflections import INFLECTED_LANGUAGES
 from ugcmill.core.urls import site_name
@@ -58,7 +65,7 @@ def resolve(store: Store, selection: Query) -> Query:
             tags = known_tags(connection)
             meant = (each for typed in selection.tag for each in resolve_tag(typed, tags))
             selection = replace(selection, tag=tuple(meant))
-        for name in field_choices(selection.where):
+        for name in values_by_name(selection.where):
             require_choice("--where", name, field_names(connection))
         unbounded: dict[str, Any] = dict.fromkeys(selection.scores())
         for name in unbounded:

@@ -31,6 +31,8 @@ def test_values_of_one_field_are_alternatives_and_fields_narrow_each_other(corpu
     assert texts(corpus, where="airline=BLUE AIR") == ["Cold soup", "Warm bread"]
     both = ["Airline=Red, Inc.", "airline=Blue Air", "country=de"]
     assert texts(corpus, where=both) == ["Hard seats", "Warm bread"]
+    listed = {"airline": ["Red, Inc.", "Blue Air"], "country": "de"}
+    assert texts(corpus, where=listed) == ["Hard seats", "Warm bread"]
     assert texts(corpus, where={"airline": ""}) == ["Soft seats"]
     with pytest.raises(UsageError, match="only airline"):
         corpus.blocks(where="airlin=Red")
@@ -63,3 +65,15 @@ def test_an_export_that_is_imported_has_the_same_fields(corpus, tmp_path, ending
     corpus.identified().export(path := tmp_path / f"out.{ending}")
     (again := Corpus(tmp_path / "again")).import_table(path)
     assert {b.text: b.fields for b in again.blocks()} == {b.text: b.fields for b in corpus.blocks()}
+
+
+@pytest.mark.parametrize("date", ["", "2026-02-01"])
+def test_a_table_whose_ids_start_again_changes_no_earlier_post(tmp_path, date):
+    first = {"id": 1, "author": "Ann", "text": "Cold soup", "country": "ES", "rating": 1}
+    second = {"id": 1, "author": "Bo", "text": "Warm bread", "country": "DE", "rating": ""}
+    for row in (first, second, second, first):
+        import_rows(tmp_path / "corpus", [row | {"date": date}])
+    assert [(b.text, b.rating, b.fields) for b in Corpus(tmp_path / "corpus").blocks()] == [
+        ("Cold soup", 1, {"country": "ES"}),
+        ("Warm bread", None, {"country": "DE"}),
+    ]
