@@ -1,8 +1,9 @@
 """Removing texts from everywhere that the corpus keeps them."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -73,23 +74,25 @@ def _threads_within(target: Target) -> sa.Select[str]:
     return query.where(threads.c.id.in_(target.thread_ids)) if target.thread_ids else query
 
 
-def _doomed(target: Target) -> sa.ColumnElement[bool]:
-    doomed: sa.ColumnElement[bool] = blocks.c.thread_id.in_(_threads_within(target))
+def _targeted(target: Target) -> sa.ColumnElement[bool]:
+    targeted: sa.ColumnElement[bool] = blocks.c.thread_id.in_(_threads_within(target))
     if target.before:
         # A date as vague as "2024" is old only if all of it is.
         day = sa.func.substr(target.before.date().isoformat(), 1, sa.func.length(blocks.c.date))
         unknown = blocks.c.date.is_(None) & (blocks.c.first_seen < target.before)
-        doomed &= (blocks.c.date < day) | unknown
+        targeted &= (blocks.c.date < day) | unknown
     if not target.authors:
-        return doomed
-    doomed &= blocks.c.author.in_(target.authors)
-    return doomed | blocks.c.duplicate_of.in_(sa.select(blocks.c.id).where(doomed).correlate(None))
+        return targeted
+    targeted &= blocks.c.author.in_(target.authors)
+    return targeted | blocks.c.duplicate_of.in_(
+        sa.select(blocks.c.id).where(targeted).correlate(None)
+    )
 
 
 def _touched(target: Target) -> sa.Select[str]:
     if target.whole_threads:
         return _threads_within(target)
-    return sa.select(blocks.c.thread_id).where(_doomed(target)).distinct().correlate(None)
+    return sa.select(blocks.c.thread_id).where(_targeted(target)).distinct().correlate(None)
 
 
 def _their_pages(target: Target) -> sa.ColumnElement[bool]:
@@ -99,10 +102,14 @@ def _their_pages(target: Target) -> sa.ColumnElement[bool]:
     return theirs
 
 
+def _items_of(these: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
+    return items.c.block_id.in_(sa.select(blocks.c.id).where(these))
+
+
 def _their_items(target: Target) -> sa.ColumnElement[bool]:
-    ids, texts = (sa.select(column).where(_doomed(target)) for column in blocks.c["id", "own_text"])
+    texts = sa.select(blocks.c.own_text).where(_targeted(target))
     # Gold questions and the rows of a table know of no block.
-    return items.c.block_id.in_(ids) | (items.c.block_id.is_(None) & items.c.text.in_(texts))
+    return _items_of(_targeted(target)) | (items.c.block_id.is_(None) & items.c.text.in_(texts))
 
 
 def _their_raw_pages(target: Target) -> sa.ColumnElement[bool]:
@@ -113,6 +120,7 @@ def _their_raw_pages(target: Target) -> sa.ColumnElement[bool]:
 
 
 def threads_at(connection: Connection, spellings: list[str]) -> list[str]:
+    """Find the threads that a URL shows, given its spellings."""
     visited = sa.select(urls.c.thread_id).where(urls.c.url.in_(spellings))
     shown = sa.select(blocks.c.thread_id).where(blocks.c.url.in_(spellings))
     return list(filter(None, connection.scalars(visited.union(shown))))
@@ -122,9 +130,12 @@ def traces_of_target(connection: Connection, target: Target) -> Traces:
     """Find where other pages and posts repeat what is to be forgotten."""
     if target.whole_threads and not target.thread_ids:  # the site's other pages go anyway
         return Traces()
-    # Age takes many posts, and previews begin at a post's start.
-    return find_traces(
-        connection, _doomed(target), target.authors, 1 if target.before else MAX_PHRASES
+    if not target.before:
+        return find_traces(connection, _targeted(target), target.authors, MAX_PHRASES)
+    # Age takes so many posts that their first words are in other texts by chance. So no text is
+    # removed or kept out for them; a preview goes when it is old itself.
+    return replace(
+        find_traces(connection, _targeted(target), (), 1), previews=[], phrases=set(), sites=set()
     )
 
 
@@ -138,11 +149,16 @@ def plan_erasure(connection: Connection, target: Target, traces: Traces) -> Eras
 
     raw_pages = sa.select(pages.c.url_id).where(_their_raw_pages(target))
     by_site = sa.select(threads.c.site, sa.func.count()).join_from(blocks, threads)
-    examples = sa.select(blocks.c.own_text).where(_doomed(target)).limit(3)
+    examples = sa.select(blocks.c.own_text).where(_targeted(target)).limit(3)
+    sites, gold_items = Counter[str](), count(items, _their_items(target))
+    previews = [blocks.c.number.in_(numbers) for numbers in _batches(traces.previews)]
+    for these in (_targeted(target), *previews):
+        sites.update(dict(connection.execute(by_site.where(these).group_by(threads.c.site)).all()))
+    gold_items += sum(count(items, _items_of(these)) for these in previews)
     return ErasurePlan(
-        dict(connection.execute(by_site.where(_doomed(target)).group_by(threads.c.site)).all()),
+        dict(sites),
         len({*connection.scalars(raw_pages), *traces.pages}),
-        count(items, _their_items(target)),
+        gold_items,
         list(connection.scalars(examples)),
     )
 
@@ -161,7 +177,7 @@ def _marks(target: Target) -> list[Mark]:
 def erase(connection: Connection, target: Target, traces: Traces) -> None:
     """Remove a target with its traces. The file's free pages hold it until `Database.scrub`."""
     touched = connection.scalars(_touched(target)).all()
-    numbers = connection.scalars(sa.select(blocks.c.number).where(_doomed(target))).all()
+    numbers = connection.scalars(sa.select(blocks.c.number).where(_targeted(target))).all()
     add_tombstones(
         connection, [*_marks(target), *((TombstoneKind.PART_OF, id_) for id_ in touched)]
     )
@@ -186,7 +202,7 @@ def erase_renamed(connection: Connection, site: str, authors: Collection[str | N
     """Remove what was stored under a name that has turned out to be a forgotten writer's."""
     for name in filter(is_deleted_account, authors):
         target = Target((name or "",), site)
-        stored = sa.select(blocks.c.number).where(_doomed(target)).limit(1)
+        stored = sa.select(blocks.c.number).where(_targeted(target)).limit(1)
         mark = TombstoneKind.AUTHOR, site, plain_name(name)
         if find_tombstones(connection, [mark]) and connection.scalar(stored):
             erase(connection, target, traces_of_target(connection, target))
@@ -222,8 +238,7 @@ def _erase_traces(connection: Connection, traces: Traces) -> None:
         previews = blocks.c.number.in_(numbers)
         held = set(connection.scalars(sa.select(blocks.c.thread_id).where(previews)))
         invalidate_thread_counts(connection, held)
-        shown = items.c.block_id.in_(sa.select(blocks.c.id).where(previews))
-        connection.execute(items.delete().where(shown))
+        connection.execute(items.delete().where(_items_of(previews)))
         erase_blocks(connection, previews)
         for thread_id in held:
             _clear_context(connection, thread_id)

@@ -28,11 +28,11 @@ class Traces:
 
 
 def find_traces(
-    connection: Connection, doomed: sa.ColumnElement[bool], names: tuple[str, ...], most: int
+    connection: Connection, targeted: sa.ColumnElement[bool], names: tuple[str, ...], most: int
 ) -> Traces:
     """Search the sites of some blocks for these names, and for `most` phrases of each block."""
     found = Traces()
-    touched = sa.select(blocks.c.thread_id).where(doomed).correlate(None)
+    touched = sa.select(blocks.c.thread_id).where(targeted).correlate(None)
     found.sites.update(
         connection.scalars(sa.select(threads.c.site).where(threads.c.id.in_(touched)))
     )
@@ -40,9 +40,9 @@ def find_traces(
         connection.scalars(sa.select(urls.c.site).where(urls.c.thread_id.in_(touched)))
     )
     for query in (sa.select(blocks.c.own_text), sa.select(versions.c.text).join(blocks)):
-        for text in connection.scalars(query.where(doomed).execution_options(yield_per=2000)):
+        for text in connection.scalars(query.where(targeted).execution_options(yield_per=2000)):
             found.phrases |= traces.text_traces(text, most)
-    spared = blocks.c.number.not_in(sa.select(blocks.c.number).where(doomed).correlate(None))
+    spared = blocks.c.number.not_in(sa.select(blocks.c.number).where(targeted).correlate(None))
     beside = sa.select(blocks.c.own_text).where(blocks.c.thread_id.in_(touched), spared)
     found.phrases -= traces.stock_phrases(connection.scalars(beside.limit(SAMPLE)))
     found.phrases.update(*map(traces.name_traces, names))

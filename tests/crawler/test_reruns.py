@@ -1,5 +1,6 @@
 """What reruns make of forums that are a little unusual, or change. See also test_histories.py."""
 
+import json
 import re
 from dataclasses import replace
 from datetime import timedelta
@@ -7,9 +8,11 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
+from tests.servers import platforms
 from tests.servers.changing_forum import NOTICE, Forum, Post, written
 from tests.servers.forum import page, post, posts
 from tests.servers.mill import Clock, Harvester
+from tests.servers.web import Asked, Web
 from ugcmill.core.compression import unpacked
 from ugcmill.core.outcomes import Gap
 from ugcmill.core.records import Page, now
@@ -425,3 +428,42 @@ def test_previews_and_quotes_on_other_pages_are_forgotten_too(mill):
         assert "zyxwombat" not in held(mill) and len(mill.posts()) == 11
         assert mill.rows(sa.select(schema.pages.c.url)) == [(f"{SITE}/topic/4",)]
         mill.harvest(refresh=True)
+
+
+@pytest.mark.parametrize("status", [403, 429, 500])
+def test_no_post_is_gone_while_a_part_of_its_api_fails(mill, status):
+    web, thread = Web(SITE), posts(1, 65)
+    url = platforms.discourse(web, SITE, thread)
+
+    def answer(url):
+        body = web.pages.get(url) or web.pages[url.partition("?")[0]]
+        data = body if isinstance(body, str) else json.dumps(body(Asked(url, {}, b"", 0)))
+        kind = "text/html" if isinstance(body, str) else "application/json"
+        return Page(url, data.encode(), {"content-type": kind})
+
+    mill.web = answer
+    mill.harvest(url)
+    mill.web = lambda url: status if "=925&" in url else answer(url)
+    mill.harvest(refresh=True)
+    assert (len(mill.posts()), [row.source_id for row in mill.posts() if row.gone_at]) == (65, [])
+    mill.web = answer
+    del thread[29]
+    mill.harvest(refresh=True)
+    assert [row.source_id for row in mill.posts() if row.gone_at] == ["30"]
+
+
+def test_forgetting_old_posts_spares_an_article_with_their_stock_openings(mill):
+    openings = ["Thank you so much for", "I have been using this"]
+    old = [post(n, f"{start} {post(n)['text']}") for n, start in enumerate(openings, 1)]
+    text = f"{openings[0]} reading. {post(50)['text']} {openings[1]} blog for years. " * 2
+    article = f"<html><title>My kettle</title><body><article><p>{text}</p></article></body></html>"
+    mill.web = {
+        f"{SITE}/topic/1": page([shown | {"date": now() - timedelta(900)} for shown in old]),
+        f"{SITE}/blog/a": article,
+        f"{SITE}/blog/b": article.replace("reading", "coming"),
+    }.get
+    mill.harvest(f"{SITE}/topic/1", f"{SITE}/blog/a")
+    mill.forget(before=now() - timedelta(365))
+    mill.harvest(f"{SITE}/blog/b")
+    left = mill.rows(sa.select(schema.blocks.c.url).distinct().order_by("url"))
+    assert left == [(f"{SITE}/blog/a",), (f"{SITE}/blog/b",)]
