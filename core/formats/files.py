@@ -3,11 +3,12 @@
 import csv
 import re
 import secrets
+import shutil
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -86,6 +87,8 @@ def _draft_of(path: Path) -> Iterator[Path]:
     draft = target.with_name(f"{target.name}.{secrets.token_hex(4)}.part")
     try:
         yield draft
+        with suppress(OSError):  # a file that its owner has made private stays so
+            shutil.copymode(target, draft)
         draft.replace(target)
     except PermissionError as error:
         if str(error.filename) != str(draft):

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.conftest import need
+from ugcmill.core.formats.files import atomic_write
 
 WRITER = """
 import sys, time
@@ -29,3 +30,11 @@ def test_a_process_that_is_ended_leaves_no_draft(tmp_path, name):
         assert len(list(tmp_path.iterdir())) == 2
         writer.send_signal(ending)
     assert [(path, path.read_text()) for path in tmp_path.iterdir()] == [(file, "earlier")]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no such modes")
+def test_a_private_file_stays_private(tmp_path):
+    (file := tmp_path / "names.csv").touch(0o600)
+    with atomic_write(file) as draft:
+        draft.write_text("Jane Roe")
+    assert (file.read_text(), file.stat().st_mode & 0o777) == ("Jane Roe", 0o600)
