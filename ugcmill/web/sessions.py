@@ -6,6 +6,7 @@ import threading
 from datetime import timedelta
 
 from ugcmill.core.records import now
+from ugcmill.jobs import place_of
 from ugcmill.storage.database import read_metadata, write_metadata
 from ugcmill.storage.store import Store
 
@@ -14,28 +15,28 @@ MAX_SESSIONS = 20
 _KEY = "owner_sessions"
 
 
-def _hash(token: str) -> str:
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
-
-
 class OwnerSessions:
-    """Only hashes are stored, so a copy of the corpus lets nobody in."""
+    """Only hashes are stored, and they hold only here: a copy of the corpus lets nobody in."""
 
     def __init__(self, store: Store) -> None:
         self._database, self._changing = store.database, threading.Lock()
+        self._place = place_of(store.folder)
         with self._database.read() as connection:
             self._ends: dict[str, float] = read_metadata(connection, _KEY) or {}
 
+    def _hash(self, token: str) -> str:
+        return hashlib.sha256(f"{self._place} {token}".encode(errors="replace")).hexdigest()
+
     def admits(self, token: str) -> bool:
         """Say whether a cookie's token is that of a session which has not ended."""
-        return self._ends.get(_hash(token), 0) > now().timestamp()
+        return self._ends.get(self._hash(token), 0) > now().timestamp()
 
     def begin(self) -> str:
         """Begin a session, and give the token for its cookie."""
         token = secrets.token_urlsafe(24)
         with self._changing:
             kept = sorted(self._ends.items(), key=lambda session: session[1])[1 - MAX_SESSIONS :]
-            self._save(dict(kept) | {_hash(token): (now() + SESSION).timestamp()})
+            self._save(dict(kept) | {self._hash(token): (now() + SESSION).timestamp()})
         return token
 
     def end_all(self) -> None:

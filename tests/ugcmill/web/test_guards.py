@@ -86,7 +86,7 @@ def test_a_link_ends_when_revoked_or_replaced(app, corpus):
     assert (ann.get("/rate/1/").status_code, bob.get("/rate/2/").status_code) == (403, 403)
 
 
-def test_the_owner_stays_signed_in_across_a_restart_until_signing_out(app, corpus):
+def test_the_owner_stays_signed_in_across_a_restart_until_signing_out(app, corpus, monkeypatch):
     def restarted():
         again = create_app(Corpus(corpus.folder, _held=corpus), Access("new-token", URL))
         client = again.test_client()
@@ -98,6 +98,9 @@ def test_the_owner_stays_signed_in_across_a_restart_until_signing_out(app, corpu
     assert not any(cookie.value.encode() in path.read_bytes() for path in corpus.folder.iterdir())
     assert restarted().get("/gold/").status_code == 200
     assert restarted().get(OWNER).status_code == 403
+    with monkeypatch.context() as patch:  # whoever sent the corpus there has the cookie
+        patch.setattr("socket.gethostname", lambda: "another machine")
+        assert restarted().get("/gold/").status_code == 403
     assert restarted().post("/sign-out", headers=csrf).status_code == 303
     assert restarted().get("/gold/").status_code == 403
 
