@@ -13,6 +13,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -21,7 +22,7 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from ugcmill.core.errors import INTERRUPTED, UsageError
+from ugcmill.core.errors import INTERRUPTED, UgcmillError, UsageError
 from ugcmill.core.formats.files import atomic_write
 from ugcmill.core.records import now
 
@@ -30,6 +31,8 @@ INPUTS = "inputs"  # within a job
 KEPT = 50  # jobs that have ended
 START_SECONDS = 60  # for a new process to take its lock
 POLL_SECONDS = 0.1
+# Without -P, a csv.py or a folder named ugcmill in the working directory would be imported.
+PYTHON = (sys.executable, "-P")
 ERROR = "Error: "  # begins the line that says why a command failed
 
 
@@ -143,14 +146,20 @@ class Job:
         with (self.folder / "log").open("ab") as log:
             self.write("job", record | {"place": place_of(self.folder)})
             process = subprocess.Popen(
-                [sys.executable, "-X", "utf8", "-u", "-m", "ugcmill.cli.job", self.folder],
+                [*PYTHON, "-X", "utf8", "-u", "-m", "ugcmill.cli.job", self.folder],
                 cwd=cwd,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
             )
-        threading.Thread(target=process.wait, daemon=True).start()  # or it would stay as a zombie
+        threading.Thread(target=self._reap, args=[process], daemon=True).start()
+
+    def _reap(self, process: subprocess.Popen[bytes]) -> None:
+        """Leave no zombie. A process that fails as Python starts cannot say so itself."""
+        with suppress(OSError, UgcmillError):  # the job may have been removed
+            if (status := process.wait()) > 0 and self.read("progress") is None:
+                self.end(status)
 
     def end(self, status: int) -> None:
         """Record the command's exit status, and delete its inputs."""
@@ -192,13 +201,20 @@ class Job:
 
     def read(self, name: str) -> Any:
         """Read one of its records, or None if that is not written yet."""
-        file = self.folder / f"{name}.json"
-        return json.loads(file.read_bytes()) if file.exists() else None
+        return read_record(self.folder / f"{name}.json")
 
     def write(self, name: str, value: Any) -> None:
         """Write one of its records."""
         with atomic_write(self.folder / f"{name}.json") as draft:
             draft.write_text(json.dumps(value), encoding="utf-8")
+
+
+def read_record(file: Path) -> Any:
+    """Read a JSON file. Give None if there is none, or if a power cut has left it empty."""
+    try:
+        return json.loads(file.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
 
 
 def command_line(verb: str, arguments: Sequence[object], options: Mapping[str, Any]) -> list[str]:
@@ -251,4 +267,4 @@ def remove_jobs(corpus: Path, keep: int = 0) -> None:
 def all_jobs(corpus: Path) -> list[Job]:
     """List a corpus's jobs, the newest first."""
     records = sorted(corpus.resolve().glob(f"{FOLDER}/*/job.json"), reverse=True)
-    return [Job(record.parent) for record in records]
+    return [Job(record.parent) for record in records if read_record(record)]

@@ -12,6 +12,8 @@ from ugcmill.core.settings import FILE_NAME
 from ugcmill.core.urls import clean_url, fetchable, host_of, site_of
 from ugcmill.crawler.extract.ids import thread_id
 from ugcmill.crawler.extract.links.url_patterns import address
+from ugcmill.jobs import FOLDER as JOBS
+from ugcmill.jobs import remove_jobs
 from ugcmill.storage.posts.authors import accounts_on
 from ugcmill.storage.posts.forget import (
     ErasurePlan,
@@ -63,7 +65,7 @@ def files_beside(folder: Path) -> list[Path]:
     ours = {
         FILE_NAME,
         ".lock",
-        "jobs",
+        JOBS,
         *(DATABASE_NAME + end for end in ("", "-wal", "-shm")),
     }
     others = (path for path in folder.iterdir() if path.name not in {*ours, "models"})
@@ -93,10 +95,11 @@ def forget(
         target = _with_author(corpus, target, author) if author else target
         with corpus.database.read() as connection:
             traces = traces_of_target(connection, target)
-            loss = plan_erasure(connection, target, traces)
-        if not agree(loss):
+            plan = plan_erasure(connection, target, traces)
+        if not agree(plan):
             return None
         with corpus.database.write() as connection:
             erase(connection, target, traces)
+        remove_jobs(folder)  # their logs, commands and uploads may hold what was erased
         corpus.database.scrub()
-    return loss
+    return plan
