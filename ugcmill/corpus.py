@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.formats.files import check_writable
 from ugcmill.core.query import Query, require_choice
-from ugcmill.core.records import Progress, no_progress, now
+from ugcmill.core.records import Progress, no_progress
 from ugcmill.core.settings import Settings, change_settings, read_settings, save_threshold
 from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.store import Store, open_store
@@ -541,13 +541,9 @@ class Corpus:
 
     def start_due(self) -> None:
         """Resume the latest job if a shutdown killed it, or else start a run that is due."""
-        jobs = self.jobs()
-        if any(job.state == "running" for job in jobs):
-            return
-        if jobs and jobs[0].can_resume and not jobs[0].was_resumed:
-            jobs[0].resume()
-        elif (schedule := self.schedule()) and schedule.due <= now():
-            self.start("schedule", now=True)
+        from ugcmill.upkeep.schedule import start_due
+
+        start_due(self.folder)
 
     # Settings
 

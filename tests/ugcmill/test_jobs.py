@@ -3,12 +3,15 @@
 import subprocess
 import threading
 import time
+from datetime import timedelta
 
 import pytest
 
 from tests.servers.forum import page, posts
 from ugcmill import UgcmillError, open_corpus
-from ugcmill.jobs import command_line
+from ugcmill.core.records import now
+from ugcmill.jobs import Job, command_line
+from ugcmill.upkeep import schedule
 
 
 @pytest.fixture
@@ -69,3 +72,44 @@ def test_values_stay_values():
     assert command_line("harvest", ["--corpus"], options) == [
         *("harvest", "--max-pages=5", "--urls=-a", "--urls=b c", "--refresh", "--", "--corpus")
     ]
+
+
+def test_the_working_directory_is_not_imported_from(corpus, tmp_path, monkeypatch):
+    (tmp_path / "json.py").write_text("raise SystemExit(3)")
+    monkeypatch.chdir(tmp_path)
+    assert corpus.start("status").wait() == "done"
+
+
+def test_a_process_that_cannot_start_has_failed(corpus, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "no-such-codec")
+    assert corpus.start("status").wait() == "failed"
+
+
+def ended_job(corpus, *command):
+    (job := Job(corpus.folder / "jobs" / command[0])).folder.mkdir(parents=True)
+    job.write("job", {"commands": [command], "started_at": now().isoformat()})
+    job.end(0)
+    return job
+
+
+def test_records_that_a_power_cut_left_empty_are_passed_over(corpus):
+    whole, damaged = ended_job(corpus, "status"), ended_job(corpus, "annotate")
+    for file in (damaged.folder / "job.json", corpus.folder / "jobs/schedule.json"):
+        file.write_bytes(b"")
+    assert (corpus.jobs(), corpus.schedule()) == ([whole], None)
+
+
+def test_forgetting_removes_the_logs_and_commands_of_jobs(corpus):
+    job = ended_job(corpus, "tag", "--author=Jane Roe")
+    corpus.forget(author="Jane Roe")
+    assert not job.folder.exists()
+
+
+def test_the_served_schedule_outlasts_the_job_of_its_last_run(corpus, monkeypatch):
+    started = []
+    corpus.set_schedule("0 6 * * 1")
+    monkeypatch.setattr(schedule, "now", lambda: now() + timedelta(days=8))
+    monkeypatch.setattr(schedule, "start_job", lambda *call: started.append(call[1]))
+    corpus.start_due()
+    corpus.start_due()
+    assert started == ["schedule"]

@@ -3,7 +3,6 @@
 import json
 import math
 import shlex
-import sys
 import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, tzinfo
@@ -16,7 +15,7 @@ from tzlocal import get_localzone
 from ugcmill.core.errors import UsageError
 from ugcmill.core.formats.files import atomic_write
 from ugcmill.core.records import now
-from ugcmill.jobs import FOLDER, all_jobs, place_of
+from ugcmill.jobs import FOLDER, PYTHON, JobState, all_jobs, place_of, read_record, start_job
 from ugcmill.storage.crawl.runs import CRAWLS, all_runs
 from ugcmill.storage.database import read_metadata
 from ugcmill.storage.store import open_store
@@ -55,7 +54,7 @@ def _last_harvest(folder: Path) -> datetime | None:
 def crontab_line(cron: str, folder: Path) -> str:
     next_time(cron, _last_harvest(folder) or now(), UTC)
     log = shlex.quote(str(folder.resolve() / "schedule.log"))
-    call = [sys.executable, "-m", "ugcmill", "schedule", "--now", "--corpus", str(folder.resolve())]
+    call = [*PYTHON, "-m", "ugcmill", "schedule", "--now", "--corpus", str(folder.resolve())]
     command = f"{shlex.join(call)} >> {log} 2>&1"
     return " ".join([*cron.split(), command.replace("%", r"\%")])  # to cron, % is a line break
 
@@ -79,24 +78,37 @@ def _served_file(folder: Path) -> Path:
 
 def served_schedule(folder: Path) -> ServedSchedule | None:
     """Read the schedule that `serve` keeps. A copy of the corpus must not crawl by itself too."""
-    file = _served_file(folder)
-    saved = json.loads(file.read_bytes()) if file.exists() else {}
+    saved = read_record(_served_file(folder)) or {}
     if saved.get("place") != place_of(folder):
         return None
-    # A run that failed counts too, or it would be tried again at once.
-    tried = [job.started_at for job in all_jobs(folder) if job.command[0] == "schedule"]
-    last = max([datetime.fromisoformat(saved["since"]), *tried])
+    last = datetime.fromisoformat(saved["since"])
     return ServedSchedule(saved["cron"], next_time(saved["cron"], last, get_localzone()))
 
 
 def save_served_schedule(folder: Path, cron: str | None) -> None:
     """Set the schedule that `serve` keeps, or with None end it."""
-    file = _served_file(folder)
     if cron is None:
-        file.unlink(missing_ok=True)
+        _served_file(folder).unlink(missing_ok=True)
         return
     next_time(cron, now(), UTC)
     check_deliveries(folder)
+    _save_from_now(folder, cron)
+
+
+def start_due(folder: Path) -> None:
+    """Resume the latest job if a shutdown killed it, or else start a run that is due."""
+    jobs = all_jobs(folder)
+    if any(job.state is JobState.RUNNING for job in jobs):
+        return
+    if jobs and jobs[0].can_resume and not jobs[0].was_resumed:
+        jobs[0].resume()
+    elif (schedule := served_schedule(folder)) and schedule.due <= now():
+        start_job(folder, "schedule", (), {"now": True})
+        _save_from_now(folder, schedule.cron)  # also if the run fails, or it would repeat at once
+
+
+def _save_from_now(folder: Path, cron: str) -> None:
+    file = _served_file(folder)
     file.parent.mkdir(exist_ok=True)
     saved = {"cron": cron, "since": now().isoformat(), "place": place_of(folder)}
     with atomic_write(file) as draft:
