@@ -19,7 +19,7 @@ class Cluster:
         self.executor: Executor = client.get_executor(pure=False)
 
     def slots(self) -> int:
-        """How many jobs can run at once. Workers may come and go."""
+        """Count how many jobs can run at once. Workers may come and go."""
         return max(1, sum(self._client.nthreads().values()))
 
 
@@ -43,6 +43,7 @@ def _check_workers(client: Any, address: str) -> None:
 
 @contextmanager
 def connected(address: str) -> Iterator[Cluster]:
+    """Connect to a Dask scheduler, or say why it cannot be used."""
     try:
         import distributed
     except ImportError:

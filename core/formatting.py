@@ -10,20 +10,22 @@ CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 
 
 def printable(text: str) -> str:
+    """Replace the characters that a terminal would obey."""
     return CONTROLS.sub("\ufffd", text)
 
 
 def pluralise(count: int, noun: str, plural: str | None = None) -> str:
+    """Write a count with its noun: "1 post", "2,000 posts"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def rounded(estimate: float) -> int:
-    """To two figures, so that it does not look exact."""
+    """Round to two figures, so that an estimate does not look exact."""
     return int(float(f"{estimate:.2g}"))
 
 
 def shell_word(word: str | PurePath, platform: str = sys.platform) -> str:
-    """One argument of a command that the user is to copy."""
+    """Quote one argument of a command that the user is to copy."""
     text = str(word)
     if platform != "win32":
         return shlex.quote(text)

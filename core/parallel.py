@@ -28,6 +28,7 @@ Workers: TypeAlias = int | Cluster  # so many local processes, or a cluster
 
 
 def cores() -> int:
+    """Count the cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -45,7 +46,7 @@ def _end_with_parent() -> None:
 
 @contextmanager
 def deadline(seconds: int) -> Iterator[None]:
-    """Ends a worker that takes longer, even inside C code. Not on Windows, which has no alarm."""
+    """End a worker that takes longer, even inside C code. Not on Windows, which has no alarm."""
     is_worker = multiprocessing.parent_process() and hasattr(signal, "alarm")
     if is_worker:
         signal.alarm(seconds)

@@ -31,6 +31,7 @@ CUT_SHORT = "x-ugcmill-cut-short"
 
 
 def now() -> datetime:
+    """Give the current time in UTC."""
     return datetime.now(UTC)
 
 

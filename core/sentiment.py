@@ -12,6 +12,7 @@ SENTIMENTS = {
 
 
 def sentiment_of(valence: float | None) -> str | None:
+    """Name a valence: negative, neutral or positive."""
     if valence is None:
         return None
     return next((name for name, (low, high) in SENTIMENTS.items() if low <= valence <= high), None)

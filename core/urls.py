@@ -24,7 +24,7 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 def fetchable(url: str) -> str | None:
-    """The URL without fragment and login; None if it is not a web address.
+    """Normalise a URL, without fragment and login. Give None if it is not a web address.
 
     Hits and listed URLs are fetched like this: they are known to work as they are.
     """
@@ -44,7 +44,7 @@ def fetchable(url: str) -> str | None:
 
 @lru_cache(maxsize=1024)
 def clean_url(url: str) -> str | None:
-    """Also without session ids and tracking, which would make each link look new."""
+    """Normalise a URL, and drop session ids and tracking, which make each link look new."""
     whole = fetchable(url)
     if not whole or ("?" not in whole and ";" not in whole):
         return whole
@@ -55,10 +55,12 @@ def clean_url(url: str) -> str | None:
 
 
 def host_of(url: str) -> str:
+    """Give a URL's host name, or ""."""
     return urlsplit(url).hostname or ""
 
 
 def same_host(url: str, other: str) -> bool:
+    """Tell whether two URLs have one host, with or without "www."."""
     return host_of(url).removeprefix("www.") == host_of(other).removeprefix("www.")
 
 
@@ -72,19 +74,19 @@ def _suffixes() -> Any:
 
 @lru_cache(maxsize=4096)
 def site_of(host: str) -> str:
-    """The registered domain: example.co.uk for forum.example.co.uk."""
+    """Give the registered domain: example.co.uk for forum.example.co.uk."""
     return str(_suffixes()(host).top_domain_under_public_suffix) or host.removeprefix("www.")
 
 
 def covers(pattern: str, host: str) -> bool:
-    """Whether a site name in the settings means this host. `amazon.*` means any ending."""
+    """Tell whether a site name in the settings means this host. `amazon.*` means any ending."""
     if pattern.endswith(".*"):
         return pattern[:-1] in host and site_of(host).startswith(pattern[:-1])
     return host == pattern or host.endswith(f".{pattern}")
 
 
 def blocked_by(sites: Iterable[str], host: str) -> str | None:
-    """The first of these site names that means the host, which may end in the root's dot."""
+    """Find the first of these site names that means the host, which may end in the root's dot."""
     return next((site for site in sites if covers(site, host.rstrip("."))), None)
 
 

@@ -65,7 +65,7 @@ class Crawl:
                 self._waiting += count
 
     def is_named(self, url: str) -> bool:
-        """Whether the user gave its host, which may then be a private address."""
+        """Tell whether the user gave a URL's host, which may then be a private address."""
         place = place_of(url)
         if place not in self._named and host_of(url) not in self._named:
             with self.corpus.database.read() as connection:
@@ -75,6 +75,7 @@ class Crawl:
         return True
 
     def next_entry(self) -> Entry | None:
+        """Take the next URL to fetch, if one may be fetched now."""
         with self.corpus.database.read() as connection:
             return self.scheduler.take(connection)
 
@@ -99,6 +100,7 @@ class Crawl:
         return self._stored(visit, await self._batcher.store(visit, self.workers.are_busy))
 
     def fail(self, entry: Entry, verdict: Verdict) -> tuple[Block, ...]:
+        """Record why a URL gave no page."""
         visit = Visit(entry, Extraction(trouble=verdict))
         return self._stored(visit, store(self.corpus, self.run, visit))
 

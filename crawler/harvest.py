@@ -34,6 +34,7 @@ class Harvest:
 def harvest(
     options: HarvestOptions, say: Say = lambda _: None, report: Report = lambda _: None
 ) -> Harvest:
+    """Run one harvest: on this machine, on a cluster, or from archives."""
     plan = plan_of(options)
     if plan.archives:
         return _from_archives(plan, say, report)

@@ -39,17 +39,19 @@ _NO_NETWORK = [
 
 
 def browser_path() -> str | None:
-    """None leaves it to Playwright, which has a browser after `playwright install chromium`."""
+    """Find an installed Chromium. None leaves it to Playwright, which can install its own."""
     names = ("chromium", "chromium-browser", "google-chrome")
     return next(filter(None, map(shutil.which, names)), None)
 
 
 def check_browser_extra() -> None:
+    """Say what to install if pages cannot be rendered."""
     if not find_spec("scrapy_playwright"):
         raise MissingExtraError("browser", "render = true in corpus.toml")
 
 
 def browser_settings() -> dict[str, Any]:
+    """Give the Scrapy settings for rendering."""
     return {
         "PLAYWRIGHT_LAUNCH_OPTIONS": {"executable_path": browser_path(), "args": _NO_NETWORK},
         "PLAYWRIGHT_MAX_PAGES_PER_CONTEXT": 4,
@@ -119,7 +121,7 @@ class Browser:
         self._handler = ScrapyPlaywrightDownloadHandler(crawler)
 
     async def render(self, page: Page) -> Page:
-        """The page after its scripts have run. A wall is left as it is: we never solve one."""
+        """Give the page after its scripts have run. A wall is left as it is: we never solve one."""
         if refusal(page) or "html" not in page.headers.get("content-type", ""):
             return page
         try:
@@ -153,4 +155,5 @@ class Browser:
         return Request(page.url, meta=meta)
 
     async def close(self) -> None:
+        """Stop the browser."""
         await self._handler.close()

@@ -17,6 +17,7 @@ _CAUSES: dict[type[BaseException], str] = {
 
 
 def page_of(response: Response) -> Page:
+    """Turn a Scrapy response into a page."""
     headers = {
         # A line break cannot occur in a value, so it keeps repeated headers apart.
         name.decode("latin-1").lower(): b"\n".join(values).decode("latin-1")
@@ -26,6 +27,7 @@ def page_of(response: Response) -> Page:
 
 
 def verdict_of(error: BaseException) -> Verdict:
+    """Turn a download's error into the URL's outcome."""
     if isinstance(error, Refused):
         return error.verdict
     message = str(error)

@@ -13,6 +13,7 @@ from ugcmill.storage.posts.threads import thread_of
 
 
 def rules_for(database: Database, settings: Settings, entry: Entry, url: str) -> Rules:
+    """Give what extraction must know of a URL: its site's selectors, and its thread."""
     selectors = settings.site(host_of(url)).selectors
     if not entry.thread_id:
         return Rules(selectors, settings.follow)
@@ -21,7 +22,10 @@ def rules_for(database: Database, settings: Settings, entry: Entry, url: str) ->
 
 
 def wanted_links(entry: Entry, links: Iterable[Link], topic: Topic) -> Iterable[Link]:
-    """An index or feed that the user listed is read in full; one that a search hit, by topic."""
+    """Choose the links to follow.
+
+    An index or feed that the user listed is read in full; one that a search hit, by topic.
+    """
     if entry.role in (LinkRole.LISTED, LinkRole.ENTRY, LinkRole.INDEX):
         return links
     return (

@@ -28,7 +28,7 @@ class Tally:
     skipped: int = 0  # pages of an archive that the corpus has already
 
     def count(self, new: Iterable[Block]) -> None:
-        """One more visit."""
+        """Count one more visit, and its new blocks."""
         self.visited += 1
         self.ugc += sum(block.label is Label.UGC for block in new)
 
@@ -40,16 +40,19 @@ class Budget:
 
     @classmethod
     def of(cls, max_pages: int | None) -> Self:
+        """Give the budget for `--max-pages`, or the default one."""
         return cls(max_pages or DEFAULT_FOLLOWED_PAGES, max_pages is not None)
 
     def cost(self, entry: Entry) -> int:
+        """Give the pages that fetching a URL takes from the budget: 1 or 0."""
         return self.counts_all or not (entry.role in SEEDS or entry.visited)
 
     def most_shares(self, wanted: int) -> int:
-        """Nobody is sent to work with a share that allows none."""
+        """Give how many workers can get a share that allows a page."""
         return min(wanted, self.pages) if self.pages or self.counts_all else wanted
 
     def share_out(self, shares: int) -> list[Self]:
+        """Split what is left into even shares."""
         dealt = [replace(self, pages=(self.pages + n) // shares) for n in range(shares)]
         self.pages -= sum(share.pages for share in dealt)
         return dealt
@@ -67,12 +70,13 @@ class Scheduler:
         self._turn = count()
 
     def offer(self, host: str, priority: float = math.inf) -> None:
+        """Note that a host has a URL of up to this priority waiting."""
         if priority > self._offers.get(host, -math.inf):
             self._offers[host] = priority
             heapq.heappush(self._heap, (-priority, next(self._turn), host))
 
     def take(self, connection: Connection) -> Entry | None:
-        """None while everything that could be fetched must wait for a visit to end."""
+        """Take the best URL of a free host. Give None while all must wait for a visit to end."""
         while self._heap and self.under_way < MAX_UNDER_WAY:
             if (
                 self._budget.pages <= 0 and self._budget.counts_all
@@ -103,6 +107,7 @@ class Scheduler:
         return None
 
     def release(self, entry: Entry, requested: bool) -> None:
+        """End a visit. One that made no request costs nothing."""
         self._busy[entry.host].discard(entry.id)
         if not self._busy[entry.host]:
             del self._busy[entry.host]
@@ -112,7 +117,7 @@ class Scheduler:
         self.offer(entry.host)
 
     def expected(self, waiting: int) -> int:
-        """About how many of the waiting URLs this run will get to."""
+        """Estimate how many of the waiting URLs this run will get to."""
         most = self._budget.pages + self.under_way
         return min(waiting, most) if self._budget.counts_all else waiting
 

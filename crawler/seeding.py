@@ -32,6 +32,7 @@ class Start:
 
 
 def user_agent(settings: Settings) -> str:
+    """Give our User-Agent, with the user's contact if there is one."""
     return f"{USER_AGENT[:-1]}; {settings.contact})" if settings.contact else USER_AGENT
 
 
@@ -74,6 +75,7 @@ async def queue_hits(corpus: Store, start: Start, searcher: Searcher, download: 
 
 
 def end_run(corpus: Store, run: Run) -> None:
+    """Mark the posts that are gone, and finish the run."""
     with corpus.database.write() as connection:
         if run.kind is RunKind.REFRESH and corpus.settings.follow is not Follow.NONE:
             mark_gone(connection, run)

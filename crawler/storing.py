@@ -21,6 +21,7 @@ COUNT_EVERY = 5000  # URLs, so that `status` stays quick during a long job
 
 
 def store(corpus: Store, run: Run, visit: Visit) -> StoreResult:
+    """Commit one visit. If its page cannot be stored, that is its outcome."""
     try:
         return _together(corpus, run, [visit])[0]
     except UgcmillError:  # the database itself has failed
@@ -47,6 +48,7 @@ class Batcher:
         self._failure: UgcmillError | None = None  # of the database, which ends the crawl
 
     async def store(self, visit: Visit, more_coming: bool) -> StoreResult:
+        """Commit a visit, with others if more are coming."""
         visits, gains, due = self._visits, self._gains, self._due
         place = len(visits)
         visits.append(visit)

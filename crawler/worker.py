@@ -22,6 +22,7 @@ MAX_SECONDS = 120  # for one page
 
 @cache
 def labeller_of(model: str) -> "Labeller":
+    """Load the model that labels blocks, once in a process."""
     from ugcmill.classify.labelling import load_labeller
 
     return load_labeller(model)
@@ -40,7 +41,7 @@ def _no_collections() -> Iterator[None]:
 
 
 def read_page(page: Page, rules: Rules, model: str) -> Extraction:
-    """The labelled blocks of a page. One bad page never ends a job."""
+    """Extract and label a page's blocks. One bad page never ends a job."""
     from ugcmill.crawler.extract.page import extract
 
     labeller = labeller_of(model)
@@ -55,12 +56,13 @@ def read_page(page: Page, rules: Rules, model: str) -> Extraction:
 
 
 def failed(error: Exception) -> Extraction:
+    """Turn an error on a page into its outcome."""
     # Only the kind: a message may quote the page.
     return Extraction(trouble=Verdict(Outcome.EXTRACTION_ERROR, type(error).__name__))
 
 
 def read_and_pack(page: Page, rules: Rules, model: str) -> tuple[Extraction, Page | None]:
-    """Also the page to store, if it may be stored. One that we failed on can be tried again."""
+    """Read a page, and pack it if it may be stored. One that we failed on can be tried again."""
     with deadline(MAX_SECONDS):
         extraction = read_page(page, rules, model)
     outcome = extraction.verdict.outcome

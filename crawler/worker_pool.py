@@ -16,7 +16,7 @@ class WorkerPool:
         self._reading = 0
 
     def start(self) -> None:
-        """They load their models while the first pages are on their way."""
+        """Have the workers load their models while the first pages are on their way."""
         for _ in range(self._count):
             self._pool.submit(warm_up, self._model)
 
@@ -25,6 +25,7 @@ class WorkerPool:
         return self._reading >= self._count
 
     async def read(self, page: Page, rules: Rules) -> tuple[Extraction, Page | None]:
+        """Extract, label and pack a page in a worker."""
         self._reading += 1
         try:
             return await asyncio.wrap_future(
@@ -36,4 +37,5 @@ class WorkerPool:
             self._reading -= 1
 
     def close(self) -> None:
+        """Stop the workers."""
         self._pool.shutdown()

@@ -14,7 +14,7 @@ from ugcmill.storage.schema import blocks, facts, metadata, pages, runs
 
 
 def copy_corpus(source: Connection, target: Database, report: Callable[[int, int], None]) -> int:
-    """All or nothing, into a database that holds no corpus. Gives the number of blocks."""
+    """Copy all or nothing into a database that holds no corpus. Give the number of blocks."""
     if target.revision() != REVISION:
         target.migrate()
     total, done = sum(count_rows(source, table) for table in metadata.sorted_tables), 0

@@ -90,7 +90,7 @@ class Postgres(Database):
         return self._transaction(begin, self._held)
 
     def ask(self, statement: str, **values: Any) -> Any:
-        """The value of one statement, in no transaction and without the writer's lock."""
+        """Give the value of one statement, in no transaction and without the writer's lock."""
         with self._explaining(), self._engine.connect() as connection:
             result = connection.execute(sa.text(statement), values)
             return result.scalar() if result.returns_rows else None
@@ -149,7 +149,7 @@ class Postgres(Database):
         return not _comes_true(lambda: not self._other_holder(_CONNECTED), LEAVING_SECONDS)
 
     def claim_turn(self, host: str, gap: float) -> float:
-        """0 if the host may be asked now, and then by nobody for `gap`. Else the seconds left.
+        """Take a host's turn for `gap` seconds and give 0, or else give the seconds left.
 
         The server's clock decides, since those of the workers may differ.
         """
@@ -164,6 +164,7 @@ class Postgres(Database):
         return 0.0 if claimed else max(float(self.ask(left, host=host)), 0.001)
 
     def prolong_turn(self, host: str, gap: float) -> None:
+        """Keep others from a host for `gap` seconds from now."""
         later = f"UPDATE pauses SET until = greatest(until, {_AFTER_GAP}) WHERE host = :host"
         self.ask(later, host=host, gap=gap)
 
@@ -173,7 +174,10 @@ class Postgres(Database):
         return int(self.ask("SELECT pg_database_size(current_database())"))
 
     def scrub(self) -> None:
-        """VACUUM says nothing when it passes over a table, or keeps rows for an older reader."""
+        """Rewrite the tables.
+
+        VACUUM says nothing when it passes over a table, or keeps rows for an older reader.
+        """
         lingers = f"The text is removed, but its bytes stay in the files of {self.name}"
         ours = "FROM pg_tables WHERE schemaname = current_schema()"
         if not self.ask(f"SELECT bool_and(pg_has_role(tableowner, 'USAGE')) {ours}"):

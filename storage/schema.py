@@ -39,7 +39,7 @@ class UtcDateTime(sa.TypeDecorator[datetime]):
 
 
 def partial_index(name: str, rows: sa.ColumnElement[bool], *columns: Column[Any]) -> Index:
-    """A query uses it only if it spells the condition just so."""
+    """Declare an index on some rows. A query uses it only if it spells the condition just so."""
     return Index(name, *columns, sqlite_where=rows, postgresql_where=rows)
 
 

@@ -75,22 +75,26 @@ class Staging(Generic[R, P]):
         database.executescript(_SCHEMA)
 
     def set_rows(self, rows: Iterable[R]) -> None:
+        """Keep a file's rows, in place of any earlier ones."""
         self._run("DELETE FROM batches")
         remaining = iter(rows)
         while batch := list(islice(remaining, BATCH)):
             self._run("INSERT INTO batches VALUES (?)", [pickle.dumps(batch)])
 
     def rows(self) -> Iterator[R]:
+        """Read the rows back in their order."""
         for (data,) in self._run("SELECT data FROM batches ORDER BY rowid"):
             yield from pickle.loads(data)
 
     def add_posts(self, posts: Iterable[tuple[PostKeys, P]]) -> None:
+        """Keep posts with the keys that they are sorted by."""
         values = ", ".join("?" * (len(PostKeys._fields) + 1))
         for (keys, post), seq in zip(posts, self._seq, strict=False):
             self._run(f"INSERT INTO posts VALUES ({values}, NULL)", (seq, *keys))
             self._run("INSERT INTO payloads VALUES (?, ?)", (seq, pickle.dumps(post)))
 
     def count_posts(self) -> int:
+        """Count the posts that are kept."""
         return int(self._run("SELECT total(size) FROM posts").fetchone()[0])
 
     def drop_overlap(self) -> None:
@@ -102,6 +106,7 @@ class Staging(Generic[R, P]):
         )
 
     def has_loose_replies(self) -> bool:
+        """Tell whether a reply has yet to be joined with its parent's thread."""
         return bool(self._run("SELECT 1 FROM posts WHERE is_loose").fetchone())
 
     def add_stored(self, posts: Iterable[tuple[str, str, str]]) -> None:

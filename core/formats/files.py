@@ -105,7 +105,7 @@ def _sign(control: re.Match[str]) -> str:
 
 
 def visible(text: str) -> str:
-    """With signs such as ␀ and ␛ for what XML forbids, pandas cuts at, or a terminal obeys."""
+    """Put signs such as ␀ and ␛ for what XML forbids, pandas cuts at, or a terminal obeys."""
     return text if text.isprintable() else _CONTROLS.sub(_sign, text)
 
 
@@ -117,7 +117,7 @@ def _cell(value: object) -> object:
 
 
 def csv_writer(stream: TextIO) -> Callable[[Iterable[object]], object]:
-    """Writes rows that Excel opens with accents right and no live formula.
+    """Give a function that writes rows which Excel opens with accents right and no live formula.
 
     Open the stream with encoding="utf-8" and newline="".
     """

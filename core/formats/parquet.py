@@ -13,6 +13,7 @@ GROUP = 5000  # rows
 def write_parquet_rows(
     columns: Mapping[str, type], rows: Iterable[list[Any]], stream: BinaryIO
 ) -> None:
+    """Write rows as Parquet, with columns of the given types."""
     try:
         import pyarrow as pa
         from pyarrow.parquet import ParquetWriter

@@ -60,6 +60,7 @@ class Table:
     rows: list[Row]
 
     def has(self, column: str) -> bool:
+        """Tell whether the table has a column, however its name is spelled."""
         return column_key(column) in self.columns
 
     def where(self, row: Row) -> str:

@@ -28,7 +28,7 @@ class TextTable:
     rows: list[list[str]]
 
     def text(self) -> str:
-        """A line break in a heading stacks it, which keeps its column narrow."""
+        """Lay the table out. A line break in a heading stacks it, which keeps its column narrow."""
         depth = max(heading.count("\n") for heading in self.header)
         stacked = [("\n" * (depth - h.count("\n")) + h).split("\n") for h in self.header]
         lines = [*map(list, zip(*stacked, strict=True)), *self.rows]

@@ -26,7 +26,7 @@ def deal(waiting: Mapping[int, int], hands: int) -> list[tuple[int, ...]]:
 def crawl_on(
     cluster: Cluster, corpus: Store, run: Run, model: str, report: Callable[[Tally], None]
 ) -> None:
-    """All state is in the database, so Dask may repeat the shift of a worker that died."""
+    """Crawl on a cluster. All state is in the database, so Dask may repeat a task that died."""
     database, settings = corpus.database, corpus.settings
     assert isinstance(database, Postgres)
     lead, budget, tally = database.lead(), Budget.of(settings.max_pages), Tally()

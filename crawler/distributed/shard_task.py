@@ -45,7 +45,7 @@ class ShardResult:
 
 
 def work(shift: ShardTask) -> ShardResult:
-    """What a Dask worker calls."""
+    """Run a task in a new process. This is what a Dask worker calls."""
     command = [sys.executable, "-c", f"from {__name__} import main; main()"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         assert process.stdin and process.stdout
@@ -61,6 +61,7 @@ def work(shift: ShardTask) -> ShardResult:
 
 
 def main() -> None:
+    """Read a task from stdin, crawl, and write the result to stdout."""
     shift: ShardTask = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_end_with_worker, daemon=True).start()
     result: ShardResult | UgcmillError

@@ -68,7 +68,7 @@ class Paragraph(NamedTuple):
 def read_paragraphs(
     outline: DomIndex, parts: Collection[Node], posts: list[Post]
 ) -> list[Paragraph]:
-    """The main text of what is left without the parts that posts take up."""
+    """Read the main text of what is left without the parts that posts take up."""
     paragraphs = _main_text(outline, set(parts))
     # A post that was read from JSON is still in the tree.
     said = {squeeze(line) for post in posts for line in post.text.split("\n") if len(line) > 30}

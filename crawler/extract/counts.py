@@ -25,6 +25,7 @@ def _heads_comments(heading: HtmlElement) -> bool:
 
 
 def stated_posts(document: Document) -> int | None:
+    """Read how many posts a page says that its thread has."""
     # Several counts belong to several articles, as in a list of related ones.
     if len(counts := set(_IN_DATA.findall(document.html))) == 1:
         return int(counts.pop())

@@ -34,7 +34,7 @@ class Document:
     too_deep: bool = False  # the parser gave up, so the rest of the page is missing
 
     def link(self, href: str | None) -> str | None:
-        """The absolute http(s) URL that an href means, if any."""
+        """Give the absolute http(s) URL that an href means, if any."""
         return _absolute(self.base_url, href)
 
 
@@ -62,7 +62,7 @@ def _as_utf8(body: bytes) -> str | None:
 
 
 def decode(page: Page) -> str:
-    """As a browser would, unless the page is plainly UTF-8."""
+    """Decode a page as a browser would, unless it is plainly UTF-8."""
     content_type = page.headers.get("content-type")
     return _as_utf8(page.body) or html_to_unicode(content_type, page.body, url=page.url)[1]
 
@@ -73,10 +73,12 @@ def _tree(utf8: bytes) -> HtmlElement:
 
 
 def parse_html(html: str) -> HtmlElement:
+    """Parse HTML text into a tree."""
     return _tree(html.encode(errors="replace"))
 
 
 def parse(page: Page) -> Document:
+    """Decode and parse a response."""
     if (html := _as_utf8(page.body)) and "\ufffd" not in html:
         tree = _tree(page.body.removeprefix(BOM_UTF8))
     else:

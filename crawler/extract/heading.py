@@ -29,6 +29,7 @@ _ARTICLE_TYPE = re.compile(r".*Article|BlogPosting|Recipe|Report")
 
 
 def read_meta(tree: HtmlElement) -> dict[str, str]:
+    """Read the meta tags by name. The first of each name counts."""
     return {
         name.lower(): content
         for meta in reversed(list(tree.iter("meta")))
@@ -38,7 +39,7 @@ def read_meta(tree: HtmlElement) -> dict[str, str]:
 
 
 def read_title(tree: HtmlElement, meta: dict[str, str]) -> str | None:
-    """A heading that the browser's title repeats, or else that title less the site's name."""
+    """Find a heading that the browser's title repeats, or else that title less the site's name."""
     stated, shown = meta.get("og:title", ""), squeeze(tree.findtext(".//title"))
     titles = [_VIEWING.sub("", _unpaged(t[:MAX_TITLE])) for t in (stated, shown) if t]
     site = _letters(meta.get("og:site_name", ""))
@@ -85,7 +86,7 @@ def _is_logo(heading: HtmlElement) -> bool:
 
 
 def read_credit(items: list[Item], meta: dict[str, str]) -> tuple[str | None, str | None]:
-    """The main text's author, and its date as written."""
+    """Find the main text's author, and its date as written."""
     article = next((i for i in items if any(map(_ARTICLE_TYPE.fullmatch, types_of(i)))), {})
     author = first(article.get("author"))
     if isinstance(author, dict) and "name" not in author:  # a pointer into the graph

@@ -49,6 +49,7 @@ def _distinct(keys: Sequence[str], texts: Iterable[str]) -> list[str]:
 def post_blocks(
     url: str, thread: Thread, posts: Sequence[Post], positions: Iterable[int] | None = None
 ) -> list[Block]:
+    """Make the blocks for a page's posts, with their ids and parents."""
     # Pages repeat a post as "best answer" or "most helpful".
     uses = Counter(post.source_id for post in posts)
     unique = {
@@ -95,6 +96,7 @@ def post_blocks(
 
 
 def text_blocks(url: str, thread: Thread, content: Content) -> list[Block]:
+    """Make the blocks for the passages of a page's main text."""
     passages = {letters(passage): passage for passage in content.passages}
     passages.pop(letters(thread.title or ""), None)  # a heading alone is no text
     return [

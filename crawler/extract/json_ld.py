@@ -15,11 +15,12 @@ Item = dict[str, Any]
 
 
 def is_linked_data(script: HtmlElement) -> bool:
+    """Tell whether a script holds JSON-LD."""
     return "ld+json" in script.get("type", "")
 
 
 def read_items(scripts: Iterable[HtmlElement]) -> list[Item]:
-    """The top-level items. A broken script costs only its own."""
+    """Read the top-level items. A broken script costs only its own."""
     items = []
     for script in filter(is_linked_data, scripts):
         with suppress(ValueError, RecursionError):
@@ -35,14 +36,17 @@ def _listed(value: Any) -> list[Any]:
 
 
 def first(value: Any) -> Any:
+    """Give a value, or the first of a list of them."""
     return next(iter(_listed(value)), None)
 
 
 def types_of(item: Item) -> set[str]:
+    """Give the names of an item's types."""
     return {name.rpartition("/")[2] for name in _listed(item.get("@type")) if isinstance(name, str)}
 
 
 def name_of(person: Any) -> str | None:
+    """Read a person's name from a string or an object."""
     person = first(person)
     if isinstance(person, dict):
         keys = ("name", "displayName", "display_name", "username", "nickname")

@@ -13,6 +13,7 @@ class TooLargeError(Exception):
 
 
 def may_be_readable(content_type: str) -> bool:
+    """Tell whether a content type may be text that we can extract from."""
     return not content_type or any(kind in content_type.lower() for kind in _TEXTUAL)
 
 
@@ -22,9 +23,11 @@ def _check(count: int, limit: int, what: str) -> None:
 
 
 def check_tags(markup: bytes) -> None:
+    """Refuse a page with too many tags."""
     if len(markup) > MAX_TAGS:
         _check(markup.count(b"<"), MAX_TAGS, "tags")
 
 
 def check_posts(posts: Sized) -> None:
+    """Refuse a page with too many posts."""
     _check(len(posts), MAX_POSTS, "posts")

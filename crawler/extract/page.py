@@ -36,7 +36,7 @@ def _only(outcome: Outcome, detail: str | None = None) -> Extraction:
 
 
 def extract(page: Page, rules: Rules = Rules()) -> Extraction:  # noqa: B008
-    """The blocks of a response, not yet labelled, and the links that `rules.follow` asks for."""
+    """Extract a response's blocks, not yet labelled, and the links that `rules.follow` asks for."""
     if verdict := walls.refusal(page):
         return Extraction(trouble=verdict)
     if page.status == 206:

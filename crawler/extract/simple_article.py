@@ -41,7 +41,7 @@ class Stretch(NamedTuple):
 
 
 def runs(prose: Counter[Node]) -> Counter[Node]:
-    """How much prose each element holds in paragraphs of its own, marked up as such or not."""
+    """Measure the prose that each element holds in paragraphs of its own, marked up or not."""
     held: Counter[Node] = Counter()
     for node, amount in prose.items():
         if node.tag == "p" and node.parent:
@@ -52,6 +52,7 @@ def runs(prose: Counter[Node]) -> Counter[Node]:
 
 
 def plain_article(outline: DomIndex, posts: set[Node], prose: Counter[Node]) -> Stretch | None:
+    """Find an article that is one plain run of paragraphs, and so needs no trafilatura."""
     held = runs(prose)
     box = max(held, key=held.__getitem__, default=None)
     # Prose counts for less from a sidebar, or the like, upwards.

@@ -23,7 +23,7 @@ _HOLD_IPV4 = (ip_network("64:ff9b::/96"), ip_network("::/96"), ip_network("::fff
 
 
 def literal(host: str) -> IPv4Address | IPv6Address | None:
-    """The address that a host spells out, in any form that the system would connect to."""
+    """Read the address that a host spells out, in any form that the system would connect to."""
     try:
         return ip_address(host) if ":" in host else IPv4Address(socket.inet_aton(host))
     except (ValueError, OSError):
@@ -31,6 +31,7 @@ def literal(host: str) -> IPv4Address | IPv6Address | None:
 
 
 def is_public(address: IPv4Address | IPv6Address) -> bool:
+    """Tell whether an address, and any IPv4 address within it, is on the public internet."""
     if isinstance(address, IPv6Address):
         if any(address in network for network in _HOLD_IPV4):
             return is_public(IPv4Address(address.packed[-4:]))
@@ -40,7 +41,7 @@ def is_public(address: IPv4Address | IPv6Address) -> bool:
 
 
 def looks_local(host: str) -> bool:
-    """As far as can be told without resolving the name."""
+    """Tell whether a host is local, as far as that shows without resolving its name."""
     name = host.rstrip(".")
     if address := literal(name):
         return not is_public(address)
@@ -48,7 +49,7 @@ def looks_local(host: str) -> bool:
 
 
 def place_of(url: str) -> str:
-    """Host and port. Naming one local server does not open its neighbours."""
+    """Give a URL's host and port. Naming one local server does not open its neighbours."""
     return urlsplit(clean_url(url) or url).netloc
 
 

@@ -29,7 +29,7 @@ MAX_FAILURES = 6  # in a row; then the host is left for a later run
 
 
 def retry_after(header: str | None) -> float | None:
-    """Seconds to wait, from whole seconds or an HTTP date."""
+    """Read the seconds to wait, from whole seconds or an HTTP date."""
     value = (header or "").strip()
     if value.isdecimal():
         return min(float(value), LONGEST_PAUSE.total_seconds())
@@ -87,9 +87,11 @@ class Pace:
     _last_departure: float = float("-inf")
 
     def resume_pause(self, host: str, until: datetime) -> None:
+        """Keep to a pause that an earlier run was asked for."""
         self.hosts[host].paused_until = time.monotonic() + (until - now()).total_seconds()
 
     def pause(self, host: str, seconds: float) -> None:
+        """Leave a host alone for so long, also in later runs."""
         until = now() + timedelta(seconds=seconds)
         if time.monotonic() + seconds > self.hosts[host].paused_until:
             self.resume_pause(host, until)
@@ -109,6 +111,7 @@ class Pace:
             self.shared.prolong_turn(name, gap)
 
     async def wait_turn(self, name: str) -> None:
+        """Wait until a host may be asked, or refuse if that is too long."""
         host = self.hosts[name]
         async with host.line:
             glacial = host.crawl_delay > LONGEST_WAIT
@@ -181,6 +184,7 @@ class RateLimiter:
 
 
 def pace_of(crawler: Crawler) -> Pace:
+    """Give the hosts' clocks of a crawler's spider."""
     pace: Pace = crawler.spider.pace  # type: ignore[union-attr]
     return pace
 

@@ -29,6 +29,7 @@ class Permission:
     reservations: tuple[tuple[str, bool], ...] = ()  # path patterns, first match wins
 
     def refusal(self, url: str) -> Verdict | None:
+        """Give the reason why a URL may not be fetched, if there is one."""
         if self.robots and not self.robots.can_fetch(url, BOT_NAME):
             return Verdict(Outcome.ROBOTS, "disallowed")
         return self.closed
@@ -38,9 +39,11 @@ class Permission:
         return (self.robots and self.robots.crawl_delay(BOT_NAME)) or 0.0
 
     def reserves_mining(self, url: str) -> bool:
+        """Tell whether tdmrep.json reserves a URL."""
         return _first_match(self.reservations, url, default=False)
 
     def allows_training(self, url: str) -> bool:
+        """Tell whether robots.txt lets models be trained on a URL."""
         return _first_match(self.training, url, default=True)
 
 
@@ -95,6 +98,7 @@ def _training_rules(lines: list[str]) -> tuple[tuple[str, bool], ...]:
 
 
 def read_reservations(page: Page) -> tuple[tuple[str, bool], ...]:
+    """Read tdmrep.json: path patterns, each with whether it is reserved."""
     if page.status == 200 and len(page.body) > TDMREP_BYTES:  # too slow to match on each page
         return (("*", True),) if b'"tdm-reservation"' in page.body else ()
     try:

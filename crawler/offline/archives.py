@@ -68,7 +68,10 @@ def read_archives(
     pool: Workers,
     report: Callable[[Tally], None],
 ) -> Tally:
-    """A capture no newer than the stored page is skipped, so that a second call continues."""
+    """Store the pages of web archives.
+
+    A capture no newer than the stored page is skipped, so that a second call continues.
+    """
     tally = Tally()
     read = partial(_read, corpus.settings, model)
     pages = islice(_unread(corpus, files, tally), corpus.settings.max_pages)

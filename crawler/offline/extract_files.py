@@ -32,7 +32,10 @@ def extract_files(
     corpus: Path | None = None,
     url: str | None = None,
 ) -> Iterator[tuple[Page, Extraction]]:
-    """`corpus` lends its selectors and its model. `url` says where a single page came from."""
+    """Extract the pages in files, folders and archives.
+
+    `corpus` lends its selectors and its model. `url` says where a single page came from.
+    """
     files = files_in(sources)
     settings = read_settings(corpus, must_exist=True) if corpus else Settings()
     model = settings.model_source(corpus or Path())

@@ -20,7 +20,7 @@ def extract(
     fetched_at: datetime | None = None,
     model: str | PathLike[str] = "ugc",
 ) -> list[Block]:
-    """The labelled blocks of a page, with names as they stand. Nothing is fetched.
+    """Extract the labelled blocks of a page, with names as they stand. Nothing is fetched.
 
     `url` gives the ids and links that a harvest would. "3 days ago" counts from `fetched_at`.
     """

@@ -48,7 +48,10 @@ def files_in(sources: Iterable[Path]) -> list[Path]:
 
 
 def pages_in(path: Path) -> Iterator[Page]:
-    """A body is cut just past the size limit, which extraction then reports."""
+    """Read the pages of an HTML file or an archive.
+
+    A body is cut just past the size limit, which extraction then reports.
+    """
     with path.open("rb") as raw:
         stream: Any = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
         try:

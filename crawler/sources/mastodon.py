@@ -41,7 +41,7 @@ class Mastodon(Source):
     async def search(
         self, client: Client, query: str, lang: str | None, cursor: str | None
     ) -> Results:
-        """A page is that of the hashtag and that of the keywords, and so is its cursor."""
+        """Fetch a page for the hashtag and one for the keywords. The cursor holds both."""
         max_id, _, offset = (cursor or "first 0").partition(" ")
         tagged = await self._by_tag(client, query, max_id) if max_id else []
         worded = await self._by_words(client, query, offset) if offset and self.key else []

@@ -24,6 +24,7 @@ def _url(text: str) -> str | None:
 
 
 def read_urls(source: str) -> list[str]:
+    """Read a value of `--urls`: one URL, or a file of them."""
     if re.match(r"https?://", source, re.IGNORECASE):
         if url := fetchable(source):
             return [url]

@@ -78,6 +78,7 @@ class Scope:
     after_id: int = 0  # up to this id, only URLs that were visited before
 
     def conditions(self) -> list[sa.ColumnElement[bool]]:
+        """Give the scope as conditions on `urls`, but for its shards."""
         conditions = [urls.c.queued == sa.true(), _has_role(self.roles)]
         if self.after_id:
             conditions.append((urls.c.id > self.after_id) | urls.c.run_id.is_not(None))
@@ -86,16 +87,17 @@ class Scope:
         return conditions
 
     def holds(self, host: str) -> bool:
+        """Tell whether a host is in one of the scope's shards."""
         return not self.shards or shard_of(host) in self.shards
 
 
 def shard_of(host: str) -> int:
-    """It is stored: a change here needs a migration."""
+    """Give a host's shard. It is stored: a change here needs a migration."""
     return zlib.crc32(host.encode()) % SHARDS
 
 
 def shape_of(url: str) -> str:
-    """What similar URLs share: /forum/topic/12-help?page=2 gives /forum/topic/*?page."""
+    """Give what similar URLs share: /forum/topic/12-help?page=2 gives /forum/topic/*?page."""
     parts = urlsplit(url)
     steps = parts.path.strip("/").split("/")
     named = r"[A-Za-z_]{1,20}(?:-[A-Za-z]{1,20})?(?:\.\w{3,4})?"
@@ -184,13 +186,14 @@ def requeue(connection: Connection, run: Run, links: Sequence[Link]) -> None:
 
 
 def record_hits(connection: Connection, query: str, service: str, found: Sequence[str]) -> None:
+    """Record the URLs that a search found, with their ranks. They must be queued already."""
     hit = {"query": query, "service": service}
     ids = (find_entry(connection, url).id for url in found)
     add_new(connection, hits, [hit | {"url_id": id_, "rank": n} for n, id_ in enumerate(ids, 1)])
 
 
 def waiting_hosts(connection: Connection, scope: Scope) -> Iterable[tuple[str, int, int]]:
-    """Each host, the best priority that it has to offer, and how many URLs."""
+    """List each host, the best priority that it has to offer, and how many URLs."""
     query = sa.select(urls.c.host, sa.func.max(urls.c.priority), sa.func.count())
     query = query.where(urls.c.shard.in_(scope.shards)) if scope.shards else query
     query = query.where(*scope.conditions()).group_by(urls.c.shard, urls.c.host)
@@ -198,12 +201,13 @@ def waiting_hosts(connection: Connection, scope: Scope) -> Iterable[tuple[str, i
 
 
 def waiting_shards(connection: Connection, scope: Scope) -> dict[int, int]:
-    """How many URLs each has."""
+    """Count the waiting URLs of each shard."""
     query = sa.select(urls.c.shard, sa.func.count()).where(*scope.conditions())
     return dict(connection.execute(query.group_by(urls.c.shard)).all())
 
 
 def count_visited(connection: Connection, run: Run) -> int:
+    """Count the URLs that a run has visited."""
     return connection.scalar(sa.select(sa.func.count()).where(urls.c.run_id == run.id)) or 0
 
 
@@ -216,13 +220,14 @@ def _best_in(scope: Scope) -> list[sa.Select[Any]]:
 
 
 def best_of(connection: Connection, host: str, scope: Scope, limit: int) -> list[tuple[int, Entry]]:
-    """A host's next entries, each with its priority."""
+    """List a host's next entries, each with its priority."""
     wanted = {"shard": shard_of(host), "host": host, "limit": limit}
     rows = (row for query in _best_in(scope) for row in connection.execute(query, wanted))
     return [(row.priority, entry_of(row)) for row in rows]
 
 
 def entry_of(row: sa.Row[Any]) -> Entry:
+    """Turn a row of `urls` into an entry."""
     return Entry(
         id=row.id,
         url=row.url,
@@ -281,13 +286,14 @@ def mark_linked(connection: Connection, run: Run, links: Sequence[Link]) -> None
 
 
 def mark_unchanged(connection: Connection, run: Run, entry: Entry) -> None:
+    """Record that a URL answered 304."""
     connection.execute(_MARK, {"entry": entry.id, "queued": False, "run_id": run.id})
 
 
 def mark_reread(
     connection: Connection, entry: Entry, verdict: Verdict, thread: Thread | None
 ) -> None:
-    """A failure that came after the stored page remains the URL's outcome."""
+    """Record what a stored page gives now. A later failure remains the URL's outcome."""
     values = {"entry": entry.id, "outcome": verdict.outcome}
     values |= {"thread_id": thread.id if thread else entry.thread_id}
     of_page = urls.c.outcome.in_([*sorted(READ), Outcome.EXTRACTION_ERROR])
@@ -300,7 +306,7 @@ def mark_reread(
 
 
 def is_listed(connection: Connection, place: str) -> bool:
-    """Whether the user gave a URL with this host and port."""
+    """Tell whether the user gave a URL with this host and port."""
     # "0" comes after "/".
     there = (urls.c.url.between(f"{s}://{place}/", f"{s}://{place}0") for s in ("http", "https"))
     named = sa.select(urls.c.url).where(sa.or_(*there), urls.c.role == LinkRole.LISTED).limit(1)
@@ -313,11 +319,12 @@ def last_url_id(connection: Connection) -> int:
 
 
 def find_entry(connection: Connection, url: str) -> Entry:
+    """Give the entry of a URL that is known."""
     return entry_of(connection.execute(_BY_URL, {"url": url}).one())
 
 
 def shape_yields(connection: Connection, scope: Scope) -> dict[tuple[str, str], tuple[int, int]]:
-    """For each host and shape: the pages that gave UGC, and all that were tried."""
+    """Count for each host and shape the pages that gave UGC, and all that were tried."""
     stored = sa.func.count().filter(urls.c.outcome == Outcome.STORED)
     query = sa.select(urls.c.host, urls.c.shape, stored, sa.func.count())
     query = query.where(urls.c.shard.in_(scope.shards)) if scope.shards else query
@@ -343,10 +350,12 @@ def boost_priority(
 
 
 def pause_host(connection: Connection, host: str, until: datetime) -> None:
+    """Record until when a host is to be left alone."""
     save_rows(connection, pauses, [{"host": host, "until": until}])
 
 
 def paused_hosts(connection: Connection) -> dict[str, datetime]:
+    """Give the hosts that are to be left alone, and until when."""
     current = sa.select(pauses.c.host, pauses.c.until).where(pauses.c.until > now())
     current = current.where(pauses.c.until < now() + LONGEST_PAUSE + timedelta(hours=1))
     return dict(connection.execute(current).all())

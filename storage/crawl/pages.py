@@ -14,6 +14,7 @@ from ugcmill.storage.schema import blocks, pages, threads, urls
 
 
 def save_page(connection: Connection, entry: Entry, page: Page) -> None:
+    """Store a packed page in place of the URL's earlier one."""
     row = {name: getattr(page, name) for name in Page.__slots__}
     save_rows(connection, pages, [{"url_id": entry.id, **row}])
 
@@ -24,11 +25,12 @@ def drop_page(connection: Connection, entry: Entry) -> None:
 
 
 def count_pages(connection: Connection) -> int:
+    """Count the stored pages."""
     return count_rows(connection, pages)
 
 
 def stored_pages(database: Database) -> Iterator[tuple[Entry, Page]]:
-    """Packed pages, oldest first. No transaction stays open, so the caller may write."""
+    """Read packed pages, oldest first. No transaction stays open, so the caller may write."""
     with database.read() as connection:
         ids = sa.select(pages.c.url_id).order_by(pages.c.fetched_at, pages.c.url_id)
         order = array("q", connection.scalars(ids.execution_options(yield_per=5000)))
@@ -41,7 +43,7 @@ def stored_pages(database: Database) -> Iterator[tuple[Entry, Page]]:
 
 
 def pages_of(connection: Connection, selection: Query) -> Iterator[Page]:
-    """The packed pages on which the selected blocks were last seen."""
+    """Read the packed pages on which the selected blocks were last seen."""
     wanted = sa.select(blocks.c.url_id).join_from(blocks, threads).where(*conditions(selection))
     query = sa.select(*pages.c[Page.__slots__]).where(pages.c.url_id.in_(wanted))
     rows = connection.execute(query.order_by(pages.c.url_id).execution_options(yield_per=10))
@@ -49,6 +51,7 @@ def pages_of(connection: Connection, selection: Query) -> Iterator[Page]:
 
 
 def count_without_page(connection: Connection, selection: Query) -> int:
+    """Count the selected blocks whose page is not stored."""
     kept = sa.exists().where(pages.c.url_id == blocks.c.url_id)
     query = sa.select(sa.func.count()).join_from(blocks, threads)
     return connection.scalar(query.where(*conditions(selection), ~kept)) or 0

@@ -48,21 +48,25 @@ class Search:
 
 
 def begin_run(connection: Connection, kind: RunKind) -> Run:
+    """Record the start of a run."""
     started = now()
     row = runs.insert().values(kind=kind, version=version("ugcmill"), started_at=started)
     return Run(connection.execute(row.returning(runs.c.id)).scalar_one(), kind, started)
 
 
 def finish_run(connection: Connection, run: Run) -> None:
+    """Record the end of a run."""
     connection.execute(runs.update().where(runs.c.id == run.id).values(finished_at=now()))
 
 
 def all_runs(connection: Connection) -> list[Run]:
+    """List the runs, the oldest first."""
     rows = connection.execute(sa.select(runs).order_by(runs.c.id))
     return [Run(row.id, RunKind(row.kind), row.started_at, row.finished_at) for row in rows]
 
 
 def last_crawl(connection: Connection) -> Run | None:
+    """Give the latest harvest or refresh."""
     return next((run for run in reversed(all_runs(connection)) if run.kind in CRAWLS), None)
 
 
@@ -74,11 +78,12 @@ def runs_ahead_of(since: datetime | None) -> sa.Select[int]:
 
 
 def means_last_run(since: str) -> bool:
+    """Tell whether a value of `--since` is a spelling of last-run."""
     return re.fullmatch(r"last[-_ ]?run", since.strip().lower()) is not None
 
 
 def moment_of(runs: Sequence[Run], since: str) -> datetime:
-    """What `--since` means: last-run, a run's number, or a date in the user's time zone."""
+    """Read `--since`: last-run, a run's number, or a date in the user's time zone."""
     wanted = since.strip().lower()
     if means_last_run(since):
         if added := [run for run in runs if run.kind is not RunKind.REPROCESS]:
@@ -97,6 +102,7 @@ def moment_of(runs: Sequence[Run], since: str) -> datetime:
 
 
 def record_search(connection: Connection, run: Run, search: Search) -> None:
+    """Record what a service gave for a query in a run."""
     same = (searches.c.query == search.query, searches.c.service == search.service)
     connection.execute(searches.delete().where(searches.c.run_id == run.id, *same))  # on resuming
     values = {name: getattr(search, name) for name in Search.__slots__}
@@ -104,6 +110,7 @@ def record_search(connection: Connection, run: Run, search: Search) -> None:
 
 
 def searches_of(connection: Connection, run: Run) -> list[Search]:
+    """List a run's searches."""
     columns = (searches.c[name] for name in Search.__slots__)
     query = sa.select(*columns).where(searches.c.run_id == run.id).order_by(searches.c.id)
     return [Search(*row) for row in connection.execute(query)]

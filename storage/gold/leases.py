@@ -29,7 +29,7 @@ def _open_to(rater: Rater, now: datetime) -> list[Any]:
 
 
 def held_items(connection: Connection, rater: Rater, now: datetime) -> list[Item]:
-    """In their turn. An item whose hold has run out stays only if nobody took its place."""
+    """List a rater's items in order. One whose lease ran out stays only if nobody took it."""
     query = (
         ITEMS.join_from(holds, items)
         .where(holds.c.rater == rater.id, (holds.c.until > now) | _has_room(rater, now))
@@ -42,16 +42,18 @@ def held_items(connection: Connection, rater: Rater, now: datetime) -> list[Item
 def free_items(
     connection: Connection, rater: Rater, now: datetime, limit: int | None
 ) -> list[Item]:
+    """List some items that a rater could be given."""
     query = ITEMS.where(*_open_to(rater, now), _lacks(holds, rater)).limit(limit)
     return [Item(*row) for row in connection.execute(query)]
 
 
 def count_open(connection: Connection, rater: Rater, now: datetime) -> int:
-    """The items that a rater could still vote on, in their hand or not."""
+    """Count the items that a rater could still vote on, leased to them or not."""
     return connection.scalar(sa.select(sa.func.count()).where(*_open_to(rater, now))) or 0
 
 
 def unanswered_gold(connection: Connection, rater: Rater) -> list[Item]:
+    """List the gold questions that a rater has not answered."""
     query = ITEMS.where(items.c.set_id == rater.set_id, IS_GOLD_QUESTION, _lacks(votes, rater))
     return [Item(*row) for row in connection.execute(query)]
 

@@ -34,4 +34,5 @@ def pool_blocks(connection: Connection, selection: Query) -> Iterator[PoolBlock]
 
 
 def find_block(connection: Connection, block_id: str) -> StoredBlock | None:
+    """Read one block by its id."""
     return next(stored_blocks(connection, STORED_BLOCKS.where(blocks.c.id == block_id)), None)

@@ -21,16 +21,19 @@ def save_votes(connection: Connection, new: Sequence[Vote]) -> None:
 
 
 def delete_vote(connection: Connection, vote: Vote) -> None:
+    """Delete a vote."""
     connection.execute(votes.delete().where(votes.c.item == vote.item, votes.c.rater == vote.rater))
 
 
 def find_vote(connection: Connection, item: Item, rater: Rater) -> Vote | None:
+    """Find a rater's vote on an item."""
     query = _VOTES.where(votes.c.item == item.code, votes.c.rater == rater.id)
     row = connection.execute(query).first()
     return Vote(*row) if row else None
 
 
 def votes_of(connection: Connection, gold_set: GoldSet) -> list[Vote]:
+    """List a gold set's votes."""
     query = _VOTES.join_from(votes, raters).where(raters.c.set_id == gold_set.id)
     return [Vote(*row) for row in connection.execute(query)]
 
@@ -61,11 +64,12 @@ def gold_answers(
 
 
 def count_votes(connection: Connection, rater: Rater) -> int:
+    """Count a rater's votes."""
     return connection.scalar(sa.select(sa.func.count()).where(votes.c.rater == rater.id)) or 0
 
 
 def latest_item(connection: Connection, rater: Rater) -> str | None:
-    """What a rater last answered or skipped in the browser."""
+    """Find what a rater last answered or skipped in the browser."""
     query = sa.select(votes.c.item).where(
         votes.c.rater == rater.id, votes.c.channel == Channel.BROWSER
     )

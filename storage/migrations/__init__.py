@@ -13,6 +13,7 @@ _log = logging.getLogger(__name__)
 
 
 def alembic_config(connection: Connection) -> Config:
+    """Set Alembic up for this connection."""
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
     return config
@@ -30,6 +31,6 @@ def upgrade(connection: Connection) -> None:
 
 
 def show_progress(done: int, total: int, batch: int) -> None:
-    """For a migration that works in batches: say when another tenth of its rows is done."""
+    """Say when a migration that works in batches has done another tenth of its rows."""
     if total > batch and 10 * done // total > 10 * (done - batch) // total:
         _log.warning("  %s of %s rows", f"{min(done, total):,}", f"{total:,}")

@@ -23,7 +23,7 @@ class Version(NamedTuple):
 
 
 def nested(parents: Mapping[str, str | None]) -> Iterator[Place]:
-    """Each id once, followed by its replies, and otherwise in the order given."""
+    """Give each id once, followed by its replies, and otherwise in the order given."""
     replies = defaultdict(list)
     for id_, parent in parents.items():
         replies[parent if parent in parents else None].append(id_)
@@ -38,7 +38,7 @@ def nested(parents: Mapping[str, str | None]) -> Iterator[Place]:
 
 
 def outline(connection: Connection, thread_id: str) -> tuple[list[str], list[Place]]:
-    """The ids of a thread's main text, and the places of its posts. No text is read."""
+    """Give the ids of a thread's main text, and the places of its posts. No text is read."""
     query = sa.select(*blocks.c["id", "parent_id", "kind"])
     query = query.where(blocks.c.thread_id == thread_id, ~blocks.c.retired)
     rows = connection.execute(query.order_by(blocks.c.position, blocks.c.number)).all()
@@ -47,7 +47,7 @@ def outline(connection: Connection, thread_id: str) -> tuple[list[str], list[Pla
 
 
 def earlier_versions(connection: Connection, ids: Collection[str]) -> dict[str, list[Version]]:
-    """Of those blocks that have any, the latest first."""
+    """Read the earlier texts of those blocks that have any, the latest first."""
     query = sa.select(*versions.c["block_id", "text", "replaced_at"])
     query = query.where(versions.c.block_id.in_(ids)).order_by(versions.c.replaced_at.desc())
     found = defaultdict(list)

@@ -34,7 +34,7 @@ def _multipliers() -> Any:
 
 
 def bands_of(block: Written) -> list[int]:
-    """They are stored: a change here needs a migration."""
+    """Hash a text to its LSH bands. They are stored: a change here needs a migration."""
     import numpy as np  # here, or else a harvest's first request waits for it
 
     said = words(block.own_text)
@@ -116,7 +116,7 @@ def _comes_first(
 
 
 def release_copies(connection: Connection, block_id: str) -> None:
-    """When a first occurrence goes, the earliest of its copies takes its place."""
+    """Let the earliest copy of a first occurrence that has gone take its place."""
     copies = blocks.c.duplicate_of == block_id
     order = (blocks.c.retired, blocks.c.first_run, blocks.c.date.nulls_last(), blocks.c.id)
     if heir := connection.execute(
@@ -129,7 +129,7 @@ def release_copies(connection: Connection, block_id: str) -> None:
 
 
 def compare_anew(connection: Connection, before: sa.Row[Any]) -> None:
-    """For a block that now has another text or label."""
+    """Look again for the copies of a block that now has another text or label."""
     number = before.number
     held = (bands.c.band.in_(bands_of(before)), bands.c.block_number == number)
     connection.execute(bands.delete().where(*held))

@@ -18,12 +18,14 @@ _ADD = _index.insert()
 
 
 def index_texts(connection: Connection, texts: Mapping[int, str]) -> None:
+    """Add texts to the full-text index, by block number."""
     words = tsvector if is_postgres(connection) else fts5_text
     if texts:
         connection.execute(_ADD, [{"rowid": n, "words": words(t)} for n, t in texts.items()])
 
 
 def unindex_texts(connection: Connection, texts: Mapping[int, str]) -> None:
+    """Take texts out of the full-text index. Each must be as it was indexed."""
     if is_postgres(connection):
         connection.execute(_index.delete().where(_index.c.rowid.in_(texts)))
     elif texts:  # FTS5 holds no copy of the text, so removing a row takes the words that went in
@@ -34,7 +36,7 @@ def unindex_texts(connection: Connection, texts: Mapping[int, str]) -> None:
 
 
 def purge_index(connection: Connection) -> None:
-    """Until its segments are merged, FTS5 only hides the words of removed rows."""
+    """Merge the index's segments. Until then, FTS5 only hides the words of removed rows."""
     if not is_postgres(connection):
         connection.execute(_ADD, {"block_words": "optimize"})
 

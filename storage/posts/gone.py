@@ -52,7 +52,7 @@ def mark_dead_threads(connection: Connection, run: Run) -> None:
 
 
 def mark_gone(connection: Connection, run: Run) -> None:
-    """After a refresh, mark the blocks that a thread read in full no longer has."""
+    """Mark the blocks that a thread no longer has, if a refresh has read it in full."""
     # `reprocess` may have come between a refresh and its continuation.
     later = (blocks.c.last_run > run.id) & (blocks.c.last_seen >= run.started_at)
     seen = (blocks.c.last_run == run.id) | later

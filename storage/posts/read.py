@@ -33,6 +33,7 @@ class ThemeSpan:
     end: int
 
     def moved(self, spans: Sequence[Span]) -> "ThemeSpan":
+        """Give the same clause in the text in which these spans were masked."""
         return ThemeSpan(self.theme, self.valence, *moved(self.start, self.end, spans))
 
 
@@ -81,6 +82,7 @@ class StoredBlock:
         return next(filter(leads_somewhere, (self.permalink or "", self.url)), None)
 
     def masked(self, mask: Mask) -> "StoredBlock":
+        """Give the block with pseudonyms, and without personal data."""
         mask = mask.within(self.thread_id, self.site)
         spans = mask.spans(self.own_text, self.site, self.lang, self.author)
         own_text = replaced(self.own_text, spans)
@@ -102,12 +104,12 @@ class StoredBlock:
 
 
 def all_masked(blocks: Iterable[StoredBlock], mask: Mask | None) -> Iterator[StoredBlock]:
-    """With no mask, as they are."""
+    """Mask blocks, or with no mask give them as they are."""
     return (block.masked(mask) for block in looking_ahead(blocks, mask)) if mask else iter(blocks)
 
 
 def looking_ahead(blocks: Iterable[StoredBlock], mask: Mask | None) -> Iterator[StoredBlock]:
-    """The same blocks. Their writers are looked up ahead, which beats a query for each thread."""
+    """Pass blocks on, and look their writers up ahead, which beats a query for each thread."""
     stream = iter(blocks)
     while batch := list(islice(stream, 200)):
         if mask and mask.authors:
@@ -168,13 +170,14 @@ def _stored_block(
 
 
 def select_blocks(connection: Connection, selection: Query) -> Iterator[StoredBlock]:
-    """Thread by thread, each in reading order: main text first, then posts."""
+    """Read a selection thread by thread, each in reading order: main text first, then posts."""
     order = (blocks.c.thread_id, blocks.c.kind != "text", blocks.c.position)
     query = STORED_BLOCKS.where(*conditions(selection)).order_by(*order)
     return stored_blocks(connection, query)
 
 
 def blocks_by_id(connection: Connection, ids: Sequence[str]) -> Iterator[StoredBlock]:
+    """Read the blocks with these ids, in the order in which they were stored."""
     query = STORED_BLOCKS.where(blocks.c.id.in_(ids)).order_by(blocks.c.number)
     return stored_blocks(connection, query)
 
@@ -186,4 +189,5 @@ def blocks_by_number(connection: Connection, numbers: Sequence[int]) -> dict[int
 
 
 def all_sites(connection: Connection) -> list[str]:
+    """List the sites that have a thread."""
     return list(connection.scalars(sa.select(threads.c.site).distinct().order_by(threads.c.site)))

@@ -13,6 +13,7 @@ from ugcmill.storage.stats.totals import count_changed, invalidate_all_counts
 
 
 def queries_are_matched(database: Database, topic: Topic) -> bool:
+    """Tell whether the stored posts were matched with these very queries."""
     with database.read() as connection:
         return bool(read_metadata(connection, "queries") == topic.signature)
 

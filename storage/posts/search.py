@@ -81,7 +81,7 @@ def _ids(connection: Connection, selection: Query, order: str, limit: int | None
 def search_blocks(
     connection: Connection, selection: Query, order: str, limit: int | None
 ) -> Iterator[StoredBlock]:
-    """Only ids are sorted, so that the texts of blocks beyond the limit are never read."""
+    """Read a selection in an order. Only ids are sorted, so texts past the limit are not read."""
     query = _ids(connection, selection, order, limit).limit(limit)
     for ids in connection.scalars(query.execution_options(yield_per=BATCH)).partitions():
         found = {block.id: block for block in blocks_by_id(connection, ids)}

@@ -44,15 +44,18 @@ def _end_rank(thread: Thread, found: Sequence[Block]) -> str:
 
 
 def known_thread(connection: Connection, thread_id: str) -> sa.Row[*tuple[Any, ...]] | None:
+    """Read a thread's row, if it is stored."""
     return connection.execute(_READ, {"thread": thread_id}).first()
 
 
 def add_thread(connection: Connection, run: Run, thread: Thread, site: str, **values: Any) -> None:
+    """Store a new thread."""
     row = {name: getattr(thread, name) for name in ("id", "url", "title", "lang")}
     connection.execute(_ADD, row | {"site": site, "first_run": run.id} | values)
 
 
 def change_thread(connection: Connection, thread_id: str, **changes: Any) -> None:
+    """Change some columns of a thread."""
     connection.execute(_UPDATE, {"thread": thread_id, **changes})
 
 
@@ -122,6 +125,7 @@ def store_thread(
 
 
 def thread_of(connection: Connection, entry: Entry) -> Thread | None:
+    """Give the stored thread that a URL belongs to, if it is known."""
     known = entry.thread_id and known_thread(connection, entry.thread_id)
     if not known:
         return None
@@ -129,7 +133,7 @@ def thread_of(connection: Connection, entry: Entry) -> Thread | None:
 
 
 def credit_known_hits(connection: Connection) -> None:
-    """A new query may hit pages that need no new visit."""
+    """Credit queries with the threads that they hit, also where a page needs no new visit."""
     pair = sa.select(threads.c.id.label("thread_id"), hits.c.query)
     read = threads.join(urls, urls.c.thread_id == threads.c.id)
     known = (thread_queries.c.thread_id == threads.c.id, thread_queries.c.query == hits.c.query)
@@ -141,12 +145,13 @@ def credit_known_hits(connection: Connection) -> None:
 
 
 def note_quiet(connection: Connection, thread_id: str, seen_at: datetime) -> None:
+    """Put off the next visit to a thread that had nothing new."""
     if known := known_thread(connection, thread_id):
         change_thread(connection, thread_id, due_at=next_visit(known.grew_at, seen_at))
 
 
 def lose_end(connection: Connection, entry: Entry) -> None:
-    """A thread's last page is gone or its interface has closed: start from a page that worked."""
+    """Start from a page that worked, once a thread's last page is gone or its API has closed."""
     working = (urls.c.thread_id == threads.c.id, urls.c.outcome.in_(sorted(READ)), ~EMPTY)
     page = sa.select(urls.c.url).where(*working).order_by(urls.c.page_number.desc(), urls.c.id)
     other = sa.func.coalesce(page.limit(1).scalar_subquery(), threads.c.end_url)

@@ -50,6 +50,7 @@ class Coverage:
     closed: list[str] = field(default_factory=list)  # sites that bar us, and comment services
 
     def as_dict(self) -> dict[str, Any]:
+        """Give the counts as plain values."""
         # Not `asdict`, which turns a Counter into a count of its items.
         return vars(self) | {
             "total": asdict(self.total),
@@ -64,7 +65,7 @@ def _count(condition: sa.ColumnElement[bool]) -> sa.ColumnElement[int]:
 
 
 def measure(connection: Connection, since: datetime | None = None) -> Coverage:
-    """With `since`, only the URLs visited and the blocks first seen from then on."""
+    """Count URLs and blocks. With `since`, only those visited or first seen from then on."""
     coverage = Coverage()
     _count_urls(connection, coverage, since)
     _count_blocks(connection, coverage, since)
@@ -153,6 +154,7 @@ def collapsed_sites(connection: Connection, run: Run) -> dict[str, tuple[int, in
 def url_outcomes(
     connection: Connection, outcome: Outcome | None, since: datetime | None
 ) -> sa.MappingResult:
+    """List URLs with their outcomes."""
     query = sa.select(urls.c.url, urls.c.outcome, urls.c.detail, urls.c.role).where(_visited(since))
     if outcome:
         query = query.where(urls.c.outcome == outcome)

@@ -73,7 +73,7 @@ def values_of_field(connection: Connection, selection: Query, name: str) -> list
 
 
 def sites_by_outcome(connection: Connection, since: datetime | None) -> dict[str, list[str]]:
-    """The sites that each outcome befell, the one with most such URLs first."""
+    """List the sites that each outcome befell, the one with most such URLs first."""
     query = sa.select(urls.c.outcome, urls.c.site).group_by(urls.c.outcome, urls.c.site)
     if since:
         query = query.join_from(urls, runs).where(runs.c.started_at >= since)

@@ -57,6 +57,7 @@ def _options(
 
 
 def main() -> None:
+    """Run the command line, and turn a user's mistake into one line and an exit status."""
     gc.set_threshold(50_000)  # at the default of 700, collecting takes a fifth of each start
     atexit.register(gc.freeze)  # and a tenth of a short command at its end
     if isinstance(sys.stdout, io.TextIOWrapper):

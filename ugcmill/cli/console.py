@@ -25,17 +25,17 @@ DEFAULT_CORPUS = Path("corpus")
 
 
 def say(message: str = "") -> None:
-    """A message for the person at the terminal."""
+    """Print a message for the person at the terminal."""
     print(printable(message), file=sys.stderr)
 
 
 def show(report: str = "") -> None:
-    """A result in words."""
+    """Print a result in words."""
     print(printable(report))
 
 
 def show_json(data: Any) -> None:
-    """A result as one line of JSON."""
+    """Print a result as one line of JSON."""
     line = json.dumps(data, ensure_ascii=False, default=str)
     print(CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", line))
 

@@ -79,6 +79,7 @@ def _verbose(
 
 
 def add_section(menu: typer.Typer, heading: str, *parts: typer.Typer) -> None:
+    """Add commands to the menu under a heading, each with --verbose."""
     for part in parts:
         for command in part.registered_commands:
             command.cls, command.rich_help_panel = _Command, heading

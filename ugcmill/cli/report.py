@@ -80,6 +80,7 @@ def report(
 
 
 def announce(made: "Report", path: Path) -> None:
+    """Say where a report was written, and what it found."""
     from ugcmill.report.summary import headlines
 
     say(f"Wrote a report on {pluralise(made.total.posts, 'post')} to {path}.")

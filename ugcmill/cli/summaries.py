@@ -18,10 +18,12 @@ SHOWN_THREADS = 5
 
 
 def corpus_flag(corpus: Path) -> str:
+    """Give the --corpus option for a suggested command, unless it is the default."""
     return "" if corpus == DEFAULT_CORPUS else f" --corpus {shell_word(corpus)}"
 
 
 def headline(coverage: "Coverage", new: bool) -> str:
+    """Say in one line how many posts there are."""
     total = coverage.total
     sites = sum(counts.ugc > 0 for counts in coverage.sites.values())
     line = pluralise(total.ugc, "new UGC block" if new else "UGC block")
@@ -43,6 +45,8 @@ def headline(coverage: "Coverage", new: bool) -> str:
 
 
 def outcome_lines(coverage: "Coverage") -> Iterator[str]:
+    """List what became of the URLs."""
+
     def meaning(outcome: Outcome) -> str:
         causes = Counter(coverage.causes.get(outcome))
         for gap in Gap if outcome in READ else ():  # `gap_lines` has these
@@ -60,6 +64,7 @@ def outcome_lines(coverage: "Coverage") -> Iterator[str]:
 def count_lines(
     heading: str, urls: str, counts: Mapping[str, "Counts"], limit: int | None
 ) -> Iterator[str]:
+    """Tabulate the counts of sites or queries, the largest first."""
     ranked = sorted(counts.items(), key=lambda item: (-item[1].ugc, -item[1].urls, item[0]))
     rows = [(name, c.urls, c.stored, c.ugc, c.on_topic, c.editorial) for name, c in ranked[:limit]]
     yield from table([(heading, urls, "with UGC", "UGC blocks", "on topic", "editorial"), *rows])
@@ -68,6 +73,7 @@ def count_lines(
 
 
 def gap_lines(coverage: "Coverage", corpus: Path, threads: int) -> Iterator[str]:
+    """List the threads and pages that may lack posts."""
     if short := coverage.short_threads:
         end = ":" if threads else "."
         yield f"{pluralise(len(short), 'thread')} gave fewer posts than stated{end}"
@@ -105,6 +111,7 @@ def _export_lines(coverage: "Coverage", corpus: Path) -> Iterator[str]:
 
 
 def next_steps(corpus: Path) -> Iterator[str]:
+    """Suggest the commands to run next."""
     flag = corpus_flag(corpus)
     yield "Next:"
     yield from table(

@@ -85,7 +85,7 @@ class Contents:
     spans: dict[str, tuple[str, str]] = field(default_factory=dict)
 
     def counting(self, blocks: Iterable[StoredBlock]) -> Iterator[StoredBlock]:
-        """The blocks must come thread by thread."""
+        """Count blocks as they pass. They must come thread by thread."""
         thread = None
         for block in blocks:
             self.threads += block.thread_id != thread
@@ -102,6 +102,7 @@ class Contents:
         return self.sorts.total()
 
     def of(self, name: str) -> Counter[Any]:
+        """Count the blocks by one of their traits."""
         counts: Counter[Any] = Counter()
         for sort, count in self.sorts.items():
             value = getattr(sort, name)

@@ -27,7 +27,7 @@ class Checked(NamedTuple):
 
 
 def verify(folder: Path, ids: Path) -> Iterator[Checked]:
-    """Thread by thread. A block is found by its id, or else by its hash within its thread."""
+    """Look for each listed block by its id, or else by its hash within its thread."""
     listed: dict[str, list[tuple[str, str]]] = {}
     for row in read_table(ids, ["id", "thread_id", "sha256"]).rows:
         listed.setdefault(row["thread_id"], []).append((row["id"], row["sha256"].lower()))

@@ -76,6 +76,7 @@ def _as_text(stream: BinaryIO) -> Iterator[TextIO]:
 
 
 def as_record(block: StoredBlock) -> dict[str, Any]:
+    """Give a block as plain values, for JSON."""
     record = dict(zip(FIELDS, _values(block), strict=True))
     record["annotations"] = {name: _result(said) for name, said in block.annotations.items()}
     record["tags"] = list(map(asdict, block.tags))
@@ -97,12 +98,12 @@ def _result(said: Result) -> dict[str, Any]:
 
 
 def text_hash(block: StoredBlock) -> str:
-    """Of the text as it was written, since pseudonyms differ from corpus to corpus."""
+    """Hash the text as it was written, since pseudonyms differ from corpus to corpus."""
     return hashlib.sha256(block.text.encode(errors="replace")).hexdigest()
 
 
 def id_record(block: StoredBlock, mask: Mask | None) -> dict[str, Any]:
-    """What finds an unmasked block again. An address that could not be fetched is left out."""
+    """Give what finds an unmasked block again, less any address that could not be fetched."""
     record = {name: getattr(block, name, None) for name in ID_FIELDS} | {"sha256": text_hash(block)}
     mask = mask and mask.within(block.thread_id, block.site)
     for name in ("url", "permalink"):
@@ -113,6 +114,7 @@ def id_record(block: StoredBlock, mask: Mask | None) -> dict[str, Any]:
 
 
 def write_json_records(records: Iterable[dict[str, Any]], stream: BinaryIO) -> None:
+    """Write records as JSON Lines that no reader splits wrongly."""
     with _as_text(stream) as text:
         for line in map(_as_json, records):
             if not line.isprintable():
@@ -127,6 +129,7 @@ def _csv_cell(value: Any) -> Any:
 
 
 def write_csv_rows(header: Iterable[str], body: Iterable[Iterable[Any]], stream: BinaryIO) -> None:
+    """Write rows as CSV, with lists and times as text."""
     with _as_text(stream) as text:
         write = csv_writer(text)
         write(header)

@@ -83,6 +83,7 @@ def _search(answer: Answer) -> str:
 
 
 def examine(folder: Path, offline: bool = False) -> Iterator[Finding]:
+    """Check a corpus and the installation, one subject at a time."""
     yield (finding := _check("settings", partial(_settings, folder)))
     sound = finding.state == "ok"
     settings = read_settings(folder) if sound else Settings()

@@ -23,7 +23,7 @@ class Moved:
 def move(
     folder: Path, destination: str, report: Callable[[int, int], None] = lambda done, total: None
 ) -> Moved:
-    """The corpus switches over only when all is copied. The old copy stays."""
+    """Move a corpus. It switches over only when all is copied, and the old copy stays."""
     try:
         url = None if destination.strip().lower() == SQLITE else database_url(destination)
     except ValueError as error:

@@ -78,7 +78,10 @@ def _runs(folder: Path, settings: Settings) -> list[Run]:
 
 @contextmanager
 def post_harvest(folder: Path) -> Iterator[ScheduledRun]:
-    """Runs count as new until a round has written all its files, so that no post misses them."""
+    """Annotate, and give the files that are due.
+
+    Runs count as new until a round has written all its files, so that no post misses them.
+    """
     with open_store(folder) as corpus, corpus.database.write() as connection:
         run = last_crawl(connection)
         assert run

@@ -30,6 +30,7 @@ class ServedSchedule(NamedTuple):
 
 
 def next_time(cron: str, after: datetime, zone: tzinfo) -> datetime:
+    """Give the first time of a cron schedule after a moment."""
     try:
         if len(cron.split()) != 5:
             raise CronSimError("It needs five fields")
@@ -52,6 +53,7 @@ def _last_harvest(folder: Path) -> datetime | None:
 
 
 def crontab_line(cron: str, folder: Path) -> str:
+    """Give the line for `crontab -e` that runs a corpus's schedule."""
     next_time(cron, _last_harvest(folder) or now(), UTC)
     log = shlex.quote(str(folder.resolve() / "schedule.log"))
     call = [*PYTHON, "-m", "ugcmill", "schedule", "--now", "--corpus", str(folder.resolve())]

@@ -49,6 +49,7 @@ _MISTAKES = ((NotFoundError, 404), (UsageError, 400))
 
 
 def create_app(corpus: Corpus, access: Access) -> Flask:
+    """Make the application for a corpus."""
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say text/plain
     app = Flask(__name__)
     app.config.update(

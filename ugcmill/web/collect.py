@@ -33,6 +33,7 @@ def _page(mistake: str | None = None) -> ResponseReturnValue:
 
 @pages.get("/")
 def index() -> ResponseReturnValue:
+    """Show the forms that collect posts."""
     return _page()
 
 
@@ -76,6 +77,7 @@ def _in_form_words(message: str) -> str:
 
 @pages.post("/queries")
 def drop_query() -> ResponseReturnValue:
+    """Stop searching for a query."""
     dropped = request.form["query"]
     g.corpus.configure(queries=[query for query in g.corpus.settings().queries if query != dropped])
     flash(f'"{dropped}" is no longer searched. Its posts stay in the corpus.')
@@ -84,6 +86,7 @@ def drop_query() -> ResponseReturnValue:
 
 @pages.post("/schedule")
 def schedule() -> ResponseReturnValue:
+    """Set or end the weekly run."""
     day, hour = (request.form.get(name, type=int) for name in ("day", "hour"))
     if request.form["action"] == "stop":
         g.corpus.set_schedule(None)

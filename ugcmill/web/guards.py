@@ -40,7 +40,7 @@ class Access:
     names: frozenset[str] = frozenset()  # that this machine also goes by
 
     def knows(self, host: str) -> bool:
-        """A hostile site can point a name of its own at us, but not a bare IP address."""
+        """Tell whether a Host is ours. A hostile site can point its name at us, but no bare IP."""
         try:
             name = urlsplit(f"//{host}").hostname or ""
             if name not in {"localhost", urlsplit(self.url).hostname, *self.names}:
@@ -56,6 +56,7 @@ class Access:
 
 
 def guard(app: Flask, corpus: Store, access: Access) -> None:
+    """Hold every request of an application to the checks of host, token and origin."""
     sessions = OwnerSessions(corpus)
 
     @app.before_request
@@ -106,7 +107,7 @@ def guard(app: Flask, corpus: Store, access: Access) -> None:
 
 
 def safe_link(address: str | None) -> bool:
-    """Not one to our own host: on any port there, the browser would send the owner's cookie."""
+    """Tell whether to link to a URL. Any port of our own host would get the owner's cookie."""
     url = fetchable(address or "")
     return url is not None and host_of(url) != urlsplit(request.host_url).hostname
 

@@ -73,6 +73,7 @@ def _find(id: str) -> Job:
 
 @pages.post("/")
 def start() -> ResponseReturnValue:
+    """Start the job behind a plain button."""
     command = TASKS.get(request.form["task"]) or abort(400)
     if command[0] == "harvest":
         return watch(g.corpus.start(*command, then=ANALYSE))
@@ -81,6 +82,7 @@ def start() -> ResponseReturnValue:
 
 @pages.get("/<id>")
 def job(id: str) -> ResponseReturnValue:
+    """Show a job's progress and log."""
     found = _find(id)
     links = {name: own_path(request.args.get(name)) for name in ("back", "retry")}
     state = found.state
@@ -100,6 +102,7 @@ def _gained(job: Job) -> "Coverage | None":
 
 @pages.post("/<id>")
 def change(id: str) -> ResponseReturnValue:
+    """Resume or cancel a job."""
     found = _find(id)
     if request.form["action"] == "resume":
         found.resume()

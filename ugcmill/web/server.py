@@ -34,6 +34,7 @@ class Server:
 
 @contextmanager
 def listening(corpus: Corpus, host: str, port: int, url: str | None = None) -> Iterator[Server]:
+    """Listen on a port, and keep the corpus's jobs and schedule going meanwhile."""
     with _bind(host, port) as listener:
         address, port = listener.getsockname()[:2]
         bound = ipaddress.ip_address(address)

@@ -54,6 +54,7 @@ def _columns(given: "MultiDict[str, str]") -> dict[str, str]:
 
 @pages.post("/")
 def receive() -> ResponseReturnValue:
+    """Keep an uploaded file until it is imported."""
     if not (file := request.files.get("file")) or not file.filename:
         abort(400, "Choose a file first.")
     for old in _folders()[WAITING - 1 :]:
@@ -67,6 +68,7 @@ def receive() -> ResponseReturnValue:
 
 @pages.get("/<id>")
 def preview(id: str) -> ResponseReturnValue:
+    """Show how an upload would be read."""
     file, found, mistake = _uploaded(id), None, None
     try:
         found = g.corpus.preview_table(file, columns=_columns(request.args))
@@ -80,7 +82,7 @@ def preview(id: str) -> ResponseReturnValue:
 
 @pages.post("/<id>")
 def start(id: str) -> ResponseReturnValue:
-    """The job gets a copy, so that an import that fails can be tried with other choices."""
+    """Import a copy of an upload, so that an import that fails can be tried with other choices."""
     file, form = _uploaded(id), request.form
     options = {name: form.get(name) or None for name in ("site", "date-order", "best-rating")}
     columns = [f"{field}={column}" for field, column in _columns(form).items()]

@@ -34,7 +34,7 @@ class Anchor(NamedTuple):
     onward: bool = False  # says that it leads to the next page
 
     def url(self, document: Document) -> str | None:
-        """Where it leads, if that is on this host."""
+        """Give the URL that it leads to, if that is on this host."""
         url = document.link(self.href)
         return clean_url(url) if url and same_host(url, document.base_url) else None
 
@@ -58,6 +58,7 @@ def _label(element: HtmlElement) -> str:
 
 
 def read_anchors(document: Document) -> list[Anchor]:
+    """Read a page's links, before extraction takes its tree apart."""
     tree = document.tree
     headlines = set(_headlines(tree))
     anchors = []

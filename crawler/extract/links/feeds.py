@@ -24,7 +24,7 @@ class ListingTooLargeError(TooLargeError):
 
 
 def listed_links(body: bytes, url: str) -> list[Link] | None:
-    """None if this is neither a feed nor a sitemap."""
+    """Read the links of a feed or a sitemap. Give None if it is neither."""
     if body.startswith(b"\x1f\x8b"):
         try:
             body = zlib.decompressobj(wbits=31).decompress(body, MAX_LISTING_BYTES + 1)

@@ -37,6 +37,7 @@ class Listing:
 
 
 def may_be_listing(url: str) -> bool:
+    """Tell whether a URL may be that of an index."""
     return url.startswith("http") and (is_section(url) or not (is_thread(url) or is_article(url)))
 
 
@@ -68,7 +69,7 @@ def _one_each(targets: dict[str, str], role: LinkRole, own_key: str) -> list[Lin
 def read_listing(
     document: Document, paging: Paging, anchors: Sequence[Anchor], content: Content
 ) -> Listing | None:
-    """None for a thread or an article."""
+    """Read the links of an index. Give None for a thread or an article."""
     url, own_key = document.url, paging.address.key
     if not may_be_listing(url) or paging.address.numbered:
         return None
@@ -103,6 +104,7 @@ def read_listing(
 
 
 def site_links(document: Document, anchors: Sequence[Anchor]) -> list[Link]:
+    """List the links that `--follow site` takes from a page."""
     targets = _targets(document, anchors)
     whole = {u: t for u, t in targets.items() if not locates_post(u) and u != document.url}
     return [

@@ -182,7 +182,7 @@ def _adds_cursor(url: str, other: str) -> bool:
 
 
 def other_pages(document: Document, paging: Paging, anchors: Sequence[Anchor]) -> list[Link]:
-    """One link for each other page of the thread, earlier ones too."""
+    """Find one link for each other page of the thread, earlier ones too."""
     own = paging.address
     # A link to a post opens some page of its thread, so its own number says nothing.
     here = -1 if locates_post(paging.url) and not own.page_number else own.page_number

@@ -86,19 +86,20 @@ class Address:
 
 @lru_cache(maxsize=1024)
 def location(url: str) -> str:
-    """A URL without the parts that differ between its spellings."""
+    """Give a URL without the parts that differ between its spellings."""
     parts = urlsplit(clean_url(url) or url)
     place = parts.netloc.removeprefix("www.") + parts.path
     return unquote(f"{place}?{parts.query}" if parts.query else place)
 
 
 def without(place: str, start: int, end: int) -> str:
-    """A location with a step of its path or a field of its query cut out."""
+    """Give a location with a step of its path or a field of its query cut out."""
     rest = place[end:]
     return place[:start] + ("?" + rest[1:] if place[start] == "?" and rest else rest)
 
 
 def key_of(place: str) -> str:
+    """Reduce a location to the parts that name its thread."""
     path, _, query = place.partition("?")
     path = re.sub(r"/index\.(?:php|html?)$|/+$", "", path)
     fields = [field for field in query.split("&") if field and not _VIEW_FIELD.match(field)]
@@ -121,6 +122,7 @@ def _is_paging(found: re.Match[str]) -> bool:
 
 @lru_cache(maxsize=1024)
 def address(url: str) -> Address:
+    """Split a URL into the key of its thread and its page number."""
     place = location(url)
     page_number = 0
     if paged := _FLUXBB_PAGE.search(place):
@@ -144,22 +146,25 @@ def address(url: str) -> Address:
 
 
 def is_trap(url: str) -> bool:
-    """A form, a profile, a file, or the same posts in another order."""
+    """Tell whether a URL is a form, a profile, a file, or the same posts in another order."""
     return bool(_TRAP.search(url, url.find("/", len("https://"))))
 
 
 def locates_post(url: str) -> bool:
-    """It opens whichever page holds a certain post."""
+    """Tell whether a URL opens whichever page holds a certain post."""
     return bool(_POST_LOCATOR.search(url))
 
 
 def is_thread(url: str) -> bool:
+    """Tell whether a URL looks like a thread's."""
     return address(url).numbered or bool(_THREAD_LIKE.search(url))
 
 
 def is_section(url: str) -> bool:
+    """Tell whether a URL looks like that of a forum's or a blog's section."""
     return bool(_SECTION.search(url)) and not is_thread(url)
 
 
 def is_article(url: str) -> bool:
+    """Tell whether a URL looks like an article's."""
     return bool(_ARTICLE_LIKE.search(url, url.find("/", len("https://"))))

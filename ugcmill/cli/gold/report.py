@@ -27,6 +27,7 @@ WIDTH = 96
 
 
 def set_report(status: Status) -> str:
+    """Put a gold set's status into words."""
     states = ", ".join(f"{count:,} {state}" for state, count in status.states.items() if count)
     lines = [
         f"{status.name}: {status.title}",
@@ -63,6 +64,7 @@ def set_report(status: Status) -> str:
 
 
 def table_report(table: VoteTable, figures: Agreement, all_votes: bool) -> str:
+    """Put the agreement in a table of votes into words."""
     workers = len({ballot.worker for ballot in table.ballots})
     size = (
         f"{pluralise(len(table.ballots), 'vote')} by {pluralise(workers, 'worker')} "

@@ -25,6 +25,7 @@ def _a_number(share: float | None) -> float | None:
 
 
 def share_option(help: str, default: str | bool = True) -> Any:
+    """Declare an option that takes a share from 0 to 1."""
     return typer.Option(
         min=0, max=1, metavar="SHARE", callback=_a_number, help=help, show_default=default
     )
