@@ -29,6 +29,7 @@ from ugcmill.storage.annotations import (
     save_analyses,
     save_annotations,
 )
+from ugcmill.storage.corrections import Scores, corrections_of
 from ugcmill.storage.posts.context import read_posts, selected_numbers
 from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.store import Store, open_store
@@ -130,6 +131,7 @@ def annotate_posts(
                 yield due
             report(min(start + BATCH, len(numbers)), len(numbers))
 
+    by_name = {analysis.info.name: analysis for analysis in analyses}
     sent = [analysis for analysis in analyses if _is_sent(analysis)]
     kept = [analysis for analysis in analyses if not _is_sent(analysis)]
     for due, results in ordered_map(partial(_run_each, sent), batches(), workers):
@@ -138,8 +140,15 @@ def annotate_posts(
         results |= _run_each(kept, due)
         # Analysed outside the transaction, so that a harvest or a rater need not wait.
         with corpus.database.write() as connection:
+            corrections = corrections_of(
+                connection, [*{t.number for ts in due.values() for t in ts}]
+            )
             for name, analysed in results.items():
-                save_annotations(connection, tallies[name].analysis, analysed)
+                shown = [
+                    _corrected(by_name[name], task.post, one, corrections.get((task.number, name)))
+                    for task, one in zip(due[name], analysed, strict=True)
+                ]
+                save_annotations(connection, tallies[name].analysis, shown)
                 _count(tallies[name], due[name], analysed)
     return Annotated(len(numbers), list(tallies.values()))
 
@@ -192,6 +201,22 @@ def _analysed(task: _Task, said: Sequence[Annotation]) -> Analysed:
     if post.own_quotes and (not post.text or any(each.label == OWN_QUOTE for each in said)):
         digest = text_digest(post.full_text)
     return Analysed(task.number, digest, task.basis, said)
+
+
+def _corrected(analysis: Analysis, post: Post, said: Analysed, scores: Scores | None) -> Analysed:
+    """A person has the last word. A key that only they gave stands for the whole text."""
+    if not scores:
+        return said
+    by_key = {each.key: each for each in said.annotations}
+    for old_key, score in scores.items():
+        if (key := old_key and analysis.key_now(old_key)) is None:
+            continue
+        if score is None:
+            by_key.pop(key, None)
+        else:
+            added = Annotation(key, span=(0, len(post.text)) if key else None)
+            by_key[key] = replace(by_key.get(key, added), score=score)
+    return said._replace(annotations=list(by_key.values()))
 
 
 def _count(tally: Tally, tasks: Sequence[_Task], analysed: Sequence[Analysed]) -> None:

@@ -15,7 +15,7 @@ from ugcmill.storage.schema import facts
 Connection: TypeAlias = sa.Connection
 Rows: TypeAlias = Sequence[Mapping[str, Any]]
 
-REVISION = "0008"  # the newest migration; known here so that opening need not import Alembic
+REVISION = "0009"  # the newest migration; known here so that opening need not import Alembic
 LOCK_SECONDS = 60
 
 

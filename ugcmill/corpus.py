@@ -356,6 +356,27 @@ class Corpus:
         with self._selecting(filters) as (_, selection):
             return annotate(self.folder, given, selection, progress, workers, cluster)
 
+    def correct(
+        self,
+        block_id: str,
+        *,
+        sentiment: str | None = None,
+        on_topic: bool | None = None,
+        themes: Mapping[str, str | None] | None = None,
+    ) -> None:
+        """Overrule the analyses on one post. `themes` gives each a sentiment, or None for off."""
+        from ugcmill.annotate.corrections import correct
+
+        with self.store() as store:
+            correct(store, block_id, sentiment, on_topic, themes or {})
+
+    def uncorrect(self, block_id: str) -> None:
+        """Take back all corrections of one post."""
+        from ugcmill.annotate.corrections import uncorrect
+
+        with self.store() as store:
+            uncorrect(store, block_id)
+
     def drop_annotations(self, *names: str) -> None:
         """Take these models' scores and flags out. A moderator's decisions stay."""
         from ugcmill.annotate.run import drop_models

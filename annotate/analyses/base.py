@@ -26,3 +26,7 @@ class Analysis(ABC):
         Of two with one key, the later is kept. Give none where there is nothing to say, as in a
         language that it cannot judge. No post has an empty text, unless it `reads_quotes`.
         """
+
+    def key_now(self, key: str) -> str | None:
+        """Give the present name of a key in a correction, or None if that key is gone."""
+        return key

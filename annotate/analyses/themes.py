@@ -39,7 +39,12 @@ class Themes(Analysis):
         digest = hashlib.sha256(json.dumps(decisive).encode()).hexdigest()[:8]
         name = "themes-embeddings" if self._reader.encodes else "themes"
         self.info = AnalysisInfo(THEMES, f"{name}@{digest}", AnalysisKind.THEME)
-        self._publish(corpus, [info.name for info in shown])
+        self._edits, self._names = edits, [info.name for info in shown]
+        self._publish(corpus, self._names)
+
+    def key_now(self, key: str) -> str | None:
+        """Follow a theme through renames and merges. A hidden one is gone."""
+        return next((name for name in (key, self._edits.name_of(key)) if name in self._names), None)
 
     def _publish(self, corpus: Store, names: list[str]) -> None:
         with corpus.database.read() as connection:

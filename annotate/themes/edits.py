@@ -128,7 +128,8 @@ class Editor:
             for key in ("found", "words", "examples"):
                 _extend(first, key, entry.get(key, ()))
             self._remove(entry)
-        _extend(first, "found", owned)
+        # Corrections of single posts know a theme by the name that it had then.
+        _extend(first, "found", [*owned, *(n for n in merged if n.casefold() != into.casefold())])
         first["name"] = into
 
     def hide(self, name: str, hidden: bool = True) -> None:

@@ -5,9 +5,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from ugcmill.core.annotations import WHOLE_POST
 from ugcmill.core.records import Kind
 from ugcmill.core.text.relevance import ON_TOPIC_FROM, Said, Subject, thread_subjects, topic_scores
 from ugcmill.core.text.topic import Topic
+from ugcmill.storage.corrections import TOPIC, corrections_of
 from ugcmill.storage.database import Connection
 from ugcmill.storage.schema import block_queries, blocks, threads
 
@@ -91,10 +93,15 @@ def _subjects(stored: Mapping[str, Sequence[Any]] | None) -> dict[str, Subject]:
 def score_blocks(connection: Connection, topic: Topic, numbers: Sequence[int]) -> None:
     """Score blocks for each query, by their text and their thread's stored subjects."""
     changes, about = [], list[dict[str, Any]]()
+    corrected = corrections_of(connection, numbers)
     for row in connection.execute(_POSTS, {"numbers": numbers}).all():
         reviewed = row.title if row.kind == Kind.REVIEW else None
         said = Said(row.own_text, row.lang, row.opens, reviewed)
         scores = topic_scores(topic, _subjects(row.subjects), said)
+        if correction := corrected.get((row.number, TOPIC)):
+            # A person's yes goes to the query that fits best.
+            nearest = max(topic.queries, key=lambda query: scores.get(query, 0.0))
+            scores = scores | {nearest: 1.0} if correction[WHOLE_POST] else {}
         if (best := max(scores.values(), default=0.0)) != row.topic_score:
             changes.append(
                 {"row": row.number, "topic_score": best, "on_topic": best >= ON_TOPIC_FROM}

@@ -24,7 +24,7 @@ from ugcmill.storage.posts.fields import block_fields
 from ugcmill.storage.posts.filters import conditions
 from ugcmill.storage.posts.fulltext import numbers_matching
 from ugcmill.storage.posts.topics import ON_TOPIC
-from ugcmill.storage.schema import blocks, threads
+from ugcmill.storage.schema import block_queries, blocks, threads
 from ugcmill.storage.tags import tag_values
 
 Counts = list[tuple[str, int]]  # the commonest first
@@ -121,6 +121,11 @@ def count_keys(connection: Connection, analysis: str, numbers: Sequence[int]) ->
     keys = sa.select(*annotations.c["block_number", "key"])
     keyed = keys.where(annotations.c.analysis == analysis, annotations.c.rank > 0)
     return _commonest(connection, keyed, numbers)
+
+
+def count_queries(connection: Connection, numbers: Sequence[int]) -> Counts:
+    """Count how many of these blocks are on topic for each query."""
+    return _commonest(connection, sa.select(*block_queries.c["block_number", "query"]), numbers)
 
 
 def count_tag_values(connection: Connection, tag: str, numbers: Sequence[int]) -> Counts:

@@ -110,6 +110,11 @@ def invalidate_counts(connection: Connection, these: sa.ColumnElement[bool]) -> 
     )
 
 
+def invalidate_counts_of(connection: Connection, block_number: int) -> None:
+    """Take the thread of one block out of the totals, before that block changes."""
+    invalidate_counts(connection, blocks.c.number == block_number)
+
+
 def invalidate_all_counts(connection: Connection) -> None:
     connection.execute(tallies.delete())
     connection.execute(threads.update().values(stored_posts=None))

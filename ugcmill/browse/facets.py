@@ -20,6 +20,7 @@ from ugcmill.storage.stats.facets import (
     Traits,
     count_field_values,
     count_keys,
+    count_queries,
     count_tag_values,
     count_up_to,
     sample,
@@ -118,6 +119,11 @@ class _Counter:
         part = self.without(name)
         return _facet(name, part, count_keys(self.connection, analysis, part.numbers))
 
+    def by_queries(self) -> Facet:
+        part = self.without("query")
+        counts = count_queries(self.connection, part.numbers)
+        return _facet("query", part, counts if counts[1:] else ())  # one is the same as on topic
+
     def by_pairs(
         self, option: str, name: str, count: Callable[[Connection, str, Sequence[int]], _Counts]
     ) -> Facet:
@@ -160,6 +166,7 @@ def count_facets(connection: Connection, selection: Query, mask: Mask | None) ->
     )
     facets = [
         counter.by_traits("on_topic", _on_topic),
+        counter.by_queries(),
         *([] if partly else [sentiment]),
         counter.by_keys("theme", THEMES),
         *(

@@ -14,10 +14,13 @@ from ugcmill.core.query import Query
 from ugcmill.core.text.expressions import Phrase
 from ugcmill.core.text.highlights import Piece, excerpt, highlight
 from ugcmill.core.text.inflections import phrases_of
+from ugcmill.storage.corrections import corrections_of
+from ugcmill.storage.posts.context import numbers_of
 from ugcmill.storage.posts.conversations import Version, earlier_versions, outline
 from ugcmill.storage.posts.read import StoredBlock, all_masked, blocks_by_id
 from ugcmill.storage.posts.search import search_blocks
 from ugcmill.storage.store import Store
+from ugcmill.storage.themes import theme_names
 
 PAGE = 20  # matches
 PAGES = 50  # that can be turned; the rest is for a narrower search, or an export
@@ -55,6 +58,7 @@ class Post:
     versions: list[Version]
     depth: int
     parent: StoredBlock | None
+    corrected: bool  # by hand
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +69,8 @@ class Thread:
     size: int  # posts on all pages
     page: int
     last: int
+    themes: list[str]  # that a post can be given
+    has_topic: bool
 
 
 def _paged(page: int, size: int, per_page: int) -> tuple[int, int]:
@@ -119,6 +125,8 @@ def read_thread(
         shown = dict(places[(page - 1) * THREAD_PAGE : page * THREAD_PAGE])
         stored = {block.id: block for block in blocks_by_id(connection, [*main_text, *shown])}
         versions = earlier_versions(connection, list(stored))
+        numbers, themes = numbers_of(connection, list(stored)), theme_names(connection) or []
+        corrected = {number for number, _ in corrections_of(connection, [*numbers.values()])}
         answered = {block.parent_id for block in stored.values() if block.parent_id}
         stored |= {b.id: b for b in blocks_by_id(connection, list(answered - stored.keys()))}
     masked = {id_: shown_as(block) for id_, block in stored.items()}
@@ -130,7 +138,23 @@ def read_thread(
             for text, replaced_at in versions.get(id_, ())
         ]
         parent = masked.get(block.parent_id or "")
-        return Post(block, list(_passages(block, phrases)), earlier, depth, parent)
+        return Post(
+            block,
+            list(_passages(block, phrases)),
+            earlier,
+            depth,
+            parent,
+            numbers[id_] in corrected,
+        )
 
     posts = [post(id_, depth) for id_, depth in shown.items()]
-    return Thread(shown_as(focus), list(map(post, main_text)), posts, len(places), page, last)
+    return Thread(
+        shown_as(focus),
+        list(map(post, main_text)),
+        posts,
+        len(places),
+        page,
+        last,
+        themes,
+        bool(corpus.topic.queries),
+    )

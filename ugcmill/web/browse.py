@@ -72,6 +72,23 @@ def tag_selection() -> ResponseReturnValue:
     return _back()
 
 
+@pages.post("/<code>/corrections")
+def correct(code: str) -> ResponseReturnValue:
+    """A field that is empty was left as it is."""
+    form = request.form
+    if form["action"] == "undo":
+        g.corpus.uncorrect(code)
+        return _back()
+    tones = zip(form.getlist("theme"), form.getlist("tone"), strict=False)
+    g.corpus.correct(
+        code,
+        sentiment=form.get("sentiment") or None,
+        on_topic={"yes": True, "no": False}.get(form.get("on-topic", "")),
+        themes={name: None if tone == "none" else tone for name, tone in tones if name and tone},
+    )
+    return _back()
+
+
 @pages.post("/<code>/tags")
 def tag_post(code: str) -> ResponseReturnValue:
     change = g.corpus.tag if request.form["action"] == "add" else g.corpus.untag

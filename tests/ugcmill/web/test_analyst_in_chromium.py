@@ -125,6 +125,10 @@ def test_from_a_subject_to_its_findings(ugcmill, visit):  # noqa: F811
         post.get_by_label("A tag for this post").fill("cause=heat")
         page.keyboard.press("Enter")
         expect(post).to_contain_text("#cause: heat")
+        post.locator("[name=sentiment]").select_option(label="Neutral")
+        post.locator("select[name=theme]").select_option(index=1)
+        post.get_by_role("button", name="Save").click()
+        expect(post.locator(".marks")).to_contain_text("corrected")
         inspect(page, "thread")
 
         press(page, "Coverage")
