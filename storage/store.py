@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -39,6 +40,8 @@ class Store:
 
     def hide_names(self, typed: str) -> str:
         """Mask a filter's value. It is in any case and in no sentence, so every name counts."""
+        if field := re.fullmatch(r"(\w[\w -]*)=(.+)", typed):  # of --where, as an export shows it
+            typed = f"{field[1]}={self.mask().cell(field[1], field[2], None)}"
         text = lowered(typed)
         with self.database.read() as connection:
             named = {name for name in all_names(connection) if lowered(name) in text}

@@ -77,3 +77,23 @@ def test_a_table_whose_ids_start_again_changes_no_earlier_post(tmp_path, date):
         ("Cold soup", 1, {"country": "ES"}),
         ("Warm bread", None, {"country": "DE"}),
     ]
+
+
+def test_a_column_that_is_passed_over_is_not_stored(tmp_path):
+    (table := tmp_path / "in.csv").write_text(
+        "text,Reviewer,Note,country\nCold soup,Ann,secret,ES\n"
+    )
+    corpus = Corpus(tmp_path / "corpus")
+    imported = corpus.import_table(table, columns={"author": "", "note": ""})
+    assert [(block.author, block.fields) for block in corpus.blocks()] == [
+        (None, {"country": "ES"})
+    ]
+    assert imported.notes == ["Kept for --where and report --by: country."]
+    with pytest.raises(UsageError, match="no such column"):
+        corpus.import_table(table, columns={"nots": ""})
+
+
+def test_a_report_does_not_repeat_a_name_from_its_filter(tmp_path):
+    import_rows(folder := tmp_path / "corpus", [{"text": "Cold soup", "Customer name": "zyx quux"}])
+    report = Corpus(folder).report(where="Customer name=zyx quux")
+    assert report.total.posts == 1 and "zyx" not in f"{report.filters} {report.query}"

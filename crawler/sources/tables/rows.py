@@ -133,7 +133,7 @@ class RowTally:
 @contextmanager
 def open_rows(path: Path, options: ImportOptions) -> Iterator[tuple[Layout, Iterator[Row]]]:
     """Recognise a file, and give its rows. Naming the text's column makes it a plain table."""
-    if unknown := options.columns.keys() - COLUMNS.keys():
+    if unknown := {name for name, column in options.columns.items() if column} - COLUMNS.keys():
         near = difflib.get_close_matches(min(unknown), COLUMNS, len(COLUMNS), cutoff=0)
         raise UsageError(
             f"--column {min(unknown)}=: there is no such field. Use: {', '.join(near)}."
@@ -228,6 +228,11 @@ class EntryReader:
         self.columns = field_columns(have, layout, options)  # by field
         kept = have if layout.keeps_all else map(column_key, layout.keep)
         self._others = [key for key in kept if key in have and key not in self.columns.values()]
+        passed = [name for name, column in options.columns.items() if not column]
+        unwanted = {column_key(each) for name in passed for each in (name, *COLUMNS.get(name, ()))}
+        self._others = [key for key in self._others if key not in unwanted]
+        if unknown := {column_key(name) for name in passed if name not in COLUMNS} - set(have):
+            raise UsageError(f"--column {min(unknown)}=: {path} has no such column.")
         if {"own_text", "first_seen"} <= set(have):  # an export of ours, whose results are no data
             self._others = [key for key in self._others if not _RESULTS.fullmatch(key)]
         sampled = islice(rows(), 0, None, self.count // SAMPLE + 1)
@@ -261,7 +266,9 @@ class EntryReader:
             )
 
     def notes(self) -> Iterator[str]:
-        """Say what was not imported as it stood."""
+        """Say which other columns were kept, and what was not imported as it stood."""
+        if self._others:
+            yield printable(f"Kept for --where and report --by: {', '.join(self._others)}.")
         for reason, rows in self._left_out.items():
             yield f"Rows left out ({reason}): {rows.count:,}, the first is {rows.rows[0]}."
         for column, rows in self._emptied.items():
