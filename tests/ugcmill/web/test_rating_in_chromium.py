@@ -3,7 +3,9 @@ import json
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.classify.topics import remarks
 from tests.gold_support import (  # noqa: F401
+    TOPICS,
     corpus_fixture,
     make_set,
     news,
@@ -11,10 +13,12 @@ from tests.gold_support import (  # noqa: F401
     rate_all,
     running,
     serving,
+    write_table,
 )
 from tests.moderation_support import FORUM, import_rows
 from tests.servers import free_port
 from tests.servers.https_proxy import https_proxy
+from tests.ugcmill.web.checks import inspect
 from ugcmill import open_corpus
 from ugcmill.annotate.gold.load import gold_examples, read_study
 from ugcmill.annotate.gold.raters import invite, revoke
@@ -370,3 +374,38 @@ def test_raters_behind_an_https_proxy(corpus, visit, keeps_host):
         press(page, "2")
         settled(page)
     assert [label for _, label in stored(corpus)] == ["editorial"]
+
+
+def test_a_model_is_tested_trained_and_applied_and_every_page_is_accessible(tmp_path, visit):
+    truth = dict(zip(*remarks(100, 2), strict=True))
+    import_rows(folder := tmp_path / "corpus", [{"text": text} for text in truth])
+    gold = open_corpus(folder).gold
+    gold.new("s", toml=TOPICS, size=60, votes=2)
+    names = {"billing": "price", "quality": "quality"}
+    answers = [
+        (c.item.id, [names[n] for n in truth[c.item.text] if n in names]) for c in gold.cases("s")
+    ]
+    votes = [
+        {"task": id_, "worker": rater, "label": "; ".join(ticks * (rater == "Ann" or at > 12)) or "none"}
+        for at, (id_, ticks) in enumerate(answers[:57])
+        for rater in ("Ann", "Bob")
+    ]  # fmt: skip
+    gold.import_votes("s", write_table(tmp_path / "votes.csv", votes))
+    with serving(folder) as (_, link):
+        page = visit(gold.invite("s", "Cem")["Cem"])
+        dismiss(page, "#instructions")
+        press(page, "13")
+        inspect(page, "gold-rating")
+        owner = visit(link)
+        for name, path in {"list": "", "new": "new", "items": "s/items", "tie": "s/adjudicate", "set": "s/"}.items():  # fmt: skip
+            owner.goto(f"{link.partition('?')[0]}gold/{path}")
+            inspect(owner, f"gold-{name}")
+        for button in ("Test", "Train", "Tag all posts"):
+            owner.get_by_role("button", name=button, exact=True).first.click()
+            owner.get_by_role("link", name="See the result").click()
+            if button == "Test":
+                with owner.expect_download() as report:
+                    owner.get_by_role("link", name="Download the test report").click()
+                assert "macro F1" in report.value.path().read_text("utf-8")
+    origins = [tag.origin for post in open_corpus(folder).blocks(tag="price") for tag in post.tags]
+    assert set(origins) == {"gold", "model"}
