@@ -263,6 +263,7 @@ class GoldSets:
         return [
             SetModel(q.name, tag_of(set_name, q.name), folder / f"{set_name}-{q.name}.model")
             for q in (study.codebook.questions if gives_tags(study.gold_set) else ())
+            if not q.only_if  # its model would also tag the posts that it does not apply to
         ]
 
     def start(self, verb: str, name: str, question: str | None = None) -> Job:
@@ -270,7 +271,7 @@ class GoldSets:
         study = self.study(name)
         asked = study.codebook.question(question).name
         if not (found := [each for each in self.models(study) if each.question == asked]):
-            raise UsageError(f'"{name}" holds decisions on flags. See: ugcmill train --help')
+            raise UsageError(f'No tags are learnt from {asked} of "{name}". Use ugcmill train.')
         if require_choice("verb", verb, ("train", "evaluate", "annotate")) == "annotate":
             return self.corpus.start(verb, found[0].file)
         output = {"output": found[0].file} if verb == "train" else {"html": found[0].evaluation}

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import cycle, groupby
 from typing import TypeAlias
 
 Point: TypeAlias = tuple[float, float]
@@ -70,9 +70,8 @@ class Chart:
 
     def path(self, points: Iterable[Point]) -> str:
         """Write points as SVG takes them, less those that fall on the same spot."""
-        return " ".join(
-            dict.fromkeys(f"{self.across(x):.0f},{self.down(y):.0f}" for x, y in points)
-        )
+        spots = (f"{self.across(x):.0f},{self.down(y):.0f}" for x, y in points)
+        return " ".join(spot for spot, _ in groupby(spots))
 
     def coloured(self) -> list[tuple[str, Series, str]]:
         """Give each series with its name and its colour."""
