@@ -53,7 +53,9 @@ def damage(members, chance):
     return members | {"model.json": json.dumps(document)}
 
 
-@pytest.mark.parametrize("method", ["ugc", "dfpr", "pu", "pull", "roc-svm", "multistep", "rts"])
+@pytest.mark.parametrize(
+    "method", ["text", "ugc", "dfpr", "pu", "pull", "roc-svm", "multistep", "rts"]
+)
 def test_one_changed_value(method, tmp_path):
     rows = [
         {"text": post.text, "label": int(bad), "cause": post.text.split()[-1], "category": "news"}

@@ -81,6 +81,13 @@ def test_a_corpus_keeps_its_gold_sets_and_votes(location, run):
         assert only(csv.DictReader(io.StringIO(text.removeprefix("\ufeff"))), rows[0]) == rows
 
 
+def test_its_gold_labels_become_tags(location, run):
+    run("annotate", "--search", "charger")
+    labelled = {row["id"]: row["label"] for row in EXPECTED["gold"]["pilot labels"] if row["label"]}
+    tagged = [row for row in run("export", "--all").rows if row["tags"]]
+    assert {row["id"]: row["tags"][0]["value"] for row in tagged} == labelled != {}
+
+
 def test_reading_its_pages_again_adds_nothing_and_brings_nobody_back(location, run):
     run("reprocess", "--workers", 1)
     blocks = run("export", "--all", "--identify").rows

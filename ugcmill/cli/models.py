@@ -300,7 +300,8 @@ def predict(
         explain=explain,
     )
     for each in predicted.predictions:
-        line = {"id": each.id, "label": each.label, "score": each.score, "model": each.model}
+        line: dict[str, Any] = {"id": each.id, "label": each.label, "score": each.score}
+        line["model"] = each.model
         line |= {"cause": each.cause} if predicted.has_causes else {}
         line |= {"labels": each.labels, "scores": each.scores} if predicted.has_scores else {}
         show_json(line | {"terms": each.terms} if explain else line)

@@ -127,7 +127,7 @@ def held_out(
 
 def model_predictions(scorer: TextScorer, rows: LabelMatrix, name: str) -> LabelPredictions:
     """Give a trained model's verdicts. It never gives a label that it does not know."""
-    met = {label for label, has in zip(rows.labels, rows.marks.any(axis=0), strict=True) if has}
+    met = {rows.labels[at] for at in np.flatnonzero(rows.marks.any(axis=0))}
     if not met & set(scorer.labels):
         raise UgcmillError(
             f"{name} gives none of the labels of these rows. Its labels are: "

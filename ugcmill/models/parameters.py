@@ -36,7 +36,7 @@ PARAMETERS = {
 
 def read_parameters(typed: Sequence[str]) -> dict[str, Any]:
     """Read each NAME=VALUE."""
-    found = {}
+    found: dict[str, Any] = {}
     for each in typed:
         name, _, value = (part.strip() for part in each.partition("="))
         key = name.lower().replace("-", "_")
