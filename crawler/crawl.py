@@ -49,7 +49,7 @@ class Crawl:
         with corpus.database.read() as connection:
             for host, until in frontier.paused_hosts(connection).items():
                 self.pace.resume_pause(host, until)
-            self._yields = (
+            self._url_patterns = (
                 UrlPatternStats(connection, scheduler.scope)
                 if settings.follow is Follow.SITE
                 else None
@@ -104,16 +104,16 @@ class Crawl:
         visit = Visit(entry, Extraction(trouble=verdict))
         return self._stored(visit, store(self.corpus, self.run, visit))
 
-    def _stored(self, visit: Visit, gain: StoreResult) -> tuple[Block, ...]:
+    def _stored(self, visit: Visit, result: StoreResult) -> tuple[Block, ...]:
         verdict = visit.extraction.verdict
-        detail = verdict.detail or f"{len(gain.merged.new)} new, {len(gain.queued)} queued"
+        detail = verdict.detail or f"{len(result.merged.new)} new, {len(result.queued)} queued"
         _log.info("%s %s (%s)", verdict.outcome, visit.entry.url, detail)
-        if self._yields:
+        if self._url_patterns:
             with self.corpus.database.write() as connection:
-                self._yields.learn(connection, visit.entry, verdict.outcome, gain.queued)
-        self._offer(gain.queued)
-        self._done(visit.entry, verdict.requested, gain.merged.new)
-        return gain.merged.new
+                self._url_patterns.learn(connection, visit.entry, verdict.outcome, result.queued)
+        self._offer(result.queued)
+        self._done(visit.entry, verdict.requested, result.merged.new)
+        return result.merged.new
 
     def _unchanged(self, entry: Entry) -> None:
         _log.info("unchanged %s", entry.url)

@@ -53,9 +53,9 @@ class Budget:
 
     def share_out(self, shares: int) -> list[Self]:
         """Split what is left into even shares."""
-        dealt = [replace(self, pages=(self.pages + n) // shares) for n in range(shares)]
-        self.pages -= sum(share.pages for share in dealt)
-        return dealt
+        parts = [replace(self, pages=(self.pages + n) // shares) for n in range(shares)]
+        self.pages -= sum(share.pages for share in parts)
+        return parts
 
 
 class Scheduler:

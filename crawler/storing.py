@@ -43,29 +43,29 @@ class Batcher:
     def __init__(self, corpus: Store, run: Run) -> None:
         self._corpus, self._run = corpus, run
         self._visits: list[Visit] = []
-        self._gains: list[StoreResult] = []
+        self._results: list[StoreResult] = []
         self._due = asyncio.Event()
         self._failure: UgcmillError | None = None  # of the database, which ends the crawl
 
     async def store(self, visit: Visit, more_coming: bool) -> StoreResult:
         """Commit a visit, with others if more are coming."""
-        visits, gains, due = self._visits, self._gains, self._due
+        visits, results, due = self._visits, self._results, self._due
         place = len(visits)
         visits.append(visit)
         if more_coming and len(visits) < BATCH:
             with suppress(TimeoutError):
                 await asyncio.wait_for(due.wait(), LONGEST_WAIT)
         if not due.is_set():
-            self._visits, self._gains, self._due = [], [], asyncio.Event()
+            self._visits, self._results, self._due = [], [], asyncio.Event()
             due.set()
             try:
-                gains += _together(self._corpus, self._run, visits)
+                results += _together(self._corpus, self._run, visits)
             except UgcmillError as error:
                 self._failure = error
             except Exception:
                 pass  # each tries alone, which shows the one to blame
-        if gains:
-            return gains[place]
+        if results:
+            return results[place]
         if self._failure:
             raise self._failure
         return store(self._corpus, self._run, visit)

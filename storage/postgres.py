@@ -11,7 +11,7 @@ from ugcmill.core.errors import MissingExtraError, UgcmillError
 from ugcmill.storage.database import LOCK_SECONDS, BusyError, Connection, Database
 
 # Advisory locks, beside those of the shards, which count from 0.
-_WRITER, _LEAD, _CREW, _CONNECTED = -1, -2, -3, -4
+_WRITER, _COORDINATOR, _WORKERS, _CONNECTED = -1, -2, -3, -4
 _CORPUS = "hashtext(current_schema())"  # each schema may hold a corpus
 
 # A machine that vanishes must not hold its locks for hours, so both ends watch the line.
@@ -113,28 +113,30 @@ class Postgres(Database):
     @contextmanager
     def exclusive(self) -> Iterator[None]:
         with self._holding():
-            if not self._lock("pg_try_advisory_lock", _LEAD):
+            if not self._lock("pg_try_advisory_lock", _COORDINATOR):
                 raise BusyError(self.name)
             # The workers of a harvest that was killed stop within seconds.
-            self._lock("pg_advisory_xact_lock", _CREW)
+            self._lock("pg_advisory_xact_lock", _WORKERS)
             try:
                 yield
             finally:
                 if self._held and not self._held.invalidated:
-                    self._lock("pg_advisory_unlock", _LEAD)  # now, not when the server notices
+                    self._lock(
+                        "pg_advisory_unlock", _COORDINATOR
+                    )  # now, not when the server notices
 
     @contextmanager
-    def crewing(self, shards: Collection[int]) -> Iterator[None]:
-        """Work for whoever is `alone`, on shards that no other worker has."""
+    def worker_lock(self, shards: Collection[int]) -> Iterator[None]:
+        """Work for the holder of `exclusive`, on shards that no other worker has."""
         with self._holding():
-            self._lock("pg_advisory_lock_shared", _CREW)
+            self._lock("pg_advisory_lock_shared", _WORKERS)
             for shard in sorted(shards):
                 self._lock("pg_advisory_lock", shard)
             yield
 
-    def lead(self) -> int | None:
-        """The server's process that works for whoever is `alone`."""
-        return self._other_holder(_LEAD)
+    def coordinator_pid(self) -> int | None:
+        """Give the server's process that works for the holder of `exclusive`."""
+        return self._other_holder(_COORDINATOR)
 
     def _other_holder(self, lock: int) -> int | None:
         pid: int | None = self.ask(

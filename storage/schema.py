@@ -82,7 +82,7 @@ urls = Table(
     Column("url", Text, nullable=False, unique=True),
     Column("host", Text, nullable=False),
     Column("site", Text, nullable=False),
-    Column("shard", Integer, nullable=False),  # of the host; a cluster deals these to its workers
+    Column("shard", Integer, nullable=False),  # of the host; a cluster assigns these to its workers
     Column("role", Text, nullable=False),
     Column("seed_id", Integer),  # the hit or listed URL that led here; null for those
     Column("shape", Text, nullable=False),  # shared by similar URLs of the host

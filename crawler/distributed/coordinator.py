@@ -1,4 +1,4 @@
-"""A crawl on a cluster: the frontier's shards are dealt to workers, shift after shift."""
+"""A crawl on a cluster: the frontier's shards are assigned to workers, task after task."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -15,12 +15,12 @@ from ugcmill.storage.postgres import Postgres
 from ugcmill.storage.store import Store
 
 
-def deal(waiting: Mapping[int, int], hands: int) -> list[tuple[int, ...]]:
-    """Shards in at most so many hands, with about as many URLs in each."""
-    dealt: list[list[int]] = [[] for _ in range(min(hands, len(waiting)))]
-    for shard in sorted(waiting, key=lambda shard: -waiting[shard]) if dealt else ():
-        min(dealt, key=lambda hand: sum(waiting[held] for held in hand)).append(shard)
-    return [tuple(hand) for hand in dealt]
+def assign_shards(waiting: Mapping[int, int], workers: int) -> list[tuple[int, ...]]:
+    """Split shards into a group for each worker at most, with about as many URLs in each."""
+    groups: list[list[int]] = [[] for _ in range(min(workers, len(waiting)))]
+    for shard in sorted(waiting, key=lambda shard: -waiting[shard]) if groups else ():
+        min(groups, key=lambda group: sum(waiting[held] for held in group)).append(shard)
+    return [tuple(group) for group in groups]
 
 
 def crawl_on(
@@ -29,11 +29,11 @@ def crawl_on(
     """Crawl on a cluster. All state is in the database, so Dask may repeat a task that died."""
     database, settings = corpus.database, corpus.settings
     assert isinstance(database, Postgres)
-    lead, budget, tally = database.lead(), Budget.of(settings.max_pages), Tally()
+    coordinator, budget, tally = database.coordinator_pid(), Budget.of(settings.max_pages), Tally()
     running: dict[Future[ShardResult], ShardTask] = {}
     while True:
         began = time.monotonic()
-        if database.lead() != lead:
+        if database.coordinator_pid() != coordinator:
             raise UgcmillError(f"{database.name}: the connection was lost. Run the command again.")
         with database.read() as connection:
             scope = Scope(settings.follow.roles, new_links=budget.pages > 0)
@@ -41,12 +41,12 @@ def crawl_on(
             tally.visited = frontier.count_visited(connection, run)
         tally.expected = tally.visited + sum(waiting.values())
         report(tally)
-        taken = {shard for shift in running.values() for shard in shift.shards}
+        taken = {shard for task in running.values() for shard in task.shards}
         free = {shard: count for shard, count in waiting.items() if shard not in taken}
-        hands = deal(free, budget.most_shares(cluster.slots() - len(running)))
-        for shards, share in zip(hands, budget.share_out(len(hands)), strict=True):
-            shift = ShardTask(settings, model, run, lead, shards, share)
-            running[cluster.executor.submit(work, shift)] = shift
+        groups = assign_shards(free, budget.most_shares(cluster.slots() - len(running)))
+        for shards, share in zip(groups, budget.share_out(len(groups)), strict=True):
+            task = ShardTask(settings, model, run, coordinator, shards, share)
+            running[cluster.executor.submit(work, task)] = task
         if not running:
             return
         # Counting a long queue takes a while, and must not keep the server busy.

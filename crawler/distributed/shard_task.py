@@ -1,4 +1,4 @@
-"""A shift: a cluster's worker crawls some shards of the frontier for a while.
+"""A task in which a cluster's worker crawls some shards of the frontier for a while.
 
 It runs in a process of its own, since Twisted allows one crawl in a process.
 """
@@ -23,7 +23,7 @@ from ugcmill.storage.crawl.runs import Run
 from ugcmill.storage.postgres import Postgres
 from ugcmill.storage.store import Store
 
-SECONDS = 600  # then the shards are dealt anew, which evens out the load
+SECONDS = 600  # then the shards are assigned anew, which evens out the load
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +33,7 @@ class ShardTask:
     settings: Settings
     model: str
     run: Run
-    lead: int | None  # the harvest's process on the database server
+    coordinator: int | None  # the harvest's process on the database server
     shards: tuple[int, ...]
     budget: Budget
 
@@ -44,12 +44,12 @@ class ShardResult:
     ugc: int
 
 
-def work(shift: ShardTask) -> ShardResult:
+def work(task: ShardTask) -> ShardResult:
     """Run a task in a new process. This is what a Dask worker calls."""
     command = [sys.executable, "-c", f"from {__name__} import main; main()"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         assert process.stdin and process.stdout
-        pickle.dump(shift, process.stdin)
+        pickle.dump(task, process.stdin)
         process.stdin.flush()
         answer = process.stdout.read()
     result: ShardResult | UgcmillError = (
@@ -62,11 +62,11 @@ def work(shift: ShardTask) -> ShardResult:
 
 def main() -> None:
     """Read a task from stdin, crawl, and write the result to stdout."""
-    shift: ShardTask = pickle.load(sys.stdin.buffer)
+    task: ShardTask = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_end_with_worker, daemon=True).start()
     result: ShardResult | UgcmillError
     try:
-        result = _crawl(shift)
+        result = _crawl(task)
     except UgcmillError as error:
         result = UgcmillError(f"On the worker {platform.node()}: {error}")
     pickle.dump(result, sys.stdout.buffer)
@@ -77,32 +77,34 @@ def _end_with_worker() -> None:
     os._exit(1)
 
 
-def _end_with_lead(database: Postgres, lead: int | None) -> None:
+def _end_with_coordinator(database: Postgres, coordinator: int | None) -> None:
     """Dask cannot stop a job that has begun, and a harvest that was killed cannot ask it to."""
     with suppress(UgcmillError):
-        while database.lead() == lead:
+        while database.coordinator_pid() == coordinator:
             time.sleep(1)
     os._exit(1)
 
 
-def _crawl(shift: ShardTask) -> ShardResult:
+def _crawl(task: ShardTask) -> ShardResult:
     from ugcmill.crawler.crawl import Crawl
     from ugcmill.crawler.engine import run_crawl
     from ugcmill.crawler.seeding import Start
     from ugcmill.crawler.worker_pool import WorkerPool
 
-    settings = shift.settings
+    settings = task.settings
     assert settings.database
     with (
         closing(Postgres(settings.database, durable=False)) as database,
-        database.crewing(shift.shards),
-        closing(WorkerPool(1, shift.model)) as workers,
+        database.worker_lock(task.shards),
+        closing(WorkerPool(1, task.model)) as workers,
     ):
-        threading.Thread(target=_end_with_lead, args=(database, shift.lead), daemon=True).start()
-        scope = Scope(settings.follow.roles, shards=shift.shards)
-        scheduler = Scheduler(scope, shift.budget, settings.delay, until=time.monotonic() + SECONDS)
+        threading.Thread(
+            target=_end_with_coordinator, args=(database, task.coordinator), daemon=True
+        ).start()
+        scope = Scope(settings.follow.roles, shards=task.shards)
+        scheduler = Scheduler(scope, task.budget, settings.delay, until=time.monotonic() + SECONDS)
         corpus = Store(Path(), settings, Topic(settings.queries), database)
-        crawl = Crawl(corpus, Start(shift.run), workers, lambda _: None, scheduler)
+        crawl = Crawl(corpus, Start(task.run), workers, lambda _: None, scheduler)
         crawl.pace.shared = database
         run_crawl(crawl)
-    return ShardResult(shift.budget.pages, crawl.tally.ugc)
+    return ShardResult(task.budget.pages, crawl.tally.ugc)

@@ -50,7 +50,7 @@ def allows_training(preferences: str) -> bool | None:
     return "n" not in said if said else None
 
 
-def read_wishes(page: Page, tree: HtmlElement | None, site_reserves: bool) -> OptOuts:
+def read_opt_outs(page: Page, tree: HtmlElement | None, site_reserves: bool) -> OptOuts:
     """Read a page's opt-outs. By TDMRep the header overrides the site's file, and the tag both."""
     rules = _rules_for_us(page.headers.get("x-robots-tag", ""))
     in_header, in_tags = re.split(r"[,\n]", page.headers.get("tdm-reservation", "")), []

@@ -25,7 +25,7 @@ from ugcmill.crawler.extract.links.gaps import find_gap
 from ugcmill.crawler.extract.links.listings import may_be_listing, read_listing, site_links
 from ugcmill.crawler.extract.links.pagination import comment_page_number, other_pages, read_paging
 from ugcmill.crawler.extract.links.url_patterns import address, locates_post
-from ugcmill.crawler.extract.optouts import OptOuts, read_wishes
+from ugcmill.crawler.extract.optouts import OptOuts, read_opt_outs
 from ugcmill.crawler.sources.base import HtmlPage
 
 _BINARY = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"PK\x03\x04", b"\x1f\x8b")
@@ -66,19 +66,19 @@ def _of_body(page: Page, rules: Rules) -> Extraction:
     document = None if is_json else parse(page)
     if document and document.too_deep:
         raise TooLargeError("nested over 2,048 deep")
-    wishes = read_wishes(page, document.tree if document else None, rules.site_reserves_mining)
-    if wishes.mining_reserved and rules.obey_reservation:
+    opt_outs = read_opt_outs(page, document.tree if document else None, rules.site_reserves_mining)
+    if opt_outs.mining_reserved and rules.obey_reservation:
         return _only(Outcome.OPTED_OUT, "TDM reservation")
     if document:
-        extraction = _of_html(page, document, rules, wishes)
+        extraction = _of_html(page, document, rules, opt_outs)
     elif from_api := extract_json(page, rules):
         extraction = from_api
     else:
         return _only(Outcome.NOT_HTML, "JSON of an unknown shape")
-    return replace(extraction, train_ok=wishes.train_ok)
+    return replace(extraction, train_ok=opt_outs.train_ok)
 
 
-def _of_html(page: Page, document: Document, rules: Rules, wishes: OptOuts) -> Extraction:
+def _of_html(page: Page, document: Document, rules: Rules, opt_outs: OptOuts) -> Extraction:
     following = rules.follow is not Follow.NONE
     # Reading the content takes the tree apart, so these come first.
     front, stated, paging = (
@@ -131,8 +131,8 @@ def _of_html(page: Page, document: Document, rules: Rules, wishes: OptOuts) -> E
         links += pages
     elif listing:
         trouble = Verdict(Outcome.LISTING)
-        links += listing.links if following and wishes.follow_ok else ()
-    if rules.follow is Follow.SITE and wishes.follow_ok:
+        links += listing.links if following and opt_outs.follow_ok else ()
+    if rules.follow is Follow.SITE and opt_outs.follow_ok:
         others = (link for link in site_links(document, anchors) if address(link.url).key != key)
         links = [*others, *links]  # for one URL, the later role counts
     blocks = (

@@ -87,7 +87,7 @@ def store_thread(
     elif known.stored_posts is not None:
         invalidate_thread_counts(connection, [thread.id])
     thread_run = known.first_run if known else run.id
-    sighting = PageContext(
+    context = PageContext(
         run,
         entry.id,
         seen_at,
@@ -98,7 +98,7 @@ def store_thread(
         newest_first=bool(known and known.direction < 0),
         is_partial=extraction.gap is not None,
     )
-    merged = merge_blocks(connection, sighting, found)
+    merged = merge_blocks(connection, context, found)
     if known:
         kept = [name for name in ("title", "lang", "stated_posts") if values[name] is None]
         if not values["direction"] or run.kind is RunKind.REPROCESS:

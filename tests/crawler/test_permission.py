@@ -8,7 +8,7 @@ import pytest
 from scrapy import Request
 
 from ugcmill.core.records import Page, now
-from ugcmill.crawler.extract.optouts import read_wishes
+from ugcmill.crawler.extract.optouts import read_opt_outs
 from ugcmill.crawler.middlewares import Refused, addresses, resolver
 from ugcmill.crawler.middlewares.rate_limit import retry_after
 from ugcmill.crawler.middlewares.robots_rules import Permission, read_reservations, read_robots
@@ -106,8 +106,8 @@ def test_a_group_is_ours_if_it_has_our_whole_name(agent, is_ours, end):
     ],
 )
 def test_opt_outs_in_headers(headers, reserved, train_ok):
-    wishes = read_wishes(Page("http://a.example/", b"", headers), None, site_reserves=False)
-    assert (wishes.mining_reserved, wishes.train_ok) == (reserved, train_ok)
+    opt_outs = read_opt_outs(Page("http://a.example/", b"", headers), None, site_reserves=False)
+    assert (opt_outs.mining_reserved, opt_outs.train_ok) == (reserved, train_ok)
 
 
 def test_reservations_match_like_robots_rules_and_bad_files_say_nothing():

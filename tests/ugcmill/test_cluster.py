@@ -20,7 +20,7 @@ from tests.ugcmill.test_archives import write_warc
 from tests.ugcmill.test_crashes import exported
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.urls import host_of
-from ugcmill.crawler.distributed.coordinator import deal
+from ugcmill.crawler.distributed.coordinator import assign_shards
 from ugcmill.crawler.offline.reprocess import reprocess
 from ugcmill.crawler.scheduler import Budget
 
@@ -128,10 +128,10 @@ def test_a_budget_and_the_other_jobs_on_a_cluster(postgres, cluster, web, ugcmil
 
 
 @given(st.dictionaries(st.integers(0, 255), st.integers(1, 1000)), st.integers(0, 9))
-def test_each_shard_is_dealt_once_and_the_hands_are_even(waiting, hands):
-    dealt = deal(waiting, hands)
-    assert sorted(sum(dealt, ())) == (sorted(waiting) if hands else [])
-    if loads := [sum(waiting[shard] for shard in hand) for hand in dealt]:
+def test_each_shard_is_dealt_once_and_the_hands_are_even(waiting, workers):
+    groups = assign_shards(waiting, workers)
+    assert sorted(sum(groups, ())) == (sorted(waiting) if workers else [])
+    if loads := [sum(waiting[shard] for shard in group) for group in groups]:
         assert min(loads) > 0 and max(loads) - min(loads) <= max(waiting.values())
 
 

@@ -100,23 +100,23 @@ def forget(
     """Remove the blocks that fit all given options, for good. It first shows what will go."""
     from ugcmill.upkeep.forget import files_beside
 
-    def agree(loss: "ErasurePlan") -> bool:
+    def agree(plan: "ErasurePlan") -> bool:
         say(
-            f"This removes {pluralise(sum(loss.sites.values()), 'block')}, "
-            f"{pluralise(loss.raw_pages, 'raw page')} "
-            f"and {pluralise(loss.gold_items, 'gold item')}."
+            f"This removes {pluralise(sum(plan.sites.values()), 'block')}, "
+            f"{pluralise(plan.raw_pages, 'raw page')} "
+            f"and {pluralise(plan.gold_items, 'gold item')}."
         )
-        largest = sorted(loss.sites.items(), key=lambda item: -item[1])[:SHOWN_SITES]
-        for line in (*table(largest), *(f'  "{" ".join(t.split())[:80]}"' for t in loss.examples)):
+        largest = sorted(plan.sites.items(), key=lambda item: -item[1])[:SHOWN_SITES]
+        for line in (*table(largest), *(f'  "{" ".join(t.split())[:80]}"' for t in plan.examples)):
             say(line)
         return yes or (sys.stdin.isatty() and typer.confirm("Go on?", err=True))
 
-    loss = opened(corpus).forget(
+    plan = opened(corpus).forget(
         author=author, site=site, url=url, older_than=older_than, confirm=agree
     )
-    if not loss:
+    if not plan:
         raise UgcmillError("Nothing was removed. To remove it without a question, add --yes.")
-    if not loss.sites and (author or site or url):
+    if not plan.sites and (author or site or url):
         raise UgcmillError(
             "No stored block fits that, so check the spelling. If it is right, there is no more to "
             "do: later harvests will leave it out."
