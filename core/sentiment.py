@@ -32,10 +32,6 @@ class SentimentCounts:
     def scored(self) -> int:
         return self.negative + self.neutral + self.positive
 
-    @property
-    def negative_share(self) -> float:
-        return self.negative / (self.scored or 1)
-
     def __add__(self, other: "SentimentCounts") -> "SentimentCounts":
         scored = self.scored + other.scored
         total = sum((part.valence or 0) * part.scored for part in (self, other))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import sqlalchemy as sa
 
 from ugcmill.core.errors import UgcmillError
-from ugcmill.storage import annotations, encodings  # noqa: F401  (they add their tables)
+from ugcmill.storage import annotations, corrections, encodings  # noqa: F401  (they add their tables)
 from ugcmill.storage.database import REVISION, Connection, Database, count_rows, is_postgres
 from ugcmill.storage.gold.schema import sets
 from ugcmill.storage.posts import fields  # noqa: F401  (likewise)

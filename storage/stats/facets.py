@@ -16,7 +16,6 @@ from ugcmill.storage.annotations import (
     IS_ACTIVE_FLAG,
     REVIEWED,
     annotations,
-    is_analysed,
     row_of,
 )
 from ugcmill.storage.database import Connection, count_rows
@@ -70,12 +69,6 @@ def _numbers(selection: Query, among: Sequence[int] | None = None) -> sa.Select[
 
 def count_up_to(connection: Connection, selection: Query, most: int | None) -> int:
     return count_rows(connection, _numbers(selection).limit(most).subquery())
-
-
-def count_without_valence(connection: Connection, selection: Query, most: int) -> int:
-    """Of the blocks that the model was not yet asked about."""
-    asked = is_analysed(VALENCE)
-    return count_rows(connection, _numbers(selection).where(~asked).limit(most).subquery())
 
 
 def sample(connection: Connection, selection: Query, most: int) -> Sample:

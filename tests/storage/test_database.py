@@ -1,4 +1,8 @@
+import subprocess
+import sys
+
 import pytest
+import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
@@ -38,3 +42,11 @@ def test_two_runs_never_share_a_corpus(database, tmp_path):
     with open_store(tmp_path, create=True) as one, one.exclusive(), open_store(tmp_path) as other:  # noqa: SIM117
         with pytest.raises(UgcmillError, match="Another harvest"), other.exclusive():
             pass
+
+
+def test_a_move_knows_every_table_whatever_else_was_imported(tmp_path):
+    code = "from ugcmill.storage.move import metadata; print(*metadata.tables)"
+    known = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    with open_store(tmp_path, create=True) as corpus, corpus.database.read() as connection:
+        others = set(sa.inspect(connection).get_table_names()) - {"alembic_version", *known}
+    assert [name for name in others if not name.startswith("block_words")] == []
