@@ -10,7 +10,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from tests.servers.forum import page, post, posts
-from tests.storage.test_visits import Mill
+from tests.storage_support import Mill
 from ugcmill.core.compression import is_cut_short, zstd
 from ugcmill.core.formats.warc import write_warc
 from ugcmill.core.outcomes import Gap

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import lzma
 import os
 import shutil
 from datetime import datetime
@@ -17,21 +16,17 @@ from alembic import command
 import ugcmill as package
 from tests.conftest import need
 from tests.moderation_support import run_fixture  # noqa: F401
+from tests.release.stored import STORED, unpacked
 from ugcmill.demo import demo_options
 from ugcmill.storage.database import REVISION
 from ugcmill.storage.store import connect
 
-STORED = Path(__file__).parent / "0.1"
 # What a block is. Text may be masked better, and what analyses say of it may improve.
 IDENTITY = (
     "id", "site", "kind", "author", "date", "rating", "lang", "label", "ugc_score", "model",
     "queries", "thread_id", "parent_id", "position", "first_seen", "gone_at", "duplicate_of",
 )  # fmt: skip
 WORDING = ("title", "text", "own_text", "url", "permalink", "source_id")
-
-
-def unpacked(name):
-    return lzma.decompress((STORED / f"{name}.xz").read_bytes())
 
 
 EXPECTED = json.loads(unpacked("expected.json"))

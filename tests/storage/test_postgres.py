@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.gold_support import make_set
 from tests.moderation_support import import_rows, models_fixture, stored  # noqa: F401
 from tests.servers.forum import page, post, posts
-from tests.storage.test_visits import URL, Mill
+from tests.storage_support import URL, Mill
 from ugcmill.annotate.run import annotate
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.query import Query

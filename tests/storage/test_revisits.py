@@ -3,7 +3,7 @@
 import pytest
 
 from tests.servers.forum import page, posts
-from tests.storage.test_visits import URL, Mill
+from tests.storage_support import URL, Mill
 from ugcmill.core.links import Follow, Link, LinkRole
 from ugcmill.core.text.topic import Topic
 from ugcmill.crawler.offline.reprocess import reprocess

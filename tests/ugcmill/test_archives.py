@@ -1,31 +1,14 @@
 """`harvest --warc`."""
 
-from io import BytesIO
-
 import pytest
-from warcio.statusandheaders import StatusAndHeaders
-from warcio.warcwriter import WARCWriter
 
+from tests.harvest_support import write_warc
 from tests.moderation_support import stored
 from tests.servers.forum import page, post, posts
 from ugcmill.core.errors import UgcmillError
 from ugcmill.crawler.harvest import HarvestOptions, harvest
 
 URL = "http://a.example/topic/1"
-
-
-def write_warc(path, pages, date="2026-03-01T00:00:00Z"):
-    with path.open("wb") as stream:
-        writer = WARCWriter(stream)
-        for url, html, *more in pages:
-            headers = StatusAndHeaders("200 OK", [("Content-Type", "text/html"), *more], "HTTP/1.1")
-            body, about = BytesIO(html.encode()), {"WARC-Date": date}
-            writer.write_record(
-                writer.create_warc_record(
-                    url, "response", body, http_headers=headers, warc_headers_dict=about
-                )
-            )
-    return path
 
 
 def read(tmp_path, pages, **date):

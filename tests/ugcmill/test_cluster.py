@@ -13,11 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.conftest import need
+from tests.harvest_support import exported, write_warc
 from tests.servers import free_port, listening
 from tests.servers.forum import add_thread, page, posts
 from tests.servers.web import redirect
-from tests.ugcmill.test_archives import write_warc
-from tests.ugcmill.test_crashes import exported
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.urls import host_of
 from ugcmill.crawler.distributed.coordinator import assign_shards
@@ -128,7 +127,7 @@ def test_a_budget_and_the_other_jobs_on_a_cluster(postgres, cluster, web, ugcmil
 
 
 @given(st.dictionaries(st.integers(0, 255), st.integers(1, 1000)), st.integers(0, 9))
-def test_each_shard_is_dealt_once_and_the_hands_are_even(waiting, workers):
+def test_each_shard_is_assigned_once_and_the_loads_are_even(waiting, workers):
     groups = assign_shards(waiting, workers)
     assert sorted(sum(groups, ())) == (sorted(waiting) if workers else [])
     if loads := [sum(waiting[shard] for shard in group) for group in groups]:

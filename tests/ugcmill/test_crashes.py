@@ -9,15 +9,11 @@ from contextlib import contextmanager
 import pytest
 
 from tests.conftest import Command, need
+from tests.harvest_support import exported
 from tests.servers.forum import add_thread, posts
 from tests.servers.web import serve
 
 SITES, PAGES = 3, 50
-
-
-def exported(ugcmill, corpus="corpus"):
-    rows = ugcmill.rows("export", "--identify", "--all", "--corpus", corpus)
-    return [row | {"first_seen": None} for row in rows]
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,7 @@ from tests.moderation_support import (  # noqa: F401
     models_fixture,
     run_fixture,
 )
-from tests.ugcmill.web.test_review_pages import owner
+from tests.ugcmill.web.client import owner
 from ugcmill import open_corpus
 from ugcmill.annotate.gold.load import read_study
 from ugcmill.core.query import FILTERS
@@ -68,7 +68,7 @@ def test_a_page_never_writes_but_a_command_scores_what_it_would_miss(forum, run)
 
 @pytest.mark.parametrize("release", [False, True])
 def test_a_read_only_corpus_can_be_read(forum, tmp_path, release):
-    from tests.release.test_release import unpacked
+    from tests.release.stored import unpacked
 
     need(os.name == "posix" and (os.geteuid() or shutil.which("setpriv")), "a way to be refused")
     if release:

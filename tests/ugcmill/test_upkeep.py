@@ -10,7 +10,7 @@ from tests.gold_support import make_set
 from tests.moderation_support import run_fixture  # noqa: F401
 from tests.servers.forum import page, post, posts
 from tests.servers.web import Reply
-from tests.storage.test_visits import Mill
+from tests.storage_support import Mill
 from ugcmill.core.errors import UsageError
 from ugcmill.core.records import now
 from ugcmill.corpus import Corpus

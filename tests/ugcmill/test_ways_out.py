@@ -5,8 +5,8 @@ import pytest
 import ugcmill as package
 from tests.moderation_support import run_fixture  # noqa: F401
 from tests.servers.forum import page, post
-from tests.storage.test_visits import Mill
-from tests.ugcmill.web.test_review_pages import owner
+from tests.storage_support import Mill
+from tests.ugcmill.web.client import owner
 from ugcmill.annotate.gold.codebook import built_in_source
 from ugcmill.annotate.gold.draw import SampleSpec
 from ugcmill.annotate.gold.export import export, write_sheet

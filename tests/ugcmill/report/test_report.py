@@ -15,7 +15,7 @@ from scipy.stats import fisher_exact, ttest_ind
 from tests.moderation_support import import_rows, run_fixture  # noqa: F401
 from tests.review_support import BAD, GOOD, corpus_of, saying, usual
 from tests.servers.forum import page, posts
-from tests.storage.test_visits import Mill
+from tests.storage_support import Mill
 from ugcmill.annotate.themes import update
 from ugcmill.core.errors import UsageError
 from ugcmill.core.sentiment import SentimentCounts

@@ -13,8 +13,7 @@ from tests.gold_support import write_table
 from tests.servers import free_port
 from tests.servers.forum import page as thread
 from tests.servers.forum import posts
-from tests.ugcmill.web.checks import inspect, need_axe
-from tests.ugcmill.web.test_rating_in_chromium import MARKUP, visit  # noqa: F401
+from tests.ugcmill.web.checks import MARKUP, inspect, need_axe, visit_fixture  # noqa: F401
 from ugcmill import open_corpus
 from ugcmill.core.records import now
 from ugcmill.demo import web as demo_web
@@ -55,7 +54,7 @@ def change_theme(page, theme, button, **fields):
     page.wait_for_url("**/themes/", timeout=300_000)
 
 
-def test_from_a_subject_to_its_findings(ugcmill, visit):  # noqa: F811
+def test_from_a_subject_to_its_findings(ugcmill, visit):
     with demo_web.serving() as proxy, serving(ugcmill, http_proxy=proxy) as link:
         page = visit(link)
         expect(page.locator("#recipients")).to_contain_text("tavily (api.tavily.com)")
@@ -147,7 +146,7 @@ def test_from_a_subject_to_its_findings(ugcmill, visit):  # noqa: F811
     assert len(ugcmill.rows("export", "--tag", "power")) == int(matches.split()[0])
 
 
-def test_a_table_is_previewed_corrected_and_imported(ugcmill, visit, tmp_path):  # noqa: F811
+def test_a_table_is_previewed_corrected_and_imported(ugcmill, visit, tmp_path):
     rows = [
         {
             "Was gesagt": f"The seat {n} was broken. {MARKUP * (n == 1)}",
@@ -181,7 +180,7 @@ def test_a_table_is_previewed_corrected_and_imported(ugcmill, visit, tmp_path): 
     assert not list(tmp_path.glob("corpus/jobs/*/inputs/*"))
 
 
-def test_a_job_outlives_its_server_and_is_resumed_after_a_shutdown(ugcmill, visit, web):  # noqa: F811
+def test_a_job_outlives_its_server_and_is_resumed_after_a_shutdown(ugcmill, visit, web):
     web.pages |= {f"{web.url}/topic/{n}": thread(posts(3 * n, 3 * n + 2)) for n in range(1, 400)}
     port, progress = free_port(), re.compile(r"^Harvesting: \d+ of \d+ pages")
     with serving(ugcmill, port) as link:

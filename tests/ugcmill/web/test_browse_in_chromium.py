@@ -2,13 +2,13 @@ from playwright.sync_api import expect
 
 from tests.gold_support import blog, harvesting, read_csv, serving
 from tests.moderation_support import FORUM, forum_fixture, import_rows, models_fixture  # noqa: F401
-from tests.ugcmill.web.test_rating_in_chromium import MARKUP, PHONE, fits, visit  # noqa: F401
+from tests.ugcmill.web.checks import MARKUP, PHONE, fits, visit_fixture  # noqa: F401
 
 ODD = f"=1+1 \x1b[31m \u202eodd {MARKUP}"
 SOURCE = "http://forum.example/9"
 
 
-def test_an_analyst_finds_reads_and_downloads(forum, visit):  # noqa: F811
+def test_an_analyst_finds_reads_and_downloads(forum, visit):
     odd = {"id": 9, "thread_id": "x", "title": MARKUP, "permalink": SOURCE}
     import_rows(forum, [FORUM[0] | odd | {"text": f"{ODD}\0"}])
     with serving(forum) as (_, link):
@@ -66,7 +66,7 @@ def test_an_analyst_finds_reads_and_downloads(forum, visit):  # noqa: F811
         assert opened.value.evaluate("[document.referrer, window.opener]") == ["", None]
 
 
-def test_coverage_leads_to_the_urls_and_the_posts(tmp_path, visit):  # noqa: F811
+def test_coverage_leads_to_the_urls_and_the_posts(tmp_path, visit):
     folder = tmp_path / "corpus"
     site = blog(headers=lambda story: {"TDM-Reservation": "1"} if story else {})
     with site as address, harvesting(folder, address, 2) as harvest:

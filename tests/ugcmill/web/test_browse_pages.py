@@ -17,7 +17,7 @@ from tests.moderation_support import (  # noqa: F401
     models_fixture,
     run_fixture,
 )
-from tests.ugcmill.web.test_review_pages import owner
+from tests.ugcmill.web.client import owner
 from ugcmill.browse import facets
 from ugcmill.browse import posts as browse
 from ugcmill.core.records import now

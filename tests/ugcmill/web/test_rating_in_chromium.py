@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.classify.topics import remarks
 from tests.gold_support import (  # noqa: F401
@@ -18,37 +18,12 @@ from tests.gold_support import (  # noqa: F401
 from tests.moderation_support import FORUM, import_rows
 from tests.servers import free_port
 from tests.servers.https_proxy import https_proxy
-from tests.ugcmill.web.checks import inspect
+from tests.ugcmill.web.checks import MARKUP, PHONE, fits, inspect, visit_fixture  # noqa: F401
 from ugcmill import open_corpus
 from ugcmill.annotate.gold.load import gold_examples, read_study
 from ugcmill.annotate.gold.raters import invite, revoke
 
-FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-PHONE = {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True}
-MARKUP = "<img src=x onerror=\"document.title='run'\"><b>bold</b> &amp; שלום 😀 " + "w" * 200
 KEYS = {"ugc": "1", "editorial": "2"}
-
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture
-def visit(chromium):
-    """Opens a link in a new browser context. Any script error or policy breach fails the test."""
-    faults = []
-
-    def open_page(link, **device):
-        page = browser.new_context(**device).new_page()
-        page.set_default_timeout(60_000)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
-        page.goto(link)
-        return page
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-        yield open_page
-        browser.close()
-    assert faults == []
 
 
 def ready(page):
@@ -97,10 +72,6 @@ def on_show(page):
 
 def settled(page):
     page.wait_for_selector("#saved:text-is('Saved')")
-
-
-def fits(page):
-    return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
 
 def test_three_raters_a_bar_a_tie_and_a_model(corpus, visit, ugcmill):

@@ -9,24 +9,15 @@ from tests.moderation_support import (  # noqa: F401
     import_rows,
     models_fixture,
 )
-from tests.ugcmill.web.test_rating_in_chromium import MARKUP, PHONE, fits, visit  # noqa: F401
+from tests.ugcmill.web.checks import MARKUP, PHONE, fits, visit_fixture  # noqa: F401
+from tests.ugcmill.web.client import owner
 from ugcmill.annotate.gold.load import gold_examples
 from ugcmill.annotate.moderation.queue import PAGE
 from ugcmill.annotate.run import annotate
 from ugcmill.corpus import Corpus
 from ugcmill.storage.store import open_store
-from ugcmill.web.app import create_app
-from ugcmill.web.guards import Access
 
 PAGES = ("", "threads", "authors", "models")
-
-
-def owner(corpus):
-    client = create_app(
-        Corpus(corpus.folder, _held=corpus), Access("secret", "http://localhost")
-    ).test_client()
-    client.get("/?token=secret")
-    return client
 
 
 def test_before_annotating_every_page_says_what_to_do(corpus):
@@ -58,7 +49,7 @@ def test_pages(forum, address, status, words):
     assert words in page.text
 
 
-def test_a_moderator_works_through_the_queue(forum, visit):  # noqa: F811
+def test_a_moderator_works_through_the_queue(forum, visit):
     hostile = {"id": 9, "title": MARKUP, "thread_id": "x", "author": MARKUP, "text": MARKUP}
     more = [FORUM[0] | {"id": 10 + n, "text": f"Casino {n}"} for n in range(PAGE)]
     import_rows(forum, [FORUM[0] | hostile | {"text": f"idiot moron {MARKUP}"}, *more])
@@ -103,7 +94,7 @@ def test_a_moderator_works_through_the_queue(forum, visit):  # noqa: F811
         expect(first).to_have_attribute("data-state", "open")
 
 
-def test_keys_decide_only_a_post_in_view(forum, visit):  # noqa: F811
+def test_keys_decide_only_a_post_in_view(forum, visit):
     import_rows(forum, [FORUM[0] | {"id": 10 + n, "text": f"Casino {n}"} for n in range(PAGE)])
     annotate(forum)
     with serving(forum) as (_, link):
