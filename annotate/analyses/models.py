@@ -90,7 +90,7 @@ class ModelAnalysis(Analysis):
             if listed := self._own_words.found(post.text):  # in any language
                 yield Annotation(score=1.0, label=OWN_WORD, flagged=True, words=listed[:MAX_WORDS])
             elif said is None or self.info.threshold is None:
-                yield said and Annotation(score=round(said.score, 4))
+                yield Annotation(score=round(said.score, 4)) if said else None
             elif (score := min(round(said.score, 4), TOP_SCORE)) >= self.info.threshold:
                 cause = said.cause and " ".join(said.cause.split())
                 yield Annotation(score=score, label=cause, flagged=True, words=self.words(post))

@@ -119,7 +119,7 @@ def _tokens(sentence: Sentence, lexicon: Lexicon) -> list[Token]:
             phrases[start] = end, {kind}
         elif end == phrases[start][0]:
             phrases[start][1].add(kind)
-    joined, reached = [], 0
+    joined, reached = list[Token](), 0
     for at, token in enumerate(tokens):
         if at < reached:
             joined[-1].kinds.update(

@@ -25,6 +25,7 @@ CACHED_WORDS = 200_000
 TELLING_LETTERS = 5  # a shorter word may well be another language's too
 
 _FOLDER = Path(__file__).with_name("lists")
+_Phrase = tuple[re.Pattern[str], int, str]  # with its number of words and its kind
 _UNSEEN = ("Mn", "Cf")  # accents, and characters without width
 
 
@@ -38,29 +39,36 @@ def fold(word: str) -> str:
 class Lexicon:
     def __init__(self, entries: Mapping[str, Sequence[str]]) -> None:
         self.exact: dict[str, list[str]] = defaultdict(list)
-        self._phrases: dict[str, list[tuple[re.Pattern[str], int, str]]] = defaultdict(list)
+        self._phrases: dict[str, list[tuple[str, _Phrase]]] = defaultdict(list)
         wildcards = defaultdict(list)
         for kind, listed in entries.items():
             for entry in dict.fromkeys(listed):
                 pattern = re.escape(entry).replace(r"\*", "[^_]*")
                 if "_" in entry:
                     words = entry.split("_")
-                    self._phrases[words[0]].append((re.compile(pattern), len(words), kind))
+                    phrase = re.compile(pattern), len(words), kind
+                    self._phrases[words[0]].append((words[1].partition("*")[0], phrase))
                 elif "*" in entry:
                     wildcards[kind].append(pattern)
                 else:
                     self.exact[entry].append(kind)
         self._wildcards = {kind: re.compile("|".join(each)) for kind, each in wildcards.items()}
         self.kinds = lru_cache(maxsize=CACHED_WORDS)(self._kinds)
+        self._continued = lru_cache(maxsize=CACHED_WORDS)(self._phrases_from)
 
     def find(self, words: Sequence[str]) -> Iterator[tuple[str, int, int]]:
         """Kind, start and end of each entry in the folded words; at one start, phrases first."""
         for start, word in enumerate(words):
-            for pattern, size, kind in self._phrases.get(word, ()):
-                if pattern.fullmatch("_".join(words[start : start + size])):
-                    yield kind, start, start + size
+            if word in self._phrases and start + 1 < len(words):
+                for pattern, size, kind in self._continued(word, words[start + 1]):
+                    if pattern.fullmatch("_".join(words[start : start + size])):
+                        yield kind, start, start + size
             for kind in self.kinds(word):
                 yield kind, start, start + 1
+
+    def _phrases_from(self, first: str, second: str) -> list[_Phrase]:
+        """Common words start many phrases, of which the second word leaves few."""
+        return [phrase for start, phrase in self._phrases[first] if second.startswith(start)]
 
     def _kinds(self, word: str) -> tuple[str, ...]:
         if "clean" in (exact := self.exact.get(word, [])):

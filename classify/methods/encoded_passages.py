@@ -60,7 +60,7 @@ class EncodedPassageScorer:
         if not texts:
             return np.empty(0)
         units = np.maximum(encoder.vectors(texts) @ self._hidden[:-1] + self._hidden[-1], 0)
-        return (units @ self.output).astype(float)
+        return np.array(units @ self.output, dtype=float)
 
     def _unsure(self, text: str, odds: Floats) -> list[int]:
         def is_foreign(at: int) -> bool:

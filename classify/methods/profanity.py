@@ -87,6 +87,8 @@ def _readings(token: str, spaced: bool, listed: Lexicon) -> tuple[tuple[int, int
     bare = token.rstrip("!|+-")
     if plain := _undisguised(bare, listed):
         return ((0, len(bare), plain),)
+    if token.isalpha():
+        return ((0, len(token), fold(token)),)
     parts = re.finditer(r"[\w@$*]+" if "-" in token else r"[^\W_]+", token)
     return tuple((*part.span(), _undisguised(part[0], listed) or fold(part[0])) for part in parts)
 
@@ -100,12 +102,14 @@ def _undisguised(token: str, listed: Lexicon) -> str | None:
     for spelling in _spellings(word.translate(_LOOKALIKES)):
         if spelling.isalpha() and listed.kinds(spelling):
             return spelling
-    return _unmasked(word, listed)
+    return None if word.isalpha() else _unmasked(word, listed)
 
 
 def _spellings(word: str) -> Iterator[str]:
-    for each in (word, word.replace("v", "u")):
-        yield from (each, _STRETCHED.sub(r"\1\1", each), _STRETCHED.sub(r"\1", each))
+    for each in dict.fromkeys((word, word.replace("v", "u"))):
+        yield each
+        if _STRETCHED.search(each):
+            yield from (_STRETCHED.sub(r"\1\1", each), _STRETCHED.sub(r"\1", each))
     if word.startswith("a-hole"):
         yield word.replace("-", "")
 
