@@ -132,6 +132,7 @@ def _story_page(story):
     return (
         f'<html lang="en"><title>Story {story}</title><body><article><h1>Story {story}</h1>'
         f'{article}</article><div id="comments"><ol class="comment-list">{comments}</ol></div>'
+        "</body></html>"
     ).encode()
 
 
