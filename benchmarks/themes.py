@@ -34,6 +34,7 @@ from ugcmill.core.settings import save_settings
 from ugcmill.corpus import Corpus
 from ugcmill.storage.annotations import annotations
 from ugcmill.storage.schema import blocks, threads
+from ugcmill.storage.themes import read_theme_model, save_theme_model
 
 Row = dict[str, Any]
 ROWS = 1500  # of each source
@@ -168,13 +169,14 @@ def _multiplied(corpus: Corpus, times: int) -> None:
                 values = (c + changed[c.name] if c.name in changed else c for c in table.c)
                 rows = sa.select(*values).where(which)
                 connection.execute(table.insert().from_select(list(table.c), rows))
+        searched = {"seen": size * times, "clustered": size * times}
+        save_theme_model(connection, read_theme_model(connection) | searched)
 
 
 def report(work: Path, options: argparse.Namespace) -> None:
     small = imported(work / "small", lounges()[:1000], embeddings=False)
     small.report()
     _multiplied(large := _copy(small, work / "large"), options.posts // 1000)
-    large.report()  # which finds no further themes
     costs = [
         best_of(2, ["-m", "ugcmill", "report", "--corpus", n], work) for n in ("small", "large")
     ]

@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, mod
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.formats.files import atomic_write
 from ugcmill.core.formats.toml import parse_document, read_source
+from ugcmill.core.formatting import printable
 from ugcmill.core.query import require_name
 from ugcmill.core.settings import OneOrMany
 
@@ -36,7 +37,7 @@ def _worded(text: str) -> str:
 
 
 def _name(text: str) -> str:
-    if len(text) > MAX_NAME or not _worded(text).isprintable():
+    if len(text) > MAX_NAME or printable(text) != text:
         raise ValueError(f"a name is one line of up to {MAX_NAME} characters")
     return _worded(text)
 

@@ -15,6 +15,7 @@ from ugcmill.core.sentiment import SentimentCounts
 from ugcmill.report import summary
 from ugcmill.report.records import Filters, Report
 
+_TOGETHER = re.compile(r" (?=<?\d+%\)|posts,)")  # spaces within "(14 posts, 15%)"
 _LANGUAGES = {
     "ar": "Arabic", "cs": "Czech", "da": "Danish", "de": "German", "el": "Greek", "en": "English",
     "es": "Spanish", "fi": "Finnish", "fr": "French", "he": "Hebrew", "hi": "Hindi",
@@ -53,13 +54,14 @@ def report_html(report: Report, served: Served | None = None) -> str:
         "percent": summary.percent,
         "language": lambda code: _LANGUAGES.get(code, code),
         "day": summary.long_date,
+        "short_day": lambda day: f"{day.day}\xa0{day:%b}\xa0{day.year}",
         "day_before": lambda day: day - timedelta(1),
         "period": _period,
         "together": lambda parts: sum(parts, SentimentCounts()),
         "arguments": arguments,
         "combined": _combined,
         "narrowed": lambda filters: report.query | filters,
-        "names": lambda sentence: re.split("“(.*?)”", sentence),
+        "names": lambda sentence: re.split("“(.*?)”", _TOGETHER.sub("\xa0", sentence)),
     }
     link, may_link = (served.posts, served.may_link) if served else (None, bool)
     templates.globals |= {"served": served, "link": link, "may_link": may_link, "summary": summary}

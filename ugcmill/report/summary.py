@@ -52,7 +52,7 @@ def headlines(report: Report) -> Iterator[tuple[str, str]]:
 def most_judged(themes: Sequence[Theme]) -> list[Theme]:
     """Give the themes with most complaints and praise, the one with most complaints first."""
     judged = sorted(themes, key=lambda theme: -theme.moods.negative - theme.moods.positive)
-    return sorted(judged[:CHARTED], key=lambda theme: -theme.moods.negative)
+    return sorted(judged[:CHARTED], key=lambda theme: (-theme.moods.negative, theme.name))
 
 
 def other_words(theme: Theme) -> list[str]:
