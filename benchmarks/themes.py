@@ -176,7 +176,7 @@ def _multiplied(corpus: Corpus, times: int) -> None:
 def report(work: Path, options: argparse.Namespace) -> None:
     small = imported(work / "small", lounges()[:1000], embeddings=False)
     small.report()
-    _multiplied(large := _copy(small, work / "large"), options.posts // 1000)
+    _multiplied(_copy(small, work / "large"), options.posts // 1000)
     costs = [
         best_of(2, ["-m", "ugcmill", "report", "--corpus", n], work) for n in ("small", "large")
     ]
