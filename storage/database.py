@@ -32,11 +32,11 @@ class Database(ABC):
 
     @abstractmethod
     def read(self) -> AbstractContextManager[Connection]:
-        """One consistent view, which never waits for a writer."""
+        """Give one consistent view, which never waits for a writer."""
 
     @abstractmethod
     def write(self) -> AbstractContextManager[Connection]:
-        """All or nothing, and one writer at a time from the first statement on."""
+        """Give a transaction: all or nothing, and one writer at a time from its start."""
 
     @abstractmethod
     def exclusive(self) -> AbstractContextManager[None]:
@@ -44,7 +44,7 @@ class Database(ABC):
 
     @abstractmethod
     def is_open_elsewhere(self) -> bool:
-        """Whether another program is connected. Ours must be idle."""
+        """Tell whether another program is connected. Ours must be idle."""
 
     @abstractmethod
     def check(self) -> int:
@@ -81,10 +81,11 @@ class Database(ABC):
                     connection.close()
 
     def close(self) -> None:
+        """Close all connections."""
         self._engine.dispose()
 
     def revision(self) -> str | None:
-        """None if it holds no corpus yet."""
+        """Give the schema's revision, or None if it holds no corpus yet."""
         with self.read() as connection:
             tables = set(sa.inspect(connection).get_table_names())
             stored = sa.text("SELECT version_num FROM alembic_version")
@@ -104,11 +105,12 @@ class Database(ABC):
 
 
 def is_postgres(connection: Connection) -> bool:
+    """Tell whether a connection is to PostgreSQL."""
     return connection.dialect.name == "postgresql"
 
 
 def upsert(connection: Connection, table: sa.Table) -> Any:
-    """An INSERT that can take ON CONFLICT, which SQLAlchemy has once for each database."""
+    """Give an INSERT that can take ON CONFLICT, which SQLAlchemy has once for each database."""
     return _insert(connection.dialect.name, table)
 
 
@@ -142,12 +144,15 @@ def save_rows(connection: Connection, table: sa.Table, rows: Rows, *key: str) ->
 
 
 def count_rows(connection: Connection, rows: sa.FromClause) -> int:
+    """Count the rows of a table or subquery."""
     return connection.scalar(sa.select(sa.func.count()).select_from(rows)) or 0
 
 
 def read_metadata(connection: Connection, name: str) -> Any:
+    """Read one of the corpus's named values, or None."""
     return connection.scalar(sa.select(facts.c.value).where(facts.c.name == name))
 
 
 def write_metadata(connection: Connection, name: str, value: Any) -> None:
+    """Store one of the corpus's named values."""
     save_rows(connection, facts, [{"name": name, "value": value}])

@@ -34,6 +34,7 @@ class Store:
     database: Database
 
     def mask(self) -> Mask:
+        """Make the mask for this corpus, with its key and its writers."""
         with self.database.read() as connection:
             key = bytes.fromhex(read_metadata(connection, "pseudonym_key"))
         return Mask(key, StoredAuthors(self.database, self.settings.queries))
@@ -63,17 +64,20 @@ class Store:
 
 
 def location_of(folder: Path, settings: Settings) -> Path | str:
-    """A SQLite file, or the address of a PostgreSQL database."""
+    """Give a corpus's SQLite file, or the address of its PostgreSQL database."""
     return settings.database or folder / DATABASE_NAME
 
 
 def may_exist(location: Path | str) -> bool:
-    """As far as can be told without opening it."""
+    """Tell whether a database exists, as far as that shows without opening it."""
     return isinstance(location, str) or location.exists()
 
 
 def connect(location: Path | str, *, durable: bool = True) -> closing[Database]:
-    """Without `durable`, a power cut may undo the last commits, but never part of one."""
+    """Open a database.
+
+    Without `durable`, a power cut may undo the last commits, but never part of one.
+    """
     if isinstance(location, Path):
         return closing(Sqlite(location, durable))
     return closing(Postgres(location, durable))
@@ -106,6 +110,7 @@ def _connect_or_copy(location: Path | str, durable: bool, topic: Topic) -> Itera
 
 @contextmanager
 def open_store(folder: Path, *, create: bool = False, durable: bool = True) -> Iterator[Store]:
+    """Open a corpus, and bring its schema and its matches with the queries up to date."""
     settings = read_settings(folder)
     location = location_of(folder, settings)
     other = "this one with: --corpus ." if Path(FILE_NAME).exists() else "another with --corpus."
