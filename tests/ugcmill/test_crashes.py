@@ -1,7 +1,9 @@
 """Whatever stops a harvest, the same command continues it."""
 
 import random
+import secrets
 import signal
+import subprocess
 import sys
 import time
 from contextlib import contextmanager
@@ -10,6 +12,7 @@ import pytest
 
 from tests.conftest import Command, need
 from tests.harvest_support import exported
+from tests.moderation_support import import_rows
 from tests.servers.forum import add_thread, posts
 from tests.servers.web import serve
 
@@ -92,3 +95,21 @@ def test_a_full_disk_ends_the_run_with_its_cause(forums, ugcmill):
     assert "corpus.sqlite" in said and "disk" in said
     ugcmill(*order, "--delay", 0, env=web.as_proxy)
     assert exported(ugcmill) == calm
+
+
+@pytest.mark.parametrize("name", ["out.xlsx", "out.csv"])
+def test_a_full_disk_ends_an_export_in_one_line_and_keeps_the_earlier_file(tmp_path, name):
+    need(sys.platform == "linux", "Linux, to limit the size of another process's files")
+    import resource
+
+    import_rows(tmp_path / "corpus", [{"text": secrets.token_hex(500)} for _ in range(200)])
+    (tmp_path / name).write_text("earlier")
+    done = subprocess.run(
+        [sys.executable, "-B", "-m", "ugcmill", "export", "--identify", "-o", name],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)),
+    )
+    assert (done.returncode, len(done.stderr.splitlines())) == (1, 1), done.stderr
+    assert [file.read_text() for file in tmp_path.glob("out.*")] == ["earlier"]
