@@ -1,15 +1,20 @@
 """Matching the stored blocks and threads again when the corpus's queries change."""
 
+import logging
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
 from ugcmill.core.text.topic import Topic
-from ugcmill.storage.database import Connection, Database, read_metadata, write_metadata
+from ugcmill.storage.database import Connection, Database, count_rows, read_metadata, write_metadata
 from ugcmill.storage.posts.topics import BATCH, clear_scores, read_subjects, score_blocks
 from ugcmill.storage.schema import blocks, threads
 from ugcmill.storage.stats.totals import count_changed, invalidate_all_counts
+
+QUIET_ROWS = 20_000  # with more, the command that opens the corpus would seem to hang
+
+_log = logging.getLogger(__name__)
 
 
 def queries_are_matched(database: Database, topic: Topic) -> bool:
@@ -39,10 +44,14 @@ def _in_batches(
     database: Database, key: sa.Column[Any], change: Callable[[Connection, Sequence[Any]], object]
 ) -> None:
     """Go through a table in short transactions, so that raters can vote meanwhile."""
+    with database.read() as connection:
+        total, done = count_rows(connection, key.table), 0
     rest = first = sa.select(key).order_by(key).limit(BATCH)
     while True:
         with database.write() as connection:
             if not (keys := connection.scalars(rest).all()):
                 return
             change(connection, keys)
-        rest = first.where(key > keys[-1])
+        rest, done = first.where(key > keys[-1]), done + len(keys)
+        if total > QUIET_ROWS and 10 * done // total > 10 * (done - len(keys)) // total:
+            _log.warning("Matching the queries: %s of %s %s", f"{done:,}", f"{total:,}", key.table)

@@ -217,3 +217,11 @@ def test_a_copy_is_found_among_many_posts_with_one_signature(mill):
     again = [post(100 + n, shown["text"]) for n, shown in enumerate(signed[-10:])]
     mill.run({"http://b.example/topic/1": page(again)})
     assert [block.site for block in mill.blocks() if block.duplicate_of] == 10 * ["b.example"]
+
+
+def test_matching_a_large_corpus_with_new_queries_shows_progress(mill, monkeypatch, caplog):
+    mill.run({URL: page(posts(1, 4))})
+    monkeypatch.setattr("ugcmill.storage.posts.rematch.QUIET_ROWS", 3)
+    save_settings(mill.folder, {"queries": ["kettle"]})
+    mill.blocks()
+    assert caplog.messages == ["Matching the queries: 4 of 4 blocks"]
