@@ -234,7 +234,8 @@ class _Matcher:
     def _may_have_moved(self, j: int, signs: Signs) -> bool:
         if signs.place is Place.ELSEWHERE:
             return False
-        dated = signs.time <= TimeMatch.SAME_DAY and signs.same_id is not False
+        is_twin = signs.same_text and signs.same_id is False
+        dated = signs.time <= TimeMatch.SAME_DAY and not is_twin
         return self.stored[j].may_have_moved or dated
 
     def _is_known_as(self, other: StoredPost, post: Block) -> bool:

@@ -48,7 +48,9 @@ def _follows(stale: Placed, fresh: Placed, earlier: int | None, on_top: set[int]
     if not fresh.new:
         return stale.position > fresh.position
     is_later = earlier is None or stale.position > earlier
-    return is_later and (fresh.number in on_top or stale.slot >= fresh.slot)
+    # Places on a numbered page shift. Those in an API's answer or a table do not.
+    is_beyond = stale.slot[0] > fresh.slot[0] if fresh.slot[0] else stale.slot >= fresh.slot
+    return is_later and (fresh.number in on_top or is_beyond)
 
 
 def sort_direction(posts: Sequence[Block]) -> int:

@@ -76,8 +76,9 @@ def store_visit(connection: Connection, run: Run, visit: Visit, topic: Topic) ->
     posts_hash = _hash(_posts(shown)) if thread else None
     if posts_hash and number > 1 and siblings.repeats_previous(posts_hash):
         posts_hash = None
-    if posts_hash not in (None, entry.posts_hash) and not _posts(extraction):
-        # All of them are forgotten, so nothing says whether they are news.
+    left = len(_posts(extraction))
+    if posts_hash not in (None, entry.posts_hash) and left <= 1 and left < len(_posts(shown)):
+        # All but perhaps a pinned post are forgotten, so nothing says whether they are news.
         merged = replace(merged, starts_with_news=True, ends_with_news=True)
     frontier.mark_visited(connection, run, entry, verdict, thread, validators, posts_hash)
     if entry.thread_id and verdict.requested and not thread:

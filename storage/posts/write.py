@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from ugcmill.core.extraction import UNKNOWN_PAGE
-from ugcmill.core.identity.ids import digest, fingerprint, is_placeholder, letters
+from ugcmill.core.identity.ids import digest, fingerprint, is_distinctive, is_placeholder, letters
 from ugcmill.core.records import BY_INTERFACE, Block, Kind, Label
 from ugcmill.core.text.similarity import words
 from ugcmill.storage.annotations import drop_spans
@@ -96,11 +96,17 @@ def merge_blocks(connection: Connection, context: PageContext, found: Sequence[B
         for thread_id in {context.thread.id, *moved}:
             mark_unordered(connection, thread_id)
     rows = [stored.get(post.id) for post in posts]
-    news = [not r or r.first_run == context.run.id or bool(r.gone_at) for r in rows[len(pinned) :]]
+    news = _news(context, rows[len(pinned) :])
     unseen = sum(not row or row.last_run != context.run.id for row in rows)
     added = tuple(block for _, block in new)
     ends = any(news[:1]), any(news[-1:])
     return Merged(added, edited, unseen, relabelled, *ends, numbers=tuple(numbers), ids=ids)
+
+
+def _news(context: PageContext, rows: Sequence[Row | None]) -> list[bool]:
+    """Whether each post is news. A short one that seems known may be a twin, and does not count."""
+    states = [(r, not r or r.first_run == context.run.id or bool(r.gone_at)) for r in rows]
+    return [is_news for row, is_news in states if is_news or (row and is_distinctive(row.own_text))]
 
 
 def _ids_and_keys(
