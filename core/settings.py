@@ -72,6 +72,7 @@ def _switch_or_folder(value: object) -> object:
 
 
 def database_url(url: str) -> str:
+    """Check and normalise a PostgreSQL address, which must hold no password."""
     parts = urlsplit(url.strip())
     if parts.scheme.lower() not in ("postgresql", "postgres"):
         raise ValueError("give an address such as postgresql://user@host/name")
@@ -253,7 +254,7 @@ class Settings(BaseModel):
     moderation: Moderation = Field(default_factory=lambda: Moderation.model_construct())
 
     def model_source(self, folder: Path) -> str:
-        """A shipped name, or a path. Like everything in corpus.toml, it starts at the corpus."""
+        """Give the model's shipped name, or its path, which starts at the corpus."""
         in_corpus = folder / Path(self.model).expanduser()
         return (
             str(in_corpus.resolve()) if self.model != "ugc" and in_corpus.exists() else self.model
@@ -264,7 +265,7 @@ class Settings(BaseModel):
         return any(site.render for site in self.sites.values())
 
     def site(self, host: str) -> Site:
-        """The most specific `[sites]` entry for a host."""
+        """Give the most specific `[sites]` entry for a host."""
         names = [name for name in self.sites if covers(name, host)]
         return self.sites[max(names, key=len)] if names else _NO_SITE
 
@@ -274,7 +275,7 @@ _TABLES: dict[str, type[BaseModel]] = {"sites": Site, "moderation": FlagRules}
 
 
 def explain(error: ValidationError) -> tuple[str, str]:
-    """The first wrong setting, and what is wrong with it."""
+    """Name the first wrong setting, and what is wrong with it."""
     problem = error.errors()[0]
     path = [part for part in problem["loc"] if isinstance(part, str)]
     if problem["type"] != "extra_forbidden":
@@ -299,6 +300,7 @@ def _document(path: Path) -> tomlkit.TOMLDocument:
 
 
 def read_settings(folder: Path, *, must_exist: bool = False) -> Settings:
+    """Read and check corpus.toml. Without the file, give the defaults."""
     path = folder / FILE_NAME
     if must_exist and not path.exists():
         raise UgcmillError(f"There is no {path}. Name the corpus's folder with --corpus.")
@@ -309,6 +311,7 @@ def read_settings(folder: Path, *, must_exist: bool = False) -> Settings:
 
 
 def save_settings(folder: Path, changes: Mapping[str, Any]) -> None:
+    """Write changes to corpus.toml unchecked, with its comments. None removes a setting."""
     path = folder / FILE_NAME
     document = _document(path)
     for name, value in changes.items():

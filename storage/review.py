@@ -71,6 +71,7 @@ def _in_tray(selection: Query, tray: ReviewStatus) -> list[sa.ColumnElement[bool
 
 
 def count_texts(connection: Connection, selection: Query, tray: ReviewStatus) -> int:
+    """Count the different texts in one part of the review queue."""
     query = sa.select(sa.func.count(sa.distinct(annotations.c.digest))).select_from(_WITH_BLOCKS)
     return connection.scalar(query.where(*_in_tray(selection, tray))) or 0
 
@@ -78,7 +79,7 @@ def count_texts(connection: Connection, selection: Query, tray: ReviewStatus) ->
 def queued(
     connection: Connection, selection: Query, tray: ReviewStatus, offset: int, limit: int
 ) -> list[tuple[str, int]]:
-    """For each text, a block's id and how many blocks have that text."""
+    """List for each text in the queue a block's id, and how many blocks have that text."""
     copies = sa.func.count(sa.distinct(blocks.c.number))
     query = sa.select(sa.func.min(blocks.c.id), copies).select_from(_WITH_BLOCKS)
     rank: sa.ColumnElement[Any]
@@ -95,7 +96,7 @@ def queued(
 
 
 def flags_of(connection: Connection, block_id: str) -> list[Flag]:
-    """From each model that flags and knows the block's language, the highest score first."""
+    """List a block's scores from the models that flag and know its language, highest first."""
     query = (
         sa.select(*annotations.c["analysis", "score", "flagged", "label", "words", "digest"])
         .add_columns(reviews.c.decision)
@@ -107,7 +108,7 @@ def flags_of(connection: Connection, block_id: str) -> list[Flag]:
 
 
 def decided_scores(connection: Connection, model: AnalysisInfo) -> list[tuple[float, bool]]:
-    """For each text that was decided on, today's score and whether its flag was upheld.
+    """List for each text that was decided on today's score, and whether its flag was upheld.
 
     A score of 1 comes from the moderator's own words, and says nothing about a threshold.
     """
@@ -122,7 +123,7 @@ def decided_scores(connection: Connection, model: AnalysisInfo) -> list[tuple[fl
 
 
 def neighbour(connection: Connection, block: StoredBlock, step: int) -> StoredBlock | None:
-    """The post before or after another in its thread."""
+    """Read the post before or after another in its thread."""
     query = STORED_BLOCKS.where(
         blocks.c.thread_id == block.thread_id,
         blocks.c.position == block.position + step,
@@ -133,14 +134,14 @@ def neighbour(connection: Connection, block: StoredBlock, step: int) -> StoredBl
 
 
 def item_with(connection: Connection, set_id: int, column: str, value: str) -> str | None:
-    """The code of a gold set's item, by its `id` or its `digest`."""
+    """Find the code of a gold set's item, by its `id` or its `digest`."""
     query = sa.select(items.c.code).where(items.c.set_id == set_id, items.c[column] == value)
     code: str | None = connection.scalar(query)
     return code
 
 
 def drop_review(connection: Connection, model: str, digest: str) -> None:
-    """Its item goes too, unless somebody has a vote on it."""
+    """Undo a decision. Its item goes too, unless somebody has a vote on it."""
     this = reviews.delete().where(reviews.c.model == model, reviews.c.digest == digest)
     code = connection.scalar(this.returning(reviews.c.item))
     unvoted = ~sa.exists().where(votes.c.item == items.c.code)

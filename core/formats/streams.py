@@ -102,6 +102,7 @@ class InputFile:
         return self._end.replace(b"\0", b"").decode("latin-1")
 
     def check_size(self, size: int, max_bytes: float) -> None:
+        """Refuse a file that holds more than a limit."""
         if size > max_bytes:
             raise UgcmillError(
                 f"{self.path} holds over {max_bytes // 10**6:,} MB, the limit. Split it."

@@ -249,7 +249,7 @@ def _plain(element: etree._Element) -> str:
 
 
 def cut(paragraphs: Iterable[Paragraph]) -> Iterator[str]:
-    """Passages that end before a heading, or at the paragraph that fills them."""
+    """Cut into passages that end before a heading, or at the paragraph that fills them."""
     passage: list[str] = []
     length = 0
     for paragraph in paragraphs:

@@ -24,7 +24,7 @@ class _Row(NamedTuple):
 
 
 def explain(document: Document, blocks: Sequence[Block]) -> str:
-    """Self-contained HTML, with no script and nothing to load. Crawled text is only ever text."""
+    """Show blocks as HTML with no script and nothing to load. Crawled text stays text."""
     title = next((block.title for block in blocks if block.title), None)
     return _template().render(
         url=document.url,

@@ -16,7 +16,7 @@ def thread_id(key: str) -> str:
 
 
 def storable(text: str) -> str:
-    """JSON can spell a NUL or half an emoji, which is no text that a file or a database takes."""
+    """Remove a NUL or half an emoji, which JSON can spell but no file or database takes."""
     text = text.replace("\0", "")
     return text if text.isascii() else text.encode(errors="replace").decode()
 

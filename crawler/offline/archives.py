@@ -25,7 +25,7 @@ from ugcmill.storage.store import Store
 
 
 def archives_in(sources: Iterable[Path]) -> list[Path]:
-    """Checks them all first, so that a typo does not end a long job half-way."""
+    """List the archives in files and folders, so that a typo does not end a job half-way."""
     found = []
     for source in sources:
         inside = (p for p in source.rglob("*") if p.name.lower().endswith((".warc", ".warc.gz")))

@@ -25,7 +25,7 @@ class _DamageError(Exception):
 
 
 def files_in(sources: Iterable[Path]) -> list[Path]:
-    """Checks them all first, so that a typo does not end a long job half-way."""
+    """List the files to extract from, so that a typo does not end a job half-way."""
     found: list[Path] = []
     for source in sources:
         if str(source).startswith(("http:", "https:")):

@@ -23,7 +23,7 @@ class PoolBlock(NamedTuple):
 
 
 def pool_blocks(connection: Connection, selection: Query) -> Iterator[PoolBlock]:
-    """Unsorted and without their other fields, which is many times quicker than an export."""
+    """Read what sampling needs of a selection, unsorted: many times quicker than an export."""
     query = (
         sa.select(blocks.c.id, blocks.c.own_text, threads.c.site)
         .add_columns(blocks.c.lang, blocks.c.label, blocks.c.kind, blocks.c.thread_id)

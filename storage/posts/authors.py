@@ -58,7 +58,7 @@ _SPELLED = re.compile(r"\w+(?:[.-]\w+)*")
 
 
 def writers_in(connection: Connection, thread_ids: Collection[str]) -> dict[str, dict[str, bool]]:
-    """For each thread, everyone who writes in it, and whether they do so as staff."""
+    """List for each thread everyone who writes in it, and whether they do so as staff."""
     ids = list(thread_ids)
     found: dict[str, dict[str, bool]] = {id_: {} for id_ in ids}
     for start in range(0, len(ids), BATCH):
@@ -69,12 +69,13 @@ def writers_in(connection: Connection, thread_ids: Collection[str]) -> dict[str,
 
 
 def all_names(connection: Connection) -> Iterator[str]:
+    """List the names of all writers."""
     query = sa.select(blocks.c.author).distinct()
     return filter(None, connection.scalars(query.execution_options(yield_per=BATCH)))
 
 
 def accounts_on(connection: Connection, sites: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Each name with its site. The threads lead, so that other sites' blocks are never read."""
+    """List each name with its site. The threads lead, so other sites' blocks are not read."""
     for site in sites:
         theirs = sa.select(threads.c.id).where(threads.c.site == site)
         query = sa.select(blocks.c.author).where(blocks.c.thread_id.in_(theirs)).distinct()
@@ -82,7 +83,7 @@ def accounts_on(connection: Connection, sites: Iterable[str]) -> Iterator[tuple[
 
 
 def threads_by_url(connection: Connection, addresses: Collection[str]) -> dict[str, str]:
-    """The thread's id, for those addresses that show one."""
+    """Give the thread's id, for those addresses that show one."""
     visited = sa.select(urls.c.url, urls.c.thread_id).where(urls.c.url.in_(addresses))
     first = sa.select(threads.c.url, threads.c.id).where(threads.c.url.in_(addresses))
     return {url: id_ for url, id_ in connection.execute(visited.union_all(first)) if id_}
@@ -147,17 +148,19 @@ class StoredAuthors:
             )
 
     def writer_of(self, block_id: str) -> str | None:
+        """Give the name of a block's writer."""
         with self._database.read() as connection:
             query = sa.select(blocks.c.author).where(blocks.c.id == block_id)
             name: str | None = connection.scalar(query)
         return name
 
     def of_thread(self, thread_id: str, site: str) -> Names:
+        """Give the names to mask in a thread."""
         self.expect({thread_id: site})
         return self._known[thread_id]
 
     def in_text(self, text: str, site: str) -> Names:
-        """For a text whose thread is not known: the site's writers whom its words might name."""
+        """Give the site's writers whom a text might name, where its thread is not known."""
         words = _SPELLED.findall(text)
         runs = {
             " ".join(words[start : start + length])

@@ -138,7 +138,7 @@ def _short_threads(connection: Connection, since: datetime | None) -> list[Short
 
 
 def collapsed_sites(connection: Connection, run: Run) -> dict[str, tuple[int, int]]:
-    """Sites where most pages that used to give UGC gave none: how many, out of how many."""
+    """Find sites where most pages that used to give UGC gave none: how many, of how many."""
     earlier_ugc = (blocks.c.first_run < run.id) & (blocks.c.label == Label.UGC)
     gave = sa.exists().where(blocks.c.url_id == urls.c.id, earlier_ugc)
     # A page that failed before has been reported before.

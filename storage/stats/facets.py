@@ -68,11 +68,12 @@ def _numbers(selection: Query, among: Sequence[int] | None = None) -> sa.Select[
 
 
 def count_up_to(connection: Connection, selection: Query, most: int | None) -> int:
+    """Count a selection's blocks, but no more than `most`."""
     return count_rows(connection, _numbers(selection).limit(most).subquery())
 
 
 def sample(connection: Connection, selection: Query, most: int) -> Sample:
-    """The whole selection if it has at most `most` blocks, and else a random part of it."""
+    """Read the whole selection if it has at most `most` blocks, and else a random part of it."""
     numbers, weight = connection.scalars(_numbers(selection).limit(most + 1)).all(), 1.0
     if len(numbers) > most:
         # Not the first ones, which come from a few sites. Seeded, so that a reload shows the same.

@@ -70,7 +70,7 @@ def _posts(condition: sa.ColumnElement[bool]) -> sa.ColumnElement[int]:
 
 
 def all_shares(connection: Connection, selection: Query, by: str) -> Iterator[FlagRate]:
-    """The selection's flags say which models count. They narrow no denominator."""
+    """Count flagged posts by group. The selection's flags choose models, and narrow no total."""
     key, name, site = _GROUPS[by]
     counted = IS_UPHELD if selection.upheld else IS_ACTIVE_FLAG
     flagging = sa.select(analyses.c.name).where(analyses.c.threshold.is_not(None))

@@ -96,6 +96,7 @@ def _add(connection: Connection, thread_ids: list[str], sign: int) -> None:
 
 
 def invalidate_thread_counts(connection: Connection, thread_ids: Collection[str]) -> None:
+    """Take threads out of the totals, before their blocks change."""
     given = list(thread_ids)
     for start in range(0, len(given), BATCH):
         if ids := list(connection.scalars(_STILL_COUNTED, {"ids": given[start : start + BATCH]})):
@@ -104,7 +105,7 @@ def invalidate_thread_counts(connection: Connection, thread_ids: Collection[str]
 
 
 def invalidate_counts(connection: Connection, these: sa.ColumnElement[bool]) -> None:
-    """The threads of these blocks."""
+    """Take the threads of these blocks out of the totals, before they change."""
     invalidate_thread_counts(
         connection, set(connection.scalars(sa.select(blocks.c.thread_id).where(these)))
     )
@@ -116,11 +117,13 @@ def invalidate_counts_of(connection: Connection, block_number: int) -> None:
 
 
 def invalidate_all_counts(connection: Connection) -> None:
+    """Take every thread out of the totals."""
     connection.execute(tallies.delete())
     connection.execute(threads.update().values(stored_posts=None))
 
 
 def count_changed(database: Database) -> None:
+    """Put the threads that have changed back into the totals."""
     uncounted = sa.select(threads.c.id).where(UNCOUNTED).limit(BATCH)
     while True:
         with database.write() as connection:  # in batches, so that raters can vote meanwhile
@@ -134,7 +137,7 @@ def count_changed(database: Database) -> None:
 
 
 def all_tallies(connection: Connection) -> Iterator[Tally]:
-    """Several may share their site, language and query."""
+    """Give the counts of all blocks. Several may share their site, language and query."""
     changed = sa.select(threads.c.id).where(UNCOUNTED).correlate(None)
     kept = map(Tally._make, connection.execute(sa.select(tallies)).all())
     return chain(kept, _Counter(blocks.c.thread_id.in_(changed))(connection))
@@ -148,6 +151,7 @@ def posts_by_language(connection: Connection) -> Counter[str]:
 
 
 def tallies_since(connection: Connection, since: datetime) -> Iterator[Tally]:
+    """Count the blocks that were first seen from a moment on."""
     new = sa.select(blocks.c.number).where(blocks.c.first_seen >= since).correlate(None)
     new = new.where(blocks.c.first_run.not_in(runs_ahead_of(since)))
     return _Counter(blocks.c.number.in_(new))(connection)

@@ -168,7 +168,7 @@ def datasheet(
     *,
     identify: bool,
 ) -> str:
-    """Plain text, so that nothing in it is markup. `file` has what the export says of itself."""
+    """Describe an export in plain text, never markup. `file` has what it says of itself."""
     settings = corpus.settings
     privacy = _IDS if file["Format"] == "ids" else _PRIVATE
     sections: dict[str, Mapping[str, Any]] = {

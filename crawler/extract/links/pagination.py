@@ -214,7 +214,7 @@ def other_pages(document: Document, paging: Paging, anchors: Sequence[Anchor]) -
 
 
 def comment_page_number(document: Document, paging: Paging) -> int:
-    """WordPress may show its last comments under the URL that has no page number."""
+    """Find a page's number. WordPress may show its last comments under a URL that has none."""
     if paging.address.page_number or "comment-page-" not in document.html:
         return paging.address.page_number
     older = document.tree.xpath(
