@@ -1,6 +1,6 @@
 """A corpus's theme model, the names of its themes, and the posts that are read for them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -45,6 +45,19 @@ def rename_themes(connection: Connection, names: Mapping[str, str]) -> None:
     steps = [(old, f"\n{old}") for old in names] + [(f"\n{old}", new) for old, new in names.items()]
     for old, new in steps:  # no name has a line break
         connection.execute(of_themes.where(annotations.c.key == old).values(key=new))
+
+
+def drop_themes(connection: Connection, names: Collection[str]) -> None:
+    """Take these themes off all posts, and off the list of themes."""
+    of_themes = annotations.delete().where(IS_KEYED, annotations.c.analysis == THEMES)
+    connection.execute(of_themes.where(annotations.c.key.in_(names)))
+    save_theme_names(connection, [n for n in theme_names(connection) or () if n not in names])
+
+
+def newest_texts(connection: Connection) -> sa.CursorResult[Any]:
+    """Stream each block's own text and language, the last stored first."""
+    query = sa.select(*blocks.c["own_text", "lang"]).order_by(blocks.c.number.desc())
+    return connection.execute(query.execution_options(yield_per=500))
 
 
 def _numbers(selection: Query) -> sa.Select[Any]:

@@ -77,6 +77,12 @@ def read_catalogue(connection: Connection) -> Catalogue:
     return Catalogue(**saved | {"model": ThemeModel.from_json(saved["model"])} if saved else {})
 
 
+def save_catalogue(connection: Connection, catalogue: Catalogue) -> None:
+    """Store the corpus's themes."""
+    values = {name: getattr(catalogue, name) for name in catalogue.__slots__}
+    stored.save_theme_model(connection, values | {"model": catalogue.model.as_json()})
+
+
 def update_catalogue(corpus: Store, reader: Reader, *, anew: bool = False) -> Catalogue:
     """Find the themes, or add those that newer posts bring. `anew` forgets the old ones."""
     with corpus.database.read() as connection:
@@ -104,8 +110,7 @@ def update_catalogue(corpus: Store, reader: Reader, *, anew: bool = False) -> Ca
     if new.posts and latest:
         after = replace(after, model=finder.with_new_subjects(after.model, latest), latest=latest)
     with corpus.database.write() as connection:
-        values = {name: getattr(after, name) for name in after.__slots__}
-        stored.save_theme_model(connection, values | {"model": after.model.as_json()})
+        save_catalogue(connection, after)
         return read_catalogue(connection)  # as later runs will see it
 
 

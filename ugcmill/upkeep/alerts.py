@@ -44,8 +44,10 @@ class Alerts:
         for number, alert, service in self._all:
             if not {"rising", "new"} & {*alert.on}:
                 continue
-            findings = dict(_findings(report(**alert.filters), alert))
-            key = hashlib.sha256(alert.model_dump_json().encode()).hexdigest()[:16]
+            # Digests, so that no theme's name outlasts `forget`.
+            found = _findings(report(**alert.filters), alert)
+            findings = {_digest(theme): line for theme, line in found}
+            key = _digest(alert.model_dump_json())
             with open_store(self._folder) as corpus:
                 with corpus.database.read() as connection:
                     told = read_metadata(connection, TOLD) or {}
@@ -94,6 +96,10 @@ class Alerts:
     def _send(self, service: Any, subject: str, body: str) -> bool:
         title = printable(f"ugcmill, {self._name}: {subject}")
         return bool(service.notify(title=title, body=printable(body), body_format="text"))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def _findings(report: Report, alert: Alert) -> Iterator[tuple[str, str]]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from ugcmill.annotate.themes.forget import prune_themes
 from ugcmill.core.errors import UsageError
 from ugcmill.core.records import now
 from ugcmill.core.settings import FILE_NAME
@@ -100,6 +101,7 @@ def forget(
             return None
         with corpus.database.write() as connection:
             erase(connection, target, traces)
+            prune_themes(connection)
         remove_jobs(folder)  # their logs, commands and uploads may hold what was erased
         corpus.database.scrub()
     return plan
