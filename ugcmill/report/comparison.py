@@ -1,5 +1,6 @@
 """Groups of posts side by side, theme by theme: `report --by`."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.fields import field_names
 from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.stats.report import values_of_field
+from ugcmill.storage.stats.tags import count_tag
 from ugcmill.storage.store import Store
 from ugcmill.storage.tags import known_tags
 
@@ -49,7 +51,10 @@ def groups_by(
     if by in fields:
         name, values = "where", values_of_field(connection, selection, by)
     elif by in tags:
-        name, values = "tag", tags[by]
+        name, sizes = "tag", Counter[str]()
+        for value, _, posts in count_tag(connection, by, selection):
+            sizes[value] += posts
+        values = sorted(sizes, key=lambda value: (-sizes[value], value))
     elif by == "query":
         name, values = by, selection.query or corpus.settings.queries
     else:
@@ -57,7 +62,7 @@ def groups_by(
 
     def member(value: str) -> Member:
         label = value if not mask or by in ("site", "lang") else mask.cell(by, value, None)
-        if name == by:
+        if name in _BUILT_IN:
             return Member(label, resolve(corpus, Query.parse({by: value})), {by: label})
         # The report's filters on other fields stay, since this list takes their place.
         others = [each for each in shown.get(name, ()) if column_key(each.partition("=")[0]) != by]

@@ -144,12 +144,17 @@ def _groups() -> Lexicon:
 def is_presentable(text: str, lang: str | None, keywords: Collection[str] = ()) -> bool:
     """Tell whether a passage is free of swearing, insults and talk about groups of people.
 
-    A theme's `keywords` are no insults: a complaint may well be about cockroaches.
+    A theme's `keywords` are no insults: a complaint may well be about cockroaches. Nothing else is
+    excused by them.
     """
-    said = [word.folded for word in read_words(text, lang) if word.term not in keywords]
-    lists = word_lists("abuse", "profanity")
-    lexicons = (
-        lists.lexicon(name, "de" if lang == "de" else "en") for name in ("abuse", "profanity")
+    words, lists = read_words(text, lang), word_lists("abuse", "profanity")
+    listed = lang if lang and lang in lists.stop_words else "en"
+    found = (
+        (kind, words[start:end])
+        for lexicon in (lists.lexicon("abuse+profanity", listed), _groups())
+        for kind, start, end in lexicon.find([word.folded for word in words])
     )
-    kinds = {kind for lexicon in (*lexicons, _groups()) for kind, _, _ in lexicon.find(said)}
-    return kinds.isdisjoint(_UNFIT)
+    return not any(
+        kind in _UNFIT and not (kind == "insult" and all(word.term in keywords for word in said))
+        for kind, said in found
+    )

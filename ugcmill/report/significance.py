@@ -38,19 +38,28 @@ def compare_shares(hit: Subset, these: Subset, others: Subset, voices: NDArray[A
     low, high = sorted((hits / (posts or 1), other_hits / (other_posts or 1)))
     if not (posts and other_posts) or high <= MIN_RATIO * low:
         return Shares(hits, posts, other_hits, other_posts, 1)
-    sides = (_design_effect(hit[side], voices[side]) for side in (these, others))
-    ours, theirs = sides
+    alike = _correlation(hit[these | others], voices[these | others])
+    ours, theirs = (_design_effect(hit[side], voices[side], alike) for side in (these, others))
     table = hits / ours, posts / ours, other_hits / theirs, other_posts / theirs
     return Shares(hits, posts, other_hits, other_posts, _fisher(*map(round, table)))
 
 
-def _design_effect(hit: Subset, voices: NDArray[Any]) -> float:
+def _correlation(hit: Subset, voices: NDArray[Any]) -> float:
+    """How far two posts of one voice go together, from 0 to 1 (the intraclass correlation)."""
+    deviations, sizes = hit - hit.mean(), np.bincount(voices)
+    products = (np.bincount(voices, deviations) ** 2).sum() - deviations @ deviations
+    scale = sizes @ (sizes - 1) * hit.var()
+    return float(np.clip(products / scale, 0, 1)) if scale else 0.0
+
+
+def _design_effect(hit: Subset, voices: NDArray[Any], correlation: float) -> float:
+    """A voice that fills a group does not stand out in it, so `correlation` is that of both."""
     share, sizes = hit.mean(), np.bincount(voices)
-    count = np.count_nonzero(sizes)
+    count, expected = np.count_nonzero(sizes), 1 + (sizes @ sizes / len(hit) - 1) * correlation
     if share in (0, 1) or count in (1, len(hit)):
-        return 1.0
+        return float(expected)
     spread = (np.bincount(voices, hit - share) ** 2).sum() * count / (count - 1)
-    return max(1.0, float(spread / (len(hit) * share * (1 - share))))
+    return float(max(expected, spread / (len(hit) * share * (1 - share))))
 
 
 def _fisher(hits: int, posts: int, other_hits: int, other_posts: int) -> float:
