@@ -35,7 +35,7 @@ class Findings:
         self._table, self._themes, self._quoter = table, themes, quoter
         self._known = table.shown & table.analysed
         self._periods = [
-            table.analysed & table.shown & table.written(str(period.start), str(period.end))
+            table.analysed & table.shown & table.written(*period.dates.split(".."))
             for period in timeline.periods
         ]
         # For each theme and sentiment, the posts that say so.

@@ -15,6 +15,8 @@ from ugcmill.core.sentiment import SentimentCounts
 from ugcmill.report import summary
 from ugcmill.report.records import Filters, Report
 
+# A second value of these adds posts. For the others, a row's value is one of the report's.
+_INDEPENDENT = ("theme", "complaint", "praise", "valence")
 _TOGETHER = re.compile(r" (?=<?\d+%\)|posts,)")  # spaces within "(14 posts, 15%)"
 _LANGUAGES = {
     "ar": "Arabic", "cs": "Czech", "da": "Danish", "de": "German", "el": "Greek", "en": "English",
@@ -48,6 +50,7 @@ def report_html(report: Report, served: Served | None = None) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    whenever = {name: value for name, value in report.query.items() if name != "since"}
     templates.filters |= {
         "number": "{:,}".format,
         "some": pluralise,
@@ -59,8 +62,8 @@ def report_html(report: Report, served: Served | None = None) -> str:
         "period": _period,
         "together": lambda parts: sum(parts, SentimentCounts()),
         "arguments": arguments,
-        "combined": _combined,
-        "narrowed": lambda filters: report.query | filters,
+        "combined": lambda one, other: one | other,
+        "narrowed": lambda more, ever=False: narrowed(whenever if ever else report.query, more),
         "names": lambda sentence: re.split("“(.*?)”", _TOGETHER.sub("\xa0", sentence)),
     }
     link, may_link = (served.posts, served.may_link) if served else (None, bool)
@@ -82,10 +85,22 @@ def arguments(filters: Filters) -> str:
     return " ".join(parts())
 
 
-def _combined(*parts: Filters) -> Filters:
-    """A later filter replaces an earlier one of its name, and None removes it."""
-    merged = {name: value for part in parts for name, value in part.items()}
-    return {name: value for name, value in merged.items() if value is not None}
+def narrowed(base: Filters, more: Filters) -> Filters | None:
+    """Give the filters for the posts that pass both, or None if no filters can say that."""
+    both = base | more
+    for name in base.keys() & more.keys():
+        if name in ("date", "rating"):
+            both[name] = _overlap(name, base[name], more[name])
+        elif name in _INDEPENDENT and base[name] not in (more[name], [more[name]]):
+            return None
+    return both
+
+
+def _overlap(name: str, *ranges: str) -> str:
+    spans = (FILTERS[name].parse(typed) for typed in ranges)
+    firsts, lasts = zip(*spans, strict=True)
+    # A date such as 2026 reaches to that year's last day.
+    return f"{max(firsts)}..{min(lasts, key=lambda last: f'{last}~' if name == 'date' else last)}"
 
 
 def _quoted(value: str) -> str:

@@ -131,7 +131,7 @@ class Comparison:
 @dataclass(frozen=True, slots=True)
 class Period:
     start: date
-    end: date
+    dates: str  # its range, for `--date`
     moods: SentimentCounts
 
 

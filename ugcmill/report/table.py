@@ -104,7 +104,10 @@ class PostTable:
 
     def written(self, first: str, last: str) -> Subset:
         """Tell which posts are dated from one day to another, as `--date` does."""
-        inside = [bool(day) and first <= day <= last for day in self.values["day"]]
+        inside = [
+            bool(day) and first <= day[: len(first)] and day[: len(last)] <= last
+            for day in self.values["day"]
+        ]
         return np.asarray(np.array(inside, bool)[self.posts["day"]])
 
     def counts_by(self, column: str) -> dict[Any, SentimentCounts]:

@@ -28,6 +28,12 @@ def _next(start: date, unit: str) -> date:
     return _start(start + timedelta(_UNITS[unit][0]), unit)
 
 
+def _dates(start: date, unit: str) -> str:
+    """No more precise than the unit, so that a post dated "2026-05" is in its month."""
+    ends = start, _next(start, unit) - timedelta(1)
+    return "..".join(day.isoformat()[: _UNITS[unit][1]] for day in ends)
+
+
 def _starts(first: date, last: date, unit: str) -> Iterator[date]:
     start = _start(first, unit)
     while start <= last:
@@ -71,6 +77,6 @@ def timeline(days: Mapping[str | None, SentimentCounts], today: date) -> Timelin
             found[_start(day, unit)] += days[text]
     placed = sum(moods.posts for moods in found.values())
     starts = list(_starts(first, last, unit))[-MAX_PERIODS:]
-    periods = [Period(start, _next(start, unit) - timedelta(1), found[start]) for start in starts]
+    periods = [Period(start, _dates(start, unit), found[start]) for start in starts]
     shown = sum(period.moods.posts for period in periods)
     return Timeline(unit, periods, posts - placed, placed - shown)

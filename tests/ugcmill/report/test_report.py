@@ -62,18 +62,22 @@ def test_five_posts_make_no_headline(folder):
     }
 
 
-def test_every_number_that_is_a_link_is_the_count_of_its_filter(folder):
+@pytest.mark.parametrize(
+    "filters",
+    [{"where": ["colour=red", "colour=dark blue"]}, {"complaint": ["Lid", "Cord"], "date": "2025-03-15..2025", "rating": (2, None)}],
+)  # fmt: skip
+def test_every_number_that_is_a_link_is_the_count_of_its_filter(folder, filters):
     rows = [row | {"colour": ("red", "dark blue")[row["id"] % 2]} for row in usual()]
     rows += saying("spout", BAD, 16, 400, date="2026-01-20", colour="red")
-    corpus = corpus_of(
-        folder, [*rows, rows[0] | {"id": 999}, rows[1] | {"id": 998, "date": "2025"}]
-    )
-    report = corpus.report(by="Colour", where=["colour=red", "colour=dark blue"])
+    rows += saying("lid", BAD, 1, 998, date="2025") + saying("lid", BAD, 1, 997, date="2025-05")
+    rows += saying("lid", BAD, 6, 500, " The cord is awful.", rating=2)
+    corpus = corpus_of(folder, [*rows, rows[0] | {"id": 999}])
+    report = corpus.report(by="Colour", **filters)
     served = lxml.html.fromstring(report_html(report, Served(json.dumps, str, bool)))
     links = served.xpath('//a[starts-with(@href, "{")]')
     starts = [(a.get("href"), (a.text_content().split() or [""])[0]) for a in links]
     numbers = {filters: int(text) for filters, text in starts if text.isdigit()}
-    assert len(numbers) > 35 and not served.xpath("//*[@style]")
+    assert len(numbers) > 12 and not served.xpath("//*[@style]")
     with corpus.held_open() as held:
         assert {f: held.blocks(**json.loads(f)).count() for f in numbers} == numbers
 
