@@ -25,7 +25,7 @@ from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.formats.files import atomic_write
 from ugcmill.core.formats.toml import parse_document
 from ugcmill.core.links import Follow
-from ugcmill.core.query import FILTERS, Query
+from ugcmill.core.query import FILTERS, Query, language_code
 from ugcmill.core.selectors import Selectors
 from ugcmill.core.urls import covers
 
@@ -50,10 +50,9 @@ def _css(selector: str) -> str:
 
 
 def _language(code: str) -> str | None:
-    language = code.strip().lower().replace("_", "-").partition("-")[0]
     if not code.strip():
         return None
-    if len(language) != 2 or not (language.isascii() and language.isalpha()):
+    if not (language := language_code(code)):
         raise ValueError(f"{code!r} is not a two-letter language code, such as en or de")
     return language
 

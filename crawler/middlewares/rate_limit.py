@@ -19,9 +19,9 @@ from ugcmill.core.outcomes import Outcome
 from ugcmill.core.records import now
 from ugcmill.crawler.middlewares import Postponed, Refused
 from ugcmill.crawler.responses import page_of
+from ugcmill.storage.crawl.frontier import LONGEST_PAUSE
 
 LONGEST_WAIT = 120.0  # seconds; a host that wants more is left for a later run
-LONGEST_PAUSE = timedelta(days=30)
 UNSTATED_PAUSE = 10.0  # after a 429 without Retry-After; doubles each time
 SPREAD = 0.004  # seconds between requests to any two hosts
 SENDING_ROUNDS = 8  # of the event loop, in which a request has connected and left
