@@ -2,7 +2,8 @@
 
     python benchmarks/extraction.py [SET...] [--no-platforms] [--no-timing | --only-timing]
 
-A sixth of the sites are held out by a hash of their name. Do not read their pages or tune on them.
+A third of wild's sites and a sixth of the others are held out by a hash of their name. Do not read
+their pages or tune on them.
 """
 
 import argparse
@@ -17,8 +18,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, reduce
 from io import BytesIO
+from operator import getitem
 from pathlib import Path
 from statistics import fmean
 from types import ModuleType
@@ -38,6 +40,7 @@ FETCHED_AT = datetime(2027, 1, 1, tzinfo=UTC)
 # Where each figure is in the scorer's answer.
 FIGURES = {
     "post F1": "posts.f1",
+    "post F1 by page": "posts_by_page.f1",
     "author": "author.rate",
     "date": "date.rate",
     "permalink": "permalink.rate",
@@ -46,15 +49,16 @@ FIGURES = {
     "false alarms": "false_alarm.rate",
     "editorial leak": "editorial_leak.rate",
 }
-TARGETS = {
-    "webforum": {"post F1": 0.95, "author": 0.92, "date": 0.92, "permalink": 0.85},
-    "wcxb_forum": {"post F1": 0.85, "macro token F1": 0.90},
-    "dragnet": {"macro token F1": 0.82, "false alarms": 0.03},
-    "trafilatura": {"UGC snippet recall": 0.88, "false alarms": 0.03},
-    "products": {"UGC snippet recall": 0.80},
-    "wcxb_no_ugc": {"false alarms": 0.03},
-    "article_bodies": {"editorial leak": 0.005},
-    "wcxb_article": {"editorial leak": 0.005},
+FIGURES_OF = {
+    "wild": ("post F1", "post F1 by page", "author", "date", "UGC snippet recall"),
+    "webforum": ("post F1", "author", "date", "permalink"),
+    "wcxb_forum": ("post F1", "macro token F1"),
+    "dragnet": ("macro token F1", "false alarms"),
+    "trafilatura": ("UGC snippet recall", "false alarms"),
+    "products": ("UGC snippet recall",),
+    "wcxb_no_ugc": ("false alarms",),
+    "article_bodies": ("editorial leak",),
+    "wcxb_article": ("editorial leak",),
 }
 MAIN_TEXT_SET = "article_bodies"
 FORUM_SETS = ("webforum", "wcxb_forum")
@@ -85,10 +89,12 @@ class Result:
     blocks: Sequence[Block]
     peer_text: str = ""
 
-    @property
-    def is_held_out(self) -> bool:
-        digest = hashlib.sha256(self.gold["site"].encode()).digest()
-        return digest[0] % 3 == 0 and digest[1] % 2 == 1 and digest[:4].hex() not in READ_SINCE
+
+def is_held_out(name: str, site: str) -> bool:
+    """Tell whether a site of the named set is kept from all reading and tuning."""
+    digest = hashlib.sha256(site.encode()).digest()
+    is_sixth = digest[1] % 2 == 1 and digest[:4].hex() not in READ_SINCE
+    return digest[0] % 3 == 0 and (name == "wild" or is_sixth)
 
 
 @cache
@@ -113,18 +119,20 @@ def run(name: str) -> Iterator[Result]:
         yield Result(gold, extract(page).blocks, peer_text or "")
 
 
+def post_figures(
+    golds: Sequence[dict[str, Any]], posts: dict[str, list[dict[str, Any]]], names: Iterable[str]
+) -> dict[str, float]:
+    """Score the posts that were found on each page, which go by the page's id."""
+    scores = scorer().score(golds, posts)
+    return {name: reduce(getitem, FIGURES[name].split("."), scores) for name in names}
+
+
 def figures(name: str, results: Sequence[Result]) -> dict[str, float]:
     posts = {
         result.gold["id"]: [asdict(block) for block in result.blocks if block.kind is not Kind.TEXT]
         for result in results
     }
-    scores = scorer().score([result.gold for result in results], posts)
-    found = {}
-    for figure in TARGETS[name]:
-        value = scores
-        for key in FIGURES[figure].split("."):
-            value = value[key]
-        found[figure] = value
+    found = post_figures([result.gold for result in results], posts, FIGURES_OF[name])
     if name == MAIN_TEXT_SET:
         ours = [" ".join(b.text for b in r.blocks if b.kind is Kind.TEXT) for r in results]
         found["main text F1"] = _token_f1(ours, results)
@@ -140,13 +148,12 @@ def _token_f1(texts: Sequence[str], results: Sequence[Result]) -> float:
 
 
 def print_quality(names: Iterable[str]) -> None:
-    print("| Set | Figure | Target | All sites | Held-out sites |\n|---|---|---|---|---|")
+    print("| Set | Figure | All sites | Held-out sites |\n|---|---|---|---|")
     for name in names:
         results = list(run(name))
-        held_out = figures(name, [result for result in results if result.is_held_out])
+        held_out = figures(name, [r for r in results if is_held_out(name, r.gold["site"])])
         for figure, value in figures(name, results).items():
-            target = TARGETS[name].get(figure, "")
-            print(f"| {name} | {figure} | {target} | {value:.3f} | {held_out[figure]:.3f} |")
+            print(f"| {name} | {figure} | {value:.3f} | {held_out[figure]:.3f} |")
 
 
 def _cpu_seconds(command: list[str], warc: Path) -> float:
@@ -194,17 +201,17 @@ def print_speed(chosen: Sequence[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("sets", nargs="*", metavar="SET", help=", ".join(TARGETS))
+    parser.add_argument("sets", nargs="*", metavar="SET", help=", ".join(FIGURES_OF))
     parser.add_argument("--no-platforms", action="store_true", help="switch platform rules off")
     only = parser.add_mutually_exclusive_group()
     only.add_argument("--no-timing", action="store_true", help="measure quality alone")
     only.add_argument("--only-timing", action="store_true", help="measure speed alone")
     args = parser.parse_args()
-    if unknown := set(args.sets) - TARGETS.keys():
+    if unknown := set(args.sets) - FIGURES_OF.keys():
         parser.error(f"no such set: {', '.join(sorted(unknown))}")
     if not args.only_timing:
         with patch.object(platforms, "platforms", list) if args.no_platforms else nullcontext():
-            print_quality(args.sets or TARGETS)
+            print_quality(args.sets or FIGURES_OF)
     if not args.no_timing:
         print_speed(args.sets)
 

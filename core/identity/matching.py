@@ -197,7 +197,9 @@ class _Matcher:
         other = self.stored[j]
         if signs.same_text or other.seen_elsewhere:
             return False
-        if signs.same_author is False or self._has_other_id(signs):
+        # A better extractor may correct both the name and the text.
+        is_reread = signs.time is TimeMatch.SAME_MINUTE and is_distinctive(other.own_text)
+        if (signs.same_author is False and not is_reread) or self._has_other_id(signs):
             return False
         if signs.time is TimeMatch.DIFFERENT and signs.place is not Place.ENCLOSED:
             return False

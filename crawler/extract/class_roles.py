@@ -35,13 +35,16 @@ HIDDEN = 1 << 25  # nor this
 REMOVED = 1 << 26  # by a selector
 BYLINE = 1 << 27  # holds the author or date of a post that has been found
 TYPED = 1 << 28  # has a schema.org type
+RANK = 1 << 29  # what a profile says besides the name
+CONCEALED = 1 << 30  # by a class, though perhaps only on some screens or until a click
+UNUSED = 1 << 31  # and all higher bits
 
 ANY_POST = COMMENT | REVIEW | POST | REPLY
 FURNITURE = AUTHOR | DATE | RATING | AVATAR | TITLE | DETAILS | CONTROLS | OTHER_TIME | FORM
 
 _WORDS = {
     COMMENT: r".*(?:[ck]omm?ent(?!ary|ator|ers?$|ed$)).*|co?mm?n?ts?|comm|reacties?|leserbrief.*|"
-    r"dsq|yorum.*|guestbook|gaestebuch",
+    r"dsq|yorum.*|hozzaszolas.*|guestbook|gaestebuch",
     REVIEW: r"(?!.*preview).*review(?!er|ed).*|.*bewertung.*|rezension.*|avis|recensi.*|resenas?|"
     r"opinion[ie]s?|opinia|rvw|rev|otzyv.*",
     POST: r"(?:forum|block|single|first|user|wbb)?post(?!er|ed|al|code|id).*|messages?.*|msg.*|"
@@ -49,7 +52,8 @@ _WORDS = {
     REPLY: r"repl(?:y|ies).*|answers?.*|responses?|antwort.*|children|indented|nested",
     BODY: r".*(?:body|content|text|txt)|message|msg|description|cooked|prose|entry|copy|markdown",
     AUTHOR: r".*(?:author(?!i)|username|nickname).*|autor|auteur|autore|user|nick|poster|member|by|"
-    r"byline|creator|commenter|commentator|reviewer|fn|pseudo|verfasser|consumer",
+    r"byline|creator|commenter|commentator|reviewer|fn|pseudo|verfasser|consumer|"
+    r"userid|uname|usuario|avtor|writer",
     NAME: r".*name|nick|fn|pseudo",
     DATE: r"(?!.*(?:[uv]p|li|di)date).*date(?:time)?|(?:post|comment)?time(?:stamp|ago)?|datum|"
     r"posted|published|created|ago|when|age|fecha",
@@ -73,6 +77,8 @@ _WORDS = {
     r"shop|manufacturer|management|developer",
     FORUM: r".*forums?.*|.*topic|discussion|showthread|bbp|qa",
     ARTICLE: r"hentry|(?:news)?article|blog(?:posting)?|story|v?events?",
+    RANK: r"ranks?|.*location|badges?|roles?|(?:user)?group|level|count|stats|fans|followers|"
+    r"city|country|flair|bio|status|points|reputation|user(?:title|rank|level)",
     PING: r"pingbacks?|trackbacks?|pings?|pinglist|tweetback",
 }
 _PATTERNS = [(role, re.compile(words).fullmatch) for role, words in _WORDS.items()]
@@ -84,6 +90,7 @@ _NOT_A_ROLE = re.compile(
     r"comment-author-(?!name|link|info|label|avatar)"  # what follows is the writer's name
 )
 _SHOWN_NAME = re.compile(r"(?:display|screen)[-_]?[nN]ame")
+_CONCEALING = re.compile(r"(?:(?!overflow)\w{1,8}-)?hidden|hide|d-none").fullmatch
 MAX_WORD = 40
 
 
@@ -97,6 +104,8 @@ def roles_of(names: str) -> int:
 
 @lru_cache(maxsize=50_000)
 def _name_roles(name: str) -> int:
+    if _CONCEALING(name):
+        return CONCEALED
     if ":" in name or "[" in name or _NOT_A_ROLE.match(name):
         return 0
     roles = AUTHOR if _SHOWN_NAME.fullmatch(name) else 0

@@ -39,11 +39,12 @@ def read_content(document: Document, selectors: Selectors | None = None) -> Cont
     if lang == "en" and (country := _DAY_FIRST_DOMAIN.match(document.url)):
         lang = f"en-{country[1]}"
     calendar = Calendar(document.fetched_at, lang)
-    dates = read_dates([post.date for post in content.posts], calendar, document.html)
+    author, written = read_credit(items, meta)
+    dates = read_dates([post.date for post in content.posts], calendar, document.html, written)
     for post, date in zip(content.posts, dates, strict=True):
         post.date, post.relative_date = date or (None, False)
     if content.passages:
-        content.author, written = read_credit(items, meta)
+        content.author = author
         content.date = date.iso if written and (date := read_date(written, calendar)) else None
     return content
 

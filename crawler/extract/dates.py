@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 MAX_LENGTH = 160
 FIRST_YEAR = 1980
+MAX_SILENCE = 14  # days
 
 _LANGUAGES = tomllib.loads(files(__package__).joinpath("dates.toml").read_text("utf-8"))
 
@@ -50,9 +51,16 @@ _YEAR_LAST = re.compile(
     r"(?<![\d.])(\d\d?) ?([-./]) ?(\d\d?) ?\2 ?((?:19|20)\d\d(?!\d)|\d\d(?![-./:]?\d))"
 )
 _NO_YEAR = re.compile(r"(?<![\d.])(\d\d?)\.(\d\d?)\.,? (?=(?:um )?\d\d?:\d\d)")
+# Read only with a time of day, or they would be fractions and scores.
+_MONTH_FIRST = re.compile(
+    r"(?<![\d./-])(0\d|1[0-2])[/-]([0-3]\d) (?=\d\d?:\d\d)|(?<!\d)(\d\d?)[月월] ?(\d\d?)[日일]"
+)
+_SOLAR_HIJRI = re.compile(r"(?<![\d./])(13[6-9]\d|14[0-4]\d)[-/](\d\d?)[-/](\d\d?)(?!\d)")
 _COMPACT = re.compile(r"^(20\d\d)(\d\d)(\d\d)t(\d\d)(\d\d)(?=\d\d)")
+_YEAR_APART = re.compile(r"\b(?:19|20)\d\d\b")
 _LAST = re.compile(r"^last (week|month|year)$")
-_NUMERIC = (_YEAR_FIRST, _YEAR_LAST, _NO_YEAR, _COMPACT)
+_WITH_YEAR = (_YEAR_FIRST, _YEAR_LAST, _SOLAR_HIJRI)
+_NUMERIC = (_YEAR_FIRST, _YEAR_LAST, _NO_YEAR, _COMPACT, _MONTH_FIRST, _SOLAR_HIJRI)
 _NAMED = [
     re.compile(rf"{_DAY}[ /-]?(?:de |of )?{_NAME}[ ,/-]{{0,3}}(?:de |['’])?{_YEAR}"),
     re.compile(rf"{_NAME}[ -]?{_DAY}(?!\d)[ ,-]{{0,3}}['’]?{_YEAR}"),
@@ -74,14 +82,16 @@ _CLOCK = re.compile(
 _ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6}
 _ZONE_HOURS |= {"pst": -8, "pdt": -7, "cet": 1, "mez": 1, "cest": 2, "mesz": 2}
 _EPOCH = re.compile(r"(?:[\dt:-]{19} )?(\d{9,10})(?:\d{3})?(?:\.\d+)?")
-_AGO = re.compile(rf"\b(?:{_any_of(filter(None, _AGO_WORDS))})\b|[前전]")
+_AGO = re.compile(rf"\b(?:{_any_of(filter(None, _AGO_WORDS))})\b|[前전]|ที่แล้ว")
 _AMOUNT = re.compile(
-    rf"(?:(?<!\d)(\d{{1,3}}) ?|\b(?:{_any_of(_ONES)})[ '])({_any_of(_UNITS)})(?:\b|(?=[前전]))"
+    rf"(?:(?<!\d)(\d{{1,3}}) ?|\b(?:{_any_of(_ONES)})[ '])({_any_of(_UNITS)})(?:\b|(?=[前전]|ที่แล้ว))"
 )
 _NEAR_DAY = re.compile(rf"\b({_any_of(_DAYS)})\b")
 _WEEKDAY = re.compile(rf"^\W*({_any_of(_WEEKDAYS)})\b\D{{1,8}}\d\d?:\d\d\D*$")
 _DIGIT = re.compile(r"\d").search
-_MANY_DIGITS = re.compile(r"\d\D{0,3}\d\D{0,3}\d\D{0,3}\d")
+_MANY_DIGITS = re.compile(r"\d(?:\D{0,3}\d\D{0,3}\d\D{0,3}\d|[月월])")
+# Quick enough for every short text of a page.
+may_be_stamp = re.compile(r"[\d ](?:(?<=\d)|ago|ein(?<=vor ein)|(?<=^last ))").search
 _LETTERS = re.compile(r"[a-z]+")
 _DATE_WORDS = frozenset([*_MONTHS, *_UNITS, *_DAYS, *_WEEKDAYS, "hui"])
 _WORD = re.compile(r"[^\W\d_]{3,}")
@@ -99,6 +109,7 @@ class Calendar:
     now: datetime
     lang: str | None = None  # with the region, where the page gives one: "en-gb"
     day_first: bool | None = None  # in 03/04/2020
+    since: date | None = None  # when the thread began, if its dates may all lack their year
 
 
 ANY_CALENDAR = Calendar(datetime(2100, 1, 1, tzinfo=UTC))  # enough to put dates in order
@@ -107,12 +118,6 @@ ANY_CALENDAR = Calendar(datetime(2100, 1, 1, tzinfo=UTC))  # enough to put dates
 def looks_like_date(text: str) -> bool:
     """Whether a short text holds a date in a common form. Quick, and needs no calendar."""
     return len(text) <= MAX_LENGTH and _looks_like_date(text.lower())
-
-
-def is_stamp(text: str) -> bool:
-    """The same, for every short text of a page. Most have no digit, which is quicker to see."""
-    has_amount = _DIGIT(text) or " ago" in text or text.startswith(("vor ein", "last "))
-    return bool(has_amount) and looks_like_date(text)
 
 
 @lru_cache(maxsize=4096)
@@ -138,20 +143,42 @@ def is_absolute(text: str) -> bool:
     text = text[:MAX_LENGTH].lower()
     if not _DIGIT(text):
         return False
-    if _YEAR_FIRST.search(text) or _YEAR_LAST.search(text) or _EPOCH.fullmatch(text):
+    if any(form.search(text) for form in _WITH_YEAR) or _EPOCH.fullmatch(text):
         return not text.startswith("1970")  # what a missing time prints as
     found = _named(text, _MONTHS)
-    return bool(found and {"day", "year"} <= found.groupdict().keys())
+    parts = found.groupdict() if found else {}
+    return "day" in parts and ("year" in parts or bool(_YEAR_APART.search(text)))
 
 
 def read_dates(
-    texts: Sequence[str | None], calendar: Calendar, page: str = ""
+    texts: Sequence[str | None], calendar: Calendar, page: str = "", published: str | None = None
 ) -> list[Date | None]:
-    """The dates of one page. They or its other dates may show whether the day comes first."""
+    """Read the dates of one page, which may show one another's year and whether the day is first.
+
+    `published` is the date of the page itself.
+    """
     numeric = [m for text in texts if text and (m := _YEAR_LAST.search(text[:MAX_LENGTH].lower()))]
     if calendar.day_first is None and any(found[2] != "." for found in numeric):
         calendar = replace(calendar, day_first=_day_first(numeric, calendar.lang, page))
+    if since := _thread_start(texts, published, calendar):
+        calendar = replace(calendar, since=since)
     return [read_date(text, calendar) if text else None for text in texts]
+
+
+def _thread_start(
+    texts: Sequence[str | None], published: str | None, calendar: Calendar
+) -> date | None:
+    """The day that replies without a year follow, if the first comes within days of it."""
+    if not texts or any(text and is_absolute(text) for text in texts[1:]):
+        return None
+    opening, *replies = texts if texts[0] and is_absolute(texts[0]) else [published, *texts]
+    start = read_date(opening, calendar) if opening and is_absolute(opening) else None
+    if not start or len(start.iso) < 10:
+        return None
+    since = date.fromisoformat(start.iso[:10]) - timedelta(1)  # the zones may differ
+    dates = (read_date(text, replace(calendar, since=since)) for text in replies[:20] if text)
+    soon = str(since + timedelta(MAX_SILENCE))
+    return since if any(each and str(since) <= each.iso <= soon for each in dates) else None
 
 
 @lru_cache(maxsize=256)
@@ -174,6 +201,8 @@ def _read(text: str, calendar: Calendar) -> Date | None:
         return Date(datetime.fromtimestamp(int(found[1]), UTC).isoformat())
     if found := _YEAR_FIRST.search(text):
         return _on(date(*map(int, found.groups())), _around(found))
+    if found := _SOLAR_HIJRI.search(text):
+        return _on(_from_solar_hijri(*map(int, found.groups())), _around(found))
     if found := _YEAR_LAST.search(text):
         first, second = int(found[1]), int(found[3])
         day_first = calendar.day_first
@@ -184,12 +213,16 @@ def _read(text: str, calendar: Calendar) -> Date | None:
         day, month = (first, second) if day_first else (second, first)
         return _on(date(_full_year(found[4], now), month, day), _around(found))
     if found := _NO_YEAR.search(text):
-        return _on(_latest(int(found[2]), int(found[1]), now), _around(found), relative=True)
+        return _without_year(int(found[2]), int(found[1]), _around(found), calendar)
+    if found := _MONTH_FIRST.search(text):
+        month, day = map(int, filter(None, found.groups()))
+        is_sure = found[3] or day > 12 or (calendar.lang or "")[:2] in ("zh", "ja", "ko")
+        return _without_year(month, day, _around(found), calendar) if is_sure else None
     if _AGO.search(text) and (found := _AMOUNT.search(text)) and not is_absolute(text):
         return _ago(int(found[1] or 1), _UNITS[found[2]], now)
     months = _MONTHS | _OWN_MONTHS["hr"] if (calendar.lang or "")[:2] == "hr" else _MONTHS
     if found := _named(text, months):
-        return _from_names(found, months[found["name"]] + 1, now)
+        return _from_names(found, months[found["name"]] + 1, calendar)
     if found := _AMOUNT.fullmatch(text):  # "3h"
         return _ago(int(found[1] or 1), _UNITS[found[2]], now)
     if found := _NEAR_DAY.search(text):
@@ -211,17 +244,33 @@ def _named(text: str, months: dict[str, int]) -> re.Match[str] | None:
     return None
 
 
-def _from_names(found: re.Match[str], month: int, now: datetime) -> Date | None:
-    parts = found.groupdict()
+def _from_names(found: re.Match[str], month: int, calendar: Calendar) -> Date | None:
+    parts, now = found.groupdict(), calendar.now
     if "day" not in parts:
         return Date(f"{_full_year(parts['year'], now)}-{month:02}")
     day, rest = int(parts["day"]), _around(found)
-    if year := parts.get("year") or "".join(re.findall(r"\b(?:19|20)\d\d\b", rest)[:1]):
+    if year := parts.get("year") or "".join(_YEAR_APART.findall(rest)[:1]):
         return _on(date(_full_year(year, now), month, day), rest)
-    latest = _latest(month, day, now)
-    # Old pages leave the year out too. A weekday that does not fit gives them away.
+    return _without_year(month, day, rest, calendar)
+
+
+def _without_year(month: int, day: int, rest: str, calendar: Calendar) -> Date | None:
+    """The latest such day, unless the site never shows years and the thread is older."""
+    if since := calendar.since:
+        then = date(since.year + ((month, day) < (since.month, since.day)), month, day)
+    else:
+        then = _latest(month, day, calendar.now)
+    # A weekday that does not fit shows that the year is another.
     weekdays = [_WEEKDAYS[word] for word in _WORD.findall(rest) if word in _WEEKDAYS]
-    return _on(latest, rest, relative=True) if latest.weekday() in (weekdays or range(7)) else None
+    return _on(then, rest, relative=True) if then.weekday() in (weekdays or range(7)) else None
+
+
+def _from_solar_hijri(year: int, month: int, day: int) -> date:
+    """The calendar of Iran: six months of 31 days, then 30, and eight leap years in 33."""
+    if not (1 <= month <= 12 and 1 <= day <= 31):
+        raise ValueError
+    years = 365 * (year - 1403) + (8 * year + 21) // 33 - (8 * 1403 + 21) // 33
+    return date(2024, 3, 19) + timedelta(years + 30 * (month - 1) + min(month - 1, 6) + day)
 
 
 def _latest(month: int, day: int, now: datetime) -> date:

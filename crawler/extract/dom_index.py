@@ -13,13 +13,13 @@ from lxml.html import HtmlElement
 
 from ugcmill.crawler.extract import class_roles
 from ugcmill.crawler.extract.class_roles import roles_of
-from ugcmill.crawler.extract.dates import MAX_LENGTH, is_stamp
+from ugcmill.crawler.extract.dates import MAX_LENGTH, looks_like_date, may_be_stamp
 from ugcmill.crawler.extract.text import line
 
 MAX_LABEL_NODES = 30
 _TEXTLESS_TAGS = [
     "script", "style", "template", "select", "iframe", "link", "source", "path", "g", "use",
-    "defs", "symbol",
+    "defs", "symbol", "circle", "ellipse", "rect", "line", "polyline", "polygon", "area",
 ]  # fmt: skip
 _CONTENT_TAGS = ("h1", "article", "main", "time", "blockquote", "cite")
 _MENU_NAME = re.compile(r"menu|nav|categor|archive|blogroll|xoxo|footer").search
@@ -174,7 +174,7 @@ class DomIndex:
         """Note which elements show a date. Not every reader of an outline needs this."""
         while self._short_texts:
             node, text = self._short_texts.pop()
-            if is_stamp(text):
+            if looks_like_date(text):
                 node.roles |= class_roles.STAMP
 
     @cached_property
@@ -209,30 +209,34 @@ class DomIndex:
                         roles |= class_roles.TYPED
                     elif "none" in value and _HIDDEN(value):
                         roles |= class_roles.HIDDEN
-            node.name, node.roles, node.text, node.own = name, roles, "", 0
+            node.name, node.roles = name, roles
+            # Templates indent even within a line, which must not make it seem long.
             if (text := element.text) and (text := text.strip()):
-                self._add_text(node, text)
+                node.text = text = " ".join(text.split()) if "\n" in text else text
+                node.own = size = len(text)
+                if 3 <= size <= MAX_LENGTH and may_be_stamp(text):
+                    short_texts.append((node, text))
+            else:
+                node.text, node.own = "", 0
             if (text := element.tail) and (text := text.strip()) and parent:
-                self._add_text(parent, text)
-
-    def _add_text(self, node: Node, text: str) -> None:
-        if "\n" in text:  # templates indent even within a line, which must not make it seem long
-            text = " ".join(text.split())
-        node.text = node.text or text
-        node.own += len(text)
-        if 3 <= len(text) <= MAX_LENGTH:
-            self._short_texts.append((node, text))
+                text = " ".join(text.split()) if "\n" in text else text
+                parent.text = parent.text or text
+                parent.own += len(text)
+                if 3 <= len(text) <= MAX_LENGTH and may_be_stamp(text):
+                    short_texts.append((parent, text))
 
     def _add_up(self) -> None:
         for node in reversed(self.nodes):
-            node.size += node.own
-            if node.tag == "a":
-                node.linked = node.size
-            if parent := node.parent:
-                parent.size += node.size
-                parent.linked += node.linked
-                if node.end > parent.end:
-                    parent.end = node.end
+            parent = node.parent
+            if size := node.size + node.own:
+                node.size = size
+                if node.tag == "a":
+                    node.linked = size
+                if parent:
+                    parent.size += size
+                    parent.linked += node.linked
+            if parent and node.end > parent.end:
+                parent.end = node.end
 
     def children(self, node: Node) -> Iterator[Node]:
         return self.siblings_from(node.start + 1, node.end)

@@ -48,6 +48,11 @@ def squeeze(text: str | None) -> str:
     return " ".join(text.split()) if text else ""
 
 
+def visible(text: str) -> str:
+    """Drop control characters, soft hyphens and spaces of no width."""
+    return text if text.isprintable() else _INVISIBLE.sub("", text)
+
+
 def line(element: HtmlElement) -> str:
     """All of an element's text, on one line."""
     if not len(element):
@@ -81,7 +86,11 @@ def render(
                 if element is pre:
                     pre = None
                 words = None if element is body[-1] else element.tail
-            elif element is not only and (tag in UNSEEN_TAGS or (omit and omit(element))):
+            elif element is not only and (
+                tag in UNSEEN_TAGS
+                or (omit and omit(element))
+                or (tag == "div" and _is_file_caption(element))
+            ):
                 walk.skip_subtree()
                 continue
             else:
@@ -117,6 +126,12 @@ def titled(title: str, text: str) -> str:
     if squeeze(text).startswith(title.rstrip(".…").strip() or title):
         return text
     return f"{title}\n\n{text}".strip()
+
+
+def _is_file_caption(box: HtmlElement) -> bool:
+    """Discourse puts a picture's file name and size in its link, to show under the pointer."""
+    parent = box.getparent() if box.get("class") == "meta" else None
+    return parent is not None and "lightbox" in parent.get("class", "")
 
 
 def _emoji(image: HtmlElement) -> str:

@@ -56,21 +56,39 @@ _CONSENT = re.compile(
     r"|we value your privacy|(?:zustimmen|akzeptieren) und weiter|accept (?:all|and continue)",
     re.IGNORECASE,
 )
+# The elements that a script fills with posts, by their id and by other markup.
 _WIDGET_IDS = {
-    "disqus_thread": "Disqus",
-    "coral_thread": "Coral",
-    "commento": "Commento",
-    "isso-thread": "Isso",
-    "remark42": "Remark42",
-    "BVRRContainer": "Bazaarvoice",
+    "disqus_thread": "Disqus comments",
+    "coral_thread": "Coral comments",
+    "commento": "Commento comments",
+    "isso-thread": "Isso comments",
+    "remark42": "Remark42 comments",
+    "BVRRContainer": "Bazaarvoice reviews",
+    "pr-reviewdisplay": "PowerReviews reviews",
+    "judgeme_product_reviews": "Judge.me reviews",
+    "stamped-main-widget": "Stamped reviews",
+    "looxReviews": "Loox reviews",
+    "shopify-product-reviews": "Shopify reviews",
+    "ReviewsWidget": "REVIEWS.io reviews",
+    "feefo-product-review-widgetId": "Feefo reviews",
+    "tt-reviews-list": "TurnTo reviews",
+    "klaviyo-reviews-all": "Klaviyo reviews",
+}
+_WIDGET_CLASSES = {
+    "fb-comments": "Facebook comments",
+    "yotpo-main-widget": "Yotpo reviews",
+    "jdgm-review-widget": "Judge.me reviews",
+    "okeReviews-widget-holder": "Okendo reviews",
+    "junip-product-review": "Junip reviews",
 }
 _WIDGET_MARKUP = {
-    'class="fb-comments': "Facebook",
-    'src="https://giscus.app/': "giscus",
-    'src="https://utteranc.es/': "utterances",
-    "<hyvor-talk-comments": "Hyvor Talk",
-    "data-spotim-module": "OpenWeb",
-    'data-bv-show="reviews"': "Bazaarvoice",
+    'src="https://giscus.app/': "giscus comments",
+    'src="https://utteranc.es/': "utterances comments",
+    "<hyvor-talk-comments": "Hyvor Talk comments",
+    "data-spotim-module": "OpenWeb comments",
+    'data-bv-show="reviews"': "Bazaarvoice reviews",
+    "data-yotpo-product-id=": "Yotpo reviews",
+    "data-oke-widget": "Okendo reviews",
 }
 _WIDGET = re.compile(
     r"=(?<=id=)[\"']?({})[\"'\s>]".format("|".join(_WIDGET_IDS)),
@@ -165,16 +183,23 @@ def detect_soft_error(front: PageHeader, content: Content) -> Verdict | None:
     return None
 
 
+def _widget(html: str) -> str | None:
+    if found := _WIDGET.search(html):
+        return _WIDGET_IDS[found[1]]
+    for name, widget in _WIDGET_CLASSES.items():
+        # A shop's style sheet names the class on every page.
+        if name in html and re.search(rf"""class=["'][^"'<>]{{0,200}}{name}""", html):
+            return widget
+    return next((widget for mark, widget in _WIDGET_MARKUP.items() if mark in html), None)
+
+
 def left_to_script(document: Document, content: Content) -> Verdict | None:
+    """Tell whether a page without posts would get them, or all its text, from a script."""
     if content.posts:
         return None
     html = document.html
-    widget = _WIDGET.search(html)
-    maker = _WIDGET_IDS[widget[1]] if widget else None
-    if maker := maker or next(
-        (name for mark, name in _WIDGET_MARKUP.items() if mark in html), None
-    ):
-        return Verdict(Outcome.NEEDS_JAVASCRIPT, f"{maker} comments")
+    if widget := _widget(html):
+        return Verdict(Outcome.NEEDS_JAVASCRIPT, widget)
     text = " ".join(content.passages)
     if "<script" in html and (len(text) < 40 or (len(text) < 300 and "javascript" in text.lower())):
         return Verdict(Outcome.NEEDS_JAVASCRIPT, "empty without scripts")

@@ -99,3 +99,23 @@ def test_posts_that_a_run_did_not_see_stay_between_their_neighbours():
 def test_a_preview_is_found_however_a_page_spells_it(body):
     traces = text_traces("Müller's dog bit my postman twice.")
     assert traces & phrases_in(page_text(Page("", body)))
+
+
+@pytest.mark.parametrize(("minute", "is_same"), [("51", True), ("57", False)])
+def test_a_post_read_again_with_its_right_name_and_text_is_known_by_its_minute(minute, is_same):
+    text = "Thanks for this {}. I am trying to use the same parser in a worker, and it fails too."
+    stored = StoredPost(
+        "old", None, "@ann", "2025-06-02T10:51", False, text.format(""), 1, same_page=True
+    )
+    said = text.format("@ann")
+    found = Block(
+        id="new",
+        url="http://a.example/",
+        kind=Kind.COMMENT,
+        text=said,
+        own_text=said,
+        thread_id="t",
+        author="bob",
+        date=f"2025-06-02T10:{minute}",
+    )
+    assert match_posts([found], [stored]) == ({0: stored} if is_same else {})

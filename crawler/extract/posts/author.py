@@ -1,23 +1,34 @@
 """Who wrote a post."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 
-from ugcmill.crawler.extract import class_roles
+from ugcmill.crawler.extract import class_roles as roles
 from ugcmill.crawler.extract.dates import MAX_LENGTH, looks_like_date
 from ugcmill.crawler.extract.dom_index import Node, joint_roles
-from ugcmill.crawler.extract.posts.record import Record
-from ugcmill.crawler.extract.posts.timestamps import find_date
-from ugcmill.crawler.extract.text import squeeze
+from ugcmill.crawler.extract.posts.record import Record, share
+from ugcmill.crawler.extract.posts.slots import (
+    Filling,
+    Slot,
+    fill,
+    group_by_slot,
+    is_in_remark,
+    sameness,
+    variety,
+)
+from ugcmill.crawler.extract.posts.timestamps import find_dates
+from ugcmill.crawler.extract.posts.weights import Signs
+from ugcmill.crawler.extract.text import squeeze, visible
 
 MAX_NAME = 60
-SURE = 6.5  # a score that ends the search
+MAX_CANDIDATES = 16  # short texts of a post that are looked at
+SAMPLE = 5  # names of a slot that are read
 # For an address in lower case, since a pattern that ignores case cannot skip ahead.
 _PROFILE = re.compile(
     r"/(?:u|users?|members?|profiles?|people|profil|mitglied(?:er)?|benutzer|membres?|"
-    r"usuarios?|author|persona)[/.?-]|member(?:list)?\.php|profile?\.|action=profile|"
+    r"usuarios?|author|persona|utente|uzytkownik|uye|space)[/.?-]|member(?:list)?\.php|profile?\.|action=profile|"
     r"u(?<=[?&;]u)(?:id|ser_?id)?=|showuser=|/[~@]\w|viewprofile|user_?info"
 )
 _SAYS = (
@@ -27,25 +38,25 @@ _SAYS = (
 _BY = (
     r"(?:(?:posted|submitted|written|reviewed|review|comment|reply|answered|asked|started|"
     r"geschrieben|erstellt|verfasst|kommentar|beitrag|posté|écrit|publié) )?"
-    r"(?:by|von|par|por|door|from|author|autor)\b:?"
+    r"(?:by|von|par|por|door|from|author|autor|автор|作者)\b:?"
 )
-_BEFORE_NAME = re.compile(rf"^(?:\W*{_BY} ?|[#(]?\d+(?:[.):] ?| )|[-–—~|·•] ?)+", re.I)
+_BEFORE_NAME = re.compile(rf"^(?:\W*{_BY} ?|[#(]?\d+(?:[.):] ?| )|[-–—~|·•:：] ?)+", re.I)
 _AFTER_NAME = re.compile(
     rf"(?: {_SAYS}.*| (?:on|am|le|at|op|el) (?:\w+,? )?(?:\w+\.? )?\d.*| [|·•/–—»@-]( .*)?|"
-    r" \(.*|,? (?:on|am|le|in)|[ :,…]+|\.\.\.)$",
+    r" \(.*|,? (?:on|am|le|in)|[ :：,…]+| ?(?:说道?|說|より|さん)[:：]?|\.\.\.)$",
     re.I,
 )
 # These two are for text in lower case as well.
-_SIGNED = re.compile(rf"(?:^|[^\w ] ?){_BY} ?\w|\w {_SAYS}(?:\W*$| on | am | at )")
+_SIGNED = re.compile(rf"(?:^|[^\w ] ?)(?!from){_BY} ?\w|\w {_SAYS}(?:\W*$| on | am | at )")
 _LEADS_NAME = re.compile(rf"(?:^|\d |[^\w ] ?){_BY}$")
 _FOLLOWS_NAME = re.compile(rf"{_SAYS}(?:\W*$| on\b| am\b| at\b)", re.I)
 _ENDS_IN_SAYS = re.compile(rf"\w {_SAYS}\W*$", re.I)
 _NO_NAME = re.compile(
     rf"{_BY}|{_SAYS}|reply(?: to .*)?|quote|zitat|permalink|link|profile?|view .*|"
-    r"posts?:?.*\d|\W*|follow|"
+    r"posts?:?.*\d|\W*|follow|replied to|in reply to.*|"
     r"report|antworten|verified.*|posted|re:.*|online|offline|https?://.*|(?:your )?name\W*|"
     r"e-?mail\W*|(?:leave a |add a |\d+ )?comments?|@ ?\d.*|.* (?:ago|response|reply|anzeigen)|"
-    r"(?:response|reply|answer) from.*|#\d+|[\d,.]{1,6}",
+    r"(?:response|reply|answer) from.*|#\d+|[\d,.]{1,4}|\d+ ?[ap]m",
     re.I,
 )
 _RANK = re.compile(
@@ -53,146 +64,233 @@ _RANK = re.compile(
     r"(?:registered|senior|junior|new|active|well-known) (?:user|member)",
     re.I,
 )
-_BOLD_TAGS = frozenset(["cite", "b", "strong", "h3", "h4", "h5", "h6"])
-_NEVER_AUTHOR = (
-    class_roles.CONTROLS
-    | class_roles.OTHER_TIME
-    | class_roles.HIDDEN
-    | class_roles.RATING
-    | class_roles.QUOTE
+_BOLD_TAGS = frozenset(["cite", "b", "strong"])
+_GUEST = re.compile(
+    r"an[oó]n|guest|gast\b|invité|invitado|visitor|vierailija|gość|ospite|gäst|гость|аноним|匿名|名無し",
+    re.I,
 )
+_NOT_LETTERS = re.compile(r"[\W_]+")
+_COUNT = re.compile(r"^\W*\d[\d.,]*(?:\W|k\b|$)|[:：] ?\d|\b\d[\d.,]*\W*$|^\d+\w$")
+_SENTENCE = re.compile(r"\w\w[.!?。！？，]$|[?!，。]|\. \w+ \w+ ")
 
 
 def read_bylines(records: Sequence[Record]) -> None:
-    """Fills in the authors and dates that are missing.
-
-    Posts of one template have their author in one place, so only a few need a full search.
-    """
-    places: Counter[str] = Counter()
-    for record in records:
-        if not record.date:
-            find_date(record)
-        if not record.author and places and (usual := places.most_common(1)[0])[1] >= 2:
-            _choose(record, [node for node in record.frame if node.own and node.place == usual[0]])
+    """Fill in the authors and dates that are missing."""
+    find_dates(records)
+    if all(record.author for record in records):
+        return
+    for record, found in fill("author", records, author_slots, name_in).items():
         if not record.author:
-            _choose(record, record.surroundings())
-            record.author = record.author or _stated_author(record)
-            if (node := record.author_node) and joint_roles([node, *node.ancestors(1)]):
-                places[node.place] += 1
+            record.author, record.author_node = found
+    for record in records:
+        record.author = record.author or _stated_author(record)
 
 
 def is_profile(href: str) -> bool:
+    """Tell whether an address looks like that of a member's page."""
     return bool(_PROFILE.search(f"/{href[:500].lower()}"))
 
 
 def is_visitor(author: Node) -> bool:
-    """Whether a name is shown as only a commenter's is: with "says", or an unendorsed link."""
+    """Tell whether a name is shown as only a commenter's is: "says", or an unendorsed link."""
     near = [author, *(node for node in author.ancestors(2) if node.size <= author.size + 12)]
     if any({"external", "nofollow"} <= set(n.element.get("rel", "").split()) for n in near):
         return True
     return bool(_ENDS_IN_SAYS.search(near[-1].label))
 
 
+def link_around(node: Node) -> str | None:
+    """Return the address of the link that an element is, or is just inside."""
+    near: Node | None = node
+    for _ in range(3):
+        if not near:
+            break
+        if near.tag == "a":
+            return near.element.get("href")
+        near = near.parent
+    return None
+
+
 def name_in(node: Node) -> str | None:
-    """The name that an element shows, less the words around it in a byline."""
-    text = squeeze(node.text) or node.label
-    link = next((near for near in (node, *node.ancestors(2)) if near.tag == "a"), None)
-    if link and is_profile(link.element.get("href", "")) and not text.lower().startswith("by "):
-        return _if_name(text)  # as it stands: "Von Trapp", "moderator"
-    return _signed_name(text[:MAX_LENGTH])
+    """Return the name that an element shows, less the words around it in a byline."""
+    text = squeeze(visible(node.text[: MAX_LENGTH + 1])) or node.label
+    href = link_around(node)
+    if href and is_profile(href) and not text.lower().startswith("by "):
+        # As it stands: "Von Trapp", "moderator", "1010".
+        return text if text.isdigit() and not node.roles & roles.RANK else _if_name(text)
+    return _signed_name(text) if len(text) <= MAX_LENGTH else None
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def _signed_name(byline: str) -> str | None:
+    if byline.startswith(": ") and not any(map(str.isalnum, byline)):
+        return byline[2:]  # what a guest typed into the field, such as "-"
     name = _AFTER_NAME.sub("", _AFTER_NAME.sub("", _BEFORE_NAME.sub("", byline)))
     return None if _RANK.fullmatch(name) else _if_name(name)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def _if_name(name: str) -> str | None:
     is_other = len(name) > MAX_NAME or _NO_NAME.fullmatch(name) or looks_like_date(name)
     return None if is_other else name
-
-
-def _choose(record: Record, nodes: list[Node]) -> None:
-    scored = []
-    for node in nodes:
-        if 0 < node.own <= MAX_LENGTH and (score := _score(node, record)) > 0:
-            scored.append((-score, node.start, node))
-            if score >= SURE and node.own > 1 and name_in(node):
-                break
-    for _, _, node in sorted(scored)[:6]:
-        # One letter is an avatar's initial.
-        if (name := name_in(node)) and (len(name) > 1 or node.roles & class_roles.NAME):
-            record.author, record.author_node = name, node
-            return
 
 
 def _stated_author(record: Record) -> str | None:
     for node in record.frame:
         name = node.element.get("data-author") or node.element.get("data-username")
         if node.tag == "meta" and node.element.get("itemprop") in ("name", "author"):
-            is_author = joint_roles([node, *node.ancestors(1)]) & class_roles.AUTHOR
+            is_author = joint_roles([node, *node.ancestors(1)]) & roles.AUTHOR
             name = node.element.get("content") if is_author else None
         if name:
             return _if_name(squeeze(name))
     return None
 
 
-def _score(node: Node, record: Record) -> float:
-    """How much an element looks like the author's name, by its markup and the words around it."""
-    near, tight, tags = [node], [node], [node.tag]  # the tight ones have little other text
-    roles = near_roles = node.roles
-    for above in node.ancestors(3):
-        if above.size > 2 * MAX_LENGTH or above.start < record.parts[0].start:
+def author_slots(records: Sequence[Record]) -> Iterator[Slot]:
+    """Yield the parts of a template that may hold the author's name, each with its signs."""
+    contexts: dict[Record, _Context] = {}
+    fillings = group_by_slot(records, _candidates)
+    most = max(map(len, fillings), default=0)
+    for nodes in fillings:
+        if _is_label(nodes):
+            continue
+        pairs = islice(nodes.items(), 2 * SAMPLE)
+        named = ((record, node, name) for record, node in pairs if (name := name_in(node)))
+        if shown := list(islice(named, SAMPLE)):
+            record, node, name = shown[0]
+            context = contexts.get(record) or contexts.setdefault(record, _Context(record))
+            signs = _markup_signs(node, record) | context.signs(node, name)
+            signs |= _text_signs([name for _, _, name in shown], nodes, most)
+            yield Slot(nodes, signs, {})
+
+
+def _is_label(nodes: Filling) -> bool:
+    """Whether a slot is not worth weighing: plain words that every post has, such as "Share"."""
+    first, *others = islice(nodes.values(), 2 * SAMPLE)
+    if len(others) < 2 or any(node.text != first.text for node in others):
+        return False
+    is_named = joint_roles([first, *first.ancestors(2)]) & (roles.AUTHOR | roles.NAME)
+    is_marked = first.tag in _BOLD_TAGS or first.roles & roles.STAMP or _GUEST.match(first.text)
+    return not (
+        is_named or is_marked or is_profile(link_around(first) or "") or _is_signature(first.text)
+    )
+
+
+def _candidates(record: Record) -> Iterator[tuple[Hashable, Node]]:
+    start, end = record.body[0].start, record.body[-1].end
+    left = MAX_CANDIDATES
+    for node in record.surroundings():
+        if not node.own or len(text := node.text) > MAX_LENGTH:
+            continue
+        in_body = start <= node.start < end
+        if not node.roles & (roles.AUTHOR | roles.NAME):
+            is_prose = len(text) > MAX_NAME and not node.roles & roles.STAMP
+            if left <= 0 or node.roles & roles.CONTROLS or (is_prose and not _is_signature(text)):
+                continue
+        left -= 1
+        is_anchor = node.tag == "a" and "#" in node.element.get("href", "#")
+        yield (node.place, is_anchor, in_body), node
+
+
+def _letters(text: str) -> str:
+    return _NOT_LETTERS.sub("", text).lower()
+
+
+class _Context:
+    """What else a post shows: sites repeat a name on its avatar, in links and in attributes."""
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self.names: list[str] = []  # the slots so far
+        self.picture_links = set()
+        said = [record.root.element.get("data-author") or ""]
+        for node in (record.frame or record.inside)[:60]:
+            if node.tag == "img":
+                said += (node.element.get("alt") or "", node.element.get("title") or "")
+                self.picture_links.add(link_around(node))
+        self.captions = _letters(" ".join(said))
+
+    def signs(self, node: Node, name: str) -> Signs:
+        href, letters, date = link_around(node), _letters(name), self.record.date_node
+        is_telling = len(letters) > 2 or not letters.isascii()
+        has_page = href is not None and not href.startswith(("#", "javascript"))
+        before = len(self.names)
+        self.names.append(name)
+        return {
+            "on_avatar": is_telling and letters in self.captions,
+            "avatar_link": has_page and href in self.picture_links,
+            "in_address": is_telling and letters in _letters((href or "")[-80:]),
+            "first": before == 0,
+            "late": min(before, 8) / 8,
+            "near_date": 1 / (1 + abs(date.start - node.start) / 4) if date else 0,
+            "after_date": date is not None and node.start > date.start,
+            "is_date": node is date,
+        }
+
+
+def _text_signs(names: list[str], nodes: Filling, posts: int) -> Signs:
+    words = sum(name.count(" ") for name in names) / len(names)
+    return {
+        "missing": 1 - len(nodes) / posts,
+        "same": sameness(names),
+        "always_same": len(names) > 3 and len(nodes) == posts and len(set(names)) == 1,
+        "varies": variety(names),
+        "wordy": min(max(words - 1, 0), 4) / 4,
+        "long": min(max(sum(map(len, names)) / len(names) - 16, 0) / 30, 1),
+        "initial": all(len(name) == 1 for name in names),
+        "count": share(list(map(_COUNT.search, names))),
+        "sentence": share(list(map(_SENTENCE.search, names))),
+        "guest": share(list(map(_GUEST.match, names))),
+        "comma": share([", " in name for name in names]),
+        "mention": share([name[0] == "@" for name in names]),
+    }
+
+
+def _markup_signs(node: Node, record: Record) -> Signs:
+    tight, tags = [node], {node.tag}  # those with little other text
+    own = near = node.roles
+    for above in node.ancestors(4):
+        if above.size > 2 * MAX_LENGTH or not record.holds(above) or above.holds(record.body[0]):
             break
-        near.append(above)
-        near_roles |= above.roles
+        near |= above.roles
         if above.size <= node.size + 12:
             tight.append(above)
-            tags.append(above.tag)
-            roles |= above.roles
-    if "h1" in tags:
-        return 0
-    link = tight[tags.index("a")].element if "a" in tags else None
-    href = "#" if link is None else link.get("href", "")
-    score = _class_score(roles, near_roles)
-    if link is not None:
-        score += 3 if is_profile(href) else 2 * ("external" in link.get("rel", ""))
-    if _is_signature(node.text):
-        score += 2
-    elif node.size <= MAX_NAME and any(map(_is_signed, tight)):
-        score += 2.5
-
-    # With none of that, a name is what stands out near the date.
-    in_body, date = record.in_body(node), record.date_node
-    if not _BOLD_TAGS.isdisjoint(tags) or "#" not in href:
-        by_date = date is not None and near[: len(tight) + 1][-1].holds(date)
-        if score or by_date or not in_body or "cite" in tags:
-            score += 1 + 0.5 * by_date
-    elif not score and not in_body and date and (node.size <= 30 or node is date):
-        is_beside = node is date or any(n.parent is date.parent for n in tight)
-        score = 0.5 if is_beside else 0.25 * (node.start < date.start)
-
-    if roles & _NEVER_AUTHOR:
-        score -= 3.5
-    if (
-        roles & (class_roles.TITLE | class_roles.DETAILS | class_roles.AVATAR)
-        and not roles & class_roles.NAME
-    ):
-        score -= 0.75 if score > 1 or (roles & class_roles.TITLE and link is None) else 0.1
-    if node.text.endswith(":") and " " not in node.text and link is None:
-        score -= 0.9  # a label: "Location:"
-    if in_body:
-        is_typed = record.has_named_body or not record.is_loose
-        score -= 5 if is_typed and not near_roles & class_roles.FURNITURE else 0.4
-    return score
-
-
-def _class_score(roles: int, near_roles: int) -> float:
-    if roles & class_roles.AUTHOR:
-        return 4 if roles & class_roles.NAME else 3
-    return 1.5 * bool(near_roles & class_roles.AUTHOR) + 2 * bool(roles & class_roles.NAME)
+            tags.add(above.tag)
+            own |= 0 if above.own > 2 and _signed_name(above.text) else above.roles
+    href, text = link_around(node), node.text
+    is_link = href is not None and "#" not in href and not href.startswith("javascript")
+    in_body = record.in_body(node)
+    is_furniture = bool(near & roles.FURNITURE) or text[0] == ":"
+    return {
+        "bias": 1,
+        "author_class": bool(own & roles.AUTHOR),
+        "name_class": bool(own & roles.NAME),
+        "own_class": bool(node.roles & (roles.AUTHOR | roles.NAME)),
+        "author_around": bool(near & roles.AUTHOR),
+        "rank_class": bool(own & roles.RANK) and not node.roles & roles.NAME,
+        "title_class": bool(own & roles.TITLE) and not own & (roles.NAME | roles.AUTHOR),
+        "date_class": bool(node.roles & roles.DATE),
+        "control": bool(own & roles.CONTROLS) and not own & roles.AUTHOR,
+        "among_controls": bool(near & roles.CONTROLS),
+        "other_class": bool(own & (roles.OTHER_TIME | roles.RATING | roles.QUOTE)),
+        "hidden": bool(near & (roles.HIDDEN | roles.CONCEALED)),
+        "heading": "h1" in tags or "h2" in tags,
+        "bold": not _BOLD_TAGS.isdisjoint(tags),
+        "cite": "cite" in tags,
+        "link": is_link,
+        "anchor_link": href is not None and not is_link,
+        "profile_link": bool(href and is_profile(href)),
+        "home_page": any("external" in n.element.get("rel", "") for n in tight),
+        "signed": _is_signature(text) or any(map(_is_signed, tight)),
+        "label": text.endswith((":", "：")) or (node.element.tail or "").startswith(":"),
+        "after_label": text[0] == ":" or node.words_before.endswith(":"),
+        "after_body": node.start >= record.body[-1].end,
+        "in_remark": is_in_remark(node, record),
+        "in_body": in_body,
+        "typed": in_body and not is_furniture and (record.has_named_body or not record.is_loose),
+        "in_sentence": in_body and node.parent is not None and node.parent.own > 40,
+        "paragraph": in_body and node.tag == "p" and node.size == node.own,
+    }
 
 
 @lru_cache(maxsize=256)

@@ -5,13 +5,13 @@ climb from all of them in step: just before their paths meet, each stands on one
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 
 from ugcmill.crawler.extract import class_roles
-from ugcmill.crawler.extract.dom_index import DomIndex, Node, without_digits
+from ugcmill.crawler.extract.dom_index import DomIndex, Node, joint_roles, without_digits
 from ugcmill.crawler.extract.posts.page_type import is_announcement
-from ugcmill.crawler.extract.posts.record import Parts
+from ugcmill.crawler.extract.posts.record import Parts, Record
 
 MARKS = (
     class_roles.STAMP
@@ -64,6 +64,61 @@ def closed_run(outline: DomIndex, mark: Node) -> Parts:
             return tuple(reversed(run)) if len(run) > 1 else ()
         run.append(node)
     return ()
+
+
+def missed_twins(
+    outline: DomIndex, records: Sequence[Record], taken: Container[Node]
+) -> list[Parts]:
+    """Find more posts with the byline of these, in other wrappers: often a level of replies."""
+    whole = [record for record in records if len(record.parts) == 1 and record.author_node]
+    if 2 * len(whole) <= len(records):
+        return []
+    model = next((record for record in whole if record.date_node), whole[0])
+    missed: list[Node] = []
+    for anchor in filter(None, (model.date_node, model.author_node)):
+        if anchor.name or (anchor.parent and anchor.parent.name):
+            missed += _twins_by(anchor, model, outline, records, missed)
+    return [(root,) for root in sorted(missed, key=lambda n: n.start) if root not in taken]
+
+
+def _twins_by(
+    anchor: Node, model: Record, outline: DomIndex, records: Sequence[Record], others: list[Node]
+) -> list[Node]:
+    """The elements around each unclaimed mark that is like the model's date or name."""
+    author = model.author_node or anchor
+    later = outline.nodes[records[0].root.start :]
+    marks = [node for node in later if node.tag == anchor.tag and node.place == anchor.place]
+    # A post's own byline is its first. Any later one in the same markup is a reply's.
+    known = set(marks)
+    claimed = {next(filter(known.__contains__, record.nodes), None) for record in records}
+    height = sum(map(model.holds, anchor.ancestors(MAX_CLIMB)))
+    roots, missed = {part for record in records for part in record.parts} | set(others), []
+    covered = {node for other in others for node in outline.subtree(other, roots)}
+    for before, mark in pairwise(marks):
+        if mark in claimed or mark in covered:
+            continue
+        root = mark
+        for above in mark.ancestors(height):
+            if above in roots or above.holds(before):
+                break
+            root = above
+        if root is mark:
+            continue
+        nodes = outline.subtree(root, roots)
+        is_signed = any(n.tag == author.tag and n.shape == author.shape for n in nodes)
+        is_quoted = joint_roles(root.ancestors(4)) & class_roles.QUOTE
+        if is_signed and not is_quoted and claimed.isdisjoint(nodes) and _has_more(nodes, model):
+            missed.append(root)
+    return missed
+
+
+def _has_more(nodes: list[Node], model: Record) -> bool:
+    """Whether there is text besides what is in the frame of a post."""
+    shapes = {node.shape for node in model.frame if node.own and node.name}
+    words = [node for node in nodes if node.own]
+    if model.body[0].name and any(node.shape == model.body[0].shape for node in nodes):
+        return True
+    return bool(model.date) and len(words) > 2 and any(n.shape not in shapes for n in words)
 
 
 def _trail(node: Node) -> str:

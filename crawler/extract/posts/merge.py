@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from ugcmill.core.records import Kind
-from ugcmill.crawler.extract.dates import has_clock, is_absolute
+from ugcmill.crawler.extract.dates import ANY_CALENDAR, has_clock, is_absolute, read_date
 from ugcmill.crawler.extract.document import Document
 from ugcmill.crawler.extract.limits import MAX_POSTS, check_posts
 from ugcmill.crawler.extract.posts.clean_text import is_stub
@@ -29,6 +29,9 @@ def merge(posts: list[Post], stated: Iterable[Post], document: Document) -> list
     known: dict[str, Post] = {}
     for post in posts:
         known |= dict.fromkeys(_fingerprints(post.text) + _fingerprints(post.own_text), post)
+    # Where the texts differ, as by a picture or a translation, the byline shows the same post.
+    said = {id(known[key]) for post in stated for key in _fingerprints(post.text) if key in known}
+    signed = {_byline(post): post for post in posts if id(post) not in said}
     twins: dict[int, Post] = {}
     openers: list[Post] = []
     others: list[Post] = []
@@ -36,6 +39,8 @@ def merge(posts: list[Post], stated: Iterable[Post], document: Document) -> list
         keys = _fingerprints(post.text)
         alike = (known[key] for key in keys if key in known)
         twin = next((t for t in alike if len(post.text) > 60 or not _differ(t, post)), None)
+        if not twin and all(byline := _byline(post)):
+            twin = signed.pop(byline, None)
         twins[id(post)] = twin or post
         post.parent = twins.get(id(post.parent))
         post.permalink = post_address(document, post.permalink)
@@ -51,6 +56,11 @@ def merge(posts: list[Post], stated: Iterable[Post], document: Document) -> list
             known |= dict.fromkeys(keys, post)
             (openers if post.kind is Kind.POST and len(twins) == 1 else others).append(post)
     return openers + posts + others
+
+
+def _byline(post: Post) -> tuple[str, str]:
+    day = read_date(post.date, ANY_CALENDAR) if post.date and post.author else None
+    return (post.author or "").casefold(), day.iso[:10] if day else ""
 
 
 def _exactness(date: str) -> tuple[bool, bool]:

@@ -14,8 +14,9 @@ _FORUM_URL = re.compile(
     r"/t/|/questions?/|/fragen?/|\bbbs\b",
     re.I,
 )
+_BLOG_URL = re.compile(r"blog|/(?:news|articles?|stor(?:y|ies)|recipes?|20\d\d/\d\d?)/")
 # A headline in an address may be about a community or a discussion without being one.
-_HEADLINE = re.compile(r"(?<!/)/(?:[^/?-]+-){3,}[^/?]*/?(?=\?|$)")
+_HEADLINE = re.compile(r"(?<!/)/(?:[^/?_-]+[-_]){3,}[^/?]*/?(?=\?|$)")
 POST_TYPES = frozenset(
     ["Comment", "UserComments", "Answer", "Question", "Review", "DiscussionForumPosting"]
 )
@@ -43,6 +44,7 @@ class PageType:
     heading: Node | None
     is_forum: bool  # by its address, name or markup
     is_article: bool  # or a product, by its markup
+    is_blog: bool  # or a news site, by its address
     is_live_blog: bool
     announcements: list[int]  # where the headings such as "3 comments" end
 
@@ -80,8 +82,12 @@ def read_setting(document: Document, outline: DomIndex, stated_types: set[str]) 
     is_article = types & _ARTICLE_TYPES or any("single-post" in node.name for node in top)
     is_forum = bool(types & _FORUM_TYPES or (hinted and not is_article))
     short = (
-        n for n in outline.nodes if (n.own > 10 or n.roles & class_roles.TITLE) and n.size < 250
+        node
+        for node in outline.nodes
+        if 0 < node.size < 250
+        and (node.roles & class_roles.TITLE or (node.own > 10 and node.text[0] in "123456789Oo"))
     )
     announcements = sorted(node.end for node in filter(is_announcement, short))
     path, is_live_blog = urlsplit(document.url).path, "LiveBlogPosting" in types
-    return PageType(path, heading, is_forum, bool(is_article), is_live_blog, announcements)
+    is_blog = not is_forum and bool(_BLOG_URL.search(document.url))
+    return PageType(path, heading, is_forum, bool(is_article), is_blog, is_live_blog, announcements)

@@ -11,7 +11,12 @@ _OUT_OF = re.compile(
     rf"{_NUMBER} ?(?:stars? |sterne? )?(?:/|out of|of|von|sur|de|su|van|z|из) ?(5|10|100)\b(?!/)",
     re.I,
 )
-_STARS = re.compile(rf"{_NUMBER}[ -]?(?:stars?|stern|étoile|estrel|stell|sterren)", re.I)
+_WITH_SCALE = re.compile(rf"{_NUMBER} ?(?:%|(?:/|out of|of) ?(\d{{1,3}}))")
+_SCALE_FIRST = re.compile(rf"(5|10) ?(?:つ星のうち|点満点中|개 중|üzerinden) ?{_NUMBER}")
+_STARS = re.compile(
+    rf"{_NUMBER}[ -]?(?:stars?|stern|étoile|estrel|stell|sterren|星|颗星|顆星|звезд|gwiazd|yıldız)",
+    re.I,
+)
 _RATED = re.compile(rf"(?:(?:rated|rating|bewertung|note):? ?)?{_NUMBER}", re.I)
 _IN_CLASS = re.compile(r"(?:stars?|rating|rated|bubble)[-_]{0,2}([1-5])(?:[-_.]?([05]))?(?![\w-])")
 _WIDTH = re.compile(r"width: ?(\d{2,3})(?:\.\d+)?%")
@@ -24,6 +29,8 @@ def scaled(value: object, best: object = None, worst: object = None) -> float | 
     """Scales that start at 0 or 1 keep their proportion, so that 8 of 10 is 4 of 5."""
     if value is None:
         return None
+    if isinstance(value, str) and (found := _WITH_SCALE.fullmatch(value.strip())):
+        value, best = found[1], found[2] or 100
     try:
         given, top, bottom = (
             float(str(number).replace(",", ".")) for number in (value, best or 5, worst or 0)
@@ -51,7 +58,9 @@ def find_rating(record: Record) -> float | None:
             resume = node.end
             if rating := rating_in([inner for inner in nodes[at : at + 40] if node.holds(inner)]):
                 return rating
-    unnamed = next(filter(None, map(_in_stars, record.frame[:40])), None)
+    unnamed = next(
+        filter(None, map(_in_stars, (nodes if record.is_loose else record.frame)[:40])), None
+    )
     return unnamed or scaled(record.root.element.get("data-rating"))
 
 
@@ -60,6 +69,8 @@ def rating_in(nodes: list[Node]) -> float | None:
     for node in nodes:
         element = node.element
         for words in (*map(element.get, _SPOKEN), node.label):
+            if words and (found := _SCALE_FIRST.search(words)):
+                return scaled(found[2], found[1])
             found = words and (_OUT_OF.search(words) or _STARS.search(words))
             if found and (node is nodes[0] or not _is_one_of_five(node)):
                 return scaled(*found.groups())
@@ -96,6 +107,8 @@ def _in_stars(node: Node) -> float | None:
         return scaled(node.text.count("★")) if not _is_one_of_five(node) else None
     words = node.element.get("aria-label") or node.element.get("alt") or node.text[:40]
     if "5" in words or "tar" in words:
+        if node.name and (found := _OUT_OF.fullmatch(words.strip("()"))) and _is_starred([node]):
+            return scaled(*found.groups())
         found = _OUT_OF.search(words) or _STARS.search(words)
         if found and re.search("star|stern|étoile|estrel|stell|rat(ed|ing)", words, re.I):
             return None if _is_one_of_five(node) else scaled(*found.groups())

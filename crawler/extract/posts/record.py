@@ -2,12 +2,16 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import TypeVar
 
 from ugcmill.core.records import Kind
 from ugcmill.crawler.extract import class_roles
 from ugcmill.crawler.extract.dom_index import DomIndex, Node, joint_roles, pruned
 
 Parts = tuple[Node, ...]  # one element, or siblings where nothing wraps a post: <dt> and <dd>
+T = TypeVar("T")
+WIDE = "\u2e80"  # from here on, as in Chinese, a character says about as much as two letters
 EDGE = 20  # nodes at each end of a body, among which its byline may be
 
 
@@ -18,6 +22,7 @@ class Record:
     body: Parts = ()
     inside: list[Node] = field(default_factory=list)  # the nodes of the body
     frame: list[Node] = field(default_factory=list)  # the others, less signature and reply form
+    is_stray: bool = False  # its body is not where the others of its set have theirs
     author: str | None = None
     author_node: Node | None = None
     date: str | None = None  # as written
@@ -28,6 +33,7 @@ class Record:
     staff: bool = False
     source_id: str | None = None
     href: str | None = None  # of the permalink
+    _with_edges: list[Node] = field(default_factory=list)
 
     @property
     def root(self) -> Node:
@@ -40,7 +46,7 @@ class Record:
         return self.body[0].start <= node.start < self.body[-1].end
 
     def set_body(self, body: Parts) -> None:
-        self.body = body
+        self.body, self._with_edges = body, []
         first = self.nodes.index(body[0])
         end = body[-1].end
         self.inside = [node for node in self.nodes[first:] if node.start < end]
@@ -73,13 +79,28 @@ class Record:
         """Where the byline and its links may be: the frame, and the ends of a loose body."""
         if not self.is_loose and self.author_node and not self.in_body(self.author_node):
             return self.frame
-        foreign = class_roles.SIGNATURE | class_roles.FORM | class_roles.QUOTE
-        own = pruned(self.inside, lambda node: node.roles & foreign and node is not self.body[0])
-        return self.frame + own[:EDGE] + own[EDGE:][-EDGE:]
+        if not self._with_edges:
+            foreign = class_roles.SIGNATURE | class_roles.FORM | class_roles.QUOTE
+            body = self.body[0]
+            own = pruned(self.inside, lambda node: node.roles & foreign and node is not body)
+            nodes = self.frame + own[:EDGE] + own[EDGE:][-EDGE:]
+            self._with_edges = sorted(nodes, key=attrgetter("start"))
+        return self._with_edges
 
 
 def make_record(outline: DomIndex, parts: Parts, others: Collection[Node]) -> Record:
     return Record(parts, [node for part in parts for node in outline.subtree(part, others)])
+
+
+def spread(items: Sequence[T], limit: int) -> Sequence[T]:
+    """Pick at most `limit` items from the first to the last, odd and even ones alike."""
+    if len(items) <= limit:
+        return items
+    step = len(items) / limit
+    return [
+        items[int(at * step) // 2 * 2 + at % 2 if step >= 2 else int(at * step)]
+        for at in range(limit)
+    ]
 
 
 def share(flags: Sequence[object]) -> float:

@@ -33,7 +33,11 @@ def find_parents(records: Sequence[Record]) -> dict[Record, Record]:
         end = _reach(record, following)
         enclosing.append((record, min(end, enclosing[-1][1]) if enclosing else end))
     is_wrapped = len(parents) == len(records) - 1 > 1 and set(parents.values()) == {records[0]}
-    if is_wrapped and all(record.kind is Kind.POST for record in records):
+    if (
+        is_wrapped
+        and records[0].kind is Kind.POST
+        and (records[1].kind is Kind.POST or records[0].in_body(records[1].root))
+    ):
         return {}  # a flat thread inside its opening post
     return parents or _by_indentation(records)
 
@@ -49,7 +53,7 @@ def _reach(record: Record, following: Record | None) -> int:
     shared = between[-1].parent
     wrappers = [n for n in record.root.ancestors(6) if shared and n.start > shared.start]
     is_deeper = len(between) > len(wrappers)
-    is_list = any(n.roles & class_roles.REPLY for n in between)
+    is_list = between[-1].tag in ("ol", "ul") or any(n.roles & class_roles.REPLY for n in between)
     is_item = shared is not None and (
         shared.tag == "li" or shared.shape in [n.shape for n in between]
     )

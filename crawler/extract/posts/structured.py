@@ -16,6 +16,7 @@ from ugcmill.crawler.extract.text import fragment_text
 
 _KINDS = {
     "DiscussionForumPosting": Kind.POST,
+    "SocialMediaPosting": Kind.POST,
     "Question": Kind.POST,
     "Answer": Kind.POST,
     "Comment": Kind.COMMENT,
@@ -24,13 +25,11 @@ _KINDS = {
     "UserReview": Kind.REVIEW,
 }
 _HOLDERS = (
-    "mainEntity hasVariant itemReviewed about review reviews acceptedAnswer suggestedAnswer comment"
+    "mainEntity hasVariant itemReviewed about review reviews acceptedAnswer suggestedAnswer "
+    "comment comments itemListElement item"
 )
-# Starts in mid-word, at a rare letter, since the engine stops at each one: re-v-iew, an-s-w-er.
-_LIST_OF_POSTS = re.compile(
-    r"(view(?<=eview)|mment(?<=omment)|plie(?<=eplie)|wer(?<=nswer))"
-    r's?(?:List|Data|Items)?": ?(?=[\[{])'
-)
+_STEMS = ("eview", "omment", "eplie", "nswer")
+_LIST_OF_POSTS = re.compile(rf'({"|".join(_STEMS)})s?(?:List|Data|Items)?": ?(?=[\[{{])')
 _KEYS = {
     "text": "reviewtext reviewbody commenttext commentbody text body content comment comments "
     "review message bodyhtml",
@@ -73,14 +72,26 @@ def _headed(post: Post, headline: object) -> Post:
 
 
 def linked_posts(items: list[Item]) -> Iterator[Post]:
-    writers = {name_of(i.get("author")) for i in items if any("Article" in t for t in types_of(i))}
-    posts = _linked_posts(items)
+    """Yield the posts in a page's JSON-LD, less reviews by the writer of its article."""
+    known = {
+        item["@id"]: item for item in items if isinstance(item.get("@id"), str) and len(item) > 1
+    }
+    articles = (item for item in items if any("Article" in name for name in types_of(item)))
+    writers = {name_of(_author(article, known)) for article in articles}
+    posts = _linked_posts(items, known)
     return (
         p for p in posts if p.kind is not Kind.REVIEW or not p.author or p.author not in writers
     )
 
 
-def _linked_posts(items: list[Item]) -> Iterator[Post]:
+def _author(item: Item, known: dict[str, Item]) -> Any:
+    """The author, who may be described elsewhere on the page and only pointed to by "@id"."""
+    author = first(item.get("author") or item.get("creator"))
+    key = author.get("@id") if isinstance(author, dict) and "name" not in author else author
+    return known.get(key, author) if isinstance(key, str) else author
+
+
+def _linked_posts(items: list[Item], known: dict[str, Item]) -> Iterator[Post]:
     pending: list[tuple[Any, Post | None, set[str]]] = [(item, None, set()) for item in items[::-1]]
     while pending:
         item, parent, context = pending.pop()
@@ -90,19 +101,24 @@ def _linked_posts(items: list[Item]) -> Iterator[Post]:
             kind = next((_KINDS[name] for name in sorted(types) if name in _KINDS), None)
             if kind is Kind.COMMENT and context & {"DiscussionForumPosting"}:
                 kind = Kind.POST
+            if kind:
+                item = item | {"author": _author(item, known)}
             post = _linked_post(item, kind, parent) if kind and _by_user(item, context) else None
             if post:
                 yield post
             # A forum's replies follow its opening post rather than answer it.
             above = None if "DiscussionForumPosting" in types else post or parent
+            types = context if types & {"ItemList", "ListItem"} else types
             pending += [(item[key], above, types) for key in _HOLDERS.split()[::-1] if key in item]
 
 
 def _by_user(item: Item, context: set[str]) -> bool:
     """A critic's review, a testimonial and a list of frequent questions have these types too."""
     types, author = types_of(item), first(item.get("author"))
+    by_company = isinstance(author, dict) and "Organization" in types_of(author)
+    if "SocialMediaPosting" in types:
+        return bool(author) and not by_company
     if "Review" in types:
-        by_company = isinstance(author, dict) and "Organization" in types_of(author)
         is_published = "publisher" in item and not (context and "reviewBody" in item)
         is_article = is_published or not _MARKS_OF_A_CRITIC.isdisjoint(item)
         return not (by_company or is_article or context & {"Organization", "WebSite"})
@@ -110,12 +126,14 @@ def _by_user(item: Item, context: set[str]) -> bool:
 
 
 def _linked_post(item: Item, kind: Kind, parent: Post | None) -> Post | None:
-    keys = ("reviewBody", "text", "articleBody", "commentText", "description")
+    keys = ["reviewBody", "text", "articleBody", "commentText"]
+    if kind is not Kind.POST:  # a thread's description is an excerpt, or the site's own blurb
+        keys.append("description")
     text, own_text = _text(next(filter(None, map(item.get, keys)), None))
     if not text:
         return None
     post = Post(kind, text, own_text, "json-ld", parent=parent)
-    post.author = name_of(item.get("author") or item.get("creator"))
+    post.author = name_of(item.get("author"))
     post.date = _string(item.get("datePublished") or item.get("dateCreated"))
     address = _string(item.get("url") or item.get("@id")) or ""
     if found := re.search(r"#(?:comment|post|review|answer)?[-_]?(\d{3,})$", address, re.I):
@@ -123,6 +141,8 @@ def _linked_post(item: Item, kind: Kind, parent: Post | None) -> Post | None:
     post.permalink = address if found or "url" in item else None
     if isinstance(rating := first(item.get("reviewRating")), dict):
         post.rating = scaled(*map(rating.get, ("ratingValue", "bestRating", "worstRating")))
+    else:
+        post.rating = scaled(rating)
     return _headed(post, item.get("headline"))
 
 
@@ -131,13 +151,22 @@ def embedded_posts(scripts: Iterable[str]) -> Iterator[Post]:
     budget = MAX_LISTS
     for script in scripts:
         resume = 0
-        for key in _LIST_OF_POSTS.finditer(script):
+        for key in sorted(_list_keys(script), key=re.Match.start):
             if key.start() >= resume and budget:
                 budget -= 1
                 with suppress(ValueError, RecursionError):
                     value, resume = _DECODER.raw_decode(script, key.end())
-                    kind = Kind.REVIEW if key[1] == "view" else Kind.COMMENT
+                    kind = Kind.REVIEW if key[1] == "eview" else Kind.COMMENT
                     yield from _posts_in(value, kind)
+
+
+def _list_keys(script: str) -> Iterator[re.Match[str]]:
+    """A plain search for each stem is several times as quick as one by the pattern."""
+    for stem in _STEMS if '":' in script else ():
+        at = -1
+        while (at := script.find(stem, at + 1)) >= 0:
+            if key := _LIST_OF_POSTS.match(script, at):
+                yield key
 
 
 def _posts_in(value: Any, kind: Kind) -> Iterator[Post]:

@@ -10,13 +10,19 @@ from ugcmill.crawler.extract.document import Document
 from ugcmill.crawler.extract.dom_index import DomIndex, Node
 from ugcmill.crawler.extract.json_ld import Item, types_of
 from ugcmill.crawler.extract.posts import platforms
-from ugcmill.crawler.extract.posts.clean_text import is_stub, read_text, strip_common_lines
-from ugcmill.crawler.extract.posts.detector import detect, kind_of
+from ugcmill.crawler.extract.posts.clean_text import (
+    is_stub,
+    mark_common_parts,
+    read_text,
+    strip_common_lines,
+)
+from ugcmill.crawler.extract.posts.detector import detect
 from ugcmill.crawler.extract.posts.merge import merge
 from ugcmill.crawler.extract.posts.page_type import PageType, read_setting
 from ugcmill.crawler.extract.posts.ratings import find_rating
 from ugcmill.crawler.extract.posts.record import Record
 from ugcmill.crawler.extract.posts.replies import find_parents, stated_parent
+from ugcmill.crawler.extract.posts.search import kind_of
 from ugcmill.crawler.extract.posts.source_ids import identify, post_address
 from ugcmill.crawler.extract.posts.staff import company_replies, is_staff
 from ugcmill.crawler.extract.posts.structured import embedded_posts, linked_posts
@@ -50,6 +56,8 @@ def find_posts(
     roots = {part for record in records for part in record.parts}
     for review in [record for record in records if record.kind is Kind.REVIEW]:
         records += company_replies(outline, review, roots)
+    if not chosen:
+        mark_common_parts(records)
     is_wordpress = bool(_WORDPRESS.search(document.html))
     posts = _read(records, document, is_wordpress)
     if not chosen:
@@ -81,7 +89,7 @@ def _read(records: list[Record], document: Document, is_wordpress: bool) -> list
     seen: dict[tuple[str | None, ...], Post] = {}
     for record in records:
         text, own_text = read_text(record, elements)
-        if not text or is_stub(text) or (text == record.author and not record.date):
+        if not text or is_stub(text) or text == record.author:
             continue
         post = Post(record.kind, text, own_text, record.found_by, record.source_id, record.author)
         post.date, post.rating = record.date, record.rating

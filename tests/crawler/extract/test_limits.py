@@ -36,7 +36,7 @@ def test_large_pages_are_read_and_extreme_ones_refused_within_the_caps():
 
 
 def platform_posts(count):
-    post = '<div class="blockpost"><div class="postmsg">Post {}</div></div>'
+    post = '<li class="message"><blockquote class="messageText">Post {}</blockquote></li>'
     return "".join(map(post.format, range(count)))
 
 

@@ -162,7 +162,7 @@ def test_hacker_news_replies_go_by_indent():
 
 
 def test_every_platform_rule_compiles():
-    outline = platforms.Outline(parse(Page(BLOG, b"<p>nothing</p>")).tree)
+    outline = platforms.DomIndex(parse(Page(BLOG, b"<p>nothing</p>")).tree)
     for platform in platforms.platforms():
         each = platform.selectors
         assert each.post and each.text

@@ -5,18 +5,26 @@ import pytest
 from benchmarks import extraction
 from ugcmill.crawler.extract.posts import platforms
 
-CEILINGS = ("false alarms", "editorial leak")
+FLOORS = {
+    "wild": {"post F1": 0.95, "post F1 by page": 0.93, "author": 0.95, "date": 0.96},
+    "webforum": {"post F1": 0.98, "author": 0.99, "date": 0.95, "permalink": 0.98},
+    "wcxb_forum": {"post F1": 0.86, "macro token F1": 0.92},
+}
 
 
 def figures(name):
     return extraction.figures(name, list(extraction.run(name)))
 
 
-@pytest.mark.parametrize("name", ["webforum", "wcxb_forum", "wcxb_no_ugc"])
+@pytest.mark.parametrize("name", FLOORS)
 def test_posts_keep_their_quality(shared, name):
-    for figure, value in figures(name).items():
-        limit = extraction.TARGETS[name][figure]
-        assert value <= limit if figure in CEILINGS else value >= limit, figure
+    found = figures(name)
+    for figure, floor in FLOORS[name].items():
+        assert found[figure] >= floor, figure
+
+
+def test_pages_without_ugc_give_no_posts(shared):
+    assert figures("wcxb_no_ugc")["false alarms"] <= 0.02
 
 
 def test_the_general_detector_needs_no_platform_rule(shared, monkeypatch):
