@@ -34,16 +34,7 @@ def headlines(report: Report) -> Iterator[tuple[str, str]]:
     for subject in report.new_subjects[:NAMED]:
         yield "New", new_sentence(subject)
     yield from _trends(report)
-    lower = [f for f in report.complaints if f.stars and f.stars.verdict == "lower"]
-    if worst := min(lower, key=lambda f: (f.stars and f.stars.mean) or 0, default=None):
-        assert worst.stars
-        yield (
-            "Ratings",
-            (
-                f"Of the top complaints, “{worst.theme}” goes with the lowest ratings: "
-                f"{worst.stars.mean:.1f} stars, against {worst.stars.others:.1f} for other posts."
-            ),
-        )
+    yield from _ratings(report.complaints)
     if report.comparison:
         yield f"By {report.comparison.by}", next(differences(report), _no_difference(report))
     yield from _weight(report)
@@ -97,6 +88,20 @@ def new_sentence(subject: NewSubject) -> str:
         f"“{subject.theme}” comes up in {subject.hits:,} of the {subject.posts:,} latest posts, "
         f"and in {before} of the {subject.earlier_posts:,} before.{late}"
     )
+
+
+def _ratings(complaints: Sequence[Finding]) -> Iterator[tuple[str, str]]:
+    """The two complaints whose posts fall short of the others by most stars in all."""
+    lower = [
+        (stars.rated * (stars.others - stars.mean), each.theme, stars.mean, stars.others)
+        for each in complaints
+        if (stars := each.stars) and stars.verdict == "lower" and stars.mean and stars.others
+    ]
+    if lower:
+        (_, theme, mean, others), *rest = sorted(lower, reverse=True)[:2]
+        first = f"about “{theme}” give {mean:.1f} stars, against {others:.1f} for the rest"
+        second = "".join(f"; about “{t}”, {m:.1f} against {o:.1f}" for _, t, m, o in rest)
+        yield "Ratings", f"Posts that complain {first}{second}."
 
 
 def _trends(report: Report) -> Iterator[tuple[str, str]]:
