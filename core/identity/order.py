@@ -20,7 +20,7 @@ def reading_order(posts: Iterable[Placed]) -> list[int]:
 
     The slots of the others are out of date, since each new or deleted post moves the rest.
     """
-    fresh, stale = [], []
+    fresh, stale = list[Placed](), list[Placed]()
     for post in posts:
         (fresh if post.fresh else stale).append(post)
     fresh.sort(key=lambda post: (post.slot, post.number), reverse=True)

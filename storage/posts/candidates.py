@@ -112,7 +112,7 @@ def find_stored(
     candidates = _for_page if context.url_id else _for_table
     rows = {row.id: row for row in candidates(connection, context, found)}
     ordered = sorted(rows.values(), key=lambda row: row.number)
-    stored = {}
+    stored: dict[str, Row] = {}
     for is_text in (True, False):
         ours = [block for block in found if (block.kind is Kind.TEXT) == is_text]
         theirs = [_as_stored(row, context) for row in ordered if (row.kind == Kind.TEXT) == is_text]

@@ -23,8 +23,8 @@ _OPENS = sa.and_(
     blocks.c.page_position <= 1,
     ~blocks.c.retired,
 )
-_IDS = sa.bindparam("ids", expanding=True)
-_NUMBERS = sa.bindparam("numbers", expanding=True)
+_IDS: sa.BindParameter[Any] = sa.bindparam("ids", expanding=True)
+_NUMBERS: sa.BindParameter[Any] = sa.bindparam("numbers", expanding=True)
 _THREADS = sa.select(*threads.c["id", "title", "lang", "subjects"]).where(threads.c.id.in_(_IDS))
 _OPENINGS = (
     sa.select(*blocks.c["thread_id", "own_text"])

@@ -54,6 +54,8 @@ def test_the_examples_in_a_new_file_are_valid_and_show_the_defaults(tmp_path):
         "exports",
         "sites",
         "moderation",
+        "alerts",
+        "embeddings",  # whose default the tests change
     }
     assert read_settings(tmp_path).model_dump(exclude=examples) == Settings().model_dump(
         exclude=examples

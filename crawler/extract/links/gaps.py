@@ -58,7 +58,8 @@ def _surroundings(element: HtmlElement, levels: int) -> str:
 
 def _is_live(element: HtmlElement) -> bool:
     off = "disabled" in element.attrib or "hidden" in element.attrib
-    off = off or element.get("aria-disabled") == "true" or _OFF.search(_surroundings(element, 1))
+    off = off or element.get("aria-disabled") == "true"
+    off = off or bool(_OFF.search(_surroundings(element, 1)))
     return not (off or _ELSEWHERE.search(_surroundings(element, 4).lower()))
 
 
