@@ -96,6 +96,7 @@ MAX_WORD = 40
 
 @lru_cache(maxsize=50_000)
 def roles_of(names: str) -> int:
+    """Give the roles that an element's class names suggest, as bits."""
     roles = 0
     for name in names.split():
         roles |= _name_roles(name)

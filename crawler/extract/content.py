@@ -18,7 +18,7 @@ _DAY_FIRST_DOMAIN = re.compile(r"https?://[^/]*\.(uk|ie|au|nz|in|za)(?:[:/]|$)")
 
 
 def read_content(document: Document, selectors: Selectors | None = None) -> Content:
-    """Takes `document.tree` apart in the process."""
+    """Find a page's posts and main text. This takes `document.tree` apart."""
     tree = document.tree
     scripts = list(tree.iter("script"))
     items = read_items(scripts)

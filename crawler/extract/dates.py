@@ -116,7 +116,7 @@ ANY_CALENDAR = Calendar(datetime(2100, 1, 1, tzinfo=UTC))  # enough to put dates
 
 
 def looks_like_date(text: str) -> bool:
-    """Whether a short text holds a date in a common form. Quick, and needs no calendar."""
+    """Tell whether a short text holds a date in a common form, quickly and with no calendar."""
     return len(text) <= MAX_LENGTH and _looks_like_date(text.lower())
 
 
@@ -134,12 +134,13 @@ def _looks_like_date(text: str) -> bool:
 
 @lru_cache(maxsize=256)
 def has_clock(text: str) -> bool:
+    """Tell whether a text holds a time of day."""
     return bool(_CLOCK.search(text.lower()))
 
 
 @lru_cache(maxsize=256)
 def is_absolute(text: str) -> bool:
-    """Whether the text names a day and its year."""
+    """Tell whether the text names a day and its year."""
     text = text[:MAX_LENGTH].lower()
     if not _DIGIT(text):
         return False
@@ -183,6 +184,7 @@ def _thread_start(
 
 @lru_cache(maxsize=256)
 def read_date(text: str, calendar: Calendar) -> Date | None:
+    """Read one date as a page shows it."""
     text = " ".join(text[: 2 * MAX_LENGTH].lower().split())
     text = _LAST.sub(r"1 \1 ago", text)
     text = _COMPACT.sub(r"\1-\2-\3t\4:\5:", text)

@@ -77,10 +77,11 @@ class Node:
     linked: int  # those of them that are in links
 
     def holds(self, other: "Node") -> bool:
+        """Tell whether another node is this one or lies within it."""
         return self.start <= other.start < self.end
 
     def ancestors(self, limit: int) -> list["Node"]:
-        """The nearest ones. A limit keeps deep pages cheap."""
+        """List the nearest ancestors. A limit keeps deep pages cheap."""
         found, node = [], self.parent
         while node and limit:
             found.append(node)
@@ -119,10 +120,12 @@ def _shape(tag: str, name: str) -> str:
 
 
 def without_digits(text: str) -> str:
+    """Remove a text's digits."""
     return _DIGITS.sub("", text)
 
 
 def joint_roles(nodes: Iterable[Node]) -> int:
+    """Give the roles that any of these nodes has."""
     roles = 0
     for node in nodes:
         roles |= node.roles
@@ -130,7 +133,7 @@ def joint_roles(nodes: Iterable[Node]) -> int:
 
 
 def pruned(nodes: list[Node], unwanted: Callable[[Node], object]) -> list[Node]:
-    """Nodes in page order, less the subtrees of the unwanted among those that have a role."""
+    """List nodes in page order, less the subtrees of the unwanted among those that have a role."""
     kept, resume = [], 0
     for node in nodes:
         if node.start >= resume:
@@ -239,15 +242,17 @@ class DomIndex:
                 parent.end = node.end
 
     def children(self, node: Node) -> Iterator[Node]:
+        """Give a node's children."""
         return self.siblings_from(node.start + 1, node.end)
 
     def siblings_from(self, start: int, end: int) -> Iterator[Node]:
+        """Give the node at an index, and its later siblings before another."""
         while start < end:
             yield (node := self.nodes[start])
             start = node.end
 
     def subtree(self, node: Node, without: Collection[Node] = ()) -> list[Node]:
-        """The node and its descendants in page order, less the subtrees of some."""
+        """List the node and its descendants in page order, less the subtrees of some."""
         if not without:
             return self.nodes[node.start : node.end]
         found, at = [node], node.start + 1

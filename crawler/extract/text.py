@@ -45,6 +45,7 @@ _KEPT_LAYOUT = str.maketrans({"\n": _BR, " ": _KEPT_SPACE, "\t": 4 * _KEPT_SPACE
 
 
 def squeeze(text: str | None) -> str:
+    """Collapse white space."""
     return " ".join(text.split()) if text else ""
 
 
@@ -54,13 +55,14 @@ def visible(text: str) -> str:
 
 
 def line(element: HtmlElement) -> str:
-    """All of an element's text, on one line."""
+    """Give all of an element's text, on one line."""
     if not len(element):
         return squeeze(element.text)
     return squeeze(" ".join(element.itertext()))
 
 
 def is_quote(element: HtmlElement) -> bool:
+    """Tell whether an element is a quotation."""
     if element.tag == "blockquote":
         return True
     names = element.get("class")
@@ -70,7 +72,7 @@ def is_quote(element: HtmlElement) -> bool:
 def render(
     body: Sequence[HtmlElement], omit: Callable[[HtmlElement], bool] | None = None
 ) -> tuple[str, str]:
-    """The text of some siblings, and the same less quotations. `omit` picks what to leave out."""
+    """Give the text of some siblings, and the same less quotations and what `omit` picks."""
     pieces: list[str] = []
     own: list[str] = []
     quote = pre = None
@@ -116,7 +118,7 @@ def render(
 
 
 def fragment_text(html: str) -> tuple[str, str]:
-    """The text and own text of a post's body, as a JSON interface gives it."""
+    """Give the text and own text of a post's body, as a JSON interface gives it."""
     return render([parse_html(f"<body>{html}")])
 
 

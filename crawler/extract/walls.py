@@ -96,7 +96,7 @@ _WIDGET = re.compile(
 
 
 def challenge(page: Page) -> Verdict | None:
-    """A bot check, by the marks that its maker leaves. Some come with status 200."""
+    """Recognise a bot check, by the marks that its maker leaves. Some come with status 200."""
     if page.headers.get("cf-mitigated") == "challenge":
         return Verdict(Outcome.WALL, "Cloudflare challenge")
     if "x-amzn-waf-action" in page.headers:
@@ -114,7 +114,7 @@ def challenge(page: Page) -> Verdict | None:
 
 
 def refusal(page: Page) -> Verdict | None:
-    """What the status and headers alone say against a response."""
+    """Give what the status and headers alone say against a response."""
     if wall := challenge(page):
         return wall
     if page.status == 401 or (page.status == 403 and b'type="password"' in page.body):
@@ -125,7 +125,7 @@ def refusal(page: Page) -> Verdict | None:
 
 
 def check_redirect(requested: str, page: Page) -> Verdict | None:
-    """What a redirect says: sites send readers of a deleted page home."""
+    """Judge a redirect: sites send readers of a deleted page home."""
     if requested == page.url:
         return None
     asked, got = urlsplit(requested), urlsplit(page.url)
@@ -153,6 +153,7 @@ class PageHeader:
 
 
 def read_front(document: Document) -> PageHeader:
+    """Read what shows a wall or an error page, before the tree is taken apart."""
     tree = document.tree
     title, heading = (next(tree.iter(tag), None) for tag in ("title", "h1"))
     return PageHeader(
@@ -163,7 +164,7 @@ def read_front(document: Document) -> PageHeader:
 
 
 def detect_soft_error(front: PageHeader, content: Content) -> Verdict | None:
-    """A wall or an error page, by its wording. Good pages have login boxes and banners too."""
+    """Recognise a wall or an error page by its wording. Good pages have login boxes too."""
     text = " ".join(content.passages)
     if content.posts or len(text) > THIN:
         return None
