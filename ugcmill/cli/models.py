@@ -105,7 +105,7 @@ class TrainOptions:
     embeddings: bool
 
 
-def _lesson(
+def _train_options(
     data: DataArgument,
     start_from: StartOption = None,
     embeddings: EmbeddingsOption = False,
@@ -151,7 +151,7 @@ def _lesson(
 
 
 @app.command()
-@shared("lesson", _lesson)
+@shared("options", _train_options)
 def train(
     method: Annotated[
         str,
@@ -160,7 +160,7 @@ def train(
             help="text for any labels; ugc, insult, pu or valence; or a paper's, such as dfpr.",
         ),
     ],
-    lesson: TrainOptions,
+    options: TrainOptions,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="File to write.")],
     licence: Annotated[str, typer.Option(metavar="TEXT", help="For the model's card.")] = "",
 ) -> None:
@@ -174,22 +174,22 @@ def train(
 
     trained = training.train(
         method,
-        lesson.data,
+        options.data,
         output,
-        start_from=lesson.start_from,
-        embeddings=lesson.embeddings,
+        start_from=options.start_from,
+        embeddings=options.embeddings,
         licence=licence,
-        settings=lesson.settings,
+        settings=options.settings,
     )
     say(card_text(trained.model, brief=True))
     step = f"predict {shell_word(output)} TABLE"
     if trained.model.card.role == Role.MODERATION or method == "text":
-        step = f"annotate {shell_word(output)}{corpus_flag(lesson.data.corpus)}"
+        step = f"annotate {shell_word(output)}{corpus_flag(options.data.corpus)}"
     say("\n".join(["", *trained.notes, f"Next: ugcmill {step}"]))
 
 
 @app.command()
-@shared("lesson", _lesson)
+@shared("options", _train_options)
 def evaluate(
     subject: Annotated[
         str,
@@ -198,7 +198,7 @@ def evaluate(
             help="A method or a model; several with commas; or paper, for its four experiments.",
         ),
     ],
-    lesson: TrainOptions,
+    options: TrainOptions,
     folds: Annotated[
         int | None,
         typer.Option(
@@ -247,13 +247,13 @@ def evaluate(
 
     found = evaluation.evaluate(
         subject,
-        lesson.data,
+        options.data,
         CvSpec(folds, repeats, seed, test),
         by=by or [],
         shipped=shipped,
-        start_from=lesson.start_from,
-        embeddings=lesson.embeddings,
-        settings=lesson.settings,
+        start_from=options.start_from,
+        embeddings=options.embeddings,
+        settings=options.settings,
         cost_sweep=cost_sweep,
         learning_curves=learning_curve or html is not None,
         sweep_sizes=learning_curve,
@@ -262,7 +262,8 @@ def evaluate(
     if html:
         from ugcmill.models.evaluation_page import evaluation_html
 
-        _write_page(html, evaluation_html(found))
+        corpus = None if options.data.is_table else options.data.corpus
+        _write_page(html, evaluation_html(found, corpus))
     tables = label_tables if isinstance(found, LabelEvaluation) else evaluation_tables
     if as_json:
         show_json(tables.evaluation_data(found))

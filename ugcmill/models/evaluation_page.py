@@ -2,8 +2,10 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
+from ugcmill.annotate.datasets.blocks import has_corpus
 from ugcmill.classify.evaluation import CurvePoint, Evaluation
 from ugcmill.classify.metrics import Predictions
 from ugcmill.core.privacy.mask import Mask
@@ -12,16 +14,22 @@ from ugcmill.models import label_tables
 from ugcmill.models.charts import COLOURS, Chart, Series, log_axis, share_axis
 from ugcmill.models.evaluate_labels import LabelEvaluation
 from ugcmill.models.pages import render
+from ugcmill.storage.posts.read import blocks_by_id
+from ugcmill.storage.store import open_store
 
+MAX_TEXT = 2000  # characters that are masked; the page shows fewer
 MAX_MATRIX = 12  # labels; for more, the table of the commonest mistakes serves better
 
 
-def evaluation_html(evaluation: Evaluation | LabelEvaluation) -> str:
-    """Write the page, with tables, curves and the worst mistakes."""
+def evaluation_html(evaluation: Evaluation | LabelEvaluation, corpus: Path | None = None) -> str:
+    """Write the page, with tables, curves and the worst mistakes.
+
+    The page is for handing on, so texts are masked: a post of `corpus` as in an export.
+    """
     shared = {
         "evaluation": evaluation,
         "about_intervals": tables.INTERVALS,
-        "masked": Mask(secrets.token_bytes()).text,  # the page is for handing on
+        "masked": _masked({each.text: each.id for each in evaluation.mistakes}, corpus),
     }
     if isinstance(evaluation, LabelEvaluation):
         return render("labels.html", **shared, **_label_parts(evaluation))
@@ -36,6 +44,25 @@ def evaluation_html(evaluation: Evaluation | LabelEvaluation) -> str:
         precision_recall=_precision_recall(verdicts, evaluation.positives / evaluation.rows),
         learning=_learning(evaluation.learning_curves, "Balanced accuracy", 0.5),
     )
+
+
+def _masked(ids: Mapping[str, str], corpus: Path | None) -> dict[str, str]:
+    """Mask the texts that have these ids. Only the corpus knows the writers of a thread."""
+    if not (corpus and has_corpus(corpus)):
+        mask = Mask(secrets.token_bytes())
+        return {text: mask.text(text[:MAX_TEXT]) for text in ids}
+    with open_store(corpus) as store:
+        with store.database.read() as connection:
+            posts = {post.id: post for post in blocks_by_id(connection, list(ids.values()))}
+        mask = store.mask()
+
+        def masked(text: str, id_: str) -> str:
+            if not (post := posts.get(id_)):
+                return mask.text(text)
+            own = mask.within(post.thread_id, post.site)
+            return own.text(text, post.site, post.lang, post.author)
+
+        return {text: masked(text[:MAX_TEXT], id_) for text, id_ in ids.items()}
 
 
 def _label_parts(evaluation: LabelEvaluation) -> dict[str, Any]:
