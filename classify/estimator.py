@@ -57,6 +57,8 @@ class Examples:
         return self.known or [NO_SIDE_LABELS] * len(self)
 
     def subset(self, rows: Indices) -> "Examples":
+        """Keep some rows."""
+
         def picked(values: Sequence[Any] | None) -> Any:
             return values and [values[row] for row in rows]
 
@@ -64,12 +66,12 @@ class Examples:
         return Examples(picked(self.texts), self.truth[rows], self.groups[rows], *sides)
 
     def inner_folds(self) -> list[Split]:
-        """Folds for choices made while training; none where there is too little to leave out."""
+        """Make folds for choices while training; none where there is too little to leave out."""
         count = min(INNER_FOLDS, most_folds(self.truth, self.groups))
         return grouped_folds(self.truth, self.groups, count) if count > 1 else []
 
     def out_of_fold(self, score: Callable[[Indices, Indices], Floats]) -> Floats:
-        """Each row's score from a model that `score` trained without it; 0 if there is none."""
+        """Score each row by a model that `score` trained without it; 0 if there is none."""
         scores = np.zeros(len(self))
         for train, left_out in self.inner_folds():
             scores[left_out] = score(train, left_out)
@@ -90,6 +92,7 @@ class LabelMatrix:
         return len(self.texts)
 
     def subset(self, rows: Indices) -> "LabelMatrix":
+        """Keep some rows."""
         texts = [self.texts[row] for row in rows]
         return LabelMatrix(texts, self.labels, self.marks[rows], self.groups[rows], self.multiple)
 
@@ -98,6 +101,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     """A classifier of texts or posts into two labels. Scores speak for the second of `classes_`."""
 
     def learn(self, examples: Examples, weights: Floats) -> Scorer:
+        """Train a scorer on weighted examples. Each method has its own."""
         raise NotImplementedError
 
     def fit(
@@ -108,6 +112,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         groups: Any = None,
         side_labels: Sequence[SideLabels] | None = None,
     ) -> Self:
+        """Train on texts or posts and their labels. Inner folds keep `groups` together."""
         given = list(texts)
         check_consistent_length(given, y, sample_weight, groups, side_labels)
         plain = [each.text if isinstance(each, Post) else each for each in given]
@@ -122,14 +127,17 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def decision_function(self, texts: Iterable[str | Post]) -> Floats:
+        """Give each text's log-odds of the second class."""
         check_is_fitted(self)
         return post_log_odds(self.scorer_, list(map(as_post, texts)))
 
     def predict_proba(self, texts: Iterable[str | Post]) -> Floats:
+        """Give each text's probability of each class."""
         scores = probability(self.decision_function(texts))
         return np.column_stack([1 - scores, scores])
 
     def predict(self, texts: Iterable[str | Post]) -> Any:
+        """Give each text's class."""
         flagged = self.decision_function(texts) >= 0
         return self.classes_[flagged.astype(int)]
 
@@ -147,7 +155,7 @@ def numbered(names: Iterable[object]) -> Indices:
 
 
 def balanced(truth: Flags, weights: Floats) -> Floats:
-    """The weights scaled so that both labels weigh the same, and a row 1 on average."""
+    """Scale weights so that both labels weigh the same, and a row 1 on average."""
     totals: Floats = np.where(truth, weights[truth].sum(), weights[~truth].sum())
     return weights / totals * (len(truth) / 2)
 
@@ -161,7 +169,7 @@ def calibrate(
     shift: bool = True,
     expected_bias: float = 0.0,
 ) -> tuple[list[float], float]:
-    """The slopes and the bias that turn held-out scores into log-odds (Platt scaling).
+    """Fit the slopes and the bias that turn held-out scores into log-odds (Platt scaling).
 
     With little data the slopes stay near the `expected` ones, and the bias near `expected_bias`.
     """

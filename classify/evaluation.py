@@ -87,7 +87,7 @@ class Evaluation:
 
 
 def fitted(estimator: Any, examples: Examples) -> Any:
-    """A trained copy. An estimator that makes its own folds is told the groups."""
+    """Train a copy of an estimator. One that makes its own folds is told the groups."""
     offered = {"groups": examples.groups, "side_labels": examples.known}
     taken = {name: each for name, each in offered.items() if has_fit_parameter(estimator, name)}
     given = examples.inputs if isinstance(estimator, TextClassifier) else examples.texts
@@ -95,6 +95,7 @@ def fitted(estimator: Any, examples: Examples) -> Any:
 
 
 def model_predictions(scorer: Scorer, examples: Examples) -> Predictions:
+    """Give a trained model's verdicts on the examples."""
     odds = post_log_odds(scorer, examples.posts)
     return Predictions(examples.truth, (odds >= 0).astype(float), odds)
 
@@ -102,7 +103,7 @@ def model_predictions(scorer: Scorer, examples: Examples) -> Predictions:
 def held_out_predictions(
     estimator: Any, examples: Examples, splits: Sequence[Split]
 ) -> Predictions:
-    """The verdicts on all rows that the splits leave out, in the order of the examples."""
+    """Give the verdicts on all rows that the splits leave out, in the order of the examples."""
     flagged, scores = np.full((2, len(examples)), np.nan)
     for train, left_out in splits:
         model = fitted(estimator, examples.subset(train))
@@ -111,13 +112,14 @@ def held_out_predictions(
 
 
 def left_out_rows(splits: Sequence[Split]) -> Indices:
+    """List in order the rows that any of the splits tests."""
     return np.sort(np.concatenate([left_out for _, left_out in splits]))
 
 
 def curve_point(
     estimator: Any, examples: Examples, splits: Sequence[Split], share: float
 ) -> CurvePoint:
-    """How well the estimator does with a share of each label's training rows."""
+    """Measure how well the estimator does with a share of each label's training rows."""
     thinned = thinned_splits(examples, splits, share)
     predictions = held_out_predictions(estimator, examples, thinned)
     figures = estimates([predictions], examples.groups[left_out_rows(splits)])
@@ -136,7 +138,7 @@ def summarise(
     groups: Indices,
     by: Mapping[str, Mapping[str, Indices]] | None = None,
 ) -> Result:
-    """The figures of the predictions. `by` gives, for a column, the rows with each value."""
+    """Measure predictions. `by` gives, for a column, the rows with each value."""
 
     def part(value: str, rows: Indices) -> Slice:
         figures = estimates([repeat.subset(rows) for repeat in repeats], groups[rows])

@@ -8,7 +8,7 @@ Split = tuple[Indices, Indices]  # the rows to train on, and the rows left out
 
 
 def most_folds(truth: Flags, groups: Indices) -> int:
-    """The number of groups that hold the label that is in fewer of them."""
+    """Count the groups that hold the label that is in fewer of them."""
     return min(len(np.unique(groups[truth])), len(np.unique(groups[~truth])))
 
 
@@ -19,7 +19,7 @@ def sixty_forty(truth: Flags, groups: Indices, seed: int = 0) -> Split:
 
 
 def grouped_folds(truth: Flags, groups: Indices, count: int, seed: int = 0) -> list[Split]:
-    """`count` splits, which must be from 2 to `most_folds`.
+    """Make `count` splits, which must be from 2 to `most_folds`.
 
     Unlike scikit-learn's StratifiedGroupKFold, this is quick for many groups, and every
     training part is sure to hold both labels.

@@ -54,6 +54,7 @@ class LabelPredictions:
         return self.truth.T @ self.chosen
 
     def subset(self, rows: Indices) -> "LabelPredictions":
+        """Keep some rows."""
         parts = self.truth[rows], self.chosen[rows], self.probabilities[rows]
         return LabelPredictions(*parts, self.multiple)
 

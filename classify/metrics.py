@@ -25,7 +25,7 @@ class Confusion(NamedTuple):
     true_negative: float
 
     def figures(self) -> dict[str, float]:
-        """A recall is undefined (NaN) with no row of its class; unclaimed, a precision is 0."""
+        """Give the figures. A recall is NaN with no row of its class; an unclaimed precision 0."""
         tp, fn, fp, tn = self
         figures = {
             "accuracy": _share(tp + tn, sum(self)),
@@ -55,6 +55,7 @@ class Ranking(NamedTuple):
         return self.positives / float(self.positives[-1])
 
     def figures(self) -> dict[str, float]:
+        """Give the AUC, the break-even point and the highest F1."""
         if not (len(self.positives) and self.positives[-1] and self.negatives[-1]):
             return dict.fromkeys(("auc", "break_even", "max_f1"), np.nan)
         found, alarms = np.append(0, self.positives), np.append(0, self.negatives)
@@ -76,6 +77,7 @@ class Predictions:
     scores: Floats
 
     def confusion(self, weights: Floats | float = 1.0) -> Confusion:
+        """Count the right and wrong verdicts on each label."""
         positive, negative = weights * self.truth, weights * ~self.truth
         return Confusion(
             *(
@@ -86,21 +88,24 @@ class Predictions:
         )
 
     def ranking(self, weights: Floats | float = 1.0) -> Ranking:
+        """Count the rows of each label from the highest score down."""
         positives = np.bincount(self._ranks, weights * self.truth)
         negatives = np.bincount(self._ranks, weights * ~self.truth)
         met = positives + negatives > 0
         return Ranking(positives[met].cumsum(), negatives[met].cumsum())
 
     def figures(self, weights: Floats | float = 1.0) -> dict[str, float]:
+        """Give the figures of both the verdicts and the scores."""
         return self.confusion(weights).figures() | self.ranking(weights).figures()
 
     def measurement(self, design: str, *more: str) -> Measurement:
-        """The main figures, for a model's card."""
+        """Give the main figures, for a model's card."""
         figures = self.figures()
         main = {name: round(figures[name], 3) for name in (*more, "balanced_accuracy", "auc")}
         return Measurement(design, len(self.truth), main)
 
     def subset(self, rows: Indices) -> "Predictions":
+        """Keep some rows."""
         return Predictions(self.truth[rows], self.flagged[rows], self.scores[rows])
 
     @cached_property
@@ -122,7 +127,7 @@ class Measurable(Protocol):
 
 
 def baselines(truth: Flags) -> dict[str, Predictions]:
-    """Guesses that ignore the text. Their figures are expectations, not one draw."""
+    """Make guesses that ignore the text. Their figures are expectations, not one draw."""
     share = float(truth.mean())
     chances = {"majority": float(share >= 0.5), "random": 0.5, "weighted random": share}
     return {
@@ -132,14 +137,14 @@ def baselines(truth: Flags) -> dict[str, Predictions]:
 
 
 def mean_figures(repeats: Sequence[Measurable]) -> dict[str, Estimate]:
-    """Each figure's mean over the repeats, with no interval."""
+    """Give each figure's mean over the repeats, with no interval."""
     each = [repeat.figures() for repeat in repeats]
     means = {name: float(np.mean([figures[name] for figures in each])) for name in each[0]}
     return {name: Estimate(None if np.isnan(mean) else mean) for name, mean in means.items()}
 
 
 def estimates(repeats: Sequence[Measurable], groups: Indices, seed: int = 0) -> dict[str, Estimate]:
-    """Each figure's mean over the repeats, with a percentile bootstrap interval.
+    """Give each figure's mean over the repeats, with a percentile bootstrap interval.
 
     Whole groups are resampled, since their rows are not independent. The resamples take turns
     with the repeats, so an interval also holds the luck of the folds.

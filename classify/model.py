@@ -18,10 +18,10 @@ Indices = NDArray[np.intp]
 
 class Scorer(Protocol):
     def log_odds(self, texts: Sequence[str]) -> Floats:
-        """For each text, the calibrated log-odds of the positive label."""
+        """Give each text's calibrated log-odds of the positive label."""
 
     def explain(self, text: str) -> dict[str, float]:
-        """What each word adds to the text's log-odds."""
+        """Say what each word adds to the text's log-odds."""
 
 
 class PostScorer(ABC):
@@ -110,5 +110,5 @@ class Model:
 
 
 def probability(log_odds: Floats) -> Floats:
-    """The logistic function, in a form that cannot overflow."""
+    """Apply the logistic function, in a form that cannot overflow."""
     return np.add(1, np.tanh(log_odds / 2)) / 2

@@ -150,12 +150,14 @@ RECIPES = {
 
 @cache
 def training_set(data: Path, subject: str) -> tuple[list[Row], Features]:
+    """Give the passages that a subject's models learn from, and their features."""
     rows = spam_passages(data) if subject == "spam" else abuse_passages(data)
     assert all(row.train_ok for row in rows)
     return rows, Features.of([row.text for row in rows], subject)
 
 
 def small_scorer(data: Path, recipe: Recipe) -> PassageScorer:
+    """Train the model that needs no encoder."""
     subject = "spam" if "spam" in recipe.shares else SUBJECT
     rows, features = training_set(data, subject)
     learner, line = CueClassifier(subject, recipe.cue_share), np.zeros(features.matrix.shape[1] + 1)
@@ -174,6 +176,7 @@ def small_scorer(data: Path, recipe: Recipe) -> PassageScorer:
 
 @cache
 def encoded_set(data: Path) -> tuple[list[Row], Any]:
+    """Give the passages that the networks learn from, and their vectors."""
     rows = training_set(data, SUBJECT)[0]
     chosen = {row.id for row in rows if row.source not in ENCODED or _is_scarce(row)}
     for source, most in ENCODED.items():
@@ -184,7 +187,7 @@ def encoded_set(data: Path) -> tuple[list[Row], Any]:
 
 @cache
 def network(data: Path, label: str) -> tuple[Any, Any, float]:
-    """The hidden layer, output weights and bias of some networks, joined as their mean."""
+    """Train some networks, and give the hidden layer, output weights and bias of their mean."""
     rows, vectors = encoded_set(data)
     truth, known = _truth(rows, label)
     centre, weights = vectors.mean(axis=0), balanced(truth[known], _weights(rows)[known])
@@ -203,6 +206,7 @@ def network(data: Path, label: str) -> tuple[Any, Any, float]:
 
 
 def encoded_scorer(data: Path, recipe: Recipe, base: PassageScorer) -> EncodedPassageScorer:
+    """Add the encoder's networks to a small model."""
     variant = recipe.variant
     assert variant
     layers, outputs, biases = zip(*(network(data, label) for label in recipe.shares), strict=True)
@@ -232,6 +236,7 @@ def encoded_scorer(data: Path, recipe: Recipe, base: PassageScorer) -> EncodedPa
 
 
 def build(name: str, data: Path) -> None:
+    """Train, measure and write a model and its variant."""
     recipe = RECIPES[name]
     small = small_scorer(data, recipe)
     sizes = Counter(row.source for row in training_set(data, small.inner.subject)[0])

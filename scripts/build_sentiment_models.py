@@ -118,6 +118,7 @@ def frozen_head(examples: Sequence[Example]) -> Floats:
 
 
 def card_of(name: str, examples: Sequence[Example], languages: list[str]) -> Card:
+    """Make a model's card, which credits each source."""
     sizes = Counter(each.source for each in examples).most_common()
     sources = [Source(source, rows, *CREDITS[source]) for source, rows in sizes]
     return Card(
@@ -134,6 +135,7 @@ def card_of(name: str, examples: Sequence[Example], languages: list[str]) -> Car
 
 
 def measured(model: Model, data: Path) -> Model:
+    """Print a model's figures, and put them on its card."""
     quality = list(measurements(model, data))
     for each in quality:
         print(model.card.name, each.on, each.rows, each.figures)

@@ -21,7 +21,7 @@ a wrong call and 130 when interrupted. This page is what `--help` prints;
 
 
 def commands(group: Any = None, path: str = "") -> Iterator[tuple[str, Any]]:
-    """Each with the words that call it."""
+    """List the commands, each with the words that call it."""
     for name, command in (group or typer.main.get_command(app)).commands.items():
         if hasattr(command, "commands"):
             yield from commands(command, f"{path}{name} ")
@@ -30,11 +30,13 @@ def commands(group: Any = None, path: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def help_of(name: str, command: Any) -> str:
+    """Give a command's help at a fixed width."""
     width = {"terminal_width": 100, "max_content_width": 100}
     return command.get_help(command.context_class(command, info_name=f"ugcmill {name}", **width))
 
 
 def reference() -> str:
+    """Write the page of all commands."""
     sections = (f"## {name}\n\n```text\n{help_of(name, each)}\n```\n" for name, each in commands())
     return "\n".join([HEAD, *sections])
 

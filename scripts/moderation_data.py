@@ -49,7 +49,7 @@ class Row:
 
 @cache
 def comments(data: Path, source: str) -> list[Row]:
-    """The rows of one labelled source, with our own labels for some of them."""
+    """Give the rows of one labelled source, with our own labels for some of them."""
     if (path := data / f"moderation/comments/{source}.jsonl.xz").exists():
         found: Iterable[dict[str, Any]] = records(path)
     elif source == "goemotions":  # has no labels for abuse but ours
@@ -83,7 +83,7 @@ def reviews(data: Path) -> list[Row]:
 
 
 def forum_posts(data: Path, *, test: bool) -> list[Row]:
-    """The posts of one half of webforum's sites."""
+    """Give the posts of one half of webforum's sites."""
     return [
         Row(f"{page['id']}:{at}", post["text"], page["lang"], "webforum", not test)
         for page in records(data / "pages/webforum.jsonl.xz")
@@ -120,7 +120,7 @@ def calm_posts(data: Path) -> list[Row]:
 
 
 def written_posts() -> Iterator[Row]:
-    """The model-written posts. The variants of one line are a group."""
+    """Give the model-written posts. The variants of one line are a group."""
     for path in sorted((_HERE / "moderation_written").glob("*.toml")):
         for lang, kinds in tomllib.loads(path.read_text(encoding="utf-8")).items():
             slots = kinds.pop("slots", {})
@@ -133,7 +133,7 @@ def written_posts() -> Iterator[Row]:
 
 
 def sample(rows: Iterable[Row], most: int) -> list[Row]:
-    """At most so many rows of each source and language; always the same ones."""
+    """Keep at most so many rows of each source and language, always the same ones."""
     parts = defaultdict(list)
     for row in sorted(rows, key=lambda row: zlib.crc32(row.id.encode())):
         parts[row.source, row.lang].append(row)
@@ -158,6 +158,7 @@ def _variants(line: str, slots: dict[str, str]) -> list[str]:
 
 @cache
 def model_labels() -> dict[str, dict[str, bool]]:
+    """Read the model-labelled answers, by the id of their row."""
     labels: dict[str, dict[str, bool]] = defaultdict(dict)
     for aim, ids in _FACTS["targets"].items():
         for id in ids.split():

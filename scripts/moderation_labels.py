@@ -65,7 +65,7 @@ _PERSONAL = (
 
 
 def abuse_passages(data: Path) -> list[Row]:
-    """Every passage that the abuse models learn from."""
+    """Give every passage that the abuse models learn from."""
     rows = list(_calm(data))
     for source, most in SOURCES.items():
         whole = comments(data, source)
@@ -81,7 +81,7 @@ def abuse_passages(data: Path) -> list[Row]:
 
 
 def spam_passages(data: Path) -> list[Row]:
-    """Every passage that `spam` learns from. Those of other sources with a link are preferred."""
+    """Gather the passages that `spam` learns from. Of other sources, those with links first."""
     others = [
         replace(row, id=f"{row.id}:{at}", text=passage, labels={"spam": False})
         for source in ("cmv", "wiki_context", "reddit_incivility")

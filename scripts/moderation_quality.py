@@ -46,6 +46,7 @@ _ADDRESSING = re.compile(r"\b(?:[Dd]u|[Dd]ich|[Dd]ir|[Dd]eine?|Sie|Ihnen)\b")
 
 
 def is_for_tuning(row: Row) -> bool:
+    """Say whether a row is in the half on which settings were chosen."""
     return zlib.crc32(row.id.encode() + b"x") % 2 == 0
 
 

@@ -21,10 +21,12 @@ REVIEW_SOURCES = ("blitzer", "skytrax", "coffee", "insurance")
 
 
 def scores_of(model: Model, posts: Sequence[Post]) -> Floats:
+    """Score posts, whatever their language."""
     return np.array([each.score for each in judgements(model, posts, [True] * len(posts)) if each])
 
 
 def macro_f1(truth: Sequence[Any], said: Sequence[Any]) -> float:
+    """Give the macro F1, rounded for a card."""
     return round(float(f1_score(truth, said, average="macro")), 3)
 
 

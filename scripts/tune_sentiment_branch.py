@@ -78,6 +78,7 @@ class Branch(nn.Module):
         return self.head(torch.cat([states, top], dim=-1))
 
     def graph(self) -> bytes:
+        """Write the tuned layers and the head as ONNX."""
         layers = [{n: p.detach().numpy() for n, p in each.named.items()} for each in self.layers]
         return branch_graph(layers, *(p.detach().numpy() for p in self.head.parameters()))
 
@@ -109,6 +110,7 @@ def batches(examples: list[Example], states: dict[str, Encoded]) -> Iterator[lis
 
 
 def loss_of(branch: Branch, batch: list[Example], states: dict[str, Encoded]) -> torch.Tensor:
+    """Give a batch's loss on whole texts and on labelled spans."""
     shape = len(batch), max(len(states[each.text][1]) for each in batch)
     inputs, real = np.zeros((2, *shape, WIDTH), np.float16), np.zeros(shape, bool)
     labels, token_labels = np.zeros((len(batch), 3), np.float32), np.zeros((*shape, 3), np.float32)

@@ -49,11 +49,13 @@ class Passage:
 
 
 def records(path: Path) -> Iterator[dict[str, Any]]:
+    """Read a compressed file of JSON lines."""
     with lzma.open(path, "rt", encoding="utf-8") as lines:
         yield from map(json.loads, lines)
 
 
 def labelled_texts(data: Path, *, train_ok: bool) -> list[Passage]:
+    """Read the labelled passages that may be trained on, or the others."""
     return [
         Passage(r["text"], r["label"] == "ugc", r["lang"], r["source"], r["genre"], r["doc"])
         for path in sorted(data.glob("texts/ugc/*.jsonl.xz"))
@@ -63,19 +65,23 @@ def labelled_texts(data: Path, *, train_ok: bool) -> list[Passage]:
 
 
 def as_page(record: dict[str, Any]) -> Page:
+    """Make a page of a stored record."""
     url = record["url"] or f"http://{record['site']}/"
     return Page(url, record["html"].encode(), {"content-type": "text/html; charset=utf-8"})
 
 
 def is_test_blog(passage: Passage) -> bool:
+    """Say whether a passage is from the blogs that are kept for testing."""
     return passage.source == "core_en" and passage.genre == "personal_blog"
 
 
 def is_test_forum(site: str) -> bool:
+    """Say whether a site is in the half that is kept for testing."""
     return zlib.crc32(site.encode()) % 2 == 0
 
 
 def training_passages(data: Path) -> list[Passage]:
+    """Gather the distinct passages that the UGC models learn from."""
     texts = [text for text in labelled_texts(data, train_ok=True) if not is_test_blog(text)]
     languages = {text.lang for text in texts}
     more = _capped(_cut([*_comments(data), *_pages(data)]))

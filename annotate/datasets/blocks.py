@@ -41,6 +41,7 @@ def corpus_posts(folder: Path) -> Iterator[Post]:
 
 
 def has_corpus(folder: Path) -> bool:
+    """Say whether a folder is a corpus."""
     return (folder / "corpus.toml").exists()
 
 

@@ -19,7 +19,7 @@ _KEPT = {"unlabelled", "unlabeled", "unknown", "kept", "keep", "ok", "approved",
 
 
 def read_removals(data: Data, test: Path | None) -> Labelled:
-    """Removed posts against unlabelled ones: the table's own, another table's or the corpus's."""
+    """Read removed posts, and unlabelled ones from the table, another table or the corpus."""
     rows = read_rows(data, test, default_label=REMOVED)
     removed, causes_of = _removal_labels(rows, data), cache(read_cause_rules(data.causes).causes)
     positive = next(iter(removed)) if len(removed) == 1 else REMOVED

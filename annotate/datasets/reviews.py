@@ -14,7 +14,7 @@ from ugcmill.core.errors import UgcmillError, UsageError
 
 
 def read_reviews(data: Data, test: Path | None) -> Labelled:
-    """A table's, or those of the corpus whose folder is named. Neutral ones are left out."""
+    """Read the reviews of a table or of a corpus's folder, less the neutral ones."""
     if not (folder := Path(data.source)).is_dir():
         rows = read_rows(data, test, default_label="")
     elif test:

@@ -36,7 +36,7 @@ class Rows:
     leaked: int = 0  # test items of a gold set that were left out
 
     def labelled(self, positive: str | None, card: Card | None = None) -> Labelled:
-        """Those with a text and a label. With a model's `card`, labels are matched to its own."""
+        """Keep the rows with a text and a label. With a `card`, labels are matched to its own."""
         items, notes = self._usable()
         named = sides(self.name, items, positive, card)
         return Labelled(self.name, items, *named, self.grouped_by, notes, self.tag)
@@ -93,7 +93,10 @@ class Rows:
 
 
 def read_rows(data: Data, test: Path | None = None, *, default_label: str | None = None) -> Rows:
-    """`test` is a table that becomes the test part. A `default_label` stands in for the column."""
+    """Read a table or a gold set.
+
+    `test` is a table that becomes the test part. A `default_label` stands in for the column.
+    """
     name = str(data.source)
     if data.is_table and data.question:
         raise UsageError("--question is for a gold set. For a table, use --label-column.")
@@ -108,6 +111,7 @@ def read_rows(data: Data, test: Path | None = None, *, default_label: str | None
 
 
 def block_items(blocks: Iterable["StoredBlock"]) -> list[Item]:
+    """Make unlabelled rows of stored blocks."""
     return [
         Item(
             id=block.id,

@@ -9,7 +9,8 @@ from ugcmill.annotate.gold import sheets
 from ugcmill.annotate.gold.codebook import Question
 from ugcmill.annotate.gold.import_votes import read_item_table
 from ugcmill.annotate.gold.load import find_set, load_study, read_study
-from ugcmill.annotate.gold.queue import mask_for, masked, recount, recount_all
+from ugcmill.annotate.gold.masking import mask_for, masked
+from ugcmill.annotate.gold.queue import recount, recount_all
 from ugcmill.annotate.gold.sets import typed_answers
 from ugcmill.annotate.gold.study import Outcome, State, Study
 from ugcmill.core.errors import NotFoundError, UgcmillError, UsageError
@@ -88,7 +89,7 @@ def find_outcome(study: Study, item: str) -> Outcome:
 
 
 def next_dispute(study: Study, after: str | None = None) -> str | None:
-    """The code of the next disputed item, going round to the start."""
+    """Find the code of the next disputed item, going round to the start."""
     codes = [outcome.item.code for outcome in study.outcomes]
     start = codes.index(after) + 1 if after in codes else 0
     turn = study.outcomes[start:] + study.outcomes[:start]

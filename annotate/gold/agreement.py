@@ -69,7 +69,7 @@ HOW_TO_READ = (
 
 
 def first_votes(ballots: Iterable[Ballot], count: int) -> list[Ballot]:
-    """Later votes go to disputed items, and would make raters look worse than they are."""
+    """Keep each task's first votes. Later ones go to disputed items, and would lower agreement."""
     seen: Counter[str] = Counter()
     first = []
     for ballot in ballots:

@@ -26,16 +26,18 @@ class GoldScore(NamedTuple):
     asked: int
 
     def fails(self, bar: float) -> bool:
+        """Say whether there are enough misses, and too few hits, to bar a rater."""
         return self.asked - self.right >= MISSES_TO_BAR and self.right / self.asked < bar
 
 
 def gold_score(answered: Iterable[tuple[Answers, Answers]], codebook: Codebook) -> GoldScore:
+    """Count the right ones among pairs of a rater's answers and the key."""
     hits = [codebook.passes(answers, key) for answers, key in answered]
     return GoldScore(sum(hits), len(hits))
 
 
 def votes_wanted(item: Item, votes: Sequence[Answers], rules: VotingRules) -> int:
-    """How many more raters an item should go to, given the votes that count."""
+    """Say how many more raters an item should go to, given the votes that count."""
     if item.key or item.decision is not None:
         return 0
     if len(votes) < rules.votes:
@@ -58,7 +60,7 @@ def _disagree(counts: Counter[str], threshold: float) -> bool:
 def mix_in_gold(
     items: Sequence[Item], gold: Sequence[Item], so_far: Assignment, seed: int, *, last: bool
 ) -> list[Item]:
-    """The next items for a rater, with some of `gold` among them at places hard to foresee.
+    """Put some of `gold` among a rater's next items, at places that are hard to foresee.
 
     If these are the `last` items, the rater also gets enough gold questions to be judged.
     """

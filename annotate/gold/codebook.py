@@ -200,7 +200,7 @@ class Codebook(_Part):
         return self
 
     def question(self, name: str | None) -> Question:
-        """The named question, or the first."""
+        """Give the named question, or the first."""
         for question in self.questions:
             if name in (None, question.name):
                 return question
@@ -208,7 +208,7 @@ class Codebook(_Part):
         raise UgcmillError(f'The codebook has no question "{name}". Its questions are: {names}.')
 
     def passes(self, answers: Answers, key: Answers) -> bool:
-        """Whether a gold question was answered right. On a scale, one step off is no miss."""
+        """Say whether a gold question was answered right. On a scale, one step off is no miss."""
         return answers.keys() == key.keys() and all(
             abs(q.labels.index(answers[q.name]) - q.labels.index(key[q.name])) <= 1
             if q.ordered
@@ -227,7 +227,7 @@ class Codebook(_Part):
         return single
 
     def read(self, typed: Mapping[str, str], *, strict: bool = True) -> dict[str, str]:
-        """A label for each question that applies, or a ValueError that says what is wrong.
+        """Read a label for each question that applies, or raise a ValueError that says why not.
 
         Without `strict`, an answer to a question that does not apply is passed over.
         """
@@ -242,15 +242,18 @@ class Codebook(_Part):
 
 
 def condition(question: Question) -> str:
+    """Say in words when a follow-up question is asked."""
     return " and ".join(f"{name} is {label}" for name, label in question.only_if.items())
 
 
 def built_in_source(name: str) -> str:
+    """Read the TOML of a built-in codebook."""
     return (files("ugcmill.annotate.gold") / "codebooks" / f"{name}.toml").read_text("utf-8")
 
 
 @lru_cache(maxsize=32)
 def parse_codebook(source: str, name: str = "The codebook") -> Codebook:
+    """Read and check a codebook's TOML. An error calls it `name`."""
     try:
         return Codebook.model_validate(parse_toml(source, name))
     except ValidationError as error:

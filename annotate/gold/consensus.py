@@ -40,7 +40,7 @@ def ballots_on(choice: str, ballots: Iterable[Ballot]) -> list[Ballot]:
 def verdicts(
     ballots: Sequence[Ballot], method: str, threshold: float, quorum: int = 1
 ) -> dict[str, Verdict]:
-    """A verdict for each task. Votes missing from the `quorum` count as support for nothing."""
+    """Settle each task. Votes missing from the `quorum` count as support for nothing."""
     support = dawid_skene(ballots) if method == Method.DAWID_SKENE else vote_shares(ballots)
     turnout = Counter(ballot.task for ballot in ballots)
     return {
@@ -57,6 +57,7 @@ def _verdict(shares: Mapping[str, float], turnout: float, threshold: float) -> V
 
 
 def label_counts(ballots: Iterable[Ballot]) -> dict[str, Counter[str]]:
+    """Count each task's votes by label."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for task, _, label in ballots:
         counts[task][label] += 1
@@ -64,6 +65,7 @@ def label_counts(ballots: Iterable[Ballot]) -> dict[str, Counter[str]]:
 
 
 def vote_shares(ballots: Sequence[Ballot]) -> dict[str, dict[str, float]]:
+    """Give each label's share of each task's votes."""
     return {
         task: {label: count / counts.total() for label, count in counts.items()}
         for task, counts in label_counts(ballots).items()
@@ -71,7 +73,7 @@ def vote_shares(ballots: Sequence[Ballot]) -> dict[str, dict[str, float]]:
 
 
 def dawid_skene(ballots: Sequence[Ballot]) -> dict[str, dict[str, float]]:
-    """The belief in each label of each task, with a confusion matrix learnt for each worker.
+    """Estimate the belief in each label of each task, with a confusion matrix for each worker.
 
     This is the EM of Dawid and Skene (1979) with two guards. A worker's matrix starts from
     `CROWD_VOTES` votes per class of the average worker, so that a few votes make nobody an

@@ -92,7 +92,7 @@ def sample(
     codebook: Codebook,
     present: Sequence[Item],
 ) -> Drawn:
-    """New items, none of which repeats one that is `present`."""
+    """Draw new items, none of which repeats one that is `present`."""
     selection = resolve(corpus, spec.selection)
     if spec.table:
         table = read_table(spec.table, [spec.text_column, *_columns(spec)])
@@ -240,6 +240,7 @@ def _corpus_pool(
 
 
 def block_item(connection: Connection, block: StoredBlock) -> Item:
+    """Make an item of a stored block, with its story and parent."""
     parent = find_block(connection, block.parent_id) if block.parent_id else None
     first, lead = openings(connection, [block.thread_id]).get(block.thread_id, (None, None))
     shown_anyway = first in (block.id, block.parent_id)
@@ -289,6 +290,7 @@ def _table_pool(table: Table, spec: SampleSpec, present: Sequence[Item]) -> _Poo
 
 
 def row_item(id_: str, text: str, cells: Mapping[str, str]) -> Item:
+    """Make an item of a table's row."""
     return Item(
         id_,
         text,

@@ -10,8 +10,9 @@ from pathlib import Path
 from ugcmill.annotate.gold import label_studio, sheets
 from ugcmill.annotate.gold.codebook import parse_codebook
 from ugcmill.annotate.gold.load import find_set, read_study, untrainable
+from ugcmill.annotate.gold.masking import mask_for, masked
 from ugcmill.annotate.gold.methods_section import methods_paragraph
-from ugcmill.annotate.gold.queue import deal, mask_for, masked
+from ugcmill.annotate.gold.queue import assign_items
 from ugcmill.annotate.gold.raters import enrol, pseudonym
 from ugcmill.annotate.gold.sets import changed_rules
 from ugcmill.annotate.gold.status import status
@@ -22,7 +23,7 @@ from ugcmill.core.gold import Answers, Item, Method, Part
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.storage.store import Store
 
-SHEET_HOLD = timedelta(days=14)
+SHEET_LEASE = timedelta(days=14)
 FILES = {
     "labels.csv": Part.LABELS,
     "votes.csv": Part.VOTES,
@@ -32,7 +33,7 @@ FILES = {
 
 
 def export(corpus: Store, name: str, part: Part, *, identify: bool = False) -> str:
-    """The text of one part of a set."""
+    """Give the text of one part of a set."""
     study = read_study(corpus, name)
     mask = None if identify else corpus.mask()
     match part:
@@ -63,6 +64,7 @@ def export_folder(corpus: Store, name: str, folder: Path, *, identify: bool = Fa
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write a file, which appears whole or not at all."""
     with atomic_write(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="")
 
@@ -70,7 +72,7 @@ def write_text(path: Path, text: str) -> None:
 def set_labels(
     corpus: Store, name: str, question: str | None, method: Method | None, threshold: float | None
 ) -> dict[str, str | None]:
-    """Each item's label, under another method or threshold than the set's if one is given."""
+    """Give each item's label, by the set's method and threshold unless others are given."""
     study = read_study(corpus, name)
     rules = changed_rules(study.gold_set.rules, method=method, threshold=threshold)
     study = replace(study, gold_set=replace(study.gold_set, rules=rules))
@@ -79,7 +81,7 @@ def set_labels(
 
 
 def write_sheet(corpus: Store, name: str, rater_name: str, path: Path, size: int | None) -> int:
-    """A rater's items as XLSX or CSV, held for them as if they were in their browser."""
+    """Write a rater's items as XLSX or CSV, and lease them as the browser would."""
     sheets.check_new_sheet(path)
     mask = corpus.mask()
     with atomic_write(path) as draft:
@@ -91,7 +93,7 @@ def write_sheet(corpus: Store, name: str, rater_name: str, path: Path, size: int
                 raise UgcmillError(
                     f"{rater.name} may not rate. Change that with: ugcmill gold {way} {name} RATER"
                 )
-            items = deal(connection, rater, size, SHEET_HOLD)
+            items = assign_items(connection, rater, size, SHEET_LEASE)
             if not items:
                 raise UgcmillError(f'No item of "{name}" is free for {rater.name}. Grow the set.')
         codebook = parse_codebook(gold_set.codebook)

@@ -30,6 +30,7 @@ def task(item: Item, codebook: Codebook) -> dict[str, Any]:
 
 
 def config(codebook: Codebook) -> str:
+    """Write a codebook as Label Studio's labelling configuration."""
     view = Element("View")
     for part in codebook.context:
         column = CONTEXT_COLUMNS[part]
@@ -85,12 +86,12 @@ _EXPORTED = TypeAdapter(tuple[dict[str, Any], list[_Annotation]])
 
 
 def rater_name(user: str) -> str:
-    """Exports name a user by number or by e-mail address."""
+    """Name the rater for a user, whom an export gives by number or by e-mail address."""
     return f"label-studio-{user}" if user.isdecimal() else user
 
 
 def read_task(data: Any, annotations: Any, codebook: Codebook) -> Task:
-    """A task of an export, or a ValueError that says what is wrong with it."""
+    """Read a task of an export, or raise a ValueError that says what is wrong with it."""
     try:
         fields, made = _EXPORTED.validate_python((data, annotations))
     except ValidationError as error:

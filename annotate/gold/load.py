@@ -83,7 +83,7 @@ def _cells(item: Item) -> dict[str, str]:
 
 
 def unlabelled(study: Study) -> str | None:
-    """What to tell someone who expects every item to have a label."""
+    """Explain how many items have no label and why, if there are any."""
     waiting, name = sum(not outcome.labels for outcome in study.outcomes), study.gold_set.name
     if not waiting:
         return None
@@ -94,18 +94,20 @@ def unlabelled(study: Study) -> str | None:
 
 
 def untrainable(corpus: Store, study: Study) -> set[str]:
-    """The items whose source refused training, at sampling or since."""
+    """Find the items whose source refused training, at sampling or since."""
     with corpus.database.read() as connection:
         since = sets.opted_out(connection, study.gold_set)
     return since | {item.code for item in study.items if not item.train_ok}
 
 
 def set_names(corpus: Store) -> list[str]:
+    """List the corpus's gold sets."""
     with corpus.database.read() as connection:
         return [gold_set.name for gold_set in sets.all_sets(connection)]
 
 
 def find_set(connection: Connection, name: str) -> GoldSet:
+    """Find a set by name, or raise an error that lists the others."""
     known = {gold_set.name: gold_set for gold_set in sets.all_sets(connection)}
     if name not in known:
         fix = f"The sets are: {', '.join(known)}." if known else "Make one with: ugcmill gold new"
@@ -117,6 +119,7 @@ def find_set(connection: Connection, name: str) -> GoldSet:
 
 
 def load_study(connection: Connection, gold_set: GoldSet) -> Study:
+    """Read a set's items, raters and votes within a transaction."""
     return Study(
         gold_set,
         sets.items_of(connection, gold_set),
@@ -126,5 +129,6 @@ def load_study(connection: Connection, gold_set: GoldSet) -> Study:
 
 
 def read_study(corpus: Store, name: str) -> Study:
+    """Read the set of that name with its items, raters and votes."""
     with corpus.database.read() as connection:
         return load_study(connection, find_set(connection, name))

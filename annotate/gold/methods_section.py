@@ -11,6 +11,7 @@ from ugcmill.core.gold import MODEL_PREFIX, Channel, Method, Standing
 
 
 def methods_paragraph(study: Study, figures: Status) -> str:
+    """Describe sampling, rating and agreement for the methods section of a paper."""
     parts = (_sample, _rating, _quality, _agreement, _resolution, _models)
     return " ".join(sentence for part in parts for sentence in part(study, figures))
 

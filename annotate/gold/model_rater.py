@@ -10,7 +10,7 @@ from typing import Any
 from ugcmill.annotate.gold.chat_client import ChatClient, UnusableReplyError
 from ugcmill.annotate.gold.codebook import Codebook, Question, condition
 from ugcmill.annotate.gold.load import find_set, read_study
-from ugcmill.annotate.gold.queue import masked
+from ugcmill.annotate.gold.masking import masked
 from ugcmill.annotate.gold.raters import MAX_NAME
 from ugcmill.annotate.gold.sheets import context_of
 from ugcmill.annotate.gold.study import Study

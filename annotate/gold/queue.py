@@ -1,4 +1,4 @@
-"""A rater's queue: dealing items, and taking votes.
+"""A rater's queue: assigning items, and taking votes.
 
 Each step is one transaction and can be repeated, so a browser may resend it until it hears back.
 """
@@ -10,18 +10,18 @@ from datetime import timedelta
 from ugcmill.annotate.gold import assignment
 from ugcmill.annotate.gold.codebook import parse_codebook
 from ugcmill.annotate.gold.load import load_study
+from ugcmill.annotate.gold.masking import masked
 from ugcmill.annotate.gold.study import Study
 from ugcmill.annotate.gold.tags import update_tags
 from ugcmill.core.errors import NotFoundError, UsageError
 from ugcmill.core.gold import Answers, Channel, GoldSet, Item, Method, Rater, Standing, Vote
-from ugcmill.core.privacy.mask import Mask
 from ugcmill.core.records import now
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold import leases, sets, votes
 from ugcmill.storage.store import Store
 
-HAND = 3  # items that a browser has ready
-HOLD = timedelta(minutes=10)
+BATCH = 3  # items that a browser has ready
+LEASE = timedelta(minutes=10)
 MAX_NOTE = 2000
 ALREADY_ANSWERED = "You had already answered that item elsewhere. Your first answer stands."
 
@@ -53,54 +53,36 @@ class Queue:
     left: int  # an estimate, since others rate too
     can_undo: str | None  # the code of the latest vote
     barred: bool
-    waiting: int = 0  # items that others hold, and that may yet come free
+    waiting: int = 0  # items that are leased to others, and that may yet come free
     miss: Miss | None = None
     notice: str | None = None
 
 
-def mask_for(item: Item, mask: Mask) -> Mask:
-    """For an item from the corpus, the mask that knows the writers of its thread."""
-    return (
-        mask.within(item.group, item.site) if item.block_id and item.group and item.site else mask
-    )
-
-
-def masked(item: Item, mask: Mask | None) -> Item:
-    if mask is None:
-        return item
-    mask = mask_for(item, mask)
-    text, story, parent = (
-        text and mask.text(text, item.site, item.lang, mask.writer_of(block_id))
-        for text, block_id in (
-            (item.text, item.block_id),
-            (item.story, None),
-            (item.parent_text, item.parent_id),
-        )
-    )
-    return replace(item, text=text or "", story=story, parent_text=parent)
-
-
-def deal(connection: Connection, rater: Rater, size: int | None, hold: timedelta) -> list[Item]:
-    """Fill a rater's hand to `size` items, or with all that are free, and hold it for them."""
+def assign_items(
+    connection: Connection, rater: Rater, size: int | None, duration: timedelta
+) -> list[Item]:
+    """Fill a rater's batch to `size` items, or with all that are free, and lease it to them."""
     if not rater.active:
         return []
     moment = now()
-    hand = leases.held_items(connection, rater, moment)
-    if size is None or len(hand) < size:
-        room = size and size - len(hand)
+    batch = leases.leased_items(connection, rater, moment)
+    if size is None or len(batch) < size:
+        room = size and size - len(batch)
         fresh = leases.free_items(connection, rater, moment, room)
-        held_gold = [item for item in hand if item.key]
-        gold = [item for item in leases.unanswered_gold(connection, rater) if item not in held_gold]
-        items, asked = _dealt(connection, rater)
-        so_far = assignment.Assignment(items + len(hand), asked + len(held_gold))
+        leased_gold = [item for item in batch if item.key]
+        gold = [
+            item for item in leases.unanswered_gold(connection, rater) if item not in leased_gold
+        ]
+        items, asked = _assigned(connection, rater)
+        so_far = assignment.Assignment(items + len(batch), asked + len(leased_gold))
         last = room is None or len(fresh) < room
-        hand += assignment.mix_in_gold(fresh, gold, so_far, rater.id, last=last)
+        batch += assignment.mix_in_gold(fresh, gold, so_far, rater.id, last=last)
     leases.release(connection, rater, ended_by=moment)
-    leases.hold(connection, rater, hand, moment + hold)
-    return hand
+    leases.lease(connection, rater, batch, moment + duration)
+    return batch
 
 
-def _dealt(connection: Connection, rater: Rater) -> assignment.Assignment:
+def _assigned(connection: Connection, rater: Rater) -> assignment.Assignment:
     asked = len(votes.gold_answers(connection, rater))
     return assignment.Assignment(votes.count_votes(connection, rater), asked)
 
@@ -117,7 +99,7 @@ def recount(connection: Connection, gold_set: GoldSet, item: Item) -> None:
 
 
 def recount_all(connection: Connection, gold_set: GoldSet) -> None:
-    """Do that for every item. Call it when rules or raters change."""
+    """Note the wanted votes and the tags of every item. Call it when rules or raters change."""
     study = load_study(connection, gold_set)
     sets.save_wanted(connection, {item.code: study.wanted(item) for item in study.items})
     update_tags(connection, gold_set, study.outcomes)
@@ -135,24 +117,25 @@ def set_standing(connection: Connection, rater: Rater, to: Standing) -> Rater:
 
 
 def fails(connection: Connection, gold_set: GoldSet, rater: Rater) -> bool:
-    """Whether a rater is now to be barred for missing gold questions."""
+    """Say whether a rater is now to be barred for missing gold questions."""
     answered = votes.gold_answers(connection, rater, after=rater.forgiven)
     score = assignment.gold_score(answered, parse_codebook(gold_set.codebook))
     return rater.counted and score.fails(gold_set.rules.bar)
 
 
 def is_final(vote: Vote | None, item: Item, gold_set: GoldSet) -> bool:
-    """A miss in the browser stands, since the rater has been told the answer."""
+    """Say whether a vote is a miss in the browser, which stands since the answer was shown."""
     if not (vote and vote.answers and item.key and vote.channel == Channel.BROWSER):
         return False
     return not parse_codebook(gold_set.codebook).passes(vote.answers, item.key)
 
 
 def open_queue(corpus: Store, rater: Rater) -> Queue:
+    """Lease a rater's next items, and give them masked."""
     with corpus.database.write() as connection:
         rater = _current(connection, rater)
-        hand = deal(connection, rater, HAND, HOLD)
-    return _queue(corpus, rater, hand)
+        batch = assign_items(connection, rater, BATCH, LEASE)
+    return _queue(corpus, rater, batch)
 
 
 def cast_vote(
@@ -182,8 +165,8 @@ def cast_vote(
             if item.key and fails(connection, gold_set, rater):
                 rater = set_standing(connection, rater, Standing.BARRED)
                 recount_all(connection, gold_set)
-        hand = deal(connection, rater, HAND, HOLD)
-    queue = _queue(corpus, rater, hand)
+        batch = assign_items(connection, rater, BATCH, LEASE)
+    queue = _queue(corpus, rater, batch)
     if item.key and is_final(vote, item, gold_set):
         text = masked(item, corpus.mask()).text
         return replace(queue, miss=Miss(text, vote.answers, item.key, item.explanation))
@@ -197,13 +180,13 @@ def undo_vote(corpus: Store, rater: Rater, code: str) -> Queue:
         gold_set = sets.set_of(connection, rater)
         item = _item(connection, gold_set, code)
         vote = votes.find_vote(connection, item, rater)
-        hand = deal(connection, rater, HAND, HOLD)
+        batch = assign_items(connection, rater, BATCH, LEASE)
         if vote and rater.active and not is_final(vote, item, gold_set):
             votes.delete_vote(connection, vote)
             recount(connection, gold_set, item)
-            hand = [item, *hand]
-            leases.hold(connection, rater, hand, now() + HOLD)
-    queue = _queue(corpus, rater, hand)
+            batch = [item, *batch]
+            leases.lease(connection, rater, batch, now() + LEASE)
+    queue = _queue(corpus, rater, batch)
     cards = [replace(c, note=vote.note) if vote and c.code == code else c for c in queue.cards]
     return replace(queue, cards=cards)
 
@@ -232,21 +215,21 @@ def _undoable(connection: Connection, rater: Rater) -> str | None:
     return None if is_final(votes.find_vote(connection, item, rater), item, gold_set) else code
 
 
-def _queue(corpus: Store, rater: Rater, hand: list[Item]) -> Queue:
+def _queue(corpus: Store, rater: Rater, batch: list[Item]) -> Queue:
     with corpus.database.read() as connection:
-        so_far = _dealt(connection, rater)
+        so_far = _assigned(connection, rater)
         items = leases.count_open(connection, rater, now())
         gold = assignment.gold_to_come(
             items, len(leases.unanswered_gold(connection, rater)), so_far
         )
         can_undo = _undoable(connection, rater)
-        waiting = 0 if hand else leases.count_held_by_others(connection, rater, now())
+        waiting = 0 if batch else leases.count_leased_to_others(connection, rater, now())
     mask = corpus.mask()
-    shown = [masked(item, mask) for item in hand[:HAND]]
+    shown = [masked(item, mask) for item in batch[:BATCH]]
     return Queue(
         cards=[Card(i.code, i.text, i.story, i.parent_text, i.lang) for i in shown],
         done=so_far.items,
-        left=max(items + gold, len(hand)) if hand else 0,
+        left=max(items + gold, len(batch)) if batch else 0,
         can_undo=can_undo,
         barred=rater.barred,
         waiting=waiting,

@@ -23,11 +23,12 @@ _URL_FACT = "serve_url"
 
 
 def name_key(name: str) -> str:
-    """The same however a name is capitalised or spaced."""
+    """Give a key that is the same however a name is capitalised or spaced."""
     return " ".join(name.casefold().split())
 
 
 def pseudonym(name: str, mask: Mask) -> str:
+    """Give the name under which a rater appears in exports."""
     return str(mask.author(name, "raters")).replace("user", "rater")
 
 
@@ -52,6 +53,7 @@ def _known(connection: Connection, gold_set: GoldSet, name: str) -> Rater:
 
 
 def add_rater(connection: Connection, gold_set: GoldSet, name: str) -> Rater:
+    """Check a person's name, and add them to a set."""
     name = " ".join(name.split())
     if not (0 < len(name) <= MAX_NAME and name.isprintable()):
         raise UsageError(f"A rater's name needs 1 to {MAX_NAME} printable characters.")
@@ -61,7 +63,7 @@ def add_rater(connection: Connection, gold_set: GoldSet, name: str) -> Rater:
 
 
 def enrol(connection: Connection, gold_set: GoldSet, name: str) -> Rater:
-    """The rater of that name, who is added if need be."""
+    """Find the rater of that name, or add one."""
     return _named(connection, gold_set, name) or add_rater(connection, gold_set, name)
 
 
@@ -109,12 +111,13 @@ def link_warning(link: str) -> str | None:
 
 
 def remember_url(corpus: Store, url: str) -> None:
-    """Where the server can be reached, for the links to come."""
+    """Store where the server can be reached, for the links to come."""
     with corpus.database.write() as connection:
         write_metadata(connection, _URL_FACT, url)
 
 
 def admit(corpus: Store, rater_id: int, token: str) -> Rater | None:
+    """Give the rater whom a link's token admits, if any."""
     with corpus.database.read() as connection:
         rater = sets.find_rater(connection, rater_id)
     valid = rater and rater.token_hash and hmac.compare_digest(rater.token_hash, _hash(token))
@@ -126,7 +129,7 @@ def _hash(token: str) -> str:
 
 
 def codebook_for(corpus: Store, rater: Rater) -> Codebook:
-    """The rater's codebook, less its gold questions."""
+    """Give the rater's codebook, less its gold questions."""
     with corpus.database.read() as connection:
         codebook = parse_codebook(sets.set_of(connection, rater).codebook)
     return codebook.model_copy(update={"gold": ()})

@@ -24,19 +24,19 @@ class Sample(NamedTuple):
 
 
 def text_digest(text: str) -> str:
-    """The same for texts that differ only in case or spacing."""
+    """Hash a text, alike for those that differ only in case or spacing."""
     plain = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
     return hashlib.blake2b(plain.encode(errors="replace"), digest_size=12).hexdigest()
 
 
 def seeded_random(seed: int, purpose: str, name: str) -> float:
-    """A random number from 0 to 1 that depends on nothing else, not even the Python version."""
+    """Draw a number from 0 to 1 that depends on nothing else, not even the Python version."""
     digest = hashlib.blake2b(f"{seed} {purpose} {name}".encode(), digest_size=6).digest()
     return int.from_bytes(digest) / 2**48
 
 
 def middle_lengths(lengths: Iterable[int]) -> range:
-    """The lengths from the first quartile to the third."""
+    """Give the lengths from the first quartile to the third."""
     counts = sorted(Counter(lengths).items())
     if not counts:
         return range(0)
@@ -78,6 +78,7 @@ def _rank(entry: tuple[str, tuple[float, float, str]]) -> tuple[float, float, st
 
 
 def shuffled(ids: Iterable[str], seed: int, purpose: str) -> list[str]:
+    """Put ids in a random order that depends only on the seed and the purpose."""
     return sorted(ids, key=lambda id_: seeded_random(seed, purpose, id_))
 
 

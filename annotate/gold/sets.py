@@ -24,7 +24,7 @@ MAX_VOTES = 99
 
 
 def codebook_source(name: str) -> str:
-    """The TOML of a built-in codebook or of a file, once it has passed the checks."""
+    """Read and check the TOML of a built-in codebook or of a file."""
     if name in BUILT_IN:
         return built_in_source(name)
     path = Path(name)
@@ -46,7 +46,7 @@ def create_set(
     *,
     with_gold: bool = True,
 ) -> Drawn:
-    """A new set under the codebook `source`, by default with that codebook's gold questions."""
+    """Make a set under the codebook `source`, by default with that codebook's gold questions."""
     if not re.fullmatch(r"\w[\w-]{0,59}", name):
         raise UsageError(f'"{name}" cannot name a set. Use letters, digits, - and _.')
     codebook = parse_codebook(source)
@@ -75,6 +75,7 @@ def refresh_sets(corpus: Store) -> None:
 
 
 def grow_set(corpus: Store, name: str, spec: SampleSpec) -> Drawn:
+    """Sample more items into a set."""
     with corpus.database.read() as connection:
         gold_set = find_set(connection, name)
         present = sets.items_of(connection, gold_set)
@@ -113,7 +114,7 @@ def _codebook_gold(codebook: Codebook) -> Iterator[Item]:
 
 
 def typed_answers(row: Row, codebook: Codebook) -> dict[str, str]:
-    """A column for each question. `label` may stand for the first."""
+    """Read a row's column for each question. `label` may stand for the first."""
     typed = {question.name: row[question.name] for question in codebook.questions}
     first = codebook.questions[0].name
     return typed | {first: typed[first] or row["label"]}
@@ -141,7 +142,7 @@ def add_gold_questions(corpus: Store, name: str, path: Path) -> int:
 
 
 def changed_rules(rules: VotingRules, **changes: Any) -> VotingRules:
-    """With the changes that are not None. The cap gives way to the votes, unless it is named."""
+    """Apply the changes that are not None. The cap gives way to the votes, unless it is named."""
     given = {name: value for name, value in changes.items() if value is not None}
     rules = replace(rules, **given)
     counts, shares = (rules.votes, rules.max_votes), (rules.threshold, rules.bar)
@@ -178,6 +179,7 @@ def _skeleton(source: str) -> object:
 
 
 def delete_set(corpus: Store, name: str, *, with_votes: bool = False) -> None:
+    """Delete a set and its tags. One with votes needs `with_votes`."""
     with corpus.database.write() as connection:
         gold_set = find_set(connection, name)
         if not with_votes and (cast := len(votes.votes_of(connection, gold_set))):

@@ -24,12 +24,13 @@ _WIDTHS = {
 
 
 def context_of(item: Item, codebook: Codebook) -> dict[str, str]:
+    """Give the context that raters see with an item, by column."""
     columns = (CONTEXT_COLUMNS[part] for part in codebook.context)
     return {column: getattr(item, column) or "" for column in columns}
 
 
 def rows(items: Sequence[Item], codebook: Codebook, rater: str) -> list[list[str]]:
-    """The header, and a row for each item with empty cells for the answers."""
+    """Give the header, and a row for each item with empty cells for the answers."""
     to_fill = [*(question.name for question in codebook.questions), "note"]
     context = [CONTEXT_COLUMNS[part] for part in codebook.context]
     table = [["item", "rater", *context, "text", *to_fill]]

@@ -98,6 +98,7 @@ class Status:
 
 
 def status(study: Study, all_votes: bool = False) -> Status:
+    """Sum up a set's progress, agreement and raters."""
     rules = study.gold_set.rules
     states = Counter(outcome.state for outcome in study.outcomes)
     undecided = [outcome.item for outcome in study.outcomes if outcome.item.decision is None]
@@ -231,7 +232,7 @@ def _agreement_with_others(study: Study, first: int | None) -> dict[int, float]:
 
 
 def pairwise_table(figures: Agreement) -> dict[str, list[float | None]]:
-    """A row for each of the busiest raters: their agreement with each, in the same order."""
+    """Lay out the busiest raters' agreement with each other, a row for each."""
     shared: Counter[str] = Counter()
     for pair in figures.pairs:
         shared.update(dict.fromkeys(pair.raters, pair.items))
@@ -241,10 +242,12 @@ def pairwise_table(figures: Agreement) -> dict[str, list[float | None]]:
 
 
 def pace(seconds: float | None) -> str:
+    """Write the seconds that a vote takes, or a dash."""
     return "–" if seconds is None else f"{seconds:.1f} s"
 
 
 def rules_in_words(rules: VotingRules) -> str:
+    """Describe a set's voting rules."""
     more = f", up to {rules.max_votes} while raters disagree" * (rules.max_votes > rules.votes)
     return (
         f"{pluralise(rules.votes, 'vote')} an item{more}. Labels by {rules.method}, at a consensus "
@@ -253,12 +256,14 @@ def rules_in_words(rules: VotingRules) -> str:
 
 
 def votes_measured(first: int | None) -> str:
+    """Say which votes the agreement was measured on."""
     if first is None:
         return "Agreement counts all votes, though later ones may have gone to disputed items."
     return f"Agreement counts each item's first {first} votes, as later ones go to disputed items."
 
 
 def percent(share: float | None) -> str:
+    """Write a share as a whole percentage, or a dash."""
     return "–" if share is None else f"{share:.0%}"
 
 
@@ -273,7 +278,7 @@ def alpha_text(figures: Agreement) -> str:
 
 
 def coefficients(figures: Agreement) -> dict[str, str]:
-    """The figures as people read them, by name."""
+    """Give the figures as people read them, by name."""
 
     def decimal(value: float | None) -> str:
         return "undefined" if value is None else f"{value:.3f}"

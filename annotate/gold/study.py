@@ -63,23 +63,26 @@ class Study:
         return by_item
 
     def counts(self, vote: Vote) -> bool:
+        """Say whether a vote counts towards a label."""
         return (
             bool(vote.answers) and vote.rater not in self._uncounted and vote.item not in self.keys
         )
 
     def votes_on(self, item: Item) -> list[Vote]:
-        """With skips, but without the votes of barred raters and of models."""
+        """List an item's votes and skips, less those of barred raters and of models."""
         return [vote for vote in self._by_item[item.code] if vote.rater not in self._uncounted]
 
     def answers_on(self, item: Item) -> list[Answers]:
+        """List the answers that count for an item."""
         return [vote.answers for vote in self.votes_on(item) if vote.answers]
 
     def anyone_left(self, item: Item) -> bool:
-        """Whether an item is untouched, or an active rater has yet to answer or skip it."""
+        """Say whether an item is untouched, or an active rater has yet to answer or skip it."""
         seen_by = {vote.rater for vote in self.votes_on(item)}
         return not seen_by or not self._active <= seen_by
 
     def wanted(self, item: Item) -> int:
+        """Say how many more votes an item should get."""
         answers = list(map(self.codebook.single_choices, self.answers_on(item)))
         return votes_wanted(item, answers, self.gold_set.rules)
 
@@ -88,7 +91,7 @@ class Study:
         return {v.item: v.answers for v in self.votes if v.rater == rater.id and v.answers}
 
     def ballots(self, question: Question, first: int | None = None) -> list[Ballot]:
-        """The answers to a question among all of each item's counted votes, or the `first`."""
+        """Give the answers to a question among all of each item's counted votes, or the `first`."""
         return [
             Ballot(code, self.names[vote.rater], vote.answers[question.name])
             for code, votes in self._by_item.items()

@@ -28,12 +28,13 @@ class VoteTable:
         return {task: found[task].label if task in found else None for task in self.tasks}
 
     def agreement(self, first: int | None) -> Agreement:
+        """Measure agreement on all votes, or on each task's `first`."""
         labels = sorted({ballot.label for ballot in self.ballots})
         return agreement(first_votes(self.ballots, first) if first else self.ballots, labels)
 
 
 def read_votes(path: Path) -> VoteTable:
-    """An empty label is no vote, nor is a row whose `counted` is false, as in our own export."""
+    """Read a table of votes, less rows with no label or whose `counted` is false."""
     table = read_table(path, ["task", "worker", "label"])
     tasks: dict[str, None] = {}
     cast: dict[tuple[str, str], str] = {}

@@ -43,6 +43,7 @@ def revoke_key(corpus: Store, name: str) -> None:
 
 
 def list_keys(corpus: Store) -> list[ApiKey]:
+    """List the keys by name, without their secrets."""
     with corpus.database.read() as connection:
         return [ApiKey(name, each["created"]) for name, each in sorted(_stored(connection).items())]
 

@@ -25,6 +25,7 @@ QUESTION = "label"
 
 
 def set_name(model: str) -> str:
+    """Name the gold set that holds the decisions on a model's flags."""
     return REVIEW_PREFIX + model
 
 
@@ -81,7 +82,7 @@ def _item(connection: Connection, gold_set: GoldSet, block: StoredBlock) -> Item
 
 
 def decide(corpus: Store, block_id: str, decisions: Mapping[str, bool | None]) -> None:
-    """For each model: True upholds its flag, False dismisses it, None takes a decision back."""
+    """Store a decision for each model: True upholds, False dismisses, None takes one back."""
     with corpus.database.write() as connection:
         block = find_block(connection, block_id)
         flags = {flag.model: flag for flag in flags_of(connection, block_id)}

@@ -60,7 +60,7 @@ class LiveScorer:
         self._loaded_for: object = None
 
     def warm_up(self) -> None:
-        """If anyone has a key, fetch the encoder and load the models before the first request."""
+        """Fetch the encoder and load the models before the first request, if anyone has a key."""
         if list_keys(self._corpus):
             uses_encoder(self._corpus)
             self.judge(["Thank you, that works."])

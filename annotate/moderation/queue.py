@@ -53,6 +53,7 @@ class Queue:
 
 
 def flagging_models(corpus: Store) -> list[AnalysisInfo]:
+    """List the applied models that raise flags."""
     with corpus.database.read() as connection:
         return all_analyses(connection, AnalysisKind.FLAG)
 

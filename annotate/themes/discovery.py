@@ -262,7 +262,7 @@ class Describer:
         return bool(together >= max(3, max(0.2, 1.5 * beside.mean()) * self._uses[column]))
 
     def is_shared(self, rows: Array) -> bool:
-        """Whether these are more than one writer's, and more than one small thread's."""
+        """Say whether these are more than one writer's, and more than one small thread's."""
         texts = {post: self._clauses.texts[post] for post in self._clauses.post[rows].tolist()}
         if len({text.author or post for post, text in texts.items()}) < MIN_WRITERS:
             return False

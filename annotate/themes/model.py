@@ -45,6 +45,7 @@ class ThemeModel:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "ThemeModel":
+        """Read what `as_json` gave."""
         themes = [Theme(**each | {"vector": _array(each["vector"])}) for each in stored["themes"]]
         return cls(themes, stored["weights"], _array(stored["centre"]))
 

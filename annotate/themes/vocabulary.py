@@ -35,6 +35,7 @@ class Usage:
     capitals: int = 0  # of those
 
     def note(self, words: list[Word], first: int, last: int, lists: WordLists) -> None:
+        """Count one use of the term, which runs from one word of a clause to another."""
         word = words[first]
         before = words[first - 1].folded if word.joined else ""
         after = words[last + 1] if last + 1 < len(words) and words[last + 1].joined else None
@@ -125,12 +126,12 @@ class Vocabulary:
         return noun * MINOR if term.endswith(PLAIN) else noun
 
     def is_quality(self, term: str) -> bool:
-        """Whether a term stands for adjectives such as clean and dirty."""
+        """Say whether a term stands for adjectives such as clean and dirty."""
         use = self.usage[term]
         return use.spelling in word_lists(use.lang).qualities.values()
 
     def is_noun(self, term: str) -> bool:
-        """Whether a term, or the end of a pair, mostly stands as a noun does."""
+        """Say whether a term, or the end of a pair, mostly stands as a noun does."""
         use = self.usage[term]
         last = self.usage.get(term.rpartition(" ")[2], use)
         if self.is_quality(term) or not word_lists(use.lang).articles:
@@ -141,7 +142,7 @@ class Vocabulary:
         )
 
     def is_subject(self, term: str) -> bool:
-        """Whether a term could name a theme: it is not plain, a name or the product."""
+        """Say whether a term could name a theme: it is not plain, a name or the product."""
         parts = term.split()
         if not (self.product.isdisjoint(parts) and self.names.isdisjoint(parts)):
             return False

@@ -34,7 +34,7 @@ class CauseRules(BaseModel):
     keywords: dict[_Name, _Names]
 
     def causes(self, cause: str, comment: str) -> tuple[str, ...] | None:
-        """The causes or clusters of a removed post. None if the post is to be discarded."""
+        """Find the causes or clusters of a removed post. None means that it is discarded."""
         stated = [" ".join(unigrams(each)) for each in re.split(r"[;,|]", cause) if unigrams(each)]
         kept = [each for each in stated if each not in self.discard]
         found = [name for each in kept for name in self._mentioned(each) or [each]]
@@ -57,7 +57,7 @@ class CauseRules(BaseModel):
 
 
 def read_cause_rules(path: Path | None = None) -> CauseRules:
-    """A user's file replaces those of the paper's settings that it names."""
+    """Read the paper's settings. A user's file replaces those that it names."""
     settings: dict[str, object] = {}
     for each in filter(None, (DEFAULTS, path)):
         settings |= parse_toml(read_source(each), each)

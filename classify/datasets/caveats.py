@@ -14,7 +14,7 @@ FEW_ROWS = 10  # of one among many labels
 def caveats(
     labelled: Labelled, tested: Labelled, design: CvSpec, models: Sequence[Model], *, trains: bool
 ) -> Iterator[str]:
-    """`models` are all those that take part in the scores."""
+    """Say why the figures may mislead. `models` are all those that take part in the scores."""
     positives = sum(item.label == tested.positive for item in tested.items)
     negatives = len(tested.items) - positives
     rows, label = min((positives, tested.positive), (negatives, tested.negative))
@@ -79,5 +79,6 @@ def _any_caveats(
 
 
 def untrained_rows(labelled: Labelled) -> list[str]:
+    """Say how many rows refuse training, if any do."""
     barred = sum(not (item.train_ok or item.test) for item in labelled.items)
     return [f"Rows not trained on, as train_ok is false: {barred:,}."] if barred else []

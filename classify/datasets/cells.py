@@ -9,12 +9,12 @@ from ugcmill.core.text.language import block_language
 
 
 def row_ids(rows: list[Row], column: str = "id") -> list[str]:
-    """A row without an id is known by its place among the rows, from 1."""
+    """List the rows' ids. A row without one is known by its place, from 1."""
     return [row[column] or str(place) for place, row in enumerate(rows, 1)]
 
 
 def language(declared: str, text: str) -> str:
-    """The code in a cell such as "de-AT", or else the language that the text seems to be in."""
+    """Read the code in a cell such as "de-AT", or else guess the text's language."""
     code = label_key(declared).replace("_", "-").partition("-")[0]
     return code if len(code) == 2 else block_language(text) or ""
 

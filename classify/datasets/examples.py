@@ -95,6 +95,7 @@ class Labelled:
     causes: dict[str, int] = field(default_factory=dict)  # removed posts by their stated cause
 
     def examples(self) -> Examples:
+        """Give the rows as an estimator takes them."""
         has_context = any(item.context for item in self.items)
         return Examples(
             [item.text for item in self.items],
@@ -132,7 +133,7 @@ class Labelled:
         return any(item.test for item in self.items)
 
     def training(self) -> Self:
-        """The rows that may be trained on. They must hold both labels."""
+        """Give the rows that may be trained on. They must hold both labels."""
         part = replace(self, items=[item for item in self.items if item.trainable])
         if label := part.missing_label():
             lacking = f'row labelled "{label}"' if part.items else "row"
@@ -143,14 +144,16 @@ class Labelled:
         return part
 
     def reserved(self) -> Self:
+        """Give the rows of the test part."""
         return replace(self, items=[item for item in self.items if item.test])
 
     def missing_label(self) -> str | None:
+        """Name a label that no row has, if there is one."""
         met = {item.label == self.positive for item in self.items}
         return self.positive if True not in met else self.negative if False not in met else None
 
     def languages(self) -> list[str]:
-        """Those with enough rows of both labels; failing that, the language of the whole."""
+        """List the languages with enough rows of both labels, or else that of the whole."""
         sides = [[i for i in self.items if (i.label == self.positive) == s] for s in (True, False)]
         sample = [item for side in sides for item in side[:: len(side) // LANGUAGE_SAMPLE + 1]]
         counts = Counter((item.lang, item.label == self.positive) for item in sample)
@@ -160,7 +163,7 @@ class Labelled:
         return sorted(known or {whole} - {""})
 
     def slices(self, column: str, category_column: str | None = None) -> dict[str, Indices]:
-        """The rows with each value in a column. `lang` and `length` need no column."""
+        """Give the rows with each value in a column. `lang` and `length` need no column."""
         key = {"language": "lang"}.get(column_key(column), column_key(column))
         columns = dict.fromkeys(name for item in self.items for name in item.cells)
         rows = defaultdict(list)
@@ -219,5 +222,5 @@ class ManyLabelled(Labelled):
 
 
 def fingerprint(text: str) -> str:
-    """Shared by copies of a text."""
+    """Give a key that the copies of a text share."""
     return " ".join(text.casefold().split())

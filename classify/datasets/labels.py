@@ -15,17 +15,19 @@ _NO = re.compile(r"editorial|-1|negative|none|other|(not|non|no)[ _-].+")
 
 
 def means_yes(label: str) -> bool:
+    """Say whether a label is a plain yes, such as "true" or "positive"."""
     return label == "positive" or truth(label) is True
 
 
 def means_no(label: str) -> bool:
+    """Say whether a label is a plain no."""
     return bool(_NO.fullmatch(label)) or truth(label) is False
 
 
 def sides(
     name: str, items: Sequence[Item], chosen: str | None, card: Card | None
 ) -> tuple[str, str]:
-    """The positive label, and a name for all the others."""
+    """Give the positive label, and a name for all the others."""
     counts = Counter(item.label for item in items)
     labels = [label for label, _ in counts.most_common()]
     listed = ", ".join(f'"{label[:30]}" ({counts[label]:,})' for label in labels[:8])

@@ -37,7 +37,7 @@ class Plan:
 
 
 def plan(labelled: Labelled, examples: Examples, design: CvSpec, kind: DataKind) -> Plan:
-    """No split trains on a row that is barred from training, or on a copy of a text it tests."""
+    """Split the rows. None trains on a barred row, or on a copy of a text that it tests."""
     if labelled.frozen:
         return _frozen(labelled)
     labelled.training()  # says so if there is nothing to train on

@@ -31,14 +31,14 @@ class Bag:
 
     @classmethod
     def of(cls, texts: Iterable[str], terms: str, *, presence: bool = False) -> Self:
-        """The bag that holds every term of the texts."""
+        """Make the bag that holds every term of the texts."""
         vocabulary = sorted(set(chain.from_iterable(TERMS[terms](t, word_lists()) for t in texts)))
         if not vocabulary:
             raise UgcmillError("The texts hold no words to learn from. Check the text column.")
         return cls(terms, vocabulary, presence)
 
     def matrix(self, texts: Iterable[str]) -> Any:
-        """Texts by terms. Only one text's terms are strings at a time, so millions fit."""
+        """Count texts by terms. Only one text's terms are strings at a time, so millions fit."""
         columns, ends, column_of = array("i"), array("i", [0]), self._columns
         for terms in (TERMS[self.terms](text, self.lists) for text in texts):
             columns.extend([column_of[term] for term in terms if term in column_of])
@@ -51,7 +51,7 @@ class Bag:
         return matrix if self.idf is None else unit_rows(matrix, self.idf)
 
     def shares(self, text: str, weights: Floats) -> dict[str, float]:
-        """Each of the text's terms, with its value times its weight."""
+        """Give each of the text's terms, with its value times its weight."""
         row = self.matrix([text])
         values = (row.data * weights[row.indices]).tolist()
         return dict(zip((self.vocabulary[at] for at in row.indices), values, strict=True))
@@ -76,13 +76,14 @@ class BagScorer:
 
 
 def inverse_frequencies(matrix: Any) -> Floats:
+    """Give each column's smoothed inverse document frequency."""
     documents = np.bincount(matrix.indices, minlength=matrix.shape[1])
     idf: Floats = np.log((1 + matrix.shape[0]) / (0.5 + documents))
     return idf
 
 
 def unit_rows(matrix: Any, scales: Floats) -> Any:
-    """The columns scaled, and then each row brought to length 1."""
+    """Scale the columns, and then bring each row to length 1."""
     scaled = matrix.astype(float)
     scaled.data *= scales[scaled.indices]
     scaled.data /= np.repeat(np.sqrt(scaled.power(2).sum(axis=1)), np.diff(scaled.indptr))

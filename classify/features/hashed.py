@@ -28,7 +28,7 @@ Ids = NDArray[np.int32]
 
 
 def term_ids(sentences: Iterable[Words]) -> Ids:
-    """Words and pairs get odd ids, parts of words even ones."""
+    """Hash words and pairs to odd ids, and parts of words to even ones."""
     ids: set[int] = set()
     for words in sentences:
         ids.update(*map(_word_ids, words))
@@ -37,11 +37,12 @@ def term_ids(sentences: Iterable[Words]) -> Ids:
 
 
 def word_id(word: str) -> int:
+    """Hash a word or a pair of words."""
     return _id(word) | 1
 
 
 def term_values(rows: Sequence[Ids]) -> tuple[Floats, Ids, Ids]:
-    """The data, indices and row pointers of a sparse matrix of texts by terms."""
+    """Give the data, indices and row pointers of a sparse matrix of texts by terms."""
     sizes = np.array(list(map(len, rows)), dtype=np.int32)
     ids = np.concatenate([np.empty(0, np.int32), *rows])
     values = _strengths(ids) / np.repeat(np.sqrt(sizes + DAMPING), sizes)
@@ -53,12 +54,13 @@ class TermWeights(HashedWeights):
     TERM_IDS = TERM_IDS
 
     def margins(self, rows: Sequence[Ids]) -> Floats:
+        """Score texts that are given as their term ids."""
         values, ids, ends = term_values(rows)
         sums = np.append(0, values * self._weight_of[ids]).cumsum()
         return np.diff(sums[ends]) + self.bias
 
     def shares(self, sentences: Sequence[Words]) -> dict[str, float]:
-        """What each word, with its parts, adds to the margin."""
+        """Say what each word, with its parts, adds to the margin."""
         words = list(dict.fromkeys(word for each in sentences for word in each))
         rows = [np.array(_word_ids(word), np.int32) for word in words]
         root = np.sqrt(len(term_ids(sentences)) + DAMPING)

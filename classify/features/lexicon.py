@@ -31,7 +31,7 @@ _UNSEEN = ("Mn", "Cf")  # accents, and characters without width
 
 @lru_cache(maxsize=CACHED_WORDS)
 def fold(word: str) -> str:
-    """In lower case and without accents."""
+    """Put a word in lower case, without accents."""
     parts = unicodedata.normalize("NFKD", word.replace("’", "'")).casefold()
     return "".join(part for part in parts if unicodedata.category(part) not in _UNSEEN)
 
@@ -84,7 +84,7 @@ class WordLists:
     content: str  # JSON: list, language, kind, entries
 
     def lexicon(self, name: str, lang: str) -> Lexicon:
-        """The entries of a list for one language. `a+b` joins two lists."""
+        """Give the entries of a list for one language. `a+b` joins two lists."""
         return _lexicon(self, name, lang)
 
     @property
@@ -93,7 +93,7 @@ class WordLists:
         return _stop_words(self)
 
     def likely_language(self, words: Sequence[str], name: str | None = None) -> str:
-        """The language with most function words among these folded words; else the first.
+        """Guess the language with most function words among these folded words; else the first.
 
         Where there are none, long words of the named list decide, unless the lists are those of
         format 1 or others that cover only LANGUAGES.
@@ -109,13 +109,13 @@ class WordLists:
 
 @cache
 def word_lists(*names: str) -> WordLists:
-    """Today's lists of these names, and the function words of their languages."""
+    """Read today's lists of these names, and the function words of their languages."""
     return _read(_FOLDER, names)
 
 
 @cache
 def format_1_lists() -> WordLists:
-    """The lists that every model file of format 1 was scored with."""
+    """Give the lists that every model file of format 1 was scored with."""
     return _read(_FOLDER / "format_1", ("abuse", "profanity", "spam", "valence"))
 
 

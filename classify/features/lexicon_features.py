@@ -92,7 +92,7 @@ def without_identities(reading: Reading) -> list[list[str]]:
 
 
 def with_negation(reading: Reading) -> list[list[str]]:
-    """The words that a negation reaches are marked."""
+    """List each sentence's words, with a mark on those that are negated."""
     kinds, marked = reading.lexicon("valence").kinds, []
     for sentence in reading.sentences:
         words, reach = [], 0
@@ -118,7 +118,7 @@ class Subject(NamedTuple):
         return read(text, lists, self.disguises)
 
     def lists(self) -> WordLists:
-        """Today's word lists, for a new model. Reading a post takes the list of swear words."""
+        """Give today's word lists, for a new model. Reading a post takes the swear words."""
         return word_lists(*self.list_names, "profanity")
 
 

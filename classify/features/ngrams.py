@@ -51,7 +51,7 @@ class _Symbols:
 
 
 def readable(text: str) -> str:
-    """A text as the model reads it, between two marks for its edges."""
+    """Give a text as the model reads it, between two marks for its edges."""
     words = unicodedata.normalize("NFC", text[:MAX_CHARACTERS]).split()
     return f"{_EDGE}{' '.join(words)}{_EDGE}"
 
@@ -78,7 +78,7 @@ def present_terms(texts: Sequence[str], *, topical: bool = False) -> tuple[Hashe
 
 
 def word_shares(text: str, weight_of: NDArray[np.float32]) -> dict[str, float]:
-    """What each word of a `readable` text adds to its score: a share of every term it is in."""
+    """Say what each word of a `readable` text adds to its score: a share of each of its terms."""
     views = _views([text])
     spans = [
         (ids, view.starts[: len(ids)], view.ends[reach:])

@@ -42,7 +42,7 @@ class Reading:
     lists: WordLists
 
     def lexicon(self, name: str) -> Lexicon:
-        """One of the model's word lists, in the post's language."""
+        """Give one of the model's word lists, in the post's language."""
         return self.lists.lexicon(name, self.lang)
 
     @property

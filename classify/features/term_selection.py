@@ -30,7 +30,7 @@ class TermCounts:
         )
 
     def smoothed(self, prior: float) -> "TermCounts":
-        """As if each class had `prior` more documents with every term."""
+        """Count as if each class had `prior` more documents with every term."""
         return TermCounts(
             self.in_positive + prior,
             self.in_negative + prior,
@@ -40,7 +40,7 @@ class TermCounts:
 
 
 def document_frequency(counts: TermCounts) -> Floats:
-    """The share of all documents that hold the term."""
+    """Give the share of all documents that hold the term."""
     return (counts.in_positive + counts.in_negative) / (counts.positives + counts.negatives)
 
 
@@ -58,7 +58,7 @@ def normalised_ratio(counts: TermCounts) -> Floats:
 
 
 def chi_square(counts: TermCounts) -> Floats:
-    """Pearson's statistic for the 2 x 2 table of term and class."""
+    """Give Pearson's statistic for the 2 x 2 table of term and class."""
     total, holding = counts.positives + counts.negatives, counts.in_positive + counts.in_negative
     gap = counts.in_positive * counts.negatives - counts.in_negative * counts.positives
     spread = counts.positives * counts.negatives * holding * (total - holding)
@@ -66,7 +66,7 @@ def chi_square(counts: TermCounts) -> Floats:
 
 
 def information_gain(counts: TermCounts) -> Floats:
-    """What a term's presence or absence says about the class, in bits."""
+    """Say what a term's presence or absence says about the class, in bits."""
 
     def entropy(positive: Floats | float, negative: Floats | float) -> Any:  # times the documents
         return entr(positive) + entr(negative) - entr(positive + negative)
@@ -94,6 +94,7 @@ class TermSelector(SelectorMixin, BaseEstimator):
         self.min_df, self.min_pr, self.ranking, self.top = min_df, min_pr, ranking, top
 
     def fit(self, presence: Any, labels: Any) -> Self:
+        """Choose the terms to keep, from a 0/1 matrix of documents by terms."""
         counts = TermCounts.of(presence, np.asarray(labels) == np.unique(labels)[-1])
         self.n_features_in_ = presence.shape[1]
         self.kept_ = (document_frequency(counts) >= self.min_df) & (

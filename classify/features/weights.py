@@ -28,7 +28,7 @@ class HashedWeights:
 
     @classmethod
     def of(cls, terms: Indices, weights: Floats, bias: float) -> Self:
-        """The model with these weights, less the negligible ones."""
+        """Make the model with these weights, less the negligible ones."""
         used = np.abs(weights) >= NEGLIGIBLE
         return cls(terms[used].astype(np.uint32), weights[used].astype(np.float16), bias)
 

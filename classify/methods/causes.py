@@ -33,6 +33,7 @@ class CauseScorer(PostScorer):
         return explain_post(self.flagging, post)
 
     def causes(self, posts: Sequence[Post]) -> list[str]:
+        """Name the likeliest cause of each post's removal."""
         odds = [post_log_odds(scorer, posts) for scorer in self.scorers] or [np.zeros(len(posts))]
         return [self.names[best] for best in np.argmax(odds, axis=0)]
 
@@ -62,11 +63,12 @@ class WithCauses(TextClassifier):
 
 
 def learnable_causes(examples: Examples) -> list[str]:
+    """List the causes that enough posts have, the commonest first."""
     counts = Counter(cause for known in examples.side_labels for cause in known.causes)
     return [cause for cause, count in counts.most_common(MAX_CAUSES) if count >= MIN_POSTS]
 
 
 def of_cause(examples: Examples, cause: str) -> Examples:
-    """The same texts, positive only where they have the cause."""
+    """Give the same texts, positive only where they have the cause."""
     truth = np.array([cause in known.causes for known in examples.side_labels], dtype=bool)
     return replace(examples, truth=truth)

@@ -26,6 +26,7 @@ class Evidence(NamedTuple):
 
 
 def evidence(reading: Reading, subject: str) -> Evidence:
+    """Gather a post's terms and cues on a subject."""
     words = SUBJECTS[subject].words(reading)
     counts = Counter(cue.name for cue in _cues(reading, subject))
     if SUBJECTS[subject].by_density:
@@ -57,7 +58,7 @@ class CueScorer:
         return np.concatenate([[], *map(self._odds, batches)])
 
     def explain(self, text: str) -> dict[str, float]:
-        """By the words as they are written. Signs of manner are named in brackets."""
+        """Say what each word adds, as it is written. Signs of manner are named in brackets."""
         reading, weight_of = SUBJECTS[self.subject].read(text, self.lists), self._cue_weights
         shares: dict[str, float] = defaultdict(float)
         for word, share in self.terms.shares(SUBJECTS[self.subject].words(reading)).items():

@@ -39,6 +39,7 @@ class Features:
 
     @classmethod
     def of(cls, texts: Sequence[str], subject: str) -> Self:
+        """Build the matrix of texts by their terms and cues."""
         found = [_evidence(text, subject) for text in texts]
         values, ids, ends = term_values([each.terms for each in found])
         counts = np.bincount(ids, minlength=1)
@@ -49,6 +50,7 @@ class Features:
         return cls(subject, terms, cues, hstack([by_id[:, terms], strengths], format="csr"))
 
     def scorer(self, slopes: Floats, bias: float) -> CueScorer:
+        """Make a scorer from a weight for each column, and a bias."""
         of_terms, of_cues = np.split(slopes, [len(self.terms)])
         terms = TermWeights.of(self.terms, of_terms, bias)
         return CueScorer(self.subject, terms, self.cues, of_cues, SUBJECTS[self.subject].lists())
@@ -95,11 +97,11 @@ class CueClassifier(TextClassifier):
         )
 
     def helps(self, start_odds: Floats, truth: Flags) -> bool:
-        """Whether to use the start at all."""
+        """Say whether to use the start at all."""
         return True
 
     def threshold(self, odds: Floats, truth: Flags, weights: Floats) -> float:
-        """The held-out log-odds from which a text is to be flagged."""
+        """Give the held-out log-odds from which a text is to be flagged."""
         return 0.0
 
     def line(
@@ -110,7 +112,7 @@ class CueClassifier(TextClassifier):
         weights: Floats,
         cost: float = COSTS[0],
     ) -> tuple[Floats, float]:
-        """A weight for every column, and the bias, learnt from some rows."""
+        """Learn a weight for every column, and the bias, from some rows."""
         matrix, truth, first_cue = features.matrix[rows], truth[rows], len(features.terms)
         weights = balanced(truth, weights[rows])
         alone = LogisticRegression(C=0.3, max_iter=300)
@@ -134,11 +136,11 @@ class PositiveUnlabelled(CueClassifier):
         return super().learn(examples.subset(rows), weights[rows])
 
     def helps(self, start_odds: Floats, truth: Flags) -> bool:
-        """Not where posts are removed for something that it knows nothing of, such as spam."""
+        """Use no start that knows nothing of why posts are removed here, as for spam."""
         return bool(roc_auc_score(truth, start_odds) > 0.5)
 
     def threshold(self, odds: Floats, truth: Flags, weights: Floats) -> float:
-        """Where the share of removed posts flagged most exceeds that of unlabelled ones.
+        """Find where the share of removed posts flagged most exceeds that of unlabelled ones.
 
         Hidden positives shrink this gap by a constant factor, and so do not move its peak.
         """

@@ -22,7 +22,7 @@ class LinearScorer(HashedWeights):
 
     @classmethod
     def sum(cls, parts: Sequence[Self], slopes: Sequence[float], bias: float) -> Self:
-        """The one model that scores as `bias` plus each part times its slope."""
+        """Give the one model that scores as `bias` plus each part times its slope."""
         weights = np.zeros(TERM_IDS)
         for part, slope in zip(parts, slopes, strict=True):
             weights[part.terms] += slope * part.weights.astype(float)

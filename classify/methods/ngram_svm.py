@@ -106,7 +106,7 @@ def _length_weights(lengths: Floats, truth: Flags) -> Floats:
 
 
 def term_matrix(texts: Sequence[str]) -> tuple[Indices, Any, Floats]:
-    """The terms in more than one text, their presence matrix, and each text's vector length."""
+    """Give the terms in several texts, their presence matrix, and each text's vector length."""
     found = [
         present_terms([readable(text) for text in texts[start : start + BATCH]])
         for start in range(0, len(texts), BATCH)

@@ -44,7 +44,7 @@ class TermSvm(TextClassifier):
         return BagScorer(bag, slope * slopes, slope * bias)
 
     def sweep(self, examples: Examples, splits: Sequence[Split]) -> dict[float, Confusion]:
-        """For each of the paper's cost factors, the verdicts on the rows that are left out."""
+        """Give the verdicts on the left-out rows for each of the paper's cost factors."""
         matrix, truth = self._bag(examples)[1], examples.truth  # an unseen term gets no weight
         tested, weights = np.concatenate([rows for _, rows in splits]), np.ones(len(truth))
         return {

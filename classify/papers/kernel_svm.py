@@ -17,20 +17,20 @@ BATCH = 500  # texts compared with the support vectors at once
 
 
 def words(text: str) -> list[str]:
-    """The distinct words of a text, in lower case. Stop words stay."""
+    """Give the distinct words of a text, in lower case. Stop words stay."""
     # Not `core.text.tokens`: these words are the vocabulary of stored models.
     return list(dict.fromkeys(re.findall(r"\w+", unicodedata.normalize("NFC", text).lower())))
 
 
 def presence(documents: Sequence[Sequence[str]], columns: Mapping[str, int]) -> Any:
-    """A sparse 0/1 matrix of documents by those of their words that have a column."""
+    """Give a sparse 0/1 matrix of documents by those of their words that have a column."""
     rows = [sorted(columns[word] for word in each if word in columns) for each in documents]
     ends = np.cumsum([0, *map(len, rows)], dtype=np.int32)
     return _matrix(np.fromiter(chain.from_iterable(rows), np.int32), ends, len(columns))
 
 
 def kernel(these: Any, those: Any, gamma: float | None) -> Floats:
-    """The RBF kernel between the rows of two 0/1 matrices; with no gamma, the linear one."""
+    """Give the RBF kernel between the rows of two 0/1 matrices; with no gamma, the linear one."""
     shared: Floats = (these @ those.T).toarray()
     if gamma is None:
         return shared

@@ -33,7 +33,7 @@ class FirstSteps:
     insult_object: Scorer | None  # none if no insult was aimed at a third party
 
     def signals(self, posts: Sequence[Post]) -> Floats:
-        """A row of SIGNALS for each post."""
+        """Give a row of SIGNALS for each post."""
         texts = [post.text for post in posts]
 
         def scores(scorer: Scorer | None) -> Floats:
@@ -70,6 +70,7 @@ class Stacker:
 
     @classmethod
     def learn(cls, signals: Floats, truth: Flags, weights: Floats) -> "Stacker":
+        """Train the last step on the first steps' signals."""
         scaler = cls.scaler(signals)
         scaled, weights = scaler.scaled(signals), balanced(truth, weights)
         svm = LinearSVC(dual=False).fit(scaled, truth, sample_weight=weights)
@@ -77,10 +78,12 @@ class Stacker:
         return replace(scaler, weights=slope * svm.coef_[0], bias=slope * float(svm.intercept_[0]))
 
     def scaled(self, signals: Floats) -> Floats:
+        """Bring each signal between 0 and 1. A missing one takes its usual value."""
         filled = np.where(np.isnan(signals), self.usual, signals)
         return np.clip((filled - self.lows) / self.spans, 0, 1)
 
     def log_odds(self, signals: Floats) -> Floats:
+        """Score rows of signals."""
         return self.scaled(signals) @ self.weights + self.bias
 
 
@@ -93,7 +96,7 @@ class MultistepScorer(PostScorer):
         return self.stacker.log_odds(self.first.signals(posts))
 
     def explain_post(self, post: Post) -> dict[str, float]:
-        """Each signal's part, and the words behind the insult signal."""
+        """Give each signal's part, and the words behind the insult signal."""
         parts = self.stacker.scaled(self.first.signals([post]))[0] * self.stacker.weights
         named = {f"({name})": part for name, part in zip(SIGNALS, parts.tolist(), strict=True)}
         return self.first.insult.explain(post.text) | named
@@ -114,7 +117,7 @@ class Multistep(TextClassifier):
         return MultistepScorer(first, Stacker.learn(signals, examples.truth, weights))
 
     def sweep(self, examples: Examples, splits: Sequence[Split]) -> dict[float, Confusion]:
-        """For each cost factor of the last step, give the verdicts on the rows left out."""
+        """Give the verdicts on the left-out rows for each cost factor of the last step."""
         margins = np.full((len(SWEEP), len(examples)), -1.0)  # at a factor of 0, nothing is flagged
         for train, left_out in splits:
             part = examples.subset(train)

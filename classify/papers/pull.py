@@ -100,7 +100,7 @@ class RocSvm(TextClassifier):
 
 
 def reliable_negatives(vectors: Any, positive: Flags) -> Flags:
-    """The unlabelled rows that are nearer to their own prototype; all, if there are none."""
+    """Find the unlabelled rows that are nearer to their own prototype; all, if there are none."""
     means = np.array([vectors[side].mean(axis=0) for side in (positive, ~positive)])
     prototypes = ROCCHIO[0] * means - ROCCHIO[1] * means[::-1]
     cosines = vectors @ (prototypes / np.linalg.norm(prototypes, axis=1, keepdims=True)).T

@@ -33,6 +33,7 @@ class Relevance:
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> Self:
+        """Count the document frequencies of some texts."""
         documents, counts = 0, Counter[str]()
         for text in texts:
             documents += 1
@@ -42,7 +43,7 @@ class Relevance:
         return cls(documents, words, frequencies, stemmer=NLTK)
 
     def scores(self, comments: Sequence[str], stories: Sequence[str]) -> Floats:
-        """The sum, over a comment's words, of their tf-idf in its story. NaN with no story."""
+        """Sum, over each comment's words, their tf-idf in its story. NaN with no story."""
         vectors = {story: self._vector(story) for story in set(stories)}
         return np.array(
             [

@@ -31,7 +31,7 @@ _NOT_A_LETTER = re.compile(r"[\W\d]")
 
 
 def pull_terms(text: str, lists: WordLists) -> list[str]:
-    """The nine preprocessing steps of the PULL paper, in its order."""
+    """Apply the nine preprocessing steps of the PULL paper, in its order."""
     text = html.unescape(_TAG.sub(" ", _lowered(text)))
     if _DIGIT.search(text):
         for token, pattern in _NUMBERS.items():
@@ -42,17 +42,19 @@ def pull_terms(text: str, lists: WordLists) -> list[str]:
 
 
 def unigrams(text: str) -> list[str]:
+    """Cut a text into words in lower case."""
     return WORD.findall(_lowered(text))
 
 
 def stems(text: str, lists: WordLists, stemmer: str = NLTK) -> list[str]:
+    """Stem a text's words in its likely language."""
     words = unigrams(text)
     lang = lists.likely_language(list(map(fold, words)))
     return [stem_of(word, lang, stemmer) for word in words]
 
 
 def content_words(text: str, lists: WordLists, stemmer: str = NLTK) -> list[str]:
-    """Stems, less function words."""
+    """Stem a text's words, less the function words."""
     words = list(map(fold, unigrams(text)))
     lang = lists.likely_language(words)
     stop = lists.stop_words[lang]
@@ -60,6 +62,7 @@ def content_words(text: str, lists: WordLists, stemmer: str = NLTK) -> list[str]
 
 
 def bigrams(words: Sequence[str]) -> list[str]:
+    """Join each word with the next."""
     return [f"{first} {second}" for first, second in pairwise(words)]
 
 

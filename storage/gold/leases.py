@@ -1,4 +1,4 @@
-"""Which items a rater holds, and which are free for them."""
+"""Which items are leased to a rater, and which are free for them."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -28,7 +28,7 @@ def _open_to(rater: Rater, now: datetime) -> list[Any]:
     return [items.c.set_id == rater.set_id, IS_WANTED, _lacks(votes, rater), _has_room(rater, now)]
 
 
-def held_items(connection: Connection, rater: Rater, now: datetime) -> list[Item]:
+def leased_items(connection: Connection, rater: Rater, now: datetime) -> list[Item]:
     """List a rater's items in order. One whose lease ran out stays only if nobody took it."""
     query = (
         ITEMS.join_from(holds, items)
@@ -58,14 +58,14 @@ def unanswered_gold(connection: Connection, rater: Rater) -> list[Item]:
     return [Item(*row) for row in connection.execute(query)]
 
 
-def hold(connection: Connection, rater: Rater, hand: Sequence[Item], until: datetime) -> None:
-    """Make `hand` the rater's items, in that order. No hold is cut short."""
+def lease(connection: Connection, rater: Rater, batch: Sequence[Item], until: datetime) -> None:
+    """Make `batch` the rater's items, in that order. No lease is cut short."""
     row = upsert(connection, holds)
     later = sa.case((holds.c.until > row.excluded.until, holds.c.until), else_=row.excluded.until)
     changes = {"turn": row.excluded.turn, "until": later}
     rows = [
         {"item": item.code, "rater": rater.id, "turn": turn, "until": until}
-        for turn, item in enumerate(hand)
+        for turn, item in enumerate(batch)
     ]
     if rows:
         connection.execute(
@@ -74,7 +74,7 @@ def hold(connection: Connection, rater: Rater, hand: Sequence[Item], until: date
 
 
 def release(connection: Connection, rater: Rater, ended_by: datetime | None = None) -> None:
-    """Return a rater's items to the pool: all, or those whose hold had ended by a time."""
+    """Return a rater's items to the pool: all, or those whose lease had ended by a time."""
     ended = [holds.c.until <= ended_by] if ended_by else []
     connection.execute(holds.delete().where(holds.c.rater == rater.id, *ended))
 
@@ -86,8 +86,8 @@ def release_items(connection: Connection, held: Collection[tuple[str, int]]) -> 
         connection.execute(holds.delete().where(*this), rows)
 
 
-def count_held_by_others(connection: Connection, rater: Rater, now: datetime) -> int:
-    """Count the items that would be free for a rater if others did not hold them."""
+def count_leased_to_others(connection: Connection, rater: Rater, now: datetime) -> int:
+    """Count the items that would be free for a rater if they were not leased to others."""
     lacking = (items.c.set_id == rater.set_id, IS_WANTED, _lacks(votes, rater))
     return (
         connection.scalar(sa.select(sa.func.count()).where(*lacking, ~_has_room(rater, now))) or 0

@@ -63,9 +63,11 @@ class Chart:
     height: int = HEIGHT
 
     def across(self, value: float) -> float:
+        """Place a value on the horizontal axis."""
         return round(self.x.share(value) * self.width, 1)
 
     def down(self, value: float) -> float:
+        """Place a value on the vertical axis, from the top."""
         return round((1 - self.y.share(value)) * self.height, 1)
 
     def path(self, points: Iterable[Point]) -> str:

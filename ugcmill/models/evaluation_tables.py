@@ -22,6 +22,7 @@ _PER_CLASS = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
 
 
 def summary(evaluation: Evaluation) -> str:
+    """Say what was tested, and how."""
     negatives = evaluation.rows - evaluation.positives
     return (
         f'{evaluation.rows:,} rows: {evaluation.positives:,} "{evaluation.positive}" (the positive '
@@ -30,7 +31,7 @@ def summary(evaluation: Evaluation) -> str:
 
 
 def comparison(evaluation: Evaluation) -> TextTable:
-    """Everything side by side. The first seven figures are those of the paper's Table 3."""
+    """Set all results side by side. The first seven figures are those of the paper's Table 3."""
     keys = [
         "accuracy",
         *(
@@ -52,7 +53,7 @@ def comparison(evaluation: Evaluation) -> TextTable:
 
 
 def intervals(evaluation: Evaluation) -> list[TextTable]:
-    """Every figure with its interval, for up to four results a table."""
+    """Give every figure with its interval, for up to four results a table."""
     names = _figure_names(evaluation)
     results = evaluation.results
     return [
@@ -69,6 +70,7 @@ def intervals(evaluation: Evaluation) -> list[TextTable]:
 
 
 def breakdowns(evaluation: Evaluation) -> list[TextTable]:
+    """Make a table for each result and each column that it was broken down by."""
     keys = ("accuracy", "balanced_accuracy", "auc", "recall_positive", "recall_negative")
     names = _figure_names(evaluation)
     return [
@@ -163,6 +165,8 @@ def evaluation_text(evaluation: Evaluation) -> str:
 
 
 def evaluation_data(evaluation: Evaluation) -> dict[str, Any]:
+    """Give an evaluation as plain values, for JSON."""
+
     def described(result: Result) -> dict[str, Any]:
         return {
             "name": result.name,

@@ -98,12 +98,14 @@ COMPARISONS = {
 
 
 def method_named(name: str) -> Method:
+    """Find a method, or raise an error that lists them all."""
     if name not in METHODS:
         raise UsageError(f"There is no method {name}. Choose one of: {', '.join(METHODS)}.")
     return METHODS[name]
 
 
 def starting_model(method: str, named: str | None, data: Data) -> Model | None:
+    """Load the model that training starts from: the named, the reviewed or the method's own."""
     chosen = method_named(method)
     can_start = chosen.role is Role.MODERATION and "start" in chosen.estimator.get_params()
     if not named and can_start and (reviewed := _reviewed_model(data)):
@@ -127,16 +129,18 @@ def _reviewed_model(data: Data) -> Model | None:
 
 
 def method_of(card: Card) -> str:
+    """Name the method that trained a model."""
     return card.method.split(",")[0].split(" ")[0]
 
 
 def learnt_from(card: Card) -> DataKind:
+    """Say what kind of data a model was trained on."""
     name = method_of(card)
     return METHODS[name].learns_from if name in METHODS else DataKind.LABELS
 
 
 def check_settings(methods: list[str], settings: Settings) -> None:
-    """Each setting that is given must be one that some of the methods have."""
+    """Refuse a setting that none of the methods has."""
     known = {name for method in methods for name in method_named(method).estimator.get_params()}
     for name, takers in {"cost_factor": "svm-...", "prior": "pnb", "valence": "multistep"}.items():
         if getattr(settings, name) is not None and name not in known:
@@ -149,7 +153,7 @@ def check_settings(methods: list[str], settings: Settings) -> None:
 
 
 def default_estimator(method: str) -> TextClassifier:
-    """The method as `train` has it with no option, with the shipped models that it builds on."""
+    """Make a method as `train` has it with no option, with the shipped models it builds on."""
     chosen = method_named(method)
     estimator: TextClassifier = clone(chosen.estimator)
     if chosen.start != NO_START:
@@ -162,7 +166,7 @@ def default_estimator(method: str) -> TextClassifier:
 def estimator_for(
     method: str, data: Data, settings: Settings, *, start: Model | None, embeddings: bool
 ) -> TextClassifier:
-    """The method, less the naming of causes."""
+    """Make a method's estimator with the user's settings, less the naming of causes."""
     estimator = default_estimator(method)
     estimator.set_params(**own_parameters(estimator, settings.parameters()))
     if isinstance(estimator, AnyLabelClassifier):
@@ -212,6 +216,7 @@ def prepare(estimator: TextClassifier, labelled: Labelled, data: Data) -> list[s
 
 
 def with_causes(method: str, estimator: TextClassifier) -> TextClassifier:
+    """Have an estimator name causes too, if its method learns from removed posts."""
     if METHODS[method].learns_from is not DataKind.REMOVALS:
         return estimator
     if method == "pu":

@@ -23,7 +23,7 @@ class Relevant:
 def relevance(
     table: Path | None = None, corpus: Path = Path("corpus"), *, threshold: float | None = None
 ) -> list[Relevant]:
-    """The rows of the table, or else the comments of the corpus.
+    """Score the rows of the table, or else the comments of the corpus.
 
     Document frequencies come from the corpus if there is one, and otherwise from the table.
     """

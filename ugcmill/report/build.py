@@ -183,6 +183,7 @@ def _models(
 
 
 def check_report_name(output: Path) -> None:
+    """Refuse a file name that is not a web page's."""
     if output.suffix.lower() not in (".html", ".htm") and not output.is_dir():
         raise UsageError(
             f"{output}: a report is a web page, so end its name in .html. "

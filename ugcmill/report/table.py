@@ -41,9 +41,11 @@ class Mentions(NamedTuple):
     fit: Array
 
     def on_side(self, sentiment: str) -> "Mentions":
+        """Keep the mentions with this sentiment."""
         return self.among(is_sentiment(self.valence, sentiment))
 
     def among(self, kept: Subset) -> "Mentions":
+        """Keep some of the mentions."""
         return Mentions(self.rows[kept], self.valence[kept], self.fit[kept])
 
 

@@ -33,12 +33,14 @@ def _wording() -> dict[str, Any]:
 
 @pages.get("/")
 def index() -> ResponseReturnValue:
+    """List the gold sets."""
     gold = g.corpus.gold
     return render_template("gold_sets.html", sets=list(map(gold.status, gold.names())))
 
 
 @pages.get("/new")
 def new(problem: str | None = None) -> ResponseReturnValue:
+    """Show the form for a new set."""
     built_in = {name: parse_codebook(built_in_source(name)).title for name in BUILT_IN}
     page = render_template(
         "gold_new.html",
@@ -53,6 +55,7 @@ def new(problem: str | None = None) -> ResponseReturnValue:
 
 @pages.post("/new")
 def create() -> ResponseReturnValue:
+    """Sample a set from the form."""
     form, name = request.form, request.form["name"].strip()
     sizes = {field: form.get(field, type=int) for field in ("size", "votes", "test")}
     try:
@@ -90,6 +93,7 @@ def _codebook() -> str:
 
 @pages.get("/<name>/")
 def overview(name: str) -> ResponseReturnValue:
+    """Show a set's progress, agreement, raters and models."""
     gold = g.corpus.gold
     study = gold.study(name)
     return render_template(
@@ -105,6 +109,7 @@ def overview(name: str) -> ResponseReturnValue:
 
 @pages.post("/<name>/raters")
 def change_rater(name: str) -> ResponseReturnValue:
+    """Invite, revoke, bar or reinstate a rater."""
     gold, rater, action = g.corpus.gold, request.form["rater"], request.form["action"]
     changes = {"revoke": gold.revoke, "bar": gold.bar, "reinstate": gold.reinstate}
     if action in ("invite", "renew"):
@@ -120,6 +125,7 @@ def change_rater(name: str) -> ResponseReturnValue:
 
 @pages.post("/<name>/models/<question>")
 def start(name: str, question: str) -> ResponseReturnValue:
+    """Start a job that trains, tests or applies a question's model."""
     verb = request.form["verb"]
     job = g.corpus.gold.start(verb, name, question)
     back = (
@@ -132,6 +138,7 @@ def start(name: str, question: str) -> ResponseReturnValue:
 
 @pages.get("/<name>/models/<question>")
 def evaluation(name: str, question: str) -> ResponseReturnValue:
+    """Send the page of a model's last test."""
     files = {model.question: model.evaluation for model in g.corpus.gold.models(name)}
     if question not in files or not files[question].is_file():
         abort(404, "That model has not been tested yet.")
@@ -140,6 +147,7 @@ def evaluation(name: str, question: str) -> ResponseReturnValue:
 
 @pages.get("/<name>/items")
 def items(name: str) -> ResponseReturnValue:
+    """List a set's items, a page at a time."""
     study, view = g.corpus.gold.study(name), request.args.get("view")
     listed = adjudication.listed(study, view)
     last = max(math.ceil(len(listed) / PAGE), 1)
@@ -157,6 +165,7 @@ def items(name: str) -> ResponseReturnValue:
 
 @pages.get("/<name>/adjudicate")
 def adjudicate(name: str) -> ResponseReturnValue:
+    """Go to the next disputed item."""
     study = g.corpus.gold.study(name)
     if code := adjudication.next_dispute(study, request.args.get("after")):
         return redirect(url_for(".item", name=name, code=code))
@@ -165,6 +174,7 @@ def adjudicate(name: str) -> ResponseReturnValue:
 
 @pages.get("/<name>/items/<code>")
 def item(name: str, code: str) -> ResponseReturnValue:
+    """Show an item with its votes."""
     study = g.corpus.gold.study(name)
     (case,) = g.corpus.gold.cases(study, [adjudication.find_outcome(study, code)])
     return render_template("gold_item.html", study=study, case=case)
@@ -172,6 +182,7 @@ def item(name: str, code: str) -> ResponseReturnValue:
 
 @pages.post("/<name>/items/<code>")
 def decide(name: str, code: str) -> ResponseReturnValue:
+    """Store the owner's decision on an item."""
     gold, action = g.corpus.gold, request.form["action"]
     answers = {
         field.removeprefix("answer-"): LABEL_SEPARATOR.join(filter(None, labels)) or NO_LABEL
@@ -194,5 +205,6 @@ def decide(name: str, code: str) -> ResponseReturnValue:
 
 @pages.get("/<name>/files/<file>")
 def download(name: str, file: str) -> ResponseReturnValue:
+    """Send one of a set's files."""
     text = g.corpus.gold.export(name, FILES.get(file) or abort(404))
     return send_file(io.BytesIO(text.encode()), as_attachment=True, download_name=f"{name}-{file}")

@@ -34,20 +34,24 @@ def _body(form: type[_Body]) -> _Body:
 
 @pages.get("/")
 def index(rater_id: int) -> ResponseReturnValue:
+    """Show a rater's page."""
     return render_template("rate.html", codebook=g.corpus.gold.codebook_for(g.rater), keys=KEYS)
 
 
 @pages.post("/queue")
 def queue(rater_id: int) -> ResponseReturnValue:
+    """Send a rater's next items."""
     return asdict(g.corpus.gold.queue(g.rater))
 
 
 @pages.post("/vote")
 def vote(rater_id: int) -> ResponseReturnValue:
+    """Store a vote or a skip."""
     sent = _body(_Vote)
     return asdict(g.corpus.gold.vote(g.rater, sent.item, sent.answers, sent.note, sent.seconds))
 
 
 @pages.post("/undo")
 def undo(rater_id: int) -> ResponseReturnValue:
+    """Take a vote back."""
     return asdict(g.corpus.gold.undo(g.rater, _body(_Undo).item))

@@ -30,6 +30,7 @@ def _report() -> "Report":
 
 @pages.get("/")
 def index() -> ResponseReturnValue:
+    """Show the report on the selected posts."""
     from ugcmill.report.html import Served, report_html
 
     if not g.corpus.search(limit=1).count():
@@ -46,6 +47,7 @@ def index() -> ResponseReturnValue:
 
 @pages.get("/download")
 def download() -> ResponseReturnValue:
+    """Send the same report as one file."""
     from ugcmill.report.html import report_html
 
     page = io.BytesIO(report_html(_report()).encode(errors="replace"))
@@ -54,13 +56,14 @@ def download() -> ResponseReturnValue:
 
 @pages.get("/style.css")
 def style() -> ResponseReturnValue:
-    """The file has it inline, which the server's security policy forbids."""
+    """Send the style sheet. The file has it inline, which the server's security policy forbids."""
     sheet = (files("ugcmill.report") / "templates/corpus.css").read_text("utf-8")
     return sheet, {"Content-Type": "text/css; charset=utf-8"}
 
 
 @pages.post("/quotes/<code>")
 def exclude_quote(code: str) -> ResponseReturnValue:
+    """Keep all reports from quoting a post."""
     g.corpus.exclude_quotes(code)
     flash("No report will quote that post.")
     return redirect(own_path(request.form.get("back")) or url_for(".index"), 303)

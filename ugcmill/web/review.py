@@ -25,6 +25,7 @@ def _navigation() -> dict[str, Any]:
 
 @pages.get("/")
 def index() -> ResponseReturnValue:
+    """Show the queue of flagged posts."""
     if not (models := g.corpus.flag_models()):
         return render_template("review_layout.html", models=models)
     tray = request.args.get("tray", ReviewStatus.OPEN, type=ReviewStatus)
@@ -52,16 +53,19 @@ def _shares(by: str, template: str, **more: Any) -> ResponseReturnValue:
 
 @pages.get("/threads")
 def threads() -> ResponseReturnValue:
+    """Show the share of flagged posts by thread."""
     return _shares("thread", "review_shares.html")
 
 
 @pages.get("/authors")
 def authors() -> ResponseReturnValue:
+    """Show the share of flagged posts by author."""
     return _shares("author", "review_shares.html")
 
 
 @pages.get("/models")
 def models() -> ResponseReturnValue:
+    """Show each model's flags, decisions and suggested threshold."""
     naming = {"set_name": set_name, "sets": g.corpus.gold.names()}
     advice = {each.model: each for each in g.corpus.thresholds()}
     return _shares("model", "review_models.html", advice=advice, needed=MIN_DECISIONS, **naming)
@@ -69,12 +73,14 @@ def models() -> ResponseReturnValue:
 
 @pages.post("/models/<name>/threshold")
 def set_threshold(name: str) -> ResponseReturnValue:
+    """Save a model's threshold, and apply it in a job."""
     g.corpus.set_threshold(name, request.form.get("threshold", type=float) or abort(400))
     return watch(g.corpus.start("annotate"), url_for(".models"))
 
 
 @pages.post("/posts/<code>")
 def decide(code: str) -> ResponseReturnValue:
+    """Store the moderator's decisions on a post's flags."""
     decisions = request.get_json()
     if not isinstance(decisions, dict) or not all(
         right is None or isinstance(right, bool) for right in decisions.values()

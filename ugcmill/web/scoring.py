@@ -20,6 +20,7 @@ Body = TypeVar("Body", bound=BaseModel)
 
 
 def scorer() -> "LiveScorer":
+    """Give the server's live scorer."""
     found: LiveScorer = current_app.extensions[EXTENSION]
     return found
 
@@ -53,6 +54,7 @@ def parsed(shape: type[Body]) -> Body:
 
 
 def is_too_long(text: str) -> bool:
+    """Say whether a text is over the size limit."""
     return len(text.encode(errors="replace")) > MAX_BYTES
 
 

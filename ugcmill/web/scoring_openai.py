@@ -55,6 +55,7 @@ class _Request(BaseModel):
 
 @api.post("/moderations")
 def moderations() -> ResponseReturnValue:
+    """Judge the texts of a request."""
     texts = scoring.parsed(_Request).input
     if not 0 < len(texts) <= scoring.MAX_TEXTS:
         abort(400, f"input: send from 1 to {scoring.MAX_TEXTS} texts.")

@@ -68,6 +68,7 @@ class _Refusal(BadRequest):
 
 @api.post("/comments:analyze")
 def analyze() -> ResponseReturnValue:
+    """Score one comment on the requested attributes."""
     asked = scoring.parsed(_Request)
     text = asked.comment.text
     if not text.strip():

@@ -10,6 +10,7 @@ pages = Blueprint("themes", __name__, url_prefix="/themes")
 
 @pages.get("/")
 def index() -> ResponseReturnValue:
+    """List the themes with their counts."""
     selection = {"on_topic": True, "no_copies": True}  # as in the report
     has_posts = g.corpus.search(limit=1).count()
     return render_template("themes.html", themes=g.corpus.themes(**selection), has_posts=has_posts)
@@ -17,7 +18,7 @@ def index() -> ResponseReturnValue:
 
 @pages.post("/")
 def change() -> ResponseReturnValue:
-    """A change may have every post read again, so it runs as a job."""
+    """Change a theme. That may have every post read again, so it runs as a job."""
     form, start = request.form, g.corpus.start
     match action := form["action"]:
         case "rename":

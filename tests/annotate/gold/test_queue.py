@@ -43,7 +43,7 @@ def test_an_abandoned_item_returns_and_a_late_vote_is_still_kept(corpus, monkeyp
     ann, bob = make_set(corpus, 1, "ab", votes=1)
     (card,) = open_queue(corpus, ann).cards
     assert open_queue(corpus, bob).cards == []
-    monkeypatch.setattr(gold_queue, "now", lambda: now() + gold_queue.HOLD + timedelta(seconds=1))
+    monkeypatch.setattr(gold_queue, "now", lambda: now() + gold_queue.LEASE + timedelta(seconds=1))
     assert open_queue(corpus, bob).cards == [card]
     assert open_queue(corpus, ann).cards == []
     assert cast_vote(corpus, ann, card.code, UGC).done == 1
