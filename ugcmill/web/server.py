@@ -57,6 +57,7 @@ def listening(corpus: Corpus, host: str, port: int, url: str | None = None) -> I
             inbuf_overflow=MAX_REQUEST + 1,  # a text to be scored never goes to a temporary file
             ident="ugcmill",
         )
+        _start_due(corpus)  # before any page shows a job as interrupted
         stopped = threading.Event()
         threading.Thread(target=_keep_going, args=[corpus, stopped], daemon=True).start()
         try:
@@ -74,14 +75,16 @@ def _warm_up(app: Flask) -> None:
         logging.getLogger(__name__).warning("Live scoring will fail: %s", error)
 
 
+def _start_due(corpus: Corpus) -> None:
+    try:
+        corpus.start_due()
+    except (UgcmillError, OSError) as error:
+        logging.getLogger(__name__).warning("A job could not be started: %s", error)
+
+
 def _keep_going(corpus: Corpus, stopped: threading.Event) -> None:
-    while True:
-        try:
-            corpus.start_due()
-        except (UgcmillError, OSError) as error:
-            logging.getLogger(__name__).warning("A job could not be started: %s", error)
-        if stopped.wait(CLOCK_SECONDS):
-            return
+    while not stopped.wait(CLOCK_SECONDS):
+        _start_due(corpus)
 
 
 def _bind(host: str, port: int) -> socket.socket:
