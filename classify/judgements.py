@@ -11,11 +11,13 @@ from ugcmill.classify.features.lexicon import LANGUAGES
 from ugcmill.classify.features.lexicon_features import SUBJECTS
 from ugcmill.classify.model import Card, Model, Role, post_log_odds, probability
 from ugcmill.core.annotations import Post
+from ugcmill.core.sentiment import sentiment_of
 from ugcmill.core.text.language import block_language
 from ugcmill.core.text.quotes import without_real_quotes
 
 THRESHOLD = 0.5  # every model's scores are shifted so that its threshold is here
 TELLING_SHARE = 0.12  # of listed words over two letters, from which a text is in their language
+MANY_LANGUAGES = 10  # a model that knows so many also gets the texts too short to tell
 FEW_WORDS = 3
 SHORT = 60  # bytes, below which release 0.1 scored a text in any language
 SAMPLE = 400  # characters
@@ -56,6 +58,14 @@ def judgements(
     return [next(found) if each else None for each in known]
 
 
+def label_of(card: Card, score: float) -> str:
+    """Name a score. Sentiment has a neutral between its sides, just as in a search."""
+    if card.role != Role.VALENCE:
+        return card.positive if score >= THRESHOLD else card.negative
+    sides = {"negative": card.negative, "positive": card.positive}
+    return sides.get(sentiment_of(score) or "", "neutral")
+
+
 def knows_language(card: Card, declared: str | None, text: str) -> bool:
     """Say whether a model can judge a text, whose language is guessed unless it is declared."""
     if not card.languages:
@@ -63,7 +73,7 @@ def knows_language(card: Card, declared: str | None, text: str) -> bool:
     lang = declared or text_language(text, _usual(card))
     if card.format_1 and not declared and (not lang or len(text.encode(errors="ignore")) < SHORT):
         return True
-    return lang in card.languages
+    return lang in card.languages if lang else len(card.languages) >= MANY_LANGUAGES
 
 
 @lru_cache(maxsize=1000)  # several models ask in turn

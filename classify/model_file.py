@@ -43,6 +43,9 @@ KINDS = {
     "categories": "ugcmill.classify.methods.categories:CategoryScorer",
     "causes": "ugcmill.classify.methods.causes:CauseScorer",
     "cues": "ugcmill.classify.methods.lexicon_scorer:CueScorer",
+    "encoded": "ugcmill.classify.methods.encoded:EncodedScorer",
+    "encoded-sentiment": "ugcmill.classify.methods.sentiment:EncodedSentiment",
+    "term-sentiment": "ugcmill.classify.methods.sentiment:TermSentiment",
     "first-steps": "ugcmill.classify.papers.multistep:FirstSteps",
     "lift": "ugcmill.classify.papers.pull:LiftScorer",
     "multistep": "ugcmill.classify.papers.multistep:MultistepScorer",
@@ -200,8 +203,11 @@ def _digest(content: bytes) -> str:
 
 
 def _tried(part: Any) -> Any:
-    """Trying a scorer finds arrays that do not fit each other, and readies it."""
-    if _is_scorer(part):
+    """Trying a scorer finds arrays that do not fit each other, and readies it.
+
+    One that uses the encoder checks its own, so that reading a card starts no download.
+    """
+    if _is_scorer(part) and not getattr(part, "uses_encoder", False):
         with np.errstate(all="ignore"):
             odds = part.log_odds(_TRIALS)
         if odds.shape != (len(_TRIALS),) or not np.isfinite(odds).all():

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ugcmill.classify.datasets.cells import language, row_ids, row_post
-from ugcmill.classify.judgements import Judgement, as_judged, has_causes, judgements, knows_language
+from ugcmill.classify.judgements import (
+    Judgement,
+    as_judged,
+    has_causes,
+    judgements,
+    knows_language,
+    label_of,
+)
+from ugcmill.classify.methods.sentiment import SentimentScorer, aspect_spans
 from ugcmill.classify.model import Model, Role, explain_post
 from ugcmill.classify.model_file import load_model
 from ugcmill.core.annotations import Post
@@ -62,10 +70,8 @@ def predict(
     def prediction(id: str, post: Post, found: Judgement | None) -> Prediction:
         if not found:
             return Prediction(id, None, None, loaded.id)
-        middle = 0 if loaded.card.role == Role.VALENCE else 0.5
-        label = loaded.card.positive if found.score >= middle else loaded.card.negative
-        terms = _terms(loaded, post) if explain else None
-        return Prediction(id, label, round(found.score, 6), loaded.id, terms, found.cause)
+        score, terms = round(found.score, 6), _terms(loaded, post) if explain else None
+        return Prediction(id, label_of(loaded.card, score), score, loaded.id, terms, found.cause)
 
     ids, blank = row_ids(rows, id_column or "id"), sum(not post.text for post in posts)
     notes = [] if strict else _foreign_languages(loaded, rows, text_column)
@@ -74,6 +80,18 @@ def predict(
             f"{foreign:,} of {len(rows):,} rows have no score, as {loaded.card.name} knows only "
             f"{', '.join(loaded.card.languages)}. A column lang overrides the guess of a language."
         )
+    if isinstance(loaded.scorer, SentimentScorer):
+        asked = (row for row, post in enumerate(posts) if known[row] and post.aspect.strip())
+        silent = [row for row in asked if not aspect_spans(posts[row])]
+        for row in silent:
+            known[row] = False
+        if silent:
+            notes.append(
+                f"{len(silent):,} of {len(rows):,} rows do not name their aspect, "
+                "and so have no score."
+            )
+    elif loaded.card.role == Role.VALENCE and any(post.aspect.strip() for post in posts):
+        notes.append(f"{loaded.card.name} scores whole texts. For aspects, use a shipped model.")
     if blank:
         notes.append(f"{blank:,} of {len(rows):,} rows have no text, and so no label.")
     if hasattr(loaded.scorer, "answers"):

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from ugcmill.classify.labelling import labeller_source
 from ugcmill.core.errors import UsageError
 from ugcmill.core.parallel import cores
 from ugcmill.core.settings import Settings, explain, read_settings, save_settings
@@ -112,7 +113,7 @@ def plan_of(options: HarvestOptions) -> Plan:
     rerun = not (options.queries or options.urls)
     queries = [query for query in settings.queries if rerun or query.casefold() in asked]
     chosen_chains(settings)
-    model = settings.model_source(options.corpus)
+    model = labeller_source(settings, options.corpus)
     if settings.model != Settings().model:
         labeller_of(model)
     if settings.renders:

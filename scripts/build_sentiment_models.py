@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import softmax
 
-from scripts.sentiment_data import CREDITS, Example, long_reviews, training_examples
+from scripts.sentiment_data import CREDITS, Example, further_examples, training_examples
 from scripts.sentiment_quality import measurements
 from ugcmill.classify.features import encoder
 from ugcmill.classify.features.lexicon import word_lists
@@ -33,16 +33,37 @@ from ugcmill.classify.model_file import SHIPPED, load_model, save_model
 SMALL_LANGUAGES = ["de", "en"]
 # Those in which it was measured. The encoder itself knows fifty.
 LANGUAGES = ["ar", "de", "en", "es", "fr", "it", "ja", "nl", "pt", "ru", "zh"]
-WEIGHTS = {"senti4sd": 2, "written": 2, "forum_posts": 5, "goemotions": 0.8, "joined": 0.4}
+WEIGHTS = {
+    "senti4sd": 2,
+    "written": 2,
+    "forum_posts": 5,
+    "goemotions": 0.8,
+    "joined": 0.4,
+    "movie_reviews": 2,
+}
 COST = 1.2
 KINDS = ("delight", "praise", "blame", "disgust")
+# Listed as blame, which they are in a review. In advice and technical talk they are mostly not.
+MATTER_OF_FACT = {
+    "problem", "problems", "issue", "issues", "error", "errors", "bug", "bugs", "fail", "fails",
+    "failed", "failing", "failure", "break", "breaks", "missing", "return", "returned", "returning",
+    "instead", "wait", "skip", "empty", "basic", "average", "limited", "dead", "wrong", "incorrect",
+    "warranty", "crash", "crashes", "fehler", "probleme", "warten",
+}  # fmt: skip
+EMOJI = {
+    "delight": "😍🥰🤩❤♥💕💖💗💙💚💛💜😘🎉🥳🙌👏💯😻",
+    "praise": "🙂😊☺😀😃😄😁😎😇🤗😋👍👌🙏💪✨⭐🌟",
+    "blame": "🙁☹😞😔😟😕😢😭😩😫😣😖😓😥😒🙄😑💔🤦",
+    "disgust": "😡😠🤬😤👎🤮🤢💩🖕👿",
+}
 MARKS = [mark + negated for mark in ("", ASKED, SUPPOSED, AFTER_BUT) for negated in ("", NEGATED)]
 LIST_SCALE, PAIR_SCALE, MARK_SCALE = 2.0, 0.7, 0.6  # a smaller scale holds a weight closer to 0
 HEAD_ROWS, HEAD_COST = {"goemotions": 6000, "written": 4000}, 3.0
 # Added to the logits of negative, neutral and positive. The training data holds more opinions than
 # real threads do, and a false complaint costs an analyst more than a missed one.
-SMALL_SHIFT, SHIFT, SPAN_SHIFT = [0, 0.3, 0], [0, 0.4, 0], [0, 1.0, 0]
-MIXING = 0.75
+# SHIFT takes back what the larger model inherits of SMALL_SHIFT.
+SMALL_SHIFT, SHIFT, SPAN_SHIFT = [0, 0.3, 0.1], [0, -0.15, -0.05], [0, 1.0, 0]
+MIXING, SECOND_OPINION = 0.75, 0.45
 
 
 def regression(
@@ -70,10 +91,15 @@ def listed_terms(met: set[str]) -> dict[str, int]:
     for term in met | lexicon.exact.keys():
         words = term.split()
         found = [kind for kind, *span in lexicon.find(words) if span == [0, len(words)]]
-        if term.replace("'", "").replace(" ", "").isalpha() and found and found[0] in KINDS:
+        if (
+            term not in MATTER_OF_FACT
+            and term.replace("'", "").replace(" ", "").isalpha()
+            and found
+            and found[0] in KINDS
+        ):
             for place, mark in enumerate(MARKS if len(words) == 1 else [""]):
                 classes[mark + term] = place * len(KINDS) + KINDS.index(found[0])
-    return classes
+    return classes | {sign: KINDS.index(kind) for kind, signs in EMOJI.items() for sign in signs}
 
 
 def small_scorer(examples: Sequence[Example]) -> TermSentiment:
@@ -148,14 +174,16 @@ def main() -> None:
     data = parser.parse_args().data
     tuned = training_examples(data)
     labelled = [each for each in tuned if each.label]
-    known = [each for each in labelled + long_reviews(data) if each.lang in SMALL_LANGUAGES]
+    known = [each for each in labelled + further_examples(data) if each.lang in SMALL_LANGUAGES]
 
     small = Model(small_scorer(known), card_of("valence", known, SMALL_LANGUAGES))
     save_model(measured(small, data), SHIPPED / "valence.model")
 
     base, head = load_model("valence"), frozen_head(labelled).astype(np.float32)
-    scorer = EncodedSentiment(encoder.version(), base.scorer, head, 0.45, SHIFT, SPAN_SHIFT, MIXING)
-    large = Model(scorer, card_of("valence-embeddings", tuned + long_reviews(data), LANGUAGES))
+    scorer = EncodedSentiment(
+        encoder.version(), base.scorer, head, SECOND_OPINION, SHIFT, SPAN_SHIFT, MIXING
+    )
+    large = Model(scorer, card_of("valence-embeddings", tuned + further_examples(data), LANGUAGES))
     save_model(measured(large, data), SHIPPED / "valence-embeddings.model", base)
 
 

@@ -1,4 +1,4 @@
-"""Rebuild the shipped models `ugc` and `ugc-embeddings`. The second needs the embeddings extra.
+"""Rebuild the shipped model `ugc`. Run `scripts.build_ugc_embeddings_model` afterwards.
 
 python -m scripts.build_ugc_model ../shared/data
 """
@@ -16,13 +16,12 @@ from scripts.ugc_data import FACTS, PAGE_SETS, Passage, labelled_texts, training
 from ugcmill.classify.estimator import Examples, balanced, calibrate, numbered
 from ugcmill.classify.evaluation import model_predictions
 from ugcmill.classify.folds import grouped_folds
-from ugcmill.classify.labelling import spread_passages
+from ugcmill.classify.labelling import MAIN_LANGUAGES, spread_passages
 from ugcmill.classify.methods.ngram_scorer import LinearScorer
 from ugcmill.classify.methods.ngram_svm import NgramClassifier, term_matrix
-from ugcmill.classify.methods.stacking import add_embeddings
 from ugcmill.classify.metrics import Predictions
 from ugcmill.classify.model import Card, Floats, Indices, Measurement, Model, Scorer, Source
-from ugcmill.classify.model_file import SHIPPED, load_model, save_model
+from ugcmill.classify.model_file import SHIPPED, save_model
 
 # The passages of both labels are cut alike, so their lengths need no evening out.
 GENERAL = NgramClassifier(min_df=0.00007, cost=0.5, even_lengths=False)
@@ -34,7 +33,7 @@ SMALL_SOURCE = 300  # passages
 # Samples of the open web, in which each document stands for a source of its own.
 BROAD_SOURCES = {"core_en", "core_fi_fr_sv", *PAGE_SETS}
 # The other languages have little but hotel reviews against translated news.
-BROAD_LANGUAGES = ("de", "en", "fi", "fr", "sv")
+BROAD_LANGUAGES = MAIN_LANGUAGES
 NARROW_SOURCES = {"hotel_reviews", "ntrex", "xquad"}
 
 
@@ -193,14 +192,6 @@ def main() -> None:
         quality=measurements(scorer, tests, langs) + fold_measurements(passages, scores),
     )
     save_model(Model(scorer, card, main_text), SHIPPED / "ugc.model")
-
-    rows = [row for row, each in enumerate(passages) if each.lang == "en"]
-    english = [passages[row] for row in rows]
-    base = load_model("ugc")
-    stacked = add_embeddings(base.scorer, examples_of(english), weights_of(english), scores[rows])
-    quality = measurements(stacked, tests, ["de", "en"])
-    card = replace(card, name="ugc-embeddings", method="ugc with embeddings", quality=quality)
-    save_model(Model(stacked, card, base.main_text), SHIPPED / "ugc-embeddings.model", base)
 
 
 if __name__ == "__main__":

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 from ugcmill.annotate.analyses.models import ModelAnalysis
 from ugcmill.annotate.vectors import uses_encoder
 from ugcmill.classify.features.clauses import Span
+from ugcmill.classify.judgements import knows_language
+from ugcmill.classify.methods.sentiment import SentimentScorer
 from ugcmill.core.annotations import Post
 from ugcmill.core.sentiment import VALENCE
 from ugcmill.storage.store import Store
@@ -30,10 +33,15 @@ class Sentiment(ModelAnalysis):
 
         With the encoder, they are read off the posts' stored results, so load those first.
         """
-        pairs = list(zip(posts, spans, strict=True))
-        clauses = [Post(post.text[a:b], post.lang) for post, own in pairs for a, b in own]
-        scores = (said[0].score if said else None for said in self.run(clauses))
-        return [[next(scores) for _ in own] for own in spans]
+        scorer, card = self.model.scorer, self.model.card
+        assert isinstance(scorer, SentimentScorer)
+        known = [knows_language(card, post.lang, post.text) for post in posts]
+        texts = [post.text for post in compress(posts, known)]
+        scores = iter(scorer.span_valences(texts, list(compress(spans, known))))
+        return [
+            next(scores).round(4).tolist() if is_known else [None] * len(own)
+            for is_known, own in zip(known, spans, strict=True)
+        ]
 
 
 def load(corpus: Store) -> Sentiment:

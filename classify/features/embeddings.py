@@ -1,4 +1,4 @@
-"""Sentence embeddings through ONNX, and a trained model that adds them to another's score."""
+"""The English encoder, for the stored models that name it. New models use `encoder`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -57,7 +57,7 @@ def embeddable(texts: Sequence[str]) -> Indices:
     return np.flatnonzero([text and may_be_english(text) for text in texts])
 
 
-@lru_cache(maxsize=50_000)  # cross-validation meets each text in every fold
+@lru_cache(maxsize=1000)  # scoring and explaining ask in turn
 def embedding(text: str) -> NDArray[np.float16]:
     """The mean of a text's token vectors, which holds its topic; then their spread, the first and
     the last, which hold more of its manner.
@@ -82,7 +82,7 @@ def _encoder() -> tuple[Any, Any]:
 
         vocabulary, network = _fetch("tokenizer.json"), _fetch("onnx/model_quantized.onnx")
     except ImportError as error:
-        raise MissingExtraError("embeddings", "A model with sentence embeddings") from error
+        raise MissingExtraError("embeddings", "A model with the English encoder") from error
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # crawls run one process per core

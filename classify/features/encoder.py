@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,9 @@ from ugcmill.classify.features import encoder_files as files
 from ugcmill.classify.features.clauses import Span, clause_spans
 from ugcmill.classify.features.encoder_files import EncoderError
 from ugcmill.core.parallel import cores
-from ugcmill.core.settings import Settings
+
+if TYPE_CHECKING:
+    from ugcmill.core.settings import Settings
 
 Vectors = NDArray[np.float32]
 
@@ -157,7 +159,7 @@ def version() -> str:
     return f"{files.REVISION[:8]}.{branch[:8]}.{_FORMAT}"
 
 
-def is_usable(settings: Settings, folder: Path, *, download: bool = True) -> bool:
+def is_usable(settings: "Settings", folder: Path, *, download: bool = True) -> bool:
     """Say whether the corpus in `folder` is to use the encoder, and prepare it if so.
 
     If it cannot be had, warn once. A caller that must not wait passes `download=False`.

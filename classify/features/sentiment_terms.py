@@ -31,6 +31,7 @@ _TOKEN = re.compile(
     r"(?<!\w)[:;=]-?[()dp]+(?!\w)|:-?[()]|<3|[^\W_]+(?:'[^\W_]+)?|[!?]+|\.\.+|[.,;:\n]"
     r"|[\u2600-\u27bf\U0001f300-\U0001faff]"
 )
+_HASHTAG, _HUMP = re.compile(r"(?<!\S)#\w+"), re.compile(r"(?<=[a-z])(?=[A-Z])")
 _DRAWN_OUT = re.compile(r"(.)\1{2,}")
 
 
@@ -43,7 +44,8 @@ class Part(NamedTuple):
 
 def sentiment_parts(text: str) -> list[Part]:
     """Cut a text into parts, each with its marked words, their stems, and pairs of tokens."""
-    plain = _DRAWN_OUT.sub(r"\1\1", fold(_NOISE.sub(" ", text[:MAX_CHARACTERS])))
+    text = _HASHTAG.sub(lambda tag: _HUMP.sub(" ", tag[0]), text[:MAX_CHARACTERS])
+    plain = _DRAWN_OUT.sub(r"\1\1", fold(_NOISE.sub(" ", text)))
     parts: list[Part] = []
     sentence: list[str] = []
     for token in [*_TOKEN.findall(plain.replace(" n't", "n't")), "\n"]:

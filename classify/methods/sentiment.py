@@ -24,6 +24,8 @@ from ugcmill.core.text.tokens import fold, stem, tokens
 BATCH = 500  # texts
 DAMPING = 4  # words; keeps a text of one word from scoring at an extreme
 CLEAR = 0.7  # the valence from which a part of a text takes a side
+# The weights of a term read in its clause alone and in its text, and of that clause and that text.
+TERM_VIEWS = (2, 1, 1, 0.5)
 MAX_MENTIONS = 5  # of an aspect, that are read
 
 
@@ -200,7 +202,12 @@ class EncodedSentiment(SentimentScorer):
     span_shift: list[float]
     mixing: float
 
+    uses_encoder = True
+
     def __post_init__(self) -> None:
+        shapes = self.head.shape, len(self.shift), len(self.span_shift)
+        if shapes != ((encoder.WIDTH + 1, 3), 3, 3):
+            raise ValueError("the head does not fit the encoder")
         if self.version != encoder.version():
             raise UgcmillError(
                 "That model was made for the encoder of another ugcmill. Use valence-embeddings."
@@ -236,9 +243,10 @@ class EncodedSentiment(SentimentScorer):
         logits = np.zeros((len(texts), 3))
         found = zip(encoder.encode(texts), spans, encoder.encode(alone), moved, strict=True)
         for row, (text, span, clause, in_clause) in enumerate(found):
-            own = clause.sentiment_of(in_clause)
-            views = [own, own, text.sentiment_of(span)]
-            logits[row] = np.mean([v for v in views if v is not None] or [clause.sentiment], axis=0)
+            own = clause.sentiment_of(in_clause), text.sentiment_of(span)
+            views = [clause.sentiment if each is None else each for each in own]
+            views += [clause.sentiment, clause.sentiment if own[1] is None else text.sentiment]
+            logits[row] = np.average(views, axis=0, weights=TERM_VIEWS)
         return logits
 
     def explain_post(self, post: Post) -> dict[str, float]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from ugcmill.classify.labelling import labeller_source
 from ugcmill.core.compression import DamagedPageError, unpacked
 from ugcmill.core.extraction import Extraction, Rules
 from ugcmill.core.links import Follow
@@ -63,7 +64,7 @@ def reprocess(
         corpus.exclusive(),
         open_workers(workers or cores(), cluster) as pool,
     ):
-        model = corpus.settings.model_source(folder)
+        model = labeller_source(corpus.settings, folder)
         model_id = labeller_of(model).model.id
         chosen = {name: site for name, site in corpus.settings.sites.items() if site.selectors}
         with corpus.database.write() as connection:

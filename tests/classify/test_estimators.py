@@ -6,10 +6,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 from tests.classify import voices
-from tests.conftest import need
 from ugcmill.classify.estimator import calibrate
 from ugcmill.classify.evaluation import fitted, model_predictions
-from ugcmill.classify.features.embeddings import embedding
 from ugcmill.classify.methods.ngram_svm import NgramClassifier
 from ugcmill.classify.methods.stacking import WithEmbeddings
 from ugcmill.classify.model import Card, Model, probability
@@ -113,18 +111,15 @@ def test_no_word_passes_the_papers_thresholds():
         PaperClassifier().fit(["same words", "words same"], [0, 1])
 
 
-def test_embeddings_add_to_english_texts_only(tmp_path):
-    try:
-        embedding("ready?")
-    except UgcmillError:
-        need(False, "the embeddings extra and its encoder")
+def test_embeddings_carry_a_model_to_other_languages(tmp_path, encoder):
     scorer = reloaded(fitted(WithEmbeddings(NgramClassifier()), TRAIN).scorer_, tmp_path)
     assert accuracy(scorer) == 1
     texts = [
-        voices.POST,
-        "Die Landesregierung teilte am Montag mit, das Gesetz trete bald in Kraft.",
+        "Я купил такой же на прошлой неделе, и у меня он тоже не работает. Кто-нибудь знает, почему?",
+        "Правительство сообщило в понедельник, что закон вступит в силу в следующем году.",
     ]
-    assert (scorer.log_odds(texts) == scorer.inner.log_odds(texts)).tolist() == [False, True]
+    post, news = scorer.log_odds(texts) - scorer.inner.log_odds(texts)
+    assert post > news
     assert "(embedding)" in scorer.explain(voices.POST)
     shipped = load_model("ugc-embeddings").scorer
     assert (shipped.log_odds([voices.POST, voices.NEWS]) > 0).tolist() == [True, False]

@@ -92,3 +92,24 @@ def test_a_worker_loads_the_model_without_scikit_learn():
         "print({'sklearn', 'scipy', 'pydantic', 'onnxruntime'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_the_encoder_decides_the_main_texts_that_the_small_model_cannot(encoder):
+    article = (
+        "Согласно отчёту министерства, опубликованному в среду, объём производства в регионе вырос "
+        "на четыре процента. Эксперты связывают рост с запуском нового завода и снижением тарифов."
+    )
+    blog = (
+        "Ontem finalmente fiz o bolo da minha avó! Confesso que queimei um bocadinho, hehe, mas o meu "
+        "marido adorou. Amanhã conto-vos como correu o fim de semana. Beijinhos, meninas!"
+    )
+    pages = [
+        block(Kind.TEXT, article, "ru"),
+        block(Kind.TEXT, blog, "pt"),
+        block(Kind.TEXT, NEWS),
+        block(Kind.POST, POST),
+    ]
+    labelled = [load_labeller("ugc-embeddings").label([each])[0] for each in pages]
+    assert [(each.label, each.model.partition("@")[0]) for each in labelled] == [
+        ("editorial", "ugc-embeddings"), ("ugc", "ugc-embeddings"), ("editorial", "ugc"), ("ugc", "ugc"),
+    ]  # fmt: skip

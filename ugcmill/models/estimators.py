@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 
 from ugcmill.classify import model_file
 from ugcmill.classify.estimator import TextClassifier
-from ugcmill.classify.judgements import judgements, knows_language
+from ugcmill.classify.judgements import judgements, knows_language, label_of
 from ugcmill.classify.methods.text_scorer import TextScorer
 from ugcmill.classify.model import Card, Floats, Model, Role, probability
 from ugcmill.core.annotations import Post
@@ -68,7 +68,10 @@ class TrainedModel(ClassifierMixin, TransformerMixin, BaseEstimator):
         return np.column_stack([1 - second, second])
 
     def predict(self, texts: Iterable[str]) -> Any:
-        return np.where(self.transform(texts)[:, 0] >= 0, self.card.positive, self.card.negative)
+        """Give the labels of `ugcmill predict`. For sentiment, "neutral" is among them."""
+        scores = probability(self.transform(texts)[:, 0])
+        scores = 4 * scores - 2 if self.card.role == Role.VALENCE else scores
+        return np.array([label_of(self.card, score) for score in scores.tolist()], dtype=str)
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         return np.array([self.card.name], dtype=object)

@@ -24,11 +24,13 @@ def card_text(model: Model, *, brief: bool = False) -> str:
         )
         for each in card.quality
     ]
-    middle = "0, on a scale of -2 to +2" if card.role == Role.VALENCE else "0.5"
+    rule = f'"{card.positive}" from a score of 0.5, else "{card.negative}"'
+    if card.role == Role.VALENCE:
+        rule = f'"{card.negative}" from -2 to -0.5, "{card.positive}" from 0.5 to 2, else "neutral"'
     fields = {
         "Model": [model.id],
         "Method": [card.method],
-        "Labels": [f'"{card.positive}" from a score of {middle}, else "{card.negative}"'],
+        "Labels": [rule],
         "Languages": [", ".join(card.languages) or "unknown"],
         "Licence": [card.licence or "not stated"],
         "Quality": quality or ["not measured"],
