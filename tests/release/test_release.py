@@ -90,7 +90,11 @@ def test_reading_its_pages_again_adds_nothing_and_brings_nobody_back(location, r
     assert EXPECTED["forgotten"] not in {block["author"] for block in blocks}
 
 
-def test_harvesting_its_web_again_adds_nothing_and_brings_nobody_back(location, run, ugcmill):
+def test_harvesting_its_web_again_adds_nothing_and_brings_nobody_back(
+    location, run, ugcmill, monkeypatch
+):
+    pages = {url: page["html"] for url, page in EXPECTED["pages"].items()}
+    monkeypatch.setattr("ugcmill.demo.web.pages", lambda: pages)  # the demo's web as it was then
     with demo_options(Path("corpus")):
         proxies = {name: os.environ[name] for name in ("http_proxy", "https_proxy")}
         ugcmill("harvest", "--refresh", "--delay", 0, "--workers", 1, env=proxies)
