@@ -35,7 +35,7 @@ class ReviewStatus(StrEnum):
 
 
 _UNDECIDED = reviews.c.decision.is_(None)
-_IN_TRAY = {
+_HAS_STATUS = {
     ReviewStatus.OPEN: IS_FLAGGED & _UNDECIDED,
     ReviewStatus.UPHELD: IS_UPHELD,
     ReviewStatus.DISMISSED: reviews.c.decision == DISMISSED,
@@ -61,36 +61,36 @@ class Flag:
     decision: str | None
 
 
-def _in_tray(selection: Query, tray: ReviewStatus) -> list[sa.ColumnElement[bool]]:
+def _with_status(selection: Query, status: ReviewStatus) -> list[sa.ColumnElement[bool]]:
     others = conditions(replace(selection, flag=()))
-    if tray is ReviewStatus.UNFLAGGED:  # what is in another tray is not in this one
+    if status is ReviewStatus.UNFLAGGED:  # what has another status does not have this one
         met = sa.select(annotations.c.block_number).select_from(REVIEWED).correlate(None)
         met = met.where(by_flag_models(selection), annotations.c.flagged | ~_UNDECIDED)
         others.append(blocks.c.number.not_in(met))
-    return [*others, by_flag_models(selection), _IN_TRAY[tray]]
+    return [*others, by_flag_models(selection), _HAS_STATUS[status]]
 
 
-def count_texts(connection: Connection, selection: Query, tray: ReviewStatus) -> int:
+def count_texts(connection: Connection, selection: Query, status: ReviewStatus) -> int:
     """Count the different texts in one part of the review queue."""
     query = sa.select(sa.func.count(sa.distinct(annotations.c.digest))).select_from(_WITH_BLOCKS)
-    return connection.scalar(query.where(*_in_tray(selection, tray))) or 0
+    return connection.scalar(query.where(*_with_status(selection, status))) or 0
 
 
 def queued(
-    connection: Connection, selection: Query, tray: ReviewStatus, offset: int, limit: int
+    connection: Connection, selection: Query, status: ReviewStatus, offset: int, limit: int
 ) -> list[tuple[str, int]]:
     """List for each text in the queue a block's id, and how many blocks have that text."""
     copies = sa.func.count(sa.distinct(blocks.c.number))
     query = sa.select(sa.func.min(blocks.c.id), copies).select_from(_WITH_BLOCKS)
     rank: sa.ColumnElement[Any]
-    if tray is ReviewStatus.OPEN:
+    if status is ReviewStatus.OPEN:
         rank = sa.func.sum(annotations.c.score) / copies  # so that models that agree add up
-    elif tray is ReviewStatus.UNFLAGGED:
+    elif status is ReviewStatus.UNFLAGGED:
         rank = sa.func.max(annotations.c.score - analyses.c.threshold)
     else:
         cast_at = sa.select(sa.func.max(votes.c.cast_at)).where(votes.c.item == reviews.c.item)
         rank = sa.func.max(cast_at.scalar_subquery())
-    query = query.where(*_in_tray(selection, tray)).group_by(annotations.c.digest)
+    query = query.where(*_with_status(selection, status)).group_by(annotations.c.digest)
     query = query.order_by(rank.desc(), annotations.c.digest).offset(offset).limit(limit)
     return [(id_, count) for id_, count in connection.execute(query)]
 

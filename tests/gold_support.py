@@ -13,7 +13,7 @@ import pytest
 
 from ugcmill.annotate.gold.codebook import built_in_source
 from ugcmill.annotate.gold.draw import SampleSpec
-from ugcmill.annotate.gold.load import read_study
+from ugcmill.annotate.gold.load import gold_data, read_study
 from ugcmill.annotate.gold.queue import cast_vote, open_queue
 from ugcmill.annotate.gold.raters import invite
 from ugcmill.annotate.gold.sets import create_set
@@ -169,3 +169,7 @@ def harvesting(folder, address, stories):
     urls.write_text("".join(f"{address}/story/{story}\n" for story in range(stories)))
     options = ("--follow", "none", "--delay", 0, "--workers", 1)
     return running(folder, "harvest", "--urls", urls, *options)
+
+
+def gold_examples(folder, name, question=None):
+    return gold_data(folder, name, question).examples

@@ -31,11 +31,6 @@ class GoldData:
     leaked: int  # test items that are left out, as they share a thread with training items
 
 
-def gold_examples(corpus_dir: Path, name: str, question: str | None = None) -> list[GoldExample]:
-    """List the items with a label for a question, by default the codebook's first."""
-    return gold_data(corpus_dir, name, question).examples
-
-
 def gold_data(
     corpus_dir: Path, name: str, question: str | None, model: str | None = None
 ) -> GoldData:

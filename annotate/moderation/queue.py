@@ -58,18 +58,18 @@ def flagging_models(corpus: Store) -> list[AnalysisInfo]:
         return all_analyses(connection, AnalysisKind.FLAG)
 
 
-def _at_issue(flags: Sequence[Flag], tray: ReviewStatus, models: Sequence[str]) -> list[Flag]:
+def _at_issue(flags: Sequence[Flag], status: ReviewStatus, models: Sequence[str]) -> list[Flag]:
     """All of a post's flags are decided at once, even where only one model's are listed."""
-    if tray is ReviewStatus.OPEN:
+    if status is ReviewStatus.OPEN:
         return [flag for flag in flags if flag.flagged and not flag.decision]
-    if tray is ReviewStatus.UNFLAGGED:
+    if status is ReviewStatus.UNFLAGGED:
         missed = (flag for flag in flags if not flag.flagged and not flag.decision)
         return [flag for flag in missed if not models or flag.model in models][:1]
     return [flag for flag in flags if flag.decision in (UPHELD, DISMISSED)]
 
 
 def _case(
-    connection: Connection, block_id: str, blocks: int, tray: ReviewStatus, models: Sequence[str]
+    connection: Connection, block_id: str, blocks: int, status: ReviewStatus, models: Sequence[str]
 ) -> Case:
     def find(id_: str | None) -> StoredBlock | None:
         return find_block(connection, id_) if id_ else None
@@ -80,7 +80,7 @@ def _case(
     block = find(block_id)
     assert block  # the connection sees the corpus as it was when the queue was read
     said = flags_of(connection, block_id)
-    flags = _at_issue(said, tray, models)
+    flags = _at_issue(said, status, models)
     judged = {judged_text(block, flag) for flag in flags}
     in_talk = block.kind in (Kind.POST, Kind.COMMENT)
     before = find(block.parent_id) or (neighbour(connection, block, -1) if in_talk else None)
@@ -131,10 +131,10 @@ def _masked_case(case: Case, mask: Mask) -> Case:
 
 def read_queue(corpus: Store, mask: Mask | None, selection: Query, status: str, skip: int) -> Queue:
     """Read a page of the posts with one review status, for a resolved query."""
-    tray = ReviewStatus(require_choice("status", status, list(ReviewStatus)))
+    wanted = ReviewStatus(require_choice("status", status, list(ReviewStatus)))
     with corpus.database.read() as connection:
-        found = queued(connection, selection, tray, skip, PAGE + 1)
-        cases = (_case(connection, *one, tray, selection.flag) for one in found[:PAGE])
+        found = queued(connection, selection, wanted, skip, PAGE + 1)
+        cases = (_case(connection, *one, wanted, selection.flag) for one in found[:PAGE])
         counted = (one for one in ReviewStatus if one is not ReviewStatus.UNFLAGGED)
         return Queue(
             [_masked_case(case, mask) if mask else case for case in cases],

@@ -17,7 +17,7 @@ from ugcmill.core.query import ANY_FLAG, FILTERS, Query
 from ugcmill.core.records import now
 from ugcmill.core.sentiment import VALENCE, SentimentCounts
 from ugcmill.report.comparison import compare, groups_by
-from ugcmill.report.coverage import annotator_trust, labeller_trust, problems, reach
+from ugcmill.report.coverage import analysis_quality, harvest_coverage, labeller_quality, problems
 from ugcmill.report.findings import Findings
 from ugcmill.report.quotes import Quoter
 from ugcmill.report.records import (
@@ -60,11 +60,11 @@ def build_report(
         quoter = Quoter(table, mask, edits.exclude_quotes)
         findings = Findings(table, themes, periods, quoter, made_at.date())
         new_subjects = list(_new_subjects(corpus, table, catalogue, themes, findings))
-        languages = {lang or "unknown": moods for lang, moods in table.counts_by("lang").items()}
+        languages = {lang or "unknown": counts for lang, counts in table.counts_by("lang").items()}
         stars = _ranked(
-            (math.floor(r + 0.5), moods) for r, moods in table.counts_by("rating").items()
+            (math.floor(r + 0.5), counts) for r, counts in table.counts_by("rating").items()
         )
-        coverage = reach(connection, selection.first_seen, masked)
+        coverage = harvest_coverage(connection, selection.first_seen, masked)
         shown = _shown(table, filters, hide)
         versions = {info.name: info.version for info in all_analyses(connection)}
         return Report(
@@ -144,18 +144,18 @@ def _busiest(table: PostTable, mask: Mask | None) -> Iterator[BusyThread]:
             (block,) = blocks_by_number(
                 table.connection, table.posts["number"][own][:1].tolist()
             ).values()
-            shown, moods = (
+            shown, counts = (
                 block.masked(mask) if mask else block,
                 sentiment_counts(table.valence[own]),
             )
-            yield BusyThread(block.thread_id, shown.title, shown.site, shown.link, moods)
+            yield BusyThread(block.thread_id, shown.title, shown.site, shown.link, counts)
 
 
 def _ranked(pairs: Iterable[tuple[Key, SentimentCounts]]) -> dict[Key, SentimentCounts]:
     """The sum for each key, the largest first."""
     sums: dict[Key, SentimentCounts] = defaultdict(SentimentCounts)
-    for key, moods in pairs:
-        sums[key] += moods
+    for key, counts in pairs:
+        sums[key] += counts
     return dict(sorted(sums.items(), key=lambda item: (-item[1].posts, str(item[0]))))
 
 
@@ -174,12 +174,12 @@ def _models(
     """Those that the report rests on. No model labels imported posts."""
     flags = table.selection.flag
     used = [
-        annotator_trust(model)
+        analysis_quality(model)
         for model in all_analyses(table.connection)
         if model.name in (VALENCE, *flags) or ANY_FLAG in flags
     ]
     source = corpus.settings.model_source(corpus.folder)
-    return [labeller_trust(source, list(languages)), *used] if crawled else used
+    return [labeller_quality(source, list(languages)), *used] if crawled else used
 
 
 def check_report_name(output: Path) -> None:

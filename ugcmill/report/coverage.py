@@ -9,7 +9,7 @@ from ugcmill.classify.model_file import load_model, shipped_names
 from ugcmill.core.annotations import AnalysisInfo
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.outcomes import MEANINGS, Outcome
-from ugcmill.report.records import Miss, ModelQuality, Reach
+from ugcmill.report.records import HarvestCoverage, Miss, ModelQuality
 from ugcmill.storage.crawl.runs import all_runs, last_crawl, searches_of
 from ugcmill.storage.database import Connection
 from ugcmill.storage.stats.coverage import collapsed_sites, measure
@@ -18,10 +18,13 @@ from ugcmill.storage.stats.report import sites_by_outcome
 NAMED_SITES = 3
 
 
-def reach(connection: Connection, since: datetime | None, masked: Callable[[str], str]) -> Reach:
+def harvest_coverage(
+    connection: Connection, since: datetime | None, masked: Callable[[str], str]
+) -> HarvestCoverage:
+    """Sum up what the harvests reached and missed."""
     coverage, last = measure(connection, since), last_crawl(connection)
     sites = sites_by_outcome(connection, since)
-    return Reach(
+    return HarvestCoverage(
         runs=len(all_runs(connection)),
         last_run=last,
         searches=[
@@ -42,8 +45,8 @@ def reach(connection: Connection, since: datetime | None, masked: Callable[[str]
     )
 
 
-def problems(connection: Connection, found: Reach) -> Iterator[str]:
-    """Why the last harvest may have missed posts that an ordinary one would have found."""
+def problems(connection: Connection, found: HarvestCoverage) -> Iterator[str]:
+    """Say why the last harvest may have missed posts that an ordinary one would have found."""
     if not (run := found.last_run):
         return
     if not run.finished_at:
@@ -57,8 +60,8 @@ def problems(connection: Connection, found: Reach) -> Iterator[str]:
         yield f"{site} has gone quiet: {lost} of {pages} pages that used to give posts gave none."
 
 
-def labeller_trust(source: str, languages: Collection[str]) -> ModelQuality:
-    """Of the model that tells UGC from editorial text, as measured in these languages."""
+def labeller_quality(source: str, languages: Collection[str]) -> ModelQuality:
+    """Give the figures of the model that tells UGC from editorial text, in these languages."""
     with suppress(UgcmillError):  # its file may have moved since
         model = load_model(source)
         foreign = set(model.card.languages) - set(languages or model.card.languages)
@@ -67,12 +70,12 @@ def labeller_trust(source: str, languages: Collection[str]) -> ModelQuality:
     return ModelQuality("ugc", None, [], [])
 
 
-def annotator_trust(annotator: AnalysisInfo) -> ModelQuality:
-    """The corpus records only a version, so only a shipped model's card can be found."""
-    name = annotator.version.partition("@")[0]
+def analysis_quality(analysis: AnalysisInfo) -> ModelQuality:
+    """Give an applied model's figures. Only a shipped one's card can be found from its version."""
+    name = analysis.version.partition("@")[0]
     if (
         name in shipped_names()
-        and (model := load_model(name)).id == annotator.version.partition("+")[0]
+        and (model := load_model(name)).id == analysis.version.partition("+")[0]
     ):
-        return ModelQuality(annotator.name, model.id, model.card.languages, model.card.quality)
-    return ModelQuality(annotator.name, annotator.version, [], [])
+        return ModelQuality(analysis.name, model.id, model.card.languages, model.card.quality)
+    return ModelQuality(analysis.name, analysis.version, [], [])

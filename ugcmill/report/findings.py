@@ -77,7 +77,7 @@ class Findings:
                 words = self._themes[name].words if name in self._themes else []
                 rating = table.mean_rating(table.having(mentions))
                 found.append(Theme(name, words, sentiment_counts(mentions.valence), rating))
-        return sorted(found, key=lambda theme: -theme.moods.posts)
+        return sorted(found, key=lambda theme: -theme.counts.posts)
 
     def new_subject(self, name: str, latest: Subset, filters: Filters) -> NewSubject | None:
         """Set the `latest` posts against the others, if enough of them have the theme."""

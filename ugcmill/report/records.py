@@ -21,7 +21,7 @@ class Quote:
     author: str | None
     date: str | None
     rating: float | None
-    mood: str | None  # the sentiment of that clause
+    sentiment: str | None  # of that clause
     lang: str | None
     link: str | None
 
@@ -88,7 +88,7 @@ class NewSubject:
 class Theme:
     name: str
     words: list[str]  # that people use for it
-    moods: SentimentCounts  # its posts, by the sentiment of what each says on it
+    counts: SentimentCounts  # its posts, by the sentiment of what each says on it
     rating: float | None  # their mean
 
 
@@ -96,7 +96,7 @@ class Theme:
 class Group:
     name: str
     filters: Filters
-    moods: SentimentCounts
+    counts: SentimentCounts
     rating: float | None
     rating_verdict: str | None  # higher or lower than the other posts', where that is clear
     enough: bool  # posts, to be compared
@@ -132,7 +132,7 @@ class Comparison:
 class Period:
     start: date
     dates: str  # its range, for `--date`
-    moods: SentimentCounts
+    counts: SentimentCounts
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,7 +149,7 @@ class BusyThread:
     title: str | None
     site: str
     link: str | None
-    moods: SentimentCounts  # of those of its posts that the report covers
+    counts: SentimentCounts  # of those of its posts that the report covers
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,7 +169,7 @@ class Miss:
 
 
 @dataclass(frozen=True, slots=True)
-class Reach:
+class HarvestCoverage:
     """How the corpus came about, whatever the report's filters other than `since`."""
 
     runs: int
@@ -218,6 +218,6 @@ class Report:
     busiest: list[BusyThread]
     ratings: dict[int, SentimentCounts]  # by the nearest whole star
     rating: float | None  # the mean
-    coverage: Reach
+    coverage: HarvestCoverage
     models: list[ModelQuality]
     star_check: StarCheck

@@ -42,8 +42,8 @@ def headlines(report: Report) -> Iterator[tuple[str, str]]:
 
 def most_judged(themes: Sequence[Theme]) -> list[Theme]:
     """Give the themes with most complaints and praise, the one with most complaints first."""
-    judged = sorted(themes, key=lambda theme: -theme.moods.negative - theme.moods.positive)
-    return sorted(judged[:CHARTED], key=lambda theme: (-theme.moods.negative, theme.name))
+    judged = sorted(themes, key=lambda theme: -theme.counts.negative - theme.counts.positive)
+    return sorted(judged[:CHARTED], key=lambda theme: (-theme.counts.negative, theme.name))
 
 
 def other_words(theme: Theme) -> list[str]:
@@ -159,11 +159,11 @@ def _no_difference(report: Report) -> str:
 def _weight(report: Report) -> Iterator[tuple[str, str]]:
     posts, (site, largest) = report.total.posts, next(iter(report.sites.items()))
     thread = report.busiest[0] if report.busiest and report.threads > 1 else None
-    if thread and thread.moods.posts > 0.25 * posts:
+    if thread and thread.counts.posts > 0.25 * posts:
         title = f"“{thread.title[:110]}”" if thread.title else "an untitled one"
         yield (
             "Mind",
-            f"One thread, {title}, gave {percent(thread.moods.posts / posts)} of the posts.",
+            f"One thread, {title}, gave {percent(thread.counts.posts / posts)} of the posts.",
         )
     elif len(report.sites) > 1 and largest.posts > (0.3 if len(report.sites) > 5 else 0.7) * posts:
         yield "Mind", f"One site, {site}, gave {percent(largest.posts / posts)} of the posts."

@@ -75,8 +75,8 @@ def timeline(days: Mapping[str | None, SentimentCounts], today: date) -> Timelin
     for text, day in dates.items():
         if len(text) >= _UNITS[unit][1]:
             found[_start(day, unit)] += days[text]
-    placed = sum(moods.posts for moods in found.values())
+    placed = sum(counts.posts for counts in found.values())
     starts = list(_starts(first, last, unit))[-MAX_PERIODS:]
     periods = [Period(start, _dates(start, unit), found[start]) for start in starts]
-    shown = sum(period.moods.posts for period in periods)
+    shown = sum(period.counts.posts for period in periods)
     return Timeline(unit, periods, posts - placed, placed - shown)

@@ -34,5 +34,5 @@ FILTERS: dict[str, Callable[..., str]] = {
     "period": period,
     "when": when,
     "sentence": sentence,
-    "mood": lambda valence: sentiment_of(valence) or "neutral",
+    "sentiment": lambda valence: sentiment_of(valence) or "neutral",
 }

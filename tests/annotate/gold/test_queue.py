@@ -2,10 +2,10 @@ from datetime import timedelta
 
 import pytest
 
-from tests.gold_support import EDITORIAL, UGC, corpus_fixture, make_set, rate_all  # noqa: F401
+from tests.gold_support import EDITORIAL, UGC, corpus_fixture, gold_examples, make_set, rate_all  # noqa: F401
 from ugcmill.annotate.gold import queue as gold_queue
 from ugcmill.annotate.gold.adjudication import adjudicate
-from ugcmill.annotate.gold.load import gold_examples, read_study
+from ugcmill.annotate.gold.load import read_study
 from ugcmill.annotate.gold.queue import cast_vote, open_queue, undo_vote
 from ugcmill.annotate.gold.raters import change_standing, revoke
 from ugcmill.annotate.gold.sets import change_set

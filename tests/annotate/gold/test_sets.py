@@ -4,12 +4,21 @@ from dataclasses import replace
 import pytest
 
 from tests import gold_support
-from tests.gold_support import UGC, corpus_fixture, make_set, news, post, rate_all, write_table  # noqa: F401
+from tests.gold_support import (  # noqa: F401
+    UGC,
+    corpus_fixture,
+    gold_examples,
+    make_set,
+    news,
+    post,
+    rate_all,
+    write_table,
+)
 from tests.moderation_support import import_rows
 from ugcmill.annotate.gold import sets as gold_sets
 from ugcmill.annotate.gold.codebook import built_in_source
 from ugcmill.annotate.gold.draw import SampleSpec
-from ugcmill.annotate.gold.load import gold_examples, read_study, set_names
+from ugcmill.annotate.gold.load import read_study, set_names
 from ugcmill.annotate.gold.raters import invite
 from ugcmill.classify.model_file import load_model
 from ugcmill.core.errors import UgcmillError

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.gold_support import gold_examples
 from tests.moderation_support import (  # noqa: F401
     FORUM,
     SPAM,
@@ -9,7 +10,7 @@ from tests.moderation_support import (  # noqa: F401
     models_fixture,
 )
 from ugcmill.annotate.datasets.read import read_examples
-from ugcmill.annotate.gold.load import gold_examples, read_study
+from ugcmill.annotate.gold.load import read_study
 from ugcmill.annotate.gold.sets import delete_set
 from ugcmill.annotate.moderation.decisions import decide
 from ugcmill.annotate.run import annotate

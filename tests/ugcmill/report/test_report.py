@@ -47,7 +47,7 @@ def test_it_opens_with_complaints_and_praise_though_nobody_annotated(folder):
         "no clear change",
         "lower",
     )
-    assert [("lid" in q.text[slice(*q.mark)], q.mood) for q in lid.quotes] == [
+    assert [("lid" in q.text[slice(*q.mark)], q.sentiment) for q in lid.quotes] == [
         (True, "negative")
     ] * 2
     assert "“Lid” (30 posts, 43%)" in dict(headlines(report))["Complaints"]
@@ -151,7 +151,7 @@ def test_groups_differ_only_where_the_data_supports_it(folder):
     verdicts = {row.theme: [cell.verdict for cell in row.cells] for row in comparison.rows}
     assert verdicts == {"Lid": ["more", "fewer"], "Handle": ["fewer", "more"], "Cord": [None, None]}
     corpus.tag("batch=old", where="model=A")
-    assert corpus.report(by="batch").comparison.groups[0].moods.posts == 40
+    assert corpus.report(by="batch").comparison.groups[0].counts.posts == 40
     with pytest.raises(UsageError, match="model"):
         corpus.report(by="modle")
 
@@ -248,8 +248,8 @@ def test_the_timeline_accounts_for_every_post(counts):
         for key, count in counts.items()
     }
     found = timeline(days, date(2027, 1, 1))
-    shown = sum(period.moods.posts for period in found.periods)
-    assert shown + found.undated + found.outlying == sum(moods.posts for moods in days.values())
+    shown = sum(period.counts.posts for period in found.periods)
+    assert shown + found.undated + found.outlying == sum(counts.posts for counts in days.values())
     assert len(found.periods) <= MAX_PERIODS and min(found.undated, found.outlying) >= 0
 
 

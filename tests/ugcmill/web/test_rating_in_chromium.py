@@ -7,6 +7,7 @@ from tests.classify.topics import remarks
 from tests.gold_support import (  # noqa: F401
     TOPICS,
     corpus_fixture,
+    gold_examples,
     make_set,
     news,
     post,
@@ -20,7 +21,7 @@ from tests.servers import free_port
 from tests.servers.https_proxy import https_proxy
 from tests.ugcmill.web.checks import MARKUP, PHONE, fits, inspect, visit_fixture  # noqa: F401
 from ugcmill import open_corpus
-from ugcmill.annotate.gold.load import gold_examples, read_study
+from ugcmill.annotate.gold.load import read_study
 from ugcmill.annotate.gold.raters import invite, revoke
 
 KEYS = {"ugc": "1", "editorial": "2"}

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.gold_support import corpus_fixture, serving  # noqa: F401
+from tests.gold_support import corpus_fixture, gold_examples, serving  # noqa: F401
 from tests.moderation_support import (  # noqa: F401
     FORUM,
     by_number,
@@ -11,7 +11,6 @@ from tests.moderation_support import (  # noqa: F401
 )
 from tests.ugcmill.web.checks import MARKUP, PHONE, fits, visit_fixture  # noqa: F401
 from tests.ugcmill.web.client import owner
-from ugcmill.annotate.gold.load import gold_examples
 from ugcmill.annotate.moderation.queue import PAGE
 from ugcmill.annotate.run import annotate
 from ugcmill.corpus import Corpus
