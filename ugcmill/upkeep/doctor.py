@@ -23,6 +23,7 @@ from ugcmill.upkeep.post_harvest import check_deliveries
 
 PROBE = "coffee"  # not the user's query, and sure to have hits
 _EXTRAS = {
+    "alerts": "apprise",
     "browser": "scrapy_playwright",
     "cluster": "distributed",
     "embeddings": "tokenizers",
