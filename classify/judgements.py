@@ -36,6 +36,7 @@ class _NamesCauses(Protocol):
 
 
 def has_causes(model: Model) -> bool:
+    """Say whether a model names the cause of a flag."""
     return isinstance(model.scorer, _NamesCauses)
 
 

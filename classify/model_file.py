@@ -80,11 +80,12 @@ _DAMAGE = (
 
 
 def shipped_names() -> list[str]:
+    """List the models that come with ugcmill."""
     return sorted(path.stem for path in SHIPPED.glob("*.model"))
 
 
 def load_model(name: str | Path) -> Model:
-    """The shipped model of that name, or else the model in that file."""
+    """Load the shipped model of that name, or else the model in that file."""
     path = SHIPPED / f"{name}.model" if name in shipped_names() else Path(name)
     if not path.is_file():
         raise UgcmillError(

@@ -57,7 +57,7 @@ def predict(
     category_column: str | None = None,
     explain: bool = False,
 ) -> Predicted:
-    """A prediction for every row of the table, in order."""
+    """Apply a model to every row of a table, in order."""
     loaded = load_model(model)
     rows = read_table(table, list(filter(None, [text_column, id_column, category_column]))).rows
     posts = [row_post(row[text_column], row.cells, category_column) for row in rows]

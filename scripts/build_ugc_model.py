@@ -38,6 +38,7 @@ NARROW_SOURCES = {"hotel_reviews", "ntrex", "xquad"}
 
 
 def examples_of(passages: Sequence[Passage]) -> Examples:
+    """Make examples of passages, grouped by source or site."""
     return Examples(
         [each.text for each in passages],
         np.array([each.ugc for each in passages]),
@@ -46,7 +47,7 @@ def examples_of(passages: Sequence[Passage]) -> Examples:
 
 
 def weights_of(passages: Sequence[Passage], blog_weight: float = 1) -> Floats:
-    """No source may dominate; and in each language both labels weigh the same."""
+    """Weigh passages so that no source dominates, and both labels count alike in each language."""
     sources = numbered((each.lang, each.source, each.genre) for each in passages)
     weights = np.maximum(np.bincount(sources), SMALL_SOURCE)[sources] ** -0.7
     weights *= [blog_weight if each.genre == "personal_blog" else 1 for each in passages]
@@ -59,6 +60,7 @@ def weights_of(passages: Sequence[Passage], blog_weight: float = 1) -> Floats:
 
 
 def uncalibrated(recipe: NgramClassifier, passages: Sequence[Passage]) -> LinearScorer:
+    """Train on all passages, with no folds."""
     one_group = np.zeros(len(passages), dtype=np.intp)  # leaves the method no folds of its own
     weights = weights_of(passages, BLOG_WEIGHT if recipe is MAIN_TEXT else 1)
     return recipe.learn(replace(examples_of(passages), groups=one_group), weights)
@@ -67,19 +69,20 @@ def uncalibrated(recipe: NgramClassifier, passages: Sequence[Passage]) -> Linear
 def left_out(
     recipe: NgramClassifier, passages: Sequence[Passage]
 ) -> Iterator[tuple[LinearScorer, Indices]]:
-    """Models, each with the rows whose sources it never saw."""
+    """Train models in folds, and give each with the rows whose sources it never saw."""
     examples = examples_of(passages)
     for train, rows in grouped_folds(examples.truth, examples.groups, FOLDS):
         yield uncalibrated(recipe, [passages[row] for row in train]), rows
 
 
 def platt(passages: Sequence[Passage], scores: Floats) -> tuple[float, float]:
+    """Fit the slope and bias that turn scores into log-odds."""
     (slope,), bias = calibrate([scores], examples_of(passages).truth, weights_of(passages), [1.0])
     return slope, bias
 
 
 def narrow_threshold(passages: Sequence[Passage]) -> float:
-    """Where new sources divide in a language with narrow data, found by starving German."""
+    """Find where new sources divide in a language with narrow data, by starving German."""
     hidden = [p for p in passages if p.lang == "de" and p.source not in NARROW_SOURCES]
     scorer = uncalibrated(
         GENERAL, [p for p in passages if p.lang != "de" or p.source in NARROW_SOURCES]
@@ -91,7 +94,7 @@ def narrow_threshold(passages: Sequence[Passage]) -> float:
 def shifted(
     recipe: NgramClassifier, passages: Sequence[Passage], thresholds: dict[str, float], slope: float
 ) -> LinearScorer:
-    """The model whose log-odds are `slope` times the score above the language's threshold.
+    """Give the model whose log-odds are `slope` times the score above the language's threshold.
 
     A regression reads the threshold off the common terms, so scoring needs no identifier.
     """
@@ -104,7 +107,7 @@ def shifted(
 
 
 def general_scorer(passages: Sequence[Passage]) -> tuple[LinearScorer, Floats]:
-    """The calibrated model, and the log-odds of each passage with its source left out."""
+    """Give the calibrated model, and the log-odds of each passage with its source left out."""
     scores, langs = np.zeros(len(passages)), np.array([each.lang for each in passages])
     for scorer, rows in left_out(GENERAL, passages):
         scores[rows] = scorer.log_odds([passages[row].text for row in rows])
@@ -119,7 +122,7 @@ def general_scorer(passages: Sequence[Passage]) -> tuple[LinearScorer, Floats]:
 
 
 def main_text_scorer(passages: Sequence[Passage]) -> LinearScorer:
-    """A model for the main text of a page, where the rival of a blog is a chatty publisher.
+    """Train a model for a page's main text, where the rival of a blog is a chatty publisher.
 
     Comments would teach that "you" and a question mean UGC, so it learns without them.
     """
@@ -143,7 +146,7 @@ def main_text_scorer(passages: Sequence[Passage]) -> LinearScorer:
 
 
 def web_documents(passages: Sequence[Passage]) -> list[Passage]:
-    """The personal blogs and the publishers' pages, each joined into one text."""
+    """Give the personal blogs and the publishers' pages, each joined into one text."""
     parts = defaultdict(list)
     for each in passages:
         on_web = each.source in BROAD_SOURCES and each.lang in BROAD_LANGUAGES
@@ -153,6 +156,7 @@ def web_documents(passages: Sequence[Passage]) -> list[Passage]:
 
 
 def measurements(scorer: Scorer, tests: Sequence[Passage], langs: list[str]) -> list[Measurement]:
+    """Measure a model in each language, on sources that it was not trained on."""
     return [
         model_predictions(scorer, examples_of(rows)).measurement(f"{lang}, sources not trained on")
         for lang in langs
@@ -161,6 +165,7 @@ def measurements(scorer: Scorer, tests: Sequence[Passage], langs: list[str]) -> 
 
 
 def fold_measurements(passages: Sequence[Passage], scores: Floats) -> list[Measurement]:
+    """Measure the out-of-fold scores in each language."""
     predictions = Predictions(examples_of(passages).truth, (scores >= 0).astype(float), scores)
     langs = np.array([each.lang for each in passages])
     return [

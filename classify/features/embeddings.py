@@ -53,13 +53,13 @@ class EmbeddingScorer(PostScorer):
 
 
 def embeddable(texts: Sequence[str]) -> Indices:
-    """The rows that are English, or too short to tell."""
+    """Find the rows that are English, or too short to tell."""
     return np.flatnonzero([text and may_be_english(text) for text in texts])
 
 
 @lru_cache(maxsize=1000)  # scoring and explaining ask in turn
 def embedding(text: str) -> NDArray[np.float16]:
-    """The mean of a text's token vectors, which holds its topic; then their spread, the first and
+    """Give the mean of a text's token vectors, which holds its topic; then their spread, the first
     the last, which hold more of its manner.
 
     One text at a time: the encoder is quantised per batch, so neighbours would shift the result.

@@ -43,7 +43,7 @@ class TrainedModel(ClassifierMixin, TransformerMixin, BaseEstimator):
         return np.array(sorted([self.card.negative, self.card.positive]))
 
     def scores(self, texts: Iterable[str], lang: str | None = None) -> Floats:
-        """As `ugcmill predict`: NaN for no text, or one foreign to a moderation model."""
+        """Score as `ugcmill predict` does: NaN for no text, or a language that is not judged."""
         listed, any_language = _listed(texts), self.card.role == Role.LABELLING
         known = [
             bool(text.strip()) and (any_language or knows_language(self.card, lang, text))
@@ -53,17 +53,20 @@ class TrainedModel(ClassifierMixin, TransformerMixin, BaseEstimator):
         return np.array([each.score if each else np.nan for each in found])
 
     def fit(self, texts: Iterable[str], y: Any = None) -> Self:
+        """Do nothing, as the model is trained. A pipeline calls this."""
         return self
 
     def transform(self, texts: Iterable[str]) -> Floats:
+        """Give the log-odds of the positive label, as one column."""
         return self.model.scorer.log_odds(_listed(texts)).reshape(-1, 1)
 
     def decision_function(self, texts: Iterable[str]) -> Floats:
-        """As scikit-learn has it, for the second of `classes_`."""
+        """Give the log-odds of the second of `classes_`, as scikit-learn has it."""
         odds = self.transform(texts)[:, 0]
         return odds if self.classes_[1] == self.card.positive else -odds
 
     def predict_proba(self, texts: Iterable[str]) -> Floats:
+        """Give each text's probability of each of `classes_`."""
         second = probability(self.decision_function(texts))
         return np.column_stack([1 - second, second])
 
@@ -74,6 +77,7 @@ class TrainedModel(ClassifierMixin, TransformerMixin, BaseEstimator):
         return np.array([label_of(self.card, score) for score in scores.tolist()], dtype=str)
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """Name the columns of `transform`."""
         return np.array([self.card.name], dtype=object)
 
     def __repr__(self, N_CHAR_MAX: int = 0) -> str:
@@ -127,12 +131,12 @@ class TrainedTextModel(TrainedModel):
 
 
 def load_model(name: str | PathLike[str]) -> TrainedModel:
-    """A shipped model by its name, or a file that `ugcmill train` wrote."""
+    """Load a shipped model by its name, or a file that `ugcmill train` wrote."""
     model = model_file.load_model(str(name))
     return (TrainedTextModel if isinstance(model.scorer, TextScorer) else TrainedModel)(model)
 
 
 def estimator(method: str, **parameters: Any) -> TextClassifier:
-    """A method of `ugcmill train`, not yet fitted."""
+    """Make the estimator for a method of `ugcmill train`, not yet fitted."""
     fresh: TextClassifier = default_estimator(method).set_params(**parameters)
     return fresh

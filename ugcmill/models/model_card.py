@@ -10,7 +10,7 @@ _FIGURES = {"auc": "AUC", "g_mean": "g-mean", "macro_f1": "macro F1"}
 
 
 def card_text(model: Model, *, brief: bool = False) -> str:
-    """With `brief`, only the first source: the one that a user has just trained on."""
+    """Write a model's card. With `brief`, only its first source: the user's own."""
     card = model.card
     sources = [
         "; ".join(filter(None, [f"{each.name}: {each.rows:,} rows", each.credit, each.licence]))
