@@ -69,6 +69,7 @@ def head(passages: Sequence[Passage]) -> tuple[Floats, float, Floats]:
 
 
 def stacked(inner: Scorer, weights: Floats, bias: float) -> EncodedScorer:
+    """Put a linear head on the encoder's vectors beside a small model."""
     mixes = dict.fromkeys(BROAD_LANGUAGES, HOME_MIX) | {ANY_LANGUAGE: FOREIGN_MIX}
     return EncodedScorer(inner, weights.astype(np.float32), bias, mixes, encoder.NAME)
 
@@ -82,6 +83,7 @@ def main_text_scorer(inner: Scorer, passages: Sequence[Passage]) -> EncodedScore
 
 
 def measurements(scorer: Scorer, tests: Sequence[Passage]) -> Iterator[Measurement]:
+    """Measure a model in each language that has enough test rows of both labels."""
     by_language = defaultdict(list)
     for each in tests:
         by_language[each.lang].append(each)

@@ -9,6 +9,7 @@ from ugcmill.core.annotations import THEMES
 from ugcmill.core.query import Query
 from ugcmill.core.sentiment import SENTIMENTS, VALENCE
 from ugcmill.storage.annotations import IS_KEYED, OF_BLOCK, annotations, is_analysed, row_of
+from ugcmill.storage.corrections import corrections
 from ugcmill.storage.database import Connection, read_metadata, write_metadata
 from ugcmill.storage.posts.filters import conditions
 from ugcmill.storage.schema import blocks, threads
@@ -51,6 +52,8 @@ def drop_themes(connection: Connection, names: Collection[str]) -> None:
     """Take these themes off all posts, and off the list of themes."""
     of_themes = annotations.delete().where(IS_KEYED, annotations.c.analysis == THEMES)
     connection.execute(of_themes.where(annotations.c.key.in_(names)))
+    corrected = corrections.c.analysis == THEMES, corrections.c.key.in_(names)
+    connection.execute(corrections.delete().where(*corrected))
     save_theme_names(connection, [n for n in theme_names(connection) or () if n not in names])
 
 

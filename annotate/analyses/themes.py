@@ -11,6 +11,7 @@ from ugcmill.annotate.themes.catalogue import update_catalogue
 from ugcmill.annotate.themes.edits import read_edits
 from ugcmill.annotate.themes.labelling import Labeller, Mention
 from ugcmill.annotate.themes.reader import Reader
+from ugcmill.annotate.themes.terms import all_word_lists
 from ugcmill.core.annotations import THEMES, AnalysisInfo, AnalysisKind, Annotation, Post
 from ugcmill.storage.annotations import all_analyses, save_analyses
 from ugcmill.storage.store import Store
@@ -35,7 +36,8 @@ class Themes(Analysis):
         own = {edit.name: (edit.words, edit.examples) for edit in edits.themes}
         # The names are no part of the version, so renaming a theme reads no post again.
         parts = [(info.found, own.get(info.name, ((), ()))) for info in shown]
-        decisive = METHOD, catalogue.model.as_json(), parts, self.sentiment.info.version
+        method = METHOD, all_word_lists(), self.sentiment.info.version
+        decisive = method, catalogue.model.as_json(), parts
         digest = hashlib.sha256(json.dumps(decisive).encode()).hexdigest()[:8]
         name = "themes-embeddings" if self._reader.encodes else "themes"
         self.info = AnalysisInfo(THEMES, f"{name}@{digest}", AnalysisKind.THEME)

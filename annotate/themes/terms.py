@@ -41,14 +41,15 @@ class WordLists:
 
 
 @cache
-def _file() -> dict[str, dict[str, Any]]:
+def all_word_lists() -> dict[str, dict[str, Any]]:
+    """Read words.toml, which has a table for each language."""
     return tomllib.loads((files(__package__) / "words.toml").read_text(encoding="utf-8"))
 
 
 @cache
 def word_lists(lang: str | None) -> WordLists:
     """Give a language's lists, which are empty where words.toml has none."""
-    lists = _file().get(lang or "", {})
+    lists = all_word_lists().get(lang or "", {})
 
     def folded(name: str) -> frozenset[str]:
         return frozenset(fold(lists.get(name, "")).split())

@@ -13,6 +13,8 @@ from ugcmill.annotate.themes.labelling import Labeller
 from ugcmill.annotate.themes.vocabulary import Vocabulary
 from ugcmill.classify.features.clauses import clause_spans
 from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.storage.annotations import annotations
+from ugcmill.storage.corrections import corrections
 from ugcmill.storage.themes import read_theme_model, theme_names
 
 
@@ -69,9 +71,12 @@ def test_forget_takes_words_and_names_out_of_the_stored_themes(folder):
     odd = saying("zorblat", BAD, 12, 400) + saying("quuxy lid", BAD, 5, 500)
     corpus = corpus_of(folder, usual() + [row | {"date": "2019-01-01"} for row in odd])
     assert counts(corpus)["Zorblat"] == 12
+    handle = next(iter(corpus.blocks(theme="Handle"))).id
+    corpus.correct(handle, themes={"Zorblat": "negative"})
     corpus.forget(older_than="2020-01-01")
     with corpus.store() as store, store.database.read() as connection:
-        kept = str([read_theme_model(connection), theme_names(connection)]).lower()
+        said = [connection.execute(table.select()).all() for table in (annotations, corrections)]
+        kept = str([read_theme_model(connection), theme_names(connection), said]).lower()
     assert "zorblat" not in kept and "quux" not in kept
     assert counts(corpus) == {"Lid": 30, "Cord": 20, "Handle": 20}
 
