@@ -51,7 +51,10 @@ def is_cut_short(sent: bytes, encoding: str, body: bytes, may_lack_end: bool) ->
         return False
     if encoding and body != sent:
         return _stream_is_cut(sent, encoding.strip().lower())
-    return may_lack_end and bool(_HTML_START.search(body, 0, 2000)) and not _HTML_END.search(body)
+    if not may_lack_end or not _HTML_START.search(body, 0, 2000) or _HTML_END.search(body):
+        return False
+    # HTML may leave out its last two end tags, but not those of a <div>.
+    return not body.rstrip().endswith(b">") or body.count(b"<div") > body.count(b"</div")
 
 
 def _stream_is_cut(sent: bytes, encoding: str) -> bool:

@@ -20,10 +20,10 @@ from ugcmill.storage.crawl.revisits import ThreadPages
 from ugcmill.storage.crawl.runs import FETCHING, Run, RunKind
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.candidates import last_position, rows_like
-from ugcmill.storage.posts.forget import erase_renamed
+from ugcmill.storage.posts.forget import erase_old_traces, erase_renamed
 from ugcmill.storage.posts.moves import resolve_thread
 from ugcmill.storage.posts.threads import known_thread, lose_end, note_quiet, store_thread
-from ugcmill.storage.posts.tombstones import has_tombstones, screen, screen_traces
+from ugcmill.storage.posts.tombstones import has_tombstones, may_have_traces, screen, screen_traces
 from ugcmill.storage.posts.write import Merged, retire_notice, retire_unfound
 from ugcmill.storage.schema import pages, urls
 
@@ -204,11 +204,16 @@ def _screened(connection: Connection, visit: Visit) -> Extraction | None:
         return extraction if page else None
     site, known = site_of(host_of(thread.url)), known_thread(connection, thread.id)
     former = known.site if known else site_of(visit.entry.host)
+    was_searched = may_have_traces(connection, site)
     screened = screen(connection, site, extraction, [former])
     if screened and screened.thread:
+        if not was_searched:
+            erase_old_traces(connection, site)
         names = {b.author for b in extraction.blocks} - {b.author for b in screened.blocks}
         erase_renamed(connection, former, names)
-    return (page and screen_traces(connection, site, screened or extraction, page)) or screened
+    # A page on its way to a new site is as suspect as on the old one.
+    suspect = site if may_have_traces(connection, site) else site_of(visit.entry.host)
+    return (page and screen_traces(connection, suspect, screened or extraction, page)) or screened
 
 
 def store_again(connection: Connection, run: Run, visit: Visit, topic: Topic) -> tuple[Merged, int]:

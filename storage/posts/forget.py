@@ -29,7 +29,7 @@ from ugcmill.storage.posts.tombstones import (
     find_tombstones,
     post_marks,
 )
-from ugcmill.storage.posts.traces import Traces, find_traces
+from ugcmill.storage.posts.traces import Traces, find_traces, pages_with_old_traces
 from ugcmill.storage.schema import bands, blocks, pages, thread_queries, threads, urls, versions
 from ugcmill.storage.stats.totals import invalidate_thread_counts
 
@@ -207,6 +207,13 @@ def erase_renamed(connection: Connection, site: str, authors: Collection[str | N
         if find_tombstones(connection, [mark]) and connection.scalar(stored):
             erase(connection, target, traces_of_target(connection, target))
             write_metadata(connection, UNSCRUBBED, True)
+
+
+def erase_old_traces(connection: Connection, site: str) -> None:
+    """Remove the raw pages that preview forgotten posts, on a site to which those have moved."""
+    if (traces := pages_with_old_traces(connection, site)).pages:
+        _erase_traces(connection, traces)
+        write_metadata(connection, UNSCRUBBED, True)
 
 
 def scrub_if_due(database: Database) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 import sqlalchemy as sa
 
@@ -73,7 +74,8 @@ def _has_moved(
     assert thread
     posts = [block for block in extraction.blocks if block.kind is not Kind.TEXT]
     if not old:  # all of it was forgotten
-        return bool(posts)
+        same_path = urlsplit(entry.url)[2:4] == urlsplit(thread.url)[2:4]
+        return bool(posts) and (same_path or bool(forgotten_among(connection, former, [], posts)))
     if thread.url == entry.url != old.url and entry.role is not LinkRole.PAGE:
         return False  # the site says nothing new: two threads had been taken for one
     if extraction.blocks and not extraction.trouble and old.title and old.title == thread.title:

@@ -27,7 +27,7 @@ from ugcmill.core.identity.ids import (
 )
 from ugcmill.core.identity.times import days_around, exact_minute
 from ugcmill.core.outcomes import Outcome, Verdict
-from ugcmill.core.records import BY_IMPORT, BY_INTERFACE, Block, Kind, Page
+from ugcmill.core.records import BY_INTERFACE, Block, Kind, Page
 from ugcmill.storage.database import Connection, add_new, read_metadata
 from ugcmill.storage.posts.candidates import rows_with
 from ugcmill.storage.schema import thread_aliases, tombstones
@@ -156,7 +156,7 @@ def forgotten_among(
 ) -> set[str]:
     """Give the ids of the forgotten ones among some posts, and mark them as they are now."""
     threads = names_of(connection, thread_id)
-    from_data = any(post.found_by in (BY_INTERFACE, BY_IMPORT) for post in posts)
+    from_data = any(post.found_by == BY_INTERFACE for post in posts)
     by_id = from_data or not places_of([post.source_id for post in posts])
     certain = {p.id: {m for t in threads for m in _certain_signs(p, t, sites)} for p in posts}
     texts = ["", *(post.own_text for post in posts), ""]
@@ -194,7 +194,6 @@ def forgotten_among(
         phrases = {p for post in lost if post.author in authors for p in traces_of(post, True)}
         phrases -= traces.stock_phrases(post.own_text for post in posts if post.id not in ids)
         marks += ((TombstoneKind.PHRASE, phrase) for phrase in phrases)
-        marks += ((TombstoneKind.HAS_TRACES, site) for site in sites)
         add_tombstones(connection, [(TombstoneKind.PART_OF, thread_id), *marks])
     return ids
 
@@ -220,6 +219,7 @@ def screen(
     lost = forgotten_among(connection, thread.id, sites, extraction.blocks)
     if not (lost or found):
         return None
+    add_tombstones(connection, ((TombstoneKind.HAS_TRACES, name) for name in sites))
     kept = [block for block in extraction.blocks if block.id not in lost]
     used = find_tombstones(connection, ((TombstoneKind.USED_ID, block.id) for block in kept))
     ids = {b.id: digest(b.id, b.own_text) for b in kept if (TombstoneKind.USED_ID, b.id) in used}
@@ -236,17 +236,25 @@ def screen(
     return replace(extraction, thread=replace(thread, counted_ids=counted), blocks=tuple(blocks))
 
 
+def may_have_traces(connection: Connection, site: str) -> bool:
+    """Tell whether a site is known to show posts that were forgotten."""
+    return bool(find_tombstones(connection, [(TombstoneKind.HAS_TRACES, site)]))
+
+
+def traces_on(connection: Connection, page: Page) -> set[str]:
+    """Give the phrases of forgotten posts that a packed page has."""
+    shown = traces.phrases_in(traces.page_text(unpacked(page)))
+    marks = find_tombstones(connection, ((TombstoneKind.PHRASE, phrase) for phrase in shown))
+    return {phrase for _, phrase in marks}
+
+
 def screen_traces(
     connection: Connection, site: str, extraction: Extraction, page: Page
 ) -> Extraction | None:
     """Remove previews and quotes of forgotten posts. Give None if the packed page has none."""
-    if not has_tombstones(connection):
+    if not may_have_traces(connection, site):
         return None
-    if not find_tombstones(connection, [(TombstoneKind.HAS_TRACES, site)]):
-        return None
-    shown = traces.phrases_in(traces.page_text(unpacked(page)))
-    marks = find_tombstones(connection, ((TombstoneKind.PHRASE, phrase) for phrase in shown))
-    phrases = {phrase for _, phrase in marks}
+    phrases = traces_on(connection, page)
     # An index may preview a forgotten writer's new post before its thread has shown whose it is.
     if not phrases and extraction.verdict.outcome is not Outcome.LISTING:
         return None

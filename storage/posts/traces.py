@@ -1,5 +1,6 @@
 """Finding the previews and quotes of posts on the other pages of their sites."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import sqlalchemy as sa
@@ -9,7 +10,7 @@ from ugcmill.core.identity import traces
 from ugcmill.core.outcomes import Outcome
 from ugcmill.core.records import Kind, Page
 from ugcmill.storage.database import Connection
-from ugcmill.storage.posts.tombstones import is_preview, quotes
+from ugcmill.storage.posts.tombstones import is_preview, quotes, traces_on
 from ugcmill.storage.schema import blocks, pages, threads, urls, versions
 
 SAMPLE = 2000  # remaining posts, from which a site's stock phrases are learned
@@ -43,26 +44,37 @@ def find_traces(
         for text in connection.scalars(query.where(targeted).execution_options(yield_per=2000)):
             found.phrases |= traces.text_traces(text, most)
     spared = blocks.c.number.not_in(sa.select(blocks.c.number).where(targeted).correlate(None))
-    beside = sa.select(blocks.c.own_text).where(blocks.c.thread_id.in_(touched), spared)
-    found.phrases -= traces.stock_phrases(connection.scalars(beside.limit(SAMPLE)))
+    posts = sa.select(blocks.c.own_text).where(spared, blocks.c.kind != Kind.TEXT).limit(SAMPLE)
+    for beside in (touched, sa.select(threads.c.id).where(threads.c.site.in_(found.sites))):
+        texts = connection.scalars(posts.where(blocks.c.thread_id.in_(beside)))
+        found.phrases -= traces.stock_phrases(texts)
     found.phrases.update(*map(traces.name_traces, names))
+
+    def shows_phrase(page: Page) -> bool:
+        return not found.phrases.isdisjoint(traces.phrases_in(traces.page_text(unpacked(page))))
+
     for site in found.sites:
-        _search_pages(connection, site, found)
+        found.pages += _pages_with(connection, site, shows_phrase)
         _search_blocks(connection, site, spared, found)
     return found
 
 
-def _search_pages(connection: Connection, site: str, found: Traces) -> None:
+def pages_with_old_traces(connection: Connection, site: str) -> Traces:
+    """Search a site's raw pages for what was forgotten before its posts were known to be there."""
+    found = _pages_with(connection, site, lambda page: bool(traces_on(connection, page)))
+    return Traces(pages=list(found))
+
+
+def _pages_with(
+    connection: Connection, site: str, has_trace: Callable[[Page], bool]
+) -> Iterator[int]:
     query = sa.select(pages, urls.c.outcome).join(urls).where(urls.c.site == site)
     for row in connection.execute(query.execution_options(yield_per=20)):
-        try:
-            text = traces.page_text(unpacked(Page(row.url, row.body, row.headers)))
+        try:  # an index may preview posts that we never saw
+            if row.outcome == Outcome.LISTING or has_trace(Page(row.url, row.body, row.headers)):
+                yield row.url_id
         except DamagedPageError:  # a part of it may still be readable
-            found.pages.append(row.url_id)
-        else:
-            is_index = row.outcome == Outcome.LISTING  # it may preview posts that we never saw
-            if is_index or not found.phrases.isdisjoint(traces.phrases_in(text)):
-                found.pages.append(row.url_id)
+            yield row.url_id
 
 
 def _search_blocks(

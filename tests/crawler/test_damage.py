@@ -39,6 +39,7 @@ WHOLE = page(posts(1, 9)).encode()
 def test_a_compressed_body_is_cut_only_if_its_stream_is(encoding, compress):
     body = WHOLE.removesuffix(b"</body></html>")  # as HTML allows
     assert not is_cut_short(compress(body), encoding, body, may_lack_end=True)
+    assert not is_cut_short(body, "", body, may_lack_end=True)
     assert is_cut_short(compress(body)[:-99], encoding, body[:-300], may_lack_end=False)
 
 

@@ -401,6 +401,28 @@ def test_a_forgotten_writers_later_post_goes_once_their_new_name_is_known(mill):
     assert not any(b"zyxwombat" in path.read_bytes() for path in files)
 
 
+def test_an_index_that_was_read_before_its_thread_had_moved_there_is_forgotten_too(mill):
+    forum = harvested(mill)
+    forum.posts.append(Post(26, "Ann", SECRET, now()))
+    mill.harvest()
+    mill.forget(authors=("Ann",))
+    forum.host = "elsewhere.example"
+    mill.web = {forum.index: forum(forum.index)}.get
+    mill.harvest(forum.index)
+    assert "zyxwombat" in held(mill)
+    mill.web = lambda url: None if url == forum.index else forum(url)
+    mill.harvest()
+    assert "zyxwombat" not in held(mill)
+
+
+def test_a_forgotten_thread_that_redirects_to_another_does_not_take_it_along(mill):
+    forum = harvested(mill, 5)
+    mill.forget(thread_ids=(mill.posts()[0].thread_id,))
+    forum.slug, forum.posts = "some-other-matter", written(6, 9)
+    mill.harvest(refresh=True)
+    assert texts(mill) == said(6, 9)
+
+
 def test_a_forgotten_thread_stays_out_at_its_new_address(mill):
     forum = harvested(mill)
     mill.forget(thread_ids=(mill.posts()[0].thread_id,))
