@@ -57,7 +57,7 @@ def drop_themes(connection: Connection, names: Collection[str]) -> None:
     save_theme_names(connection, [n for n in theme_names(connection) or () if n not in names])
 
 
-def newest_texts(connection: Connection) -> sa.CursorResult[Any]:
+def newest_texts(connection: Connection) -> sa.CursorResult[str, str | None]:
     """Stream each block's own text and language, the last stored first."""
     query = sa.select(*blocks.c["own_text", "lang"]).order_by(blocks.c.number.desc())
     return connection.execute(query.execution_options(yield_per=500))
