@@ -107,7 +107,7 @@ def without_boilerplate(clauses: Clauses) -> Clauses:
     ]
     posts = clauses.post.tolist()
     repeats = Counter(outline for outline, _ in set(zip(outlines, posts, strict=True)) if outline)
-    counts = np.array([repeats[outline] for outline in outlines])
+    counts = np.array([repeats[outline] if outline else 0 for outline in outlines])
     # A post's rarest clause is its message, however many others say it too.
     rarest = np.full(len(clauses.texts), len(clauses))
     np.minimum.at(rarest, clauses.post, counts)
@@ -216,9 +216,10 @@ class Describer:
         counts, vocabulary = self._counts(rows), self._vocabulary
         own = counts / (self._uses + 1)
         typical = (counts >= most) & (counts >= 0.5 * len(rows)) & (own >= MIN_OWN / 2)
-        scores = {
+        candidates = np.flatnonzero(((own >= MIN_OWN) | typical) & (counts >= MIN_WRITERS))
+        scores: dict[int, float] = {
             column: counts[column] * own[column] ** 0.5 * (1 if vocabulary.is_noun(term) else 0.4)
-            for column in np.flatnonzero(((own >= MIN_OWN) | typical) & (counts >= MIN_WRITERS))
+            for column in candidates.tolist()
             if vocabulary.is_subject(term := self._names[column])
             if not (self._stands_alone(column) and counts[column] < 0.4 * len(rows))
         }
@@ -226,7 +227,9 @@ class Describer:
         usual = {c for c in scores if vocabulary.usage[self._names[c]].lang == vocabulary.lang}
         ranked = sorted(scores, key=lambda column: -scores[column] * (12 if column in usual else 1))
         larger = np.flatnonzero((own >= MIN_OWN) & (counts > 0.8 * counts[ranked[:1]].sum()))
-        left_out = (c for c in larger if c not in scores and vocabulary.is_subject(self._names[c]))
+        left_out = (
+            c for c in larger.tolist() if c not in scores and vocabulary.is_subject(self._names[c])
+        )
         if any(map(self._is_setting, left_out)):
             return {}  # it tells where and when, and its other words are strangers to each other
         found = ranked[:1]

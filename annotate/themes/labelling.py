@@ -46,8 +46,8 @@ class Labeller:
         for name, fits in zip(self._names, self._model.assign(clauses).T, strict=True):
             if name:
                 columns[name] = np.maximum(columns[name], fits)
-        for edit, rows in self._by_words(clauses):
-            columns[edit.name][rows] = columns[edit.name][rows].clip(min=BY_WORD)
+        for edit, worded in self._by_words(clauses):
+            columns[edit.name][worded] = columns[edit.name][worded].clip(min=BY_WORD)
         found: list[dict[str, list[Mention]]] = [defaultdict(list) for _ in texts]
         if not columns or not len(clauses):
             return found

@@ -93,6 +93,6 @@ class _Scan:
         return (float(surprise) if len(rows) >= MIN_POSTS else 0), rows
 
 
-def log_ways(of: int, chosen: Array) -> Array:
+def log_ways(of: int, chosen: Array | int) -> Array:
     """Give the logarithm of a binomial coefficient."""
     return np.asarray(gammaln(of + 1) - gammaln(chosen + 1) - gammaln(of - chosen + 1))

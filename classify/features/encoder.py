@@ -236,7 +236,7 @@ def _encode(texts: Sequence[str]) -> list[Encoded]:
     texts = [text[:MAX_CHARACTERS].encode(errors="replace").decode() for text in texts]
     spans = list(map(clause_spans, texts))
     parts = list(map(windows, texts, spans))
-    outputs = {}
+    outputs: dict[int, tuple[Vectors, ...]] = {}
     for places, states in run_trunk([window for each in parts for window in each]):
         (logits,) = _branch().run(None, states._asdict())
         outputs.update(zip(places, zip(states.top, states.fork, logits, strict=True), strict=True))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ugcmill.core.annotations import THEMES
 from ugcmill.core.formatting import rounded
@@ -128,7 +128,8 @@ class _Counter:
         self, option: str, name: str, count: Callable[[Connection, str, Sequence[int]], _Counts]
     ) -> Facet:
         others = tuple(p for p in getattr(self.selection, option) if not p.startswith(f"{name}="))
-        part = self.sample(replace(self.selection, **{option: others}))
+        change: dict[str, Any] = {option: others}
+        part = self.sample(replace(self.selection, **change))
         counts = ((f"{name}={value}", n) for value, n in count(self.connection, name, part.numbers))
         return replace(_facet(option, part, counts), name=name)
 
