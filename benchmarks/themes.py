@@ -38,7 +38,7 @@ from ugcmill.storage.themes import read_theme_model, save_theme_model
 
 Row = dict[str, Any]
 ROWS = 1500  # of each source
-SHUFFLES = 100
+SHUFFLES = 60
 PESTS = (
     "I saw a cockroach crawling across the buffet counter. Disgusting, and the staff shrugged.",
     "A mouse ran under the seats while we were eating. Never again.",

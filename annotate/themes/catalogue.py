@@ -36,6 +36,7 @@ class ThemeInfo:
     found: list[str]  # the found themes that it is made of
     words: list[str]  # that people use for it, and the analyst's
     terms: list[str]  # the same, as `terms_of` gives them
+    heads: list[str]  # those of them that it was named by
     hidden: bool
     new_in: dict[str, Any] | None  # the filter for the posts that brought it up
 
@@ -59,12 +60,13 @@ class Catalogue:
         for name in edits.names(self.found):
             parts = [t for t in self.model.themes if t.name and edits.name_of(t.name) == name]
             own = by_name[name].words if name in by_name else ()
-            terms = (terms_of(read_words(words, self.lang)) for words in own)
+            terms = {term for words in own for term in terms_of(read_words(words, self.lang))}
             infos[name] = ThemeInfo(
                 name,
                 [part.name for part in parts],
                 [*dict.fromkeys([*own, *(w for part in parts for w in part.keywords.values())])],
-                sorted({term for part in parts for term in part.keywords}.union(*terms)),
+                sorted({term for part in parts for term in part.keywords} | terms),
+                sorted({term for part in parts for term in part.heads} | terms),
                 name in by_name and by_name[name].hidden,
                 parts[0].new_in if len(parts) == 1 else None,
             )

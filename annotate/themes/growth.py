@@ -68,6 +68,9 @@ def with_new_subjects(
         named = [other for other in model.themes if other.name]
         if _is_known(theme, named) or not describer.is_shared(rows):
             continue
+        # Another airline or shop is no new subject.
+        if sum(not clauses.terms[row].isdisjoint(vocabulary.names) for row in rows) > len(rows) / 2:
+            continue
         if not (words := _own_words(clauses, rows, is_new, vocabulary, theme, model, encode)):
             continue
         lang = clauses.texts[clauses.post[rows[0]]].lang

@@ -9,7 +9,7 @@ from ugcmill.annotate.themes.clauses import Array, Clauses, Sparse, unit
 
 MIN_POSTS = 4
 NEIGHBOURS = 30  # posts, among which the new ones are counted
-CANDIDATES = 24  # clauses whose groups are refined
+CANDIDATES = 48  # clauses whose groups are refined
 MIN_SURPRISE = 14.5  # minus the logarithm of a chance
 BY_TERMS = 0.25
 
@@ -29,7 +29,14 @@ def new_groups(
     rough = np.concatenate(
         [scan.surprises(block) for block in np.array_split(seeds, len(seeds) // 256 + 1)]
     )
-    found = [scan.grown(seed) for seed in seeds[np.argsort(-rough, kind="stable")[:CANDIDATES]]]
+    found: list[tuple[float, Array]] = []
+    tried = np.zeros(len(clauses), bool)
+    for seed in seeds[np.argsort(-rough, kind="stable")]:
+        if not tried[seed]:  # or one large subject would use up all candidates
+            found.append(scan.grown(seed))
+            tried[found[-1][1]] |= found[-1][0] >= MIN_SURPRISE
+        if len(found) == CANDIDATES:
+            break
     taken: set[int] = set()
     for surprise, rows in sorted(found, key=lambda pair: -pair[0]):
         if surprise >= MIN_SURPRISE and taken.isdisjoint(rows.tolist()):

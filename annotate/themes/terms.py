@@ -16,7 +16,11 @@ PLAIN = "~"  # ends the term of a word that says little of a subject
 
 # Addresses, handles and what masking left are no words.
 _NO_WORDS = re.compile(r"(?<!\S)\S*(?:://|@|www\.)\S*|\buser-[0-9a-f]{6,}|\[\w+\]")
-_HYPHEN = re.compile(r"\b([^\W\d_]{1,2})-(?=[^\W\d_])")  # Wi-Fi is WiFi
+# Wi-Fi and check in are one word each. A soft hyphen joins them, and folding drops it.
+_HYPHEN = re.compile(
+    r"(?i)\b([^\W\d_]{1,2}(?=-[^\W\d_])|(?:check|log|top)(?=[- ](?:in|out|up)\b))[- ]"
+)
+_SOFT_HYPHEN = "\u00ad"
 _ELISION = re.compile(r"(?i)\b([cdjlmnst]|qu|dell|all|un)['’](?=\w)")  # l'écran is two words
 _POSSESSIVE = re.compile(r"'s$")
 
@@ -91,14 +95,16 @@ def _term(word: str, lang: str | None) -> tuple[str | None, str | None]:
 
 def read_words(clause: str, lang: str | None) -> list[Word]:
     """Cut a clause into words, each with its term."""
-    text = _HYPHEN.sub(r"\1", _NO_WORDS.sub(" . ", clause))
+    text = _HYPHEN.sub(rf"\1{_SOFT_HYPHEN}", _NO_WORDS.sub(" . ", clause))
     if lang in ("fr", "it"):
         text = _ELISION.sub(r"\1 ", text)
     words, last = [], 0
     for folded, start, end in tokens(text):
         term, quality = _term(folded, lang)
         joined = last > 0 and text[last:start] in (" ", "", "-")
-        words.append(Word(term, quality or text[start:end], folded, joined))
+        words.append(
+            Word(term, quality or text[start:end].replace(_SOFT_HYPHEN, "-"), folded, joined)
+        )
         last = end
     return words
 

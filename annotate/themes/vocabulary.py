@@ -17,6 +17,7 @@ MAX_LEADING = 0.65  # the share in which another content word follows it
 MIN_ARTICLES = 0.15  # the share in which a noun, unlike a person's name, follows an article
 MIN_POINTED = 0.06  # the share in which the product's own name follows "this"
 MIN_PRODUCT = 0.08  # the share of the posts that use that name
+MIN_KIND = 0.25  # the share in which a word stands before that name, to be part of it
 
 
 @dataclass(slots=True)
@@ -112,6 +113,14 @@ class Vocabulary:
         own = {term for term, use in single.items() if _is_product(use, shares[term])}
         self.product = {*asked, *_with_kin(own | {*asked} & {*single}, single, shares)}
         self.names = {term for term, use in single.items() if _is_name(use)}
+        # So is a word that often stands before the product's, as "class" in "first class lounge".
+        self.names |= {
+            term
+            for term, use in single.items()
+            if shares[term] >= MIN_PRODUCT and not self.is_quality(term)
+            if not word_lists(use.lang).capital_nouns
+            if sum(counts[f"{term} {own}"] for own in self.product) >= MIN_KIND * counts[term]
+        }
         self.weights = {
             term: self._weight(term) * math.log(1 + len(clauses) / counts[term]) ** 0.5
             for term in self.usage

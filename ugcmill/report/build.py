@@ -57,9 +57,12 @@ def build_report(
         table, catalogue = PostTable(connection, selection), read_catalogue(connection)
         themes = catalogue.themes(edits)
         periods = timeline(table.counts_by("day"), made_at.date())
-        quoter = Quoter(table, mask, edits.exclude_quotes)
+        quoter = Quoter(table, mask, edits.exclude_quotes, catalogue.lang)
         findings = Findings(table, themes, periods, quoter, made_at.date())
-        new_subjects = list(_new_subjects(corpus, table, catalogue, themes, findings))
+        new_subjects = sorted(
+            _new_subjects(corpus, table, catalogue, themes, findings),
+            key=lambda subject: (subject.found_late, -subject.complaints),
+        )
         languages = {lang or "unknown": counts for lang, counts in table.counts_by("lang").items()}
         stars = _ranked(
             (math.floor(r + 0.5), counts) for r, counts in table.counts_by("rating").items()

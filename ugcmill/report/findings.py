@@ -92,12 +92,12 @@ class Findings:
         )
         if hits < MIN_POSTS or hits * others < 3 * before * posts:
             return None
-        sides = {side: mentions.on_side(side) for side in ("negative", "positive", "neutral")}
-        usual = max(sides.values(), key=lambda side: len(side.rows))
-        quotes = self._quoter.quotes(name, usual, self._keywords(name), QUOTES)
+        quotes = self._quoter.quotes(name, mentions, self._themes.get(name), QUOTES, sided=False)
         late = self._typical_day(hit & recent, 0.5) < self._typical_day(earlier, 0.75, "")
-        complaints = len(sides["negative"].rows)
-        return NewSubject(name, filters, hits, posts, before, others, complaints, late, quotes)
+        complaints, praise = (len(mentions.on_side(side).rows) for side in FILTER_OF)
+        return NewSubject(
+            name, filters, hits, posts, before, others, complaints, praise, late, quotes
+        )
 
     def _typical_day(self, among: Subset, quantile: float, default: str = "9999") -> str:
         names = self._table.values["day"]
@@ -105,9 +105,6 @@ class Findings:
             filter(None, (names[code] for code in self._table.posts["day"][among].tolist()))
         )
         return str(days[int(quantile * len(days))]) if days else default
-
-    def _keywords(self, name: str) -> list[str]:
-        return self._themes[name].terms if name in self._themes else []
 
     def _finding(self, key: tuple[str, str]) -> Finding:
         if key not in self._made:
@@ -125,7 +122,7 @@ class Findings:
                 self._trends[key],
                 self._stars(hit),
                 [float(hit[p].mean()) if p.sum() >= MIN_PERIOD else None for p in self._periods],
-                self._quoter.quotes(name, mentions, self._keywords(name), QUOTES),
+                self._quoter.quotes(name, mentions, self._themes.get(name), QUOTES),
             )
         return self._made[key]
 

@@ -8,16 +8,17 @@ from importlib.resources import files
 
 import numpy as np
 
+from ugcmill.annotate.themes.catalogue import ThemeInfo
 from ugcmill.annotate.themes.terms import read_words, terms_of
 from ugcmill.classify.features.lexicon import Lexicon, word_lists
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.core.sentiment import sentiment_of
-from ugcmill.core.text.tokens import fold, sentence_spans
+from ugcmill.core.text.tokens import fold, sentence_spans, words
 from ugcmill.report.records import Quote
 from ugcmill.report.table import Mentions, PostTable
 from ugcmill.storage.posts.read import StoredBlock, blocks_by_number
 
-SHORTLIST = 40  # posts that are read for each finding
+SHORTLIST = 50  # posts that are read for each finding
 IDEAL, LONGEST = 80, 220  # characters
 _UNFIT = ("insult", "slur", "threat", "sexual", "identity", "swear", "group")
 _CLUTTER = re.compile(r"://|[|{}<>=\\*_\[]|\d{5,}|user-[0-9a-f]{6}")
@@ -26,35 +27,44 @@ _CLUTTER = re.compile(r"://|[|{}<>=\\*_\[]|\d{5,}|user-[0-9a-f]{6}")
 class Quoter:
     """Chooses quotes. It takes a post twice only where there is no other."""
 
-    def __init__(self, table: PostTable, mask: Mask | None, excluded: Collection[str]) -> None:
+    def __init__(
+        self, table: PostTable, mask: Mask | None, excluded: Collection[str], lang: str | None
+    ) -> None:
+        """It prefers posts in English, as the page is, and in the corpus's main `lang`."""
         self._table, self._mask, self._excluded = table, mask, tuple(excluded)
+        readable = np.array([code in ("en", lang) for code in table.values["lang"]], bool)
+        self._favour = np.where(readable[table.posts["lang"]], 1, 0.7)
         self._quoted: set[str] = set()
         self._passages: set[str] = set()
 
     def quotes(
-        self, theme: str, mentions: Mentions, keywords: Collection[str], count: int
+        self, theme: str, mentions: Mentions, info: ThemeInfo | None, count: int, sided: bool = True
     ) -> list[Quote]:
-        """Quote some of these mentions, which are all complaints or all praise."""
+        """Quote some mentions: to show their sentiment if `sided`, and else just their subject."""
         table, side = self._table, np.sign(mentions.valence)
         # The post's own sentiment and stars speak against a clause that was misread.
         leaning = np.where(np.isnan(table.rating), table.valence, table.rating - 3)[mentions.rows]
         agreement = 1 + 0.4 * np.nan_to_num(leaning * side).clip(-2, 1)
         merits = np.sqrt(mentions.fit) * np.abs(mentions.valence).clip(max=1.6) * agreement
+        merits = (merits if sided else mentions.fit) * self._favour[mentions.rows]
+        keywords, heads = (info.terms, info.heads) if info else ([], [])
         best = np.argsort(-merits, kind="stable")[:SHORTLIST]
         numbers = table.posts["number"][mentions.rows[best]].tolist()
         blocks = blocks_by_number(table.connection, numbers)
+        said = {number: _terms(block, theme) for number, block in blocks.items()}
         ranked: dict[int, float] = {
-            number: merit * _readability(blocks[number], theme, keywords)
+            number: merit
+            * _readability(blocks[number], theme, said[number], keywords, heads)
+            * (_plainness(blocks[number], theme) if sided else 1)
             for number, merit in zip(numbers, merits[best].tolist(), strict=True)
             if self._may_quote(blocks[number])
         }
-        found: list[tuple[Quote, StoredBlock]] = []
+        found: dict[int, Quote] = {}
 
         def worth(number: int) -> float:
             block = blocks[number]
-            said = _terms(block, theme)
-            repeated = max((_overlap(said, _terms(b, theme)) for _, b in found), default=0)
-            same_writer = any(block.author and block.author == b.author for _, b in found)
+            repeated = max((_overlap(said[number], said[other]) for other in found), default=0)
+            same_writer = any(block.author and block.author == blocks[n].author for n in found)
             return (
                 ranked[number] * (1 - repeated) * 0.4 ** ((block.id in self._quoted) + same_writer)
             )
@@ -67,10 +77,10 @@ class Quoter:
             if quote.text not in self._passages and is_presentable(
                 quote.text, block.lang, keywords
             ):
-                found.append((quote, blocks[number]))
+                found[number] = quote
                 self._quoted.add(block.id)
                 self._passages.add(quote.text)
-        return [quote for quote, _ in found]
+        return list(found.values())
 
     def _may_quote(self, block: StoredBlock) -> bool:
         """Its writer took a post that is gone back, and a flagged one is no fair example."""
@@ -94,7 +104,13 @@ def _sentence(text: str, start: int, end: int) -> tuple[int, int]:
     return (min(around[0][0], start), max(around[-1][1], end)) if around else (start, end)
 
 
-def _readability(block: StoredBlock, theme: str, keywords: Collection[str]) -> float:
+def _readability(
+    block: StoredBlock,
+    theme: str,
+    said: set[str],
+    keywords: Collection[str],
+    heads: Collection[str],
+) -> float:
     """Best is a whole sentence of one or two lines that names the theme and no other."""
     start, end = _span(block, theme)
     clause, size = block.own_text[start:end], end - start
@@ -104,10 +120,23 @@ def _readability(block: StoredBlock, theme: str, keywords: Collection[str]) -> f
         size > LONGEST,
         "?" in block.own_text[start:last],
         bool(_CLUTTER.search(clause)),
-        bool(keywords) and _terms(block, theme).isdisjoint(keywords),
+        bool(keywords) and said.isdisjoint(keywords),
     )
-    whole = 1 if last - first <= size + 3 else 0.75
-    return float(min(size / IDEAL, 1) ** 0.6 * whole * 0.8**others * 0.35 ** sum(flaws))
+    whole = 1 if last - first <= size + 3 else 0.65
+    named = 0.6 if said.isdisjoint(heads) else 1
+    return float(min(size / IDEAL, 1) ** 0.6 * whole * named * 0.65**others * 0.35 ** sum(flaws))
+
+
+def _plainness(block: StoredBlock, theme: str) -> float:
+    """A clause shows its sentiment best if a word of praise or blame agrees with the model."""
+    own = next(each for each in block.themes if each.theme == theme)
+    lexicon = word_lists("valence").lexicon("valence", block.lang or "")
+    kinds = {kind for kind, _, _ in lexicon.find(words(block.own_text[own.start : own.end]))}
+    praises, blames = bool(kinds & {"praise", "delight"}), bool(kinds & {"blame", "disgust"})
+    if "negation" in kinds:
+        praises, blames = False, True
+    agrees, differs = (praises, blames) if (own.valence or 0) > 0 else (blames, praises)
+    return (1 if agrees else 0.6) * (0.6 if differs else 1) * (0.5 if "doubt" in kinds else 1)
 
 
 def _quote(block: StoredBlock, theme: str) -> Quote:

@@ -80,6 +80,7 @@ class NewSubject:
     earlier_hits: int
     earlier_posts: int
     complaints: int  # among the hits
+    praise: int
     found_late: bool  # the hits were written long ago
     quotes: list[Quote]
 

@@ -108,7 +108,7 @@ def _findings(report: Report, alert: Alert) -> Iterator[tuple[str, str]]:
         if (finding.sentiment, finding.trend.verdict) == ("negative", "rising"):
             yield finding.theme, f"Rising. {change_sentence(finding)}"
     for subject in report.new_subjects if "new" in alert.on else ():
-        if 2 * subject.complaints >= subject.hits and not subject.found_late:
+        if subject.complaints > subject.praise and not subject.found_late:
             yield subject.theme, f"New. {new_sentence(subject)}"
 
 
