@@ -54,6 +54,11 @@ class StoredPost:
     provisional: bool = False  # it is new in this run, so its position is only among such posts
     gone: bool = False
 
+    @property
+    def may_be_pinned(self) -> bool:
+        """Tell whether it may be shown on this page as well as on its own."""
+        return not (self.same_page or self.missed)
+
 
 class Place(IntEnum):
     """Where a stored post lies among those that the neighbours on the page were matched with."""
@@ -452,6 +457,8 @@ class _Matcher:
                 self.taken.add(j)
                 self.names.add((self.found[i].author, self.stored[j].author))
                 position, provisional = self.stored[j].position, self.stored[j].provisional
+                if i == 0 and position == 1 and self.stored[j].may_be_pinned:
+                    continue  # it says nothing of where the others lie
                 insort(self.neighbours[provisional], i)
                 lowest, highest = self.extent.get(provisional, (position, position))
                 self.extent[provisional] = min(lowest, position), max(highest, position)

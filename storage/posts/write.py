@@ -151,7 +151,9 @@ def _pinned(context: PageContext, posts: Sequence[Block], stored: Mapping[str, R
         row = stored.get(post.id)
         if not row or row.page_position != post.position:
             return False
-        if has_left_its_page(row) or row.queued:  # then the first page will say
+        # If the first page is yet to be read in full, it will take back what is pinned.
+        may_be_pushed = row.queued and (context.run.kind is RunKind.REFRESH or post is not posts[0])
+        if has_left_its_page(row) or may_be_pushed:
             return False
         return bool(0 <= row.page_number <= 1 and row.page_number < context.thread.page_number)
 
