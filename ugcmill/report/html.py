@@ -47,7 +47,6 @@ def report_html(report: Report, served: Served | None = None) -> str:
         loader=PackageLoader("ugcmill.report"),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     whenever = {name: value for name, value in report.query.items() if name != "since"}
