@@ -61,9 +61,8 @@ LIST_SCALE, PAIR_SCALE, MARK_SCALE = 2.0, 0.7, 0.6  # a smaller scale holds a we
 HEAD_ROWS, HEAD_COST = {"goemotions": 6000, "written": 4000}, 3.0
 # Added to the logits of negative, neutral and positive. The training data holds more opinions than
 # real threads do, and a false complaint costs an analyst more than a missed one.
-# SHIFT takes back what the larger model inherits of SMALL_SHIFT.
-SMALL_SHIFT, SHIFT, SPAN_SHIFT = [0, 0.3, 0.1], [0, -0.15, -0.05], [0, 1.0, 0]
-MIXING, SECOND_OPINION = 0.75, 0.45
+SMALL_SHIFT, SPAN_SHIFT = [0, 0.18, 0], [0, 1.0, 0]
+MIXING, CALMING, SECOND_OPINION = 0.75, 1.2, 0.5
 
 
 def regression(
@@ -81,7 +80,7 @@ def regression(
         return misfit, np.append(features.T @ errors + slopes / cost, errors.sum(axis=0))
 
     start = np.zeros(3 * (features.shape[1] + 1))
-    options = {"maxiter": 100, "maxcor": 6}
+    options = {"maxiter": 250, "maxcor": 6}
     return minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x.reshape(-1, 3)
 
 
@@ -131,7 +130,9 @@ def small_scorer(examples: Sequence[Example]) -> TermSentiment:
     fitted = regression(present @ sharing, examples, COST)
     ids, first = np.unique(np.array(list(map(term_id, terms)), np.uint32), return_index=True)
     weights = (sharing @ fitted[:-1])[first].astype(np.float16)
-    return TermSentiment(ids, weights, (fitted[-1] + SMALL_SHIFT).tolist(), MIXING, context=0.2)
+    return TermSentiment(
+        ids, weights, (fitted[-1] + SMALL_SHIFT).tolist(), MIXING, CALMING, context=0.2
+    )
 
 
 def frozen_head(examples: Sequence[Example]) -> Floats:
@@ -181,7 +182,7 @@ def main() -> None:
 
     base, head = load_model("valence"), frozen_head(labelled).astype(np.float32)
     scorer = EncodedSentiment(
-        encoder.version(), base.scorer, head, SECOND_OPINION, SHIFT, SPAN_SHIFT, MIXING
+        encoder.version(), base.scorer, head, SECOND_OPINION, SPAN_SHIFT, MIXING, CALMING
     )
     large = Model(scorer, card_of("valence-embeddings", tuned + further_examples(data), LANGUAGES))
     save_model(measured(large, data), SHIPPED / "valence-embeddings.model", base)

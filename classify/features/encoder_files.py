@@ -127,14 +127,16 @@ def _download(wanted: Download, path: Path) -> None:
 
     console, path_size = Console(stderr=True), path.stat().st_size if path.exists() else 0
     url = f"{constants.ENDPOINT}/{REPOSITORY}/resolve/{REVISION}/{wanted.name}"
-    request = {"headers": {"Range": f"bytes={path_size}-"}, "follow_redirects": True}
+    headers = {"Range": f"bytes={path_size}-"}
     bar = Progress(
         *Progress.get_default_columns(), DownloadColumn(),
         console=console, transient=True, disable=not console.is_terminal,
     )  # fmt: skip
     try:
         timeout = constants.HF_HUB_DOWNLOAD_TIMEOUT
-        with get_session().stream("GET", url, timeout=timeout, **request) as response:
+        with get_session().stream(
+            "GET", url, headers=headers, follow_redirects=True, timeout=timeout
+        ) as response:
             if response.is_error:
                 raise ConnectionError(f"HTTP {response.status_code}")
             if wanted == WEIGHTS:

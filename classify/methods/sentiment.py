@@ -23,6 +23,7 @@ from ugcmill.core.text.tokens import fold, stem, tokens
 
 BATCH = 500  # texts
 DAMPING = 4  # words; keeps a text of one word from scoring at an extreme
+SHORT, LONG = 160, 640  # bytes
 CLEAR = 0.7  # the valence from which a part of a text takes a side
 # The weights of a term read in its clause alone and in its text, and of that clause and that text.
 TERM_VIEWS = (2, 1, 1, 0.5)
@@ -69,6 +70,7 @@ class SentimentScorer(PostScorer):
     """Scores a post, its aspect if it has one, or any parts of its text."""
 
     mixing: float  # the share of its score that a text loses if it praises and blames alike
+    calming: float  # how much a long text is drawn towards neutral
 
     @abstractmethod
     def read(self, texts: Sequence[str]) -> list[Reading]:
@@ -103,7 +105,10 @@ class SentimentScorer(PostScorer):
             plain, self.read([posts[r].text for r in plain]), strict=True
         ):
             balance = balance_of(valence_of(parts)) if len(parts) > 1 else 0
-            scores[row] = valence_of(whole) * (1 - self.mixing * balance)
+            # Any long post holds a few harsh words, which are no complaint yet.
+            lengths = np.clip(len(posts[row].text.encode(errors="ignore")) / SHORT, 1, LONG / SHORT)
+            calmed = np.add(whole, [0, self.calming * np.log(lengths), 0])
+            scores[row] = valence_of(calmed) * (1 - self.mixing * balance)
         named = {row: aspect_spans(post) for row, post in enumerate(posts) if post.aspect.strip()}
         if rows := [row for row, spans in named.items() for _ in spans]:
             logits = self.term_logits([posts[row].text for row in rows], [*chain(*named.values())])
@@ -124,6 +129,7 @@ class TermSentiment(SentimentScorer):
     weights: NDArray[np.float16]  # a row of three for each term
     bias: list[float]
     mixing: float
+    calming: float
     context: float  # the share of the whole text in the score of a span
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
@@ -190,23 +196,23 @@ class TermSentiment(SentimentScorer):
 class EncodedSentiment(SentimentScorer):
     """The encoder's sentiment branch, with a second opinion.
 
-    That is the small model's where it knows the words. Elsewhere it is that of a linear head on
-    the frozen vectors, which carry over between languages better than the tuned layers do.
+    That comes from a linear head on the frozen vectors, which carry over to new languages and
+    sites better than the tuned layers do, and from the small model where it knows the words.
     """
 
     version: str  # of the encoder
     small: TermSentiment
     head: NDArray[np.float32]  # a row for each dimension, and one for the bias
     share: float  # of the second opinion
-    shift: list[float]  # of the logits of a text
-    span_shift: list[float]
+    span_shift: list[float]  # of the logits of a span
     mixing: float
+    calming: float
 
     uses_encoder = True
 
     def __post_init__(self) -> None:
-        shapes = self.head.shape, len(self.shift), len(self.span_shift)
-        if shapes != ((encoder.WIDTH + 1, 3), 3, 3):
+        shapes = self.head.shape, len(self.span_shift)
+        if shapes != ((encoder.WIDTH + 1, 3), 3):
             raise ValueError("the head does not fit the encoder")
         if self.version != encoder.version():
             raise UgcmillError(
@@ -219,7 +225,7 @@ class EncodedSentiment(SentimentScorer):
         for encoded, parts, small in rows:
             second = encoded.vector @ self.head[:-1] + self.head[-1]
             second += self._trust(parts) * (small.whole - second)
-            whole = encoded.sentiment + self.share * (second - encoded.sentiment) + self.shift
+            whole = encoded.sentiment + self.share * (second - encoded.sentiment)
             clauses = np.reshape([encoded.sentiment_of(span) for span in encoded.spans], (-1, 3))
             readings.append(Reading(whole, clauses + self.span_shift))
         return readings
@@ -256,5 +262,5 @@ class EncodedSentiment(SentimentScorer):
         return shares | {"(embedding)": float(self.score_posts([post])[0]) - sum(shares.values())}
 
     def _trust(self, parts: Sequence[Part]) -> float:
-        """Of a foreign text, the small model knows under half the words."""
-        return min(max((self.small.familiarity(parts) - 0.5) / 0.25, 0.0), 1.0)
+        """Give the small model's part in the second opinion: none for a text foreign to it."""
+        return min(max(2 * self.small.familiarity(parts) - 1, 0.0), 0.5)
