@@ -63,7 +63,7 @@ StartOption = Annotated[
     ),
 ]
 EmbeddingsOption = Annotated[
-    bool, typer.Option("--embeddings", help="Add sentence embeddings (English; needs the extra).")
+    bool, typer.Option("--embeddings", help="Add the multilingual sentence encoder.")
 ]
 CategoryOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="The column by which each category has a model.")
