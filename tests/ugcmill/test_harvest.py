@@ -66,6 +66,16 @@ def test_a_harvest_remembers_its_query_and_service_and_goes_on_past_its_budget(u
     assert all(row["queries"] == ["phone"] for row in rows)
 
 
+def test_a_report_is_suggested_only_once_there_are_posts(ugcmill, web):
+    def harvest(*options):
+        return ugcmill("harvest", *options, "--delay", 0, env=web.as_proxy).stderr
+
+    said = harvest("--urls", "http://a.example/missing")
+    assert "ugcmill status --urls" in said and "ugcmill report" not in said
+    add_thread(web, THREAD, posts(1, 3))
+    assert "ugcmill report" in harvest("--urls", THREAD) and "ugcmill report" in harvest()
+
+
 def test_when_nothing_can_be_searched_the_cause_is_named_and_no_key_is_kept(ugcmill, web, tmp_path):
     web.pages[f"{web.url}/search"] = Reply({"message": "Bad key s3cret"}, 403)
     env = {"SERPER_API_KEY": "s3cret"}

@@ -31,6 +31,7 @@ def demo(corpus: CorpusOption = Path("demo-corpus")) -> None:
     say(f"Open it in your browser: {path.resolve().as_uri()}")
     steps = {
         "To read on:": [
+            (f"ugcmill serve{flag}", "the report and its posts, in the web app"),
             (f"ugcmill search{flag} charger --valence negative", "find the complaints"),
             (f"ugcmill export{flag} -o posts.csv", "the posts, for Excel"),
         ],

@@ -94,7 +94,8 @@ def harvest(
     )
     if result.problems:
         raise UgcmillError(" ".join(result.problems))
-    say("\n" + "\n".join(next_steps(corpus)))
+    has_posts = bool(result.coverage.total.ugc or opened(corpus).status().total.ugc)
+    say("\n" + "\n".join(next_steps(corpus, has_posts=has_posts)))
 
 
 def run_harvest(corpus: "Corpus", **options: Any) -> "Harvest":

@@ -110,13 +110,17 @@ def _export_lines(coverage: "Coverage", corpus: Path) -> Iterator[str]:
         )
 
 
-def next_steps(corpus: Path) -> Iterator[str]:
+def next_steps(corpus: Path, *, has_posts: bool) -> Iterator[str]:
     """Suggest the commands to run next."""
     flag = corpus_flag(corpus)
+    if not has_posts:
+        yield f"The corpus has no posts yet. To see why: ugcmill status{flag} --urls"
+        return
     yield "Next:"
     yield from table(
         [
-            (f"ugcmill report{flag}", "themes, valence and quotes, on one page"),
+            (f"ugcmill serve{flag}", "the report and its posts, in the web app"),
+            (f"ugcmill report{flag}", "complaints, praise and trends, in one file"),
             (f"ugcmill export{flag} --on-topic -o posts.csv", "the posts on topic, for Excel"),
             (f"ugcmill search{flag} WORD", "read what they say"),
             (f"ugcmill status{flag}", "counts by outcome, site and query"),
