@@ -48,6 +48,7 @@ class ModelAnalysis(Analysis):
             version += f"+{blake2b(rules.model_dump_json().encode(), digest_size=3).hexdigest()}"
         usual = THRESHOLD if card.flags_by_default else NEVER
         self.in_workers = "embeddings" not in card.method  # the encoder has its own threads
+        self.uses_encoder = getattr(self.model.scorer, "uses_encoder", False)
         self.reads_quotes = reads_quotes(self.model)
         self.info = AnalysisInfo(
             name=name or analysis_name(path.stem),

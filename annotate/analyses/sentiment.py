@@ -24,7 +24,7 @@ class Sentiment(ModelAnalysis):
 
     def __init__(self, *, with_encoder: bool) -> None:
         super().__init__(WITH_ENCODER if with_encoder else VALENCE)
-        self.info, self.uses_encoder = replace(self.info, name=VALENCE), with_encoder
+        self.info = replace(self.info, name=VALENCE)
 
     def span_scores(
         self, posts: Sequence[Post], spans: Sequence[Sequence[Span]]
