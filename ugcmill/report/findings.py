@@ -15,7 +15,7 @@ from ugcmill.report.trends import TOO_FEW, trends
 
 TOP = 5  # complaints, and as many kinds of praise
 QUOTES = 2  # for each
-MIN_POSTS = 3  # for a complaint or praise to be listed
+MIN_POSTS = 4  # for a complaint, praise or new subject to be listed
 MIN_RATED = 6  # posts on each side, for their stars to be compared
 MIN_PERIOD = 5  # posts, for a period to have a share
 FALSE_ALARMS = 0.05

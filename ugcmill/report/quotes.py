@@ -58,6 +58,7 @@ class Quoter:
             * (_plainness(blocks[number], theme) if sided else 1)
             for number, merit in zip(numbers, merits[best].tolist(), strict=True)
             if self._may_quote(blocks[number])
+            and (not sided or _is_borne_out(blocks[number], theme))
         }
         found: dict[int, Quote] = {}
 
@@ -127,8 +128,8 @@ def _readability(
     return float(min(size / IDEAL, 1) ** 0.6 * whole * named * 0.65**others * 0.35 ** sum(flaws))
 
 
-def _plainness(block: StoredBlock, theme: str) -> float:
-    """A clause shows its sentiment best if a word of praise or blame agrees with the model."""
+def _cues(block: StoredBlock, theme: str) -> tuple[bool, bool, bool]:
+    """Whether the clause has a word that agrees with its sentiment, one against it, and an "if"."""
     own = next(each for each in block.themes if each.theme == theme)
     lexicon = word_lists("valence").lexicon("valence", block.lang or "")
     kinds = {kind for kind, _, _ in lexicon.find(words(block.own_text[own.start : own.end]))}
@@ -136,7 +137,21 @@ def _plainness(block: StoredBlock, theme: str) -> float:
     if "negation" in kinds:
         praises, blames = False, True
     agrees, differs = (praises, blames) if (own.valence or 0) > 0 else (blames, praises)
-    return (1 if agrees else 0.6) * (0.6 if differs else 1) * (0.5 if "doubt" in kinds else 1)
+    return agrees, differs, "doubt" in kinds
+
+
+def _plainness(block: StoredBlock, theme: str) -> float:
+    agrees, differs, doubts = _cues(block, theme)
+    return (1 if agrees else 0.6) * (0.6 if differs else 1) * (0.4 if doubts else 1)
+
+
+def _is_borne_out(block: StoredBlock, theme: str) -> bool:
+    """No quote is better than a wrong one, so a word or the stars must back a model in doubt."""
+    valence = next(each.valence or 0 for each in block.themes if each.theme == theme)
+    if block.rating and (block.rating - 3) * valence > 0:
+        return True
+    asks = "?" in block.own_text[slice(*_span(block, theme))]
+    return not asks and abs(valence) >= (0.9 if _cues(block, theme)[0] else 1.5)
 
 
 def _quote(block: StoredBlock, theme: str) -> Quote:

@@ -29,7 +29,7 @@ def headlines(report: Report) -> Iterator[tuple[str, str]]:
         few = pluralise(report.analysed, "post")
         yield "Too few posts", f"With {few}, take all that follows as anecdote."
         return
-    yield "Complaints", _most_common(report.complaints, "complaint")
+    yield "Complaints", _most_common(report.complaints, "complain about")
     yield "Praise", _most_common(report.praise, "praise")
     for subject in report.new_subjects[:NAMED]:
         yield "New", new_sentence(subject)
@@ -55,10 +55,10 @@ def _listed(parts: Sequence[str]) -> str:
     return f"{', '.join(parts[:-1])} and {parts[-1]}" if len(parts) > 1 else parts[0]
 
 
-def _most_common(findings: Sequence[Finding], noun: str) -> str:
+def _most_common(findings: Sequence[Finding], verb: str) -> str:
     named = [f for f in findings[:NAMED] if f.posts >= MIN_HEADLINE]
     if not named:
-        return f"Too few posts share one {noun} for it to stand out."
+        return f"Too few posts {verb} the same thing for it to stand out."
     first, *others = named
     parts = [f"“{first.theme}” ({pluralise(first.posts, 'post')}, {percent(first.share)})"]
     parts += (f"“{f.theme}” ({f.posts:,}, {percent(f.share)})" for f in others)
