@@ -19,6 +19,7 @@ from ugcmill.report.table import Mentions, PostTable
 from ugcmill.storage.posts.read import StoredBlock, blocks_by_number
 
 SHORTLIST = 50  # posts that are read for each finding
+CLOSE = 0.55  # the fit that a clause needs if it has none of its theme's words
 IDEAL, LONGEST = 80, 220  # characters
 _UNFIT = ("insult", "slur", "threat", "sexual", "identity", "swear", "group")
 _CLUTTER = re.compile(r"://|[|{}<>=\\*_\[]|\d{5,}|user-[0-9a-f]{6}")
@@ -52,11 +53,13 @@ class Quoter:
         numbers = table.posts["number"][mentions.rows[best]].tolist()
         blocks = blocks_by_number(table.connection, numbers)
         said = {number: _terms(block, theme) for number, block in blocks.items()}
+        fits = dict(zip(numbers, mentions.fit[best].tolist(), strict=True))
         ranked: dict[int, float] = {
             number: merit
             * _readability(blocks[number], theme, said[number], keywords, heads)
             * (_plainness(blocks[number], theme) if sided else 1)
             for number, merit in zip(numbers, merits[best].tolist(), strict=True)
+            if fits[number] >= CLOSE or not (keywords and said[number].isdisjoint(keywords))
             if self._may_quote(blocks[number])
             and (not sided or _is_borne_out(blocks[number], theme))
         }
