@@ -102,7 +102,7 @@ def run_harvest(corpus: "Corpus", **options: Any) -> "Harvest":
     """Harvest with a progress bar, and sum the run up."""
     with progress_bar("Harvesting", "pages") as show:
         result = corpus.crawl(
-            say, lambda t: show(t.visited, t.expected, pluralise(t.ugc, "UGC block")), **options
+            say, lambda t: show(t.visited, t.expected, pluralise(t.ugc, "post")), **options
         )
     coverage = result.coverage
     if coverage.total.urls or not result.problems:
