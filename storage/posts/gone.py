@@ -24,12 +24,14 @@ _FROM_API = blocks.c.found_by == BY_INTERFACE
 _IS_API = (urls.c.role == LinkRole.INTERFACE) | sa.exists().where(
     blocks.c.url_id == urls.c.id, _FROM_API
 )
+_HAS_POSTS = sa.exists().where(blocks.c.thread_id == urls.c.thread_id, blocks.c.url_id == urls.c.id)
 _PAGES = sa.select(
     *urls.c["role", "queued", "run_id", "linked_in", "page_number", "failures", "outcome"],
     _WHOLE.label("whole"),
     DEAD.label("dead"),
     EMPTY.label("empty"),
     _IS_API.label("is_api"),
+    _HAS_POSTS.label("has_posts"),
     urls.c.fallback,
 ).where(urls.c.thread_id == sa.bindparam("thread"))
 
@@ -45,7 +47,9 @@ def mark_dead_threads(connection: Connection, run: Run) -> None:
         asked = [page for page in pages if page.run_id == run.id or page.page_number == first]
         answered = any(row.whole and row.run_id == run.id for row in rows)
         stays_dead = all(p.failures >= DEAD_RUNS for p in asked if p.page_number == first)
-        if stays_dead and not answered and all(page.dead for page in asked):
+        # A page that never worked says nothing about the posts on the others.
+        has_lost_posts = any(row.has_posts and row.outcome != Outcome.STORED for row in rows)
+        if stays_dead and has_lost_posts and not answered and all(page.dead for page in asked):
             _mark(connection, thread_id)
             # If it comes back, a 304 must not leave its posts marked.
             connection.execute(urls.update().filter_by(thread_id=thread_id).values(validators=None))

@@ -8,6 +8,7 @@ from ugcmill.core.links import Follow, Link, LinkRole
 from ugcmill.core.text.topic import Topic
 from ugcmill.crawler.offline.reprocess import reprocess
 from ugcmill.storage.crawl import frontier, revisits, runs
+from ugcmill.storage.posts.gone import mark_dead_threads
 
 pytestmark = pytest.mark.usefixtures("database")
 SECOND = f"{URL}?page=2"
@@ -56,3 +57,12 @@ def test_with_the_budget_spent_seeds_and_revisits_are_left(tmp_path):
     scope = frontier.Scope(Follow.SITE.roles, new_links=False)
     left = mill.ask(frontier.best_of, "a.example", scope, 5)
     assert [entry.url for _, entry in left] == [f"{URL}2", URL]
+
+
+def test_a_first_page_that_never_worked_marks_no_post_of_another_as_gone(tmp_path):
+    mill = Mill(tmp_path)
+    mill.run({SECOND: page(posts(6, 9), f'<a href="{URL}">1</a>')}, LinkRole.HIT)
+    for answers, gone in (({URL: 404}, 0), ({URL: 404, SECOND: 404}, 4)):
+        for _ in range(2):
+            mill.ask(mark_dead_threads, mill.run(answers, LinkRole.PAGE, runs.RunKind.RETRY))
+        assert sum(bool(block.gone_at) for block in mill.blocks()) == gone
