@@ -65,11 +65,11 @@ def files_beside(folder: Path) -> list[Path]:
     """List what else is in the corpus folder: trained models, reports and exports."""
     ours = {
         FILE_NAME,
-        ".lock",
         JOBS,
         *(DATABASE_NAME + end for end in ("", "-wal", "-shm")),
     }
     others = (path for path in folder.iterdir() if path.name not in {*ours, "models"})
+    others = (path for path in others if not path.name.endswith(".lock"))
     return sorted([*others, *(path for path in folder.glob("models/**/*") if path.is_file())])
 
 
