@@ -34,6 +34,14 @@ class Imported:
     new_raters: list[str]
     barred: list[str]  # by this import
 
+    @property
+    def summary(self) -> str:
+        """Say what became of the rows."""
+        return (
+            f"Votes: {self.added:,} added, {self.changed:,} changed, "
+            f"{self.unchanged:,} already there. Rows left blank: {self.blank:,}."
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class _Entry:

@@ -13,6 +13,7 @@ from ugcmill.web import (
     browse,
     collect,
     coverage,
+    forget,
     gold,
     jobs,
     rating,
@@ -69,7 +70,7 @@ def create_app(corpus: Corpus, access: Access) -> Flask:
         app.extensions[scoring.EXTENSION] = scorer
     for api in (scoring_openai.api, scoring_perspective.api):
         app.register_blueprint(api)
-    for area in (*AREAS.values(), jobs.pages, upload.pages, rating.pages):
+    for area in (*AREAS.values(), jobs.pages, upload.pages, forget.pages, rating.pages):
         app.register_blueprint(area)
 
     @app.before_request

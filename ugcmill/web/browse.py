@@ -1,17 +1,16 @@
 """The owner's search, a post within its thread, and the download of a selection."""
 
-from contextlib import ExitStack, suppress
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from flask import Blueprint, abort, flash, g, redirect, render_template, request, send_file, url_for
+from flask import Blueprint, abort, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.formatting import pluralise, shell_word
 from ugcmill.core.query import FILTERS
 from ugcmill.export.formats import FORMATS
+from ugcmill.web.files import send_written
 from ugcmill.web.filters import as_options, filters, navigation
 from ugcmill.web.guards import own_path
 from ugcmill.web.jobs import watch
@@ -105,15 +104,9 @@ def post(code: str) -> ResponseReturnValue:
 
 @pages.get("/download/<format_name>")
 def download(format_name: str) -> ResponseReturnValue:
-    """Send an export through a file, so that a failure is a message and never half a download."""
+    """Send the selection, with pseudonyms."""
     if format_name not in DOWNLOADS:
         abort(404, f"A selection can be downloaded as {', '.join(DOWNLOADS)}.")
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(TemporaryDirectory(prefix="ugcmill-")))
-        ending = DOWNLOADS[format_name].ending
-        file = folder / (f"{format_name}.{ending}" if ending else f"posts.{format_name}")
-        g.corpus.export(file, format_name, **filters())
-        response = send_file(file, as_attachment=True, conditional=False)
-        response.direct_passthrough = False  # or nobody is told when it has been sent
-        response.call_on_close(stack.pop_all().close)
-    return response
+    ending = DOWNLOADS[format_name].ending
+    name = f"{format_name}.{ending}" if ending else f"posts.{format_name}"
+    return send_written(name, lambda file: g.corpus.export(file, format_name, **filters()))

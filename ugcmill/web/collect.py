@@ -42,9 +42,12 @@ def _lines(field: str) -> list[str]:
 
 
 def _services() -> Iterator[str]:
-    for name in request.form.getlist("service"):
+    """Those ticked. A new address counts as a tick, or the subjects would go to the defaults."""
+    services, ticked = g.corpus.search_services(), request.form.getlist("service")
+    for name in (service.name for service in services.known):
         address = request.form.get(f"address-{name}", "").strip()
-        yield f"{name}={address}" if address else name
+        if name in ticked or address not in ("", services.chosen.get(name)):
+            yield f"{name}={address}" if address else name
 
 
 @pages.post("/")

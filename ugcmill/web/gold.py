@@ -17,8 +17,10 @@ from ugcmill.annotate.gold.raters import link_warning
 from ugcmill.annotate.gold.study import State
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.formats.files import decode
+from ugcmill.core.formatting import pluralise
 from ugcmill.core.gold import LABEL_SEPARATOR, NO_LABEL
-from ugcmill.web.filters import as_options, filters, navigation
+from ugcmill.web.files import received, send_written
+from ugcmill.web.filters import filters, navigation
 from ugcmill.web.jobs import watch
 
 pages = Blueprint("gold", __name__, url_prefix="/gold")
@@ -45,7 +47,6 @@ def new(problem: str | None = None) -> ResponseReturnValue:
     page = render_template(
         "gold_new.html",
         built_in=built_in,
-        selection=" ".join(as_options()),
         given=request.form,
         problem=problem,
         **navigation(endpoint=".create"),
@@ -120,6 +121,33 @@ def change_rater(name: str) -> ResponseReturnValue:
                 flash(warning)
     else:
         flash((changes.get(action) or abort(400))(name, rater))
+    return redirect(url_for(".overview", name=name), 303)
+
+
+@pages.post("/<name>/sheet")
+def sheet(name: str) -> ResponseReturnValue:
+    """Send a rater's items as a spreadsheet. They are then kept for that rater."""
+    rater = request.form["rater"]
+    return send_written(f"{name}-{rater}.xlsx", lambda file: g.corpus.gold.sheet(name, rater, file))
+
+
+@pages.post("/<name>/votes")
+def import_votes(name: str) -> ResponseReturnValue:
+    """Take in the votes of a spreadsheet that has come back."""
+    with received() as file:
+        done = g.corpus.gold.import_votes(name, file)
+    flash(done.summary)
+    if done.barred:
+        flash(f"Barred for missing gold questions: {', '.join(done.barred)}.")
+    return redirect(url_for(".overview", name=name), 303)
+
+
+@pages.post("/<name>/questions")
+def add_questions(name: str) -> ResponseReturnValue:
+    """Add the gold questions of a table."""
+    with received() as file:
+        added = g.corpus.gold.add_questions(name, file)
+    flash(f"Added {pluralise(added, 'gold question')}.")
     return redirect(url_for(".overview", name=name), 303)
 
 

@@ -21,7 +21,7 @@ from ugcmill.web.sessions import SESSION, OwnerSessions
 
 RATER_COOKIE_SECONDS = 90 * 24 * 3600
 MAX_UPLOAD = 200_000_000  # bytes
-UPLOADS = {"upload.receive"}  # the routes that take a file of that size
+UPLOADS = {"upload.receive", "gold.import_votes"}  # the routes that take a file of that size
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "

@@ -11,7 +11,7 @@ from ugcmill.jobs import INPUTS, Job
 from ugcmill.web.guards import own_path
 
 if TYPE_CHECKING:
-    from ugcmill.storage.stats.coverage import Coverage
+    from ugcmill.browse.status import Status
 
 pages = Blueprint("jobs", __name__, url_prefix="/jobs")
 
@@ -24,7 +24,10 @@ TASKS = {
     "themes": ANALYSE,
 }
 _ADD_POSTS = ("harvest", "import", "schedule")
-_ADVICE = re.compile(r"(?m)^Next:.*\n(?:  ugcmill .*\n)*")  # for the terminal
+# What to type next in a terminal. The pages have buttons for it.
+_ADVICE = re.compile(
+    r"(?m)^Next:.*\n(?:  ugcmill .*\n)*| To go on: ugcmill .*| \(ugcmill .*\)(?=:$)"
+)
 _TITLES = {
     "harvest": "Collecting posts",
     "import": "Importing a file",
@@ -89,15 +92,23 @@ def job(id: str) -> ResponseReturnValue:
     if state == "done" and links["back"] and "onward" in request.args:
         return redirect(links["back"], 303)
     log = _without_folder(_ADVICE.sub("", found.log), found)[-20_000:]
-    gained = _gained(found) if state != "running" else None
-    return render_template("job.html", job=found, state=state, log=log, gained=gained, **links)
+    status = _gained(found) if state != "running" else None
+    return render_template(
+        "job.html",
+        job=found,
+        state=state,
+        log=log,
+        gained=status and status.coverage,
+        run=status and max((run.id for run in status.runs), default=None),
+        adds_posts=found.command[0] in _ADD_POSTS,
+        **links,
+    )
 
 
-def _gained(job: Job) -> "Coverage | None":
+def _gained(job: Job) -> "Status | None":
     """What the corpus has gained since the job began, if it is the latest to add posts."""
     adding = [each for each in g.corpus.jobs() if each.command[0] in _ADD_POSTS]
-    status = g.corpus.status(job.started_at.isoformat()) if adding[:1] == [job] else None
-    return status and status.coverage
+    return g.corpus.status(job.started_at.isoformat()) if adding[:1] == [job] else None
 
 
 @pages.post("/<id>")

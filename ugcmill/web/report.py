@@ -42,7 +42,13 @@ def index() -> ResponseReturnValue:
     )
     report = _report()
     content, groupings = report_html(report, served), g.corpus.groupings()
-    return render_template("report.html", report=report, content=content, groupings=groupings)
+    return render_template(
+        "report.html",
+        report=report,
+        content=content,
+        groupings=groupings,
+        subjects=g.corpus.settings().queries,
+    )
 
 
 @pages.get("/download")

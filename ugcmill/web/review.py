@@ -9,6 +9,7 @@ from ugcmill.annotate.moderation.decisions import set_name
 from ugcmill.annotate.moderation.thresholds import MIN_DECISIONS
 from ugcmill.core.errors import UsageError
 from ugcmill.storage.review import ReviewStatus
+from ugcmill.web.files import send_written
 from ugcmill.web.filters import filters, navigation
 from ugcmill.web.jobs import watch
 
@@ -39,6 +40,13 @@ def index() -> ResponseReturnValue:
     return render_template(
         "review_queue.html", models=models, queue=queue, tray=tray, skip=skip, mistake=mistake
     )
+
+
+@pages.get("/upheld.csv")
+def download_upheld() -> ResponseReturnValue:
+    """Send the upheld posts with real names and ids, for the moderator to act on at their site."""
+    corpus, selection = g.corpus.identified(), filters() | {"upheld": True}
+    return send_written("upheld.csv", lambda file: corpus.export(file, **selection))
 
 
 def _shares(by: str, template: str, **more: Any) -> ResponseReturnValue:

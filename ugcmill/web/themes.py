@@ -1,4 +1,4 @@
-"""The themes: read, rename, merge, hide and add them."""
+"""The themes: read, rename, merge, hide, add and refit them."""
 
 from flask import Blueprint, abort, g, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -27,6 +27,8 @@ def change() -> ResponseReturnValue:
             job = start("themes merge", form["into"], form["theme"])
         case "hide" | "unhide" | "reset":
             job = start(f"themes {action}", form["theme"])
+        case "refit":
+            job = start("themes refit")
         case "add":
             examples = [line for line in form.get("examples", "").splitlines() if line.strip()]
             if not (examples or form["words"].strip()):

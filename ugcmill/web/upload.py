@@ -1,6 +1,5 @@
 """Importing a file: upload it, see how its columns are read, and start the import."""
 
-import re
 import secrets
 import shutil
 from pathlib import Path
@@ -14,6 +13,7 @@ from werkzeug.datastructures import MultiDict
 
 from ugcmill.core.errors import UgcmillError
 from ugcmill.jobs import Input
+from ugcmill.web.files import save_upload
 from ugcmill.web.jobs import ANALYSE, watch
 
 pages = Blueprint("upload", __name__, url_prefix="/collect/file")
@@ -55,14 +55,10 @@ def _columns(given: "MultiDict[str, str]") -> dict[str, str]:
 @pages.post("/")
 def receive() -> ResponseReturnValue:
     """Keep an uploaded file until it is imported."""
-    if not (file := request.files.get("file")) or not file.filename:
-        abort(400, "Choose a file first.")
-    for old in _folders()[WAITING - 1 :]:
+    earlier = _folders()
+    save_upload(folder := Path(current_app.extensions["uploads"].name, secrets.token_hex(8)))
+    for old in earlier[WAITING - 1 :]:
         shutil.rmtree(old)
-    folder = Path(current_app.extensions["uploads"].name, secrets.token_hex(8))
-    folder.mkdir()
-    # The name says what kind of file it is, and may name the site. Its letters stay, in any script.
-    file.save(folder / (re.sub(r"[^\w .-]", "_", file.filename).strip(" .")[-60:] or "file"))
     return redirect(url_for(".preview", id=folder.name), 303)
 
 

@@ -73,6 +73,12 @@ def test_from_a_subject_to_its_findings(ugcmill, visit):
 
         press(page, "Read the report")
         inspect(page, "report")
+        page.emulate_media(color_scheme="dark")
+        expect(page.locator("#report")).to_have_css("color-scheme", "dark")
+        inspect(page, "report-dark")
+        page.emulate_media(color_scheme="light")
+        options = page.get_by_label("Compare by").locator("option").all_inner_texts()
+        assert options.count("Subject") == 1
         with page.expect_download() as saved:
             press(page, "Download")
         assert "Complaints" in saved.value.path().read_text("utf-8")

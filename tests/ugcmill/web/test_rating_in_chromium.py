@@ -381,3 +381,52 @@ def test_a_model_is_tested_trained_and_applied_and_every_page_is_accessible(tmp_
                 assert "macro F1" in report.value.path().read_text("utf-8")
     origins = [tag.origin for post in open_corpus(folder).blocks(tag="price") for tag in post.tags]
     assert set(origins) == {"gold", "model"}
+
+
+def test_a_reinstated_rater_still_gets_gold_questions_and_can_be_barred_by_them(corpus, visit):
+    make_set(corpus, 20, gold=True)
+    keys = {item.code: item.key for item in read_study(corpus, "s").items}
+    with serving(corpus.folder) as (_, link):
+        page, owner = start_rating(visit, corpus), visit(link)
+        owner.goto(f"{link.partition('?')[0]}gold/s/")
+        owner.on("dialog", lambda dialog: dialog.accept())
+        for button, standing in (("Bar", "barred"), ("Reinstate", "reinstated")):
+            owner.get_by_role("button", name=button, exact=True).click()
+            expect(owner.get_by_role("status")).to_contain_text(f"Ann is {standing}")
+        page.reload()
+        item = page.locator("#item")
+        expect(item).to_be_visible()
+        while item.is_visible():
+            key = keys[on_show(page)]
+            press(page, "2" if key and key["ugc"] == "ugc" else "1")
+            settled(page)
+            if key:
+                dismiss(page, "#miss")
+        expect(page.locator("[data-state=barred]")).to_be_visible()
+        owner.reload()
+        expect(owner.locator("#raters tr", has_text="Ann")).to_contain_text("0 of 3")
+
+
+def test_a_lone_raters_items_are_not_disputed_and_split_votes_can_be_found(corpus, visit):
+    (ann,) = make_set(corpus, 3, ["Ann"])
+    split, *_ = rate_all(corpus, ann, {"ugc": "ugc"})
+    with serving(corpus.folder) as (_, link):
+        owner = visit(link)
+        owner.goto(f"{link.partition('?')[0]}gold/s/items")
+        views = owner.get_by_label("Show only").get_by_role("link")
+        expect(views).to_have_text(["All 3", "Open 3"])
+        owner.get_by_role("link", name="Adjudicate").click()
+        expect(owner.get_by_text("Nothing to adjudicate")).to_be_visible()
+
+        invite(corpus, "s", ["Bob", "Cem"])
+        _, bob, cem = read_study(corpus, "s").raters
+        rate_all(corpus, bob, {"ugc": "ugc"})
+        rate_all(
+            corpus, cem, lambda card: {"ugc": "editorial" if card.code == split.code else "ugc"}
+        )
+        owner.get_by_role("link", name="Items", exact=True).click()
+        expect(views).to_have_text(["All 3", "Resolved 3", "Split 1"])
+        views.last.click()
+        owner.locator(".list a").click()
+        expect(owner.locator("#text")).to_have_text(split.text)
+        expect(owner.locator("label", has_text="Cem")).to_contain_text("Editorial")

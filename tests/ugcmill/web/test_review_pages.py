@@ -1,3 +1,6 @@
+import csv
+import io
+
 import pytest
 from playwright.sync_api import expect
 
@@ -126,3 +129,13 @@ def test_authors_can_be_sorted_by_upheld_flags(forum):
         page = owner(store).get("/review/authors?sort=upheld").text
     assert by_share[0].name == "Bob"
     assert page.index(">Eve<") < page.index(">Bob<")
+
+
+def test_the_upheld_posts_are_downloaded_with_their_writers_names(forum):
+    with open_store(forum) as corpus:
+        Corpus(forum, _held=corpus).review((upheld := by_number(forum)[4]).id, {"insult": True})
+        client = owner(corpus)
+        assert "/review/upheld.csv" in client.get("/review/?tray=upheld").text
+        with client.get("/review/upheld.csv") as file:
+            (row,) = csv.DictReader(io.StringIO(file.data.decode("utf-8-sig")))
+    assert (row["source_id"], row["author"]) == ("4", upheld.author)

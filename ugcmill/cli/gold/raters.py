@@ -136,10 +136,7 @@ def import_(
     if as_json:
         show_json(asdict(done))
         return
-    say(
-        f"Votes: {done.added:,} added, {done.changed:,} changed, {done.unchanged:,} already there. "
-        f"Rows left blank: {done.blank:,}."
-    )
+    say(done.summary)
     if done.new_raters:
         more = " and others" if done.new_raters[12:] else ""
         say(f"New raters: {', '.join(done.new_raters[:12])}{more}.")

@@ -34,10 +34,10 @@ async function refresh() {
 
 if (live) setTimeout(refresh, 500);
 
-// A form is sent once, however often its button is pressed.
+// A form is sent once, however often its button is pressed. After a download the page stays in use.
 document.addEventListener("submit", (event) => {
   const form = event.target;
-  if (form.method !== "post") return;
+  if (form.method !== "post" || form.matches(".download")) return;
   if (form.dataset.sent) event.preventDefault();
   form.dataset.sent = "true";
 });
