@@ -52,11 +52,16 @@ def routes(app, rater_id):
             yield from ((method, path) for method in rule.methods & {"GET", "POST"})
 
 
+def refusal(path):
+    """Live scoring takes only a key, and refuses as the API does whose format it speaks."""
+    return {"/v1/moderations": 401, "/v1alpha1/comments:analyze": 400}.get(path, 403)
+
+
 def test_every_route_needs_a_token(app):
     client = app.test_client()
     for method, path in routes(app, 1):
         for query in ("", "?token=guess", "?token=%C3%BC"):
-            assert client.open(path + query, method=method).status_code == 403, path
+            assert client.open(path + query, method=method).status_code == refusal(path), path
 
 
 def test_a_rater_opens_only_their_own_queue(app, corpus):
@@ -65,7 +70,7 @@ def test_a_rater_opens_only_their_own_queue(app, corpus):
     for role in ("owner", "rater"):
         client.set_cookie(f"ugcmill-0-{role}", token)
     for method, path in routes(app, 2):
-        assert client.open(path, method=method, headers=csrf).status_code == 403, path
+        assert client.open(path, method=method, headers=csrf).status_code == refusal(path), path
 
 
 def test_every_change_needs_proof_that_it_came_from_the_page(app, corpus):
@@ -75,7 +80,7 @@ def test_every_change_needs_proof_that_it_came_from_the_page(app, corpus):
         for method, path in routes(app, 1):
             for headers in ({}, {"X-CSRF-Token": "x"}, csrf | {"Origin": "http://localhost:9"}):
                 if method == "POST":
-                    assert client.post(path, headers=headers).status_code == 403, path
+                    assert client.post(path, headers=headers).status_code == refusal(path), path
 
 
 def test_a_link_ends_when_revoked_or_replaced(app, corpus):

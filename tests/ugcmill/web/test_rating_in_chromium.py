@@ -394,6 +394,7 @@ def test_a_reinstated_rater_still_gets_gold_questions_and_can_be_barred_by_them(
             owner.get_by_role("button", name=button, exact=True).click()
             expect(owner.get_by_role("status")).to_contain_text(f"Ann is {standing}")
         page.reload()
+        dismiss(page, "#instructions")
         item = page.locator("#item")
         expect(item).to_be_visible()
         while item.is_visible():
