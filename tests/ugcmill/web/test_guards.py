@@ -53,8 +53,8 @@ def routes(app, rater_id):
 
 
 def refusal(path):
-    """Live scoring takes only a key, and refuses as the API does whose format it speaks."""
-    return {"/v1/moderations": 401, "/v1alpha1/comments:analyze": 400}.get(path, 403)
+    """Live scoring asks for its key, whatever cookie is sent."""
+    return 401 if path.startswith("/v1") else 403
 
 
 def test_every_route_needs_a_token(app):
