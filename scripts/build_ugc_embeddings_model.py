@@ -30,6 +30,8 @@ COST = 0.5
 # The slopes of the n-gram model and the head, and a shift. Outside its main languages the first
 # learnt only from hotel reviews and translated news.
 HOME_MIX, FOREIGN_MIX = [0.8, 0.4, -0.3], [0.15, 1.0, 0.0]
+# For main text, each part is already set for few false alarms, and their sum would miss blogs.
+MAIN_TEXT_MIX = [0.8, 0.4, 0.4]
 
 
 def sampled(data: Path, *, train_ok: bool) -> Iterator[Passage]:
@@ -68,9 +70,9 @@ def head(passages: Sequence[Passage]) -> tuple[Floats, float, Floats]:
     return slope * slopes, slope * bias + shift, slope * scores + shift
 
 
-def stacked(inner: Scorer, weights: Floats, bias: float) -> EncodedScorer:
+def stacked(inner: Scorer, weights: Floats, bias: float, home_mix: list[float]) -> EncodedScorer:
     """Put a linear head on the encoder's vectors beside a small model."""
-    mixes = dict.fromkeys(BROAD_LANGUAGES, HOME_MIX) | {ANY_LANGUAGE: FOREIGN_MIX}
+    mixes = dict.fromkeys(BROAD_LANGUAGES, home_mix) | {ANY_LANGUAGE: FOREIGN_MIX}
     return EncodedScorer(inner, weights.astype(np.float32), bias, mixes, encoder.NAME)
 
 
@@ -79,7 +81,8 @@ def main_text_scorer(inner: Scorer, passages: Sequence[Passage]) -> EncodedScore
     chosen = [p for p in passages if not p.ugc or p.genre == "personal_blog"]
     weights, bias, scores = head(chosen)
     on_web = [p.source.startswith("core") and not p.ugc for p in chosen]
-    return stacked(inner, weights, bias - float(np.quantile(scores[on_web], 1 - FALSE_ALARMS)))
+    threshold = float(np.quantile(scores[on_web], 1 - FALSE_ALARMS))
+    return stacked(inner, weights, bias - threshold, MAIN_TEXT_MIX)
 
 
 def measurements(scorer: Scorer, tests: Sequence[Passage]) -> Iterator[Measurement]:
@@ -101,7 +104,7 @@ def main() -> None:
     data, base = parser.parse_args().data, load_model("ugc")
     assert base.main_text
     passages = [each for each in sampled(data, train_ok=True) if not is_test_blog(each)]
-    scorer = stacked(base.scorer, *head(passages)[:2])
+    scorer = stacked(base.scorer, *head(passages)[:2], HOME_MIX)
     quality = list(measurements(scorer, list(sampled(data, train_ok=False))))
     for each in quality:
         print(each.on, each.rows, each.figures)
