@@ -41,6 +41,7 @@ def routes(app, rater_id):
     values = {
         "name": "s",
         "code": "x",
+        "question": "ugc",
         "id": "x",
         "file": "votes.csv",
         "format_name": "csv",
