@@ -40,9 +40,12 @@ def headlines(report: Report) -> Iterator[tuple[str, str]]:
     yield from _weight(report)
 
 
-def most_judged(themes: Sequence[Theme]) -> list[Theme]:
-    """Give the themes with most complaints and praise, the one with most complaints first."""
-    judged = sorted(themes, key=lambda theme: -theme.counts.negative - theme.counts.positive)
+def most_judged(report: Report) -> list[Theme]:
+    """Give the top findings' themes and others with many opinions, the most complaints first."""
+    top = {finding.theme for finding in (*report.complaints, *report.praise)}
+    judged = sorted(
+        report.themes, key=lambda t: (t.name not in top, -t.counts.negative - t.counts.positive)
+    )
     return sorted(judged[:CHARTED], key=lambda theme: (-theme.counts.negative, theme.name))
 
 
