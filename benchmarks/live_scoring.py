@@ -38,7 +38,9 @@ print(len(texts) / (time.perf_counter() - began))
 
 def real_posts(count: int) -> list[str]:
     pages = records(SHARED / "data/pages/wild.jsonl.xz")
-    posts = {p["text"][:4000] for page in pages if page["lang"] == "en" for p in page["posts"] or ()}
+    posts = {
+        p["text"][:4000] for page in pages if page["lang"] == "en" for p in page["posts"] or ()
+    }
     return random.Random(0).sample(sorted(posts), count)
 
 

@@ -55,17 +55,29 @@ COST = 0.08
 NETWORKS, UNITS, EPOCHS = 3, 96, 8  # for each label; a single network is erratic
 SCALE = 12  # brings the dimensions of a centred vector to a spread of about a half
 SURE_SHARE = 0.65  # of harmless passages, which the encoder is not asked about
+SCORES_ONLY = ("malicious", "threat", "hate")  # under 75% of their flags on real posts are right
 LICENCE = "CC BY-SA 4.0"
 
-_AT_READER = ("abuse of the reader", "hostile", "menace", "insult at your", "insult near you")
+_AT_READER = ("abuse of the reader", "hostile", "menace", "insult at your")
 _AT_ANYONE = (
     *_AT_READER,
-    *("slur", "insult at large", "insult at a name", "insult at person", "insult at them"),
+    *(
+        "slur",
+        "insult near you",
+        "insult at large",
+        "insult at a name",
+        "insult at person",
+        "insult at them",
+    ),
     *("trait at person", "trait at them", "trait at a name", "name at person", "name at a name"),
     *("name at them", "accusation at person", "accusation at a name", "group with"),
 )
+_PLAIN = ["insult at you", "trait at you", "name at you", "menace", "harm meant", "slur"]
 _THREATS = ("menace", "harm meant", "harmed meant", "force meant")
-_HATE = ("group with", "group near", "slur", "bigotry")
+_HATE = (
+    *("group with", "slur", "bigotry", "group near dehumanising", "group near exclusion"),
+    *("group near insult", "group near trait", "group near loathing"),
+)
 
 
 @dataclass(frozen=True)
@@ -82,8 +94,7 @@ class Variant:
 class Recipe:
     """How a model is mixed and where it flags.
 
-    The thresholds were chosen by reading the flags on real posts, of other sites than those that
-    docs/measurements.md reports on.
+    The thresholds were chosen by reading the flags on real posts.
     """
 
     shares: dict[str, float]  # of the models of single labels; the scarce ones need company
@@ -91,6 +102,7 @@ class Recipe:
     threshold: float  # log-odds before they are shifted to flag from 0
     discount: float
     doubt: float = 2.0
+    goodwill: float = 0
     cue_share: float = 0.2
     variant: Variant | None = None
 
@@ -110,16 +122,18 @@ RECIPES = {
         signs=_AT_ANYONE,
         threshold=2.0,
         discount=0.4,
+        goodwill=3.5,
         doubt=3,
         variant=Variant(share=0.3, threshold=1.9, doubt=3, languages=("pt",)),
     ),
     "malicious": Recipe(
         {"malicious": 0.65, "insult": 0.35},
-        signs=(*_AT_READER, "curt", "harm meant"),
-        threshold=1.4,
+        signs=(*_AT_READER, "trait at your", "harm meant"),
+        threshold=1.0,
         discount=0.8,
-        doubt=0.7,
-        variant=Variant(share=0.3, threshold=1.4, doubt=0.7),
+        goodwill=3.5,
+        doubt=1.0,
+        variant=Variant(share=0.3, threshold=1.05, doubt=1.0),
     ),
     "threat": Recipe(
         {"threat": 0.85, "offensive": 0.15},
@@ -127,6 +141,7 @@ RECIPES = {
         threshold=0.4,
         discount=0.3,
         doubt=1.8,
+        goodwill=2,
         variant=Variant(share=0.45, threshold=0.4, doubt=0.8, languages=_HATECHECK),
     ),
     "hate": Recipe(
@@ -171,7 +186,7 @@ def small_scorer(data: Path, recipe: Recipe) -> PassageScorer:
         if cue.startswith("in ") and cue.removeprefix("in ") not in LANGUAGES:
             scorer.cue_weights[at] = scorer.cue_weights[scorer.cues.index("in en")]
     signs = [cue for cue in scorer.cues if cue.startswith(recipe.signs) and "polite" not in cue]
-    return PassageScorer(scorer, recipe.discount, signs, recipe.doubt)
+    return PassageScorer(scorer, recipe.discount, signs, recipe.doubt, _PLAIN, recipe.goodwill)
 
 
 @cache
@@ -249,6 +264,7 @@ def build(name: str, data: Path) -> None:
         sources=[Source(source, rows, *CREDITS[source]) for source, rows in sizes.most_common()],
         licence=LICENCE,
         role=Role.MODERATION,
+        flags_by_default=name not in SCORES_ONLY,
     )
     _ship(ProfanityScorer(small, small.inner.lists) if name == "profanity" else small, card, data)
     if recipe.variant:

@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ugcmill.classify.features.lexicon import WORD, Lexicon, fold
-from ugcmill.classify.features.preprocess import Cue, Reading, Sentence
+from ugcmill.classify.features.preprocess import Cue, Reading
 
 ALL_ABUSE = "profanity+abuse"
 GROUP = "(group)"  # stands for the name of any protected group, so that all are treated alike
@@ -28,8 +28,9 @@ _STRENGTHS = {
     "dehumanising": "rudeness",
     "rude": "rudeness",
 }
-_SET_PHRASES = {"hostile", "curt", "menace", "bigotry", "counter", "polite", "mocking"}
+_SET_PHRASES = {"hostile", "curt", "menace", "bigotry", "counter", "polite", "mocking", "goodwill"}
 _COUNTED = _SET_PHRASES | {"swear", "mild", "sexual", "partisan", "you", "your", "slur"}
+_SPOKEN = {"hostile", "curt", "menace", "slur"}  # count only outside quotation marks
 _PASSABLE = {"filler", "be", "swear", "mild", "group_adjective", "partisan", *_STRENGTHS}
 _TARGETS = {
     "you": "you",
@@ -45,7 +46,9 @@ _HUMANS = {"you", "your", "third", "they", "person", "group", "slur", "insult"}
 _EXCUSES = ("negated", "reported", "at self", "at thing")
 _VIOLENCE = ("harm", "force", "harmed")
 _CONTEMPT = {*_STRENGTHS, "exclusion", "loathing", "swear"}
-_PIECES = re.compile(rf"({WORD.pattern})|([\"“”„«»])|([,;:()\[\]–—]|\s-+\s|--|\.\.+)")
+_QUOTE_MARK = re.compile('["“”„«»]')
+_QUOTATION = re.compile('["“”„«»][^"“”„«»]*["“”„«»]?')
+_PIECES = re.compile(rf"({WORD.pattern})|({_QUOTE_MARK.pattern})|([,;:()\[\]–—]|\s-+\s|--|\.\.+)")
 
 
 class Token(NamedTuple):
@@ -77,17 +80,24 @@ def aimed_words(reading: Reading) -> list[list[str]]:
 @lru_cache(maxsize=4)  # the two above ask in turn
 def _parse(reading: Reading) -> _Parse:
     parse, lexicon = _Parse([], []), reading.lexicon(ALL_ABUSE)
+    quoted = False
+    # A post that is all in quotation marks reports nobody.
+    has_frame = bool(WORD.search(_QUOTATION.sub("", reading.text)))
     for sentence in reading.sentences:
-        tokens, words = _tokens(sentence, lexicon), []
+        text = sentence.text if has_frame else _QUOTE_MARK.sub(" ", sentence.text)
+        tokens, words = _tokens('"' * quoted + text, lexicon), []
+        quoted ^= len(_QUOTE_MARK.findall(text)) % 2 == 1
         for at, token in enumerate(tokens):
             aim = None
-            counted = token.kinds & (_COUNTED - {"hostile", "menace"} if token.quoted else _COUNTED)
+            counted = token.kinds & (_COUNTED - _SPOKEN if token.quoted else _COUNTED)
+            if "hostile" in counted and not _is_addressed(tokens, at):
+                counted = counted - {"hostile"} | {"told of hostility"}
             parse.cues.extend(Cue(kind, token.phrase or token.words) for kind in sorted(counted))
             if strength := next((s for k, s in _STRENGTHS.items() if k in token.kinds), None):
                 aim = _aim(tokens, at, strength)
                 excuse = aim in _EXCUSES and f"{'insult' if strength == 'insult' else 'word'} {aim}"
                 parse.cues.append(Cue(excuse or f"{strength} {aim}", token.words))
-                if strength != "rudeness" and aim in ("at you", "as a name"):
+                if (aim == "at you" and strength != "rudeness") or aim == "as a name":
                     parse.cues.append(Cue("abuse of the reader", token.words))
             if not token.kinds.isdisjoint(_VIOLENCE):
                 parse.cues.extend(_violence(tokens, at, english=reading.lang == "en"))
@@ -101,9 +111,9 @@ def _parse(reading: Reading) -> _Parse:
     return parse
 
 
-def _tokens(sentence: Sentence, lexicon: Lexicon) -> list[Token]:
+def _tokens(text: str, lexicon: Lexicon) -> list[Token]:
     tokens, clause, quoted = [], 0, False
-    for word, quote, _ in _PIECES.findall(sentence.text):
+    for word, quote, _ in _PIECES.findall(text):
         if word:
             capital = word.istitle()
             tokens.append(Token([fold(word)], set(), clause, quoted, capital, []))
@@ -135,6 +145,17 @@ def _tokens(sentence: Sentence, lexicon: Lexicon) -> list[Token]:
         if "group_adjective" in token.kinds and after.kinds & {"person", "insult", "kin"}:
             token.kinds.add("group")
     return joined
+
+
+def _is_addressed(tokens: Sequence[Token], at: int) -> bool:
+    """Whether a hostile phrase is said to the reader, unlike that in "he should shut up"."""
+    token = tokens[at]
+    before = [each for each in tokens[max(at - NEAR, 0) : at] if each.clause == token.clause]
+    if _any(before, "hedge"):
+        return False
+    if _any(tokens[at : at + max(len(token.phrase), 1)], "you", "your") or _any(before, "you"):
+        return True
+    return all(each.kinds & {*_PASSABLE, "urge", "polite"} or each.capital for each in before[-1:])
 
 
 def _aim(tokens: Sequence[Token], at: int, strength: str) -> str:
@@ -172,7 +193,10 @@ def _aim(tokens: Sequence[Token], at: int, strength: str) -> str:
     if subject and subject.capital and linked:
         return "at a name"
     if not subject and not after and not linked:
-        return "as a name"
+        # "Idiot!" addresses someone. "Idiots!", "Pathetic!" and "Shit!" are only exclaimed.
+        is_plural = re.search("[^s]s$", token.words[-1])
+        is_noun = strength == "insult" or (strength == "name" and "swear" not in token.kinds)
+        return "as a name" if is_noun and not is_plural else "exclaimed"
     if strength in ("trait", "rudeness") and (linked or (noun and not noun.kinds)):
         return "of something"
     return "near you" if _any(tokens, "you", "your") else "at large"

@@ -44,13 +44,17 @@ class PassageScorer:
     """Log-odds are those of the worst passage, less a discount for having had many tries.
 
     Words alone are weak evidence on a new site. A passage with none of the `signs`, the cues that
-    name what the model looks for, needs log-odds of `doubt` in place of 0 to be flagged.
+    name what the model looks for, needs log-odds of `doubt` in place of 0 to be flagged. Someone
+    who wishes a writer well and curses their illness attacks nobody: in a post with good wishes,
+    a passage with none of the `plain_signs` needs `goodwill` more.
     """
 
     inner: CueScorer
     discount: float  # for each doubling of the number of passages
     signs: list[str]
     doubt: float
+    plain_signs: list[str]
+    goodwill: float
 
     def log_odds(self, texts: Sequence[str]) -> Floats:
         return np.array(list(map(self.pooled, texts, self.passage_odds(texts))))
@@ -76,8 +80,12 @@ class PassageScorer:
 
     def _doubted(self, text: str, odds: Floats) -> Floats:
         """Doubt moves the threshold, and keeps the order of the passages that it applies to."""
-        odds = odds.copy()
+        if odds.max() <= -1:
+            return odds
+        odds, cues = odds.copy(), [self.cues(passage).keys() for passage in passages(text)]
+        goodwill = self.goodwill * any("goodwill" in each for each in cues)
         for at in np.flatnonzero(odds > -1):
-            if self.cues(passages(text)[at]).keys().isdisjoint(self.signs):
-                odds[at] = max((odds[at] - self.doubt) / (1 + self.doubt), odds[at] - self.doubt)
+            doubt = self.doubt * cues[at].isdisjoint(self.signs)
+            doubt += goodwill * cues[at].isdisjoint(self.plain_signs)
+            odds[at] = max((odds[at] - doubt) / (1 + doubt), odds[at] - doubt)
         return odds

@@ -9,10 +9,11 @@ from pydantic import BaseModel, field_validator
 from werkzeug.exceptions import HTTPException
 
 from ugcmill.core.errors import UgcmillError
+from ugcmill.core.settings import NEVER
 from ugcmill.web import scoring
 
 if TYPE_CHECKING:
-    from ugcmill.annotate.moderation.live import Verdict
+    from ugcmill.annotate.moderation.live import Flag, Verdict
 
 api = Blueprint("openai", __name__, url_prefix="/v1")
 
@@ -32,6 +33,7 @@ CATEGORIES: dict[str, list[tuple[str, ...]]] = {
     },
 }
 NOT_JUDGED = 0.5  # the format demands a number, and 0 would say that the text is surely safe
+LIKELY = 0.5
 UNKNOWN_LANGUAGE = "unsupported_language"
 _MAPPED = {model for groups in CATEGORIES.values() for group in groups for model in group}
 _CODES = {401: "invalid_api_key", 429: "rate_limit_exceeded"}
@@ -68,10 +70,16 @@ def moderations() -> ResponseReturnValue:
 
 def _result(verdict: "Verdict") -> dict[str, Any]:
     judged: dict[str, tuple[bool, float]] = {}
+    is_flagged = any(flag.flagged for flag in verdict.flags.values())
+
+    def applies(flag: "Flag") -> bool:
+        """A model without a threshold raises no flag, but says of what kind another's is."""
+        return flag.flagged or (is_flagged and flag.threshold == NEVER and flag.score >= LIKELY)
+
     for name, groups in CATEGORIES.items():
         flags = [[verdict.flags[m] for m in group if m in verdict.flags] for group in groups]
         if flags and all(flags):
-            raised = all(any(flag.flagged for flag in group) for group in flags)
+            raised = all(any(map(applies, group)) for group in flags)
             judged[name] = raised, min(max(flag.score for flag in group) for group in flags)
     for model, flag in verdict.flags.items():  # spam, profanity and the corpus's own
         if model not in _MAPPED:

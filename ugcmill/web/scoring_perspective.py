@@ -9,6 +9,7 @@ from pydantic.alias_generators import to_camel
 from werkzeug.exceptions import BadRequest, HTTPException
 
 from ugcmill.core.errors import UgcmillError
+from ugcmill.core.settings import NEVER
 from ugcmill.web import scoring
 
 if TYPE_CHECKING:
@@ -16,7 +17,8 @@ if TYPE_CHECKING:
 
 api = Blueprint("perspective", __name__, url_prefix="/v1alpha1")
 
-# An attribute has the highest score of its models. The first of them must know the language.
+# An attribute has the highest score of its models. The first must know the language, and
+# the others count only if they have a threshold.
 ATTRIBUTES = {
     "TOXICITY": ("offensive", "insult", "malicious", "threat", "hate"),
     "INSULT": ("insult", "malicious"),
@@ -86,7 +88,8 @@ def analyze() -> ResponseReturnValue:
             if not asked.drop_unsupported_attributes:
                 raise _unsupported(name, verdict.lang)
             continue
-        value = max(_rescaled(verdict.flags[m]) for m in ATTRIBUTES[name] if m in verdict.flags)
+        own, *others = (verdict.flags[m] for m in ATTRIBUTES[name] if m in verdict.flags)
+        value = max(map(_rescaled, [own, *(flag for flag in others if flag.threshold < NEVER)]))
         if value >= ((parameters and parameters.score_threshold) or 0):
             score = {"value": value, "type": "PROBABILITY"}
             span = {"begin": 0, "end": len(text.encode("utf-16-le")) // 2, "score": score}
@@ -105,9 +108,11 @@ def suggest_score() -> ResponseReturnValue:
 
 def _rescaled(flag: "Flag") -> float:
     """The reply has no flags, so scores are stretched to put the corpus's threshold at 0.5."""
+    if flag.threshold == NEVER:
+        return flag.score
     if not flag.flagged:
         return round(min(flag.score / flag.threshold / 2, 0.4999), 4)
-    return round(1 - (1 - flag.score) / ((1 - flag.threshold) or 1) / 2, 4)
+    return round(1 - (1 - flag.score) / (1 - flag.threshold) / 2, 4)
 
 
 def _unsupported(attribute: str, lang: str) -> BadRequest:

@@ -11,7 +11,7 @@ from ugcmill.corpus import Corpus
 ATTACK = "You are a fucking idiot."
 
 
-def annotated(folder, texts, rules="", models=("malicious", "spam")):
+def annotated(folder, texts, rules="", models=("insult", "spam")):
     rows = [
         {"id": at, "thread_id": "t", "position": at, "author": f"u{at}", "text": text}
         for at, text in enumerate(texts, 1)
@@ -40,7 +40,7 @@ def test_a_quote_is_excused_only_if_someone_else_wrote_it(tmp_path):
     corpus = Corpus(tmp_path, identify=True)
     cases = {case.block.id: case for case in corpus.review_queue().cases}
     assert cases[posts[5].id].with_quotes and not any(case.stale for case in cases.values())
-    corpus.review(posts[6].id, {"malicious": True})
+    corpus.review(posts[6].id, {"insult": True})
     assert by_number(tmp_path, upheld=True).keys() == {6}  # not 3, which has the same own words
 
 
@@ -50,8 +50,8 @@ def test_own_words_an_allow_list_and_a_threshold(tmp_path):
     allow = ["You Idiot Lager"]
     [moderation.spam]
     words = ["Vexcoin*", "cheap  pills"]
-    [moderation.insult]
-    threshold = 1
+    [moderation.malicious]
+    threshold = 0.5
     """
     texts = [
         "I like VEXCOINS.",
@@ -59,14 +59,14 @@ def test_own_words_an_allow_list_and_a_threshold(tmp_path):
         "Shut the lid, you idiot.",
         "You Idiot Lager!",
     ]
-    posts = annotated(tmp_path, texts, rules, ("malicious", "spam", "insult"))
+    posts = annotated(tmp_path, texts, rules, ("malicious", "spam", "threat"))
     assert [post.flags for post in posts.values()] == [("spam",), ("spam",), ("malicious",), ()]
     assert posts[1].cause == "your word list"
-    assert posts[3].annotations["insult"].score > 0.5
 
-    Corpus(tmp_path).set_threshold("insult", 0.5)
-    Corpus(tmp_path).annotate("insult")
-    assert "insult" in by_number(tmp_path)[3].flags
+    Corpus(tmp_path).set_threshold("malicious", 1)
+    Corpus(tmp_path).annotate("malicious")
+    result = by_number(tmp_path)[3].annotations["malicious"]
+    assert result.score > 0.5 and not result.flagged
     assert Corpus(tmp_path).settings().moderation.rules("spam").words[0] == "Vexcoin*"
 
 
@@ -83,6 +83,16 @@ def test_own_words_an_allow_list_and_a_threshold(tmp_path):
 def test_a_wrong_rule_is_named(tmp_path, rules, message):
     with pytest.raises(UgcmillError, match=message):
         annotated(tmp_path, ["Hello there."], f"\n{rules}\n")
+
+
+def test_models_whose_flags_are_too_often_wrong_only_score(tmp_path):
+    texts = [
+        "I know where you live and I will find your children.",
+        "All Muslims should be deported or shot.",
+    ]
+    posts = annotated(tmp_path, texts, models=("offensive", "threat", "hate"))
+    assert [post.flags for post in posts.values()] == [("offensive",)] * 2
+    assert posts[1].annotations["threat"].score > 0.8 < posts[2].annotations["hate"].score
 
 
 def test_function_words_are_not_given_as_reasons(tmp_path):
@@ -116,7 +126,7 @@ def test_the_suggested_threshold_agrees_with_most_decisions():
 def test_the_command_shows_the_share_upheld(tmp_path, run):
     posts = annotated(tmp_path / "corpus", [ATTACK])
     assert "No decisions yet" in run("thresholds").stdout
-    Corpus(tmp_path / "corpus").review(posts[1].id, {"malicious": True})
+    Corpus(tmp_path / "corpus").review(posts[1].id, {"insult": True})
     assert "100%" in run("thresholds").stdout
     assert run("thresholds", "--json").rows[0]["bands"][0]["upheld"] == 1
 
@@ -126,4 +136,4 @@ def test_the_encoder_is_used_under_the_plain_name(tmp_path, encoder):
     Corpus(tmp_path).configure(embeddings=True)
     Corpus(tmp_path).annotate("threat")
     result = by_number(tmp_path)[1].annotations["threat"]
-    assert result.flagged and result.version.startswith("threat-embeddings@")
+    assert result.score > 0.5 and result.version.startswith("threat-embeddings@")

@@ -57,6 +57,12 @@ def test_abuse_is_flagged(flags, text, expected):
     assert flags(text) >= set(expected.split())
 
 
+def test_a_well_wisher_who_curses_an_illness_attacks_nobody(flags):
+    wishes = "Fuck that miserable little bastard of a tumour. Good luck, we are thinking of you!"
+    assert flags(wishes) <= {"offensive"}
+    assert "insult" in flags("Good luck with that, you are a worthless idiot.")
+
+
 def test_each_model_keeps_to_its_own_matter(flags):
     assert flags("The mayor is a moron.").isdisjoint({"malicious", "threat", "hate"})
 
@@ -77,6 +83,8 @@ def test_the_encoder_adds_languages_and_is_spared_plain_posts(encoder, monkeypat
         ("You're not an idiot", "insult negated"),
         ("I don't think you are stupid", "word reported"),
         ('He wrote "idiot" on it', "insult reported"),
+        ('"You are an idiot"', "insult at you"),
+        ("The engine will shut up", "told of hostility"),
         ("What a stupid hinge", "trait of something"),
         ("I am an idiot", "insult at self"),
         ("I'm going to shoot him", "harm meant"),

@@ -10,6 +10,7 @@ from ugcmill.classify.model_file import SHIPPED, load_model
 from ugcmill.classify.predict import predict
 from ugcmill.core.annotations import Post
 from ugcmill.core.errors import UgcmillError
+from ugcmill.core.settings import FlagRules
 from ugcmill.crawler.sources.tables import import_table
 from ugcmill.models.evaluate import evaluate
 from ugcmill.models.evaluation_tables import evaluation_text
@@ -139,7 +140,7 @@ def test_relevance_in_a_corpus_is_to_the_opening_post(table, tmp_path):
 )
 def test_the_shipped_models_flag(name, lang, flagged, harmless):
     posts = [Post(flagged, lang), Post(harmless, lang), Post("Quel imbécile !", "fr")]
-    (bad,), (good,), foreign = ModelAnalysis(name).run(posts)
+    (bad,), (good,), foreign = ModelAnalysis(name, FlagRules(threshold=0.5)).run(posts)
     assert (bad.flagged, good.flagged, foreign) == (True, False, [])
     assert bad.words
     assert all(word in flagged for word in bad.words)

@@ -95,7 +95,9 @@ def test_corals_requests(live):
     def toxicity(text):
         return live.analyze(text).json()["attributeScores"]["TOXICITY"]["summaryScore"]["value"]
 
-    assert toxicity(CALM) < 0.2 and toxicity(ATTACK) > 0.8 and toxicity(THREAT) > 0.8
+    assert toxicity(CALM) < 0.2 and toxicity(ATTACK) > 0.8 and toxicity(THREAT) > 0.5
+    threat = live.analyze(THREAT, "THREAT").json()["attributeScores"]["THREAT"]
+    assert threat["summaryScore"]["value"] > 0.8
     scores = {"TOXICITY": {"summaryScore": {"value": 1}}}
     feedback = live.analyze(
         ATTACK, "", "suggestscore", attributeScores=scores, clientToken="comment:1"
@@ -113,7 +115,7 @@ def test_perspectives_options(live):
 
 
 def test_the_corpuss_rules_apply_at_once(live, settings):
-    settings('[moderation.insult]\nthreshold = 1\n[moderation.spam]\nwords = ["zebrawood"]')
+    settings('[moderation.insult]\nthreshold = 0.999\n[moderation.spam]\nwords = ["zebrawood"]')
     calm, insult = live.client().moderations.create(input=[CALM, "The mayor is a moron."]).results
     assert calm.flagged and calm.categories.spam
     assert not insult.categories.harassment and insult.category_scores.harassment > 0.5
