@@ -71,7 +71,7 @@ def build_report(
         shown = _shown(table, filters, hide)
         versions = {info.name: info.version for info in all_analyses(connection)}
         return Report(
-            title=(title or masked(", ".join(queries) or corpus.folder.resolve().name))[:MAX_TITLE],
+            title=(title or masked(", ".join(queries) or _name_of(corpus.folder)))[:MAX_TITLE],
             made_at=made_at,
             filters=selection.describe(hide),
             query=shown,
@@ -192,3 +192,9 @@ def check_report_name(output: Path) -> None:
             f"{output}: a report is a web page, so end its name in .html. "
             "For a PDF, open that page and print it."
         )
+
+
+def _name_of(folder: Path) -> str:
+    """A folder's name makes a title, unless it is the one that nobody chose."""
+    name = folder.resolve().name
+    return "Your posts" if name == "corpus" else name

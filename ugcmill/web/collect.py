@@ -10,7 +10,7 @@ from flask.typing import ResponseReturnValue
 
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.jobs import Input
-from ugcmill.web.jobs import ANALYSE, watch
+from ugcmill.web.jobs import follow_up, watch
 
 pages = Blueprint("collect", __name__, url_prefix="/collect")
 
@@ -69,7 +69,7 @@ def harvest() -> ResponseReturnValue:
         except UgcmillError as error:
             return _page(_in_form_words(str(error).replace(str(listed), listed.name)))
         urls = Input(listed) if links else None
-        return watch(g.corpus.start("harvest", *queries, urls=urls, then=ANALYSE, **options))
+        return watch(g.corpus.start("harvest", *queries, urls=urls, then=follow_up(), **options))
 
 
 def _in_form_words(message: str) -> str:

@@ -47,6 +47,7 @@ def new(problem: str | None = None) -> ResponseReturnValue:
     page = render_template(
         "gold_new.html",
         built_in=built_in,
+        sets=g.corpus.gold.names(),
         given=request.form,
         problem=problem,
         **navigation(endpoint=".create"),
@@ -67,6 +68,14 @@ def create() -> ResponseReturnValue:
     except UgcmillError as error:
         return new(str(error))
     flash(f"Drew {drawn.account}. Now invite raters, or yourself.")
+    return redirect(url_for(".overview", name=name), 303)
+
+
+@pages.post("/grow")
+def grow() -> ResponseReturnValue:
+    """Sample more of the selected posts into a set."""
+    name, size = request.form["set"], request.form.get("more", type=int) or abort(400)
+    flash(f"Drew {g.corpus.gold.grow(name, size=size, **filters()).account}.")
     return redirect(url_for(".overview", name=name), 303)
 
 

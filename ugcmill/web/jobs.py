@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from flask import Blueprint, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from ugcmill.core.annotations import Origin
 from ugcmill.jobs import INPUTS, Job
 from ugcmill.web.guards import own_path
 
@@ -15,13 +16,12 @@ if TYPE_CHECKING:
 
 pages = Blueprint("jobs", __name__, url_prefix="/jobs")
 
-ANALYSE = ("annotate", "valence", "themes")  # what follows new posts, so that the report is ready
 # What a plain button can start: a command, and its arguments.
 TASKS = {
     "harvest": ("harvest",),
     "annotate": ("annotate",),
     "sentiment": ("annotate", "valence"),
-    "themes": ANALYSE,
+    "themes": ("annotate", "valence", "themes"),  # all that the report needs
 }
 _ADD_POSTS = ("harvest", "import", "schedule")
 # What to type next in a terminal. The pages have buttons for it.
@@ -59,6 +59,12 @@ def _remedy(message: str) -> tuple[str, str | None]:
     return (problem, task) if task else (message.removeprefix("--"), None)
 
 
+def follow_up() -> tuple[str, ...]:
+    """Give the command that follows new posts: they get flags and tags if others have them."""
+    in_use = g.corpus.flag_models() or any(Origin.MODEL in tag.origins for tag in g.corpus.tags())
+    return TASKS["annotate"] if in_use else TASKS["themes"]
+
+
 def watch(job: Job, back: str | None = None, retry: str | None = None) -> ResponseReturnValue:
     """Show the job that a form started. It leads on to `back`, or if it fails to `retry`."""
     return redirect(url_for("jobs.job", id=job.id, back=back, retry=retry), 303)
@@ -79,7 +85,7 @@ def start() -> ResponseReturnValue:
     """Start the job behind a plain button."""
     command = TASKS.get(request.form["task"]) or abort(400)
     if command[0] == "harvest":
-        return watch(g.corpus.start(*command, then=ANALYSE))
+        return watch(g.corpus.start(*command, then=follow_up()))
     return wait_for(g.corpus.start(*command), request.form.get("back"))
 
 

@@ -14,7 +14,7 @@ from werkzeug.datastructures import MultiDict
 from ugcmill.core.errors import UgcmillError
 from ugcmill.jobs import Input
 from ugcmill.web.files import save_upload
-from ugcmill.web.jobs import ANALYSE, watch
+from ugcmill.web.jobs import follow_up, watch
 
 pages = Blueprint("upload", __name__, url_prefix="/collect/file")
 
@@ -84,6 +84,6 @@ def start(id: str) -> ResponseReturnValue:
     columns = [f"{field}={column}" for field, column in _columns(form).items()]
     with TemporaryDirectory(prefix="ugcmill-") as folder:
         copy = Input(Path(shutil.copy(file, folder)))
-        job = g.corpus.start("import", copy, column=columns, then=ANALYSE, **options)
+        job = g.corpus.start("import", copy, column=columns, then=follow_up(), **options)
     choices = {name: value for name, value in form.items() if value and name != "csrf"}
     return watch(job, retry=url_for(".preview", id=id) + "?" + urlencode(choices))

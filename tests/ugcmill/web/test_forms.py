@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from tests.gold_support import corpus_fixture, make_set  # noqa: F401
-from tests.moderation_support import FORUM, import_rows, stored
+from tests.moderation_support import FORUM, forum_fixture, import_rows, models_fixture, stored  # noqa: F401
 from tests.ugcmill.web.client import owner
 from ugcmill import jobs, open_corpus
 from ugcmill.annotate.gold.load import read_study
@@ -53,6 +53,26 @@ def test_an_import_says_what_the_report_leaves_out(corpus, ended_jobs):
     import_rows(corpus.folder, [{"text": f"The seat {n} was broken."} for n in range(3)])
     page = owner(corpus).get(f"/jobs/{job.id}").text
     assert "leaves out 3 posts" in page and "/report/?since=1&amp;off-topic=1" in page
+
+
+def test_new_posts_get_flags_once_earlier_ones_have_them(forum, tmp_path, ended_jobs):
+    import_rows(unread := tmp_path / "unread", FORUM)
+    for folder, named in ((unread, ["valence", "themes"]), (forum, [])):
+        with open_store(folder) as corpus:
+            send(owner(corpus), "/jobs/", task="harvest")
+        verb, _, _, *analyses = jobs.all_jobs(folder)[0].commands[1]
+        assert (verb, analyses) == ("annotate", named)
+
+
+def test_a_set_grows_by_the_selected_posts(corpus):
+    rows = [{"text": f"The {thing} {n} broke."} for thing in ("seat", "lamp") for n in range(3)]
+    import_rows(corpus.folder, rows)
+    make_set(corpus, 2)
+    client = owner(corpus)
+    assert 'action="/gold/grow?search=seat"' in client.get("/gold/new?search=seat").text
+    send(client, "/gold/grow?search=seat", set="s", more="2")
+    texts = [item.text for item in read_study(corpus, "s").items]
+    assert len(texts) == 4 and sum("The seat" in text for text in texts) == 2
 
 
 def test_themes_are_found_anew(corpus, ended_jobs):
