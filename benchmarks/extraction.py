@@ -2,8 +2,9 @@
 
     python benchmarks/extraction.py [SET...] [--no-platforms] [--no-timing | --only-timing]
 
-A third of wild's sites and a sixth of the others are held out by a hash of their name. Do not read
-their pages or tune on them.
+A third of wild's sites and a sixth of the others are held out from the fit by a hash of their name.
+Half of those have been read to find faults. The other half is unread: do not read their pages or
+tune on them.
 """
 
 import argparse
@@ -91,10 +92,15 @@ class Result:
 
 
 def is_held_out(name: str, site: str) -> bool:
-    """Tell whether a site of the named set is kept from all reading and tuning."""
+    """Tell whether a site of the named set is kept from the fit."""
     digest = hashlib.sha256(site.encode()).digest()
     is_sixth = digest[1] % 2 == 1 and digest[:4].hex() not in READ_SINCE
     return digest[0] % 3 == 0 and (name == "wild" or is_sixth)
+
+
+def is_unread(name: str, site: str) -> bool:
+    """Tell whether a site of the named set is kept from all reading and tuning as well."""
+    return is_held_out(name, site) and hashlib.sha256(site.encode()).digest()[2] % 2 == 1
 
 
 @cache
@@ -148,12 +154,16 @@ def _token_f1(texts: Sequence[str], results: Sequence[Result]) -> float:
 
 
 def print_quality(names: Iterable[str]) -> None:
-    print("| Set | Figure | All sites | Held-out sites |\n|---|---|---|---|")
+    print("| Set | Figure | All sites | Held out | Unread |\n|---|---|---|---|---|")
     for name in names:
         results = list(run(name))
-        held_out = figures(name, [r for r in results if is_held_out(name, r.gold["site"])])
+        held_out, unread = (
+            figures(name, [r for r in results if is_in(name, r.gold["site"])])
+            for is_in in (is_held_out, is_unread)
+        )
         for figure, value in figures(name, results).items():
-            print(f"| {name} | {figure} | {value:.3f} | {held_out[figure]:.3f} |")
+            cells = (f"{each:.3f}" for each in (value, held_out[figure], unread[figure]))
+            print(f"| {name} | {figure} | {' | '.join(cells)} |")
 
 
 def _cpu_seconds(command: list[str], warc: Path) -> float:

@@ -1,4 +1,4 @@
-"""Fit the weights by which posts, bodies, authors and dates are chosen.
+"""Fit the weights by which posts, authors and dates are chosen.
 
     python scripts/fit_extraction.py [--folds 5] [--write] [CHOICE...]
 
@@ -41,7 +41,7 @@ from ugcmill.core.records import Page
 from ugcmill.crawler.extract import content
 from ugcmill.crawler.extract.dates import ANY_CALENDAR, is_absolute, looks_like_date, read_date
 from ugcmill.crawler.extract.document import parse
-from ugcmill.crawler.extract.posts import author, body, platforms, scoring, timestamps, weights
+from ugcmill.crawler.extract.posts import author, platforms, scoring, timestamps, weights
 from ugcmill.crawler.extract.posts.clean_text import read_text
 from ugcmill.crawler.extract.posts.page_type import PageType
 from ugcmill.crawler.extract.posts.record import Record, spread
@@ -52,26 +52,41 @@ FILE = Path(weights.__file__).with_suffix(".toml")
 TESTS = Path(__file__).resolve().parents[1] / "tests/crawler/extract"
 LOOKALIKES = ("no_comments", "teasers", "testimonials", "forum_index")  # fixtures without posts
 # How firmly each table's weights are drawn to their priors, against one site's evidence.
-PENALTIES = {"posts": 1.0, "opener": 0.5, "body": 0.2, "author": 0.7, "date": 0.5}
+PENALTIES = {"posts": 20.0, "opener": 0.5, "author": 0.7, "date": 0.5}
 VERDICTS = ("posts", "opener")  # the choices that are a yes or a no
 # The size that a weight has without evidence is 1, except for these decisive signs. Pages that
 # need them are too rare for the data alone to show how decisive they are.
 DECISIVE = {
-    "posts": "named date forum only_announced lone_signed promo promo_around quoted headline_link "
-    "form cut_short linked_body furniture_body posts_inside article main_text same_text stray",
     "opener": "above_heading heading_in_body summary around_replies article long",
-    "body": "text little always_short missing quotation byline",
     "author": "author_class own_class name_class profile_link signed control other_class typed "
     "rank_class",
     "date": "other_class other_label tooltip in_quotation",
 }
 DECISIVE_PRIOR = 3.0
+# Few sites show what is no post, so a free fit of that table loses on unseen ones. It is held close
+# to these sizes instead, which did well there. The other signs start near nothing.
+POSTS_PRIORS = {
+    0.5: "clock avatar sure_body informal uneven blog stray mixed",
+    0.75: "anchor_link",
+    1.0: "named_post announced member visitor numbered self_link reply_link prose personal "
+    "one_writer oldest_first promo_above around_posts byline_after bare_byline",
+    1.5: "named_around typed forum author rating unsigned unrated_review half_dated lone_unrated "
+    "second_kind",
+    2.0: "only_announced aside date tallies alone size",
+    2.5: "sections",
+    3.0: "named cut_short furniture_body article main_text lone_signed",
+    4.0: "form posts_inside same_text promo_around same_kind",
+    5.0: "promo quoted linked_body",
+    5.5: "bias",
+    6.0: "headline_link",
+}
+SMALL_PRIOR = 0.1
 DATED = "date signed_and_dated clock visitor many oldest_first only_announced"
 FALSE_ALARM_COST = 2.0  # of a page without posts, against one with
 CASE_WEIGHT = 6.0  # a test page stands for several sites
 SAME_POST = 0.6  # token F1
 GOOD, BAD = 0.7, 0.55  # the mean token F1 of a set that is surely right, and surely wrong
-NEARLY_BEST = 0.04  # of token F1: a body that is this much worse is e times less right
+NEARLY_BEST = 0.04  # of token F1: a set that is twice this much worse is e times less right
 Gold = dict[str, Any]
 tools = benchmark.scorer()
 SET_SIGNS, OPENER_SIGNS = scoring.set_signs, scoring.opener_signs  # as they are when not watched
@@ -253,21 +268,6 @@ class Labeller:
     def opener(self, signs: Signs, record: Record, *_: object) -> None:
         self.add_verdict("opener", signs, [record])
 
-    def bodies(self, places: list[body.Place], records: Sequence[Record]) -> None:
-        if len(places) < 2 or not self.posts:
-            return
-        sample = spread(records, 4)
-        scores = []
-        for place in places:
-            copies = [Record(record.parts, record.nodes) for record in sample]
-            strays = body.set_bodies(copies, place.path)
-            found = [self.match(copy)[0] for copy in copies if copy.body] or [0]
-            # A search of their own finds most of the bodies that are elsewhere.
-            scores.append(sum(found) / len(found) * (1 - 0.3 * len(strays) / len(copies)))
-        if (best := max(scores)) >= 0.7:
-            right = [math.exp((score - best) / NEARLY_BEST) for score in scores]
-            self.examples.append(Example("body", [place.signs for place in places], right))
-
     def authors(self, slots: list[Slot], records: Sequence[Record]) -> None:
         def is_right(node: Any, post: Gold) -> bool | None:
             name = author.name_in(node)
@@ -347,7 +347,6 @@ def collect(gold: Gold, page: Page) -> list[Example]:
         for module, name, label in (
             (scoring, "set_signs", labeller.posts_set),
             (scoring, "opener_signs", labeller.opener),
-            (body, "body_places", labeller.bodies),
             (author, "author_slots", labeller.authors),
             (timestamps, "date_slots", labeller.dates),
         ):
@@ -426,6 +425,16 @@ def page_examples(gold: Gold, page: Page) -> list[Example]:
     ]
 
 
+def prior_size(choice: str, sign: str) -> float:
+    """Give the size that a weight has without evidence."""
+    if choice == "posts":
+        sizes = (size for size, signs in POSTS_PRIORS.items() if sign in signs.split())
+        return next(sizes, SMALL_PRIOR)
+    if sign == "bias":
+        return 0
+    return DECISIVE_PRIOR if sign in DECISIVE[choice].split() else 1
+
+
 def fit(choice: str, examples: Sequence[Example]) -> Signs:
     """Fit one table of weights: a softmax over each example's options."""
     names = list(WEIGHTS[choice])
@@ -435,10 +444,8 @@ def fit(choice: str, examples: Sequence[Example]) -> Signs:
     starts, owner = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(sizes)), sizes)
     right = np.array([value for each in examples for value in each.right], float)
     weight = np.array([each.weight for each in examples])
-    is_bias = np.array([name == "bias" for name in names])
-    prior = np.sign(list(WEIGHTS[choice].values())) * ~is_bias
-    prior *= np.where(np.isin(names, DECISIVE[choice].split()), DECISIVE_PRIOR, 1)
-    penalty = PENALTIES[choice] * np.where(is_bias, 0.01, 1)
+    prior = np.sign(list(WEIGHTS[choice].values())) * [prior_size(choice, name) for name in names]
+    penalty = PENALTIES[choice] * np.where(prior == 0, 0.01, 1)
 
     def loss(values: Any) -> tuple[float, Any]:
         scores = signs @ values

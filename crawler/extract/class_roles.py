@@ -114,7 +114,9 @@ def _name_roles(name: str) -> int:
     for word in _WORD.findall(name if name.startswith("field") else name.partition("--")[0]):
         roles |= _word_roles(word[:MAX_WORD])
     if roles & BODY and roles & ANY_POST and not roles & FURNITURE and name != "message":
-        roles |= POST_BODY
+        # "post__body__buttons" is only a part of one.
+        part = name.rpartition("__")[2] if "__" in name else ""
+        roles |= POST_BODY if not part or _name_roles(part) & BODY else 0
     return roles
 
 

@@ -286,7 +286,7 @@ def _markup_signs(node: Node, record: Record) -> Signs:
         "after_label": text[0] == ":" or node.words_before.endswith(":"),
         "after_body": node.start >= record.body[-1].end,
         "in_remark": is_in_remark(node, record),
-        "in_body": in_body,
+        "in_body": in_body and not near & roles.DETAILS,
         "typed": in_body and not is_furniture and (record.has_named_body or not record.is_loose),
         "in_sentence": in_body and node.parent is not None and node.parent.own > 40,
         "paragraph": in_body and node.tag == "p" and node.size == node.own,

@@ -94,12 +94,12 @@ def _twins_by(
     height = sum(map(model.holds, anchor.ancestors(MAX_CLIMB)))
     roots, missed = {part for record in records for part in record.parts} | set(others), []
     covered = {node for other in others for node in outline.subtree(other, roots)}
-    for before, mark in pairwise(marks):
+    for before, mark, after in zip(marks, marks[1:], [*marks[2:], None], strict=False):
         if mark in claimed or mark in covered:
             continue
         root = mark
         for above in mark.ancestors(height):
-            if above in roots or above.holds(before):
+            if above in roots or above.holds(before) or (after and _is_in_twin(after, root)):
                 break
             root = above
         if root is mark:
@@ -110,6 +110,14 @@ def _twins_by(
         if is_signed and not is_quoted and claimed.isdisjoint(nodes) and _has_more(nodes, model):
             missed.append(root)
     return missed
+
+
+def _is_in_twin(mark: Node, root: Node) -> bool:
+    """Whether a mark is in a later sibling of an element's kind, so that their parent is a list."""
+    return any(
+        node.parent is root.parent and node is not root and node.shape == root.shape
+        for node in mark.ancestors(MAX_CLIMB)
+    )
 
 
 def _has_more(nodes: list[Node], model: Record) -> bool:
@@ -160,7 +168,10 @@ def _without_wrapper(level: list[Node]) -> list[Node]:
     is_post = (
         first.roles & (class_roles.ANY_POST | class_roles.TYPED) or first.shape == rest[0].shape
     )
-    return rest if first.holds(rest[-1]) and not is_post else level
+    # What holds the others' twin as well is their list, whatever its name.
+    before = rest[0].element.getprevious() if rest[0].parent is first else None
+    is_list = before is not None and (before.get("class") or None) == rest[0].name
+    return rest if first.holds(rest[-1]) and (is_list or not is_post) else level
 
 
 def _shapes(level: list[Node]) -> int:

@@ -14,7 +14,7 @@ from ugcmill.crawler.extract.posts.search import Reading, Search
 from ugcmill.crawler.extract.posts.singles import add_opener, add_singles
 from ugcmill.crawler.extract.posts.weights import weigh
 
-SURE = 5.0  # log odds that no other reading of the same elements need be compared with
+SURE = 4.0  # log odds that no other reading of the same elements need be compared with
 LIKELY = 1.5
 MAX_SETS = 60
 

@@ -12,6 +12,7 @@ from ugcmill.crawler.extract.dom_index import DomIndex, Node, joint_roles, prune
 Parts = tuple[Node, ...]  # one element, or siblings where nothing wraps a post: <dt> and <dd>
 T = TypeVar("T")
 WIDE = "\u2e80"  # from here on, as in Chinese, a character says about as much as two letters
+SHORT_BYLINE = 80  # characters
 EDGE = 20  # nodes at each end of a body, among which its byline may be
 
 
@@ -51,10 +52,12 @@ class Record:
         end = body[-1].end
         self.inside = [node for node in self.nodes[first:] if node.start < end]
         outside = self.nodes[:first] + self.nodes[first + len(self.inside) :]
-        authors = (node for node in outside if node.roles & class_roles.AUTHOR and node.size)
         signed: set[Node] = set()  # some sites call the byline a signature
         if joint_roles(outside) & class_roles.SIGNATURE:
-            signed = {above for node in authors for above in node.ancestors(6)}
+            marks = [node for node in outside if node.roles & class_roles.AUTHOR and node.size]
+            dates = [node for node in self.nodes if node.roles & class_roles.STAMP]
+            marks += dates if len(dates) == 1 and dates[0].size < SHORT_BYLINE else ()
+            signed = {above for node in marks for above in (node, *node.ancestors(6))}
         self.frame = pruned(
             outside,
             lambda node: (

@@ -9,6 +9,7 @@ from ugcmill.crawler.extract import class_roles as roles
 from ugcmill.crawler.extract.dates import ANY_CALENDAR, read_dates
 from ugcmill.crawler.extract.dom_index import DomIndex, Node, joint_roles, pruned
 from ugcmill.crawler.extract.posts.author import is_profile, is_visitor, link_around
+from ugcmill.crawler.extract.posts.body import replies_in
 from ugcmill.crawler.extract.posts.page_type import POST_TYPES, PageType, item_type
 from ugcmill.crawler.extract.posts.record import WIDE, Parts, Record, share
 from ugcmill.crawler.extract.posts.slots import sameness, variety
@@ -114,9 +115,13 @@ def set_signs(records: Sequence[Record], count: int, setting: PageType, company:
     sizes = [sum(node.own for node in record.inside) + 10 for record in records]
     is_alone = count == 1
     is_only = is_alone and not company.get("second_kind")
-    is_signed = bool(found["signed_and_dated"] or found["sure_body"])
+    is_talk = is_announced or found["member"] or found["named"] or found["named_post"]
+    has_room = setting.is_forum or is_announced or bool(found["visitor"])
+    is_signed = bool((found["signed_and_dated"] and is_talk) or found["sure_body"])
     # "Popular reviews" are this page's own. "Recent comments" are other pages'.
-    if (found["rating"] and found["named"]) or joint_roles(around[:3]) & SPOKEN == roles.REVIEW:
+    is_review = found["rating"] and found["named"]
+    is_picked = any("testimonial" in node.name.lower() for node in around[:2])
+    if not is_picked and (is_review or joint_roles(around[:3]) & SPOKEN == roles.REVIEW):
         near, far = 0, near | far
     return (
         found
@@ -140,7 +145,7 @@ def set_signs(records: Sequence[Record], count: int, setting: PageType, company:
             "lone_unrated": is_alone and found["unrated_review"],
             "half_dated": count == 2 and found["date"] == 0.5,
             "alone": is_alone,
-            "lone_signed": is_only and is_signed and (setting.is_forum or is_announced),
+            "lone_signed": is_only and is_signed and has_room,
             "alone_unnamed": is_alone and not (found["named"] or is_announced),
             "many": min(math.log(count), 3.5) / 3.5 * found["signed_and_dated"],
             "mixed": variety([record.body[0].shape for record in records]),
@@ -181,7 +186,7 @@ def _signs(record: Record, opening: str, setting: PageType) -> Signs:
     byline = (record.author_node, record.date_node)
     size = sum(node.own for node in inside if node not in byline or node.own > 60)
     size *= 2 if opening[-1:] >= WIDE else 1
-    linked = sum(node.size for node in inside if node.tag == "a")
+    linked = sum(n.size for n in inside if n.tag == "a" and (n not in byline or n.own > 60))
     last = next((node for node in reversed(inside) if node.own), body)
     holders = [node.element for node in path + record.nodes[:6]]
     ids = [name for element in holders if (name := element.get("id") or element.get("name"))]
@@ -192,6 +197,7 @@ def _signs(record: Record, opening: str, setting: PageType) -> Signs:
     is_rated = bool(record.rating and (record.author or is_dated))
     is_talk = setting.is_forum or bool(named & roles.COMMENT)
     is_itself = (named & roles.REVIEW and is_rated) or (named & roles.COMMENT and numbered)
+    box = body.parent if not body.name and body.parent and body.parent.size == body.size else body
     author = record.author_node
     is_signed = is_dated and bool(record.author)
     is_member = bool(author and is_profile(link_around(author) or ""))
@@ -229,8 +235,8 @@ def _signs(record: Record, opening: str, setting: PageType) -> Signs:
         "cut_short": not named & roles.REVIEW and bool(_CUT_SHORT.search(last.text[-40:])),
         "linked_body": linked > 0.7 * size,
         "furniture_body": size < 100
-        and bool(body.roles & (roles.FURNITURE | roles.STAMP))
-        and not body.roles & roles.POST_BODY,
+        and bool(box.roles & (roles.FURNITURE | roles.STAMP))
+        and not box.roles & roles.POST_BODY,
         "bare_byline": size < 12 and record.is_loose and body.size > size + 8,
         "byline_after": len(record.parts) > 1 and bool(author and author.start >= body.end),
         "stray": record.is_stray,
@@ -306,12 +312,15 @@ def _is_article(record: Record, named: int, setting: PageType) -> bool:
 def _has_posts_inside(record: Record) -> bool:
     """Whether the body has more dates in the markup of the post's own."""
     date = record.date_node
-    return date is not None and any(
+    if date is None or not any(n.roles & roles.STAMP and n is not date for n in record.inside):
+        return False
+    replies = replies_in(record) if record.body[0].own else ()
+    return any(
         node.roles & roles.STAMP
         and node is not date
         and node.place == date.place
         and bool(node.name or (node.parent and node.parent.name and node.size < 40))
-        for node in pruned(record.inside, lambda node: node.roles & roles.QUOTE)
+        for node in pruned(record.inside, lambda n: n.roles & roles.QUOTE or n in replies)
     )
 
 
@@ -330,7 +339,7 @@ def _has_headline(record: Record, setting: PageType) -> bool:
             return True
         if named & (roles.AUTHOR | roles.NAME) and not named & roles.TITLE:
             continue
-        if link.size < 25 and link.label == record.author:
+        if link.size < 25 and (named & roles.RANK or link.label == record.author):
             continue
         if named & roles.TITLE or (first and link.holds(first) and not named & roles.FURNITURE):
             return True

@@ -44,6 +44,7 @@ class Search:
         self.records: list[Record] = []
         self.roots: set[Node] = set()
         self.taken: dict[Node, Record] = {}  # all that is in a post
+        self.templates: set[tuple[str, str, str] | None] = set()
         self.around: set[Node] = set()  # all that has a post's body in it
 
     def read(
@@ -90,8 +91,10 @@ class Search:
 
     def company(self, record: Record) -> Signs:
         """How a record stands to the posts so far. A page seldom has a second kind."""
+        is_apart = record.root not in self.taken and record.root not in self.around
         return {
             "second_kind": bool(self.records),
+            "same_kind": is_apart and _template(record) in self.templates,
             "in_post": record.root in self.taken,
             "around_posts": record.root in self.around,
         }
@@ -167,6 +170,7 @@ class Search:
     def accept(self, records: list[Record]) -> None:
         """Note records as posts, and what they take up of the page."""
         kind = kind_of(records, self.setting)
+        self.templates.update(filter(None, map(_template, records)))
         robbed: dict[Record, None] = {}
         for record in records:
             host = self.taken.get(record.root)
@@ -194,19 +198,35 @@ class Search:
                 self.taken.update(dict.fromkeys(record.nodes, record))
 
 
+def _template(record: Record) -> tuple[str, str, str] | None:
+    """The markup of a record's body, name and date, if it is distinctive."""
+    body, author, date = record.body[0], record.author_node, record.date_node
+    return (body.shape, author.place, date.place) if body.name and author and date else None
+
+
 def _are_wrappers(records: list[Record]) -> bool:
     """Whether anything was left out of the records, as a post nested in them would be."""
-    return any(len(r.nodes) < r.parts[-1].end - r.root.start for r in records)
+    return any(map(_wraps, records))
+
+
+def _wraps(record: Record) -> bool:
+    return len(record.nodes) < record.parts[-1].end - record.root.start
 
 
 def _without_misfits(records: list[Record], setting: PageType) -> list[Record]:
     """Leave out what only shares the posts' wrapper: the article, an advertisement, the form."""
     signed = share([r.author or r.date for r in records if not r.is_stray]) > 0.6
     dated = share([record.date for record in records if not record.is_stray]) > 0.8
+    bylines = {(r.author, r.date) for r in records if r.author and r.date and not r.is_stray}
+    usual = [record for record in records if record.date]
+    shapes = {(r.root.shape, r.body[0].shape) for r in usual}
+    if len(usual) > max(2, 0.6 * len(records)):
+        records = [r for r in records if r.date or _shares_markup(r, shapes)]
     return [
         record
         for record in records
         if (record.author or record.date or not signed)
+        and not (record.is_stray and (record.author, record.date) in bylines and _wraps(record))
         and (record.date or not (dated and record.is_stray))
         and not record.root.roles & roles.PING
         and (record.date or not scoring.is_form(record))
@@ -216,6 +236,10 @@ def _without_misfits(records: list[Record], setting: PageType) -> list[Record]:
             and (record.is_stray or not setting.is_forum)
         )
     ]
+
+
+def _shares_markup(record: Record, shapes: set[tuple[str, str]]) -> bool:
+    return any(record.root.shape == root or record.body[0].shape == body for root, body in shapes)
 
 
 def kind_of(records: Sequence[Record], setting: PageType) -> Kind:

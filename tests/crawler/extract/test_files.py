@@ -87,7 +87,7 @@ def test_a_damaged_archive_is_named(texts, content):
 
 
 def test_heavy_libraries_load_only_when_a_page_needs_them():
-    code = "import sys, ugcmill.crawler.reading as r; r.labeller_of('ugc'); print(*sys.modules)"
+    code = "import sys, ugcmill.crawler.worker as r; r.labeller_of('ugc'); print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, check=True, text=True
     )

@@ -1,4 +1,4 @@
-"""A thread in the markup of each kind of forum software, by its rule or the general detector."""
+"""A thread in the markup of each kind of forum software, as its rule reads it."""
 
 from datetime import UTC, datetime
 
@@ -14,7 +14,7 @@ POSTS = [
     (48167, "Piet K", 3, "Sintered ones last me about a year, but they squeal in the rain."),
     (48230, "rosa", 5, "Thanks!"),
 ]
-WITH_RULES = {
+TEMPLATES = {
     "xenforo": """<article class="message message--post js-post" id="js-post-{id}">
       <div class="message-user"><a class="username" href="/members/{name}.7/">{name}</a>
       <h5 class="userTitle">Well-known member</h5></div>
@@ -54,8 +54,6 @@ WITH_RULES = {
       <div itemprop="author"><a href="/users/7">{name}</a></div></div></div>""",
     "wpforo": """<div class="post-wrap" id="post-{id}"><div class="author-name"><a href="/participant/7/">{name}</a></div>
       <div class="wpforo-post-content"><p>{text}</p></div><div class="wpf-post-date">Posted : {day} 9:05 am</div></div>""",
-}  # fmt: skip
-WITHOUT_RULES = {
     "vbulletin-3": """<table id="post{id}"><tr><td class="thead"><a name="post{id}"></a>{day}, 09:05 AM</td></tr>
       <tr><td class="alt2"><a class="bigusername" href="member.php?u=7">{name}</a><div class="smallfont">Join Date: Jun 2009</div></td>
       <td class="alt1"><div id="post_message_{id}">{text}</div></td></tr></table>""",
@@ -94,15 +92,15 @@ def read(platform, template):
     return read_content(parse(page)).posts
 
 
-@pytest.mark.parametrize("platform", [*WITH_RULES, *WITHOUT_RULES])
+@pytest.mark.parametrize("platform", TEMPLATES)
 def test_a_platforms_posts_are_found(platform):
-    posts = read(platform, (WITH_RULES | WITHOUT_RULES)[platform])
+    posts = read(platform, TEMPLATES[platform])
     assert [(post.author, post.text) for post in posts] == [(p[1], p[3]) for p in POSTS]
-    assert {post.found_by for post in posts} == {platform if platform in WITH_RULES else "repeats"}
+    assert {post.found_by for post in posts} == {platform}
     if platform != "flarum":  # whose page without scripts has no dates
         assert [post.date[:10] for post in posts] == [f"2024-03-0{p[2]}" for p in POSTS]
 
 
 def test_every_rule_has_a_fixture():
     in_files = {"discourse", "hacker-news"}
-    assert {platform.name for platform in platforms.platforms()} == WITH_RULES.keys() | in_files
+    assert {platform.name for platform in platforms.platforms()} == TEMPLATES.keys() | in_files

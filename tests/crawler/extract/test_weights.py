@@ -21,9 +21,10 @@ def script(shared, monkeypatch):
 
 def test_every_weight_has_a_sign_and_is_fitted_in_its_direction(script):
     examples = [each for page in script.own_pages() for each in script.page_examples(*page)]
+    assert set(" ".join(script.POSTS_PRIORS.values()).split()) <= WEIGHTS["posts"].keys()
     for choice, table in WEIGHTS.items():
         options = (option for each in examples if each.choice == choice for option in each.options)
         assert set().union(*options) == table.keys()
-        assert set(script.DECISIVE[choice].split()) <= table.keys()
+        assert set(script.DECISIVE.get(choice, "").split()) <= table.keys()
         fitted = script.fit(choice, examples)
         assert all(fitted[sign] * table[sign] > 0 for sign in table if sign != "bias")
