@@ -17,7 +17,6 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from sklearn.base import clone
 
 from scripts.moderation_data import comments, reviews, sample
 from scripts.moderation_quality import TESTS, figures, measure
@@ -28,7 +27,7 @@ from ugcmill.classify.folds import sixty_forty
 from ugcmill.classify.model_file import load_model, shipped_names
 from ugcmill.classify.papers.multistep import Multistep
 from ugcmill.core.annotations import Post
-from ugcmill.models.methods import METHODS, NO_START, starting_model
+from ugcmill.models.methods import METHODS, NO_START, default_estimator
 
 PAPER_SIZE = 1_146_223  # posts
 SPLITS = 5
@@ -68,10 +67,11 @@ def pu_alone(data: Path) -> None:
 
 def _g_mean(method: str, start_from: str | None, data: Path, source: str) -> str:
     """cmv is positive-unlabelled as it is. Elsewhere half of the training positives are hidden."""
-    estimator = METHODS[method].estimator
-    if start := starting_model(method, start_from):
-        assert source not in {each.name for each in start.card.sources}
-        estimator = clone(estimator).set_params(start=start.scorer)
+    estimator, start = METHODS[method].estimator, start_from or METHODS[method].start
+    if start != NO_START:
+        if source in {each.name for each in load_model(start).card.sources}:
+            return f"not measured, as {start} learnt from it"
+        estimator = default_estimator(method)
     rows = comments(data, source)
     groups = numbered(row.group if source == "cmv" else row.text for row in rows)
     truth = np.array([any(row.labels.get(name) for name in ("spam", "malicious")) for row in rows])
