@@ -63,7 +63,7 @@ class LiveScorer:
         """Fetch the encoder and load the models before the first request, if anyone has a key."""
         if list_keys(self._corpus):
             uses_encoder(self._corpus)
-            self.judge(["Thank you, that works."])
+            self.judge(["You are an idiot."])  # a calm text would not load the encoder
 
     def key_name(self, secret: str) -> str | None:
         """Give the name of the key with this secret, if there is one."""

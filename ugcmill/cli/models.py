@@ -276,7 +276,9 @@ def evaluate(
 @app.command()
 def predict(
     model: ModelArgument,
-    table: Annotated[Path, typer.Argument(metavar="TABLE", help="A table with a text column.")],
+    table: Annotated[
+        Path, typer.Argument(metavar="TABLE", help="A table with a text column, or - for stdin.")
+    ],
     explain: Annotated[
         bool, typer.Option("--explain", help="Add the terms that weigh most in each score.")
     ] = False,
