@@ -7,15 +7,15 @@ from tests.moderation_support import import_rows
 from ugcmill.core.settings import save_settings
 from ugcmill.corpus import Corpus
 
-BAD = ("terrible", "awful", "horrible", "useless", "a disaster")
-GOOD = ("excellent", "wonderful", "great", "perfect", "fantastic")
-FRAMES = (
-    "The {} is {}",
-    "My {} is {}",
-    "I think the {} is {}",
-    "Its {} is just {}",
-    "Our {} was {}",
+BAD = ("terrible", "really awful", "horrible", "totally useless", "very disappointing")
+GOOD = (
+    "absolutely excellent",
+    "really great",
+    "very good",
+    "absolutely amazing",
+    "really excellent",
 )
+FRAMES = ("The {} is {}", "My {} is {}", "The {} was {}", "My {} was {}")
 FIRST_DAY = date(2025, 1, 1)
 
 

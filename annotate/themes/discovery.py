@@ -147,7 +147,7 @@ class Describer:
     def with_parts_joined(
         self, groups: Sequence[Array], themes: Sequence[Theme]
     ) -> list[Array] | None:
-        """Join a group to a like one whose main word it uses more than its own."""
+        """Join groups with one main word, and a group to a like one whose word it uses more."""
         columns = {term: column for column, term in enumerate(self._names)}
         named = [at for at, theme in enumerate(themes) if theme.name]
         parts = {at: [group] for at, group in enumerate(groups)}
@@ -157,7 +157,10 @@ class Describer:
                 other: counts[columns[themes[other].heads[0]]] for other in named if other in parts
             }
             whole = max(uses, key=lambda other: (uses[other], other == at))
-            if whole != at and likeness(themes[at], themes[whole]) >= PART_OF:
+            twins = (o for o in uses if o != at and themes[o].heads[0] == themes[at].heads[0])
+            if (twin := next(twins, None)) is not None:
+                parts[twin] += parts.pop(at)
+            elif whole != at and likeness(themes[at], themes[whole]) >= PART_OF:
                 parts[whole] += parts.pop(at)
         return list(map(np.concatenate, parts.values())) if len(parts) < len(groups) else None
 

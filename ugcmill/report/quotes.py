@@ -151,17 +151,18 @@ def _plainness(block: StoredBlock, theme: str) -> float:
 def _is_borne_out(block: StoredBlock, theme: str) -> bool:
     """No quote is better than a wrong one, so a word or the stars must back a model in doubt."""
     valence = next(each.valence or 0 for each in block.themes if each.theme == theme)
+    agrees, differs, _ = _cues(block, theme)
     if block.rating and (block.rating - 3) * valence > 0:
-        return True
+        return agrees or not differs
     asks = "?" in block.own_text[slice(*_span(block, theme))]
-    return not asks and abs(valence) >= (0.9 if _cues(block, theme)[0] else 1.5)
+    return not asks and abs(valence) >= (0.9 if agrees else 1.5)
 
 
 def _quote(block: StoredBlock, theme: str) -> Quote:
     text, (start, end) = block.own_text, _span(block, theme)
     first, last = _sentence(text, start, end)
     # A short clause may need its sentence to be understood.
-    fits = last - first <= LONGEST and end - start < IDEAL
+    fits = last - first <= LONGEST and end - start < IDEAL and "://" not in text[first:last]
     clause = " ".join(text[start:end].split())
     if len(clause) > LONGEST:
         clause, last = clause[:LONGEST].rsplit(" ", 1)[0], end + 1

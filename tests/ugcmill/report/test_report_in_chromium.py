@@ -1,7 +1,7 @@
 from playwright.sync_api import sync_playwright
 
 from tests.moderation_support import import_rows
-from tests.review_support import BAD, GOOD, saying
+from tests.review_support import GOOD, saying
 from ugcmill.core.settings import save_settings
 from ugcmill.corpus import Corpus
 
@@ -12,7 +12,7 @@ LINK = 'https://forum.example/t?a="><b>1'
 
 def test_the_page_keeps_text_as_text_asks_for_nothing_fits_a_phone_and_prints(chromium, tmp_path):
     folder, path = tmp_path / "corpus", tmp_path / "report.html"
-    rows = saying("lid", BAD, 10, permalink="", rating=1, date="2026-03-01")
+    rows = saying("lid", GOOD, 10, permalink="", rating=5, date="2026-03-01")
     rows += saying("handle", GOOD, 10, 20, permalink=LINK, rating=5, date="2026-07-01")
     for row in rows:
         row |= {
