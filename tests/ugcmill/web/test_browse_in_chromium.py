@@ -13,6 +13,7 @@ def test_an_analyst_finds_reads_and_downloads(forum, visit):
     import_rows(forum, [FORUM[0] | odd | {"text": f"{ODD}\0"}])
     with serving(forum) as (_, link):
         page = visit(link)
+        page.get_by_role("link", name="Browse", exact=True).click()
         box = page.get_by_role("searchbox")
 
         def search(expression):
@@ -21,6 +22,7 @@ def test_an_analyst_finds_reads_and_downloads(forum, visit):
                 box.press("Enter")
 
         expect(page.locator("#total")).to_have_text("9 posts")
+        page.wait_for_load_state()
         page.keyboard.press("/")
         expect(box).to_be_focused()
         search("idiot (<img src=x>")
@@ -46,6 +48,7 @@ def test_an_analyst_finds_reads_and_downloads(forum, visit):
         expect(page.locator("#total")).to_have_text("2 posts")
 
         phone = visit(link, **PHONE)
+        phone.get_by_role("link", name="Browse", exact=True).tap()
         phone.get_by_role("button", name="Filters").tap()
         phone.get_by_role("link", name="New since run 2").tap()
         expect(phone.locator("#total")).to_have_text("1 post")

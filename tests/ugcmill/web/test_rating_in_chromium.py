@@ -287,7 +287,7 @@ def test_the_owner_makes_a_set_with_several_answers_and_rates_it(tmp_path, visit
         owner.goto(link.partition("?")[0] + "gold/new?search=lid")
         fields = {"Name of": "Topics", "Votes on": "1", "Kept for": "0", "Question": "About?", "Answers,": "lid"}  # fmt: skip
         for label, value in fields.items():
-            owner.locator(f"label.field:has-text('{label}') > *").fill(value)
+            owner.locator(f"label.field:has-text('{label}') > :not(small)").fill(value)
         owner.get_by_label("Several answers").check()
         owner.get_by_role("button", name="Draw").click()
         expect(owner.get_by_role("alert")).to_contain_text("two or more answers")
