@@ -12,6 +12,7 @@ from ugcmill.core.text.tokens import UNSPACED, fold, stem, stop_words, tokens
 
 MAX_LETTERS = 40
 CACHED_WORDS = 200_000
+CACHED_CLAUSES = 16_000  # a sample is read to find themes, then new subjects, then to be labelled
 PLAIN = "~"  # ends the term of a word that says little of a subject
 
 # Addresses, handles and what masking left are no words.
@@ -93,8 +94,9 @@ def _term(word: str, lang: str | None) -> tuple[str | None, str | None]:
     return root + PLAIN * plain, None
 
 
+@lru_cache(maxsize=CACHED_CLAUSES)
 def read_words(clause: str, lang: str | None) -> list[Word]:
-    """Cut a clause into words, each with its term."""
+    """Cut a clause into words, each with its term. The list is shared, so leave it as it is."""
     text = _HYPHEN.sub(rf"\1{_SOFT_HYPHEN}", _NO_WORDS.sub(" . ", clause))
     if lang in ("fr", "it"):
         text = _ELISION.sub(r"\1 ", text)
