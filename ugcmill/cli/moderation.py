@@ -27,6 +27,7 @@ from ugcmill.core.formatting import pluralise
 
 if TYPE_CHECKING:
     from ugcmill.annotate.run import Tally
+    from ugcmill.core.annotations import AnalysisInfo
 
 app = typer.Typer()
 
@@ -62,6 +63,17 @@ def _row(tally: "Tally") -> tuple[str | int, ...]:
         tally.unchanged,
         unknown,
     )
+
+
+def _note_silent(models: "Sequence[AnalysisInfo]") -> None:
+    """No flags from such a model do not mean that there is nothing to find."""
+    from ugcmill.core.settings import NEVER
+
+    if silent := [model.name for model in models if model.threshold == NEVER]:
+        say(
+            f"These only score: {', '.join(silent)}. To have one flag, put threshold = 0.8 "
+            f"under [moderation.{silent[-1]}] in corpus.toml."
+        )
 
 
 @app.command()
@@ -117,6 +129,7 @@ def annotate(
                 [f"{pluralise(result.posts, 'post')}:", *table([heading, *map(_row, tallies)])]
             )
         )
+        _note_silent([tally.analysis for tally in tallies])
         if any(tally.flagged for tally in tallies):
             say(f"To decide on the flags, open Review in: ugcmill serve{corpus_flag(corpus)}")
 
@@ -162,6 +175,8 @@ def flags(
             (*named, one.flagged, one.posts, f"{one.share:6.1%}", one.upheld, one.dismissed)
         )
     show("\n".join(table(rows)))
+    if by is Grouping.MODEL:
+        _note_silent(opened(corpus).flag_models())
     if len(shares) == most:
         say(f"The first {most:,}. --limit 0 shows all.")
 

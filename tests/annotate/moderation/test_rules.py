@@ -85,7 +85,7 @@ def test_a_wrong_rule_is_named(tmp_path, rules, message):
         annotated(tmp_path, ["Hello there."], f"\n{rules}\n")
 
 
-def test_models_whose_flags_are_too_often_wrong_only_score(tmp_path):
+def test_models_whose_flags_are_too_often_wrong_only_score(tmp_path, run):
     texts = [
         "I know where you live and I will find your children.",
         "All Muslims should be deported or shot.",
@@ -93,6 +93,7 @@ def test_models_whose_flags_are_too_often_wrong_only_score(tmp_path):
     posts = annotated(tmp_path, texts, models=("offensive", "threat", "hate"))
     assert [post.flags for post in posts.values()] == [("offensive",)] * 2
     assert posts[1].annotations["threat"].score > 0.8 < posts[2].annotations["hate"].score
+    assert "These only score: hate, threat" in run("flags", "--corpus", tmp_path).stderr
 
 
 def test_function_words_are_not_given_as_reasons(tmp_path):
