@@ -14,9 +14,11 @@ from ugcmill.cli.console import (
     show,
     show_json,
 )
+from ugcmill.cli.help import Menu, add_section
 from ugcmill.core.formats.text_table import table
 
-keys = typer.Typer(no_args_is_help=True, help="Make and revoke keys for live scoring.")
+commands = typer.Typer()
+keys = typer.Typer(cls=Menu, no_args_is_help=True, help="Make and revoke keys for live scoring.")
 
 app = typer.Typer()
 app.add_typer(keys, name="keys")
@@ -24,7 +26,7 @@ app.add_typer(keys, name="keys")
 NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="Whom it is for, such as forum.")]
 
 
-@keys.command()
+@commands.command()
 def new(name: NameArgument, corpus: CorpusOption = DEFAULT_CORPUS) -> None:
     """Make a key and print it, this once. If there is no corpus, make an empty one.
 
@@ -36,7 +38,7 @@ def new(name: NameArgument, corpus: CorpusOption = DEFAULT_CORPUS) -> None:
     say("Keep it secret; it cannot be shown again. It works at /v1 and /v1alpha1 of ugcmill serve.")
 
 
-@keys.command("list")
+@commands.command("list")
 def list_(as_json: JsonOption = False, corpus: CorpusOption = DEFAULT_CORPUS) -> None:
     """List the keys, by name."""
     found = opened(corpus).keys()
@@ -49,8 +51,11 @@ def list_(as_json: JsonOption = False, corpus: CorpusOption = DEFAULT_CORPUS) ->
         show("No keys. Make one with: ugcmill keys new NAME")
 
 
-@keys.command()
+@commands.command()
 def revoke(name: NameArgument, corpus: CorpusOption = DEFAULT_CORPUS) -> None:
     """Revoke a key. A running server refuses it at once."""
     opened(corpus).revoke_key(name)
     say(f"Revoked {name}.")
+
+
+add_section(keys, "Keys", commands)
