@@ -60,7 +60,7 @@ def texts_around(connection: Connection, thread_id: str, first: int, last: int) 
         (blocks.c.kind == Kind.TEXT) | blocks.c.position.between(first, last),
         ~blocks.c.retired,
     )
-    return [ThreadText(*row) for row in connection.execute(query)]
+    return list(map(ThreadText._make, connection.execute(query)))
 
 
 def read_posts(connection: Connection, numbers: Collection[int]) -> list[Post]:

@@ -103,11 +103,14 @@ def _traits(connection: Connection, numbers: Sequence[int]) -> list[Traits]:
     return [Traits._make((*row, flags.get(number, ()))) for number, *row in rows]
 
 
-def _commonest(connection: Connection, values: sa.Select[Any], numbers: Sequence[int]) -> Counts:
+def _commonest(
+    connection: Connection, values: sa.Select[*tuple[Any, ...]], numbers: Sequence[int]
+) -> Counts:
     """`values` selects a block's number and one of its values."""
     rows = values.where(values.selected_columns[0].in_(numbers)).subquery()
     query = sa.select(rows.c[1], sa.func.count()).group_by(rows.c[1])
-    return list(map(tuple, connection.execute(query.order_by(sa.func.count().desc(), rows.c[1]))))
+    found = connection.execute(query.order_by(sa.func.count().desc(), rows.c[1]))
+    return [(value, count) for value, count in found]
 
 
 def count_keys(connection: Connection, analysis: str, numbers: Sequence[int]) -> Counts:
@@ -132,6 +135,5 @@ def count_field_values(connection: Connection, name: str, numbers: Sequence[int]
     fields = block_fields.c
     query = sa.select(sa.func.min(fields.value), sa.func.count()).group_by(fields.folded)
     query = query.where(fields.block_number.in_(numbers), fields.name == name)
-    return list(
-        map(tuple, connection.execute(query.order_by(sa.func.count().desc(), fields.folded)))
-    )
+    found = connection.execute(query.order_by(sa.func.count().desc(), fields.folded))
+    return [(value, count) for value, count in found]

@@ -71,7 +71,7 @@ def rating_in(nodes: list[Node]) -> float | None:
         for words in (*map(element.get, _SPOKEN), node.label):
             if words and (found := _SCALE_FIRST.search(words)):
                 return scaled(found[2], found[1])
-            found = words and (_OUT_OF.search(words) or _STARS.search(words))
+            found = (_OUT_OF.search(words) or _STARS.search(words)) if words else None
             if found and (node is nodes[0] or not _is_one_of_five(node)):
                 return scaled(*found.groups())
         for attribute in ("data-rating", "data-score", "data-value", "content"):
