@@ -46,6 +46,7 @@ _AFTER_NAME = re.compile(
     r" \(.*|,? (?:on|am|le|in)|[ :：,…]+| ?(?:说道?|說|より|さん)[:：]?|\.\.\.)$",
     re.I,
 )
+_DATE_AFTER_NAME = re.compile(r",? \d{1,4}[./-]\d\d?[./-]\d{1,4}\b.*")
 # These two are for text in lower case as well.
 _SIGNED = re.compile(rf"(?:^|[^\w ] ?)(?!from){_BY} ?\w|\w {_SAYS}(?:\W*$| on | am | at )")
 _LEADS_NAME = re.compile(rf"(?:^|\d |[^\w ] ?){_BY}$")
@@ -118,6 +119,8 @@ def name_in(node: Node) -> str | None:
     if href and is_profile(href) and not text.lower().startswith("by "):
         # As it stands: "Von Trapp", "moderator", "1010".
         return text if text.isdigit() and not node.roles & roles.RANK else _if_name(text)
+    if node.roles & roles.STAMP and node.roles & roles.AUTHOR:
+        text = _DATE_AFTER_NAME.sub("", text[: MAX_LENGTH + 1])
     return _signed_name(text) if len(text) <= MAX_LENGTH else None
 
 
@@ -152,7 +155,7 @@ def author_slots(records: Sequence[Record]) -> Iterator[Slot]:
     fillings = group_by_slot(records, _candidates)
     most = max(map(len, fillings), default=0)
     for nodes in fillings:
-        if _is_label(nodes):
+        if len(nodes) > 0.8 * most and _is_label(nodes):
             continue
         pairs = islice(nodes.items(), 2 * SAMPLE)
         named = ((record, node, name) for record, node in pairs if (name := name_in(node)))
@@ -169,8 +172,10 @@ def _is_label(nodes: Filling) -> bool:
     first, *others = islice(nodes.values(), 2 * SAMPLE)
     if len(others) < 2 or any(node.text != first.text for node in others):
         return False
-    is_named = joint_roles([first, *first.ancestors(2)]) & (roles.AUTHOR | roles.NAME)
-    is_marked = first.tag in _BOLD_TAGS or first.roles & roles.STAMP or _GUEST.match(first.text)
+    near = [first, *first.ancestors(2)]
+    is_named = joint_roles(near) & (roles.AUTHOR | roles.NAME)
+    is_bold = any(node.tag in _BOLD_TAGS for node in near)
+    is_marked = is_bold or first.roles & roles.STAMP or _GUEST.match(first.text)
     return not (
         is_named or is_marked or is_profile(link_around(first) or "") or _is_signature(first.text)
     )
@@ -223,16 +228,17 @@ class _Context:
             "first": before == 0,
             "late": min(before, 8) / 8,
             "near_date": 1 / (1 + abs(date.start - node.start) / 4) if date else 0,
-            "after_date": date is not None and node.start > date.start,
+            "after_date": date is not None and node.start >= date.end,
             "is_date": node is date,
         }
 
 
 def _text_signs(names: list[str], nodes: Filling, posts: int) -> Signs:
     words = sum(name.count(" ") for name in names) / len(names)
+    guests = share(list(map(_GUEST.match, names)))
     return {
         "missing": 1 - len(nodes) / posts,
-        "same": sameness(names),
+        "same": sameness(names) * (1 - guests),
         "always_same": len(names) > 3 and len(nodes) == posts and len(set(names)) == 1,
         "varies": variety(names),
         "wordy": min(max(words - 1, 0), 4) / 4,
@@ -240,7 +246,7 @@ def _text_signs(names: list[str], nodes: Filling, posts: int) -> Signs:
         "initial": all(len(name) == 1 for name in names),
         "count": share(list(map(_COUNT.search, names))),
         "sentence": share(list(map(_SENTENCE.search, names))),
-        "guest": share(list(map(_GUEST.match, names))),
+        "guest": guests,
         "comma": share([", " in name for name in names]),
         "mention": share([name[0] == "@" for name in names]),
     }
@@ -260,6 +266,8 @@ def _markup_signs(node: Node, record: Record) -> Signs:
     href, text = link_around(node), node.text
     is_link = href is not None and "#" not in href and not href.startswith("javascript")
     in_body = record.in_body(node)
+    date = record.date_node
+    is_by_date = date is not None and record.in_body(date) and 0 <= date.start - node.start < 5
     is_furniture = bool(near & roles.FURNITURE) or text[0] == ":"
     return {
         "bias": 1,
@@ -287,9 +295,11 @@ def _markup_signs(node: Node, record: Record) -> Signs:
         "after_body": node.start >= record.body[-1].end,
         "in_remark": is_in_remark(node, record),
         "in_body": in_body and not near & roles.DETAILS,
-        "typed": in_body and not is_furniture and (record.has_named_body or not record.is_loose),
+        "typed": in_body
+        and not (is_furniture or is_by_date)
+        and (record.has_named_body or not record.is_loose),
         "in_sentence": in_body and node.parent is not None and node.parent.own > 40,
-        "paragraph": in_body and node.tag == "p" and node.size == node.own,
+        "paragraph": in_body and node.tag == "p" and node.size == node.own and not node.name,
     }
 
 

@@ -135,6 +135,7 @@ def apply(outline: DomIndex, selectors: Selectors, records: list[Record]) -> lis
         set(select(outline, getattr(selectors, field)))
         for field in ("text", "author", "date", "permalink", "rating", "staff")
     )
+    authors = {node for node in authors if node.size}  # not the link on an avatar
     for unwanted in select(outline, selectors.remove):
         unwanted.roles |= class_roles.REMOVED
     _set_bodies(records, texts)

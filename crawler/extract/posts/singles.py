@@ -66,13 +66,13 @@ def _single_parts(search: Search) -> Iterator[Parts]:
             yield run
         if mark.parent in seen or not mark.size or mark.start < start:
             continue
-        for node in mark.ancestors(8):
+        for node in (ancestors := mark.ancestors(8)):
             if node in seen or node.tag in ("body", "html") or node in search.around:
                 break
             seen.add(node)
             if node.roles & roles.FORM:
                 break
-            if _is_wrapped(node):
+            if node is not ancestors[-1] and _is_wrapped(node):
                 continue
             grows = node.size > max(mark.size, node.linked)
             is_named = node.roles & scoring.SPOKEN or item_type(node) in POST_TYPES
