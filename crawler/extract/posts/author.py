@@ -55,6 +55,7 @@ _ENDS_IN_SAYS = re.compile(rf"\w {_SAYS}\W*$", re.I)
 _NO_NAME = re.compile(
     rf"{_BY}|{_SAYS}|reply(?: to .*)?|quote|zitat|permalink|link|profile?|view .*|"
     r"posts?:?.*\d|\W*|follow|replied to|in reply to.*|"
+    r"(?:read|see|show) more|(?:ver|leer) más|weiterlesen|lire la suite|"
     r"report|antworten|verified.*|posted|re:.*|online|offline|https?://.*|(?:your )?name\W*|"
     r"e-?mail\W*|(?:leave a |add a |\d+ )?comments?|@ ?\d.*|.* (?:ago|response|reply|anzeigen)|"
     r"(?:response|reply|answer) from.*|#\d+|[\d,.]{1,4}|\d+ ?[ap]m",

@@ -69,7 +69,7 @@ def copy_bodies(models: Sequence[Record], records: Sequence[Record]) -> list[Rec
 
 
 def _is_label(node: Node) -> bool:
-    is_furniture = node.roles & roles.FURNITURE or 2 * node.linked > node.size
+    is_furniture = node.roles & (roles.FURNITURE | roles.STAMP) or 2 * node.linked > node.size
     return bool(is_furniture) and not node.roles & roles.POST_BODY and node.size < LONG_LINE
 
 
