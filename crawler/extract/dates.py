@@ -132,13 +132,13 @@ def _looks_like_date(text: str) -> bool:
     return bool(_WEEKDAY.search(text) or (_NEAR_DAY.search(text) and _CLOCK.search(text)))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2048)
 def has_clock(text: str) -> bool:
     """Tell whether a text holds a time of day."""
     return bool(_CLOCK.search(text.lower()))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2048)
 def is_absolute(text: str) -> bool:
     """Tell whether the text names a day and its year."""
     text = text[:MAX_LENGTH].lower()

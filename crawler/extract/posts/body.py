@@ -25,6 +25,7 @@ _RUNNING_TAGS = frozenset(
 )  # fmt: skip
 _TEXT_BLOCKS = frozenset(["p", "blockquote", "pre", "ul", "ol", "br", "figure", "h2", "h3", "h4"])
 _TABLE_TAGS = frozenset(["tr", "td", "tbody"])
+_NO_PROSE = roles.SIGNATURE | roles.HIDDEN | roles.FORM
 _UNSEEN = roles.HIDDEN | roles.CONCEALED
 _DATED_BODY = roles.STAMP | roles.POST_BODY
 
@@ -150,7 +151,7 @@ class _Prose:
             elif role & roles.POST_BODY and (node.size or not role & _UNSEEN):
                 named.add(parent)
                 total = (2 * total + 20) * (0.01 if role & roles.SIGNATURE else 1)
-            elif role & (roles.SIGNATURE | roles.HIDDEN) or _is_writing_form(node):
+            elif role & _NO_PROSE and not _is_editing_form(node):
                 total *= 0.01
             elif role & roles.FURNITURE & ~roles.FORM:
                 total *= 0.1 if total < LONG_LINE else 0.5
@@ -196,11 +197,11 @@ def _is_reply_box(node: Node) -> bool:
     return bool(node.roles & (roles.COMMENT | roles.REPLY)) and not node.roles & roles.POST_BODY
 
 
-def _is_writing_form(node: Node) -> bool:
-    """Whether a form has a field to write in. Some sites put each post in one, for editing."""
-    if not node.roles & roles.FORM:
+def _is_editing_form(node: Node) -> bool:
+    """Whether a form has no field to write in. Some sites put each post in one, for editing."""
+    if node.tag != "form" or node.roles & _NO_PROSE != roles.FORM:
         return False
-    return node.tag != "form" or next(node.element.iter("textarea", "label"), None) is not None
+    return next(node.element.iter("textarea", "label"), None) is None
 
 
 def _descend(records: Sequence[Record]) -> Path:

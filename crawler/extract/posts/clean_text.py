@@ -108,9 +108,10 @@ def strip_common_lines(posts: Sequence[Post]) -> None:
             if not (sharing := _sharing_a_line(posts, end)):
                 break
             for post in sharing:
-                post.text, post.own_text = (
-                    _without_end(text, end) for text in (post.text, post.own_text)
-                )
+                # The line may be a quotation's, which the own text lacks.
+                if post.own_text.split("\n")[end] == post.text.split("\n")[end]:
+                    post.own_text = _without_end(post.own_text, end)
+                post.text = _without_end(post.text, end)
     # As in "Ann: text", where the name has an element of its own.
     if len(posts) > 1 and all(post.text.startswith((":", "：")) for post in posts[1:]):
         for post in posts:

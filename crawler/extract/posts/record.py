@@ -1,5 +1,6 @@
 """The part of a page that may be one post."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
@@ -14,6 +15,7 @@ T = TypeVar("T")
 WIDE = "\u2e80"  # from here on, as in Chinese, a character says about as much as two letters
 SHORT_BYLINE = 80  # characters
 EDGE = 20  # nodes at each end of a body, among which its byline may be
+_START = attrgetter("start")
 
 
 @dataclass(slots=True, eq=False)
@@ -50,10 +52,14 @@ class Record:
         self.body, self._with_edges = body, []
         first = self.nodes.index(body[0])
         end = body[-1].end
-        self.inside = [node for node in self.nodes[first:] if node.start < end]
-        outside = self.nodes[:first] + self.nodes[first + len(self.inside) :]
+        last = bisect_left(self.nodes, end, first, key=_START)
+        self.inside = self.nodes[first:last]
+        self.frame = outside = self.nodes[:first] + self.nodes[last:]
+        present = joint_roles(outside)
+        if not present & (class_roles.SIGNATURE | class_roles.FORM):
+            return
         signed: set[Node] = set()  # some sites call the byline a signature
-        if joint_roles(outside) & class_roles.SIGNATURE:
+        if present & class_roles.SIGNATURE:
             marks = [node for node in outside if node.roles & class_roles.AUTHOR and node.size]
             dates = [node for node in self.nodes if node.roles & class_roles.STAMP]
             marks += dates if len(dates) == 1 and dates[0].size < SHORT_BYLINE else ()
@@ -87,7 +93,7 @@ class Record:
             body = self.body[0]
             own = pruned(self.inside, lambda node: node.roles & foreign and node is not body)
             nodes = self.frame + own[:EDGE] + own[EDGE:][-EDGE:]
-            self._with_edges = sorted(nodes, key=attrgetter("start"))
+            self._with_edges = sorted(nodes, key=_START)
         return self._with_edges
 
 

@@ -12,7 +12,7 @@ from ugcmill.crawler.extract.dom_index import Node
 from ugcmill.crawler.extract.posts.record import Record
 from ugcmill.crawler.extract.posts.weights import Signs, weigh
 
-SURE = 7.0  # log odds that end the search
+SURE = 5.0  # log odds that end the search
 Filling = dict[Record, Node]  # a slot's element in each post that has it
 
 
@@ -47,7 +47,7 @@ def fill(
     for slot in find_slots(records):
         if (score := weigh(choice, slot.signs)) > 0:
             likely.append((score + weigh(choice, slot.merits), slot.nodes))
-            if score > SURE and len(slot.nodes) == len(records):
+            if score > SURE and len(slot.nodes) == len(records) and not slot.merits:
                 break
     for _, nodes in sorted(likely, key=lambda pair: -pair[0]):
         for record, node in nodes.items():

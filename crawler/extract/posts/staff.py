@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 
 from ugcmill.core.records import Kind
 from ugcmill.crawler.extract import class_roles
@@ -32,10 +33,6 @@ _STAFF = re.compile(r"\W*(?:[\w.&-]+ )?(?:staff|mitarbeiter(?:in)?)\W*", re.I)
 _STAFF_CLASS = re.compile(r"(?<![a-z])(?:staff|official|employee)(?![a-z])")
 _VOLUNTEER = re.compile(r"moderat|\bmod\b|staff member|volunteer|admin", re.I)
 _NO_LONGER = re.compile(r"former|retired|\bex-|ehemalig", re.I)
-_HINT = re.compile(
-    r"staff|mitarbeiter|employee|manager|customer|support|offi[cz]|kunden|owner|respon|repl|"
-    r"answer|antwort|réponse|respuesta"
-)
 
 
 def is_staff(record: Record) -> bool:
@@ -47,7 +44,7 @@ def is_staff(record: Record) -> bool:
         _STAFF_CLASS.search(node.name)
         for node in (record.root, *(label for label in labels if label.roles & class_roles.OWNER))
     )
-    if not is_marked and not _HINT.search(" ".join(n.text for n in labels + lead).lower()):
+    if not is_marked and not any(_is_badge(node.text) for node in labels + lead):
         return False
     badges = [
         node.text for node in labels if node.roles & class_roles.OWNER or not _is_subject(node)
@@ -58,6 +55,12 @@ def is_staff(record: Record) -> bool:
         return True
     is_marked = is_marked or any(map(_STAFF.fullmatch, badges))
     return is_marked and not any(map(_VOLUNTEER.search, badges))
+
+
+@lru_cache(maxsize=4096)
+def _is_badge(label: str) -> bool:
+    """Whether a label may mark staff. The same few labels are on every post of a page."""
+    return bool(RESPONSE.match(label) or _EMPLOYEE.fullmatch(label) or _STAFF.fullmatch(label))
 
 
 def _is_subject(node: Node) -> bool:

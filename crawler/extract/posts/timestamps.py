@@ -14,7 +14,7 @@ from ugcmill.crawler.extract.dates import (
     looks_like_date,
     read_date,
 )
-from ugcmill.crawler.extract.dom_index import Node, joint_roles
+from ugcmill.crawler.extract.dom_index import Node, joint_roles, without_digits
 from ugcmill.crawler.extract.posts.record import Record, share
 from ugcmill.crawler.extract.posts.slots import (
     Filling,
@@ -147,15 +147,20 @@ def _is_byline(node: Node, record: Record) -> bool:
 def _has_other_label(node: Node) -> bool:
     """Whether the words in or before an element call it the time of joining or editing."""
     label = node.text[:MAX_LENGTH].lower()
-    if found := _OTHER_TIME.search(label):
+    if _names_other_time(without_digits(label)) and (found := _OTHER_TIME.search(label)):
         return not looks_like_date(label[: found.start()])
     # "Joined: <b>", "<dt>Joined</dt><dd>"
     words = node.words_before
     if not words and node.parent and node.parent.size <= MAX_LENGTH:
         words = node.parent.words_before
-    if len(words) >= 40 or not _OTHER_TIME.search(words.lower()):
+    if len(words) >= 40 or not _names_other_time(words.lower()):
         return False
     return not _NO_LABEL.fullmatch(words) and not looks_like_date(words)
+
+
+@lru_cache(maxsize=4096)
+def _names_other_time(label: str) -> bool:
+    return bool(_OTHER_TIME.search(label))
 
 
 def _days(texts: list[str]) -> list[str]:

@@ -111,3 +111,52 @@ def test_a_display_name_inside_the_body_is_the_author():
         for at, (name, text) in enumerate(SAID)
     )
     assert said(read(comments)) == SAID
+
+
+def comments(template, said=SAID):
+    items = (
+        template.format(n=n, name=name, text=text, day=f"0{n}.03.2024")
+        for n, (name, text) in enumerate(said, 1)
+    )
+    return f'<div id="comments">{"".join(items)}</div>'
+
+
+@pytest.mark.parametrize(
+    "inner",
+    [
+        '<div class="body"><p>{text}</p></div><div class="signature">{day} | <b>{name}</b></div>',
+        '<span class="author">{name} {day}</span><div class="text">{text}</div>',
+        '<b>{name}</b> <i>{day}</i><span class="hidden post-text"></span><div class="text">{text}</div>',
+        '<b>{name}</b> <i>{day}</i><div class="comment__body"><div class="text">{text}</div>'
+        '<div class="comment__body__bar"><a class="n">{n}</a></div></div>',
+    ],
+    ids=["byline named a signature", "name and date together", "empty hook", "part of a body"],
+)  # fmt: skip
+def test_misleading_class_names_cost_no_author_or_text(inner):
+    assert said(read(comments(f'<div class="comment" id="c{{n}}">{inner}</div>'))) == SAID
+
+
+def test_a_quotation_beside_the_paragraph_stays_in_the_post():
+    template = (
+        '<div class="comment" id="c{n}"><div class="meta"><b>{name}</b> {day}</div><div class="x">'
+        '<div class="box"><table class="citation"><tr><td>Quote:<br>Hi {name}</td></tr></table>'
+        "</div><p>{text}</p></div></div>"
+    )
+    posts = read(comments(template)).posts
+    assert [post.own_text for post in posts] == [text for _, text in SAID]
+    assert [post.text for post in posts] == [f"Hi {name}\n\n{text}" for name, text in SAID]
+
+
+def test_one_writer_with_markup_of_their_own_is_no_label():
+    post = '<div class="comment" id="c{n}"><cite>%s</cite> <i>{day}</i><p>{text}</p></div>'
+    answers = [("Dee", f"Thank you, and here is answer {word}.") for word in ("one", "two", "six")]
+    page = comments(post % "{name}") + comments(post % "<span><a>{name}</a></span>", answers)
+    assert said(read(page)) == SAID + answers
+
+
+def test_a_lone_comment_is_found_in_many_wrappers():
+    byline = "<div>" * 6 + "<b>{name}</b> <i>{day} 10:15</i>" + "</div>" * 6
+    post = f'<div class="comment-content">{byline}<p>{{text}}</p></div>'
+    assert said(read(comments('<div class="comment">' * 3 + post + "</div>" * 3, SAID[:1]))) == [
+        SAID[0]
+    ]
