@@ -83,7 +83,7 @@ def test_from_a_table_to_its_flags(tmp_path, models, run):
     said = run("import", table, *naming).stderr
     assert "Imported 8 new posts" in said
     assert "author (from poster)" in said
-    assert "Columns left out: ip" in said
+    assert "Kept for --where and report --by: ip." in said
     assert run("import", table, *naming, "--json").rows[0]["known"] == 8
     assert "ugcmill annotate" in run("search", "--flag", "any", status=1).stderr
     assert run("annotate", "insult").stdout.split("\n")[2].split() == ["insult", "8", "3", "0"]
@@ -102,7 +102,7 @@ def test_a_model_can_be_taken_out_again(forum, run):
 def test_search_orders_counts_and_limits(forum, run):
     assert numbers(run("search", "--flag", "any", "--json"))[0] == 4
     assert numbers(run("search", "--sort", "oldest", "--limit", 2, "--json")) == [8, 1]
-    assert run("search", "kettle*", "OR", "lamp", "--count").stdout == "4\n"
+    assert run("search", "kettle*", "OR", '"lamp"', "--count").stdout == "4\n"
     result = run("search", "idiot", "--sort", "flags", "--limit", 1)
     assert "flagged: insult, spam · cause: flaming" in result.stdout
     assert "The first 1 of 3 matches" in result.stderr
