@@ -39,6 +39,8 @@ def reading_order(posts: Iterable[Placed]) -> list[int]:
 
 def _on_top(fresh: Sequence[Placed]) -> set[int]:
     """The new posts that begin the first page, perhaps under a pinned one, and push the rest."""
+    if fresh and fresh[0].slot[1] == 0:  # an imported opening post, put before all places
+        return {fresh[0].number}
     if not fresh or fresh[0].slot not in ((0, 1), (1, 1)):
         return set()
     return {post.number for post in takewhile(lambda p: p.new, fresh[not fresh[0].new :])}

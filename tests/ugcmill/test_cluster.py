@@ -111,6 +111,8 @@ def test_a_budget_and_the_other_jobs_on_a_cluster(postgres, cluster, web, ugcmil
     assert "Read 18 pages again" in ugcmill("reprocess", *there).stderr
     assert exported(ugcmill) == before
 
+    ugcmill("annotate", "valence", "--drop")  # the harvests have scored some
+    before = exported(ugcmill)
     ugcmill("annotate", "valence", *there)
     scored = exported(ugcmill)
     ugcmill("annotate", "valence", "--drop")
