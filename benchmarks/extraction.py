@@ -63,10 +63,9 @@ FIGURES_OF = {
 }
 MAIN_TEXT_SET = "article_bodies"
 FORUM_SETS = ("webforum", "wcxb_forum")
-# The sets that are timed together, and how many times as fast as trafilatura they should be.
-SPEED_TARGETS = {
-    "six sets": ((*FORUM_SETS, "dragnet", "article_bodies", "products", "wcxb_no_ugc"), 2),
-    "forum sets": (FORUM_SETS, 4),
+TIMED_TOGETHER = {
+    "six sets": (*FORUM_SETS, "dragnet", "article_bodies", "products", "wcxb_no_ugc"),
+    "forum sets": FORUM_SETS,
 }
 PEER = """
 import sys, trafilatura, warcio
@@ -191,21 +190,19 @@ def _race(pages: Iterable[Page], folder: Path) -> list[float]:
 
 def print_speed(chosen: Sequence[str]) -> None:
     """`ugcmill extract --workers 1`, with posts, language and labels, beside the default call."""
-    groups = {", ".join(chosen): (chosen, "")} if chosen else SPEED_TARGETS
+    groups = {", ".join(chosen): chosen} if chosen else TIMED_TOGETHER
     with tempfile.TemporaryDirectory() as folder:
         start, peer_start = _race([FIRST_PAGE], Path(folder))
         print(f"\nStart-up takes {start:.2f} CPU seconds, and trafilatura's {peer_start:.2f}.\n")
-        print(
-            "| Sets | Pages | CPU ms each | trafilatura | Times as fast | With start-up | Target |"
-        )
-        print("|---|---|---|---|---|---|---|")
-        for label, (names, target) in groups.items():
+        print("| Sets | Pages | CPU ms each | trafilatura | Times as fast | With start-up |")
+        print("|---|---|---|---|---|---|")
+        for label, names in groups.items():
             pages = [page for name in names for _, page in labelled_pages(name)]
             whole, peer_whole = _race(pages, Path(folder))
             ours, peer = (1000 * s / len(pages) for s in (whole - start, peer_whole - peer_start))
             print(
                 f"| {label} | {len(pages):,} | {ours:.1f} | {peer:.1f} | {peer / ours:.1f} "
-                f"| {peer_whole / whole:.1f} | {target} |"
+                f"| {peer_whole / whole:.1f} |"
             )
 
 

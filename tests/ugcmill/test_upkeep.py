@@ -2,6 +2,7 @@ import json
 import shlex
 import sys
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -128,7 +129,9 @@ def test_a_scheduled_run_exports_and_reports_what_it_could_get_and_fails_with_th
 
 
 def test_posts_count_as_new_until_a_round_has_written_its_files(tmp_path, monkeypatch):
-    monkeypatch.setattr(post_harvest, "annotate", lambda *_, **__: None)
+    monkeypatch.setattr(
+        post_harvest, "annotate", lambda *_, **__: SimpleNamespace(sources=["themes"])
+    )
     (tmp_path / "corpus.toml").write_text('[[exports]]\noutput = "{run}.jsonl"\nsince = "last-run"')
     mill = Mill(tmp_path)
 
