@@ -8,6 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from ugcmill.core.annotations import AnalysisInfo, Origin
+from ugcmill.core.batches import batched
 from ugcmill.core.tags import tag_annotations
 from ugcmill.storage.annotations import (
     IS_KEYED,
@@ -91,8 +92,8 @@ def source_values(
     """Give the values from one source, for each of these blocks that it has spoken of."""
     query = sa.select(annotations.c.block_number, annotations.c.key).order_by(annotations.c.rank)
     found: dict[int, list[str]] = {}
-    for start in range(0, len(numbers), BATCH):
-        these = annotations.c.block_number.in_(numbers[start : start + BATCH])
+    for batch in batched(numbers, BATCH):
+        these = annotations.c.block_number.in_(batch)
         for number, key in connection.execute(query.where(these, annotations.c.analysis == source)):
             found.setdefault(number, []).extend(filter(None, [key]))
     return found

@@ -6,6 +6,7 @@ from collections import Counter
 from ugcmill.annotate.datasets.rows import Rows
 from ugcmill.annotate.gold.sampling import seeded_random
 from ugcmill.classify.datasets.examples import Item
+from ugcmill.core.batches import batched
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.gold import LABEL_SEPARATOR, NO_LABEL
 from ugcmill.core.query import Query
@@ -29,10 +30,8 @@ def tagged_rows(corpus: Store, name: str) -> tuple[Rows, list[str]]:
         numbers = heapq.nsmallest(MAX_EXAMPLES, given, lambda n: seeded_random(0, name, str(n)))
         items = [
             _item(block, LABEL_SEPARATOR.join(given[number]) or NO_LABEL)
-            for start in range(0, len(numbers), _BATCH)
-            for number, block in blocks_by_number(
-                connection, numbers[start : start + _BATCH]
-            ).items()
+            for batch in batched(numbers, _BATCH)
+            for number, block in blocks_by_number(connection, batch).items()
             if block.train_ok and block.thread_id not in reserved
         ]
         labels, notes = Counter(item.label for item in items), []

@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,6 +16,7 @@ from ugcmill.annotate.gold.sheets import context_of
 from ugcmill.annotate.gold.study import Study
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.gold import MODEL_PREFIX, NO_LABEL, Answers, Channel, Item, Rater, Standing, Vote
+from ugcmill.core.records import Progress, no_progress
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold import sets, votes
 from ugcmill.storage.store import Store
@@ -52,7 +53,7 @@ def ask_model(
     size: int | None = None,
     again: bool = False,
     max_tokens: int = MAX_TOKENS,
-    report: Callable[[int, int], None] = lambda done, total: None,
+    report: Progress = no_progress,
 ) -> Asked:
     """Have a model vote on the items that it has not answered. Each vote is stored at once."""
     if not (0 < len(model) <= MAX_NAME and model.isprintable()):

@@ -16,6 +16,7 @@ from ugcmill.annotate.themes.novelty import MIN_POSTS
 from ugcmill.annotate.themes.reader import Reader
 from ugcmill.annotate.themes.terms import read_words, terms_of
 from ugcmill.annotate.themes.vocabulary import Vocabulary
+from ugcmill.core.batches import batched
 from ugcmill.core.query import Query
 from ugcmill.storage import themes as stored
 from ugcmill.storage.database import Connection
@@ -129,8 +130,7 @@ class _Finder:
 
     def _read(self, numbers: Sequence[int], most_clauses: int) -> list[Text]:
         texts: list[Text] = []
-        for start in range(0, len(numbers), 100):
-            batch = numbers[start : start + 100]
+        for batch in batched(numbers, 100):
             self._texts |= self._reader.anonymous([n for n in batch if n not in self._texts])
             texts += (self._texts[number] for number in batch if number in self._texts)
             if sum(len(text.spans) for text in texts) >= most_clauses:

@@ -16,7 +16,6 @@ from ugcmill.core.errors import MissingExtraError, UgcmillError
 from ugcmill.core.text.language import may_be_english
 
 ENCODER = "Xenova/all-MiniLM-L6-v2"
-LANGUAGE = "en"  # the only one that it knows
 MAX_TOKENS = 128
 
 

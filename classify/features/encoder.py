@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from ugcmill.classify.features import encoder_files as files
 from ugcmill.classify.features.clauses import Span, clause_spans
 from ugcmill.classify.features.encoder_files import EncoderError
+from ugcmill.core.batches import batched
 from ugcmill.core.parallel import cores
 
 if TYPE_CHECKING:
@@ -217,7 +218,7 @@ def windows(text: str, spans: Sequence[Span]) -> list[Window]:
     return found
 
 
-def run_trunk(all_windows: Sequence[Window]) -> Iterator[tuple[list[int], States]]:
+def run_trunk(all_windows: Sequence[Window]) -> Iterator[tuple[Sequence[int], States]]:
     """Run the frozen encoder on batches of equal length, which need no padding.
 
     Gives the places of each batch's windows, and their states.
@@ -227,7 +228,7 @@ def run_trunk(all_windows: Sequence[Window]) -> Iterator[tuple[list[int], States
         by_length[len(window.ids)].append(place)
     for length, places in by_length.items():
         size = BATCH_TOKENS // length
-        for batch in (places[start : start + size] for start in range(0, len(places), size)):
+        for batch in batched(places, size):
             embedded = network.embed(np.array([all_windows[place].ids for place in batch]))
             yield batch, States(*network.trunk.run(None, {"embedded": embedded}))
 

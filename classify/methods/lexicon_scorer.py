@@ -15,6 +15,7 @@ from ugcmill.classify.features.lexicon_features import NEGATED, SUBJECTS
 from ugcmill.classify.features.preprocess import Cue, Reading
 from ugcmill.classify.model import Floats, PostScorer, Scorer, explain_post, post_log_odds
 from ugcmill.core.annotations import Post
+from ugcmill.core.batches import batched
 
 BATCH = 500  # texts
 CACHED_TEXTS = 5000
@@ -54,7 +55,7 @@ class CueScorer:
     lists: WordLists
 
     def log_odds(self, texts: Sequence[str]) -> Floats:
-        batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
+        batches = batched(texts, BATCH)
         return np.concatenate([[], *map(self._odds, batches)])
 
     def explain(self, text: str) -> dict[str, float]:

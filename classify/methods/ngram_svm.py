@@ -12,6 +12,7 @@ from ugcmill.classify.features.ngrams import BATCH, present_terms, readable
 from ugcmill.classify.features.term_selection import TermCounts, normalised_ratio, probability_ratio
 from ugcmill.classify.methods.ngram_scorer import LinearScorer
 from ugcmill.classify.model import Flags, Floats, Indices
+from ugcmill.core.batches import batched
 
 PRIOR_DOCUMENTS = 1.0  # keeps the ratio of a rare term from being extreme
 MAX_LENGTH_WEIGHT = 4.0
@@ -107,10 +108,7 @@ def _length_weights(lengths: Floats, truth: Flags) -> Floats:
 
 def term_matrix(texts: Sequence[str]) -> tuple[Indices, Any, Floats]:
     """Give the terms in several texts, their presence matrix, and each text's vector length."""
-    found = [
-        present_terms([readable(text) for text in texts[start : start + BATCH]])
-        for start in range(0, len(texts), BATCH)
-    ]
+    found = [present_terms([readable(text) for text in batch]) for batch in batched(texts, BATCH)]
     sizes = np.concatenate([np.bincount(rows) for rows, _ in found])
     ids = np.concatenate([ids for _, ids in found]).astype(np.int32)
     ends = np.append(0, sizes).cumsum(dtype=np.int32)

@@ -18,6 +18,7 @@ from ugcmill.classify.features.clauses import Span, clause_spans
 from ugcmill.classify.features.sentiment_terms import Part, sentiment_parts
 from ugcmill.classify.model import Floats, PostScorer
 from ugcmill.core.annotations import Post
+from ugcmill.core.batches import batched
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.text.tokens import fold, stem, tokens
 
@@ -86,7 +87,7 @@ class SentimentScorer(PostScorer):
 
     def valences(self, posts: Sequence[Post]) -> Floats:
         """Score posts from -2 to +2. An aspect that its post does not name scores 0."""
-        batches = (posts[start : start + BATCH] for start in range(0, len(posts), BATCH))
+        batches = batched(posts, BATCH)
         return np.concatenate([[], *map(self._valences, batches)])
 
     def span_valences(self, texts: Sequence[str], spans: Sequence[Sequence[Span]]) -> list[Floats]:

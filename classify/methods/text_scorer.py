@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from ugcmill.classify.features.ngrams import BATCH, present_terms, readable
 from ugcmill.classify.model import Flags, Floats, probability
+from ugcmill.core.batches import batched
 from ugcmill.core.errors import UgcmillError
 
 Matrix = NDArray[np.float32]
@@ -161,8 +162,8 @@ class TextScorer:
 def term_presence(texts: Sequence[str]) -> Any:
     """Give a sparse matrix of texts by the ids of the n-grams that they hold."""
     found = [
-        present_terms([readable(text) for text in texts[start : start + BATCH]], topical=True)
-        for start in range(0, len(texts), BATCH)
+        present_terms([readable(text) for text in batch], topical=True)
+        for batch in batched(texts, BATCH)
     ]
     ends = np.append(0, np.concatenate([np.bincount(rows) for rows, _ in found])).cumsum()
     ids = np.concatenate([ids for _, ids in found]).astype(np.int32)

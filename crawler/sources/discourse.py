@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from ugcmill.core.batches import batched
 from ugcmill.core.records import Kind, Page
 from ugcmill.crawler.extract.records import Post
 from ugcmill.crawler.sources.base import ApiThread, HtmlPage, Route, Source, api_post
@@ -39,7 +40,7 @@ class Discourse(Source):
         ]
         have = {post["id"] for post in given}
         missing = [int(id_) for id_ in stream.get("stream", ()) if id_ not in have]
-        batches = (missing[start : start + BATCH] for start in range(0, len(missing), BATCH))
+        batches = batched(missing, BATCH)
         # A topic of 10,000 posts lists no ids, so we ask for what follows, until nothing does.
         after, count = _AFTER.search(page.url), int(data.get("posts_count") or 0)
         by_cursor = after or ("stream" not in stream and count > len(given))

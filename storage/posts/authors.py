@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 
 import sqlalchemy as sa
 
+from ugcmill.core.batches import batched
 from ugcmill.core.privacy.names import Names
 from ugcmill.core.privacy.publisher import Publisher
 from ugcmill.core.records import Kind, Label
@@ -170,7 +171,7 @@ class StoredAuthors:
         names = list({form for run in runs for form in (run, run.lower(), run.title())})
         found: list[str] = []
         with self._database.read() as connection:
-            for start in range(0, len(names), BATCH):
-                asked = {"names": names[start : start + BATCH], "site": site}
+            for batch in batched(names, BATCH):
+                asked = {"names": batch, "site": site}
                 found += connection.scalars(_ON_SITE, asked)
         return Names(guarded=found, topic=self._topic)

@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from ugcmill.core.batches import batched
 from ugcmill.core.extraction import UNKNOWN_PAGE, Thread
 from ugcmill.core.identity.ids import fingerprint, is_distinctive
 from ugcmill.core.identity.matching import NEARBY, StoredPost, match_posts
@@ -80,7 +81,7 @@ def rows_with(
 ) -> list[Row]:
     """Read a thread's blocks that have one of some keys, fingerprints, positions or dates."""
     wanted = list(set(values))
-    batches = (wanted[start : start + BATCH] for start in range(0, len(wanted), BATCH))
+    batches = batched(wanted, BATCH)
     queries = ({"thread": thread_id, "values": batch} for batch in batches)
     return [row for query in queries for row in connection.execute(_WITH[column], query)]
 

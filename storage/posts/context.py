@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from ugcmill.core.annotations import Post, story_of
+from ugcmill.core.batches import batched
 from ugcmill.core.query import Query
 from ugcmill.core.records import Kind
 from ugcmill.storage.annotations import is_analysed
@@ -101,8 +102,6 @@ def read_posts(connection: Connection, numbers: Collection[int]) -> list[Post]:
 def numbers_of(connection: Connection, ids: Sequence[str]) -> dict[str, int]:
     """Give the number of each of these blocks that the corpus has."""
     query, found = sa.select(blocks.c.id, blocks.c.number), dict[str, int]()
-    for start in range(0, len(ids), 2000):
-        found.update(
-            connection.execute(query.where(blocks.c.id.in_(ids[start : start + 2000]))).all()
-        )
+    for batch in batched(ids, 2000):
+        found.update(connection.execute(query.where(blocks.c.id.in_(batch))).all())
     return found

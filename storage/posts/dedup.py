@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import sqlalchemy as sa
 
+from ugcmill.core.batches import batched
 from ugcmill.core.records import Block, Label
 from ugcmill.core.text.similarity import word_pairs, words
 from ugcmill.storage.database import Connection, save_rows
@@ -84,8 +85,8 @@ def mark_copies(connection: Connection, run_id: int, numbered: Mapping[int, Writ
     new = [(number, block, bands_of(block)) for number, block in numbered.items()]
     wanted = [band for _, _, own in new for band in own]
     holders: dict[int, int] = {}
-    for start in range(0, len(wanted), 5000):
-        holders.update(connection.execute(_HOLDERS, {"bands": wanted[start : start + 5000]}).all())
+    for batch in batched(wanted, 5000):
+        holders.update(connection.execute(_HOLDERS, {"bands": batch}).all())
     claimed: dict[int, int] = {}
     for number, block, own in new:
         met = [holders[band] for band in own if band in holders]

@@ -1,14 +1,15 @@
 """Removing texts from everywhere that the corpus keeps them."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
 import sqlalchemy as sa
 
+from ugcmill.core.batches import batched
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.identity.ids import is_deleted_account, is_distinctive, plain_name
 from ugcmill.core.identity.traces import MAX_PHRASES
@@ -33,7 +34,6 @@ from ugcmill.storage.posts.traces import Traces, find_traces, pages_with_old_tra
 from ugcmill.storage.schema import bands, blocks, pages, thread_queries, threads, urls, versions
 from ugcmill.storage.stats.totals import invalidate_thread_counts
 
-T = TypeVar("T")
 UNSCRUBBED = "unscrubbed"  # in the corpus's metadata
 
 _PLACE, _HERE = blocks.c.position, sa.bindparam("position", type_=sa.Integer)
@@ -151,7 +151,7 @@ def plan_erasure(connection: Connection, target: Target, traces: Traces) -> Eras
     by_site = sa.select(threads.c.site, sa.func.count()).join_from(blocks, threads)
     examples = sa.select(blocks.c.own_text).where(_targeted(target)).limit(3)
     sites, gold_items = Counter[str](), count(items, _their_items(target))
-    previews = [blocks.c.number.in_(numbers) for numbers in _batches(traces.previews)]
+    previews = [blocks.c.number.in_(numbers) for numbers in batched(traces.previews, BATCH)]
     for these in (_targeted(target), *previews):
         sites.update(dict(connection.execute(by_site.where(these).group_by(threads.c.site)).all()))
     gold_items += sum(count(items, _items_of(these)) for these in previews)
@@ -188,7 +188,7 @@ def erase(connection: Connection, target: Target, traces: Traces) -> None:
         connection.execute(urls.update().where(_their_pages(target)).values(forgotten))
     connection.execute(items.delete().where(_their_items(target)))
     with_author = bool(target.authors and _marks(target))
-    for batch in _batches(numbers):
+    for batch in batched(numbers, BATCH):
         erase_blocks(connection, blocks.c.number.in_(batch), with_author)
     _erase_traces(connection, traces)
     orphaned = ~sa.exists().where(blocks.c.number == bands.c.block_number)
@@ -227,21 +227,17 @@ def scrub_if_due(database: Database) -> None:
                 write_metadata(connection, UNSCRUBBED, False)
 
 
-def _batches(values: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (values[start : start + BATCH] for start in range(0, len(values), BATCH))
-
-
 def _erase_traces(connection: Connection, traces: Traces) -> None:
     add_tombstones(connection, ((TombstoneKind.HAS_TRACES, site) for site in traces.sites))
     add_tombstones(connection, ((TombstoneKind.PHRASE, phrase) for phrase in traces.phrases))
-    for ids in _batches(traces.pages):
+    for ids in batched(traces.pages, BATCH):
         connection.execute(pages.delete().where(pages.c.url_id.in_(ids)))
-    for block_ids in _batches(traces.outdated):
+    for block_ids in batched(traces.outdated, BATCH):
         connection.execute(versions.delete().where(versions.c.block_id.in_(block_ids)))
-    for numbers in _batches(traces.quoting):
+    for numbers in batched(traces.quoting, BATCH):
         quoting = blocks.update().where(blocks.c.number.in_(numbers))
         connection.execute(quoting.values(text=blocks.c.own_text))
-    for numbers in _batches(traces.previews):
+    for numbers in batched(traces.previews, BATCH):
         previews = blocks.c.number.in_(numbers)
         held = set(connection.scalars(sa.select(blocks.c.thread_id).where(previews)))
         invalidate_thread_counts(connection, held)

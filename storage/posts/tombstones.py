@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 
 import sqlalchemy as sa
 
+from ugcmill.core.batches import batched
 from ugcmill.core.compression import unpacked
 from ugcmill.core.extraction import Extraction
 from ugcmill.core.identity import traces
@@ -81,7 +82,7 @@ def add_tombstones(connection: Connection, marks: Iterable[Mark]) -> None:
 def find_tombstones(connection: Connection, marks: Iterable[Mark]) -> set[Mark]:
     """Give those of the marks that are stored."""
     marked = _hashes(connection, set(marks))
-    batches = (marked[start : start + BATCH] for start in range(0, len(marked), BATCH))
+    batches = batched(marked, BATCH)
     queries = ({"hashes": [hash_ for hash_, _ in batch]} for batch in batches)
     found = {hash_ for query in queries for hash_ in connection.scalars(_AMONG, query)}
     return {mark for hash_, mark in marked if hash_ in found}

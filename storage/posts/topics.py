@@ -6,6 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from ugcmill.core.annotations import WHOLE_POST
+from ugcmill.core.batches import batched
 from ugcmill.core.records import Kind
 from ugcmill.core.text.relevance import ON_TOPIC_FROM, Said, Subject, thread_subjects, topic_scores
 from ugcmill.core.text.topic import Topic
@@ -69,8 +70,8 @@ def score_stored(
     if anew and read_subjects(connection, topic, [thread_id]):
         theirs = sa.select(blocks.c.number).where(blocks.c.thread_id == thread_id)
         numbers = connection.scalars(theirs).all()
-    for start in range(0, len(numbers), BATCH):
-        score_blocks(connection, topic, numbers[start : start + BATCH])
+    for batch in batched(numbers, BATCH):
+        score_blocks(connection, topic, batch)
 
 
 def read_subjects(connection: Connection, topic: Topic, thread_ids: Sequence[str]) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from ugcmill.core.batches import batched
 from ugcmill.core.extraction import UNKNOWN_PAGE
 from ugcmill.core.identity.ids import digest, fingerprint, is_distinctive, is_placeholder, letters
 from ugcmill.core.records import BY_INTERFACE, Block, Kind, Label
@@ -133,7 +134,7 @@ def _ids_and_keys(
     while wanted:
         ids |= wanted
         offered, attempt = list(wanted.values()), str(next(attempts))
-        batches = ({"ids": offered[at : at + BATCH]} for at in range(0, len(offered), BATCH))
+        batches = ({"ids": batch} for batch in batched(offered, BATCH))
         taken = {id_ for batch in batches for id_ in connection.scalars(_TAKEN_IDS, batch)}
         where = f"{context.thread.page_number} {context.run.id} {attempt}"
         wanted = {

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from ugcmill.core.batches import batched
 from ugcmill.core.records import BY_STRUCTURE, Kind, Label
 from ugcmill.storage.crawl.runs import runs_ahead_of
 from ugcmill.storage.database import Connection, Database, upsert
@@ -98,8 +99,8 @@ def _add(connection: Connection, thread_ids: list[str], sign: int) -> None:
 def invalidate_thread_counts(connection: Connection, thread_ids: Collection[str]) -> None:
     """Take threads out of the totals, before their blocks change."""
     given = list(thread_ids)
-    for start in range(0, len(given), BATCH):
-        if ids := list(connection.scalars(_STILL_COUNTED, {"ids": given[start : start + BATCH]})):
+    for batch in batched(given, BATCH):
+        if ids := list(connection.scalars(_STILL_COUNTED, {"ids": batch})):
             _add(connection, ids, -1)
             connection.execute(_THESE.values(stored_posts=None), {"ids": ids})
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
+from ugcmill.core.batches import batched
 from ugcmill.core.outcomes import Outcome
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.core.urls import host_of, site_of
@@ -43,8 +44,7 @@ class UrlOutcome(NamedTuple):
 
 def _masked_urls(connection: Connection, mask: Mask, urls: Sequence[str]) -> Iterator[str]:
     """As exports have them."""
-    for start in range(0, len(urls), BATCH):
-        batch = urls[start : start + BATCH]
+    for batch in batched(urls, BATCH):
         threads = threads_by_url(connection, batch)
         sites = {url: site_of(host_of(url)) for url in batch}
         if mask.authors:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ugcmill.classify.evaluation import CurvePoint, Evaluation, Result
 from ugcmill.classify.metrics import Estimate, sweep_figures
+from ugcmill.core.batches import batched
 from ugcmill.core.formats.text_table import TextTable
 
 INTERVALS = "Brackets hold 95% bootstrap intervals. Baselines ignore the text."
@@ -65,7 +66,7 @@ def intervals(evaluation: Evaluation) -> list[TextTable]:
                 for key in names
             ],
         )
-        for some in (results[start : start + 4] for start in range(0, len(results), 4))
+        for some in batched(results, 4)
     ]
 
 

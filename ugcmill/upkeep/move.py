@@ -1,11 +1,11 @@
 """Moving a corpus between SQLite and PostgreSQL."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
 from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.core.records import Progress, no_progress
 from ugcmill.core.settings import database_url, save_settings
 from ugcmill.storage.move import copy_corpus
 from ugcmill.storage.store import DATABASE_NAME, connect, open_store
@@ -20,9 +20,7 @@ class Moved:
     old_copy: str
 
 
-def move(
-    folder: Path, destination: str, report: Callable[[int, int], None] = lambda done, total: None
-) -> Moved:
+def move(folder: Path, destination: str, report: Progress = no_progress) -> Moved:
     """Move a corpus. It switches over only when all is copied, and the old copy stays."""
     try:
         url = None if destination.strip().lower() == SQLITE else database_url(destination)

@@ -1,7 +1,7 @@
 """A forum's dump or a review site's export, into a corpus as threads of blocks."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import groupby
@@ -10,7 +10,7 @@ from pathlib import Path
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.extraction import Thread
 from ugcmill.core.formats.tables import Row
-from ugcmill.core.records import BY_IMPORT, Block, Kind, Label
+from ugcmill.core.records import BY_IMPORT, Block, Kind, Label, Progress, no_progress
 from ugcmill.core.text.language import block_language, main_language
 from ugcmill.crawler.extract.ids import post_blocks, text_blocks, thread_id
 from ugcmill.crawler.extract.records import Content
@@ -62,7 +62,7 @@ def import_table(
     folder: Path,
     paths: Path | Sequence[Path],
     options: ImportOptions = ImportOptions(),  # noqa: B008
-    report: Callable[[int, int], None] = lambda done, total: None,
+    report: Progress = no_progress,
 ) -> Imported:
     """Import all rows of one or more files, or none. Makes the corpus if there is none."""
     if not paths:
