@@ -1,11 +1,14 @@
-"""Working through a long sequence a slice at a time."""
+"""Working through many values a batch at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import TypeVar
 
 T = TypeVar("T")
 
 
-def batched(values: Sequence[T], size: int) -> Iterator[Sequence[T]]:
-    """Give slices of `size` values. The last may be shorter."""
-    return (values[start : start + size] for start in range(0, len(values), size))
+def batched(values: Iterable[T], size: int) -> Iterator[list[T]]:
+    """Give lists of `size` values. The last may be shorter."""
+    remaining = iter(values)
+    while batch := list(islice(remaining, size)):
+        yield batch

@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, TypeAlias
 
+from ugcmill.core.dates import start_of
 from ugcmill.core.errors import UsageError
 from ugcmill.core.records import Kind
 from ugcmill.core.sentiment import SENTIMENTS
@@ -71,7 +72,7 @@ def _date_span(typed: str) -> tuple[str, str]:
     first, last = _ends(typed, "0001", "9999")
     with suppress(ValueError):
         for end in (first, last):
-            dt.date.fromisoformat(f"{end}-01-01"[:10])
+            start_of(end)
         if _PERIOD.fullmatch(first) and _PERIOD.fullmatch(last) and first[: len(last)] <= last:
             return first, last
     raise UsageError(

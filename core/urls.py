@@ -94,3 +94,15 @@ def site_name(typed: str) -> str:
     """Give the registered domain of an address, or else the name itself."""
     url = fetchable(typed if "://" in typed else f"http://{typed}") if "." in typed else None
     return site_of(host_of(url)) if url else typed.strip().lower()
+
+
+def shape_of(url: str) -> str:
+    """Give what similar URLs share: /forum/topic/12-help?page=2 gives /forum/topic/*?page."""
+    parts = urlsplit(url)
+    steps = parts.path.strip("/").split("/")
+    named = r"[A-Za-z_]{1,20}(?:-[A-Za-z]{1,20})?(?:\.\w{3,4})?"
+    shape = [step if re.fullmatch(named, step) else "*" for step in steps]
+    if len(shape) > 1 and "." not in shape[-1]:
+        shape[-1] = "*"
+    fields = sorted({re.split(r"[=\d]", field)[0] for field in parts.query.split("&")})
+    return f"/{'/'.join(shape)}?{'&'.join(fields)}"

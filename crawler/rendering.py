@@ -19,7 +19,7 @@ from ugcmill.core.errors import MissingExtraError, UgcmillError
 from ugcmill.core.records import Page
 from ugcmill.crawler.extract.document import decode
 from ugcmill.crawler.extract.walls import refusal
-from ugcmill.crawler.middlewares import Postponed
+from ugcmill.crawler.middlewares.errors import Postponed
 from ugcmill.crawler.middlewares.rate_limit import pace_of
 from ugcmill.crawler.responses import page_of
 

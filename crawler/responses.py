@@ -5,7 +5,7 @@ from scrapy.http import Response
 
 from ugcmill.core.outcomes import Outcome, Verdict
 from ugcmill.core.records import Page
-from ugcmill.crawler.middlewares import Refused
+from ugcmill.crawler.middlewares.errors import Refused
 
 _CAUSES: dict[type[BaseException], str] = {
     exceptions.CannotResolveHostError: "no such host",

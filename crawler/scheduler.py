@@ -12,6 +12,7 @@ from typing import Self
 from ugcmill.core.links import SEEDS, Link, LinkRole
 from ugcmill.core.outcomes import Outcome
 from ugcmill.core.records import Block, Label
+from ugcmill.core.urls import shape_of
 from ugcmill.storage.crawl import frontier
 from ugcmill.storage.crawl.frontier import Entry, Scope
 from ugcmill.storage.database import Connection
@@ -139,7 +140,7 @@ class UrlPatternStats:
         """Count a visit, and rank its shape and the links that it added."""
         added = defaultdict(list)
         for url in (link.url for link in queued if link.role is LinkRole.SITE):
-            added[frontier.shape_of(url)].append(url)
+            added[shape_of(url)].append(url)
         before = self._bonus(entry.host, entry.shape)
         gave, tried = self._tallies.get((entry.host, entry.shape), (0, 0))
         self._tallies[entry.host, entry.shape] = gave + (outcome is Outcome.STORED), tried + 1

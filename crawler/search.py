@@ -19,8 +19,8 @@ from ugcmill.core.outcomes import MEANINGS, Outcome
 from ugcmill.core.records import Page
 from ugcmill.core.settings import Settings
 from ugcmill.core.urls import fetchable
-from ugcmill.crawler.middlewares import Postponed
 from ugcmill.crawler.middlewares.addresses import place_of
+from ugcmill.crawler.middlewares.errors import Postponed
 from ugcmill.crawler.middlewares.rate_limit import wait_asked
 from ugcmill.crawler.responses import page_of, verdict_of
 from ugcmill.crawler.sources.base import SHAPE_ERRORS, RateLimitError, Results, SearchError, Source

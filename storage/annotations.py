@@ -245,9 +245,3 @@ def _rows(info: AnalysisInfo, analysed: Analysed) -> Iterator[dict[str, Any]]:
             "digest": None if rank else analysed.digest,
             "basis": None if rank else analysed.basis,
         }
-
-
-def save_review(connection: Connection, model: str, digest: str, decision: str, item: str) -> None:
-    """Store a moderator's decision on a model's flag of a text."""
-    row = {"model": model, "digest": digest, "decision": decision, "item": item}
-    save_rows(connection, reviews, [row])

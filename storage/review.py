@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from ugcmill.core.annotations import DISMISSED, UPHELD, AnalysisInfo
 from ugcmill.core.query import Query
 from ugcmill.core.records import Kind
+from ugcmill.core.stored_block import StoredBlock
 from ugcmill.storage.annotations import (
     IS_FLAGGED,
     IS_UPHELD,
@@ -20,10 +21,10 @@ from ugcmill.storage.annotations import (
     annotations,
     reviews,
 )
-from ugcmill.storage.database import Connection
+from ugcmill.storage.database import Connection, save_rows
 from ugcmill.storage.gold.schema import items, votes
 from ugcmill.storage.posts.filters import by_flag_models, conditions
-from ugcmill.storage.posts.read import STORED_BLOCKS, StoredBlock, stored_blocks
+from ugcmill.storage.posts.read import STORED_BLOCKS, stored_blocks
 from ugcmill.storage.schema import blocks, threads
 
 
@@ -133,16 +134,15 @@ def neighbour(connection: Connection, block: StoredBlock, step: int) -> StoredBl
     return next(stored_blocks(connection, query), None)
 
 
-def item_with(connection: Connection, set_id: int, column: str, value: str) -> str | None:
-    """Find the code of a gold set's item, by its `id` or its `digest`."""
-    query = sa.select(items.c.code).where(items.c.set_id == set_id, items.c[column] == value)
-    code: str | None = connection.scalar(query)
-    return code
-
-
 def drop_review(connection: Connection, model: str, digest: str) -> None:
     """Undo a decision. Its item goes too, unless somebody has a vote on it."""
     this = reviews.delete().where(reviews.c.model == model, reviews.c.digest == digest)
     code = connection.scalar(this.returning(reviews.c.item))
     unvoted = ~sa.exists().where(votes.c.item == items.c.code)
     connection.execute(items.delete().where(items.c.code == code, unvoted))
+
+
+def save_review(connection: Connection, model: str, digest: str, decision: str, item: str) -> None:
+    """Store a moderator's decision on a model's flag of a text."""
+    row = {"model": model, "digest": digest, "decision": decision, "item": item}
+    save_rows(connection, reviews, [row])

@@ -7,9 +7,10 @@ import pickle
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from itertools import count, groupby, islice
+from itertools import count, groupby
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from ugcmill.core.batches import batched
 from ugcmill.core.errors import UgcmillError
 
 R = TypeVar("R")
@@ -77,8 +78,7 @@ class Staging(Generic[R, P]):
     def set_rows(self, rows: Iterable[R]) -> None:
         """Keep a file's rows, in place of any earlier ones."""
         self._run("DELETE FROM batches")
-        remaining = iter(rows)
-        while batch := list(islice(remaining, BATCH)):
+        for batch in batched(rows, BATCH):
             self._run("INSERT INTO batches VALUES (?)", [pickle.dumps(batch)])
 
     def rows(self) -> Iterator[R]:

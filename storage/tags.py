@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from itertools import islice
 from typing import Any
 
 import sqlalchemy as sa
@@ -77,8 +76,7 @@ def save_tags(
 ) -> None:
     """Give blocks, by number, their values of a tag from one source. None takes that back."""
     save_analyses(connection, [info])
-    changes = iter(values.items())
-    while batch := list(islice(changes, BATCH)):
+    for batch in batched(values.items(), BATCH):
         drop_annotations(connection, info.name, [n for n, given in batch if given is None])
         new = [
             Analysed(n, "", "", tag_annotations(given)) for n, given in batch if given is not None

@@ -11,8 +11,8 @@ from ugcmill.core.sentiment import SENTIMENTS, VALENCE
 from ugcmill.storage.annotations import IS_KEYED, OF_BLOCK, annotations, is_analysed, row_of
 from ugcmill.storage.corrections import corrections
 from ugcmill.storage.database import Connection, read_metadata, write_metadata
-from ugcmill.storage.posts.filters import conditions
-from ugcmill.storage.schema import blocks, threads
+from ugcmill.storage.posts.filters import selected
+from ugcmill.storage.schema import blocks
 
 _MODEL, _NAMES = "theme_model", "theme_names"
 # Knuth's multiplicative hash: the same even shuffle on every database, at every call.
@@ -63,17 +63,15 @@ def newest_texts(connection: Connection) -> sa.CursorResult[str, str | None]:
     return connection.execute(query.execution_options(yield_per=500))
 
 
-def _numbers(selection: Query) -> sa.Select[Any]:
-    return sa.select(blocks.c.number).join_from(blocks, threads).where(*conditions(selection))
-
-
 def shuffled_numbers(
     connection: Connection, selection: Query, limit: int, without: Query | None = None
 ) -> Sequence[int]:
     """Draw the numbers of some of a selection's blocks, the same at each call."""
-    query = _numbers(selection)
+    query = selected(selection, blocks.c.number)
     if without:
-        query = query.where(blocks.c.number.not_in(_numbers(without).correlate(None)))
+        query = query.where(
+            blocks.c.number.not_in(selected(without, blocks.c.number).correlate(None))
+        )
     return connection.scalars(query.order_by(_SHUFFLED).limit(limit)).all()
 
 
@@ -88,13 +86,13 @@ def extent(connection: Connection, selection: Query, after: int = 0) -> Extent:
     """Sum up a selection's blocks, or only those after a number."""
     run = blocks.c.first_run
     sums = sa.func.count(), sa.func.max(blocks.c.number), sa.func.min(run), sa.func.max(run)
-    query = _numbers(selection).with_only_columns(*sums).where(blocks.c.number > after)
+    query = selected(selection, *sums).where(blocks.c.number > after)
     return Extent(*(value or 0 for value in connection.execute(query).one()))
 
 
 def day_of_newest(connection: Connection, selection: Query, posts: int) -> str | None:
     """Give the day from which so many of the selection's posts were written."""
-    query = _numbers(selection).with_only_columns(sa.func.substr(blocks.c.date, 1, 10))
+    query = selected(selection, sa.func.substr(blocks.c.date, 1, 10))
     query = query.where(sa.func.length(blocks.c.date) >= 10).order_by(blocks.c.date.desc())
     day: str | None = connection.scalar(query.offset(posts - 1).limit(1))
     return day
@@ -102,7 +100,7 @@ def day_of_newest(connection: Connection, selection: Query, posts: int) -> str |
 
 def never_analysed(connection: Connection, selection: Query, limit: int) -> Sequence[int]:
     """Draw the numbers of some blocks that were never read for themes."""
-    query = _numbers(selection).where(~is_analysed(THEMES))
+    query = selected(selection, blocks.c.number).where(~is_analysed(THEMES))
     return connection.scalars(query.order_by(_SHUFFLED).limit(limit)).all()
 
 
@@ -114,7 +112,7 @@ def outdated(connection: Connection, selection: Query, version: str) -> Sequence
         scored.c.block_number == blocks.c.number, scored.c.analysis == VALENCE
     )
     return connection.scalars(
-        _numbers(selection).join(annotations, row_of(THEMES)).where(stale)
+        selected(selection, blocks.c.number).join(annotations, row_of(THEMES)).where(stale)
     ).all()
 
 
@@ -124,7 +122,7 @@ def theme_counts(connection: Connection, selection: Query) -> dict[str, tuple[in
     sides = (
         sa.func.count().filter(score.between(*SENTIMENTS[s])) for s in ("negative", "positive")
     )
-    query = _numbers(selection).with_only_columns(annotations.c.key, sa.func.count(), *sides)
+    query = selected(selection, annotations.c.key, sa.func.count(), *sides)
     query = query.join(annotations, OF_BLOCK & (annotations.c.analysis == THEMES)).where(IS_KEYED)
     rows = connection.execute(query.group_by(annotations.c.key))
     return {name: (posts, negative, positive) for name, posts, negative, positive in rows}

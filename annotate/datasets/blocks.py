@@ -9,7 +9,7 @@ from ugcmill.core.annotations import Post
 from ugcmill.core.errors import UgcmillError
 
 if TYPE_CHECKING:
-    from ugcmill.storage.posts.read import StoredBlock
+    from ugcmill.core.stored_block import StoredBlock
 
 
 def corpus_blocks(folder: Path, *, editorial: bool = False) -> Iterator["StoredBlock"]:

@@ -18,7 +18,7 @@ from ugcmill.core.gold import NO_LABEL, listed_labels
 from ugcmill.core.tags import tag_name
 
 if TYPE_CHECKING:
-    from ugcmill.storage.posts.read import StoredBlock
+    from ugcmill.core.stored_block import StoredBlock
 
 GROUP_COLUMNS = ("group", "thread_id")
 MAX_LABELS, FEW_LABELS = 200, 20  # so few may have a single row each

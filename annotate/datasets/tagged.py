@@ -10,10 +10,11 @@ from ugcmill.core.batches import batched
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.gold import LABEL_SEPARATOR, NO_LABEL
 from ugcmill.core.query import Query
+from ugcmill.core.stored_block import StoredBlock
 from ugcmill.core.tags import YES
 from ugcmill.storage.gold.pool import pool_blocks
 from ugcmill.storage.gold.sets import reserved_threads
-from ugcmill.storage.posts.read import StoredBlock, blocks_by_id, blocks_by_number
+from ugcmill.storage.posts.read import blocks_by_id, blocks_by_number
 from ugcmill.storage.store import Store
 from ugcmill.storage.tags import peoples_values
 

@@ -21,10 +21,11 @@ from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.formats.tables import Row, Table, read_table, truth
 from ugcmill.core.gold import Item
 from ugcmill.core.query import FILTERS, Query, language_code
+from ugcmill.core.stored_block import StoredBlock
 from ugcmill.storage.database import Connection
-from ugcmill.storage.gold.pool import find_block, pool_blocks
+from ugcmill.storage.gold.pool import pool_blocks
 from ugcmill.storage.posts.context import openings
-from ugcmill.storage.posts.read import StoredBlock
+from ugcmill.storage.posts.read import find_block
 from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.store import Store
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ugcmill.annotate.gold.codebook import Codebook, Question, condition
 from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.core.formats.files import csv_writer
+from ugcmill.core.formats.spreadsheets import csv_writer
 from ugcmill.core.gold import NO_LABEL, Item
 
 CONTEXT_COLUMNS = {"story": "story", "parent": "parent_text"}

@@ -12,12 +12,13 @@ from ugcmill.annotate.gold.sampling import text_digest
 from ugcmill.core.annotations import DISMISSED, UPHELD, AnalysisInfo
 from ugcmill.core.errors import NotFoundError, UsageError
 from ugcmill.core.gold import REVIEW_PREFIX, GoldSet, Item, Rater, Vote, VotingRules
-from ugcmill.storage.annotations import all_analyses, save_review
+from ugcmill.core.stored_block import StoredBlock
+from ugcmill.storage.annotations import all_analyses
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold import sets, votes
-from ugcmill.storage.gold.pool import find_block
-from ugcmill.storage.posts.read import StoredBlock
-from ugcmill.storage.review import Flag, drop_review, flags_of, item_with
+from ugcmill.storage.gold.sets import item_with
+from ugcmill.storage.posts.read import find_block
+from ugcmill.storage.review import Flag, drop_review, flags_of, save_review
 from ugcmill.storage.store import Store
 
 RATER = "moderator"

@@ -8,13 +8,13 @@ from ugcmill.core.annotations import DISMISSED, UPHELD, AnalysisInfo, AnalysisKi
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.core.query import ANY_FLAG, Query, require_choice
 from ugcmill.core.records import Kind
+from ugcmill.core.stored_block import StoredBlock
 from ugcmill.core.text.expressions import Phrase
 from ugcmill.core.text.highlights import Piece, highlight
 from ugcmill.storage.annotations import all_analyses
 from ugcmill.storage.database import Connection
-from ugcmill.storage.gold.pool import find_block
 from ugcmill.storage.posts.context import openings
-from ugcmill.storage.posts.read import StoredBlock
+from ugcmill.storage.posts.read import find_block
 from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.review import Flag, ReviewStatus, count_texts, flags_of, neighbour, queued
 from ugcmill.storage.stats.flag_rates import RANKINGS, FlagRate, all_shares, worst_shares

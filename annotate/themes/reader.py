@@ -13,7 +13,8 @@ from ugcmill.classify.features.clauses import clause_spans
 from ugcmill.core.annotations import Post
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.core.records import Kind
-from ugcmill.storage.posts.read import StoredBlock, blocks_by_number, looking_ahead
+from ugcmill.core.stored_block import StoredBlock, prefetching_authors
+from ugcmill.storage.posts.read import blocks_by_number
 from ugcmill.storage.store import Store
 
 MAX_CHARACTERS = encoder.MAX_CHARACTERS  # of one post
@@ -51,7 +52,7 @@ class Reader:
             blocks = blocks_by_number(connection, numbers)
         posts = [Post(block.own_text, block.lang, number=n) for n, block in blocks.items()]
         texts = self.texts(posts, tones_too=True)
-        each = zip(blocks, looking_ahead(blocks.values(), self._mask), texts, strict=True)
+        each = zip(blocks, prefetching_authors(blocks.values(), self._mask), texts, strict=True)
         return {
             # Reviews of one thing do not answer each other, so each is a thread to itself.
             number: replace(

@@ -1,13 +1,12 @@
 """The terms of a clause: the stems of its content words, alone and in pairs."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from importlib.resources import files
 from typing import Any, NamedTuple
 
+from ugcmill.core.formats.packaged import packaged_toml
 from ugcmill.core.text.tokens import UNSPACED, fold, stem, stop_words, tokens
 
 MAX_LETTERS = 40
@@ -48,7 +47,7 @@ class WordLists:
 @cache
 def all_word_lists() -> dict[str, dict[str, Any]]:
     """Read words.toml, which has a table for each language."""
-    return tomllib.loads((files(__package__) / "words.toml").read_text(encoding="utf-8"))
+    return packaged_toml(__package__, "words.toml")
 
 
 @cache

@@ -1,44 +1,15 @@
-"""Reading users' text files, writing files that are whole, and CSV whose cells stay text."""
+"""Writing a file so that it is whole, or else as it was."""
 
-import csv
-import re
 import secrets
 import shutil
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TextIO
 
 from ugcmill.core.errors import UgcmillError
-
-LIST_SEPARATOR = "; "  # within a cell
-_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_FORMULA_STARTS = tuple("=+-@＝＋－＠\t\r\n")
-
-
-def encoding_of(path: Path, sample: bytes) -> str:
-    """Name the encoding in which a user's file was saved."""
-    import chardet
-
-    encoding = chardet.detect(
-        sample,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        max_bytes=max(len(sample), 1),
-        prefer_superset=True,
-    )["encoding"]
-    if encoding is None:
-        raise UgcmillError(
-            f"{path} is not a table that ugcmill can read. Save it as CSV, TSV, XLSX or JSONL."
-        )
-    return encoding
-
-
-def decode(path: Path, content: bytes) -> str:
-    """Give the text of a user's file, in whatever encoding it was saved."""
-    return content.decode(encoding_of(path, content), errors="replace").removeprefix("\ufeff")
 
 
 def check_writable(path: Path) -> None:
@@ -55,8 +26,8 @@ def is_device(path: Path) -> bool:
 
 
 @contextmanager
-def _ending_in_order() -> Iterator[None]:
-    """SIGTERM and a closed terminal would end the process at once, and leave the draft behind."""
+def _cleaning_up_on_signals() -> Iterator[None]:
+    """Turn SIGTERM and a closed terminal into SystemExit, so that the draft is removed."""
     names = ("SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
     known = (getattr(signal, name) for name in names if hasattr(signal, name))
     fatal = [number for number in known if signal.getsignal(number) is signal.SIG_DFL]
@@ -76,7 +47,7 @@ def atomic_write(path: Path) -> Iterator[Path]:
     if is_device(path):
         yield path
         return
-    with _ending_in_order(), _draft_of(path) as draft:
+    with _cleaning_up_on_signals(), _draft_of(path) as draft:
         yield draft
 
 
@@ -98,29 +69,3 @@ def _draft_of(path: Path) -> Iterator[Path]:
         ) from None
     finally:
         draft.unlink(missing_ok=True)
-
-
-def _sign(control: re.Match[str]) -> str:
-    return chr(0x2400 + ord(control[0])) if control[0] < " " else "\ufffd"
-
-
-def visible(text: str) -> str:
-    """Put signs such as ␀ and ␛ for what XML forbids, pandas cuts at, or a terminal obeys."""
-    return text if text.isprintable() else _CONTROLS.sub(_sign, text)
-
-
-def _cell(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    text = visible(value)
-    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
-
-
-def csv_writer(stream: TextIO) -> Callable[[Iterable[object]], object]:
-    """Give a function that writes rows which Excel opens with accents right and no live formula.
-
-    Open the stream with encoding="utf-8" and newline="".
-    """
-    stream.write("\ufeff")
-    writer = csv.writer(stream, quoting=csv.QUOTE_ALL)
-    return lambda row: writer.writerow(map(_cell, row))

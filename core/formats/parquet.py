@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
-from itertools import islice
 from typing import Any, BinaryIO
 
+from ugcmill.core.batches import batched
 from ugcmill.core.errors import MissingExtraError
 
 GROUP = 5000  # rows
@@ -29,7 +29,6 @@ def write_parquet_rows(
         list: pa.list_(pa.string()),
     }
     schema = pa.schema((name, types[kind]) for name, kind in columns.items())
-    rest = iter(rows)
     with ParquetWriter(stream, schema, compression="zstd") as writer:
-        while group := list(islice(rest, GROUP)):
+        for group in batched(rows, GROUP):
             writer.write_table(pa.table(list(map(list, zip(*group, strict=True))), schema=schema))

@@ -17,7 +17,7 @@ from typing import IO, cast
 
 from ugcmill.core.compression import zstd
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.formats.files import encoding_of
+from ugcmill.core.formats.decoding import encoding_of
 
 _CHUNK = 2**20
 _DAMAGE = (zlib.error, lzma.LZMAError, zstd.ZstdError, OSError)

@@ -8,7 +8,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.formats.files import decode
+from ugcmill.core.formats.decoding import decode
 
 MAX_BYTES = 250_000
 

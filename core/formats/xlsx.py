@@ -20,7 +20,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.writer.excel import ExcelWriter
 
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.formats.files import LIST_SEPARATOR, visible
+from ugcmill.core.formats.spreadsheets import LIST_SEPARATOR, visible
 
 MAX_ROWS = 1_048_576  # of a sheet, with its header
 MAX_CELL = 32_767  # UTF-16 units

@@ -5,6 +5,8 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from ugcmill.core.dates import start_of
+
 MINUTE, DAY = timedelta(minutes=1), timedelta(days=1)
 ZONE_STEP, WIDEST_SHIFT = timedelta(minutes=15), timedelta(hours=26)
 # By the length of an ISO date: how long it lasts, and how far off "2 months ago" may be.
@@ -32,12 +34,12 @@ class _Span(NamedTuple):
 def _span(date: str, relative: bool) -> _Span | None:
     length, error = _PRECISIONS.get(len(date), (MINUTE, 90 * MINUTE))
     try:
-        start = datetime.fromisoformat(date + "-01-01"[max(len(date) - 4, 0) :])
+        start = start_of(date)
     except ValueError:
         return None
     if length == MINUTE and not (start.hour or start.minute or start.second or relative):
         length = DAY  # shops that know only the day write midnight
-    start = start.replace(second=0, microsecond=0, tzinfo=start.tzinfo or UTC)
+    start = start.replace(second=0, microsecond=0)
     return _Span(start, length, error * relative, start.replace(tzinfo=UTC))
 
 

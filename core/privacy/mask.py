@@ -56,7 +56,7 @@ _POST_ANCHOR = re.compile(r"#(?:(?:[a-z]+-)?comment|post|p|c|msg|entry|answer|re
 _NO_NAMES = Names()
 
 
-def leads_somewhere(url: str) -> bool:
+def is_usable_link(url: str) -> bool:
     """Tell whether it is a web address, and still whole after masking."""
     return url.startswith(("http://", "https://")) and not PSEUDONYM.search(url)
 

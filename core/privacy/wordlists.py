@@ -1,14 +1,11 @@
 """The word lists that tell names from words, and private people from public ones."""
 
 import re
-import tomllib
-from importlib.resources import files
 
+from ugcmill.core.formats.packaged import packaged_toml
 from ugcmill.core.text.tokens import fold
 
-LISTS: dict[str, str] = tomllib.loads(
-    (files(__package__) / "wordlists.toml").read_text(encoding="utf-8")
-)
+LISTS: dict[str, str] = packaged_toml(__package__, "wordlists.toml")
 NOBODY = frozenset(LISTS["nobody"].split())
 ORDINARY = NOBODY.union(LISTS["both"].split())
 

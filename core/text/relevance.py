@@ -35,7 +35,7 @@ class Subject(NamedTuple):
     density: float  # of the mentions in its opening
 
 
-class Said(NamedTuple):
+class PostText(NamedTuple):
     """What is read of a post."""
 
     text: str
@@ -57,7 +57,7 @@ def thread_subjects(
     return subjects
 
 
-def topic_scores(topic: Topic, subjects: Mapping[str, Subject], post: Said) -> dict[str, float]:
+def topic_scores(topic: Topic, subjects: Mapping[str, Subject], post: PostText) -> dict[str, float]:
     """Score a post from 0 to 1 for each query that it or its thread names."""
     text, lang, scores = _LINK.sub(" ", post.text[:READ]), post.lang, {}
     for query, own in topic.by_query.items():

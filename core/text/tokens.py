@@ -4,12 +4,12 @@ The full-text index stores what `words` gives, so a change to it or to `fold` ne
 """
 
 import re
-import tomllib
 import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from importlib.resources import files
 from typing import NamedTuple
+
+from ugcmill.core.formats.packaged import packaged_toml
 
 STEMMERS = {
     "ar": "arabic", "ca": "catalan", "da": "danish", "de": "german", "el": "greek",
@@ -144,5 +144,5 @@ def stem(word: str, lang: str | None) -> str:
 @cache
 def stop_words(lang: str | None) -> frozenset[str]:
     """Give a language's folded function words, negations included; none if it has no list."""
-    lists = tomllib.loads((files(__package__) / "stop_words.toml").read_text(encoding="utf-8"))
+    lists = packaged_toml(__package__, "stop_words.toml")
     return frozenset(fold(lists.get(lang or "", "")).split())

@@ -1,20 +1,20 @@
 """Dates as sites write them, to ISO 8601 with only the precision and zone that they give."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
-from importlib.resources import files
 from typing import NamedTuple
+
+from ugcmill.core.formats.packaged import packaged_toml
 
 MAX_LENGTH = 160
 FIRST_YEAR = 1980
 MAX_SILENCE = 14  # days
 
-_LANGUAGES = tomllib.loads(files(__package__).joinpath("dates.toml").read_text("utf-8"))
+_LANGUAGES = packaged_toml(__package__, "dates.toml")
 
 
 def _numbered(topic: str, languages: Iterable[dict[str, str]]) -> dict[str, int]:

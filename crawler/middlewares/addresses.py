@@ -15,7 +15,7 @@ from twisted.internet.error import DNSLookupError
 
 from ugcmill.core.outcomes import Outcome
 from ugcmill.core.urls import blocked_by, clean_url
-from ugcmill.crawler.middlewares import Refused
+from ugcmill.crawler.middlewares.errors import Refused
 
 _LOCAL_ENDINGS = (".localhost", ".local", ".internal", ".lan", ".home.arpa", ".localdomain")
 _GLOBAL_UNICAST = ip_network("2000::/3")

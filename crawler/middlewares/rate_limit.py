@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from email.utils import parsedate_to_datetime
 from typing import Protocol, Self
 
@@ -15,9 +15,10 @@ from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Response
 from scrapy.utils.httpobj import urlparse_cached
 
+from ugcmill.core.dates import assume_utc, start_of
 from ugcmill.core.outcomes import Outcome
 from ugcmill.core.records import now
-from ugcmill.crawler.middlewares import Postponed, Refused
+from ugcmill.crawler.middlewares.errors import Postponed, Refused
 from ugcmill.crawler.responses import page_of
 from ugcmill.storage.crawl.frontier import LONGEST_PAUSE
 
@@ -37,7 +38,7 @@ def retry_after(header: str | None) -> float | None:
         moment = parsedate_to_datetime(value)
     except (ValueError, OverflowError):
         return None
-    wait = min(moment.replace(tzinfo=moment.tzinfo or UTC) - now(), LONGEST_PAUSE)
+    wait = min(assume_utc(moment) - now(), LONGEST_PAUSE)
     return max(wait.total_seconds(), 0)
 
 
@@ -50,7 +51,7 @@ def wait_asked(headers: Mapping[str, str]) -> float | None:
     if not reset or headers.get(f"{prefix}-remaining", "0").strip() != "0":
         return None
     try:  # seconds from now, a Unix time, or a date
-        moment = float(reset) if reset.isdecimal() else datetime.fromisoformat(reset).timestamp()
+        moment = float(reset) if reset.isdecimal() else start_of(reset).timestamp()
     except ValueError:
         return None
     is_time = moment > LONGEST_PAUSE.total_seconds()

@@ -14,7 +14,7 @@ from ugcmill.core.errors import UgcmillError
 from ugcmill.core.outcomes import Outcome, Verdict
 from ugcmill.core.records import CUT_SHORT, Page
 from ugcmill.core.urls import host_of
-from ugcmill.crawler.middlewares import Postponed, Refused
+from ugcmill.crawler.middlewares.errors import Postponed, Refused
 from ugcmill.crawler.middlewares.rate_limit import LONGEST_WAIT, pace_of
 from ugcmill.crawler.middlewares.robots_rules import Permission, read_reservations, read_robots
 from ugcmill.crawler.responses import page_of, verdict_of

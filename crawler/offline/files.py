@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ugcmill.core.compression import is_cut_short
+from ugcmill.core.dates import start_of
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.records import Page, cut_short, now
 from ugcmill.crawler.extract.limits import MAX_PAGE_BYTES, may_be_readable
@@ -143,8 +144,6 @@ def _body(stream: BinaryIO, headers: dict[str, str]) -> tuple[bytes, bytes]:
 
 def _date(record: Any) -> datetime:
     try:
-        return datetime.fromisoformat(record.rec_headers.get_header("WARC-Date", "")).astimezone(
-            UTC
-        )
+        return start_of(record.rec_headers.get_header("WARC-Date", "")).astimezone(UTC)
     except (ValueError, OverflowError):
         return now()

@@ -4,9 +4,10 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, ClassVar, Protocol
 
+from ugcmill.core.dates import assume_utc
 from ugcmill.core.records import BY_INTERFACE, Kind, Page
 from ugcmill.core.urls import fetchable, host_of
 from ugcmill.crawler.extract.document import Document
@@ -189,7 +190,7 @@ def iso_moment(date: Any) -> str | None:
         moment = datetime.fromisoformat(date or "")
     except ValueError:  # imported comments may be of the year 0
         return None
-    return moment.replace(tzinfo=moment.tzinfo or UTC, microsecond=0).isoformat()
+    return assume_utc(moment).replace(microsecond=0).isoformat()
 
 
 def web_link(url: Any) -> str | None:

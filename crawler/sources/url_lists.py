@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.formats.files import decode
+from ugcmill.core.formats.decoding import decode
 from ugcmill.core.formats.streams import open_input
 from ugcmill.core.formats.tables import MAX_BYTES, read_table
 from ugcmill.core.urls import fetchable

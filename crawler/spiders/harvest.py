@@ -21,7 +21,7 @@ from ugcmill.core.urls import host_of
 from ugcmill.crawler.crawl import Crawl
 from ugcmill.crawler.extract.limits import may_be_readable
 from ugcmill.crawler.extract.links.feeds import MAX_LISTING_BYTES
-from ugcmill.crawler.middlewares import Postponed
+from ugcmill.crawler.middlewares.errors import Postponed
 from ugcmill.crawler.prepare import HarvestOptions, plan_of, prepared
 from ugcmill.crawler.rendering import Browser, browser_settings
 from ugcmill.crawler.responses import page_of, verdict_of

@@ -1,23 +1,22 @@
 """The URLs to fetch, best first within each host, and what became of them."""
 
-import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cache
-from itertools import islice
 from typing import Any
 from urllib.parse import urlsplit
 
 import sqlalchemy as sa
 
+from ugcmill.core.batches import batched
 from ugcmill.core.extraction import Thread
 from ugcmill.core.links import SEEDS, Link, LinkRole
 from ugcmill.core.outcomes import READ, Gap, Outcome, Verdict
 from ugcmill.core.records import now
 from ugcmill.core.text.topic import Topic
-from ugcmill.core.urls import host_of, site_of
+from ugcmill.core.urls import host_of, shape_of, site_of
 from ugcmill.storage.crawl.runs import Run
 from ugcmill.storage.database import Connection, add_new, save_rows
 from ugcmill.storage.schema import hits, pauses, urls
@@ -96,18 +95,6 @@ def shard_of(host: str) -> int:
     return zlib.crc32(host.encode()) % SHARDS
 
 
-def shape_of(url: str) -> str:
-    """Give what similar URLs share: /forum/topic/12-help?page=2 gives /forum/topic/*?page."""
-    parts = urlsplit(url)
-    steps = parts.path.strip("/").split("/")
-    named = r"[A-Za-z_]{1,20}(?:-[A-Za-z]{1,20})?(?:\.\w{3,4})?"
-    shape = [step if re.fullmatch(named, step) else "*" for step in steps]
-    if len(shape) > 1 and "." not in shape[-1]:
-        shape[-1] = "*"
-    fields = sorted({re.split(r"[=\d]", field)[0] for field in parts.query.split("&")})
-    return f"/{'/'.join(shape)}?{'&'.join(fields)}"
-
-
 def _row(link: Link, topic: Topic, source: Entry | None, thread_id: str | None) -> dict[str, Any]:
     host = host_of(link.url)
     chosen = link.role in (LinkRole.ENTRY, LinkRole.THREAD, LinkRole.SITE) and topic.queries
@@ -148,8 +135,8 @@ def enqueue(
 ) -> list[Link]:
     """Queue the links that are new, and return them. A known URL keeps its better role."""
     added: list[Link] = []
-    remaining = iter(links)
-    while batch := {link.url: link for link in islice(remaining, BATCH)}:
+    for some in batched(links, BATCH):
+        batch = {link.url: link for link in some}
         known = {row.url: row for row in connection.execute(_KNOWN, {"urls": list(batch)})}
         new = [link for url, link in batch.items() if url not in known]
         if new:

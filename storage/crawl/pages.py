@@ -9,8 +9,8 @@ from ugcmill.core.query import Query
 from ugcmill.core.records import Page
 from ugcmill.storage.crawl.frontier import Entry, entry_of
 from ugcmill.storage.database import Connection, Database, count_rows, save_rows
-from ugcmill.storage.posts.filters import conditions
-from ugcmill.storage.schema import blocks, pages, threads, urls
+from ugcmill.storage.posts.filters import selected
+from ugcmill.storage.schema import blocks, pages, urls
 
 
 def save_page(connection: Connection, entry: Entry, page: Page) -> None:
@@ -44,7 +44,7 @@ def stored_pages(database: Database) -> Iterator[tuple[Entry, Page]]:
 
 def pages_of(connection: Connection, selection: Query) -> Iterator[Page]:
     """Read the packed pages on which the selected blocks were last seen."""
-    wanted = sa.select(blocks.c.url_id).join_from(blocks, threads).where(*conditions(selection))
+    wanted = selected(selection, blocks.c.url_id)
     query = sa.select(*pages.c[Page.__slots__]).where(pages.c.url_id.in_(wanted))
     rows = connection.execute(query.order_by(pages.c.url_id).execution_options(yield_per=10))
     return (Page(*row) for row in rows)
@@ -53,5 +53,4 @@ def pages_of(connection: Connection, selection: Query) -> Iterator[Page]:
 def count_without_page(connection: Connection, selection: Query) -> int:
     """Count the selected blocks whose page is not stored."""
     kept = sa.exists().where(pages.c.url_id == blocks.c.url_id)
-    query = sa.select(sa.func.count()).join_from(blocks, threads)
-    return connection.scalar(query.where(*conditions(selection), ~kept)) or 0
+    return connection.scalar(selected(selection, sa.func.count()).where(~kept)) or 0

@@ -21,12 +21,12 @@ from ugcmill.storage.schema import runs, threads, urls
 MAX_FAILED_RUNS = 5
 LIVELY = timedelta(days=3)
 LONGEST_REST = timedelta(days=60)
-BY_INTERFACE = "~"  # the `end_rank` of a thread whose API says where new posts will appear
+API_END_RANK = "~"  # the `end_rank` of a thread whose API says where new posts will appear
 
 # By way of the index, so that a long queue is not read.
 _VISITED = urls.c.run_id.in_(sa.select(runs.c.id)) & (urls.c.role != LinkRole.ARCHIVED)
 _DETAIL = sa.func.coalesce(urls.c.detail, "")
-PASSING = sa.or_(
+_TRANSIENT = sa.or_(
     urls.c.outcome.in_(
         [Outcome.NETWORK_ERROR, Outcome.RATE_LIMITED, Outcome.ROBOTS, Outcome.EXTRACTION_ERROR]
     ),
@@ -37,7 +37,7 @@ DEAD = (urls.c.outcome == Outcome.SOFT_404) | (
     (urls.c.outcome == Outcome.HTTP_STATUS) & _DETAIL.in_(["404", "410"])
 )
 EMPTY = _DETAIL == Gap.NO_POSTS
-_FAILED = urls.c.outcome.not_in([*sorted(READ), Outcome.FORGOTTEN]) | PASSING | EMPTY
+_FAILED = urls.c.outcome.not_in([*sorted(READ), Outcome.FORGOTTEN]) | _TRANSIENT | EMPTY
 
 
 def next_visit(grew_at: datetime, visited_at: datetime) -> datetime:
@@ -74,7 +74,7 @@ def queue_revisits(connection: Connection, topic: Topic) -> None:
     for url, thread_id in connection.execute(unfetched).all():
         enqueue(connection, [Link(url, LinkRole.INTERFACE)], topic, thread_id=thread_id)
     # Unless dates have shown the order, new posts may appear at either end.
-    paged = sa.select(threads.c.id).where(is_due, threads.c.end_rank != BY_INTERFACE)
+    paged = sa.select(threads.c.id).where(is_due, threads.c.end_rank != API_END_RANK)
     page = sa.tuple_(urls.c.thread_id, urls.c.page_number)
     first = paged.add_columns(_page_number(threads.c.id, False)).where(threads.c.direction <= 0)
     last = paged.add_columns(_page_number(threads.c.id, True)).where(threads.c.direction >= 0)
@@ -86,13 +86,13 @@ def queue_revisits(connection: Connection, topic: Topic) -> None:
     last = last.where(sa.exists().where(*is_first, ~DEAD, ~EMPTY).correlate(threads))
     at_an_end = (page.in_(first) | page.in_(last)) & (urls.c.role != LinkRole.INTERFACE)
     # A page that failed may be the one that grows. A closed interface has pages in its place.
-    failed = _FAILED & (PASSING | (urls.c.role != LinkRole.INTERFACE))
+    failed = _FAILED & (_TRANSIENT | (urls.c.role != LinkRole.INTERFACE))
     of_due = urls.c.thread_id.in_(sa.select(threads.c.id).where(is_due))
     given_up = (DEAD | (EMPTY & (urls.c.page_number > 1))) & (urls.c.failures >= MAX_FAILED_RUNS)
     again = sa.or_(
         (urls.c.url.in_(ends) | at_an_end | (failed & of_due)) & ~given_up,
         (urls.c.outcome == Outcome.LISTING) & (urls.c.page_number <= 1),
-        (PASSING | EMPTY) & (urls.c.failures < MAX_FAILED_RUNS),
+        (_TRANSIENT | EMPTY) & (urls.c.failures < MAX_FAILED_RUNS),
         DEAD & urls.c.thread_id.is_not(None) & (urls.c.failures == 1),  # is its thread gone?
         urls.c.outcome.in_([Outcome.TERMS, Outcome.PRIVATE_ADDRESS]),  # settings decide; no request
         (urls.c.role == LinkRole.LISTED) & _FAILED,

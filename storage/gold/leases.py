@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from ugcmill.core.gold import Item, Rater
 from ugcmill.storage.database import Connection, upsert
-from ugcmill.storage.gold.schema import IS_GOLD_QUESTION, IS_WANTED, holds, items, votes
+from ugcmill.storage.gold.schema import IS_GOLD_QUESTION, IS_WANTED, items, leases, votes
 from ugcmill.storage.gold.sets import ITEMS
 
 
@@ -17,7 +17,7 @@ def _lacks(table: sa.Table, rater: Rater) -> sa.ColumnElement[bool]:
 
 
 def _has_room(rater: Rater, now: datetime) -> sa.ColumnElement[bool]:
-    others = holds.alias()
+    others = leases.alias()
     taken = sa.select(sa.func.count()).where(
         others.c.item == items.c.code, others.c.rater != rater.id, others.c.until > now
     )
@@ -31,10 +31,10 @@ def _open_to(rater: Rater, now: datetime) -> list[Any]:
 def leased_items(connection: Connection, rater: Rater, now: datetime) -> list[Item]:
     """List a rater's items in order. One whose lease ran out stays only if nobody took it."""
     query = (
-        ITEMS.join_from(holds, items)
-        .where(holds.c.rater == rater.id, (holds.c.until > now) | _has_room(rater, now))
+        ITEMS.join_from(leases, items)
+        .where(leases.c.rater == rater.id, (leases.c.until > now) | _has_room(rater, now))
         .order_by(None)
-        .order_by(holds.c.turn)
+        .order_by(leases.c.turn)
     )
     return [Item(*row) for row in connection.execute(query)]
 
@@ -43,7 +43,7 @@ def free_items(
     connection: Connection, rater: Rater, now: datetime, limit: int | None
 ) -> list[Item]:
     """List some items that a rater could be given."""
-    query = ITEMS.where(*_open_to(rater, now), _lacks(holds, rater)).limit(limit)
+    query = ITEMS.where(*_open_to(rater, now), _lacks(leases, rater)).limit(limit)
     return [Item(*row) for row in connection.execute(query)]
 
 
@@ -60,8 +60,8 @@ def unanswered_gold(connection: Connection, rater: Rater) -> list[Item]:
 
 def lease(connection: Connection, rater: Rater, batch: Sequence[Item], until: datetime) -> None:
     """Make `batch` the rater's items, in that order. No lease is cut short."""
-    row = upsert(connection, holds)
-    later = sa.case((holds.c.until > row.excluded.until, holds.c.until), else_=row.excluded.until)
+    row = upsert(connection, leases)
+    later = sa.case((leases.c.until > row.excluded.until, leases.c.until), else_=row.excluded.until)
     changes = {"turn": row.excluded.turn, "until": later}
     rows = [
         {"item": item.code, "rater": rater.id, "turn": turn, "until": until}
@@ -75,15 +75,15 @@ def lease(connection: Connection, rater: Rater, batch: Sequence[Item], until: da
 
 def release(connection: Connection, rater: Rater, ended_by: datetime | None = None) -> None:
     """Return a rater's items to the pool: all, or those whose lease had ended by a time."""
-    ended = [holds.c.until <= ended_by] if ended_by else []
-    connection.execute(holds.delete().where(holds.c.rater == rater.id, *ended))
+    ended = [leases.c.until <= ended_by] if ended_by else []
+    connection.execute(leases.delete().where(leases.c.rater == rater.id, *ended))
 
 
 def release_items(connection: Connection, held: Collection[tuple[str, int]]) -> None:
     """Return items to the pool, each named by its code and the id of the rater who has it."""
-    this = (holds.c.item == sa.bindparam("item"), holds.c.rater == sa.bindparam("rater"))
+    this = (leases.c.item == sa.bindparam("item"), leases.c.rater == sa.bindparam("rater"))
     if rows := [{"item": item, "rater": rater} for item, rater in held]:
-        connection.execute(holds.delete().where(*this), rows)
+        connection.execute(leases.delete().where(*this), rows)
 
 
 def count_leased_to_others(connection: Connection, rater: Rater, now: datetime) -> int:

@@ -3,12 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import sqlalchemy as sa
-
 from ugcmill.core.query import Query
 from ugcmill.storage.database import Connection
-from ugcmill.storage.posts.filters import conditions
-from ugcmill.storage.posts.read import STORED_BLOCKS, StoredBlock, stored_blocks
+from ugcmill.storage.posts.filters import selected
 from ugcmill.storage.schema import blocks, threads
 
 
@@ -24,15 +21,10 @@ class PoolBlock(NamedTuple):
 
 def pool_blocks(connection: Connection, selection: Query) -> Iterator[PoolBlock]:
     """Read what sampling needs of a selection, unsorted: many times quicker than an export."""
-    query = (
-        sa.select(blocks.c.id, blocks.c.own_text, threads.c.site)
-        .add_columns(blocks.c.lang, blocks.c.label, blocks.c.kind, blocks.c.thread_id)
-        .join_from(blocks, threads)
-        .where(*conditions(selection), blocks.c.duplicate_of.is_(None))
+    columns = (
+        *blocks.c["id", "own_text"],
+        threads.c.site,
+        *blocks.c["lang", "label", "kind", "thread_id"],
     )
+    query = selected(selection, *columns).where(blocks.c.duplicate_of.is_(None))
     return map(PoolBlock._make, connection.execute(query.execution_options(yield_per=2000)))
-
-
-def find_block(connection: Connection, block_id: str) -> StoredBlock | None:
-    """Read one block by its id."""
-    return next(stored_blocks(connection, STORED_BLOCKS.where(blocks.c.id == block_id)), None)

@@ -82,8 +82,8 @@ votes = Table(
     Index("gold_votes_rater", "rater", "number"),
 )
 
-# An item in a rater's hand takes up one of the votes that it wants, until the hold ends.
-holds = Table(
+# An item that is leased to a rater takes up one of the votes that it wants, until the lease ends.
+leases = Table(
     "gold_holds",
     metadata,
     _part_of("item", "gold_items.code"),

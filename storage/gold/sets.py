@@ -117,3 +117,10 @@ def find_rater(connection: Connection, rater_id: int) -> Rater | None:
 def reserved_threads(connection: Connection) -> set[str]:
     """Give the threads that any set has in its test part."""
     return set(connection.scalars(sa.select(items.c.group).where(items.c.test).distinct()))
+
+
+def item_with(connection: Connection, set_id: int, column: str, value: str) -> str | None:
+    """Find the code of a gold set's item, by its `id` or its `digest`."""
+    query = sa.select(items.c.code).where(items.c.set_id == set_id, items.c[column] == value)
+    code: str | None = connection.scalar(query)
+    return code

@@ -15,7 +15,7 @@ _VOTES = sa.select(*(votes.c[name] for name in _FIELDS)).order_by(votes.c.number
 
 
 def save_votes(connection: Connection, new: Sequence[Vote]) -> None:
-    """Store votes and end their holds. A changed vote keeps its place in the order."""
+    """Store votes and end their leases. A changed vote keeps its place in the order."""
     save_rows(connection, votes, [asdict(vote) for vote in new], "item", "rater")
     release_items(connection, [(vote.item, vote.rater) for vote in new])
 

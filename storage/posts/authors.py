@@ -60,11 +60,9 @@ _SPELLED = re.compile(r"\w+(?:[.-]\w+)*")
 
 def writers_in(connection: Connection, thread_ids: Collection[str]) -> dict[str, dict[str, bool]]:
     """List for each thread everyone who writes in it, and whether they do so as staff."""
-    ids = list(thread_ids)
-    found: dict[str, dict[str, bool]] = {id_: {} for id_ in ids}
-    for start in range(0, len(ids), BATCH):
-        batch = {"threads": ids[start : start + BATCH]}
-        for id_, name, staff in connection.execute(_WRITERS, batch):
+    found: dict[str, dict[str, bool]] = {id_: {} for id_ in thread_ids}
+    for batch in batched(thread_ids, BATCH):
+        for id_, name, staff in connection.execute(_WRITERS, {"threads": batch}):
             found[id_][name] = staff
     return found
 

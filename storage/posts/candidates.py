@@ -80,9 +80,7 @@ def rows_with(
     connection: Connection, thread_id: str, column: str, values: Iterable[object]
 ) -> list[Row]:
     """Read a thread's blocks that have one of some keys, fingerprints, positions or dates."""
-    wanted = list(set(values))
-    batches = batched(wanted, BATCH)
-    queries = ({"thread": thread_id, "values": batch} for batch in batches)
+    queries = ({"thread": thread_id, "values": batch} for batch in batched(set(values), BATCH))
     return [row for query in queries for row in connection.execute(_WITH[column], query)]
 
 

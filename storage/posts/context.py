@@ -11,7 +11,7 @@ from ugcmill.core.query import Query
 from ugcmill.core.records import Kind
 from ugcmill.storage.annotations import is_analysed
 from ugcmill.storage.database import Connection
-from ugcmill.storage.posts.filters import conditions
+from ugcmill.storage.posts.filters import selected
 from ugcmill.storage.schema import blocks, threads
 
 _parents = blocks.alias("answered")
@@ -19,7 +19,7 @@ _parents = blocks.alias("answered")
 
 def selected_numbers(connection: Connection, selection: Query) -> sa.ScalarResult[int]:
     """Stream the numbers of a selection's blocks, in the order of storing."""
-    query = sa.select(blocks.c.number).join_from(blocks, threads).where(*conditions(selection))
+    query = selected(selection, blocks.c.number)
     return connection.scalars(query.order_by(blocks.c.number).execution_options(yield_per=5000))
 
 
@@ -27,7 +27,7 @@ def unanalysed_numbers(
     connection: Connection, selection: Query, analysis: str, most: int, after: int = 0
 ) -> Sequence[int]:
     """Give the first numbers, above `after`, of selected blocks that an analysis has not read."""
-    query = sa.select(blocks.c.number).join_from(blocks, threads).where(*conditions(selection))
+    query = selected(selection, blocks.c.number)
     query = query.where(blocks.c.number > after, ~is_analysed(analysis))
     return connection.scalars(query.order_by(blocks.c.number).limit(most)).all()
 

@@ -101,3 +101,8 @@ def conditions(selection: Query) -> list[Condition]:
     """Give all that a block must pass."""
     ugc = [] if selection.editorial else [blocks.c.label == Label.UGC]
     return [~blocks.c.retired, *ugc, *(CONDITIONS[name](selection) for name in selection.active())]
+
+
+def selected(selection: Query, *columns: Any) -> sa.Select[Any]:
+    """Select some columns of `blocks` and `threads`, for the blocks that pass."""
+    return sa.select(*columns).join_from(blocks, threads).where(*conditions(selection))

@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from ugcmill.core.batches import batched
 from ugcmill.core.extraction import Extraction, Thread
 from ugcmill.core.records import Block, Kind
 from ugcmill.core.text.topic import Topic
@@ -100,10 +101,10 @@ def _store_part(
     thread_run = known.first_run if known and recognisable else run.id
     new: list[Block] = []
     edited = 0
-    for start in range(0, len(found), BATCH):
-        context = PageContext(run, None, now, thread, thread_run, not (known or start), False)
-        merged = merge_blocks(connection, context, batch := found[start : start + BATCH])
-        score_stored(connection, topic, thread.id, merged.numbers, anew=not start)
+    for number, batch in enumerate(batched(found, BATCH)):
+        context = PageContext(run, None, now, thread, thread_run, not (known or number), False)
+        merged = merge_blocks(connection, context, batch)
+        score_stored(connection, topic, thread.id, merged.numbers, anew=not number)
         new += merged.new
         edited += merged.edited
         save_fields(connection, {merged.ids[b.id]: imported.fields.get(b.id) for b in batch})

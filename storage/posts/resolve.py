@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import sqlalchemy as sa
-
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.privacy.mask import PSEUDONYM
 from ugcmill.core.query import (
@@ -24,9 +22,9 @@ from ugcmill.storage.crawl.runs import all_runs, moment_of
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.authors import accounts_on
 from ugcmill.storage.posts.fields import field_names
-from ugcmill.storage.posts.filters import conditions
+from ugcmill.storage.posts.filters import selected
 from ugcmill.storage.posts.read import all_sites
-from ugcmill.storage.schema import blocks, threads
+from ugcmill.storage.schema import blocks
 from ugcmill.storage.stats.totals import posts_by_language
 from ugcmill.storage.store import Store
 from ugcmill.storage.tags import known_tags
@@ -101,5 +99,5 @@ def _accounts(
 
 
 def _has_unanalysed(connection: Connection, selection: Query, analysis: str) -> bool:
-    query = sa.select(blocks.c.number).join_from(blocks, threads).where(*conditions(selection))
+    query = selected(selection, blocks.c.number)
     return connection.scalar(query.where(~is_analysed(analysis)).limit(1)) is not None

@@ -9,11 +9,12 @@ import sqlalchemy as sa
 from ugcmill.core.errors import UsageError
 from ugcmill.core.query import Query
 from ugcmill.core.sentiment import VALENCE
+from ugcmill.core.stored_block import StoredBlock
 from ugcmill.storage.annotations import IS_ACTIVE_FLAG, OF_BLOCK, REVIEWED, annotations, score_of
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.filters import by_flag_models, conditions
 from ugcmill.storage.posts.fulltext import numbers_matching, ranked
-from ugcmill.storage.posts.read import StoredBlock, blocks_by_id
+from ugcmill.storage.posts.read import blocks_by_id
 from ugcmill.storage.posts.topics import topic_score
 from ugcmill.storage.schema import blocks, threads
 

@@ -14,7 +14,7 @@ from ugcmill.core.records import Block, Kind
 from ugcmill.core.text.topic import Topic
 from ugcmill.core.urls import host_of, site_of
 from ugcmill.storage.crawl.frontier import Entry
-from ugcmill.storage.crawl.revisits import BY_INTERFACE, EMPTY, next_visit
+from ugcmill.storage.crawl.revisits import API_END_RANK, EMPTY, next_visit
 from ugcmill.storage.crawl.runs import Run, RunKind
 from ugcmill.storage.database import Connection, add_new
 from ugcmill.storage.posts.topics import score_stored
@@ -36,7 +36,7 @@ _QUERIES = sa.select(hits.c.query).where(
 def _end_rank(thread: Thread, found: Sequence[Block]) -> str:
     """New posts appear beside the newest one, which for reviews is usually on the first page."""
     if thread.resume_url:
-        return BY_INTERFACE
+        return API_END_RANK
     posts = [block for block in found if block.kind is not Kind.TEXT]
     reviews = any(post.kind is Kind.REVIEW for post in posts)
     page = 10**9 - thread.page_number if reviews else thread.page_number

@@ -8,7 +8,13 @@ import sqlalchemy as sa
 from ugcmill.core.annotations import WHOLE_POST
 from ugcmill.core.batches import batched
 from ugcmill.core.records import Kind
-from ugcmill.core.text.relevance import ON_TOPIC_FROM, Said, Subject, thread_subjects, topic_scores
+from ugcmill.core.text.relevance import (
+    ON_TOPIC_FROM,
+    PostText,
+    Subject,
+    thread_subjects,
+    topic_scores,
+)
 from ugcmill.core.text.topic import Topic
 from ugcmill.storage.corrections import TOPIC, corrections_of
 from ugcmill.storage.database import Connection
@@ -97,7 +103,7 @@ def score_blocks(connection: Connection, topic: Topic, numbers: Sequence[int]) -
     corrected = corrections_of(connection, numbers)
     for row in connection.execute(_POSTS, {"numbers": numbers}).all():
         reviewed = row.title if row.kind == Kind.REVIEW else None
-        said = Said(row.own_text, row.lang, row.opens, reviewed)
+        said = PostText(row.own_text, row.lang, row.opens, reviewed)
         scores = topic_scores(topic, _subjects(row.subjects), said)
         if correction := corrected.get((row.number, TOPIC)):
             # A person's yes goes to the query that fits best.

@@ -4,7 +4,7 @@ import sqlalchemy as sa
 
 from ugcmill.core.query import Query
 from ugcmill.storage.database import Connection
-from ugcmill.storage.posts.filters import conditions
+from ugcmill.storage.posts.filters import selected
 from ugcmill.storage.schema import blocks, threads
 
 
@@ -19,13 +19,13 @@ def posts_per_writer(connection: Connection, selection: Query) -> dict[int, int]
 
 
 def _sizes(connection: Connection, selection: Query, *key: sa.Column[str]) -> dict[int, int]:
-    each = sa.select(sa.func.count().label("posts")).join_from(blocks, threads)
-    sizes = each.where(*conditions(selection), key[0].is_not(None)).group_by(*key).subquery()
+    each = selected(selection, sa.func.count().label("posts"))
+    sizes = each.where(key[0].is_not(None)).group_by(*key).subquery()
     query = sa.select(sizes.c.posts, sa.func.count()).group_by(sizes.c.posts)
     return dict(connection.execute(query).all())
 
 
 def own_texts(connection: Connection, selection: Query) -> sa.ScalarResult[str]:
     """Stream the posts' own words, in no order."""
-    query = sa.select(blocks.c.own_text).join_from(blocks, threads).where(*conditions(selection))
+    query = selected(selection, blocks.c.own_text)
     return connection.scalars(query.execution_options(yield_per=2000))

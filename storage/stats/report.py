@@ -15,7 +15,7 @@ from ugcmill.core.sentiment import VALENCE
 from ugcmill.storage.annotations import OF_BLOCK, annotations, is_analysed, score_of
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.fields import field_values
-from ugcmill.storage.posts.filters import conditions
+from ugcmill.storage.posts.filters import selected
 from ugcmill.storage.posts.topics import ON_TOPIC
 from ugcmill.storage.schema import blocks, runs, threads, urls
 
@@ -28,14 +28,10 @@ class LeftOut:
     copies: int
 
 
-def _select(selection: Query, *columns: Any) -> sa.Select[Any]:
-    return sa.select(*columns).join_from(blocks, threads).where(*conditions(selection))
-
-
 def post_rows(connection: Connection, selection: Query) -> Iterable[Any]:
     """Stream for each post: number, thread, whether it is a review, day, site, language, rating,
     valence, and whether it was read for themes."""
-    query = _select(
+    query = selected(
         selection,
         *blocks.c["number", "thread_id"],
         blocks.c.kind == Kind.REVIEW.value,
@@ -50,7 +46,7 @@ def post_rows(connection: Connection, selection: Query) -> Iterable[Any]:
 
 def theme_rows(connection: Connection, selection: Query) -> Iterable[Any]:
     """Stream for each theme of each post: the post's number, the theme, its valence and its fit."""
-    query = _select(selection, blocks.c.number, *annotations.c["key", "score", "confidence"])
+    query = selected(selection, blocks.c.number, *annotations.c["key", "score", "confidence"])
     query = query.join(annotations, OF_BLOCK & (annotations.c.analysis == THEMES))
     return connection.execute(
         query.where(annotations.c.rank > 0).execution_options(yield_per=BATCH)
@@ -63,13 +59,13 @@ def left_out(connection: Connection, selection: Query) -> LeftOut:
     copy = blocks.c.duplicate_of.is_not(None) if selection.no_copies else sa.false()
     left = {"off_topic": ~kept, "copies": kept & copy}
     counts = (sa.func.count().filter(which).label(name) for name, which in left.items())
-    query = _select(replace(selection, on_topic=False, no_copies=False), *counts)
+    query = selected(replace(selection, on_topic=False, no_copies=False), *counts)
     return LeftOut(**connection.execute(query).mappings().one())
 
 
 def values_of_field(connection: Connection, selection: Query, name: str) -> list[str]:
     """List the values that a field has in a selection's posts, the most common first."""
-    return list(field_values(connection, name, _select(selection, blocks.c.number)))
+    return list(field_values(connection, name, selected(selection, blocks.c.number)))
 
 
 def sites_by_outcome(connection: Connection, since: datetime | None) -> dict[str, list[str]]:

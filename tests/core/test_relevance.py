@@ -3,7 +3,7 @@ import lzma
 
 import pytest
 
-from ugcmill.core.text.relevance import ON_TOPIC_FROM, Said, thread_subjects, topic_scores
+from ugcmill.core.text.relevance import ON_TOPIC_FROM, PostText, thread_subjects, topic_scores
 from ugcmill.core.text.topic import Topic
 
 RENOVATION = (
@@ -17,7 +17,7 @@ ASIDE = "We tried several hotels along the coast last summer, " * 4 + "and one h
 
 def score(query, title, opening, text, lang="en", *, review=False):
     topic = Topic([query])
-    said = Said(text, lang, text == opening, title if review else None)
+    said = PostText(text, lang, text == opening, title if review else None)
     return topic_scores(topic, thread_subjects(topic, title, opening, lang), said).get(query, 0)
 
 

@@ -9,7 +9,8 @@ from scrapy import Request
 
 from ugcmill.core.records import Page, now
 from ugcmill.crawler.extract.optouts import read_opt_outs
-from ugcmill.crawler.middlewares import Refused, addresses, resolver
+from ugcmill.crawler.middlewares import addresses, resolver
+from ugcmill.crawler.middlewares.errors import Refused
 from ugcmill.crawler.middlewares.rate_limit import retry_after
 from ugcmill.crawler.middlewares.robots_rules import Permission, read_reservations, read_robots
 

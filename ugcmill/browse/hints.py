@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.core.query import Query
+from ugcmill.core.stored_block import all_masked
 from ugcmill.core.text.expressions import (
     AnyOf,
     Phrase,
@@ -16,7 +17,7 @@ from ugcmill.core.text.inflections import inflected, near_misses
 from ugcmill.core.text.tokens import fold
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.fulltext import some_matching
-from ugcmill.storage.posts.read import all_masked, blocks_by_number
+from ugcmill.storage.posts.read import blocks_by_number
 
 CHECKED = 5  # words of one expression
 READ = 30  # posts, for the likeliest spelling

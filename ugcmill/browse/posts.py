@@ -11,13 +11,14 @@ from ugcmill.browse.hints import search_hints
 from ugcmill.core.errors import NotFoundError
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.core.query import Query
+from ugcmill.core.stored_block import StoredBlock, all_masked
 from ugcmill.core.text.expressions import Phrase
 from ugcmill.core.text.highlights import Piece, excerpt, highlight
 from ugcmill.core.text.inflections import phrases_of
 from ugcmill.storage.corrections import corrections_of
 from ugcmill.storage.posts.context import numbers_of
 from ugcmill.storage.posts.conversations import Version, earlier_versions, outline
-from ugcmill.storage.posts.read import StoredBlock, all_masked, blocks_by_id
+from ugcmill.storage.posts.read import blocks_by_id
 from ugcmill.storage.posts.search import search_blocks
 from ugcmill.storage.store import Store
 from ugcmill.storage.themes import theme_names

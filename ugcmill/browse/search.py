@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ugcmill.core.query import Query
-from ugcmill.storage.posts.read import StoredBlock, all_masked, select_blocks
+from ugcmill.core.stored_block import StoredBlock, all_masked
+from ugcmill.storage.posts.read import select_blocks
 from ugcmill.storage.posts.search import search_blocks
 from ugcmill.storage.stats.facets import count_up_to
 from ugcmill.storage.store import Store

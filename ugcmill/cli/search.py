@@ -14,8 +14,8 @@ from ugcmill.core.formatting import pluralise, printable
 from ugcmill.core.query import Query
 
 if TYPE_CHECKING:
+    from ugcmill.core.stored_block import StoredBlock
     from ugcmill.core.text.highlights import Piece
-    from ugcmill.storage.posts.read import StoredBlock
 
 app = typer.Typer()
 

@@ -9,9 +9,9 @@ from unittest.mock import patch
 
 from ugcmill.core.errors import UsageError
 from ugcmill.core.settings import FILE_NAME, read_settings, save_settings
+from ugcmill.core.stored_block import StoredBlock
 from ugcmill.corpus import Corpus
 from ugcmill.demo.web import SEARCH_URL, serving
-from ugcmill.storage.posts.read import StoredBlock
 from ugcmill.storage.store import DATABASE_NAME
 
 QUERIES = ("Voltra", "Zephra")

@@ -3,16 +3,16 @@
 import json
 import re
 import threading
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from importlib.resources import files
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from jinja2 import Environment, PackageLoader
+
+from ugcmill.core.formats.packaged import packaged_toml
 
 SEARCH_URL = "http://search.example"
 POSTS_PER_PAGE = 6
@@ -21,7 +21,7 @@ _HTML = "text/html; charset=utf-8"
 
 @cache
 def pages() -> dict[str, str]:
-    sites = tomllib.loads((files("ugcmill.demo") / "sites.toml").read_text(encoding="utf-8"))
+    sites = packaged_toml("ugcmill.demo", "sites.toml")
     templates = Environment(loader=PackageLoader("ugcmill.demo", "."), autoescape=True)
     web = {}
     for page in sites["pages"]:

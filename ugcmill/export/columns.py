@@ -10,10 +10,10 @@ from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.formats.tables import column_key
 from ugcmill.core.query import require_name
 from ugcmill.core.sentiment import sentiment_of
+from ugcmill.core.stored_block import FIELDS, StoredBlock
 from ugcmill.storage.annotations import scoring_names
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.fields import field_names
-from ugcmill.storage.posts.read import FIELDS, StoredBlock
 
 _TYPES: dict[str, type] = {
     **dict.fromkeys(("rating", "ugc_score", "topic_score", "valence"), float),

@@ -7,15 +7,16 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import groupby
 from operator import attrgetter
 from typing import IO, Any, BinaryIO
 
+from ugcmill.core.dates import assume_utc
 from ugcmill.core.records import Kind
+from ugcmill.core.stored_block import FIELDS, StoredBlock
 from ugcmill.export.columns import chosen
 from ugcmill.export.writers import Export, as_record
-from ugcmill.storage.posts.read import FIELDS, StoredBlock
 
 # An utterance has these outside its metadata. Its text is the writer's own words.
 _NOT_IN_META = ("id", "own_text", "author")
@@ -80,8 +81,7 @@ def _speaker(block: StoredBlock) -> str:
 def _timestamp(date: str | None) -> int | None:
     """Unix seconds, or None for a date that is no day. A time without a zone counts as UTC."""
     with suppress(ValueError, OverflowError):
-        moment = datetime.fromisoformat(date or "")
-        return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+        return int(assume_utc(datetime.fromisoformat(date or "")).timestamp())
     return None
 
 

@@ -7,13 +7,13 @@ from datetime import datetime
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
-from ugcmill.core.formats.files import visible
+from ugcmill.core.formats.spreadsheets import visible
 from ugcmill.core.outcomes import MEANINGS, Outcome
 from ugcmill.core.query import Query
 from ugcmill.core.records import BY_STRUCTURE, now
+from ugcmill.core.stored_block import StoredBlock
 from ugcmill.storage.crawl.runs import all_runs, searches_of
 from ugcmill.storage.database import Connection
-from ugcmill.storage.posts.read import StoredBlock
 from ugcmill.storage.stats.coverage import measure
 from ugcmill.storage.store import Store
 

@@ -6,9 +6,9 @@ from typing import Any, BinaryIO
 
 from ugcmill.core.formats.xlsx import Heading, Percent, Sheet, write_workbook
 from ugcmill.core.sentiment import SENTIMENTS, sentiment_of
+from ugcmill.core.stored_block import StoredBlock
 from ugcmill.export.columns import Column, chosen, rows
 from ugcmill.export.writers import Export
-from ugcmill.storage.posts.read import StoredBlock
 
 _FIRST = ("text", "sentiment", "themes", "complaints", "praise", "rating", "day")
 _NEXT = ("site", "title", "author", "lang", "permalink", "url")

@@ -17,14 +17,14 @@ from typing import Any, BinaryIO, TextIO
 
 from ugcmill.core.annotations import Result
 from ugcmill.core.errors import UsageError
-from ugcmill.core.formats.files import LIST_SEPARATOR, csv_writer
 from ugcmill.core.formats.parquet import write_parquet_rows
-from ugcmill.core.privacy.mask import Mask, leads_somewhere
+from ugcmill.core.formats.spreadsheets import LIST_SEPARATOR, csv_writer
+from ugcmill.core.privacy.mask import Mask, is_usable_link
 from ugcmill.core.query import Query
+from ugcmill.core.stored_block import FIELDS, StoredBlock, all_masked, prefetching_authors
 from ugcmill.export.columns import Column, chosen, corpus_columns, rows, tag_origins
 from ugcmill.storage.crawl.pages import count_without_page, pages_of
 from ugcmill.storage.database import Connection
-from ugcmill.storage.posts.read import FIELDS, StoredBlock, all_masked, looking_ahead
 
 ID_FIELDS = (
     "id", "url", "permalink", "sha256", "thread_id", "parent_id", "site", "kind", "lang", "rating",
@@ -109,7 +109,7 @@ def id_record(block: StoredBlock, mask: Mask | None) -> dict[str, Any]:
     for name in ("url", "permalink"):
         address = record[name] or ""
         address = mask.address(address, block.site) if mask else address
-        record[name] = address if leads_somewhere(address) else None
+        record[name] = address if is_usable_link(address) else None
     return record
 
 
@@ -188,7 +188,7 @@ def write_ids(export: Export, stream: BinaryIO) -> list[str]:
 
     def records() -> Iterator[dict[str, object]]:
         nonlocal lacking
-        for block in looking_ahead(export.unmasked, export.mask):
+        for block in prefetching_authors(export.unmasked, export.mask):
             record = id_record(block, export.mask)
             record["tags"] = tuple(map(str if is_flat else asdict, block.tags))
             record["tag_origins"] = tag_origins(block)

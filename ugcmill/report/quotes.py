@@ -1,22 +1,22 @@
 """The passages that show a complaint or praise best."""
 
 import re
-import tomllib
 from collections.abc import Collection
 from functools import cache
-from importlib.resources import files
 
 import numpy as np
 
 from ugcmill.annotate.themes.catalogue import ThemeInfo
 from ugcmill.annotate.themes.terms import read_words, terms_of
 from ugcmill.classify.features.lexicon import Lexicon, word_lists
+from ugcmill.core.formats.packaged import packaged_toml
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.core.sentiment import sentiment_of
+from ugcmill.core.stored_block import StoredBlock
 from ugcmill.core.text.tokens import fold, sentence_spans, words
 from ugcmill.report.records import Quote
 from ugcmill.report.table import Mentions, PostTable
-from ugcmill.storage.posts.read import StoredBlock, blocks_by_number
+from ugcmill.storage.posts.read import blocks_by_number
 
 SHORTLIST = 50  # posts that are read for each finding
 CLOSE = 0.55  # the fit that a clause needs if it has none of its theme's words
@@ -185,8 +185,8 @@ def _quote(block: StoredBlock, theme: str) -> Quote:
 
 @cache
 def _groups() -> Lexicon:
-    source = (files(__package__) / "groups.toml").read_text(encoding="utf-8")
-    return Lexicon({"group": fold(" ".join(tomllib.loads(source).values())).split()})
+    lists = packaged_toml(__package__, "groups.toml")
+    return Lexicon({"group": fold(" ".join(lists.values())).split()})
 
 
 def is_presentable(text: str, lang: str | None, keywords: Collection[str] = ()) -> bool:

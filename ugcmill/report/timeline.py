@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 from itertools import accumulate, islice
 
+from ugcmill.core.dates import start_of
 from ugcmill.core.sentiment import SentimentCounts
 from ugcmill.report.records import Period, Timeline
 
@@ -46,7 +47,7 @@ def _first_days(days: Mapping[str | None, SentimentCounts]) -> dict[str, date]:
     found = {}
     for text in sorted(filter(None, days)):
         with suppress(ValueError):
-            found[text] = date.fromisoformat(f"{text}-01-01"[:10])
+            found[text] = start_of(text[:10]).date()
     return found
 
 

@@ -7,7 +7,7 @@ from flask import Blueprint, abort, g, render_template, request
 from flask.typing import ResponseReturnValue
 
 from ugcmill.core.outcomes import MEANINGS, Outcome
-from ugcmill.core.privacy.mask import leads_somewhere
+from ugcmill.core.privacy.mask import is_usable_link
 from ugcmill.core.urls import site_name
 
 pages = Blueprint("coverage", __name__, url_prefix="/coverage")
@@ -19,7 +19,7 @@ MAX_PAGE = 10**6
 
 @pages.context_processor
 def _wording() -> dict[str, Any]:
-    return {"meanings": MEANINGS, "most": LISTED, "leads_somewhere": leads_somewhere}
+    return {"meanings": MEANINGS, "most": LISTED, "is_usable_link": is_usable_link}
 
 
 def _since() -> int | None:

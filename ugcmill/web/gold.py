@@ -16,7 +16,7 @@ from ugcmill.annotate.gold.export import FILES
 from ugcmill.annotate.gold.raters import link_warning
 from ugcmill.annotate.gold.study import State
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.formats.files import decode
+from ugcmill.core.formats.decoding import decode
 from ugcmill.core.formatting import pluralise
 from ugcmill.core.gold import LABEL_SEPARATOR, NO_LABEL
 from ugcmill.web.files import received, send_written

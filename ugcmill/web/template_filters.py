@@ -1,8 +1,9 @@
 """How templates write numbers, times and scores."""
 
 from collections.abc import Callable
-from datetime import date, datetime
+from datetime import datetime
 
+from ugcmill.core.dates import start_of
 from ugcmill.core.formatting import pluralise
 from ugcmill.core.sentiment import sentiment_of
 
@@ -10,7 +11,7 @@ from ugcmill.core.sentiment import sentiment_of
 def period(iso: str) -> str:
     """A year, month or day, as precise as it is given."""
     try:
-        day = date.fromisoformat(f"{iso[:10]}-01-01"[:10])
+        day = start_of(iso[:10]).date()
     except ValueError:
         return iso
     return {4: iso, 7: f"{day:%b %Y}"}.get(len(iso), f"{day.day} {day:%b %Y}")

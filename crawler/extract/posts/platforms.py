@@ -1,16 +1,15 @@
 """Posts by CSS selectors: a platform's, from platforms.toml, or the user's own."""
 
-import tomllib
 from collections.abc import Container
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cache, lru_cache
-from importlib.resources import files
 
 from cssselect import HTMLTranslator
 from cssselect.xpath import XPathExpr
 from lxml import etree
 from lxml.html import HtmlElement
 
+from ugcmill.core.formats.packaged import packaged_toml
 from ugcmill.core.records import Kind
 from ugcmill.core.selectors import Selectors
 from ugcmill.crawler.extract import class_roles
@@ -37,7 +36,7 @@ class Platform:
 
 @cache
 def platforms() -> list[Platform]:
-    table = tomllib.loads(files(__package__).joinpath("platforms.toml").read_text("utf-8"))
+    table = packaged_toml(__package__, "platforms.toml")
     found = []
     for name, rule in table.items():
         selectors = Selectors(**{f.name: rule.pop(f.name, None) for f in fields(Selectors)})

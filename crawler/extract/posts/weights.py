@@ -4,15 +4,13 @@ Code only observes signs. What each is worth is in weights.toml, which
 scripts/fit_extraction.py fits to labelled pages.
 """
 
-import tomllib
-from importlib.resources import files
 from operator import mul
+
+from ugcmill.core.formats.packaged import packaged_toml
 
 Signs = dict[str, float]  # how far each holds, mostly from 0 to 1
 
-WEIGHTS: dict[str, Signs] = tomllib.loads(
-    files(__package__).joinpath("weights.toml").read_text("utf-8")
-)
+WEIGHTS: dict[str, Signs] = packaged_toml(__package__, "weights.toml")
 
 
 def weigh(choice: str, signs: Signs) -> float:

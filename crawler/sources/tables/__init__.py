@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from itertools import groupby
 from pathlib import Path
 
+from ugcmill.core.dates import start_of
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.extraction import Thread
 from ugcmill.core.formats.tables import Row
@@ -141,14 +141,9 @@ def _keys(file: int, entry: Entry, is_final: bool) -> PostKeys:
         text_hash=hash(post.text),
         twin_key=None if post.source_id else hash(twin),
         position=entry.position,
-        moment=_moment(post.date) if post.date else None,
+        moment=start_of(post.date).timestamp() if post.date else None,
         size=1 + bool(entry.reply),
     )
-
-
-def _moment(date: str) -> float:
-    moment = datetime.fromisoformat(date if len(date) >= 10 else f"{date}-01-01"[:10])
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def _refuse_clashes(files: Sequence[_File], staging: _Staging) -> None:

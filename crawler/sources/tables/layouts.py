@@ -1,11 +1,10 @@
 """The layouts of well-known exports, from layouts.toml."""
 
-import tomllib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.resources import files
 
+from ugcmill.core.formats.packaged import packaged_toml
 from ugcmill.core.formats.tables import column_key
 
 
@@ -38,7 +37,7 @@ PLAIN = Layout(keeps_all=True)
 @cache
 def layouts() -> dict[str, Layout]:
     """Load the layouts, by key and in the order in which they are tried."""
-    declared = tomllib.loads(files(__package__).joinpath("layouts.toml").read_text("utf-8"))
+    declared = packaged_toml(__package__, "layouts.toml")
     return {key: Layout(key, **values) for key, values in declared.items()}
 
 

@@ -29,11 +29,11 @@ from tests.servers.forum import page, post, posts
 from tests.servers.web import Reply
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.formats import parquet, xlsx
+from ugcmill.core.stored_block import StoredBlock, ThemeSpan
 from ugcmill.corpus import Corpus
 from ugcmill.crawler.sources.url_lists import read_urls
 from ugcmill.export import formats
 from ugcmill.export.columns import columns, rows
-from ugcmill.storage.posts.read import StoredBlock, ThemeSpan
 
 HOSTILE = [
     '=HYPERLINK("http://evil.example")',
