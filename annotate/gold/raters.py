@@ -1,6 +1,5 @@
 """Raters: their links and their standing."""
 
-import hashlib
 import hmac
 import secrets
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ from ugcmill.annotate.gold.load import find_set
 from ugcmill.annotate.gold.queue import recount_all, set_standing
 from ugcmill.core.errors import NotFoundError, UsageError
 from ugcmill.core.gold import MODEL_PREFIX, GoldSet, Rater, Standing
+from ugcmill.core.privacy.access_tokens import token_hash
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.storage.database import Connection, read_metadata, write_metadata
 from ugcmill.storage.gold import leases, sets
@@ -93,7 +93,7 @@ def invite(
                     + ("spell the name just so." if renew else "press New link beside that name.")
                 )
             rater, token = enrol(connection, gold_set, name), secrets.token_urlsafe(24)
-            sets.save_rater(connection, replace(rater, token_hash=_hash(token), revoked=False))
+            sets.save_rater(connection, replace(rater, token_hash=token_hash(token), revoked=False))
             links[rater.name] = f"{url}/rate/{rater.id}/?token={token}"
         recount_all(connection, gold_set)  # items may now wait for the newcomers
     return links
@@ -120,12 +120,8 @@ def admit(corpus: Store, rater_id: int, token: str) -> Rater | None:
     """Give the rater whom a link's token admits, if any."""
     with corpus.database.read() as connection:
         rater = sets.find_rater(connection, rater_id)
-    valid = rater and rater.token_hash and hmac.compare_digest(rater.token_hash, _hash(token))
+    valid = rater and rater.token_hash and hmac.compare_digest(rater.token_hash, token_hash(token))
     return rater if valid else None
-
-
-def _hash(token: str) -> str:
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
 def codebook_for(corpus: Store, rater: Rater) -> Codebook:

@@ -1,12 +1,12 @@
 """Keys for live scoring. The corpus keeps only their digests, so a key is shown once."""
 
-import hashlib
 import re
 import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from ugcmill.core.errors import UsageError
+from ugcmill.core.privacy.access_tokens import token_hash
 from ugcmill.core.query import require_choice
 from ugcmill.storage.database import Connection, read_metadata, write_metadata
 from ugcmill.storage.store import Store
@@ -28,7 +28,7 @@ def create_key(corpus: Store, name: str) -> str:
     with corpus.database.write() as connection:
         if name in (keys := _stored(connection)):
             raise UsageError(f"There is a key {name} already. Revoke it, or choose another name.")
-        entry = {"digest": _digest(secret), "created": datetime.now(UTC).date().isoformat()}
+        entry = {"digest": token_hash(secret), "created": datetime.now(UTC).date().isoformat()}
         write_metadata(connection, _KEYS, keys | {name: entry})
     return secret
 
@@ -50,7 +50,7 @@ def list_keys(corpus: Store) -> list[ApiKey]:
 
 def key_name(corpus: Store, secret: str) -> str | None:
     """Give the name of the key with this secret, if there is one."""
-    digest = _digest(secret)
+    digest = token_hash(secret)
     with corpus.database.read() as connection:
         keys = _stored(connection)
     return next((name for name, each in keys.items() if each["digest"] == digest), None)
@@ -58,7 +58,3 @@ def key_name(corpus: Store, secret: str) -> str | None:
 
 def _stored(connection: Connection) -> dict[str, dict[str, str]]:
     return dict(read_metadata(connection, _KEYS) or {})
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

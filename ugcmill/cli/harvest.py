@@ -94,7 +94,7 @@ def harvest(
     )
     if result.problems:
         raise UgcmillError(" ".join(result.problems))
-    has_posts = bool(result.coverage.total.ugc or opened(corpus).status().coverage.total.ugc)
+    has_posts = bool(result.coverage.total.ugc) or opened(corpus).has_posts()
     say("\n" + "\n".join(next_steps(corpus, has_posts=has_posts)))
 
 

@@ -64,9 +64,9 @@ def create_app(corpus: Corpus, access: Access) -> Flask:
     app.jinja_env.globals["areas"] = {title: area.name for title, area in AREAS.items()}
     app.jinja_env.filters |= FILTERS
     app.jinja_env.tests["safe_link"] = safe_link
-    with corpus.store() as store:
-        guard(app, store, access)
-    with corpus.live_scorer() as scorer:  # the server holds the database open
+    # These outlast the block, since the server holds the database open.
+    with corpus.owner_sessions() as sessions, corpus.live_scorer() as scorer:
+        guard(app, corpus, sessions, access)
         app.extensions[scoring.EXTENSION] = scorer
     for api in (scoring_openai.api, scoring_perspective.api):
         app.register_blueprint(api)
@@ -79,7 +79,7 @@ def create_app(corpus: Corpus, access: Access) -> Flask:
 
     @app.get("/")
     def home() -> ResponseReturnValue:
-        has_posts = g.corpus.search(limit=1).count()
+        has_posts = g.corpus.has_posts()
         return redirect(url_for("report.index" if has_posts else "collect.index"))
 
     app.register_error_handler(HTTPException, _explain)

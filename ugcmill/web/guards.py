@@ -13,11 +13,10 @@ from urllib.parse import urlsplit
 from flask import Flask, abort, g, redirect, request
 from werkzeug import Response
 
-from ugcmill.annotate.gold.raters import admit
 from ugcmill.core.urls import fetchable, host_of
-from ugcmill.storage.store import Store
+from ugcmill.corpus import Corpus
+from ugcmill.upkeep.sessions import SESSION, OwnerSessions
 from ugcmill.web import scoring
-from ugcmill.web.sessions import SESSION, OwnerSessions
 
 RATER_COOKIE_SECONDS = 90 * 24 * 3600
 MAX_UPLOAD = 200_000_000  # bytes
@@ -55,9 +54,8 @@ class Access:
         return f"ugcmill-{urlsplit(self.url).port or 0}"
 
 
-def guard(app: Flask, corpus: Store, access: Access) -> None:
+def guard(app: Flask, corpus: Corpus, sessions: OwnerSessions, access: Access) -> None:
     """Hold every request of an application to the checks of host, token and origin."""
-    sessions = OwnerSessions(corpus)
 
     @app.before_request
     def check() -> Response | None:
@@ -79,7 +77,7 @@ def guard(app: Flask, corpus: Store, access: Access) -> None:
                 abort(403, "Open your private link. The owner's is shown where ugcmill serve runs.")
             g.is_owner = True
         else:
-            g.rater = admit(corpus, rater_id, token)
+            g.rater = corpus.gold.admit(rater_id, token)
             if g.rater is None:
                 abort(403, "This link does not work, or no longer does. Ask for a new one.")
         if from_link:

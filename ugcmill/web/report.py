@@ -33,7 +33,7 @@ def index() -> ResponseReturnValue:
     """Show the report on the selected posts."""
     from ugcmill.report.html import Served, report_html
 
-    if not g.corpus.search(limit=1).count():
+    if not g.corpus.has_posts():
         return render_template("report.html", report=None)
     served = Served(
         lambda selection: url_for("browse.index", **url_fields(selection)),

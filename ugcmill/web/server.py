@@ -13,7 +13,6 @@ from dataclasses import dataclass
 import waitress
 from flask import Flask
 
-from ugcmill.annotate.gold.raters import remember_url
 from ugcmill.core.errors import UgcmillError
 from ugcmill.corpus import Corpus
 from ugcmill.web import scoring
@@ -42,9 +41,7 @@ def listening(corpus: Corpus, host: str, port: int, url: str | None = None) -> I
         name = machine if bound.is_unspecified else f"[{host}]" if ":" in host else host.lower()
         names = {host.lower()} if bound.is_loopback else {host.lower(), machine, f"{machine}.local"}
         access = Access(secrets.token_urlsafe(24), url or f"http://{name}:{port}", frozenset(names))
-        with corpus.store() as store:
-            if not store.database.read_only:
-                remember_url(store, access.url)
+        corpus.gold.remember_url(access.url)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # waiting a turn is normal
         app = create_app(corpus, access)
         threading.Thread(target=_warm_up, args=[app], daemon=True).start()

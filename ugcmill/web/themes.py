@@ -12,7 +12,7 @@ pages = Blueprint("themes", __name__, url_prefix="/themes")
 def index() -> ResponseReturnValue:
     """List the themes with their counts."""
     selection = {"on_topic": True, "no_copies": True}  # as in the report
-    has_posts = g.corpus.search(limit=1).count()
+    has_posts = g.corpus.has_posts()
     return render_template("themes.html", themes=g.corpus.themes(**selection), has_posts=has_posts)
 
 

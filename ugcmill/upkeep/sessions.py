@@ -1,10 +1,10 @@
 """The browsers in which the owner is signed in. They stay so when the server restarts."""
 
-import hashlib
 import secrets
 import threading
 from datetime import timedelta
 
+from ugcmill.core.privacy.access_tokens import token_hash
 from ugcmill.core.records import now
 from ugcmill.jobs import place_of
 from ugcmill.storage.database import read_metadata, write_metadata
@@ -25,7 +25,7 @@ class OwnerSessions:
             self._ends: dict[str, float] = read_metadata(connection, _KEY) or {}
 
     def _hash(self, token: str) -> str:
-        return hashlib.sha256(f"{self._place} {token}".encode(errors="replace")).hexdigest()
+        return token_hash(f"{self._place} {token}")
 
     def admits(self, token: str) -> bool:
         """Say whether a cookie's token is that of a session which has not ended."""

@@ -1,4 +1,4 @@
-"""`corpus.gold`: every verb of gold sets. The gold commands and pages call these."""
+"""`corpus.gold`: the methods for gold sets. The gold commands and pages call these."""
 
 from __future__ import annotations
 
@@ -21,19 +21,15 @@ from ugcmill.core.gold import Method, Part, Rater, Standing, VotingRules
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.core.query import Query, require_choice
 from ugcmill.core.records import Progress, no_progress
+from ugcmill.corpus.base import CorpusBase, File, user_path
 from ugcmill.storage.store import open_store
 
 if TYPE_CHECKING:
     from ugcmill.annotate.gold.model_rater import Asked
-    from ugcmill.corpus import Corpus, File
     from ugcmill.jobs import Job
 
 _RULES = [field.name for field in fields(VotingRules)]
 _SAMPLING = [field.name for field in fields(SampleSpec) if field.name != "selection"]
-
-
-def _path(file: File) -> Path:
-    return Path(file).expanduser()
 
 
 def _sample_spec(options: Mapping[str, Any]) -> SampleSpec:
@@ -42,7 +38,7 @@ def _sample_spec(options: Mapping[str, Any]) -> SampleSpec:
         name: value for name, value in options.items() if name in _SAMPLING and value is not None
     }
     if "table" in own:
-        own["table"] = _path(own["table"])
+        own["table"] = user_path(own["table"])
     listed = [own["by"]] if isinstance(own.get("by"), str) else own.get("by", ())
     own["by"] = tuple(part.strip() for names in listed for part in names.split(","))
     filters = {name: value for name, value in options.items() if name not in _SAMPLING}
@@ -64,7 +60,7 @@ class SetModel:
 class GoldSets:
     """Texts are masked unless the corpus has `identify`. Raters and models never see them bare."""
 
-    corpus: Corpus
+    corpus: CorpusBase
 
     # Sets
 
@@ -101,7 +97,7 @@ class GoldSets:
     def add_questions(self, name: str, table: File) -> int:
         """Add the gold questions of a table, and count those that are new."""
         with self.corpus.store() as store:
-            return sets.add_gold_questions(store, name, _path(table))
+            return sets.add_gold_questions(store, name, user_path(table))
 
     def change(self, name: str, codebook: File | None = None, **rules: Any) -> VotingRules:
         """Change a set's rules, or the wording of its codebook."""
@@ -125,6 +121,12 @@ class GoldSets:
         with self.corpus.store() as store:
             return raters.invite(store, name, people, url, renew=renew)
 
+    def remember_url(self, url: str) -> None:
+        """Store the address of the server, with which later links begin."""
+        with self.corpus.store() as store:
+            if not store.database.read_only:
+                raters.remember_url(store, url)
+
     def revoke(self, name: str, rater: str) -> str:
         """End a rater's link and free their items. Gives a message for the owner."""
         with self.corpus.store() as store:
@@ -143,12 +145,12 @@ class GoldSets:
     def sheet(self, name: str, rater: str, output: File, size: int | None = None) -> int:
         """Write a rater's items to a spreadsheet, and count them."""
         with self.corpus.store() as store:
-            return export.write_sheet(store, name, rater, _path(output), size)
+            return export.write_sheet(store, name, rater, user_path(output), size)
 
     def import_votes(self, name: str, *files: File, rater: str | None = None) -> Imported:
         """Take in all votes of the files, or none."""
         with self.corpus.store() as store:
-            return import_votes.import_votes(store, name, list(map(_path, files)), rater)
+            return import_votes.import_votes(store, name, list(map(user_path, files)), rater)
 
     def ask(
         self, name: str, endpoint: str, model: str, progress: Progress = no_progress, **options: Any
@@ -160,6 +162,11 @@ class GoldSets:
             return ask_model(store, name, endpoint, model, report=progress, **options)
 
     # What a rater's page does
+
+    def admit(self, rater_id: int, token: str) -> Rater | None:
+        """Give the rater whom a link's token admits, if any."""
+        with self.corpus.store() as store:
+            return raters.admit(store, rater_id, token)
 
     def codebook_for(self, rater: Rater) -> Codebook:
         """Give a rater's codebook, less its gold questions."""
@@ -225,12 +232,12 @@ class GoldSets:
     def write_disputes(self, name: str, output: File) -> int:
         """Write the disputed items to a spreadsheet, and count them."""
         with self.corpus.store() as store:
-            return adjudication.write_disputes(store, name, _path(output))
+            return adjudication.write_disputes(store, name, user_path(output))
 
     def import_decisions(self, name: str, file: File) -> int:
         """Take in the decisions of such a spreadsheet, and count those that are new."""
         with self.corpus.store() as store:
-            return adjudication.import_decisions(store, name, _path(file))
+            return adjudication.import_decisions(store, name, user_path(file))
 
     def labels(
         self,
@@ -252,7 +259,9 @@ class GoldSets:
     def export_folder(self, name: str, folder: File) -> list[str]:
         """Write the files that go with a paper, and list them."""
         with self.corpus.store() as store:
-            return export.export_folder(store, name, _path(folder), identify=self.corpus.identify)
+            return export.export_folder(
+                store, name, user_path(folder), identify=self.corpus.identify
+            )
 
     # Models
 
