@@ -18,7 +18,8 @@ from ugcmill.classify.methods.sentiment import SentimentScorer, aspect_spans
 from ugcmill.classify.model import Model, Role, explain_post
 from ugcmill.classify.model_file import load_model
 from ugcmill.core.annotations import Post
-from ugcmill.core.formats.tables import Row, read_table
+from ugcmill.core.formats.rows import Row
+from ugcmill.core.formats.tables import read_table
 from ugcmill.core.gold import LABEL_SEPARATOR, NO_LABEL
 
 EXPLAINED_TERMS = 10

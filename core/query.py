@@ -14,6 +14,7 @@ from typing import Any, Literal, TypeAlias
 
 from ugcmill.core.dates import start_of
 from ugcmill.core.errors import UsageError
+from ugcmill.core.formats.cells import column_key
 from ugcmill.core.records import Kind
 from ugcmill.core.sentiment import SENTIMENTS
 from ugcmill.core.text.expressions import parse_expression
@@ -120,8 +121,6 @@ def require_name(option: str, typed: str, known: Sequence[str]) -> str:
 
 
 def _field_value(typed: str) -> str:
-    from ugcmill.core.formats.tables import column_key
-
     name, equals, value = typed.partition("=")
     if not (equals and name.strip()):
         raise UsageError(f"--where {typed}: give a column and its value, such as country=Spain.")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ugcmill.core.annotations import AnalysisInfo, Annotation, Origin, Result
 from ugcmill.core.errors import UsageError
-from ugcmill.core.formats.tables import label_key, truth
+from ugcmill.core.formats.cells import label_key, truth
 from ugcmill.core.gold import LABEL_SEPARATOR, NO_LABEL
 from ugcmill.core.query import require_choice
 

@@ -15,7 +15,8 @@ from ugcmill.annotate.analyses.base import Analysis
 from ugcmill.cli import main
 from ugcmill.core.annotations import AnalysisInfo, Annotation
 from ugcmill.core.query import Query
-from ugcmill.crawler.sources.tables import ImportOptions, import_table
+from ugcmill.crawler.sources.tables.columns import ImportOptions
+from ugcmill.crawler.sources.tables.importing import import_table
 from ugcmill.storage.posts.read import select_blocks
 from ugcmill.storage.store import open_store
 

@@ -12,7 +12,7 @@ from ugcmill.classify.datasets.labels import means_no, means_yes
 from ugcmill.classify.estimator import SideLabels
 from ugcmill.classify.model import Card
 from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.core.formats.tables import label_key
+from ugcmill.core.formats.cells import label_key
 
 
 def read_examples(

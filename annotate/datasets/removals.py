@@ -12,7 +12,7 @@ from ugcmill.classify.datasets.examples import Data, Item, Labelled, fingerprint
 from ugcmill.classify.datasets.labels import means_no, means_yes
 from ugcmill.classify.estimator import SideLabels
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.formats.tables import label_key
+from ugcmill.core.formats.cells import label_key
 
 REMOVED = "removed"
 _KEPT = {"unlabelled", "unlabeled", "unknown", "kept", "keep", "ok", "approved", "na", "n/a", "nan"}

@@ -13,7 +13,9 @@ from ugcmill.classify.datasets.labels import sides, split_labels
 from ugcmill.classify.estimator import NO_SIDE_LABELS, SideLabels
 from ugcmill.classify.model import Card
 from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.core.formats.tables import Row, Table, column_key, label_key, read_table, truth
+from ugcmill.core.formats.cells import column_key, label_key, truth
+from ugcmill.core.formats.rows import Row
+from ugcmill.core.formats.tables import Table, read_table
 from ugcmill.core.gold import NO_LABEL, listed_labels
 from ugcmill.core.tags import tag_name
 

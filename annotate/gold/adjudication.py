@@ -14,8 +14,8 @@ from ugcmill.annotate.gold.queue import recount, recount_all
 from ugcmill.annotate.gold.sets import typed_answers
 from ugcmill.annotate.gold.study import Outcome, State, Study
 from ugcmill.core.errors import NotFoundError, UgcmillError, UsageError
+from ugcmill.core.formats.cells import label_key
 from ugcmill.core.formats.files import atomic_write
-from ugcmill.core.formats.tables import label_key
 from ugcmill.core.gold import Answers, Channel, Item
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.storage.gold import sets

@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.formats.tables import label_key, truth
+from ugcmill.core.formats.cells import label_key, truth
 from ugcmill.core.formats.toml import parse_toml
 from ugcmill.core.gold import LABEL_SEPARATOR, NO_LABEL, Answers, listed_labels
 from ugcmill.core.settings import OneOrMany

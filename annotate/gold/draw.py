@@ -18,7 +18,9 @@ from ugcmill.annotate.gold.sampling import (
 )
 from ugcmill.core.annotations import Post, story_of
 from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.core.formats.tables import Row, Table, read_table, truth
+from ugcmill.core.formats.cells import truth
+from ugcmill.core.formats.rows import Row
+from ugcmill.core.formats.tables import Table, read_table
 from ugcmill.core.gold import Item
 from ugcmill.core.query import FILTERS, Query, language_code
 from ugcmill.core.stored_block import StoredBlock

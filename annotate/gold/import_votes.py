@@ -15,7 +15,8 @@ from ugcmill.annotate.gold.sampling import text_digest
 from ugcmill.annotate.gold.sets import typed_answers
 from ugcmill.annotate.gold.study import Study
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.formats.tables import Table, read_table, truth
+from ugcmill.core.formats.cells import truth
+from ugcmill.core.formats.tables import Table, read_table
 from ugcmill.core.gold import Channel, Item, Rater, Standing, Vote
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.storage.database import Connection

@@ -13,7 +13,8 @@ from ugcmill.annotate.gold.queue import recount_all
 from ugcmill.annotate.gold.sampling import text_digest
 from ugcmill.annotate.gold.tags import drop_tags
 from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.core.formats.tables import Row, read_table
+from ugcmill.core.formats.rows import Row
+from ugcmill.core.formats.tables import read_table
 from ugcmill.core.formats.toml import read_source
 from ugcmill.core.gold import Answers, GoldSet, Item, Method, VotingRules
 from ugcmill.storage.database import Connection

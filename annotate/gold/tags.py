@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ugcmill.annotate.gold.codebook import Question, parse_codebook
 from ugcmill.annotate.gold.study import Outcome
 from ugcmill.core.annotations import AnalysisInfo, AnalysisKind, Origin
-from ugcmill.core.formats.tables import label_key
+from ugcmill.core.formats.cells import label_key
 from ugcmill.core.gold import REVIEW_PREFIX, GoldSet
 from ugcmill.core.tags import tag_name
 from ugcmill.storage.annotations import drop_analysis

@@ -7,7 +7,8 @@ from pathlib import Path
 from ugcmill.annotate.gold.agreement import Agreement, agreement, first_votes
 from ugcmill.annotate.gold.consensus import Ballot, verdicts
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.formats.tables import label_key, read_table, truth
+from ugcmill.core.formats.cells import label_key, truth
+from ugcmill.core.formats.tables import read_table
 from ugcmill.core.gold import Method, VotingRules
 
 MAX_LABELS = 1000

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 
 from ugcmill.core.annotations import Post, story_of
-from ugcmill.core.formats.tables import Row, column_key, label_key
+from ugcmill.core.formats.cells import column_key, label_key
+from ugcmill.core.formats.rows import Row
 from ugcmill.core.text.language import block_language
 
 

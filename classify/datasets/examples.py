@@ -14,7 +14,7 @@ from ugcmill.classify.estimator import NO_SIDE_LABELS, Examples, LabelMatrix, Si
 from ugcmill.classify.model import Flags, Indices, Source
 from ugcmill.core.annotations import Post
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.formats.tables import column_key
+from ugcmill.core.formats.cells import column_key
 from ugcmill.core.gold import REVIEW_PREFIX, listed_labels
 
 LENGTHS = {150: "under 150", 400: "150 to 399", 1000: "400 to 999", np.inf: "1,000 or more"}

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ugcmill.classify.datasets.examples import Item
 from ugcmill.classify.model import Card
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.formats.tables import label_key, truth
+from ugcmill.core.formats.cells import label_key, truth
 from ugcmill.core.gold import LABEL_SEPARATOR, NO_LABEL, listed_labels
 
 _NO = re.compile(r"editorial|-1|negative|none|other|(not|non|no)[ _-].+")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TextIO
 
+MAX_SHEET_ROWS = 1_048_576  # in Excel, with the header
 LIST_SEPARATOR = "; "  # within a cell
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _FORMULA_STARTS = tuple("=+-@＝＋－＠\t\r\n")

@@ -19,7 +19,7 @@ from ugcmill.core.compression import zstd
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.formats.decoding import encoding_of
 
-_CHUNK = 2**20
+CHUNK = 2**20  # bytes or characters that are read at a time
 _DAMAGE = (zlib.error, lzma.LZMAError, zstd.ZstdError, OSError)
 
 
@@ -43,11 +43,11 @@ class InputFile:
 
     def _survey(self, max_bytes: float) -> None:
         with self.binary() as stream:
-            while not self.is_zip and (chunk := stream.read(_CHUNK)):
-                chunk += stream.readline(_CHUNK)
+            while not self.is_zip and (chunk := stream.read(CHUNK)):
+                chunk += stream.readline(CHUNK)
                 if not self.size:
                     self._sample = chunk
-                elif len(self._sample) < 2 * _CHUNK and not chunk.isascii() and 0 not in chunk:
+                elif len(self._sample) < 2 * CHUNK and not chunk.isascii() and 0 not in chunk:
                     # Only such lines tell encodings apart, and the first may come late.
                     self._sample += b"".join(x for x in chunk.splitlines(True) if not x.isascii())
                 self.size += len(chunk)

@@ -20,9 +20,8 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.writer.excel import ExcelWriter
 
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.formats.spreadsheets import LIST_SEPARATOR, visible
+from ugcmill.core.formats.spreadsheets import LIST_SEPARATOR, MAX_SHEET_ROWS, visible
 
-MAX_ROWS = 1_048_576  # of a sheet, with its header
 MAX_CELL = 32_767  # UTF-16 units
 PART = 16_000  # characters, which fit even if all are emoji
 OVERFLOW = "long texts"
@@ -71,7 +70,7 @@ class _Writer:
         self._wrapped = [name in table.wrapped for name in table.header]
         self._typed = [at for at, name in enumerate(table.header) if name in table.typed_in]
         self.sheets: list[Any] = []
-        self.rows = MAX_ROWS
+        self.rows = MAX_SHEET_ROWS
 
     def begin_sheet(self) -> None:
         table, number = self._table, f" {len(self.sheets) + 1}" if self.sheets else ""
@@ -79,7 +78,7 @@ class _Writer:
         sheet.sheet_state = "hidden" if table.hidden else "visible"
         if table.sortable:
             sheet.freeze_panes = "A2"
-            sheet.auto_filter.ref = f"A1:{get_column_letter(len(table.header))}{MAX_ROWS}"
+            sheet.auto_filter.ref = f"A1:{get_column_letter(len(table.header))}{MAX_SHEET_ROWS}"
         for at, name in enumerate(table.header, 1):
             letter = get_column_letter(at)
             sheet.column_dimensions[letter].width = table.widths.get(
@@ -88,13 +87,13 @@ class _Writer:
             if drop_down := table.drop_downs.get(name):
                 choices = DataValidation("list", formula1=drop_down.cells, allow_blank=True)
                 choices.showInputMessage, choices.prompt = True, visible(drop_down.prompt)[:255]
-                choices.add(f"{letter}2:{letter}{MAX_ROWS}")
+                choices.add(f"{letter}2:{letter}{MAX_SHEET_ROWS}")
                 sheet.data_validations.append(choices)
         self.rows = 0
         self.append(Heading(map(visible, table.header)))
 
     def append(self, row: Sequence[Any]) -> None:
-        if self.rows == MAX_ROWS:
+        if self.rows == MAX_SHEET_ROWS:
             self.begin_sheet()
         self.rows += 1
         cells = list(map(self._cell, row, chain(self._wrapped, repeat(False))))
@@ -148,7 +147,8 @@ def write_workbook(sheets: Iterable[Sheet], stream: BinaryIO) -> list[str]:
                 writer.append(Heading(cells) if isinstance(row, Heading) else cells)
             if (count := len(writer.sheets)) > 1:
                 notes.append(
-                    f"A sheet holds {MAX_ROWS:,} rows, so the {table.title} fill {count} sheets."
+                    f"A sheet holds {MAX_SHEET_ROWS:,} rows, "
+                    f"so the {table.title} fill {count} sheets."
                 )
         # Not `book.save`, which leaves its archive open when the disk is full.
         with ZipFile(stream, "w", ZIP_DEFLATED) as archive:

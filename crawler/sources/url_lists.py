@@ -5,8 +5,9 @@ from pathlib import Path
 
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.formats.decoding import decode
+from ugcmill.core.formats.rows import MAX_BYTES
 from ugcmill.core.formats.streams import open_input
-from ugcmill.core.formats.tables import MAX_BYTES, read_table
+from ugcmill.core.formats.tables import read_table
 from ugcmill.core.urls import fetchable
 from ugcmill.crawler.extract.links.feeds import ListingTooLargeError, listed_links
 

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from ugcmill.core.batches import batched
 from ugcmill.core.extraction import Extraction, Thread
-from ugcmill.core.records import Block, Kind
+from ugcmill.core.records import BY_IMPORT, Block, Kind
 from ugcmill.core.text.topic import Topic
 from ugcmill.storage.crawl.runs import Run
 from ugcmill.storage.database import Connection
@@ -43,10 +43,10 @@ class ThreadPart:
     fields: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by block id
 
 
-def imported_posts(connection: Connection, found_by: str) -> Iterator[tuple[str, str, str]]:
+def imported_posts(connection: Connection) -> Iterator[tuple[str, str, str]]:
     """Give the site, the site's own id and the thread of each imported post that has an id."""
     query = sa.select(threads.c.site, blocks.c.source_id, threads.c.id).join_from(blocks, threads)
-    query = query.where(blocks.c.found_by == found_by, blocks.c.source_id.is_not(None))
+    query = query.where(blocks.c.found_by == BY_IMPORT, blocks.c.source_id.is_not(None))
     rows = connection.execute(query.execution_options(yield_per=BATCH))
     return ((site, id_, thread) for site, id_, thread in rows)
 

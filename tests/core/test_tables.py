@@ -15,7 +15,9 @@ from hypothesis import strategies as st
 
 from ugcmill.core.compression import zstd
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.formats import tables
+from ugcmill.core.formats import delimited, json_rows, tables
+from ugcmill.core.formats import rows as table_rows
+from ugcmill.core.formats.cells import truth
 from ugcmill.core.formats.tables import read_table
 
 FIRST, SECOND = "Schöne Grüße, das Gerät läuft; für 5 €!", 'Er sagte "nein"\nund ging.'
@@ -139,12 +141,14 @@ def test_a_fault_is_named(read, content, message):
     assert message in str(caught.value)
 
 
-@pytest.mark.parametrize(
-    ("module", "limit"),
-    [(tables, "MAX_BYTES"), (tables, "MAX_CELL"), (tables, "MAX_CELLS")],
-)
-def test_limits(read, monkeypatch, module, limit):
-    monkeypatch.setattr(module, limit, 3)
+def set_limit(monkeypatch, name, value):
+    monkeypatch.setattr(table_rows, name, value)
+    monkeypatch.setattr(tables, name, value, raising=False)
+
+
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_CELL", "MAX_CELLS"])
+def test_limits(read, monkeypatch, limit):
+    set_limit(monkeypatch, limit, 3)
     with pytest.raises(UgcmillError, match="the limit"):
         read(PLAIN)
 
@@ -152,7 +156,7 @@ def test_limits(read, monkeypatch, module, limit):
 CELLS = st.text('ab é,;|\t"\n', min_size=1).map(str.strip).filter(bool)
 
 
-@given(st.lists(st.tuples(CELLS, CELLS), max_size=5), st.sampled_from(tables.SEPARATORS))
+@given(st.lists(st.tuples(CELLS, CELLS), max_size=5), st.sampled_from(delimited.SEPARATORS))
 def test_what_csv_writes_is_read_back(read, rows, separator):
     csv.writer(text := io.StringIO(), delimiter=separator).writerows([("text", "label"), *rows])
     assert pairs(read(text.getvalue())) == rows
@@ -176,18 +180,18 @@ def test_any_bytes_give_a_table_or_a_message(read, opening, rest):
     ids=["csv", "jsonl", "xlsx"],
 )
 def test_too_many_cells_are_refused_before_the_rows_are_read(read, monkeypatch, content):
-    monkeypatch.setattr(tables, "MAX_CELLS", 30)
+    set_limit(monkeypatch, "MAX_CELLS", 30)
     with pytest.raises(UgcmillError, match="over 30 cells"):
         read(content)
 
 
 def test_separators_within_a_cell_are_no_cells(read, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_CELLS", 30)
+    set_limit(monkeypatch, "MAX_CELLS", 30)
     assert pairs(read(f'text,label\n"{"," * 50}",a\n')) == [("," * 50, "a")]
 
 
 def test_json_objects_across_the_edges_of_chunks(read, monkeypatch):
-    monkeypatch.setattr(tables, "_CHUNK", 7)
+    monkeypatch.setattr(json_rows, "CHUNK", 7)
     table = read(SAVED_AS["jsonl"])
     assert (pairs(table), [row.number for row in table.rows]) == (EXPECTED, [1, 3])
 
@@ -223,4 +227,4 @@ def test_a_table_copied_from_markdown(read):
 
 @pytest.mark.parametrize("cell", ["1", "+1.0", "1,00", "1e+00", "1.000000e+00", "WAHR", " Yes."])
 def test_yes_as_programs_write_it(cell):
-    assert tables.truth(cell) is True
+    assert truth(cell) is True

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ugcmill.crawler.offline.reprocess import Reprocessing
     from ugcmill.crawler.scheduler import Tally
     from ugcmill.crawler.sources.choices import SearchServices
-    from ugcmill.crawler.sources.tables import Imported
+    from ugcmill.crawler.sources.tables.importing import Imported
     from ugcmill.crawler.sources.tables.preview import Preview
 
 
@@ -72,7 +72,8 @@ class CollectMethods(ReadMethods):
     ) -> Imported:
         """Add the posts of a table or an export, or of several. Importing twice adds nothing."""
         from ugcmill.annotate.scoring import score_new
-        from ugcmill.crawler.sources.tables import ImportOptions, import_table
+        from ugcmill.crawler.sources.tables.columns import ImportOptions
+        from ugcmill.crawler.sources.tables.importing import import_table
 
         paths = [user_path(one) for one in ([file] if isinstance(file, str | PathLike) else file)]
         imported = import_table(self.folder, paths, ImportOptions(**layout), progress)
@@ -81,7 +82,7 @@ class CollectMethods(ReadMethods):
 
     def preview_table(self, file: File, **layout: Any) -> Preview:
         """Show how `import_table` would read a file: its layout, first rows and columns."""
-        from ugcmill.crawler.sources.tables import ImportOptions
+        from ugcmill.crawler.sources.tables.columns import ImportOptions
         from ugcmill.crawler.sources.tables.preview import preview_table
 
         return preview_table(user_path(file), ImportOptions(**layout))

@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.core.formats.tables import column_key
+from ugcmill.core.formats.cells import column_key
 from ugcmill.core.query import require_name
 from ugcmill.core.sentiment import sentiment_of
 from ugcmill.core.stored_block import FIELDS, StoredBlock

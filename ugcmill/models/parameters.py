@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ugcmill.classify.estimator import TextClassifier
 from ugcmill.core.errors import UsageError
-from ugcmill.core.formats.tables import truth
+from ugcmill.core.formats.cells import truth
 
 
 class Parameter(NamedTuple):

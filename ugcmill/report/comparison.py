@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ugcmill.core.formats.tables import column_key
+from ugcmill.core.formats.cells import column_key
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.core.query import Query, require_name
 from ugcmill.report.records import Cell, Comparison, Filters, Group, Row

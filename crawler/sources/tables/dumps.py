@@ -11,8 +11,8 @@ from typing import Any
 from lxml import etree
 
 from ugcmill.core.errors import UgcmillError
+from ugcmill.core.formats.rows import Row
 from ugcmill.core.formats.streams import InputFile
-from ugcmill.core.formats.tables import Row
 
 LEFT_OUT = "left_out"
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
+from ugcmill.core.formats.cells import column_key
 from ugcmill.core.formats.packaged import packaged_toml
-from ugcmill.core.formats.tables import column_key
 
 
 @dataclass(frozen=True, slots=True)

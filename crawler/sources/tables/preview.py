@@ -6,8 +6,9 @@ from pathlib import Path
 
 from ugcmill.core.formats.streams import open_input
 from ugcmill.core.formats.tables import MissingColumnError, stream_table
+from ugcmill.crawler.sources.tables.columns import ImportOptions, field_columns
 from ugcmill.crawler.sources.tables.layouts import PLAIN
-from ugcmill.crawler.sources.tables.rows import ImportOptions, field_columns, open_rows
+from ugcmill.crawler.sources.tables.rows import open_rows
 
 ROWS = 5
 

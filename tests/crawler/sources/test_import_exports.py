@@ -12,8 +12,9 @@ import pytest
 from tests.moderation_support import stored
 from ugcmill.core.compression import zstd
 from ugcmill.core.errors import UgcmillError
-from ugcmill.crawler.sources import tables
-from ugcmill.crawler.sources.tables import ImportOptions, import_table
+from ugcmill.crawler.sources.tables import importing
+from ugcmill.crawler.sources.tables.columns import ImportOptions
+from ugcmill.crawler.sources.tables.importing import import_table
 from ugcmill.crawler.sources.tables.layouts import layouts
 from ugcmill.crawler.sources.tables.preview import Preview, preview_table
 
@@ -287,7 +288,7 @@ def test_a_thread_in_parts_has_the_ids_and_order_of_one_read_whole(tmp_path, mon
     (path := tmp_path / "reviews.csv").write_text(as_csv(*rows), newline="")
     options, found = ImportOptions({"reply": "reply"}), {}
     for size in (1, 10**6):
-        monkeypatch.setattr(tables, "PART_BYTES", size)
+        monkeypatch.setattr(importing, "PART_BYTES", size)
         assert [import_table(tmp_path / str(size), path, options).new for _ in range(2)] == [13, 0]
         found[size] = [
             (p.id, p.position, p.text, p.parent_id)
@@ -302,7 +303,7 @@ def test_a_thread_in_parts_has_the_ids_and_order_of_one_read_whole(tmp_path, mon
 
 
 def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "PART_BYTES", 200_000)
+    monkeypatch.setattr(importing, "PART_BYTES", 200_000)
 
     def peak(count):
         rows = (comment(n, body=f"Comment {n} " + "x" * 8000) for n in range(count))

@@ -4,8 +4,9 @@ from tests.moderation_support import FORUM, by_number, import_rows, stored
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.settings import save_settings
 from ugcmill.corpus import Corpus
-from ugcmill.crawler.sources import tables as importing
 from ugcmill.crawler.sources.tables import cells as import_cells
+from ugcmill.crawler.sources.tables import importing
+from ugcmill.crawler.sources.tables.columns import ImportOptions
 from ugcmill.storage.crawl.revisits import queue_revisits
 from ugcmill.storage.posts import imports
 from ugcmill.storage.stats.coverage import url_outcomes
@@ -195,7 +196,7 @@ def test_a_failure_half_way_stores_nothing(folder):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        importing.import_table(folder, table, importing.ImportOptions(lang="en"), interrupt)
+        importing.import_table(folder, table, ImportOptions(lang="en"), interrupt)
     assert len(stored(folder)) == 1
 
 
@@ -251,3 +252,9 @@ def test_a_post_that_repeats_its_parent_does_not_answer_itself(folder):
     import_rows(folder, [{"id": 1, "text": "+1", "parent_text": "+1"}])
     (post,) = stored(folder)
     assert post.parent_id != post.id
+
+
+def test_a_column_named_fields_that_nests_without_end_is_kept_as_text(folder):
+    nested = '{"a":' * 100_000
+    import_rows(folder, column("fields", nested))
+    assert [block.fields for block in stored(folder)] == [{"fields": nested}]

@@ -161,7 +161,7 @@ def test_a_workbook_is_laid_out_for_people(forum, tmp_path):
 
 
 def test_a_workbook_loses_nothing_to_its_limits(forum, tmp_path, monkeypatch):
-    monkeypatch.setattr(xlsx, "MAX_ROWS", 4)
+    monkeypatch.setattr(xlsx, "MAX_SHEET_ROWS", 4)
     blocks = stored(forum)
     texts = ["x" * 32_767, "😀" * 16_384, "=" * 70_000]
     blocks[:3] = (replace(block, text=text) for block, text in zip(blocks, texts, strict=False))

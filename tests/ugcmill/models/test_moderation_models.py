@@ -11,7 +11,7 @@ from ugcmill.classify.predict import predict
 from ugcmill.core.annotations import Post
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.settings import FlagRules
-from ugcmill.crawler.sources.tables import import_table
+from ugcmill.crawler.sources.tables.importing import import_table
 from ugcmill.models.evaluate import evaluate
 from ugcmill.models.evaluation_tables import evaluation_text
 from ugcmill.models.relevance import relevance
