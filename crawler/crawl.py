@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 from ugcmill.core.extraction import Extraction
 from ugcmill.core.links import Follow, Link
@@ -108,18 +109,17 @@ class Crawl:
         verdict = visit.extraction.verdict
         detail = verdict.detail or f"{len(result.merged.new)} new, {len(result.queued)} queued"
         _log.info("%s %s (%s)", verdict.outcome, visit.entry.url, detail)
-        if self._url_patterns:
-            with self.corpus.database.write() as connection:
-                self._url_patterns.learn(connection, visit.entry, verdict.outcome, result.queued)
+        patterns = self._url_patterns
+        if patterns and (boosts := patterns.learn(visit.entry, verdict.outcome, result.queued)):
+            self.corpus.database.write_sites(partial(frontier.boost_priorities, boosts=boosts))
         self._offer(result.queued)
         self._done(visit.entry, verdict.requested, result.merged.new)
         return result.merged.new
 
     def _unchanged(self, entry: Entry) -> None:
         _log.info("unchanged %s", entry.url)
-        with self.corpus.database.write() as connection:
-            queued = store_unchanged(connection, self.run, entry).queued
-        self._offer(queued)
+        unchanged = partial(store_unchanged, run=self.run, entry=entry)
+        self._offer(self.corpus.database.write_sites(unchanged).queued)
         self._done(entry, requested=True)
 
     def _offer(self, queued: Sequence[Link]) -> None:
@@ -136,5 +136,4 @@ class Crawl:
         self.report(self.tally)
 
     def _remember_pause(self, host: str, until: datetime) -> None:
-        with self.corpus.database.write() as connection:
-            frontier.pause_host(connection, host, until)
+        self.corpus.database.write_sites(partial(frontier.pause_host, host=host, until=until))

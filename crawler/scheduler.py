@@ -14,7 +14,7 @@ from ugcmill.core.outcomes import Outcome
 from ugcmill.core.records import Block, Label
 from ugcmill.core.urls import shape_of
 from ugcmill.storage.crawl import frontier
-from ugcmill.storage.crawl.frontier import Entry, Scope
+from ugcmill.storage.crawl.frontier import Boost, Entry, Scope
 from ugcmill.storage.database import Connection
 
 MAX_UNDER_WAY = 128
@@ -134,18 +134,18 @@ class UrlPatternStats:
         # An untried shape counts as even odds. Coarse steps keep updates rare.
         return 20 * round(9 * ((gave + 0.5) / (tried + 1) - 0.5))
 
-    def learn(
-        self, connection: Connection, entry: Entry, outcome: Outcome, queued: Iterable[Link]
-    ) -> None:
-        """Count a visit, and rank its shape and the links that it added."""
+    def learn(self, entry: Entry, outcome: Outcome, queued: Iterable[Link]) -> list[Boost]:
+        """Count a visit, and say how to rank its shape and the links that it added."""
         added = defaultdict(list)
         for url in (link.url for link in queued if link.role is LinkRole.SITE):
             added[shape_of(url)].append(url)
         before = self._bonus(entry.host, entry.shape)
         gave, tried = self._tallies.get((entry.host, entry.shape), (0, 0))
         self._tallies[entry.host, entry.shape] = gave + (outcome is Outcome.STORED), tried + 1
+        boosts = []
         if (bonus := self._bonus(entry.host, entry.shape)) != before:
-            frontier.boost_priority(connection, entry.host, entry.shape, bonus)
+            boosts.append(Boost(entry.host, entry.shape, bonus))
         for shape, urls in added.items():
             if bonus := self._bonus(entry.host, shape):
-                frontier.boost_priority(connection, entry.host, shape, bonus, urls)
+                boosts.append(Boost(entry.host, shape, bonus, urls))
+        return boosts

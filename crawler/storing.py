@@ -4,13 +4,14 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.extraction import Extraction
 from ugcmill.core.outcomes import Outcome, Verdict
 from ugcmill.crawler.worker import failed
 from ugcmill.storage.crawl.runs import Run
-from ugcmill.storage.crawl.visits import StoreResult, Visit, store_visit
+from ugcmill.storage.crawl.visits import StoreResult, Visit, store_visits
 from ugcmill.storage.stats.totals import count_changed
 from ugcmill.storage.store import Store
 
@@ -33,8 +34,8 @@ def store(corpus: Store, run: Run, visit: Visit) -> StoreResult:
 def _together(corpus: Store, run: Run, visits: Sequence[Visit]) -> list[StoreResult]:
     if any(visit.entry.id % COUNT_EVERY == 0 for visit in visits):
         count_changed(corpus.database)
-    with corpus.database.write() as connection:
-        return [store_visit(connection, run, visit, corpus.topic) for visit in visits]
+    write = partial(store_visits, run=run, visits=visits, topic=corpus.topic)
+    return corpus.database.write_sites(write)
 
 
 class Batcher:

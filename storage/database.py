@@ -1,11 +1,11 @@
 """A corpus's database, at the current schema. SQLite and PostgreSQL keep the same promises."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from importlib import import_module
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import sqlalchemy as sa
 
@@ -14,8 +14,9 @@ from ugcmill.storage.schema import facts
 
 Connection: TypeAlias = sa.Connection
 Rows: TypeAlias = Sequence[Mapping[str, Any]]
+T = TypeVar("T")
 
-REVISION = "0009"  # the newest migration; known here so that opening need not import Alembic
+REVISION = "0010"  # the newest migration; known here so that opening need not import Alembic
 LOCK_SECONDS = 60
 
 
@@ -37,6 +38,14 @@ class Database(ABC):
     @abstractmethod
     def write(self) -> AbstractContextManager[Connection]:
         """Give a transaction: all or nothing, and one writer at a time from its start."""
+
+    def write_sites(self, work: Callable[[Connection], T]) -> T:
+        """Run some work in a transaction, on a cluster beside those for other sites.
+
+        It must call `lock_sites` for all that it changes, and may be rolled back and run again.
+        """
+        with self.write() as connection:
+            return work(connection)
 
     @abstractmethod
     def exclusive(self) -> AbstractContextManager[None]:

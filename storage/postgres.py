@@ -8,7 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from ugcmill.core.errors import MissingExtraError, UgcmillError
-from ugcmill.storage.database import LOCK_SECONDS, BusyError, Connection, Database
+from ugcmill.storage.database import LOCK_SECONDS, BusyError, Connection, Database, T
+from ugcmill.storage.site_locks import by_site, needs_whole_corpus
 
 # Advisory locks, beside those of the shards, which count from 0.
 _WRITER, _COORDINATOR, _WORKERS, _CONNECTED = -1, -2, -3, -4
@@ -25,6 +26,7 @@ _SESSION = {
     "tcp_keepalives_idle": 15,
     "tcp_keepalives_interval": 5,
     "tcp_keepalives_count": 3,
+    "tcp_user_timeout": 30000,  # keepalives do not run while an answer is on its way
     "lock_timeout": 1000 * LOCK_SECONDS,
     "jit": "off",  # compiling takes longer than our queries
     "cursor_tuple_fraction": 1,  # we read to the end
@@ -69,6 +71,7 @@ class Postgres(Database):
             raise UgcmillError(f"{url} is not like postgresql://user@host:5432/name.") from None
         super().__init__(url, engine)
         self._held: Connection | None = None
+        self._is_worker = False
         session = _SESSION | ({} if durable else {"synchronous_commit": "off"})
 
         @sa.event.listens_for(engine, "connect", insert=True)
@@ -83,11 +86,24 @@ class Postgres(Database):
         return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
     def write(self) -> AbstractContextManager[Connection]:
+        return self._writing("pg_advisory_xact_lock")
+
+    def write_sites(self, work: Callable[[Connection], T]) -> T:
+        if self._is_worker:
+            with self._writing("pg_advisory_xact_lock_shared") as connection, by_site(connection):
+                try:
+                    return work(connection)
+                except Exception as error:
+                    if not needs_whole_corpus(error):
+                        raise
+                    connection.rollback()
+        return super().write_sites(work)
+
+    def _writing(self, lock: str) -> AbstractContextManager[Connection]:
         # Over the connection that holds our locks, so that whoever loses them cannot write.
         if self._held and self._held.invalidated:
             raise UgcmillError(f"{self.name}: the connection was lost. Run the command again.")
-        begin = f"BEGIN; SELECT pg_advisory_xact_lock({_CORPUS}, {_WRITER})"
-        return self._transaction(begin, self._held)
+        return self._transaction(f"BEGIN; SELECT {lock}({_CORPUS}, {_WRITER})", self._held)
 
     def ask(self, statement: str, **values: Any) -> Any:
         """Give the value of one statement, in no transaction and without the writer's lock."""
@@ -104,7 +120,7 @@ class Postgres(Database):
         finally:
             self._held.invalidate()  # which ends the session, and its locks
             self._held.close()
-            self._held = None
+            self._held, self._is_worker = None, False
 
     def _lock(self, function: str, key: int) -> Any:
         with self._transaction("BEGIN", self._held) as connection:
@@ -121,9 +137,8 @@ class Postgres(Database):
                 yield
             finally:
                 if self._held and not self._held.invalidated:
-                    self._lock(
-                        "pg_advisory_unlock", _COORDINATOR
-                    )  # now, not when the server notices
+                    # Now, and not when the server notices that we have left.
+                    self._lock("pg_advisory_unlock", _COORDINATOR)
 
     @contextmanager
     def worker_lock(self, shards: Collection[int]) -> Iterator[None]:
@@ -132,6 +147,7 @@ class Postgres(Database):
             self._lock("pg_advisory_lock_shared", _WORKERS)
             for shard in sorted(shards):
                 self._lock("pg_advisory_lock", shard)
+            self._is_worker = True
             yield
 
     def coordinator_pid(self) -> int | None:

@@ -200,7 +200,7 @@ thread_queries = Table(
 blocks = Table(
     "blocks",
     metadata,
-    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("number", Integer, primary_key=True),
     Column("id", Text, nullable=False, unique=True),
     Column("key", Text, nullable=False),  # the id that extraction gives it today
     Column("thread_id", ForeignKey("threads.id"), nullable=False),
@@ -273,4 +273,13 @@ bands = Table(
     Column("band", sa.BigInteger, primary_key=True, autoincrement=False),
     Column("block_number", Integer, nullable=False),
     sqlite_with_rowid=False,
+)
+
+# Blocks that share a band with another, which a cluster's workers leave to be compared.
+possible_copies = Table(
+    "possible_copies",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("block_number", ForeignKey("blocks.number", ondelete="CASCADE"), nullable=False),
+    sa.UniqueConstraint("block_number"),
 )

@@ -18,6 +18,7 @@ from ugcmill.core.text.topic import Topic
 from ugcmill.storage.database import REVISION, BusyError, Database, read_metadata
 from ugcmill.storage.postgres import Postgres
 from ugcmill.storage.posts.authors import StoredAuthors, all_names
+from ugcmill.storage.posts.dedup import has_deferred_copies, settle_copies
 from ugcmill.storage.posts.rematch import queries_are_matched, rematch_queries
 from ugcmill.storage.sqlite import Sqlite
 from ugcmill.storage.stats.totals import count_changed
@@ -58,6 +59,7 @@ class Store:
     def exclusive(self) -> Iterator[None]:
         """Keep other harvests, imports and forgets out while blocks change."""
         with self.database.exclusive():
+            settle_copies(self.database)
             rematch_queries(self.database, self.topic)
             yield
             count_changed(self.database)
@@ -140,4 +142,7 @@ def open_store(folder: Path, *, create: bool = False, durable: bool = True) -> I
             # A running job stores by the queries that it began with, so an edit waits for its end.
             with suppress(BusyError), database.exclusive():
                 rematch_queries(database, topic)
+        if not database.read_only and has_deferred_copies(database):  # a cluster crawl was killed
+            with suppress(BusyError), database.exclusive():
+                settle_copies(database)
         yield Store(folder, settings, topic, database)

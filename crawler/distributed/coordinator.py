@@ -12,7 +12,10 @@ from ugcmill.storage.crawl import frontier
 from ugcmill.storage.crawl.frontier import Scope
 from ugcmill.storage.crawl.runs import Run
 from ugcmill.storage.postgres import Postgres
+from ugcmill.storage.posts.dedup import settle_copies
 from ugcmill.storage.store import Store
+
+SETTLE_EVERY = 10  # seconds; all workers pause while their copies are marked
 
 
 def assign_shards(waiting: Mapping[int, int], workers: int) -> list[tuple[int, ...]]:
@@ -31,7 +34,11 @@ def crawl_on(
     assert isinstance(database, Postgres)
     coordinator, budget, tally = database.coordinator_pid(), Budget.of(settings.max_pages), Tally()
     running: dict[Future[ShardResult], ShardTask] = {}
+    settled = time.monotonic()
     while True:
+        if time.monotonic() > settled + SETTLE_EVERY:
+            settle_copies(database)
+            settled = time.monotonic()
         began = time.monotonic()
         if database.coordinator_pid() != coordinator:
             raise UgcmillError(f"{database.name}: the connection was lost. Run the command again.")
@@ -48,6 +55,7 @@ def crawl_on(
             task = ShardTask(settings, model, run, coordinator, shards, share)
             running[cluster.executor.submit(work, task)] = task
         if not running:
+            settle_copies(database)
             return
         # Counting a long queue takes a while, and must not keep the server busy.
         done, _ = wait(running, max(1, 20 * (time.monotonic() - began)), FIRST_COMPLETED)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import sqlalchemy as sa
@@ -319,21 +319,29 @@ def shape_yields(connection: Connection, scope: Scope) -> dict[tuple[str, str], 
     return {(host, shape): (gave, pages) for host, shape, gave, pages in connection.execute(tried)}
 
 
-def boost_priority(
-    connection: Connection, host: str, shape: str, bonus: int, only: Sequence[str] = ()
-) -> None:
-    """Set what a shape's yield, from -99 to 99, adds to the priority of its new site links."""
+class Boost(NamedTuple):
+    """What a shape's yield adds to the priority of a host's new site links."""
+
+    host: str
+    shape: str
+    bonus: int  # from -99 to 99
+    only: Sequence[str] = ()  # these URLs; none: all of the shape
+
+
+def boost_priorities(connection: Connection, boosts: Iterable[Boost]) -> None:
+    """Set the priorities of new site links by their shapes' yields."""
     plain, matching = PRIORITY[LinkRole.SITE], PRIORITY[LinkRole.SITE] + MATCH_BONUS
-    priority = sa.case((urls.c.priority < (plain + matching) // 2, plain), else_=matching) + bonus
-    alike = (
-        urls.c.shard == shard_of(host),
-        urls.c.host == host,
-        urls.c.shape == shape,
-        *Scope(frozenset({LinkRole.SITE})).conditions(),
-    )
-    these = [urls.c.url.in_(only)] if only else alike
-    stale = urls.update().where(*these, urls.c.run_id.is_(None), urls.c.priority != priority)
-    connection.execute(stale.values(priority=priority))
+    base = sa.case((urls.c.priority < (plain + matching) // 2, plain), else_=matching)
+    for host, shape, bonus, only in boosts:
+        alike = (
+            urls.c.shard == shard_of(host),
+            urls.c.host == host,
+            urls.c.shape == shape,
+            *Scope(frozenset({LinkRole.SITE})).conditions(),
+        )
+        these = [urls.c.url.in_(only)] if only else alike
+        stale = (urls.c.run_id.is_(None), urls.c.priority != base + bonus)
+        connection.execute(urls.update().where(*these, *stale).values(priority=base + bonus))
 
 
 def pause_host(connection: Connection, host: str, until: datetime) -> None:

@@ -1,6 +1,6 @@
 """Committing a visit: a page's blocks, its links and its outcome go in together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -20,16 +20,30 @@ from ugcmill.storage.crawl.revisits import ThreadPages
 from ugcmill.storage.crawl.runs import FETCHING, Run, RunKind
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.candidates import last_position, rows_like
+from ugcmill.storage.posts.dedup import mark_deferred_copies
 from ugcmill.storage.posts.forget import erase_old_traces, erase_renamed
 from ugcmill.storage.posts.moves import resolve_thread
 from ugcmill.storage.posts.threads import known_thread, lose_end, note_quiet, store_thread
 from ugcmill.storage.posts.tombstones import has_tombstones, may_have_traces, screen, screen_traces
 from ugcmill.storage.posts.write import Merged, retire_notice, retire_unfound
-from ugcmill.storage.schema import pages, urls
+from ugcmill.storage.schema import blocks, pages, thread_aliases, threads, urls
+from ugcmill.storage.site_locks import is_by_site, lock_sites
 
 NOTICE_LENGTH = 700  # characters; a page with more has something to say
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 _STORED_AT = sa.select(pages.c.fetched_at).join(urls).where(urls.c.url == sa.bindparam("url"))
+_NAMED = sa.bindparam("threads", expanding=True, type_=threads.c.id.type)
+_STORED_SITES = sa.select(threads.c.site).where(
+    threads.c.id.in_(
+        sa.union(
+            sa.select(threads.c.id).where(threads.c.id.in_(_NAMED)).correlate(None),
+            sa.select(thread_aliases.c.thread_id).where(thread_aliases.c.alias.in_(_NAMED)),
+            sa.select(blocks.c.thread_id).where(
+                blocks.c.url_id.in_(sa.bindparam("entries", expanding=True))
+            ),
+        )
+    )
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +57,36 @@ class Visit:
 class StoreResult:
     merged: Merged
     queued: tuple[Link, ...]
+
+
+def store_visits(
+    connection: Connection, run: Run, visits: Sequence[Visit], topic: Topic
+) -> list[StoreResult]:
+    """Store some visits, in a transaction that others may write beside."""
+    _lock_sites_of(connection, visits)
+    return [store_visit(connection, run, visit, topic) for visit in visits]
+
+
+def _lock_sites_of(connection: Connection, visits: Sequence[Visit]) -> None:
+    if not is_by_site(connection):
+        mark_deferred_copies(connection)  # they were stored first
+        return
+    hosts = {host_of(url) for visit in visits for url in _urls_of(visit)}
+    lock_sites(connection, {site_of(host) for host in hosts})
+    # A thread stays with its first site, wherever it has moved since.
+    named = [visit.extraction.thread.id for visit in visits if visit.extraction.thread]
+    named += (visit.entry.thread_id for visit in visits if visit.entry.thread_id)
+    known = {"threads": named, "entries": [visit.entry.id for visit in visits]}
+    while lock_sites(connection, connection.scalars(_STORED_SITES, known).all()):
+        pass  # two of them may have been joined while we waited
+
+
+def _urls_of(visit: Visit) -> Iterator[str]:
+    yield from (visit.entry.url, *visit.entry.fallback)
+    if visit.extraction.thread:
+        yield visit.extraction.thread.url
+    for link in visit.extraction.links:
+        yield from (link.url, *link.fallback)
 
 
 def store_visit(connection: Connection, run: Run, visit: Visit, topic: Topic) -> StoreResult:
@@ -117,6 +161,7 @@ def store_visit(connection: Connection, run: Run, visit: Visit, topic: Topic) ->
 
 def store_unchanged(connection: Connection, run: Run, entry: Entry) -> StoreResult:
     """Note that a page has not changed since it was read."""
+    _lock_sites_of(connection, [Visit(entry, Extraction())])
     frontier.mark_unchanged(connection, run, entry)
     if not entry.thread_id:
         return StoreResult(Merged(), ())

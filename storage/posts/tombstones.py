@@ -32,6 +32,7 @@ from ugcmill.core.records import BY_INTERFACE, Block, Kind, Page
 from ugcmill.storage.database import Connection, add_new, read_metadata
 from ugcmill.storage.posts.candidates import rows_with
 from ugcmill.storage.schema import thread_aliases, tombstones
+from ugcmill.storage.site_locks import is_by_site, require_whole_corpus
 
 BATCH = 5000
 ANY = ""  # in place of a site, thread, writer or day
@@ -75,6 +76,9 @@ def _hashes(connection: Connection, marks: Iterable[Mark]) -> list[tuple[str, Ma
 
 def add_tombstones(connection: Connection, marks: Iterable[Mark]) -> None:
     """Store the hashes of these marks."""
+    marks = set(marks)
+    if is_by_site(connection) and marks - find_tombstones(connection, marks):
+        require_whole_corpus(connection)
     hashes = {hash_ for hash_, _ in _hashes(connection, marks)}
     add_new(connection, tombstones, [{"hash": hash_} for hash_ in sorted(hashes)])
 

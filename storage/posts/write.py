@@ -15,7 +15,7 @@ from ugcmill.core.records import BY_INTERFACE, Block, Kind, Label
 from ugcmill.core.text.similarity import words
 from ugcmill.storage.annotations import drop_spans
 from ugcmill.storage.crawl.runs import Run, RunKind
-from ugcmill.storage.database import Connection
+from ugcmill.storage.database import Connection, is_postgres
 from ugcmill.storage.posts.candidates import (
     BATCH,
     PageContext,
@@ -41,6 +41,7 @@ _DECIDE_TOPIC = ("own_text", "lang", "kind", "thread_id", "page_position")
 _INSERT = blocks.insert()
 _UPDATE = blocks.update().where(blocks.c.number == sa.bindparam("row"))
 _LAST_NUMBER = sa.select(sa.func.max(blocks.c.number))
+_NEXT_NUMBERS = sa.text("SELECT nextval('blocks_number_seq') FROM generate_series(1, :count)")
 _TAKEN_IDS = sa.select(blocks.c.id).where(blocks.c.id.in_(sa.bindparam("ids", expanding=True)))
 
 
@@ -232,7 +233,7 @@ def _insert(
 ) -> list[int]:
     if not new:
         return []
-    first = (connection.scalar(_LAST_NUMBER) or 0) + 1
+    numbers = _new_numbers(connection, len(new))
     origin = {"first_seen": context.noticed_at, "first_run": context.run.id}
     # Until the thread is renumbered, new posts follow the others.
     last = 0 if context.first_of_thread else last_position(connection, context.thread.id)
@@ -242,14 +243,21 @@ def _insert(
         | origin
         | {"number": number, "on_topic": True}
         | ({} if block.kind is Kind.TEXT else {"position": next(positions)})
-        for number, (key, block) in enumerate(new, first)
+        for number, (key, block) in zip(numbers, new, strict=True)
     ]
-    numbered = {number: block for number, (_, block) in enumerate(new, first)}
+    numbered = {number: block for number, (_, block) in zip(numbers, new, strict=True)}
     connection.execute(_INSERT, rows)
     index_texts(connection, {number: block.own_text for number, block in numbered.items()})
     ugc = {number: block for number, block in numbered.items() if block.label is Label.UGC}
-    mark_copies(connection, context.run.id, ugc)
-    return list(numbered)
+    mark_copies(connection, ugc)
+    return numbers
+
+
+def _new_numbers(connection: Connection, count: int) -> list[int]:
+    if is_postgres(connection):  # where others may be writing too
+        return list(connection.scalars(_NEXT_NUMBERS, {"count": count}))
+    first = (connection.scalar(_LAST_NUMBER) or 0) + 1
+    return list(range(first, first + count))
 
 
 def retire_unfound(connection: Connection, run: Run, url_id: int, fetched_at: datetime) -> int:

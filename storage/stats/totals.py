@@ -4,9 +4,10 @@ Whoever is about to change a thread's blocks or queries takes the thread out of 
 count such threads afresh, and the end of the job puts them back in.
 """
 
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -26,8 +27,10 @@ from ugcmill.storage.schema import (
     thread_queries,
     threads,
 )
+from ugcmill.storage.site_locks import lock_sites
 
 BATCH = 2000  # threads
+SITES_AT_ONCE = 100  # whose writers wait while they are counted
 
 
 class Tally(NamedTuple):
@@ -82,6 +85,7 @@ class _Counter:
 _IDS = sa.bindparam("ids", expanding=True, type_=threads.c.id.type)
 _count_threads = _Counter(blocks.c.thread_id.in_(_IDS))
 _STILL_COUNTED = sa.select(threads.c.id).where(threads.c.id.in_(_IDS), ~UNCOUNTED)
+_STILL_UNCOUNTED = sa.select(threads.c.id).where(threads.c.id.in_(_IDS), UNCOUNTED)
 _THESE = threads.update().where(threads.c.id.in_(_IDS))
 
 
@@ -125,16 +129,28 @@ def invalidate_all_counts(connection: Connection) -> None:
 
 def count_changed(database: Database) -> None:
     """Put the threads that have changed back into the totals."""
-    uncounted = sa.select(threads.c.id).where(UNCOUNTED).limit(BATCH)
-    while True:
-        with database.write() as connection:  # in batches, so that raters can vote meanwhile
-            if not (ids := list(connection.scalars(uncounted))):
-                empty = (tallies.c[name] == 0 for name in _COUNTS)
-                connection.execute(tallies.delete().where(*empty))  # it may name a forgotten site
-                return
-            renumber_marked(connection, ids)
-            _add(connection, ids, 1)
-            connection.execute(_THESE.values(stored_posts=POSTS_OF_THREAD), {"ids": ids})
+    uncounted = sa.select(*threads.c["site", "id"]).where(UNCOUNTED).limit(BATCH)
+    while True:  # in batches, so that raters can vote meanwhile
+        with database.read() as connection:
+            rows = connection.execute(uncounted).all()
+        by_site = defaultdict(list)
+        for site, id_ in rows:
+            by_site[site].append(id_)
+        for sites in batched(list(by_site), SITES_AT_ONCE):
+            database.write_sites(partial(_count, {site: by_site[site] for site in sites}))
+        if len(rows) < BATCH:
+            break
+    empty = tallies.delete().where(*(tallies.c[name] == 0 for name in _COUNTS))
+    database.write_sites(lambda connection: connection.execute(empty))  # of a forgotten site, say
+
+
+def _count(by_site: Mapping[str, Sequence[str]], connection: Connection) -> None:
+    lock_sites(connection, by_site)
+    given = list(chain.from_iterable(by_site.values()))
+    if ids := list(connection.scalars(_STILL_UNCOUNTED, {"ids": given})):
+        renumber_marked(connection, ids)
+        _add(connection, ids, 1)
+        connection.execute(_THESE.values(stored_posts=POSTS_OF_THREAD), {"ids": ids})
 
 
 def all_tallies(connection: Connection) -> Iterator[Tally]:
