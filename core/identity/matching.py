@@ -5,69 +5,22 @@ edited and short ones recur. So posts that agree in several signs are matched fi
 signs have changed on this page, and between which stored posts the others must lie.
 """
 
-from bisect import bisect_left, insort
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from enum import IntEnum
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
+from ugcmill.core.identity.alignment import Alignment, Pair, Place, StoredPost
 from ugcmill.core.identity.ids import (
     fingerprint,
     is_deleted_account,
     is_distinctive,
     is_placeholder,
-    letters,
     places_of,
     plain_name,
 )
-from ugcmill.core.identity.times import TimeMatch, compare_times, exact_minute
+from ugcmill.core.identity.times import TimeMatch, compare_times
 from ugcmill.core.records import Block, Kind
-from ugcmill.core.text.similarity import word_pairs
-
-MIN_SIMILARITY = 0.6
-TEMPLATE_USES = 3  # a pair of words in so many posts says nothing about which is which
-NEARBY = 20  # posts that may have been deleted between two neighbours
-MAX_RIVALS = 20  # stored posts that one post is compared with, for each kind of sign
-
-
-@dataclass(frozen=True, slots=True)
-class StoredPost:
-    """A stored post that the page may show."""
-
-    id: str
-    source_id: str | None
-    author: str | None
-    date: str | None
-    relative_date: bool
-    own_text: str
-    position: int
-    fingerprint: int = 0  # of the post as it was shown, perhaps without its writer's name
-    page: int | None = None  # any number for the URL that showed it last
-    slot: int = 0  # its place on that page
-    same_page: bool = False  # which is the page in hand
-    seen_elsewhere: bool = False  # another page has shown it in this run
-    missed: bool = False  # that page has since been read without it
-    may_have_moved: bool = False  # as when its page is yet to be read
-    provisional: bool = False  # it is new in this run, so its position is only among such posts
-    gone: bool = False
-
-    @property
-    def may_be_pinned(self) -> bool:
-        """Tell whether it may be shown on this page as well as on its own."""
-        return not (self.same_page or self.missed)
-
-
-class Place(IntEnum):
-    """Where a stored post lies among those that the neighbours on the page were matched with."""
-
-    ENCLOSED = 0  # just where both neighbours say
-    ADJACENT = 1  # just where one says
-    NEAR = 2
-    UNKNOWN = 3
-    ELSEWHERE = 4
 
 
 class Signs(NamedTuple):
@@ -81,7 +34,6 @@ class Signs(NamedTuple):
     distance: int  # from the position that the neighbours suggest
 
 
-Pair = tuple[int, int]  # indexes of a found post and a stored one
 Rule = Callable[[int, int, Signs], bool]
 
 
@@ -117,15 +69,9 @@ class _Matcher:
         lasting_ids: bool | None,
         ordered: bool,
     ) -> None:
-        self.found, self.stored, self.ordered = found, stored, ordered
-        self.matched: dict[int, int] = {}
-        self.taken: set[int] = set()
-        self.neighbours: tuple[list[int], list[int]] = [], []  # matched indexes, by `provisional`
-        self.extent: dict[bool, tuple[int, int]] = {}  # their lowest and highest position
+        self.found, self.stored = found, stored
+        self.alignment = Alignment(found, stored, ordered)
         self.names: set[tuple[str | None, str | None]] = set()  # as shown and as stored
-        self.direction = 1
-        self.found_letters = [letters(post.own_text) for post in found]
-        self.stored_letters = [letters(post.own_text) for post in stored]
         self.ids_last = (
             not places_of([p.source_id for p in found]) if lasting_ids is None else lasting_ids
         )
@@ -133,22 +79,26 @@ class _Matcher:
         self.changed = self._changed_signs() - ({"id"} if lasting_ids else set())
 
     def run(self) -> dict[int, int]:
-        self._match(self._is_named_by_id, self._by_id)
-        self._match(self._is_unmistakable, self._by_text)
-        self._find_direction()
-        self._match(self._is_in_repeated_stretch, self._by_text)
-        self._match(self._is_same_text_in_place, self._by_text)
-        self._match(self._is_edited, self._by_wording)
-        self._match(self._is_same_text_in_place, self._by_text)  # now with more neighbours
-        self._match(self._is_rewritten, self._by_id, self._by_minute, self._by_place)
-        return self.matched
+        """Apply the rules in turn, and give the index of each found post's stored one."""
+        alignment = self.alignment
+        self._match(self._is_named_by_id, alignment.by_id)
+        self._match(self._is_unmistakable, alignment.by_text)
+        alignment.find_direction()
+        self._match(self._is_in_repeated_stretch, alignment.by_text)
+        self._match(self._is_same_text_in_place, alignment.by_text)
+        self._match(self._is_edited, alignment.by_wording)
+        self._match(self._is_same_text_in_place, alignment.by_text)  # now with more neighbours
+        self._match(self._is_rewritten, alignment.by_id, alignment.by_minute, alignment.by_place)
+        return alignment.matched
 
     # The rules, from the surest to the least sure.
 
     def _is_named_by_id(self, i: int, j: int, signs: Signs) -> bool:
         if not (self.ids_last and signs.same_id):
             return False
-        return signs.same_text or not self._contradicts(i, j, signs) or self._is_similar(i, j)
+        return (
+            signs.same_text or not self._contradicts(i, j, signs) or self.alignment.is_similar(i, j)
+        )
 
     def _is_unmistakable(self, i: int, j: int, signs: Signs) -> bool:
         if signs.same_author is False or self._has_other_id(signs):
@@ -164,10 +114,9 @@ class _Matcher:
         other = self.stored[j]
         if not (other.seen_elsewhere and self._may_be_repeated(i, other, signs)):
             return False
-        sides = (
-            k for k in self._sides(i, False) + self._sides(i, True) if k > 0
-        )  # 0 may be pinned
-        beside = ((k, self.stored[self.matched[k]]) for k in sides)
+        nearest = self.alignment.sides(i, False) + self.alignment.sides(i, True)
+        sides = (k for k in nearest if k > 0)  # 0 may be pinned
+        beside = ((k, self.stored[self.alignment.matched[k]]) for k in sides)
         shifts = {(post.page, post.slot - k) for k, post in beside if post.seen_elsewhere}
         return (other.page, other.slot - i) in shifts
 
@@ -210,7 +159,7 @@ class _Matcher:
             return False
         at_home = signs.place <= Place.NEAR or (other.same_page and signs.place is Place.UNKNOWN)
         moved = is_distinctive(other.own_text) and self._may_have_moved(j, signs)
-        return (at_home or moved) and self._is_similar(i, j)
+        return (at_home or moved) and self.alignment.is_similar(i, j)
 
     def _is_rewritten(self, i: int, j: int, signs: Signs) -> bool:
         other = self.stored[j]
@@ -233,7 +182,7 @@ class _Matcher:
         return self.ids_last and signs.same_id is False
 
     def _contradicts(self, i: int, j: int, signs: Signs) -> bool:
-        """Whether, for all their one id, two posts with different texts seem to be two."""
+        """Whether two posts with one id and different texts seem to be different posts."""
         if signs.same_author is None:
             return signs.time is TimeMatch.DIFFERENT or self.stored[j].seen_elsewhere
         return not signs.same_author
@@ -284,8 +233,8 @@ class _Matcher:
     @cached_property
     def _pages_like_this(self) -> set[int | None]:
         """The pages that have no text which this one lacks, or all of its several texts."""
-        pages, shown = defaultdict(set), {*self.found_letters}
-        for post, text in zip(self.stored, self.stored_letters, strict=True):
+        pages, shown = defaultdict(set), {*self.alignment.found_letters}
+        for post, text in zip(self.stored, self.alignment.stored_letters, strict=True):
             pages[post.page].add(text)
         several = len(self.found) > 1
         return {p for p, texts in pages.items() if texts <= shown or (several and shown <= texts)}
@@ -302,19 +251,22 @@ class _Matcher:
         return Signs(
             post.source_id == other.source_id if has_ids else None,
             None if author is False and "author" in self.changed else author,
-            self.found_letters[i] == self.stored_letters[j],
+            self.alignment.found_letters[i] == self.alignment.stored_letters[j],
             time,
-            *self._place(i, other),
+            *self.alignment.place(i, other),
         )
 
     def _changed_signs(self) -> set[str]:
         """What the page now shows differently, going by the long texts that it has kept."""
-        uses, shown_ids = Counter(self.stored_letters), {post.source_id for post in self.found}
-        uses.update(self.found_letters)
+        uses, shown_ids = (
+            Counter(self.alignment.stored_letters),
+            {post.source_id for post in self.found},
+        )
+        uses.update(self.alignment.found_letters)
         counts: Counter[str] = Counter()
-        for i, j in self._by_text():
+        for i, j in self.alignment.by_text():
             post, other = self.found[i], self.stored[j]
-            if uses[self.found_letters[i]] > 2 or not is_distinctive(post.own_text):
+            if uses[self.alignment.found_letters[i]] > 2 or not is_distinctive(post.own_text):
                 continue
             signs = self._signs(i, j)
             counts["kept"] += 1
@@ -324,122 +276,12 @@ class _Matcher:
                 in_time = signs.time is not TimeMatch.DIFFERENT
                 sure = other.same_page or other.source_id in shown_ids or not self.ids_last
                 counts["id"] += in_time * (1 + sure)
-        for i, j in self._by_id():
+        for i, j in self.alignment.by_id():
             signs = self._signs(i, j)
             if not signs.same_text and self._contradicts(i, j, signs):
                 counts["id"] += 1 + (not self.ids_last)
         changed = {s for s in ("author", "time") if counts[s] >= max(2, counts["kept"] / 2 + 1)}
         return changed | ({"id"} if counts["id"] >= 2 else set())
-
-    def _place(self, i: int, other: StoredPost) -> tuple[Place, int]:
-        sides = self._sides(i, other.provisional)
-        if not (sides and self.ordered):
-            return Place.UNKNOWN, 0
-        # For each side: how many steps away the two are in storage, and on the page.
-        steps = [(self.direction * (other.position - self._position(k)), i - k) for k in sides]
-        errors = [abs(stored - shown) for stored, shown in steps]
-        in_order = all(stored * shown > 0 for stored, shown in steps)
-        lowest, highest = self.extent[other.provisional]
-        if not any(errors):
-            place = Place.ENCLOSED if len(sides) == 2 else Place.ADJACENT
-        elif not min(errors):
-            place = Place.ADJACENT
-        elif in_order and min(errors) <= NEARBY:
-            place = Place.NEAR
-        else:  # within the page's own stretch, votes may have changed the order
-            inside = lowest < other.position < highest
-            place = Place.UNKNOWN if in_order or inside else Place.ELSEWHERE
-        return place, min(errors)
-
-    def _sides(self, i: int, provisional: bool) -> list[int]:
-        """The nearest matched posts before and after one."""
-        neighbours = self.neighbours[provisional]
-        at = bisect_left(neighbours, i)
-        return neighbours[max(at - 1, 0) : at + 1]
-
-    def _position(self, i: int) -> int:
-        return self.stored[self.matched[i]].position
-
-    def _find_direction(self) -> None:
-        positions = list(map(self._position, self.neighbours[False]))
-        falling = sum(b < a for a, b in pairwise(positions))
-        self.direction = -1 if 2 * falling >= len(positions) > 1 else 1
-
-    @cached_property
-    def _pairs(self) -> tuple[list[set[str]], list[set[str]], set[str]]:
-        """The word pairs of each found and each stored post, and those of a template."""
-        found, stored = ([word_pairs(p.own_text) for p in s] for s in (self.found, self.stored))
-        counts = (Counter(pair for pairs in side for pair in pairs) for side in (found, stored))
-        return found, stored, {p for c in counts for p, uses in c.items() if uses >= TEMPLATE_USES}
-
-    def _is_similar(self, i: int, j: int) -> bool:
-        found, stored, template = self._pairs
-        ours, theirs = found[i], stored[j]
-        shared, shorter = ours & theirs, min(ours, theirs, key=len)
-        dice = 2 * len(shared) / (len(ours) + len(theirs))
-        # An edit often only adds: "EDIT: solved it, here is how".
-        kept = 0.75 * len(shared) / len(shorter) if len(shared) >= 4 else 0
-        telling = min(len(ours - template), len(theirs - template))
-        return max(dice, kept) >= MIN_SIMILARITY and 2 * len(shared - template) >= telling > 0
-
-    # Pairs that are worth comparing
-
-    def _left(self) -> tuple[list[int], list[int]]:
-        found = [i for i in range(len(self.found)) if i not in self.matched]
-        return found, [j for j in range(len(self.stored)) if found and j not in self.taken]
-
-    def _sharing(
-        self, of_found: Callable[[int], Hashable], of_stored: Callable[[int], Hashable]
-    ) -> Iterator[Pair]:
-        found, stored = self._left()
-        holders = defaultdict(list)
-        for j in sorted(
-            stored, key=lambda j: (not self.stored[j].same_page, self.stored[j].position)
-        ):
-            holders[of_stored(j)].append(j)
-        earlier: Counter[Hashable] = Counter()
-        for i in found:
-            if (value := of_found(i)) is not None and (rivals := holders.get(value)):
-                start = max(min(earlier[value] - MAX_RIVALS // 2, len(rivals) - MAX_RIVALS), 0)
-                earlier[value] += 1
-                yield from ((i, j) for j in rivals[start : start + MAX_RIVALS])
-
-    def _by_id(self) -> Iterator[Pair]:
-        return self._sharing(lambda i: self.found[i].source_id, lambda j: self.stored[j].source_id)
-
-    def _by_text(self) -> Iterator[Pair]:
-        # With the name too, since a hundred people may have written "+1".
-        yield from self._sharing(
-            lambda i: (self.found[i].author, self.found_letters[i]),
-            lambda j: (self.stored[j].author, self.stored_letters[j]),
-        )
-        pairs = self._sharing(self.found_letters.__getitem__, self.stored_letters.__getitem__)
-        yield from ((i, j) for i, j in pairs if self.found[i].author != self.stored[j].author)
-
-    def _by_minute(self) -> Iterator[Pair]:
-        def minute(post: Block | StoredPost) -> str | None:
-            return exact_minute(post.date, post.relative_date)
-
-        return self._sharing(lambda i: minute(self.found[i]), lambda j: minute(self.stored[j]))
-
-    def _by_place(self) -> Iterator[Pair]:
-        def expected(i: int) -> int | None:
-            return self._position(i - 1) + self.direction if i - 1 in self.matched else None
-
-        return self._sharing(expected, lambda j: self.stored[j].position)
-
-    def _by_wording(self) -> Iterator[Pair]:
-        found, stored = self._left()
-        if not (stored := [j for j in stored if not self.stored[j].seen_elsewhere]):
-            return
-        found_pairs, stored_pairs, template = self._pairs
-        holders = defaultdict(list)
-        for j in stored:
-            for pair in stored_pairs[j] - template:
-                holders[pair].append(j)
-        for i in found:
-            shared = Counter(j for pair in found_pairs[i] for j in holders.get(pair, ()))
-            yield from ((i, j) for j in sorted(shared, key=lambda j: (-shared[j], j))[:5])
 
     def _match(self, rule: Rule, *sources: Callable[[], Iterable[Pair]]) -> None:
         """Match the pairs that a rule accepts, the best agreeing first."""
@@ -452,13 +294,5 @@ class _Matcher:
                 closest = (signs.time, not other.same_page, signs.same_id is not True)
                 ranked.append((doubts, where, closest, order, i, j))
         for *_, i, j in sorted(ranked):
-            if i not in self.matched and j not in self.taken:
-                self.matched[i] = j
-                self.taken.add(j)
+            if self.alignment.add(i, j):
                 self.names.add((self.found[i].author, self.stored[j].author))
-                position, provisional = self.stored[j].position, self.stored[j].provisional
-                if i == 0 and position == 1 and self.stored[j].may_be_pinned:
-                    continue  # it says nothing of where the others lie
-                insort(self.neighbours[provisional], i)
-                lowest, highest = self.extent.get(provisional, (position, position))
-                self.extent[provisional] = min(lowest, position), max(highest, position)

@@ -8,9 +8,11 @@ _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\w+")
 
 
 def words(text: str) -> list[str]:
+    """Cut a text into lower-case words."""
     return _WORD.findall(text.casefold())
 
 
 def word_pairs(text: str) -> set[str]:
+    """Give the pairs of neighbouring words, or the text itself if it has none."""
     found = words(text)
     return set(map(" ".join, pairwise(found))) or {" ".join(found) or text}

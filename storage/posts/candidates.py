@@ -9,8 +9,9 @@ import sqlalchemy as sa
 
 from ugcmill.core.batches import batched
 from ugcmill.core.extraction import UNKNOWN_PAGE, Thread
+from ugcmill.core.identity.alignment import NEARBY, StoredPost
 from ugcmill.core.identity.ids import fingerprint, is_distinctive
-from ugcmill.core.identity.matching import NEARBY, StoredPost, match_posts
+from ugcmill.core.identity.matching import match_posts
 from ugcmill.core.records import BY_INTERFACE, Block, Kind
 from ugcmill.storage.crawl.runs import FETCHING, Run, RunKind
 from ugcmill.storage.database import Connection

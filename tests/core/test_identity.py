@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ugcmill.core.identity.alignment import StoredPost
 from ugcmill.core.identity.ids import fingerprint, is_placeholder, places_of
-from ugcmill.core.identity.matching import StoredPost, match_posts
+from ugcmill.core.identity.matching import match_posts
 from ugcmill.core.identity.order import Placed, reading_order
 from ugcmill.core.identity.times import TimeMatch, compare_times
 from ugcmill.core.identity.traces import page_text, phrases_in, text_traces
