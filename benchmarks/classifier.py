@@ -24,9 +24,9 @@ from scripts.ugc_data import (
     labelled_texts,
     records,
 )
-from ugcmill.classify.estimator import Examples, numbered
+from ugcmill.classify.estimator import Examples
 from ugcmill.classify.evaluation import fitted, model_predictions
-from ugcmill.classify.folds import grouped_folds
+from ugcmill.classify.folds import grouped_folds, numbered
 from ugcmill.classify.labelling import load_labeller
 from ugcmill.classify.methods.ngram_svm import NgramClassifier
 from ugcmill.classify.metrics import estimates

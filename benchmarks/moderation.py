@@ -21,9 +21,9 @@ import numpy as np
 from scripts.moderation_data import comments, reviews, sample
 from scripts.moderation_quality import TESTS, figures, measure
 from scripts.ugc_data import records
-from ugcmill.classify.estimator import Examples, numbered
+from ugcmill.classify.estimator import Examples
 from ugcmill.classify.evaluation import fitted, held_out_predictions, model_predictions
-from ugcmill.classify.folds import sixty_forty
+from ugcmill.classify.folds import numbered, sixty_forty
 from ugcmill.classify.model_file import load_model, shipped_names
 from ugcmill.classify.papers.multistep import Multistep
 from ugcmill.core.annotations import Post

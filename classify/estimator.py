@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from ugcmill.classify.folds import Split, grouped_folds, most_folds
+from ugcmill.classify.folds import Split, grouped_folds, most_folds, numbered
 from ugcmill.classify.model import Flags, Floats, Indices, Scorer, post_log_odds, probability
 from ugcmill.core.annotations import Post, as_post
 from ugcmill.core.errors import UgcmillError
@@ -146,12 +146,6 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         tags.classifier_tags.multi_class = False
         return tags
-
-
-def numbered(names: Iterable[object]) -> Indices:
-    """Equal names get equal numbers."""
-    numbers: dict[object, int] = {}
-    return np.array([numbers.setdefault(name, len(numbers)) for name in names], dtype=np.intp)
 
 
 def balanced(truth: Flags, weights: Floats) -> Floats:

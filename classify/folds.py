@@ -1,5 +1,7 @@
 """Split rows into folds, so that no group is on both sides and each fold has both labels."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from ugcmill.classify.model import Flags, Indices
@@ -45,3 +47,9 @@ def label_folds(marks: Flags, groups: Indices, count: int, seed: int = 0) -> lis
         filled[fold_of[group]] += shares[group]
     folds = fold_of[members]
     return [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(count)]
+
+
+def numbered(names: Iterable[object]) -> Indices:
+    """Number names from 0 in the order that they are met. Equal names get equal numbers."""
+    numbers: dict[object, int] = {}
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names], dtype=np.intp)

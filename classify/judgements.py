@@ -9,7 +9,7 @@ from typing import Protocol, runtime_checkable
 from ugcmill.classify.features.abuse_cues import ALL_ABUSE
 from ugcmill.classify.features.lexicon import LANGUAGES
 from ugcmill.classify.features.lexicon_features import SUBJECTS
-from ugcmill.classify.model import Card, Model, Role, post_log_odds, probability
+from ugcmill.classify.model import Card, Floats, Model, Role, post_log_odds, probability
 from ugcmill.core.annotations import Post
 from ugcmill.core.sentiment import sentiment_of
 from ugcmill.core.text.language import block_language
@@ -45,9 +45,9 @@ def judgements(
 ) -> list[Judgement | None]:
     """Judge the posts that are `known`, and give None for each of the others."""
     posts = [as_judged(model, post) for post in compress(posts, known)]
-    scores = probability(post_log_odds(model.scorer, posts))
+    scores = scaled_scores(model.card, post_log_odds(model.scorer, posts))
     if model.card.role == Role.VALENCE:
-        found = (Judgement(4 * score - 2, False, None) for score in scores.tolist())
+        found = (Judgement(score, False, None) for score in scores.tolist())
     else:
         flags, causes = (scores >= THRESHOLD).tolist(), iter(list[str]())
         if isinstance(model.scorer, _NamesCauses):
@@ -57,6 +57,12 @@ def judgements(
             for score, flag in zip(scores.tolist(), flags, strict=True)
         )
     return [next(found) if each else None for each in known]
+
+
+def scaled_scores(card: Card, log_odds: Floats) -> Floats:
+    """Put log-odds on a model's own scale: 0 to 1, or -2 to +2 for sentiment."""
+    scores = probability(log_odds)
+    return 4 * scores - 2 if card.role == Role.VALENCE else scores
 
 
 def label_of(card: Card, score: float) -> str:
@@ -71,10 +77,16 @@ def knows_language(card: Card, declared: str | None, text: str) -> bool:
     """Say whether a model can judge a text, whose language is guessed unless it is declared."""
     if not card.languages:
         return True
-    lang = declared or text_language(text, _usual(card))
+    lang = declared or text_language(text, _usual_language(card))
     if card.format_1 and not declared and (not lang or len(text.encode(errors="ignore")) < SHORT):
         return True
     return lang in card.languages if lang else len(card.languages) >= MANY_LANGUAGES
+
+
+def can_judge(card: Card, post: Post) -> bool:
+    """Say whether `predict` scores a post. Only a labelling model tries a foreign language."""
+    any_language = card.role == Role.LABELLING
+    return bool(post.text.strip()) and (any_language or knows_language(card, post.lang, post.text))
 
 
 @lru_cache(maxsize=1000)  # several models ask in turn
@@ -104,6 +116,6 @@ def reads_quotes(model: Model) -> bool:
     return model.card.role == Role.MODERATION and not model.card.format_1
 
 
-def _usual(card: Card) -> str | None:
+def _usual_language(card: Card) -> str | None:
     """A model that does not know English is given texts in its own language, as a rule."""
     return None if LANGUAGES[0] in card.languages else card.languages[0]

@@ -10,6 +10,7 @@ import json
 import zipfile
 import zlib
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict, fields, is_dataclass
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,7 @@ from typing import Any, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
+from ugcmill.classify.features.encoder_files import prepared_folder
 from ugcmill.classify.features.lexicon import WordLists, format_1_lists
 from ugcmill.classify.model import Model, Scorer
 from ugcmill.core.errors import UgcmillError
@@ -37,9 +39,9 @@ SHIPPED = Path(__file__).parent / "shipped"
 KINDS = {
     "linear": "ugcmill.classify.methods.ngram_scorer:LinearScorer",
     "kernel": "ugcmill.classify.papers.kernel_svm:KernelScorer",
-    "embedding": "ugcmill.classify.features.embeddings:EmbeddingScorer",
-    "bag": "ugcmill.classify.features.bag_of_words:Bag",
-    "bag-scorer": "ugcmill.classify.features.bag_of_words:BagScorer",
+    "embedding": "ugcmill.classify.methods.encoded_format_1:EmbeddingScorer",
+    "bag": "ugcmill.classify.papers.bag_of_words:Bag",
+    "bag-scorer": "ugcmill.classify.papers.bag_of_words:BagScorer",
     "categories": "ugcmill.classify.methods.categories:CategoryScorer",
     "causes": "ugcmill.classify.methods.causes:CauseScorer",
     "cues": "ugcmill.classify.methods.lexicon_scorer:CueScorer",
@@ -62,6 +64,7 @@ KINDS = {
     "term-weights": "ugcmill.classify.features.hashed:TermWeights",
 }
 
+_ENCODER_KINDS = {"encoded", "encoded-passages", "encoded-sentiment", "text-anchors"}
 _DOCUMENT = "model.json"
 _BASE_PARTS = ("scorer", "main_text")
 _TRIALS = ["", "You know, it is not the best we have had. Das ist nicht gut!"]
@@ -186,7 +189,10 @@ def _unpack(path: Path) -> Model:
             value["subject"] += "-1"  # these have other cues today
         if "lists" in get_type_hints(record):  # never today's, not even by default
             value["lists"] = format_1_lists() if version == 1 else value["lists"]
-        return _tried(_record(record, value))
+        part = _record(record, value)
+        if _can_try(part, parts):
+            _try_out(part)
+        return part
 
     text = read(_DOCUMENT)
     _check_limit(path, text.count(b"[") + text.count(b"{"), MAX_CONTAINERS, "lists and objects")
@@ -203,17 +209,19 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:8]
 
 
-def _tried(part: Any) -> Any:
-    """Trying a scorer finds arrays that do not fit each other, and readies it.
+def _can_try(part: Any, kinds_read: Iterable[str]) -> bool:
+    """Say whether a part is a scorer that can be tried without downloading the encoder."""
+    if not _is_scorer(part) or getattr(part, "uses_encoder", False):  # that checks its own arrays
+        return False
+    return _ENCODER_KINDS.isdisjoint(kinds_read) or bool(prepared_folder())
 
-    One that uses the encoder checks its own, so that reading a card starts no download.
-    """
-    if _is_scorer(part) and not getattr(part, "uses_encoder", False):
-        with np.errstate(all="ignore"):
-            odds = part.log_odds(_TRIALS)
-        if odds.shape != (len(_TRIALS),) or not np.isfinite(odds).all():
-            raise ValueError("a score is not a number")
-    return part
+
+def _try_out(scorer: Scorer) -> None:
+    """Score two texts, which finds arrays that do not fit each other and fills the caches."""
+    with np.errstate(all="ignore"):
+        odds = scorer.log_odds(_TRIALS)
+    if odds.shape != (len(_TRIALS),) or not np.isfinite(odds).all():
+        raise ValueError("a score is not a number")
 
 
 def _is_scorer(part: Any) -> bool:

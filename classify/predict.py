@@ -9,9 +9,9 @@ from ugcmill.classify.datasets.cells import language, row_ids, row_post
 from ugcmill.classify.judgements import (
     Judgement,
     as_judged,
+    can_judge,
     has_causes,
     judgements,
-    knows_language,
     label_of,
 )
 from ugcmill.classify.methods.sentiment import SentimentScorer, aspect_spans
@@ -62,11 +62,7 @@ def predict(
     loaded = load_model(model)
     rows = read_table(table, list(filter(None, [text_column, id_column, category_column]))).rows
     posts = [row_post(row[text_column], row.cells, category_column) for row in rows]
-    strict = loaded.card.role != Role.LABELLING
-    known = [
-        bool(post.text) and (not strict or knows_language(loaded.card, post.lang, post.text))
-        for post in posts
-    ]
+    known = [can_judge(loaded.card, post) for post in posts]
 
     def prediction(id: str, post: Post, found: Judgement | None) -> Prediction:
         if not found:
@@ -75,7 +71,8 @@ def predict(
         return Prediction(id, label_of(loaded.card, score), score, loaded.id, terms, found.cause)
 
     ids, blank = row_ids(rows, id_column or "id"), sum(not post.text for post in posts)
-    notes = [] if strict else _foreign_languages(loaded, rows, text_column)
+    scores_any = loaded.card.role == Role.LABELLING
+    notes = _foreign_languages(loaded, rows, text_column) if scores_any else []
     if foreign := known.count(False) - blank:
         notes.append(
             f"{foreign:,} of {len(rows):,} rows have no score, as {loaded.card.name} knows only "
@@ -113,10 +110,8 @@ def _answers(
             yield Prediction(id_, None, None, model.id)
             continue
         labels, score, scores = next(answers)
-        label, terms = (
-            LABEL_SEPARATOR.join(labels) or NO_LABEL,
-            _terms(model, post) if explain else None,
-        )
+        label = LABEL_SEPARATOR.join(labels) or NO_LABEL
+        terms = _terms(model, post) if explain else None
         yield Prediction(id_, label, score, model.id, terms, labels=labels, scores=scores)
 
 

@@ -178,7 +178,7 @@ def small_scorer(data: Path, recipe: Recipe) -> PassageScorer:
     learner, line = CueClassifier(subject, recipe.cue_share), np.zeros(features.matrix.shape[1] + 1)
     for label, share in recipe.shares.items():
         truth, known = _truth(rows, label)
-        fitted = learner.line(features, np.flatnonzero(known), truth, _weights(rows), COST)
+        fitted = learner.fit_linear(features, np.flatnonzero(known), truth, _weights(rows), COST)
         line += USUAL_SLOPE * share * np.append(*fitted)
     scorer = features.scorer(line[:-1], line[-1] - recipe.threshold)
     # Other languages have mostly written rows, whose share of abuse says nothing of real posts.

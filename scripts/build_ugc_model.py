@@ -13,9 +13,9 @@ import numpy as np
 from sklearn.linear_model import Ridge
 
 from scripts.ugc_data import FACTS, PAGE_SETS, Passage, labelled_texts, training_passages
-from ugcmill.classify.estimator import Examples, balanced, calibrate, numbered
+from ugcmill.classify.estimator import Examples, balanced, calibrate
 from ugcmill.classify.evaluation import model_predictions
-from ugcmill.classify.folds import grouped_folds
+from ugcmill.classify.folds import grouped_folds, numbered
 from ugcmill.classify.labelling import MAIN_LANGUAGES, spread_passages
 from ugcmill.classify.methods.ngram_scorer import LinearScorer
 from ugcmill.classify.methods.ngram_svm import NgramClassifier, term_matrix

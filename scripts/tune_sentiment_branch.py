@@ -18,7 +18,8 @@ from torch import nn
 
 from scripts.sentiment_data import NEUTRAL, Example, training_examples
 from ugcmill.classify.features import encoder, encoder_files
-from ugcmill.classify.features.encoder_graph import HEADS, WIDTH, branch_graph
+from ugcmill.classify.features.encoder_files import HEADS, WIDTH
+from ugcmill.classify.features.encoder_graph import branch_graph
 
 LAYERS = 2  # a third gained nothing on held-out rows
 EPOCHS = 2

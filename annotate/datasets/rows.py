@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ugcmill.classify.datasets.cells import row_ids, row_post
 from ugcmill.classify.datasets.examples import Data, Item, Labelled, ManyLabelled, fingerprint
-from ugcmill.classify.datasets.labels import sides, split_labels
+from ugcmill.classify.datasets.labels import positive_and_negative, split_labels
 from ugcmill.classify.estimator import NO_SIDE_LABELS, SideLabels
 from ugcmill.classify.model import Card
 from ugcmill.core.errors import UgcmillError, UsageError
@@ -40,7 +40,7 @@ class Rows:
     def labelled(self, positive: str | None, card: Card | None = None) -> Labelled:
         """Keep the rows with a text and a label. With a `card`, labels are matched to its own."""
         items, notes = self._usable()
-        named = sides(self.name, items, positive, card)
+        named = positive_and_negative(self.name, items, positive, card)
         return Labelled(self.name, items, *named, self.grouped_by, notes, self.tag)
 
     def many_labelled(self, known: Sequence[str] = ()) -> ManyLabelled | None:

@@ -6,12 +6,10 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ugcmill.annotate.gold.consensus import TICKED, UNTICKED, Ballot, ballots_on, label_counts
+from ugcmill.classify.model import Floats
 from ugcmill.core.gold import LABEL_SEPARATOR
-
-Floats = NDArray[np.float64]
 
 RESAMPLES = 1000
 MIN_ITEMS = 10  # for an interval

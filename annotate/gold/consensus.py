@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ugcmill.classify.folds import numbered
 from ugcmill.core.gold import LABEL_SEPARATOR, Method
 
 # Dawid-Skene. docs/gold.md says what these are for, and benchmarks/votes.py measures them.
@@ -85,7 +86,9 @@ def dawid_skene(ballots: Sequence[Ballot]) -> dict[str, dict[str, float]]:
 
     if not ballots:
         return {}
-    (tasks, task), (_, worker), (labels, label) = map(_numbered, zip(*ballots, strict=True))
+    columns = list(zip(*ballots, strict=True))
+    tasks, _, labels = map(dict.fromkeys, columns)
+    task, worker, label = map(numbered, columns)
     classes = len(labels)
     # One column for each pair of a worker and a label that occurs.
     pairs, pair = np.unique(worker * classes + label, return_inverse=True)
@@ -111,8 +114,3 @@ def dawid_skene(ballots: Sequence[Ballot]) -> dict[str, dict[str, float]]:
             break
     rows = (dict(zip(labels, row, strict=True)) for row in belief.tolist())
     return dict(zip(tasks, rows, strict=True))
-
-
-def _numbered(names: Sequence[str]) -> tuple[list[str], np.ndarray]:
-    numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
-    return list(numbers), np.array([numbers[name] for name in names])

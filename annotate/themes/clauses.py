@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ugcmill.annotate.themes.terms import Word, read_words, terms_of
+from ugcmill.classify.features.clauses import Span
+from ugcmill.classify.features.matrices import Sparse, presence, unit_rows
 
-Span: TypeAlias = tuple[int, int]
 Array: TypeAlias = NDArray[Any]
-Sparse: TypeAlias = Any  # SciPy has no types
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,30 +68,17 @@ class Clauses:
             None if self.tones is None else self.tones[kept],
         )
 
-    def holding(self, columns: Mapping[str, int]) -> Sparse:
-        """Give a matrix of clauses by terms, with 1 where a clause holds a term."""
-        rows = [sorted(columns[term] for term in terms if term in columns) for terms in self.terms]
-        starts = np.cumsum([0, *map(len, rows)])
-        found = np.array([column for row in rows for column in row], np.int32)
-        ones = np.ones(len(found), np.float32)
-        return sparse.csr_array((ones, found, starts), shape=(len(rows), len(columns)))
-
     def weighted(self, weights: Mapping[str, float]) -> Sparse:
         """Give each clause's terms as a row of length 1, in the order of `weights`."""
-        held = self.holding({term: column for column, term in enumerate(weights)})
+        columns = {term: column for column, term in enumerate(weights)}
+        held = presence(self.terms, columns, np.float32)
         held.data *= np.array(list(weights.values()), np.float32)[held.indices]
-        return unit(held)
+        return unit_rows(held)
 
 
 def _stacked(parts: Iterable[Array | None]) -> Array | None:
     given = [part for part in parts if part is not None]
     return np.vstack(given).astype(np.float32) if given else None
-
-
-def unit(rows: Array | Sparse) -> Any:
-    """Scale each row to length 1. A row of zeros stays."""
-    lengths = np.sqrt((rows * rows).sum(axis=1)) + np.float32(1e-9)
-    return sparse.diags_array(1 / lengths) @ rows
 
 
 def one_hot(labels: Array, count: int | None = None) -> Sparse:

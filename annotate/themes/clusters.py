@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from ugcmill.annotate.themes.clauses import Array, Sparse, one_hot, unit
+from ugcmill.annotate.themes.clauses import Array, one_hot
+from ugcmill.classify.features.matrices import Sparse, unit_rows
 
 SEED = 0
 TERM_DIMENSIONS, VECTOR_DIMENSIONS = 120, 100
@@ -18,23 +19,23 @@ BLOCK = 1024  # clauses whose neighbours are looked for at once
 
 def embed(terms: Sparse, vectors: Array | None) -> Array:
     """Place clauses by their weighted terms and, if there are any, their centred vectors."""
-    by_terms = unit(terms @ _components(terms, min(TERM_DIMENSIONS, terms.shape[0] // 8 + 2)))
+    by_terms = unit_rows(terms @ _components(terms, min(TERM_DIMENSIONS, terms.shape[0] // 8 + 2)))
     if vectors is None:
         return np.asarray(by_terms)
     spread, axes = np.linalg.eigh(vectors.T @ vectors)
     scale = np.maximum(spread[-VECTOR_DIMENSIONS:], 1e-3) ** -0.15
-    meaning = unit(vectors @ (axes[:, -VECTOR_DIMENSIONS:] * scale))
+    meaning = unit_rows(vectors @ (axes[:, -VECTOR_DIMENSIONS:] * scale))
     # A term's mean over its clauses is free of how each of them is worded.
     of_terms = (terms.T @ meaning) / (terms.sum(axis=0)[:, None] + 1)
-    meaning = unit((1 - BY_TERMS) * meaning + BY_TERMS * unit(terms @ of_terms))
-    return np.asarray(unit(np.hstack([0.35 * by_terms, meaning])))
+    meaning = unit_rows((1 - BY_TERMS) * meaning + BY_TERMS * unit_rows(terms @ of_terms))
+    return np.asarray(unit_rows(np.hstack([0.35 * by_terms, meaning])))
 
 
 def without_tone(vectors: Array, tones: Array) -> Array:
     """Take out the direction from blame to praise, which would cut every subject in two."""
     lean = tones[:, 2] - tones[:, 0]
-    direction = unit(((lean - lean.mean()) @ vectors)[None])
-    return np.asarray(unit(vectors - (vectors @ direction.T) @ direction))
+    direction = unit_rows(((lean - lean.mean()) @ vectors)[None])
+    return np.asarray(unit_rows(vectors - (vectors @ direction.T) @ direction))
 
 
 def in_context(points: Array, post: Array) -> Array:
@@ -44,7 +45,7 @@ def in_context(points: Array, post: Array) -> Array:
     alike = (points[one] * points[other]).sum(axis=1).clip(min=0) * (one != other)
     pull = CONTEXT * alike / np.maximum(np.bincount(post)[post[one]] - 1, 1) ** 1.5
     ties = sparse.csr_array((pull, (one, other)), shape=(len(post), len(post)), dtype=np.float32)
-    return np.asarray(unit(points + ties @ points))
+    return np.asarray(unit_rows(points + ties @ points))
 
 
 def _components(terms: Sparse, count: int) -> Array:
@@ -92,7 +93,7 @@ def _k_means(points: Array, count: int, random: np.random.Generator) -> Array:
     centres = points[random.choice(len(points), count, replace=False)]
     for _ in range(10):
         labels: Array = (points @ centres.T).argmax(axis=1)
-        centres = unit(one_hot(labels, count).T @ points)
+        centres = unit_rows(one_hot(labels, count).T @ points)
     return labels
 
 

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ugcmill.annotate.themes.clauses import Array, Clauses, Sparse, unit
+from ugcmill.annotate.themes.clauses import Array, Clauses
 from ugcmill.annotate.themes.clusters import communities, embed, in_context, without_tone
 from ugcmill.annotate.themes.model import Theme, ThemeModel, likeness
 from ugcmill.annotate.themes.terms import PLAIN
 from ugcmill.annotate.themes.vocabulary import Vocabulary
+from ugcmill.classify.features.matrices import Sparse, unit_rows
 
 MAX_THEMES, MAX_CLUSTERS = 30, 45
 MIN_WRITERS = 3
@@ -210,8 +211,10 @@ class Describer:
         """Give the centre of some clauses, as a theme with no name."""
         sums = self._terms[rows].sum(axis=0)
         top = [column for column in np.argsort(-sums, kind="stable")[:TERMS] if sums[column]]
-        weights = zip(top, unit(sums[None, top])[0].tolist(), strict=True)
-        vector = None if self._vectors is None else unit(self._vectors[rows].sum(axis=0)[None])[0]
+        weights = zip(top, unit_rows(sums[None, top])[0].tolist(), strict=True)
+        vector = (
+            None if self._vectors is None else unit_rows(self._vectors[rows].sum(axis=0)[None])[0]
+        )
         return Theme("", {self._names[column]: weight for column, weight in weights}, vector)
 
     def _keywords(self, rows: Array, most: Array) -> dict[str, int]:

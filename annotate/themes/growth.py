@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ugcmill.annotate.themes.clauses import Array, Clauses, unit
+from ugcmill.annotate.themes.clauses import Array, Clauses
 from ugcmill.annotate.themes.discovery import (
     MAX_THEMES,
     Describer,
@@ -18,6 +18,7 @@ from ugcmill.annotate.themes.discovery import (
 from ugcmill.annotate.themes.model import Theme, ThemeModel, likeness
 from ugcmill.annotate.themes.novelty import new_groups
 from ugcmill.annotate.themes.vocabulary import Vocabulary
+from ugcmill.classify.features.matrices import unit_rows
 
 MAX_NEW = 3  # subjects, from one batch of posts
 SAME = 0.62  # the cosine from which two themes are one
@@ -47,7 +48,7 @@ def with_vectors(model: ThemeModel, clauses: Clauses) -> ThemeModel:
     fits = model.fits(clauses)
     members = (model.assign(clauses) > 0) | ((fits == fits.max(axis=1, keepdims=True)) & (fits > 0))
     model = replace(model, centre=clauses.vectors.mean(axis=0))
-    vectors = unit(members.T.astype(np.float32) @ model.centred(clauses))
+    vectors = unit_rows(members.T.astype(np.float32) @ model.centred(clauses))
     pairs = zip(model.themes, vectors, strict=True)
     return replace(model, themes=[replace(theme, vector=vector) for theme, vector in pairs])
 
@@ -107,7 +108,7 @@ def _own_words(
     }
     if encode and scores and theme.vector is not None:
         vectors = encode([local.usage[term].spelling for term in scores])
-        alike = (unit(vectors - model.centre) @ theme.vector).clip(min=0).tolist()
+        alike = (unit_rows(vectors - model.centre) @ theme.vector).clip(min=0).tolist()
         scores = {t: score**0.5 * a**2 for (t, score), a in zip(scores.items(), alike, strict=True)}
     best = max(scores.values(), default=0)
     ranked = sorted(scores, key=lambda term: -scores[term])

@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ugcmill.annotate.themes.clauses import Array, Clauses, Span, Text, unit
+from ugcmill.annotate.themes.clauses import Array, Clauses, Text
 from ugcmill.annotate.themes.edits import Edit, Edits
 from ugcmill.annotate.themes.model import Theme, ThemeModel, prominence
 from ugcmill.annotate.themes.terms import PLAIN, read_words, terms_of
 from ugcmill.annotate.themes.vocabulary import MINOR
+from ugcmill.classify.features.clauses import Span
+from ugcmill.classify.features.matrices import unit_rows
 from ugcmill.core.text.tokens import stem
 
 BY_WORD = 0.6  # the fit of a clause that holds one of the analyst's words
@@ -87,8 +89,8 @@ def _pattern(phrase: str, lang: str | None) -> str:
 def _with_example(model: ThemeModel, example: Text) -> ThemeModel:
     terms = sorted(terms_of(read_words(example.text, example.lang)))
     weights = {t: 2 * (MINOR if " " in t or PLAIN in t else 1) for t in terms} | model.weights
-    values = unit(np.array([[weights[term] for term in terms]]))[0].tolist()
+    values = unit_rows(np.array([[weights[term] for term in terms]]))[0].tolist()
     vectors = model.centred(Clauses.of([example]))
-    vector = None if vectors is None else unit(vectors.sum(axis=0)[None])[0]
+    vector = None if vectors is None else unit_rows(vectors.sum(axis=0)[None])[0]
     theme = Theme("", dict(zip(terms, values, strict=True)), vector, least=LIKE_EXAMPLES)
     return replace(model, themes=[*model.themes, theme], weights=weights)

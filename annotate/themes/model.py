@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ugcmill.annotate.themes.clauses import Array, Clauses, one_hot, unit
+from ugcmill.annotate.themes.clauses import Array, Clauses, one_hot
+from ugcmill.classify.features.matrices import unit_rows
 
 BY_TERMS = 0.3  # the share of a clause's fit that its terms decide, where it has a vector too
 SURE = 0.36  # the fit from which a clause needs no keyword
@@ -54,7 +55,7 @@ class ThemeModel:
         if self.centre is None or clauses.vectors is None:
             return None
         encoded = clauses.vectors.any(axis=1, keepdims=True)
-        return np.asarray(unit((clauses.vectors - self.centre) * encoded))
+        return np.asarray(unit_rows((clauses.vectors - self.centre) * encoded))
 
     def fits(self, clauses: Clauses) -> Array:
         """Give the cosine of each clause with each theme."""

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import gammaln
 
-from ugcmill.annotate.themes.clauses import Array, Clauses, Sparse, unit
+from ugcmill.annotate.themes.clauses import Array, Clauses
+from ugcmill.classify.features.matrices import Sparse, unit_rows
 
 MIN_POSTS = 4
 NEIGHBOURS = 30  # posts, among which the new ones are counted
@@ -47,7 +48,7 @@ def new_groups(
 def _whitened(vectors: Array) -> Array:
     """What the corpus often talks about counts less, so that a mouse at the buffet is no food."""
     spread, axes = np.linalg.eigh(vectors.T @ vectors)
-    return np.asarray(unit(vectors @ (axes / np.sqrt(spread + spread.mean() + 1e-6))))
+    return np.asarray(unit_rows(vectors @ (axes / np.sqrt(spread + spread.mean() + 1e-6))))
 
 
 class _Scan:

@@ -10,7 +10,8 @@ from typing import Self
 import numpy as np
 
 from ugcmill.classify.datasets.cells import language
-from ugcmill.classify.estimator import NO_SIDE_LABELS, Examples, LabelMatrix, SideLabels, numbered
+from ugcmill.classify.estimator import NO_SIDE_LABELS, Examples, LabelMatrix, SideLabels
+from ugcmill.classify.folds import numbered
 from ugcmill.classify.model import Flags, Indices, Source
 from ugcmill.core.annotations import Post
 from ugcmill.core.errors import UgcmillError
@@ -117,7 +118,7 @@ class Labelled:
         )
 
     @property
-    def as_it_is(self) -> str:
+    def scoring_description(self) -> str:
         """How a trained model is tested on these rows, in words."""
         return f"scoring {'the frozen test set' if self.frozen else 'every row, with no training'}"
 

@@ -24,7 +24,7 @@ def means_no(label: str) -> bool:
     return bool(_NO.fullmatch(label)) or truth(label) is False
 
 
-def sides(
+def positive_and_negative(
     name: str, items: Sequence[Item], chosen: str | None, card: Card | None
 ) -> tuple[str, str]:
     """Give the positive label, and a name for all the others."""

@@ -6,8 +6,15 @@ from pathlib import Path
 import numpy as np
 
 from ugcmill.classify.datasets.examples import DataKind, Labelled, ManyLabelled, fingerprint
-from ugcmill.classify.estimator import Examples, numbered
-from ugcmill.classify.folds import Split, grouped_folds, label_folds, most_folds, sixty_forty
+from ugcmill.classify.estimator import Examples
+from ugcmill.classify.folds import (
+    Split,
+    grouped_folds,
+    label_folds,
+    most_folds,
+    numbered,
+    sixty_forty,
+)
 from ugcmill.classify.model import Indices
 from ugcmill.core.errors import UgcmillError
 
@@ -33,40 +40,39 @@ class CvSpec:
 @dataclass(frozen=True, slots=True)
 class Plan:
     repeats: list[list[Split]]
-    words: str
+    description: str
 
 
 def plan(labelled: Labelled, examples: Examples, design: CvSpec, kind: DataKind) -> Plan:
     """Split the rows. None trains on a barred row, or on a copy of a text that it tests."""
     if labelled.frozen:
-        return _frozen(labelled)
+        return _frozen_plan(labelled)
     labelled.training()  # says so if there is nothing to train on
     one_split = kind is DataKind.REMOVALS and not (design.folds or design.repeats)
     folds = PAPER_FOLDS if one_split else design.folds or FOLDS
     if most_folds(examples.truth, examples.groups) < folds:
         raise _too_few(labelled, examples, folds)
-    grouping = f", grouped by {labelled.grouped_by}" if labelled.grouped_by else ""
     if one_split:
         repeats = [[sixty_forty(examples.truth, examples.groups, design.seed)]]
-        words = f"a 60/40 split{grouping}, with unlabelled posts as negatives"
+        description = f"a 60/40 split{_grouping(labelled)}, with unlabelled posts as negatives"
     else:
         count = design.repeats or (3 if len(examples) <= REPEAT_UP_TO else 1)
         seeds = range(design.seed, design.seed + count)
         repeats = [grouped_folds(examples.truth, examples.groups, folds, seed) for seed in seeds]
-        words = f"{folds}-fold cross-validation{grouping}" + f", {count} repeats" * (count > 1)
-    repeats = _purged(labelled, repeats)
+        description = _cross_validation(labelled, folds, count)
+    repeats = _without_leaks(labelled, repeats)
     if any(len(set(examples.truth[train])) < 2 for splits in repeats for train, _ in splits):
         raise UgcmillError(
             f"{labelled.name} leaves a fold only one label to train on, as its other rows have "
             "train_ok set to false or are copies of test rows. Label more rows."
         )
-    return Plan(repeats, words)
+    return Plan(repeats, description)
 
 
 def label_plan(labelled: ManyLabelled, design: CvSpec) -> Plan:
     """Plan the same for many labels. A rare label may be missing from some folds."""
     if labelled.frozen:
-        return _frozen(labelled)
+        return _frozen_plan(labelled)
     rows, folds = labelled.matrix(), design.folds or LABEL_FOLDS
     if (groups := len(set(rows.groups))) < folds:
         raise UgcmillError(
@@ -76,23 +82,31 @@ def label_plan(labelled: ManyLabelled, design: CvSpec) -> Plan:
         )
     count = design.repeats or (3 if len(rows) <= LABEL_REPEAT_UP_TO else 1)
     seeds = range(design.seed, design.seed + count)
-    repeats = _purged(labelled, [label_folds(rows.marks, rows.groups, folds, s) for s in seeds])
+    repeats = _without_leaks(
+        labelled, [label_folds(rows.marks, rows.groups, folds, s) for s in seeds]
+    )
     if not all(len(train) for splits in repeats for train, _ in splits):
         raise UgcmillError(f"{labelled.name} leaves a fold no row to train on. Label more rows.")
-    grouping = f", grouped by {labelled.grouped_by}" if labelled.grouped_by else ""
-    return Plan(
-        repeats, f"{folds}-fold cross-validation{grouping}" + f", {count} repeats" * (count > 1)
-    )
+    return Plan(repeats, _cross_validation(labelled, folds, count))
 
 
-def _frozen(labelled: Labelled) -> Plan:
+def _grouping(labelled: Labelled) -> str:
+    return f", grouped by {labelled.grouped_by}" if labelled.grouped_by else ""
+
+
+def _cross_validation(labelled: Labelled, folds: int, repeats: int) -> str:
+    repeated = f", {repeats} repeats" if repeats > 1 else ""
+    return f"{folds}-fold cross-validation{_grouping(labelled)}{repeated}"
+
+
+def _frozen_plan(labelled: Labelled) -> Plan:
     rows = len(labelled.training().items)
     train = np.flatnonzero([item.trainable for item in labelled.items])
     test = np.flatnonzero([item.test for item in labelled.items])
     return Plan([[(train, test)]], f"scoring the frozen test set, after training on {rows:,} rows")
 
 
-def _purged(labelled: Labelled, repeats: list[list[Split]]) -> list[list[Split]]:
+def _without_leaks(labelled: Labelled, repeats: list[list[Split]]) -> list[list[Split]]:
     """Less the rows that may not train, copies of tested texts, and model-labelled test rows."""
     trainable = np.array([item.trainable for item in labelled.items])
     by_people = np.array([not item.by_model for item in labelled.items])

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 Vectors = NDArray[np.float32]
 
 NAME = f"{files.REPOSITORY}@{files.REVISION[:8]}"  # what a model trained on its vectors records
-WIDTH = 384
+WIDTH = files.WIDTH
 WINDOW = 126  # tokens that it reads at once, besides a start and an end mark
 WINDOWS = 4  # read of one text: about 2,000 characters
 MAX_CHARACTERS = 6000

@@ -12,7 +12,7 @@ from ugcmill.core.errors import UgcmillError
 
 REPOSITORY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
-LAYERS = 12
+LAYERS, HEADS, WIDTH = 12, 12, 384
 FORK = 8  # layers that the sentiment branch shares with the frozen encoder
 FOLDER_VARIABLE = "UGCMILL_ENCODER"
 GRAPH, WORDS, EMBEDDING = "trunk.onnx", "words.npy", "embedding.npz"

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
+from ugcmill.classify.features.encoder_files import HEADS, WIDTH
+
 Array = NDArray[np.float32]
 Layer = Mapping[str, Array]  # by the names that transformers gives within a layer
 
-WIDTH, HEADS = 384, 12
 _FUSED = "com.microsoft"  # the domain of onnxruntime's own operators
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ugcmill.classify.features.lexicon import WORD, Lexicon, WordLists, fold
-from ugcmill.classify.methods.profanity import find_profanity
+from ugcmill.classify.features.profanity import find_profanity
 
 MAX_CHARACTERS = 5000
 LINK = re.compile(r"(?:https?://|www\.)[^\s)\]]+|\b[\w-]{2,40}\.(?:com|net|org|ly|info|biz)\b\S*")

@@ -78,7 +78,7 @@ class CueClassifier(TextClassifier):
         features, truth = Features.of(examples.texts, self.subject), examples.truth
 
         def left_out_margins(cost: float, train: Indices, left_out: Indices) -> Floats:
-            slopes, bias = self.line(features, train, truth, weights, cost)
+            slopes, bias = self.fit_linear(features, train, truth, weights, cost)
             margins: Floats = features.matrix[left_out] @ slopes + bias
             return margins
 
@@ -90,7 +90,7 @@ class CueClassifier(TextClassifier):
             scores, expected = [*scores, known], self.SLOPES
         factors, shift = calibrate(scores, truth, balanced(truth, weights), expected)
         shift -= self.threshold(np.dot(factors, scores) + shift, truth, weights)
-        slopes, bias = self.line(features, np.arange(len(truth)), truth, weights, cost)
+        slopes, bias = self.fit_linear(features, np.arange(len(truth)), truth, weights, cost)
         own = features.scorer(factors[0] * slopes, factors[0] * bias + shift)
         return (
             SumScorer([own, self.start], [1, factors[1]], 0) if self.start and factors[1:] else own
@@ -104,7 +104,7 @@ class CueClassifier(TextClassifier):
         """Give the held-out log-odds from which a text is to be flagged."""
         return 0.0
 
-    def line(
+    def fit_linear(
         self,
         features: Features,
         rows: Indices,
@@ -117,7 +117,7 @@ class CueClassifier(TextClassifier):
         weights = balanced(truth, weights[rows])
         alone = LogisticRegression(C=0.3, max_iter=300)
         alone.fit(matrix[:, first_cue:].toarray(), truth, sample_weight=weights)
-        stretch = _stretch(matrix, truth, weights, first_cue)
+        stretch = _column_scales(matrix, truth, weights, first_cue)
         slopes, bias = stretched_svm(matrix, stretch, truth, weights, C=cost, tol=0.1)
         slopes *= 1 - self.cue_share
         slopes[first_cue:] += self.cue_share * alone.coef_[0] / USUAL_SLOPE
@@ -150,7 +150,7 @@ class PositiveUnlabelled(CueClassifier):
         return float(max(cuts, key=lambda cut: gains @ expit((odds - cut) / blur)))
 
 
-def _stretch(matrix: Any, truth: Flags, weights: Floats, first_cue: int) -> Floats:
+def _column_scales(matrix: Any, truth: Flags, weights: Floats, first_cue: int) -> Floats:
     """A scale for each column. Rare and one-sided terms are stretched, to count sooner."""
 
     def totals(values: Floats) -> Floats:

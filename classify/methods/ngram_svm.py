@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 from sklearn.svm import LinearSVC
 
 from ugcmill.classify.estimator import Examples, TextClassifier, balanced, calibrate
-from ugcmill.classify.features.ngrams import BATCH, present_terms, readable
+from ugcmill.classify.features.matrices import Sparse, ngram_presence
 from ugcmill.classify.features.term_selection import TermCounts, normalised_ratio, probability_ratio
 from ugcmill.classify.methods.ngram_scorer import LinearScorer
 from ugcmill.classify.model import Flags, Floats, Indices
-from ugcmill.core.batches import batched
 
 PRIOR_DOCUMENTS = 1.0  # keeps the ratio of a rare term from being extreme
 MAX_LENGTH_WEIGHT = 4.0
@@ -106,12 +104,8 @@ def _length_weights(lengths: Floats, truth: Flags) -> Floats:
     return np.minimum(rarity, MAX_LENGTH_WEIGHT)
 
 
-def term_matrix(texts: Sequence[str]) -> tuple[Indices, Any, Floats]:
+def term_matrix(texts: Sequence[str]) -> tuple[Indices, Sparse, Floats]:
     """Give the terms in several texts, their presence matrix, and each text's vector length."""
-    found = [present_terms([readable(text) for text in batch]) for batch in batched(texts, BATCH)]
-    sizes = np.concatenate([np.bincount(rows) for rows, _ in found])
-    ids = np.concatenate([ids for _, ids in found]).astype(np.int32)
-    ends = np.append(0, sizes).cumsum(dtype=np.int32)
-    terms = np.flatnonzero(np.bincount(ids) > 1)
-    matrix = csr_array((np.ones(len(ids), dtype=np.float32), ids, ends))
-    return terms, matrix[:, terms], np.sqrt(sizes)
+    matrix = ngram_presence(texts)
+    terms = np.flatnonzero(np.bincount(matrix.indices) > 1)
+    return terms, matrix[:, terms], np.sqrt(np.diff(matrix.indptr))

@@ -60,7 +60,7 @@ class PassageScorer:
         return np.array(list(map(self.pooled, texts, self.passage_odds(texts))))
 
     def explain(self, text: str) -> dict[str, float]:
-        odds = self._doubted(text, self.passage_odds([text])[0])
+        odds = self._with_doubt(text, self.passage_odds([text])[0])
         return self.inner.explain(passages(text)[odds.argmax()])
 
     def passage_odds(self, texts: Sequence[str]) -> list[Floats]:
@@ -72,13 +72,13 @@ class PassageScorer:
     def pooled(self, text: str, odds: Floats) -> float:
         """Turn the log-odds of a text's passages into the text's."""
         doublings = min(math.log2(len(odds)), MAX_DOUBLINGS)
-        return float(self._doubted(text, odds).max()) - self.discount * doublings
+        return float(self._with_doubt(text, odds).max()) - self.discount * doublings
 
     def cues(self, passage: str) -> dict[str, float]:
         """Give the cues of a passage, by their names."""
         return text_evidence(passage, self.inner.subject, self.inner.lists).cues
 
-    def _doubted(self, text: str, odds: Floats) -> Floats:
+    def _with_doubt(self, text: str, odds: Floats) -> Floats:
         """Doubt moves the threshold, and keeps the order of the passages that it applies to."""
         if odds.max() <= -1:
             return odds

@@ -9,24 +9,17 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import minimize
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from ugcmill.classify.estimator import (
-    Examples,
-    LabelMatrix,
-    SideLabels,
-    TextClassifier,
-    calibrate,
-    numbered,
-)
-from ugcmill.classify.folds import label_folds
+from ugcmill.classify.estimator import Examples, LabelMatrix, SideLabels, TextClassifier, calibrate
+from ugcmill.classify.features.matrices import ngram_presence
+from ugcmill.classify.folds import label_folds, numbered
 from ugcmill.classify.methods.text_scorer import (
     Anchors,
     Matrix,
     Terms,
     TextScorer,
     as_probabilities,
+    centred,
     chosen_labels,
-    placed,
-    term_presence,
     text_vectors,
 )
 from ugcmill.classify.model import Flags, Floats, Indices
@@ -72,13 +65,9 @@ class AnyLabelClassifier(TextClassifier):
         check_consistent_length(plain, y, sample_weight, groups)
         self.classes_, marks, multiple = _read_targets(y)
         weights = np.ones(len(plain)) if sample_weight is None else np.asarray(sample_weight, float)
-        labels, grouped = (
-            list(map(str, self.classes_)),
-            numbered(plain if groups is None else groups),
-        )
-        self.scorer_ = self.learn_labels(
-            LabelMatrix(plain, labels, marks, grouped, multiple), weights
-        )
+        grouped = numbered(plain if groups is None else groups)
+        rows = LabelMatrix(plain, list(map(str, self.classes_)), marks, grouped, multiple)
+        self.scorer_ = self.learn_labels(rows, weights)
         return self
 
     def predict_proba(self, texts: Iterable[str | Post]) -> Floats:
@@ -158,7 +147,7 @@ class _Features:
     """The training rows' n-grams and kernel features, each centred and scaled to one spread."""
 
     def __init__(self, texts: Sequence[str], ngram_weight: float) -> None:
-        found = term_presence(texts)
+        found = ngram_presence(texts, topical=True)
         ids, counts = np.unique(found.indices, return_counts=True)
         kept = np.sort(np.argsort(-counts, kind="stable")[:MAX_TERMS])
         idf = 1 + np.log((1 + len(texts)) / (1 + np.append(counts[kept], 0)))
@@ -177,7 +166,7 @@ class _Features:
         centre = vectors.mean(axis=0)
         chosen = vectors[np.random.default_rng(0).permutation(len(vectors))[:MAX_ANCHORS]]
         self.anchors = Anchors(
-            version(), wording, centre, placed(chosen, centre, wording).astype(np.float16)
+            version(), wording, centre, centred(chosen, centre, wording).astype(np.float16)
         )
         among = self.anchors.closeness(chosen).astype(float)
         self.root = cholesky((among + among.T) / 2 + 0.01 * np.eye(len(among)), lower=True)

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from ugcmill.classify.features.ngrams import BATCH, present_terms, readable
+from ugcmill.classify.features.matrices import ngram_presence
+from ugcmill.classify.features.ngrams import BATCH
 from ugcmill.classify.model import Flags, Floats, probability
-from ugcmill.core.batches import batched
 from ugcmill.core.errors import UgcmillError
 
 Matrix = NDArray[np.float32]
@@ -32,7 +32,7 @@ class Terms:
             raise ValueError("each term needs an idf")
 
     def matrix(self, found: Any) -> Any:
-        """Weigh a `term_presence` matrix, and keep the known terms."""
+        """Weigh a topical `ngram_presence` matrix, and keep the known terms."""
         columns = np.searchsorted(self.ids, found.indices)
         columns[np.append(self.ids, 0)[columns] != found.indices] = len(self.ids)
         values, sizes = self.idf[columns], np.diff(found.indptr)
@@ -49,7 +49,7 @@ class Anchors:
     encoder: str  # its version
     wording: float  # what the vector of a text's wording counts beside that of its meaning
     centre: NDArray[np.float32]
-    vectors: NDArray[np.float16]  # as `placed` gives them
+    vectors: NDArray[np.float16]  # as `centred` gives them
 
     def __post_init__(self) -> None:
         from ugcmill.classify.features import encoder
@@ -61,7 +61,7 @@ class Anchors:
 
     def closeness(self, vectors: Matrix) -> Matrix:
         """Give the kernel between each of these `text_vectors` and each anchor."""
-        cosines = placed(vectors, self.centre, self.wording) @ self.vectors.astype(np.float32).T
+        cosines = centred(vectors, self.centre, self.wording) @ self.vectors.astype(np.float32).T
         return np.exp(SHARPNESS * (cosines - 1))
 
 
@@ -142,7 +142,7 @@ class TextScorer:
         toward = weights[:, best] - (weights[:, 0] if two else 0)
         words = dict.fromkeys(text.split()[:EXPLAINED_WORDS])
         cut = [text, *(" ".join(w for w in text.split() if w != word) for word in words)]
-        whole, *without = (self.terms.matrix(term_presence(cut)) @ toward).tolist()
+        whole, *without = (self.terms.matrix(ngram_presence(cut, topical=True)) @ toward).tolist()
         return {word: whole - rest for word, rest in zip(words, without, strict=True)}
 
     def _logits(self, texts: Sequence[str]) -> Floats:
@@ -151,23 +151,12 @@ class TextScorer:
         for start in range(0, len(texts), 4 * BATCH):
             batch = texts[start : start + 4 * BATCH]
             part = logits[start : start + len(batch)]
-            part += self.terms.matrix(term_presence(batch)) @ weights
+            part += self.terms.matrix(ngram_presence(batch, topical=True)) @ weights
             if self.anchors:
                 vectors, sentiment = text_vectors(batch)
                 part += self.anchors.closeness(vectors) @ self.anchor_weights
                 part += sentiment @ self.sentiment_weights
         return logits
-
-
-def term_presence(texts: Sequence[str]) -> Any:
-    """Give a sparse matrix of texts by the ids of the n-grams that they hold."""
-    found = [
-        present_terms([readable(text) for text in batch], topical=True)
-        for batch in batched(texts, BATCH)
-    ]
-    ends = np.append(0, np.concatenate([np.bincount(rows) for rows, _ in found])).cumsum()
-    ids = np.concatenate([ids for _, ids in found]).astype(np.int32)
-    return csr_array((np.ones(len(ids), dtype=np.float32), ids, ends))
 
 
 def text_vectors(texts: Sequence[str]) -> tuple[Matrix, Matrix]:
@@ -180,7 +169,7 @@ def text_vectors(texts: Sequence[str]) -> tuple[Matrix, Matrix]:
     return vectors, sentiment - sentiment.mean(axis=1, keepdims=True)
 
 
-def placed(vectors: Matrix, centre: Matrix, wording: float) -> Matrix:
+def centred(vectors: Matrix, centre: Matrix, wording: float) -> Matrix:
     """Take away what all texts of the data share, and join both vectors into one of unit length."""
     moved = vectors - centre
     moved /= np.maximum(np.linalg.norm(moved, axis=2, keepdims=True), 1e-6)

@@ -7,9 +7,10 @@ import numpy as np
 from sklearn.svm import SVC
 
 from ugcmill.classify.estimator import Examples, TextClassifier, calibrate
+from ugcmill.classify.features.matrices import presence
 from ugcmill.classify.features.term_selection import TermSelector
 from ugcmill.classify.model import Flags, Floats
-from ugcmill.classify.papers.kernel_svm import KernelScorer, kernel, presence, words
+from ugcmill.classify.papers.kernel_svm import KernelScorer, kernel, words
 from ugcmill.core.errors import UgcmillError
 
 MIN_DF = 0.068

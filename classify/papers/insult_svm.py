@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.svm import LinearSVC
 
 from ugcmill.classify.estimator import Examples, TextClassifier, calibrate
-from ugcmill.classify.features.bag_of_words import Bag, BagScorer
 from ugcmill.classify.folds import Split
 from ugcmill.classify.metrics import Confusion, Predictions
 from ugcmill.classify.model import Flags, Floats
+from ugcmill.classify.papers.bag_of_words import Bag, BagScorer
 from ugcmill.classify.papers.terms import WITH_NLTK
 
 SWEEP = [step / 10 for step in range(100)]  # the paper's cost factors

@@ -2,15 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
+from ugcmill.classify.features.matrices import presence
 from ugcmill.classify.model import Floats
 
 BATCH = 500  # texts compared with the support vectors at once
@@ -20,13 +21,6 @@ def words(text: str) -> list[str]:
     """Give the distinct words of a text, in lower case. Stop words stay."""
     # Not `core.text.tokens`: these words are the vocabulary of stored models.
     return list(dict.fromkeys(re.findall(r"\w+", unicodedata.normalize("NFC", text).lower())))
-
-
-def presence(documents: Sequence[Sequence[str]], columns: Mapping[str, int]) -> Any:
-    """Give a sparse 0/1 matrix of documents by those of their words that have a column."""
-    rows = [sorted(columns[word] for word in each if word in columns) for each in documents]
-    ends = np.cumsum([0, *map(len, rows)], dtype=np.int32)
-    return _matrix(np.fromiter(chain.from_iterable(rows), np.int32), ends, len(columns))
 
 
 def kernel(these: Any, those: Any, gamma: float | None) -> Floats:
@@ -68,12 +62,7 @@ class KernelScorer:
 
     @cached_property
     def _vectors(self) -> Any:
-        vectors = _matrix(self.vector_words, self.vector_ends, len(self.vocabulary))
+        parts = np.ones(len(self.vector_words)), self.vector_words, self.vector_ends
+        vectors = csr_array(parts, shape=(len(self.vector_ends) - 1, len(self.vocabulary)))
         vectors.check_format()  # they may come from a file, and scipy trusts its indices
         return vectors
-
-
-def _matrix(columns: NDArray[np.int32], ends: NDArray[np.int32], width: int) -> Any:
-    from scipy.sparse import csr_array  # only when needed: every crawl worker imports this module
-
-    return csr_array((np.ones(len(columns)), columns, ends), shape=(len(ends) - 1, width))

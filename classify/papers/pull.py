@@ -13,8 +13,9 @@ import numpy as np
 from sklearn.svm import LinearSVC
 
 from ugcmill.classify.estimator import Examples, TextClassifier
-from ugcmill.classify.features.bag_of_words import Bag, BagScorer, inverse_frequencies, unit_rows
+from ugcmill.classify.features.matrices import unit_rows
 from ugcmill.classify.model import Flags, Floats
+from ugcmill.classify.papers.bag_of_words import Bag, BagScorer, inverse_frequencies, tf_idf
 
 SMOOTHING = 0.5  # the paper's e
 TIE = -0.001  # the rule's inequality is strict, so a text with no known word is not flagged
@@ -83,7 +84,7 @@ class RocSvm(TextClassifier):
         bag, positive = _vocabulary(examples), examples.truth
         counts = bag.matrix(examples.texts)
         bag = replace(bag, idf=(idf := inverse_frequencies(counts)))
-        vectors = unit_rows(counts, idf)
+        vectors = tf_idf(counts, idf)
         negative = reliable_negatives(vectors, positive)
         svms = []
         for _ in range(MAX_ROUNDS):
@@ -103,7 +104,7 @@ def reliable_negatives(vectors: Any, positive: Flags) -> Flags:
     """Find the unlabelled rows that are nearer to their own prototype; all, if there are none."""
     means = np.array([vectors[side].mean(axis=0) for side in (positive, ~positive)])
     prototypes = ROCCHIO[0] * means - ROCCHIO[1] * means[::-1]
-    cosines = vectors @ (prototypes / np.linalg.norm(prototypes, axis=1, keepdims=True)).T
+    cosines = vectors @ unit_rows(prototypes).T
     reliable: Flags = ~positive & (cosines[:, 0] <= cosines[:, 1])
     return reliable if reliable.any() else ~positive
 

@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from ugcmill.classify.estimator import Examples, TextClassifier, balanced, numbered
-from ugcmill.classify.features.bag_of_words import Bag, inverse_frequencies, unit_rows
+from ugcmill.classify.estimator import Examples, TextClassifier, balanced
+from ugcmill.classify.features.matrices import unit_rows
+from ugcmill.classify.folds import numbered
 from ugcmill.classify.model import Floats, Indices
+from ugcmill.classify.papers.bag_of_words import Bag, inverse_frequencies, tf_idf
 
 QUERY_WORDS = 20
 RETRIEVED = 50  # reviews
@@ -89,13 +91,11 @@ class ReasoningThroughSearch(TextClassifier):
         best, worst = (present[valences == end] for end in (valences.max(), valences.min()))
         prior = PRIOR_REVIEWS / min(best.shape[0], worst.shape[0])
         polarities = np.log(best.mean(axis=0) + prior) - np.log(worst.mean(axis=0) + prior)
-        domains, idf = (
-            numbered(post.categories[:1] for post in examples.posts),
-            inverse_frequencies(present),
-        )
-        vectors = unit_rows(present, idf)
+        domains = numbered(post.categories[:1] for post in examples.posts)
+        idf = inverse_frequencies(present)
+        vectors = tf_idf(present, idf)
         sums = np.array([vectors[domains == d].sum(axis=0) for d in range(domains.max() + 1)])
-        centroids = idf * sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-9)
+        centroids = idf * unit_rows(sums)
         index = present.tocsc()
         return SearchScorer(
             bag=bag,

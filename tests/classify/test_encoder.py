@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from ugcmill.classify.features import encoder as encoding
 from ugcmill.classify.features import encoder_files as files
 from ugcmill.classify.features.clauses import clause_spans
+from ugcmill.classify.model_file import load_model, shipped_names
 from ugcmill.core.settings import Settings
 
 
@@ -125,4 +126,12 @@ def test_without_the_encoder_a_run_says_so_once(hub, tmp_path, caplog):
 def test_a_named_folder_is_never_replaced_by_a_download(hub, tmp_path, caplog):
     assert not encoding.is_usable(Settings(embeddings="minilm"), tmp_path)
     assert f"{tmp_path / 'minilm'} has no intact" in caplog.text
+    assert not hub.starts
+
+
+def test_reading_a_card_starts_no_download(hub):
+    encoding._network.cache_clear()
+    encoding._remembered.clear()
+    names = [name for name in shipped_names() if name.endswith("-embeddings")]
+    assert len(names) > 2 and all(load_model(name).card.sources for name in names)
     assert not hub.starts

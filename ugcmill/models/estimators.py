@@ -9,15 +9,20 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 
 from ugcmill.classify import model_file
 from ugcmill.classify.estimator import TextClassifier
-from ugcmill.classify.judgements import judgements, knows_language, label_of
+from ugcmill.classify.judgements import (
+    can_judge,
+    judgements,
+    label_of,
+    scaled_scores,
+)
 from ugcmill.classify.methods.text_scorer import TextScorer
-from ugcmill.classify.model import Card, Floats, Model, Role, probability
+from ugcmill.classify.model import Card, Floats, Model, probability
 from ugcmill.core.annotations import Post
 from ugcmill.core.errors import UsageError
 from ugcmill.models.methods import default_estimator
 
 
-def _listed(texts: Iterable[str]) -> list[str]:
+def _checked_texts(texts: Iterable[str]) -> list[str]:
     """A lone string, or a whole DataFrame, would be read as its letters or its column names."""
     if isinstance(texts, str) or getattr(texts, "ndim", 1) != 1:
         raise UsageError('Give a list or one column of texts, such as ["..."] or frame.own_text.')
@@ -44,12 +49,8 @@ class TrainedModel(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def scores(self, texts: Iterable[str], lang: str | None = None) -> Floats:
         """Score as `ugcmill predict` does: NaN for no text, or a language that is not judged."""
-        listed, any_language = _listed(texts), self.card.role == Role.LABELLING
-        known = [
-            bool(text.strip()) and (any_language or knows_language(self.card, lang, text))
-            for text in listed
-        ]
-        found = judgements(self.model, [Post(text, lang) for text in listed], known)
+        posts = [Post(text, lang) for text in _checked_texts(texts)]
+        found = judgements(self.model, posts, [can_judge(self.card, post) for post in posts])
         return np.array([each.score if each else np.nan for each in found])
 
     def fit(self, texts: Iterable[str], y: Any = None) -> Self:
@@ -58,7 +59,7 @@ class TrainedModel(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def transform(self, texts: Iterable[str]) -> Floats:
         """Give the log-odds of the positive label, as one column."""
-        return self.model.scorer.log_odds(_listed(texts)).reshape(-1, 1)
+        return self.model.scorer.log_odds(_checked_texts(texts)).reshape(-1, 1)
 
     def decision_function(self, texts: Iterable[str]) -> Floats:
         """Give the log-odds of the second of `classes_`, as scikit-learn has it."""
@@ -72,8 +73,7 @@ class TrainedModel(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def predict(self, texts: Iterable[str]) -> Any:
         """Give the labels of `ugcmill predict`. For sentiment, "neutral" is among them."""
-        scores = probability(self.transform(texts)[:, 0])
-        scores = 4 * scores - 2 if self.card.role == Role.VALENCE else scores
+        scores = scaled_scores(self.card, self.transform(texts)[:, 0])
         return np.array([label_of(self.card, score) for score in scores.tolist()], dtype=str)
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
@@ -105,24 +105,24 @@ class TrainedTextModel(TrainedModel):
         return np.sort(self._scorer.labels)
 
     def predict_proba(self, texts: Iterable[str]) -> Floats:
-        return self._scorer.probabilities(_listed(texts))[:, np.argsort(self._scorer.labels)]
+        return self._scorer.probabilities(_checked_texts(texts))[:, np.argsort(self._scorer.labels)]
 
     transform = predict_proba
 
     def decision_function(self, texts: Iterable[str]) -> Floats:
         if not self._scorer.is_binary:
             return self.predict_proba(texts)
-        odds = self._scorer.log_odds(_listed(texts))
+        odds = self._scorer.log_odds(_checked_texts(texts))
         return odds if self.classes_[1] == self.card.positive else -odds
 
     def predict(self, texts: Iterable[str]) -> Any:
         """Give each text's label or, where there are several a text, a 0/1 matrix by `classes_`."""
-        chosen = self._scorer.classify(_listed(texts))[1][:, np.argsort(self._scorer.labels)]
+        chosen = self._scorer.classify(_checked_texts(texts))[1][:, np.argsort(self._scorer.labels)]
         return chosen.astype(int) if self._scorer.multiple else self.classes_[chosen.argmax(axis=1)]
 
     def scores(self, texts: Iterable[str], lang: str | None = None) -> Floats:
         """Give the score of `ugcmill predict`, or NaN for no text."""
-        listed = _listed(texts)
+        listed = _checked_texts(texts)
         said = zip(listed, self._scorer.answers(listed), strict=True)
         return np.array([answer.score if text.strip() else np.nan for text, answer in said])
 

@@ -13,7 +13,7 @@ import numpy as np
 from ugcmill.annotate.datasets.read import read_examples
 from ugcmill.classify.datasets.caveats import caveats
 from ugcmill.classify.datasets.examples import Data, DataKind, Labelled, ManyLabelled
-from ugcmill.classify.datasets.labels import means_yes, sides
+from ugcmill.classify.datasets.labels import means_yes, positive_and_negative
 from ugcmill.classify.datasets.splits import CvSpec, Plan, plan
 from ugcmill.classify.estimator import Examples
 from ugcmill.classify.evaluation import (
@@ -106,11 +106,15 @@ def evaluate(
             labelled, text, models, design, by=by, learning_curves=learning_curves, track=track
         )
     for model in models[1:]:  # the labels were matched to the first
-        sides(labelled.name, labelled.items, labelled.positive, model.card)
+        positive_and_negative(labelled.name, labelled.items, labelled.positive, model.card)
     models += _namesakes(methods, labelled)
 
     examples = labelled.examples()
-    planned = plan(labelled, examples, design, kind) if methods else Plan([], labelled.as_it_is)
+    planned = (
+        plan(labelled, examples, design, kind)
+        if methods
+        else Plan([], labelled.scoring_description)
+    )
     repeats, tested = planned.repeats, _tested(labelled, planned)
     tested_examples = tested.examples()
     slices = {column: tested.slices(column, data.category_column) for column in by}
@@ -136,7 +140,7 @@ def evaluate(
     )
     return Evaluation(
         data=labelled.name,
-        design=planned.words,
+        design=planned.description,
         positive=labelled.positive,
         negative=labelled.negative,
         rows=len(tested.items),

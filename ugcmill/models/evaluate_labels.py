@@ -77,7 +77,7 @@ def evaluate_labels(
 ) -> LabelEvaluation:
     """Test the method in folds or on the test part, and each model on the same rows."""
     every = labelled.matrix()
-    planned = label_plan(labelled, design) if estimator else Plan([], labelled.as_it_is)
+    planned = label_plan(labelled, design) if estimator else Plan([], labelled.scoring_description)
     tested = labelled.tested(left_out_rows(planned.repeats[0]) if estimator else None)
     rows, slices = tested.matrix(), {column: tested.slices(column) for column in by}
     found, curves = {}, {}
@@ -92,7 +92,7 @@ def evaluate_labels(
     meanings = {"text": "a new model, trained on some of your rows and tested on others"}
     return LabelEvaluation(
         data=labelled.name,
-        design=planned.words,
+        design=planned.description,
         rows=len(rows),
         labels=dict(zip(rows.labels, rows.marks.sum(axis=0).tolist(), strict=True)),
         multiple=rows.multiple,

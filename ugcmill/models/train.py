@@ -145,7 +145,7 @@ def _learn_many(
             planned = label_plan(labelled.training(), CvSpec(CARD_FOLDS, 1))
             found, design = (
                 evaluate_labels.held_out(estimator, rows, planned.repeats[0]),
-                planned.words,
+                planned.description,
             )
     except UgcmillError:  # too few rows or groups
         return scorer, []
@@ -205,4 +205,4 @@ def _held_out_quality(
         return []
     if len(set(predictions.truth)) < 2:  # the rest is model-labelled
         return []
-    return [predictions.measurement(planned.words, *["g_mean"] * (kind is DataKind.REMOVALS))]
+    return [predictions.measurement(planned.description, *["g_mean"] * (kind is DataKind.REMOVALS))]

@@ -5,11 +5,11 @@ import pytest
 
 from tests.classify.moderation.posts import conversation
 from ugcmill.classify.estimator import Examples, SideLabels
-from ugcmill.classify.features.bag_of_words import Bag
 from ugcmill.classify.features.lexicon import word_lists
 from ugcmill.classify.features.preprocess import read
 from ugcmill.classify.methods.categories import PerCategory
 from ugcmill.classify.methods.lexicon_svm import CueClassifier, PositiveUnlabelled
+from ugcmill.classify.papers.bag_of_words import Bag
 from ugcmill.classify.papers.insult_svm import TermSvm
 from ugcmill.classify.papers.rts import ReasoningThroughSearch
 from ugcmill.classify.papers.terms import TERMS

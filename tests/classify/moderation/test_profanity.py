@@ -1,7 +1,7 @@
 import pytest
 
 from ugcmill.classify.features.lexicon import word_lists
-from ugcmill.classify.methods.profanity import find_profanity
+from ugcmill.classify.features.profanity import find_profanity
 
 LISTS = word_lists("profanity")
 

@@ -1,4 +1,4 @@
-"""The English encoder, for the stored models that name it. New models use `encoder`."""
+"""The English encoder that model files of format 1 can name. New models use encoded.py."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Bags of terms as sparse matrices, and a trained linear model over them."""
+"""The papers' bags of terms as sparse matrices, and a trained linear model over them."""
 
 from array import array
 from collections.abc import Iterable, Sequence
@@ -11,6 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ugcmill.classify.features.lexicon import WordLists, word_lists
+from ugcmill.classify.features.matrices import Sparse, unit_rows
 from ugcmill.classify.model import Floats
 from ugcmill.classify.papers.terms import TERMS
 from ugcmill.core.errors import UgcmillError
@@ -48,7 +49,7 @@ class Bag:
         matrix.sum_duplicates()
         if self.presence:
             matrix.data[:] = 1
-        return matrix if self.idf is None else unit_rows(matrix, self.idf)
+        return matrix if self.idf is None else tf_idf(matrix, self.idf)
 
     def shares(self, text: str, weights: Floats) -> dict[str, float]:
         """Give each of the text's terms, with its value times its weight."""
@@ -82,9 +83,8 @@ def inverse_frequencies(matrix: Any) -> Floats:
     return idf
 
 
-def unit_rows(matrix: Any, scales: Floats) -> Any:
-    """Scale the columns, and then bring each row to length 1."""
-    scaled = matrix.astype(float)
-    scaled.data *= scales[scaled.indices]
-    scaled.data /= np.repeat(np.sqrt(scaled.power(2).sum(axis=1)), np.diff(scaled.indptr))
-    return scaled
+def tf_idf(counts: Sparse, idf: Floats) -> Sparse:
+    """Weigh each column by its idf, and scale each row to length 1."""
+    weighted = counts.astype(float)
+    weighted.data *= idf[weighted.indices]
+    return unit_rows(weighted).sorted_indices()
