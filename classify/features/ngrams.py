@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -141,16 +142,16 @@ def _scramble(hashes: Hashes) -> Hashes:
 @cache
 def _alphabet() -> tuple[Hashes, Hashes]:
     """Each character of the basic plane folded to its plain lower case, and its class."""
-    characters = [chr(code) for code in range(0x10000)]
+    folding = np.arange(0x10000, dtype="<u4")
+    characters = folding.tobytes().decode("utf-32-le", errors="surrogatepass")
     by_category = {"Lu": _UPPER, "Nd": _DIGIT} | dict.fromkeys(
         ("Ll", "Lt", "Lm", "Lo", "Mn", "Mc"), _LOWER
     )
-    classes = np.array(
-        [by_category.get(category, _MARK) for category in map(unicodedata.category, characters)],
-        dtype=np.uint32,
-    )
+    found = bytes(map(by_category.get, map(unicodedata.category, characters), repeat(_MARK)))
+    classes = np.frombuffer(found, np.uint8).astype(np.uint32)
     classes[ord(" ")] = _SPACE
     classes[0x3040:0xA000] = _IDEOGRAPH  # written without spaces, so each is a word
-    folding = np.array([ord(_PLAIN.get(c, c).lower()[0]) for c in characters], dtype=np.uint32)
+    for character in (*filter(str.istitle, characters), *_PLAIN):
+        folding[ord(character)] = ord(_PLAIN.get(character, character).lower()[0])
     folding[classes == _DIGIT] = ord("0")
     return folding, classes
