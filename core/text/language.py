@@ -1,11 +1,10 @@
 """Which language a page or a block is in, as an ISO 639-1 code."""
 
-import gc
 import re
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
-from typing import Any
+
+from ugcmill.core.text.language_identifiers import langdetect_factory, py3langid_identifier
 
 PAGE_SAMPLE = 450  # characters; langdetect gains nothing from more
 BLOCK_SAMPLE = 250
@@ -63,24 +62,6 @@ def _is_latin(text: str) -> bool:
     return len(text.encode(errors="ignore")) < 1.2 * len(text)
 
 
-@cache
-def _page_identifier() -> Any:
-    from langdetect import PROFILES_DIRECTORY, DetectorFactory
-
-    factory = DetectorFactory()
-    factory.load_profile(PROFILES_DIRECTORY)
-    factory.set_seed(0)
-    gc.freeze()  # or the collector would search its 87,000 lists again and again
-    return factory
-
-
-@cache
-def _block_identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-
-
 def page_language(text: str, declared: str | None = None) -> str | None:
     """Give the language of a page's text. Templates misdeclare, so `declared` only fills a gap."""
     sample = text[:PAGE_SAMPLE]
@@ -90,7 +71,7 @@ def page_language(text: str, declared: str | None = None) -> str | None:
         return plain
     from langdetect import LangDetectException
 
-    detector = _page_identifier().create()
+    detector = langdetect_factory().create()
     detector.n_trial = 1  # of 7; more trials changed 3 answers in 545, at four times the cost
     detector.append(sample)
     try:
@@ -119,7 +100,7 @@ def block_language(
     weights = _WEIGHTS | {table_lang: TABLE_WEIGHT, thread_lang: THREAD_WEIGHT}
     odds: dict[str, float] = {
         code: likelihood**SHARPNESS * weights.get(code, 1 if len(code) == 2 else _DIALECT_WEIGHT)
-        for code, likelihood in _block_identifier().rank(f" {sample} ")
+        for code, likelihood in py3langid_identifier().rank(f" {sample} ")
     }
     best, total = max(odds, key=odds.__getitem__), sum(odds.values())
     if len(best) == 2 and odds[best] >= MIN_CONFIDENCE * total:
@@ -145,5 +126,5 @@ def may_be_english(text: str) -> bool:
 
 
 def _sure_language(sample: str, min_confidence: float = BEYOND_DOUBT) -> str | None:
-    code, confidence = _block_identifier().classify(sample)
+    code, confidence = py3langid_identifier().classify(sample)
     return str(code) if confidence >= min_confidence and len(code) == 2 else None
