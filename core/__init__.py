@@ -1,1 +1,1 @@
-"""Records, errors, settings, language identification and the worker pool."""
+"""What all other folders share: records, queries, settings, text, file formats and masking."""

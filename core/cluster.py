@@ -9,10 +9,12 @@ from typing import Any
 
 from ugcmill.core.errors import MissingExtraError, UgcmillError
 
-PATIENCE = 10  # seconds, for the scheduler and its first worker
+TIMEOUT = 10  # seconds, for the scheduler and its first worker
 
 
 class Cluster:
+    """A connected Dask cluster, as an executor."""
+
     def __init__(self, client: Any, death: type[Exception]) -> None:
         self._client = client
         self.death = death  # what a job raises that killed several workers
@@ -23,14 +25,14 @@ class Cluster:
         return max(1, sum(self._client.nthreads().values()))
 
 
-async def _knock(dask: Any, address: str) -> None:
+async def _check_reachable(dask: Any, address: str) -> None:
     security = dask.Security().get_connection_args("client")
-    await (await dask.comm.connect(address, timeout=PATIENCE, **security)).close()
+    await (await dask.comm.connect(address, timeout=TIMEOUT, **security)).close()
 
 
 def _check_workers(client: Any, address: str) -> None:
     try:
-        client.wait_for_workers(1, timeout=PATIENCE)
+        client.wait_for_workers(1, timeout=TIMEOUT)
         theirs = client.run(version, "ugcmill")
     except TimeoutError:
         raise UgcmillError(f"{address} has no workers. Start some: dask worker {address}") from None
@@ -53,8 +55,10 @@ def connected(address: str) -> Iterator[Cluster]:
     dask: Any = distributed
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we name the causes ourselves
     try:
-        asyncio.run(_knock(dask, address))  # a client that fails to connect takes long to close
-        client = dask.Client(address, timeout=PATIENCE, set_as_default=False)
+        asyncio.run(
+            _check_reachable(dask, address)
+        )  # a client that fails to connect takes long to close
+        client = dask.Client(address, timeout=TIMEOUT, set_as_default=False)
     except (OSError, ValueError, RuntimeError, TypeError) as error:
         raise UgcmillError(
             f"--cluster {address}: could not connect. Check the address, and for tls:// the "

@@ -128,14 +128,14 @@ class _Client:
         except (Postponed, UgcmillError):
             raise
         except Exception as error:
-            raise _unreached(error) from None
+            raise _search_error(error) from None
         if page.status != 200:
             raise self._source.search_error(page, wait_asked(page.headers))
         self.opt_outs |= {n: page.headers[n] for n in _OPT_OUT_HEADERS if n in page.headers}
         return json.loads(page.body)
 
 
-def _unreached(error: Exception) -> SearchError:
+def _search_error(error: Exception) -> SearchError:
     verdict = verdict_of(error)
     if verdict.outcome is Outcome.RATE_LIMITED:
         return RateLimitError(str(verdict.detail), None)
@@ -160,7 +160,7 @@ class Searcher:
         self.sources = [source for chain in chains for source in chain]
         self.places = {place_of(url) for source in self.sources for url in source.servers}
         self.pages: dict[str, Page] = {}  # hits that need no request, until they are read
-        self._benched: dict[Source, SearchError] = {}
+        self._lasting_errors: dict[Source, SearchError] = {}
 
     async def answers(
         self, download: Download, query: str, attended: bool = True
@@ -188,8 +188,8 @@ class Searcher:
             outcome = SearchOutcome.RATE_LIMITED if limited else SearchOutcome.FAILED
             return answer(outcome, str(error))
 
-        if benched := self._benched.get(source):
-            return failure(benched)
+        if earlier := self._lasting_errors.get(source):
+            return failure(earlier)
         self._say(f'Sending "{query}" to {source}')
         note = None
         wordings = widened(query, self.settings.lang) if source.is_web_search else [query]
@@ -202,7 +202,7 @@ class Searcher:
                 results = await self._results(source, client, wording, cursor)
             except SearchError as error:
                 if error.lasting:
-                    self._benched[source] = error
+                    self._lasting_errors[source] = error
                 if error.lasting or not hits:
                     return failure(error)
                 note = str(error)

@@ -10,6 +10,8 @@ from ugcmill.crawler.worker import read_and_pack, warm_up
 
 
 class WorkerPool:
+    """The processes that read a crawl's pages."""
+
     def __init__(self, count: int, model: str) -> None:
         self._count, self._model = count, model
         self._pool = RetryingPool(count)

@@ -189,7 +189,7 @@ def _cut_long(cells: list[Any], header: Sequence[str], row: int, overflow: _Writ
 
 
 def _discard(book: Any) -> None:
-    """openpyxl keeps each sheet in a temporary file until the process ends."""
+    """Remove the sheets' temporary files, which openpyxl keeps until the process ends."""
     for sheet in book.worksheets:
         if not sheet.closed:
             with suppress(Exception):  # of the same cause, such as a full disk

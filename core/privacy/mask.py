@@ -67,7 +67,7 @@ def _keyed(key: bytes, text: str, size: int) -> str:
 
 @lru_cache(maxsize=64)
 def _prefix(key: bytes, site: str | None) -> str:
-    """A site's pseudonyms start alike, so that to find a writer takes no search of all sites."""
+    """Give the start that a site's pseudonyms share, which narrows the search for a writer."""
     return "user-" + _keyed(key, site or "", 1)
 
 
@@ -77,6 +77,8 @@ def _pseudonym(key: bytes, name: str, site: str | None) -> str:
 
 
 class Authors(Protocol):
+    """Looks up a corpus's writers. `StoredAuthors` in storage does so in the database."""
+
     def expect(self, sites: Mapping[str, str]) -> None: ...
 
     def of_thread(self, thread_id: str, site: str) -> Names: ...
@@ -88,6 +90,8 @@ class Authors(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Mask:
+    """Replaces the personal data in one corpus's texts, URLs and ids."""
+
     # Secret and per corpus, so that nobody can try names until one fits.
     key: bytes = field(repr=False)
     authors: Authors | None = None
@@ -157,7 +161,7 @@ class Mask:
     def _found(
         self, text: str, site: str | None, lang: str | None, writer: str | None
     ) -> Iterator[Span]:
-        """Where two spans are equal, the earlier one here wins."""
+        """Find all that is to be masked. Of two equal spans, the earlier one wins."""
         names = self.names or (
             self.authors.in_text(text, site) if self.authors and site else _NO_NAMES
         )
@@ -183,7 +187,7 @@ class Mask:
     def _people(
         self, text: str, cued: Iterable[_Cued], data: list[Span], site: str | None, names: Names
     ) -> Iterator[Span]:
-        """Whoever signs is the writer, and gets a pseudonym."""
+        """Find private people's names. Whoever signs is the writer, and gets a pseudonym."""
         near = [at for span in data for at in (span.start, span.end)]
         for cue, at, found in cued:
             if cue is people.Cue.NEAR:
@@ -213,7 +217,7 @@ class Mask:
             yield Span(*found.span(), "[profile]")
         for found in _LINK.finditer(text):
             url = found[0]
-            labels = _host_of(url).partition("//")[2].split(".")[:-1]
+            labels = _origin_of(url).partition("//")[2].split(".")[:-1]
             # A link to a writer's own site is as good as one to their profile.
             if self.names and any(map(self.names.in_address, labels)):
                 yield Span(*found.span(), "[profile]")
@@ -226,7 +230,7 @@ class Mask:
         return _masked_page(self, page, site) + (mark and self._in_address(mark + fragment, site))
 
     def _page(self, url: str, site: str | None) -> str:
-        host = _host_of(url)
+        host = _origin_of(url)
         return _LOGIN.sub("", host) + self._in_address(url[len(host) :], site)
 
     def _in_address(self, rest: str, site: str | None) -> str:
@@ -296,8 +300,8 @@ def _numbers(text: str, site: str | None) -> Iterator[Span]:
         yield from find_phones(text, site)
 
 
-def _host_of(url: str) -> str:
-    """With its scheme and login; empty if it has none."""
+def _origin_of(url: str) -> str:
+    """Give a URL's scheme, login and host, or "" if it has none."""
     found = _HOST.match(url)
     return found[0] if found else ""
 

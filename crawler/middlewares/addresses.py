@@ -54,6 +54,8 @@ def place_of(url: str) -> str:
 
 
 class AddressGuard:
+    """Refuses a request to a barred site, or to a private address that was not named."""
+
     def __init__(self, barred_sites: Collection[str], is_named: Callable[[str], bool]) -> None:
         self.barred_sites, self.is_named = barred_sites, is_named
 
@@ -81,7 +83,7 @@ class AddressGuard:
 
 
 async def _resolve(host: str) -> str:
-    """Through our caching resolver, so the connection goes to the address we checked."""
+    """Resolve a host through our cache, so that the connection goes to the checked address."""
     from twisted.internet import reactor
 
     try:

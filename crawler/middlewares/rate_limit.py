@@ -59,16 +59,18 @@ def wait_asked(headers: Mapping[str, str]) -> float | None:
 
 
 @dataclass(slots=True)
-class Host:
+class HostClock:
+    """When one host may be asked next, and how it has answered lately."""
+
     crawl_delay: float = 0.0
     asked_at: float = float("-inf")
     paused_until: float = float("-inf")
     refusals: int = 0
     failures: int = 0
-    line: asyncio.Lock = field(default_factory=asyncio.Lock)
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
-class Turns(Protocol):
+class SharedClocks(Protocol):
     """The hosts' clocks, as several machines share them."""
 
     def claim_turn(self, host: str, gap: float) -> float: ...
@@ -82,9 +84,9 @@ class Pace:
 
     delay: float
     on_pause: Callable[[str, datetime], None]
-    hosts: defaultdict[str, Host] = field(default_factory=lambda: defaultdict(Host))
+    hosts: defaultdict[str, HostClock] = field(default_factory=lambda: defaultdict(HostClock))
     ending: bool = False
-    shared: Turns | None = None
+    shared: SharedClocks | None = None
     _last_departure: float = float("-inf")
 
     def resume_pause(self, host: str, until: datetime) -> None:
@@ -99,26 +101,28 @@ class Pace:
             self.on_pause(host, until)
 
     async def _spread(self) -> None:
-        """Hosts that are due together would hold each other's requests up, round after round."""
+        """Space out the requests of hosts that are due together, or they delay each other."""
         self._last_departure = max(time.monotonic(), self._last_departure + SPREAD)
         await asyncio.sleep(self._last_departure - time.monotonic())
 
-    def _leaving(self, name: str, gap: float, rounds: int) -> None:
-        """The gap counts from when the request is out, which a busy loop may put off."""
+    def _note_departure(self, name: str, gap: float, rounds: int) -> None:
+        """Restart a host's gap until the request is surely out. A busy loop delays that."""
         self.hosts[name].asked_at = time.monotonic()
         if rounds:
-            asyncio.get_running_loop().call_later(0.0005, self._leaving, name, gap, rounds - 1)
+            asyncio.get_running_loop().call_later(
+                0.0005, self._note_departure, name, gap, rounds - 1
+            )
         elif gap and self.shared:
             self.shared.prolong_turn(name, gap)
 
     async def wait_turn(self, name: str) -> None:
         """Wait until a host may be asked, or refuse if that is too long."""
         host = self.hosts[name]
-        async with host.line:
-            glacial = host.crawl_delay > LONGEST_WAIT
-            in_line = False
+        async with host.lock:
+            once_a_run = host.crawl_delay > LONGEST_WAIT
+            was_spread = False
             while True:
-                gap = self.delay if glacial else max(self.delay, host.crawl_delay)
+                gap = self.delay if once_a_run else max(self.delay, host.crawl_delay)
                 due = max(host.asked_at + gap, host.paused_until)
                 wait = due - time.monotonic()
                 if self.ending:
@@ -127,22 +131,24 @@ class Pace:
                     raise Refused(Outcome.NETWORK_ERROR, "skipped, since the host kept failing")
                 if wait > max(LONGEST_WAIT, self.delay):
                     raise Refused(Outcome.RATE_LIMITED, f"asked to wait {wait / 60:.0f} min")
-                if wait <= 0 and gap and not in_line:
-                    in_line = True
+                if wait <= 0 and gap and not was_spread:
+                    was_spread = True
                     await self._spread()
                     continue
                 if wait <= 0 and self.shared and (left := self.shared.claim_turn(name, gap)):
                     host.paused_until = time.monotonic() + left
                     continue
                 if wait <= 0:
-                    self._leaving(name, gap, SENDING_ROUNDS if gap else 0)
-                    if glacial:  # as a pause, which later runs know of
+                    self._note_departure(name, gap, SENDING_ROUNDS if gap else 0)
+                    if once_a_run:  # as a pause, which later runs know of
                         self.pause(name, min(host.crawl_delay, LONGEST_PAUSE.total_seconds()))
                     return
                 await asyncio.sleep(min(wait, 0.5))  # a pause or the end may come meanwhile
 
 
 class RateLimiter:
+    """Holds each request until its host's turn, and obeys the host's answers about waiting."""
+
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
 
@@ -175,8 +181,8 @@ class RateLimiter:
         host.refusals += 1
         if wait is not None:
             # A host that says "in a moment" for ever must not hold the run open.
-            tired = host.refusals >= MAX_FAILURES
-            self.pace.pause(_host(request), max(wait, 5 * LONGEST_WAIT) if tired else wait)
+            keeps_refusing = host.refusals >= MAX_FAILURES
+            self.pace.pause(_host(request), max(wait, 5 * LONGEST_WAIT) if keeps_refusing else wait)
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:

@@ -24,6 +24,8 @@ MAX_ORIGINS = 20_000
 
 
 class RobotsGuard:
+    """Refuses what robots.txt forbids, and attaches the site's `Permission` to the request."""
+
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
         self.known: dict[str, tuple[float, asyncio.Task[Permission]]] = {}

@@ -71,7 +71,7 @@ def read_robots(page: Page) -> Permission:
 
 
 def _with_plain_agent(line: str) -> str:
-    """Protego matches parts of names: it would miss "ugcmill/0.1", and take "ugc" for us."""
+    """Rewrite a user-agent line. Protego would miss "ugcmill/0.1", and take "ugc" for us."""
     if not (agent := _AGENT_LINE.match(line)):
         return line
     is_ours = BOT_NAME in re.findall(r"[\w-]+", agent[1].lower())
@@ -113,6 +113,6 @@ def read_reservations(page: Page) -> tuple[tuple[str, bool], ...]:
 
 
 def _pattern(location: str) -> str:
-    """Locations match as in robots.txt: by prefix, with * and a closing $."""
+    """Turn a location into a glob. As in robots.txt it is a prefix, with * and a closing $."""
     glob = re.sub(r"[?\[]", r"[\g<0>]", unquote(location))
     return glob[:-1] if glob.endswith("$") else f"{glob}*"

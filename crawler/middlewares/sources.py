@@ -10,6 +10,8 @@ from ugcmill.crawler.search import Searcher
 
 
 class SourceRequests:
+    """Adds a source's headers to its requests, or answers with a hit that a search held."""
+
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
 

@@ -126,7 +126,7 @@ def _page(record: Any) -> Page | None:
 
 
 def _body(stream: BinaryIO, headers: dict[str, str]) -> tuple[bytes, bytes]:
-    """As it was sent, and decoded. warcio would unpack a whole chunk, which may make gigabytes."""
+    """Give a body as sent and as decoded. warcio would unpack a chunk to any size."""
     from warcio.bufferedreaders import ChunkedDataReader
 
     body = stream.read(MAX_PAGE_BYTES + 1)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from html import escape
 from typing import Any, ClassVar, Protocol
 
 from ugcmill.core.dates import assume_utc
@@ -182,6 +183,11 @@ def api_post(
         parent_source_id=str(parent) if parent else None,
         **rest,
     )
+
+
+def as_html(text: str) -> str:
+    """Write plain text as HTML, with its line breaks."""
+    return escape(text).replace("\n", "<br>")
 
 
 def iso_moment(date: Any) -> str | None:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from datetime import datetime
-from html import escape
 from typing import Any
 from urllib.parse import urlencode
 
@@ -16,6 +15,7 @@ from ugcmill.crawler.sources.base import (
     SearchError,
     Source,
     api_post,
+    as_html,
     iso_moment,
 )
 
@@ -141,7 +141,7 @@ def _post(view: Any) -> Post:
     return api_post(
         Kind.COMMENT if parent else Kind.POST,
         view["uri"],
-        escape(record.get("text") or "").replace("\n", "<br>"),
+        as_html(record.get("text") or ""),
         author=view["author"].get("handle"),
         date=min(dates, key=datetime.fromisoformat, default=None),
         parent=parent and parent["uri"],

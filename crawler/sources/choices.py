@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ugcmill.core.urls import host_of
-from ugcmill.crawler.sources.registry import DEFAULT_CHAINS, sources_with
+from ugcmill.crawler.sources.registry import DEFAULT_CHAINS, sources_with, split_choice
 
 
 class SearchService(NamedTuple):
@@ -15,8 +15,13 @@ class SearchService(NamedTuple):
 
 class SearchServices(NamedTuple):
     known: list[SearchService]
-    chosen: dict[str, str]  # in corpus.toml, each with the address that was given for it
+    choices: list[tuple[str, str]]  # of corpus.toml: each name, and the address given for it
     in_use: list[list[str]]  # a query goes to the first of each list that answers
+
+    @property
+    def chosen(self) -> dict[str, str]:
+        """The chosen services with their addresses: the last, where one has several."""
+        return dict(self.choices)
 
 
 def search_services(choices: Sequence[str]) -> SearchServices:
@@ -29,12 +34,12 @@ def search_services(choices: Sequence[str]) -> SearchServices:
         )
         for source in sources_with("search")
     }
-    parts = (choice.partition("=") for choice in choices)
-    chosen = {name.strip().lower(): address.strip() for name, _, address in parts}
+    chosen = list(map(split_choice, choices))
 
-    def named(name: str) -> str:
-        host = chosen.get(name) or (known[name].host if name in known else "")
+    def described(name: str, address: str = "") -> str:
+        host = address or (known[name].host if name in known else "")
         return f"{name} ({host})" if host else name
 
-    chains = [(name,) for name in chosen] or DEFAULT_CHAINS
-    return SearchServices(list(known.values()), chosen, [list(map(named, c)) for c in chains])
+    defaults = [list(map(described, chain)) for chain in DEFAULT_CHAINS]
+    in_use = [[described(*choice)] for choice in chosen] or defaults
+    return SearchServices(list(known.values()), chosen, in_use)

@@ -76,7 +76,7 @@ def _related(resource: Any, name: str) -> str | None:
 
 
 def _comments(resources: Any, discussion: Any) -> list[Any]:
-    """The other posts are events, such as a renaming, or mention this discussion from another."""
+    """List a discussion's own visible comments, without events such as a renaming."""
     comments = (
         resource
         for resource in resources

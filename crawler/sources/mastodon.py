@@ -77,7 +77,7 @@ class Mastodon(Source):
         return [*(await self._get(client, "/api/v2/search", params))["statuses"]]
 
     async def _hit_url(self, client: Client, status: Any) -> str:
-        """A reply does not say which thread it is in, so its URL must."""
+        """Give a status's API URL. That of a reply names its thread, which its JSON does not."""
         path, ancestors = f"/api/v1/statuses/{status['id']}", []
         if status.get("in_reply_to_id"):
             try:
@@ -124,7 +124,7 @@ class Mastodon(Source):
 
 
 def _key(status: Any) -> str:
-    """Its `id` differs between servers. Its `uri` does not, but holds the author's name."""
+    """Hash a status's `uri`, which is the same on all servers but holds its author's name."""
     return digest(status["uri"])
 
 

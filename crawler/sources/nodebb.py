@@ -69,7 +69,7 @@ def _title(topic: Any) -> str:
 
 
 def _shown(topic: Any) -> list[Any]:
-    """A deleted post keeps its place, with a placeholder for its text."""
+    """List a topic's posts, less the placeholders of deleted ones."""
     return [post for post in topic["posts"] if post.get("deleted") in (None, 0, "0")]
 
 

@@ -17,7 +17,7 @@ DEFAULT_CHAINS = (("tavily", "keenable"), ("hackernews",))
 
 
 def _entry_points() -> Iterator[EntryPoint]:
-    """A checkout's pyproject.toml counts too, since it changes without a new install."""
+    """List the installed entry points, and a checkout's, which change without an install."""
     yield from entry_points(group=GROUP)
     if (file := Path(__file__).resolve().parents[2] / "pyproject.toml").is_file():
         project = tomllib.loads(file.read_text("utf-8")).get("project", {})
@@ -62,16 +62,22 @@ def _plain(name: str) -> str:
     return re.sub(r"[\s_-]", "", name.lower())
 
 
+def split_choice(choice: str) -> tuple[str, str]:
+    """Split NAME=BASE_URL. A service's name is given as it is registered, however it was typed."""
+    typed, _, base_url = map(str.strip, choice.partition("="))
+    names = {_plain(source.name): source.name for source in sources_with("search")}
+    return ({"hn": "hackernews"} | names).get(_plain(typed), typed), base_url
+
+
 def chosen_source(choice: str) -> Source:
     """Make the source that NAME or NAME=BASE_URL means, and check its address and key."""
-    typed, _, base_url = map(str.strip, choice.partition("="))
-    kinds = {_plain(source.name): type(source) for source in sources_with("search")}
-    if not (kind := kinds.get("hackernews" if _plain(typed) == "hn" else _plain(typed))):
-        names = ", ".join(kind.name for kind in kinds.values())
-        raise UsageError(f'"{typed}" is not a search service. Choose from {names}.')
+    name, base_url = split_choice(choice)
+    kinds = {source.name: type(source) for source in sources_with("search")}
+    if not (kind := kinds.get(name)):
+        raise UsageError(f'"{name}" is not a search service. Choose from {", ".join(kinds)}.')
     if re.fullmatch(r"(?:[\w-]+\.)+[^\W\d_]{2,}/?", base_url):  # as people name a server
         base_url = f"https://{base_url}"
-    source, name, variable = kind(base_url), kind.name, kind.key_variable
+    source, variable = kind(base_url), kind.key_variable
     if "@" in source.base_url:
         raise UsageError(f"Take the login out of the {name} URL, and put it in {variable}.")
     if not clean_url(source.base_url):

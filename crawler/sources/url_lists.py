@@ -61,7 +61,7 @@ def _of_file(path: Path) -> list[str]:
 
 
 def _has_more_columns(text: str) -> bool:
-    """Under a lone header, the lines are read whole: URLs may hold commas."""
+    """Tell whether it is a table with more than a url column. A lone URL may hold commas."""
     if _URL_KEY.search(text):  # JSON, where long texts with links of their own may come first
         return True
     top = (line for line in text[:20_000].splitlines()[:20] if _URL_COLUMN.search(line))

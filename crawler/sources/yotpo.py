@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from html import escape, unescape
+from html import unescape
 from typing import Any
 from urllib.parse import quote
 
@@ -12,7 +12,7 @@ from w3lib.url import add_or_replace_parameter
 from ugcmill.core.records import Kind, Page
 from ugcmill.crawler.extract.records import Post
 from ugcmill.crawler.extract.text import titled
-from ugcmill.crawler.sources.base import ApiThread, HtmlPage, Route, Source, api_post
+from ugcmill.crawler.sources.base import ApiThread, HtmlPage, Route, Source, api_post, as_html
 
 BATCH = 150  # the most that the API gives
 # The shop's public id, in a script's address. Scripts write the slashes as \/ too.
@@ -62,17 +62,13 @@ def _product(html: str) -> str | None:
     return ranked[0][0] if len(ranked) == 1 or (ranked and ranked[0][1] > ranked[1][1]) else None
 
 
-def _as_html(text: str) -> str:
-    return escape(text).replace("\n", "<br>")
-
-
 def _posts(review: Any) -> Iterator[Post]:
     """A review, and the shop's answer. Their texts are plain, but with HTML's entities."""
     title, content = (unescape(review.get(name) or "") for name in ("title", "content"))
     yield api_post(
         Kind.REVIEW,
         review["id"],
-        _as_html(titled(title, content)),
+        as_html(titled(title, content)),
         author=unescape((review.get("user") or {}).get("display_name") or ""),
         date=review.get("created_at"),
         rating=float(review["score"]) if review.get("score") in range(1, 6) else None,
@@ -81,7 +77,7 @@ def _posts(review: Any) -> Iterator[Post]:
         yield api_post(
             Kind.COMMENT,
             f"{review['id']}:reply",
-            _as_html(unescape(answer.get("content") or "")),
+            as_html(unescape(answer.get("content") or "")),
             author=None,
             date=answer.get("created_at"),
             parent=review["id"],

@@ -47,7 +47,9 @@ def _services() -> Iterator[str]:
     for name in (service.name for service in services.known):
         address = request.form.get(f"address-{name}", "").strip()
         if name in ticked or address not in ("", services.chosen.get(name)):
-            yield f"{name}={address}" if address else name
+            # The form shows one address, and corpus.toml may list several servers.
+            unshown = [saved for each, saved in services.choices if each == name][:-1]
+            yield from (f"{name}={one}" if one else name for one in (*unshown, address))
 
 
 @pages.post("/")

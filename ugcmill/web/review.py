@@ -21,7 +21,7 @@ MAX_SKIP = 10**9
 
 @pages.context_processor
 def _navigation() -> dict[str, Any]:
-    return navigation("tray", "sort", endpoint=request.endpoint or ".index")
+    return navigation("status", "sort", endpoint=request.endpoint or ".index")
 
 
 @pages.get("/")
@@ -29,16 +29,16 @@ def index() -> ResponseReturnValue:
     """Show the queue of flagged posts."""
     if not (models := g.corpus.flag_models()):
         return render_template("review_layout.html", models=models)
-    tray = request.args.get("tray", ReviewStatus.OPEN, type=ReviewStatus)
+    status = request.args.get("status", ReviewStatus.OPEN, type=ReviewStatus)
     skip = min(max(request.args.get("skip", 0, type=int), 0), MAX_SKIP)
     corpus, mistake = g.corpus.identified(), None  # a moderator acts on real names
     try:
-        queue = corpus.review_queue(tray, skip, **filters())
+        queue = corpus.review_queue(status, skip, **filters())
     except UsageError as error:  # a wrong expression is shown beside its box
         mistake = str(error)
-        queue = corpus.review_queue(tray, skip, **filters() | {"search": None})
+        queue = corpus.review_queue(status, skip, **filters() | {"search": None})
     return render_template(
-        "review_queue.html", models=models, queue=queue, tray=tray, skip=skip, mistake=mistake
+        "review_queue.html", models=models, queue=queue, status=status, skip=skip, mistake=mistake
     )
 
 

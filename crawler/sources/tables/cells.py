@@ -4,7 +4,6 @@ A cell that holds no value raises `UnreadableError`, and is left empty. One that
 things raises a plain ValueError that names the fix, and stops the import.
 """
 
-import html
 import re
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
@@ -15,6 +14,7 @@ from ugcmill.core.urls import fetchable
 from ugcmill.crawler.extract.dates import Calendar, read_date
 from ugcmill.crawler.extract.posts.ratings import scaled
 from ugcmill.crawler.extract.text import fragment_text
+from ugcmill.crawler.sources.base import as_html
 
 _NUMERIC_DATE = re.compile(r"(?<![\d./:-])(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)(?!\d)")
 _PERIOD = re.compile(r"(?:19|20)\d\d(?:-(?:0[1-9]|1[0-2]))?")
@@ -65,10 +65,6 @@ def _untranslated(text: str) -> str:
     return (text[original.end() :] if original else text[: mark.start()]).strip() or text
 
 
-def _as_html(text: str) -> str:
-    return html.escape(text).replace("\n", "<br>")
-
-
 def body(cell: str, markup: str) -> tuple[str, str]:
     """Give a post's text, and the same less its quotes."""
     text = cell.replace("\0", "").replace("\r", "\n").strip()
@@ -79,12 +75,13 @@ def body(cell: str, markup: str) -> tuple[str, str]:
     if markup == "html":
         return fragment_text(text)
     if markup == "bbcode":
-        return fragment_text(_BB_QUOTE.sub(r"<\1blockquote>", _BB_TAG.sub("", _as_html(text))))
+        return fragment_text(_BB_QUOTE.sub(r"<\1blockquote>", _BB_TAG.sub("", as_html(text))))
     quotes = text.startswith(">") or "\n>" in text
-    return text, fragment_text(_as_html(text))[1] if quotes else text
+    return text, fragment_text(as_html(text))[1] if quotes else text
 
 
 def markup_in(cell: str) -> str | None:
+    """Name the markup whose tags a cell has, if any."""
     return next((name for name, sign in _MARKUP.items() if sign.search(cell)), None)
 
 
@@ -165,24 +162,28 @@ def key(cell: str) -> str:
 
 
 def kind(cell: str) -> Kind:
+    """Read a block's kind."""
     if cell.lower() not in set(Kind):
         raise UnreadableError(f"this is none of {', '.join(Kind)}")
     return Kind(cell.lower())
 
 
 def language(cell: str) -> str:
+    """Read a language's code."""
     if not (code := language_code(cell)):
         raise UnreadableError("this is no two-letter code such as en, so the text decides")
     return code
 
 
 def address(cell: str) -> str:
+    """Read a web address."""
     if not fetchable(cell):
         raise UnreadableError("this is no address that starts with http:// or https://")
     return cell
 
 
 def place(cell: str) -> int:
+    """Read a post's position in its thread."""
     if not cell.isdecimal() or len(cell) > 18:
         raise UnreadableError("this is no whole number")
     return int(cell)

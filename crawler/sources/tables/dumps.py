@@ -59,7 +59,7 @@ def _is_title(title: str) -> bool:
 
 
 def _unescaped(text: str) -> str:
-    """Reddit escapes three characters, and its editor adds empty spaces."""
+    """Undo Reddit's escapes, and remove the zero-width spaces that its editor adds."""
 
     def character(found: re.Match[str]) -> str:
         is_space = found[0].endswith(("nbsp;", "#x200B;"))
@@ -69,7 +69,7 @@ def _unescaped(text: str) -> str:
 
 
 def _reddit_parent(parent: str, thread: str) -> str:
-    """A comment on the submission itself has no parent. Some dumps have ids in base 10."""
+    """Give the id of the comment that is answered, if any. Some dumps have ids in base 10."""
     if parent.isdecimal():
         from numpy import base_repr
 
@@ -126,7 +126,7 @@ def _texts(element: Any) -> dict[str, str]:
 
 
 def _discard(element: Any) -> None:
-    """The parser still holds on to the newest element, so that one is only emptied."""
+    """Free an element that was read. The parser still needs the newest, so that is emptied."""
     element.clear()
     if (previous := element.getprevious()) is not None and previous.tag == element.tag:
         element.getparent().remove(previous)
@@ -165,7 +165,7 @@ def _disqus_rows(file: InputFile) -> Iterator[Row]:
 
 
 def _paragraphs(content: str) -> str:
-    """WordPress stores line breaks as they were typed, and makes them tags when it shows them."""
+    """Turn stored content into HTML. WordPress adds the tags for line breaks only on display."""
     return re.sub(r"<!-- /?wp:[^<\n]*?-->", "", content).replace("\n", "<br>")
 
 
@@ -218,7 +218,7 @@ def _wxr_comment(element: Any, page: dict[str, str]) -> dict[str, str]:
 
 
 def _bbpress_row(item: Any) -> Iterator[Row]:
-    """The topics and replies of a bbPress forum are items of their own."""
+    """Give the row of an item that is a bbPress topic or reply."""
     said = _texts(item)
     if (kind := said.get("post_type")) not in ("topic", "reply"):
         return

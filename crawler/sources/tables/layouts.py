@@ -28,6 +28,7 @@ class Layout:
     instead: Mapping[str, str] = field(default_factory=dict)
 
     def fits(self, columns: Collection[str]) -> bool:
+        """Tell whether a table with these columns is of this layout."""
         return any(all(column_key(name) in columns for name in names) for names in self.needs)
 
 

@@ -62,13 +62,14 @@ class RowPost:
 
 @dataclass(slots=True)
 class RowTally:
-    """Rows that have something in common: how many, the first few, and what is up with them."""
+    """Rows that have something in common: how many, the first few, and the first one's problem."""
 
     count: int = 0
     rows: list[int] = field(default_factory=list)
     first: str = ""
 
     def add(self, row: int, problem: str = "") -> None:
+        """Count a row, and note the problem if it is the first."""
         self.count, self.first = self.count + 1, self.first or problem
         if len(self.rows) <= SHOWN_ROWS:
             self.rows.append(row)

@@ -34,10 +34,10 @@ def rule(corpus, number, **decisions):
     decide(corpus, by_number(corpus.folder)[number].id, decisions)
 
 
-def texts(corpus, tray=ReviewStatus.OPEN, **selection):
+def texts(corpus, status=ReviewStatus.OPEN, **selection):
     return [
         case.block.text
-        for case in Corpus(corpus.folder, identify=True).review_queue(tray, **selection).cases
+        for case in Corpus(corpus.folder, identify=True).review_queue(status, **selection).cases
     ]
 
 

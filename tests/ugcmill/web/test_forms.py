@@ -40,6 +40,19 @@ def test_an_address_chooses_its_service_even_without_a_tick(corpus, ended_jobs):
     assert "--search=searxng=http://search.example" in job.command
 
 
+def test_the_form_shows_and_keeps_the_services_however_they_were_chosen(corpus, ended_jobs):
+    servers = ["mastodon=http://a.example", "mastodon=http://b.example"]
+    open_corpus(corpus.folder).configure(search=["HN", *servers])
+    page = owner(corpus).get("/collect/").text
+    assert re.findall(r'name="service" value="(\w+)" checked', page) == ["hackernews", "mastodon"]
+    assert "mastodon (http://a.example)" in page and "mastodon (http://b.example)" in page
+    form = {"service": ["hackernews", "mastodon"], "address-mastodon": "http://b.example"}
+    send(owner(corpus), "/collect/", queries="a", **form)
+    (job,) = jobs.all_jobs(corpus.folder)
+    searched = [word.removeprefix("--search=") for word in job.command if "--search" in word]
+    assert searched == ["hackernews", *servers]
+
+
 def test_an_overtaken_harvest_leads_to_the_report_and_names_no_command(corpus, ended_jobs):
     first, _ = (open_corpus(corpus.folder).start(verb) for verb in ("harvest", "import"))
     page = owner(corpus).get(f"/jobs/{first.id}").text

@@ -33,9 +33,9 @@ def test_before_annotating_every_page_says_what_to_do(corpus):
         ("?flag=insult", 200, "cem@mail.example"),
         ("?author=Eve&site=forum.example", 200, "posted 2 times"),
         ("?search=(lid", 200, "never closed"),
-        ("?tray=upheld", 200, "No such posts"),
-        ("?tray=unflagged", 200, "My kettle leaks"),
-        ("?tray=odd&skip=-3", 200, "Shut the lid"),
+        ("?status=upheld", 200, "No such posts"),
+        ("?status=unflagged", 200, "My kettle leaks"),
+        ("?status=odd&skip=-3", 200, "Shut the lid"),
         ("?skip=" + "9" * 30, 200, "No such posts"),
         ("?flag=odd", 400, "has only"),
         ("threads?flag=spam", 200, "50%"),
@@ -135,7 +135,7 @@ def test_the_upheld_posts_are_downloaded_with_their_writers_names(forum):
     with open_store(forum) as corpus:
         Corpus(forum, _held=corpus).review((upheld := by_number(forum)[4]).id, {"insult": True})
         client = owner(corpus)
-        assert "/review/upheld.csv" in client.get("/review/?tray=upheld").text
+        assert "/review/upheld.csv" in client.get("/review/?status=upheld").text
         with client.get("/review/upheld.csv") as file:
             (row,) = csv.DictReader(io.StringIO(file.data.decode("utf-8-sig")))
     assert (row["source_id"], row["author"]) == ("4", upheld.author)

@@ -3,7 +3,7 @@
 import { controlFor, shortcut } from "./questions.js";
 
 const cases = [...document.querySelectorAll(".case")];
-const tray = document.getElementById("cases")?.dataset.tray;
+const shownStatus = document.getElementById("cases")?.dataset.status;
 const more = document.getElementById("more");
 const skip = more && Number(new URL(more.href).searchParams.get("skip"));
 const history = []; // cards decided on this page, the latest last
@@ -65,14 +65,14 @@ function tag([model, right]) {
   return Object.assign(document.createElement("span"), properties);
 }
 
-/** The trays that a card is counted in. One with flags of both kinds is in two. */
-function trays(card) {
-  if (isOpen(card)) return tray === "unflagged" ? [] : ["open"];
+/** The statuses that a card is counted under. One with flags of both kinds has two. */
+function statusesOf(card) {
+  if (isOpen(card)) return shownStatus === "unflagged" ? [] : ["open"];
   return ["upheld", "dismissed"].filter((name) => card.querySelector(`.answered .${name}`));
 }
 
 function count(card, step) {
-  for (const name of trays(card)) {
+  for (const name of statusesOf(card)) {
     const counter = document.querySelector(`[data-count=${name}]`);
     counter.textContent = (Number(counter.textContent.replaceAll(",", "")) + step).toLocaleString("en");
   }
@@ -87,8 +87,8 @@ function show(card, decided) {
   card.querySelector(".answered").hidden = isOpen(card);
   count(card, +1);
   if (!more) return;
-  // Cards that have left this tray no longer stand before the next page.
-  const stays = (one) => (tray === "unflagged" ? isOpen(one) : trays(one).includes(tray));
+  // Cards that have lost the shown status no longer stand before the next page.
+  const stays = (one) => (shownStatus === "unflagged" ? isOpen(one) : statusesOf(one).includes(shownStatus));
   const address = new URL(more.href);
   address.searchParams.set("skip", skip - cases.filter((one) => !stays(one)).length);
   more.href = address;
