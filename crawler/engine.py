@@ -13,7 +13,7 @@ from ugcmill.crawler.crawl import Crawl
 from ugcmill.crawler.middlewares.addresses import place_of
 from ugcmill.crawler.middlewares.rate_limit import Pace
 from ugcmill.crawler.search import Download, Searcher
-from ugcmill.crawler.seeding import scrapy_settings
+from ugcmill.crawler.settings import scrapy_settings
 from ugcmill.crawler.spiders.harvest import HarvestSpider
 
 

@@ -1,14 +1,11 @@
-"""Starting a run: search, take in listed URLs, and plan what to visit again."""
+"""Starting a run with its searches, listed URLs and revisits, and ending it."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from ugcmill.core.formatting import pluralise
 from ugcmill.core.links import Follow, Link, LinkRole
-from ugcmill.core.settings import Settings
 from ugcmill.crawler.search import Answer, Download, Searcher, SearchOutcome
-from ugcmill.crawler.settings import USER_AGENT
 from ugcmill.storage.crawl import frontier, revisits, runs
 from ugcmill.storage.crawl.runs import Run, RunKind, Search
 from ugcmill.storage.database import read_metadata, write_metadata
@@ -29,20 +26,6 @@ class Start:
     # The queries that no source could answer, with the causes.
     unsearched: dict[str, str] = field(default_factory=dict)
     after_id: int = 0  # URLs up to this one stay in the queue unless they were visited before
-
-
-def user_agent(settings: Settings) -> str:
-    """Give our User-Agent, with the user's contact if there is one."""
-    return f"{USER_AGENT[:-1]}; {settings.contact})" if settings.contact else USER_AGENT
-
-
-def scrapy_settings(settings: Settings) -> dict[str, Any]:
-    """Give the Scrapy settings that depend on the corpus's."""
-    return {
-        "USER_AGENT": user_agent(settings),
-        "BARRED_SITES": settings.barred_sites,
-        "OBEY_TDM_RESERVATION": not settings.ignore_tdm_reservation,
-    }
 
 
 def start_run(
@@ -67,7 +50,7 @@ async def queue_hits(corpus: Store, start: Start, searcher: Searcher, download: 
     """Search for each of a run's queries, and queue what is found."""
     for query in start.queries:
         found = searcher.answers(download, query, start.attended)
-        answers = [_store(corpus, start, answer) async for answer in found]
+        answers = [_record_answer(corpus, start, answer) async for answer in found]
         if answers and not any(answer.searched for answer in answers):
             start.unsearched[query] = "; ".join(f"{a.label}: {a.detail}" for a in answers)
     with corpus.database.write() as connection:
@@ -102,7 +85,7 @@ def _begin(corpus: Store, kind: RunKind, listed: Iterable[str], say: Callable[[s
         return runs.begin_run(connection, kind)
 
 
-def _store(corpus: Store, start: Start, answer: Answer) -> Answer:
+def _record_answer(corpus: Store, start: Start, answer: Answer) -> Answer:
     run, say, query, name, hits = start.run, start.say, answer.query, answer.name, len(answer.urls)
     with corpus.database.write() as connection:
         frontier.enqueue(connection, (Link(url, LinkRole.HIT) for url in answer.urls), corpus.topic)

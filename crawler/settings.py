@@ -1,7 +1,9 @@
 """Scrapy settings. Its own defaults are neither polite nor safe enough for the open web."""
 
 from importlib.metadata import version
+from typing import Any
 
+from ugcmill.core.settings import Settings
 from ugcmill.crawler.extract.limits import MAX_PAGE_BYTES
 from ugcmill.crawler.extract.optouts import BOT_NAME
 
@@ -51,3 +53,17 @@ CONCURRENT_REQUESTS = 0
 RESPONSE_MAX_ACTIVE_SIZE = 0
 REACTOR_THREADPOOL_MAXSIZE = 32  # name look-ups
 WARN_ON_GENERATOR_RETURN_VALUE = False
+
+
+def user_agent(settings: Settings) -> str:
+    """Give our User-Agent, with the user's contact if there is one."""
+    return f"{USER_AGENT[:-1]}; {settings.contact})" if settings.contact else USER_AGENT
+
+
+def scrapy_settings(settings: Settings) -> dict[str, Any]:
+    """Give the Scrapy settings that depend on the corpus's."""
+    return {
+        "USER_AGENT": user_agent(settings),
+        "BARRED_SITES": settings.barred_sites,
+        "OBEY_TDM_RESERVATION": not settings.ignore_tdm_reservation,
+    }

@@ -1,10 +1,9 @@
 """Copying a whole corpus from one database to another."""
 
-from collections.abc import Callable
-
 import sqlalchemy as sa
 
 from ugcmill.core.errors import UgcmillError
+from ugcmill.core.records import Progress
 from ugcmill.storage import annotations, corrections, encodings  # noqa: F401  (they add their tables)
 from ugcmill.storage.database import REVISION, Connection, Database, count_rows, is_postgres
 from ugcmill.storage.gold.schema import sets
@@ -13,7 +12,7 @@ from ugcmill.storage.posts.fulltext import index_texts
 from ugcmill.storage.schema import blocks, facts, metadata, pages, runs
 
 
-def copy_corpus(source: Connection, target: Database, report: Callable[[int, int], None]) -> int:
+def copy_corpus(source: Connection, target: Database, report: Progress) -> int:
     """Copy all or nothing into a database that holds no corpus. Give the number of blocks."""
     if target.revision() != REVISION:
         target.migrate()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from ugcmill.annotate.moderation.decisions import judged_text
 from ugcmill.core.annotations import DISMISSED, UPHELD, AnalysisInfo, AnalysisKind
+from ugcmill.core.flag_rates import RANKINGS, FlagRate, worst_rates
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.core.query import ANY_FLAG, Query, require_choice
 from ugcmill.core.records import Kind
@@ -17,7 +18,7 @@ from ugcmill.storage.posts.context import openings
 from ugcmill.storage.posts.read import find_block
 from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.review import Flag, ReviewStatus, count_texts, flags_of, neighbour, queued
-from ugcmill.storage.stats.flag_rates import RANKINGS, FlagRate, all_shares, worst_shares
+from ugcmill.storage.stats.flag_rates import flag_rates
 from ugcmill.storage.store import Store
 
 PAGE = 20  # texts
@@ -75,7 +76,7 @@ def _case(
         return find_block(connection, id_) if id_ else None
 
     def share(by: str, selection: Query) -> FlagRate | None:
-        return next(iter(list(all_shares(connection, selection, by))), None)
+        return next(iter(list(flag_rates(connection, selection, by))), None)
 
     block = find(block_id)
     assert block  # the connection sees the corpus as it was when the queue was read
@@ -151,5 +152,5 @@ def read_flag_rates(
     require_choice("sort", sort, list(RANKINGS))
     selection = resolve(corpus, replace(selection, flag=selection.flag or (ANY_FLAG,)))
     with corpus.database.read() as connection:
-        rates = worst_shares(connection, selection, by, limit, sort)
+        rates = worst_rates(flag_rates(connection, selection, by), by, limit, sort)
     return [_masked_rate(rate, by, mask) for rate in rates] if mask else rates

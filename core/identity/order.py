@@ -1,6 +1,7 @@
-"""The order of a thread's posts, when a run has read only some of its pages."""
+"""The order of a thread's posts: when a run has read only some pages, and as nested replies."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
@@ -60,3 +61,23 @@ def sort_direction(posts: Sequence[Block]) -> int:
     dates = [post.date for post in posts[1:] if post.date and not post.parent_id]  # 0 may be pinned
     steps = {1 if a < b else -1 for a, b in pairwise(dates) if a[: len(b)] != b[: len(a)]}
     return steps.pop() if len(steps) == 1 else 0
+
+
+class ReplyPlace(NamedTuple):
+    id: str
+    depth: int  # 0 unless it answers a post of its thread
+
+
+def nested(parents: Mapping[str, str | None]) -> Iterator[ReplyPlace]:
+    """Give each id once, followed by its replies, and otherwise in the order given."""
+    replies = defaultdict(list)
+    for id_, parent in parents.items():
+        replies[parent if parent in parents else None].append(id_)
+    seen = set()
+    for root in (*replies[None], *parents):  # no root leads to posts that answer each other
+        waiting = [ReplyPlace(root, 0)]
+        while waiting:
+            if (place := waiting.pop()).id not in seen:
+                seen.add(place.id)
+                yield place
+                waiting += (ReplyPlace(id_, place.depth + 1) for id_ in reversed(replies[place.id]))

@@ -25,7 +25,8 @@ from ugcmill.crawler.middlewares.errors import Postponed
 from ugcmill.crawler.prepare import HarvestOptions, plan_of, prepared
 from ugcmill.crawler.rendering import Browser, browser_settings
 from ugcmill.crawler.responses import page_of, verdict_of
-from ugcmill.crawler.seeding import end_run, scrapy_settings
+from ugcmill.crawler.seeding import end_run
+from ugcmill.crawler.settings import scrapy_settings
 from ugcmill.storage.crawl.frontier import Entry
 from ugcmill.storage.posts.read import blocks_by_id
 

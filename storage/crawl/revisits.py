@@ -47,7 +47,7 @@ def next_visit(grew_at: datetime, visited_at: datetime) -> datetime:
 
 
 def _page_number(thread_id: Any, last: bool, beyond: Any = None) -> sa.ScalarSelect[int]:
-    """Of a thread's first page, or its last with posts. With `beyond`, the nearest to that one."""
+    """Select a thread's first page number, or its last with posts: if given, `beyond` another."""
     page = urls.alias()
     number = page.c.page_number
     query = sa.select(number).where(page.c.thread_id == thread_id, number >= 0)

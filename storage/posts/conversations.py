@@ -1,20 +1,16 @@
 """A thread as people read it: replies under what they answer, and what posts said before."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from ugcmill.core.identity.order import ReplyPlace, nested
 from ugcmill.core.records import Kind
 from ugcmill.storage.database import Connection
 from ugcmill.storage.schema import blocks, versions
-
-
-class Place(NamedTuple):
-    id: str
-    depth: int  # 0 unless it answers a post of its thread
 
 
 class Version(NamedTuple):
@@ -22,22 +18,7 @@ class Version(NamedTuple):
     replaced_at: datetime
 
 
-def nested(parents: Mapping[str, str | None]) -> Iterator[Place]:
-    """Give each id once, followed by its replies, and otherwise in the order given."""
-    replies = defaultdict(list)
-    for id_, parent in parents.items():
-        replies[parent if parent in parents else None].append(id_)
-    seen = set()
-    for root in (*replies[None], *parents):  # no root leads to posts that answer each other
-        waiting = [Place(root, 0)]
-        while waiting:
-            if (place := waiting.pop()).id not in seen:
-                seen.add(place.id)
-                yield place
-                waiting += (Place(id_, place.depth + 1) for id_ in reversed(replies[place.id]))
-
-
-def outline(connection: Connection, thread_id: str) -> tuple[list[str], list[Place]]:
+def outline(connection: Connection, thread_id: str) -> tuple[list[str], list[ReplyPlace]]:
     """Give the ids of a thread's main text, and the places of its posts. No text is read."""
     query = sa.select(*blocks.c["id", "parent_id", "kind"])
     query = query.where(blocks.c.thread_id == thread_id, ~blocks.c.retired)

@@ -1,56 +1,23 @@
 """Marking copies and near-copies, so that a text counts once."""
 
-import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
-from hashlib import blake2b
 from itertools import chain
 from typing import Any, TypeAlias
 
 import sqlalchemy as sa
 
 from ugcmill.core.batches import batched
-from ugcmill.core.records import Block, Label
-from ugcmill.core.text.similarity import word_pairs, words
+from ugcmill.core.identity.copies import BANDS, bands_of, is_copy
+from ugcmill.core.identity.written import Written
+from ugcmill.core.records import Label
 from ugcmill.storage.database import Connection, Database, add_new, save_rows
 from ugcmill.storage.schema import bands, blocks, possible_copies
 from ugcmill.storage.site_locks import is_by_site, require_whole_corpus
 from ugcmill.storage.stats.totals import invalidate_counts, invalidate_thread_counts
 
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
-Written: TypeAlias = Block | Row
 
 BATCH = 2000  # blocks
-MIN_PAIRS = 12  # two people may well write the same shorter text
-MIN_OVERLAP = 0.8  # Jaccard similarity of word pairs
-_STEP = 0x1E3779B97F4A7C15  # odd, with mixed bits; products wrap around
-BANDS, ROWS = 5, 3  # MinHash: finds 97% of the pairs at 0.8, and 99.8% at 0.9
-
-
-def _hash(data: bytes) -> int:
-    return int.from_bytes(blake2b(data, digest_size=8).digest(), signed=True)
-
-
-@cache
-def _multipliers() -> Any:
-    import numpy as np
-
-    return np.array([[_hash(bytes([n])) | 1] for n in range(BANDS * ROWS)], dtype=np.int64)
-
-
-def bands_of(block: Written) -> list[int]:
-    """Hash a text to its LSH bands. They are stored: a change here needs a migration."""
-    import numpy as np  # here, or else a harvest's first request waits for it
-
-    said = words(block.own_text)
-    if len(said) > MIN_PAIRS:
-        hashes = np.fromiter(map(zlib.crc32, map(str.encode, said)), np.int64, len(said))
-        pairs = hashes[:-1] * _STEP + hashes[1:]
-        least = (pairs * _multipliers()).min(axis=1).reshape(BANDS, ROWS)
-        return list((least * _multipliers()[:ROWS, 0]).sum(axis=1).tolist())
-    if block.author and block.date and not block.relative_date:
-        return [_hash(f"{block.author}\n{block.date}\n{block.own_text}".encode())]
-    return []
 
 
 _AMONG: sa.BindParameter[Any] = sa.bindparam("among", expanding=True)
@@ -66,24 +33,10 @@ _LINK = blocks.update().where((blocks.c.id == _COPY) | (blocks.c.duplicate_of ==
 _DEFERRED = sa.select(possible_copies.c.block_number).order_by(possible_copies.c.id)
 
 
-def _is_copy(block: Row, other: Row) -> bool:
-    if other.thread_id == block.thread_id and other.author != block.author:
-        return False  # an unmarked quote, or a filled-in template
-    shorter, longer = sorted((len(block.own_text), len(other.own_text)))
-    if 2 * shorter < longer:
-        return False
-    if other.thread_id != block.thread_id and other.own_text == block.own_text:
-        return True
-    ours, theirs = word_pairs(block.own_text), word_pairs(other.own_text)
-    if len(ours) < MIN_PAIRS and other.thread_id == block.thread_id:
-        return False
-    return len(ours & theirs) >= MIN_OVERLAP * len(ours | theirs)
-
-
 def _rows(
     connection: Connection, query: sa.Select[*tuple[Any, ...]], among: Iterable[Any]
 ) -> list[Row]:
-    batches = batched(list(set(among)), BANDS * BATCH)
+    batches = batched(set(among), BANDS * BATCH)
     return [row for batch in batches for row in connection.execute(query, {"among": batch})]
 
 
@@ -152,7 +105,7 @@ def _compare(connection: Connection, numbers: Sequence[int]) -> None:
         links: dict[str, str] = {}  # from a copy to its original
         for number, own in wanted.items():
             row, met = rows[number], sorted({holders[b] for b in own if holders.get(b) in rows})
-            if other := next((rows[n] for n in met if _is_copy(row, rows[n])), None):
+            if other := next((rows[n] for n in met if is_copy(row, rows[n])), None):
                 first = other.duplicate_of or other.id
                 while first in links:
                     first = links[first]

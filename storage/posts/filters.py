@@ -32,7 +32,7 @@ Condition = sa.ColumnElement[bool]
 
 
 def _written(first: str, last: str) -> Condition:
-    """Dates are text, as precise as their page."""
+    """Select the blocks written in a period. Dates are text, as precise as their page."""
     date = blocks.c.date
     return (sa.func.substr(date, 1, len(first)) >= first) & (
         sa.func.substr(date, 1, len(last)) <= last
@@ -51,7 +51,7 @@ def by_flag_models(selection: Query) -> Condition:
 
 
 def _flagged(selection: Query) -> Condition:
-    """Flags have an index. Other annotations are read only once a moderator upheld one."""
+    """Select flagged blocks by the index. Others are read only once a flag was upheld."""
     stands = IS_UPHELD if selection.upheld else IS_ACTIVE_FLAG
     standing = sa.select(annotations.c.block_number).select_from(REVIEWED).correlate(None)
     standing = standing.where(by_flag_models(selection), stands)

@@ -115,9 +115,9 @@ def _api_was_read_in_full(pages: Sequence[Row]) -> bool:
 
 
 def _is_believable(posts: Sequence[Row], run: Run, stated: int | None, has_shrunk: bool) -> bool:
-    """If most of a thread is cut off, a teaser or a redesign is likelier than a deletion.
+    """Tell whether the unseen ones of some posts, given from last to first, were really deleted.
 
-    The posts are given from the last to the first.
+    If most of a thread is cut off, a teaser or a redesign is likelier.
     """
     seen = sum(post.seen for post in posts)
     if not seen:

@@ -106,7 +106,7 @@ def _join(connection: Connection, elder: Row, younger: Row) -> None:
     connection.execute(blocks.update().filter_by(thread_id=younger.id).values(thread_id=elder.id))
     for is_text in (True, False):
         kinds = ([r for r in rows if (r.kind == Kind.TEXT) == is_text] for rows in (ours, theirs))
-        _fold(connection, *kinds)
+        _hide_doubles(connection, *kinds)
     queries = connection.scalars(sa.select(thread_queries.c.query).filter_by(thread_id=younger.id))
     add_new(connection, thread_queries, [{"thread_id": elder.id, "query": q} for q in queries])
     connection.execute(thread_queries.delete().filter_by(thread_id=younger.id))
@@ -137,7 +137,7 @@ def _screen_both(connection: Connection, elder: Row, younger: Row) -> bool:
     return bool(find_tombstones(connection, marks))
 
 
-def _fold(connection: Connection, ours: Sequence[Row], theirs: Sequence[Row]) -> None:
+def _hide_doubles(connection: Connection, ours: Sequence[Row], theirs: Sequence[Row]) -> None:
     """Hide the younger thread's copies. They are kept, since people may have voted on them."""
     found = [
         Block(**{name: getattr(row, name) for name in Block.__slots__ if name in blocks.c})
@@ -145,7 +145,7 @@ def _fold(connection: Connection, ours: Sequence[Row], theirs: Sequence[Row]) ->
     ]
     found = [replace(block, kind=Kind(block.kind)) for block in found]
     matched = match_posts(found, [stored_post(row, may_have_moved=True) for row in ours])
-    by_id = {row.id: row for row in ours}
+    by_id, answered = {row.id: row for row in ours}, {block.parent_id for block in found}
     placed = {row.id: Placed(row.number, slot_of(row), row.position, False, False) for row in ours}
     hidden = {"retired": True, "key": "", "fingerprint": 0, "position": 0, "url_id": None}
     for index, copy in enumerate(theirs):
@@ -158,7 +158,7 @@ def _fold(connection: Connection, ours: Sequence[Row], theirs: Sequence[Row]) ->
             connection.execute(_CHANGE, {"row": copy.number, "duplicate_of": None, **hidden})
             connection.execute(_CHANGE, {"row": original.number, "key": copy.key})
             replies = blocks.update().filter_by(thread_id=original.thread_id, parent_id=copy.id)
-            if copy.id in {block.parent_id for block in found}:
+            if copy.id in answered:
                 connection.execute(replies.values(parent_id=original.id))
             release_copies(connection, copy.id)
     set_positions(connection, [*ours, *theirs], reading_order(placed.values()))

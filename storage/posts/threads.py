@@ -34,7 +34,7 @@ _QUERIES = sa.select(hits.c.query).where(
 
 
 def _end_rank(thread: Thread, found: Sequence[Block]) -> str:
-    """New posts appear beside the newest one, which for reviews is usually on the first page."""
+    """Rank a page by its newest post, beside which new ones appear. Reviews have it first."""
     if thread.resume_url:
         return API_END_RANK
     posts = [block for block in found if block.kind is not Kind.TEXT]

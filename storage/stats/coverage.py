@@ -161,3 +161,13 @@ def url_outcomes(
     return connection.execute(
         query.order_by(urls.c.id).execution_options(yield_per=2000)
     ).mappings()
+
+
+def sites_by_outcome(connection: Connection, since: datetime | None) -> dict[str, list[str]]:
+    """List for each outcome the sites that had it, the one with most such URLs first."""
+    query = sa.select(urls.c.outcome, urls.c.site).group_by(urls.c.outcome, urls.c.site)
+    query = query.where(_visited(since))
+    sites = defaultdict(list)
+    for outcome, site in connection.execute(query.order_by(sa.func.count().desc(), urls.c.site)):
+        sites[outcome].append(site)
+    return sites

@@ -1,9 +1,7 @@
 """What the report reads of a selection's posts: all but their text."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -17,7 +15,7 @@ from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.fields import field_values
 from ugcmill.storage.posts.filters import selected
 from ugcmill.storage.posts.topics import ON_TOPIC
-from ugcmill.storage.schema import blocks, runs, threads, urls
+from ugcmill.storage.schema import blocks, threads
 
 BATCH = 5000  # rows
 
@@ -66,14 +64,3 @@ def left_out(connection: Connection, selection: Query) -> LeftOut:
 def values_of_field(connection: Connection, selection: Query, name: str) -> list[str]:
     """List the values that a field has in a selection's posts, the most common first."""
     return list(field_values(connection, name, selected(selection, blocks.c.number)))
-
-
-def sites_by_outcome(connection: Connection, since: datetime | None) -> dict[str, list[str]]:
-    """List the sites that each outcome befell, the one with most such URLs first."""
-    query = sa.select(urls.c.outcome, urls.c.site).group_by(urls.c.outcome, urls.c.site)
-    if since:
-        query = query.join_from(urls, runs).where(runs.c.started_at >= since)
-    sites = defaultdict(list)
-    for outcome, site in connection.execute(query.order_by(sa.func.count().desc(), urls.c.site)):
-        sites[outcome].append(site)
-    return sites

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ugcmill.storage.posts.conversations import nested
+from ugcmill.core.identity.order import nested
 
 
 @given(st.dictionaries(*[st.sampled_from("abcdefgh")] * 2))

@@ -1,5 +1,7 @@
 """What reruns ask for, when sites fail and recover."""
 
+from datetime import timedelta
+
 import pytest
 
 from tests.servers.forum import page, posts
@@ -7,11 +9,14 @@ from tests.storage_support import URL, Mill
 from ugcmill.core.links import Follow, Link, LinkRole
 from ugcmill.core.text.topic import Topic
 from ugcmill.crawler.offline.reprocess import reprocess
+from ugcmill.storage import schema
 from ugcmill.storage.crawl import frontier, revisits, runs
 from ugcmill.storage.posts.gone import mark_dead_threads
+from ugcmill.storage.stats.coverage import measure, sites_by_outcome
 
 pytestmark = pytest.mark.usefixtures("database")
 SECOND = f"{URL}?page=2"
+YEAR = timedelta(days=365)
 
 
 def rerun(mill, answers):
@@ -66,3 +71,12 @@ def test_a_first_page_that_never_worked_marks_no_post_of_another_as_gone(tmp_pat
         for _ in range(2):
             mill.ask(mark_dead_threads, mill.run(answers, LinkRole.PAGE, runs.RunKind.RETRY))
         assert sum(bool(block.gone_at) for block in mill.blocks()) == gone
+
+
+def test_the_sites_of_an_outcome_leave_out_a_run_whose_clock_was_ahead(tmp_path):
+    mill = Mill(tmp_path)
+    ahead = mill.run({"http://old.example/": 404})
+    mill.ask(lambda db: db.execute(schema.runs.update().values(started_at=ahead.started_at + YEAR)))
+    since = mill.run({"http://new.example/": 404}).started_at
+    assert mill.ask(measure, since).outcomes == {"http_status": 1}
+    assert mill.ask(sites_by_outcome, since) == {"http_status": ["new.example"]}

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ugcmill.annotate.moderation.queue import Queue
     from ugcmill.annotate.moderation.thresholds import ThresholdAdvice
     from ugcmill.core.annotations import AnalysisInfo
-    from ugcmill.storage.stats.flag_rates import FlagRate
+    from ugcmill.core.flag_rates import FlagRate
 
 
 class ModerationMethods(CorpusBase):

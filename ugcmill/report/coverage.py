@@ -12,8 +12,7 @@ from ugcmill.core.outcomes import MEANINGS, Outcome
 from ugcmill.report.records import HarvestCoverage, Miss, ModelQuality
 from ugcmill.storage.crawl.runs import all_runs, last_crawl, searches_of
 from ugcmill.storage.database import Connection
-from ugcmill.storage.stats.coverage import collapsed_sites, measure
-from ugcmill.storage.stats.report import sites_by_outcome
+from ugcmill.storage.stats.coverage import collapsed_sites, measure, sites_by_outcome
 
 NAMED_SITES = 3
 

@@ -16,9 +16,9 @@ from ugcmill.annotate.moderation.decisions import decide
 from ugcmill.annotate.run import annotate
 from ugcmill.classify.datasets.examples import Data
 from ugcmill.core.errors import UgcmillError
+from ugcmill.core.flag_rates import FlagRate
 from ugcmill.corpus import Corpus
 from ugcmill.storage.review import ReviewStatus
-from ugcmill.storage.stats.flag_rates import FlagRate
 from ugcmill.storage.store import open_store
 
 pytestmark = pytest.mark.usefixtures("database")
