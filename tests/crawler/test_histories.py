@@ -203,7 +203,7 @@ class History:
 
 
 @pytest.fixture(scope="module")
-def store(tmp_path_factory):
+def store(database, tmp_path_factory):
     """One for all histories, since a new one must prepare every statement again."""
     folder = tmp_path_factory.mktemp("histories")
     save_settings(folder, {"sites": {"undated.example": SELECTORS}})

@@ -1,6 +1,7 @@
 """Harvests in this process: the real crawl, but with a function in place of Scrapy's downloads."""
 
 import asyncio
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -16,7 +17,9 @@ from ugcmill.crawler.middlewares.robots_rules import Permission
 from ugcmill.crawler.scheduler import Budget, Scheduler
 from ugcmill.storage.crawl.frontier import Scope
 from ugcmill.storage.crawl.runs import RunKind
+from ugcmill.storage.postgres import Postgres
 from ugcmill.storage.posts import forget
+from ugcmill.storage.posts.dedup import settle_copies
 from ugcmill.storage.schema import blocks, urls
 
 
@@ -37,6 +40,13 @@ class Clock:
         self.time += timedelta(**span)
 
 
+@contextmanager
+def as_worker(store):
+    database = Postgres(store.database.name, durable=False)
+    with closing(database), database.worker_lock(()):
+        yield replace(store, database=database)
+
+
 class _Inline:
     """Extracts with no pool and no model: posts are UGC, and main text is not."""
 
@@ -52,7 +62,10 @@ class _Inline:
 
 
 class Harvester:
-    """`web` takes a URL and gives its HTML, a status, a `Page`, or None for a 404."""
+    """`web` takes a URL and gives its HTML, a status, a `Page`, or None for a 404.
+
+    On PostgreSQL it crawls as a cluster's worker does, which locks only the sites that it writes.
+    """
 
     def __init__(self, store, web, shuffle=lambda entries: None):
         self.store, self.web, self.shuffle = store, web, shuffle
@@ -64,8 +77,11 @@ class Harvester:
             start = seeding.start_run(self.store, (), listed, kind, True, lambda _: None)
             scope = Scope(self.store.settings.follow.roles, after_id=start.after_id)
             scheduler = Scheduler(scope, Budget.of(max_pages), delay=0)
-            crawl = Crawl(self.store, start, _Inline(), lambda _: None, scheduler)
-            asked = asyncio.run(self._crawl(crawl))
+            on_server = isinstance(self.store.database, Postgres)
+            with as_worker(self.store) if on_server else nullcontext(self.store) as store:
+                crawl = Crawl(store, start, _Inline(), lambda _: None, scheduler)
+                asked = asyncio.run(self._crawl(crawl))
+            settle_copies(self.store.database)
             seeding.end_run(self.store, start.run)
         return asked
 
