@@ -12,8 +12,9 @@ from ugcmill.core.batches import batched
 from ugcmill.core.extraction import UNKNOWN_PAGE
 from ugcmill.core.identity.ids import digest, fingerprint, is_distinctive, is_placeholder, letters
 from ugcmill.core.records import BY_INTERFACE, Block, Kind, Label
+from ugcmill.core.sentiment import VALENCE
 from ugcmill.core.text.similarity import words
-from ugcmill.storage.annotations import drop_spans
+from ugcmill.storage.annotations import drop_annotations, drop_spans
 from ugcmill.storage.crawl.runs import Run, RunKind
 from ugcmill.storage.database import Connection, is_postgres
 from ugcmill.storage.posts.candidates import (
@@ -225,6 +226,7 @@ def _note_rewording(
     version = {"block_id": row.id, "replaced_at": context.seen_at, "text": row.text}
     connection.execute(versions.insert(), version)
     values["edited_at"] = context.noticed_at
+    drop_annotations(connection, VALENCE, [row.number])  # so that it is scored like a new post
     return bool(row.kind != Kind.TEXT)
 
 

@@ -75,3 +75,13 @@ def test_posts_are_scored_while_the_process_waits(corpus):
                 break
             time.sleep(1)
     assert versions(corpus) == ["valence"] * 2
+
+
+def test_an_edited_post_is_scored_again(tmp_path):
+    corpus, scores = open_corpus(tmp_path / "a", create=True), []
+    for text in ("I love this kettle, it is wonderful.", "I hate this kettle, it is awful."):
+        corpus.import_table(
+            write_table(tmp_path / "posts.csv", [{"id": 1, "text": text}]), site="s"
+        )
+        scores += [post.valence for post in corpus.blocks()]
+    assert scores[0] > 1 and scores[1] < -1
