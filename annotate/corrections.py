@@ -59,7 +59,7 @@ def correct(
             said.setdefault(THEMES, {})[require_name("theme", name, known)] = score
         for analysis, scores in said.items():
             save_corrections(connection, number, analysis, scores)
-    _read_again(corpus, number, list(said))
+    _annotate_again(corpus, number, list(said))
 
 
 def uncorrect(corpus: Store, block_id: str) -> None:
@@ -68,10 +68,10 @@ def uncorrect(corpus: Store, block_id: str) -> None:
         number = _number(connection, block_id)
         analyses = [analysis for _, analysis in corrections_of(connection, [number])]
         drop_corrections(connection, number)
-    _read_again(corpus, number, analyses)
+    _annotate_again(corpus, number, analyses)
 
 
-def _read_again(corpus: Store, number: int, names: list[str]) -> None:
+def _annotate_again(corpus: Store, number: int, names: list[str]) -> None:
     """Corrections are applied wherever results are stored, so those are stored anew."""
     sources = {Path(source).stem: source for source in usual_analyses(corpus)}
     analyses = [load_analysis(corpus, sources.get(n, n)) for n in names if n != TOPIC]

@@ -11,7 +11,6 @@ from typing import NamedTuple, TypeAlias
 
 from ugcmill.annotate.analyses.base import Analysis
 from ugcmill.annotate.analyses.registry import load_analysis, usual_analyses
-from ugcmill.annotate.gold.sampling import text_digest
 from ugcmill.annotate.gold.sets import refresh_sets
 from ugcmill.annotate.moderation.quotes import with_own_quotes
 from ugcmill.annotate.vectors import encode_posts
@@ -20,6 +19,7 @@ from ugcmill.core.errors import UsageError
 from ugcmill.core.parallel import Workers, open_workers, ordered_map
 from ugcmill.core.query import ANY_FLAG, Query, require_choice
 from ugcmill.core.records import Progress, no_progress
+from ugcmill.core.text.digests import text_digest
 from ugcmill.storage.annotations import (
     Analysed,
     all_analyses,
@@ -70,7 +70,7 @@ def annotate(
     folder: Path,
     analyses: Sequence[str | Analysis] = (),
     selection: Query = Query(),
-    report: Progress = no_progress,
+    progress: Progress = no_progress,
     workers: int = 1,
     cluster: str | None = None,
 ) -> Annotated:
@@ -81,34 +81,21 @@ def annotate(
             refresh_sets(corpus)
         given = list(dict.fromkeys(analyses or usual_analyses(corpus)))
         loaded = [load_analysis(corpus, each) if isinstance(each, str) else each for each in given]
-        done = run_analyses(corpus, loaded, selection, report, workers, cluster)
+        with corpus.database.read() as connection:
+            # Eight bytes a post. A read left open would keep every write in the log until the end.
+            numbers = array("q", selected_numbers(connection, selection))
+        worth_workers = len(numbers) >= MIN_POSTS_FOR_WORKERS and any(map(_runs_in_workers, loaded))
+        with open_workers(workers, cluster) as pool:
+            used = pool if cluster or worth_workers else 1
+            done = annotate_posts(corpus, loaded, numbers, progress, used)
     return replace(done, sources=[each for each in given if isinstance(each, str)])
-
-
-def run_analyses(
-    corpus: Store,
-    analyses: Sequence[Analysis],
-    selection: Query,
-    report: Progress = no_progress,
-    workers: int = 1,
-    cluster: str | None = None,
-) -> Annotated:
-    """Run analyses on the posts of a resolved selection."""
-    with corpus.database.read() as connection:
-        # Eight bytes a post. A read left open would keep every write in the log until the end.
-        numbers = array("q", selected_numbers(connection, selection))
-    worth_workers = len(numbers) >= MIN_POSTS_FOR_WORKERS and any(map(_is_sent, analyses))
-    with open_workers(workers, cluster) as pool:
-        return annotate_posts(
-            corpus, analyses, numbers, report, pool if cluster or worth_workers else 1
-        )
 
 
 def annotate_posts(
     corpus: Store,
     analyses: Sequence[Analysis],
     numbers: Sequence[int],
-    report: Progress = no_progress,
+    progress: Progress = no_progress,
     workers: Workers = 1,
 ) -> Annotated:
     """Run analyses on the blocks with these numbers. An interrupted call keeps what it has done."""
@@ -129,15 +116,15 @@ def annotate_posts(
             due = _due(corpus, list(numbers[start : start + BATCH]), analyses)
             if any(due.values()):
                 yield due
-            report(min(start + BATCH, len(numbers)), len(numbers))
+            progress(min(start + BATCH, len(numbers)), len(numbers))
 
     by_name = {analysis.info.name: analysis for analysis in analyses}
-    sent = [analysis for analysis in analyses if _is_sent(analysis)]
-    kept = [analysis for analysis in analyses if not _is_sent(analysis)]
-    for due, results in ordered_map(partial(_run_each, sent), batches(), workers):
-        encoded = {t.number: t.post for a in kept if a.uses_encoder for t in due[a.info.name]}
+    remote = [analysis for analysis in analyses if _runs_in_workers(analysis)]
+    local = [analysis for analysis in analyses if not _runs_in_workers(analysis)]
+    for due, results in ordered_map(partial(_run_each, remote), batches(), workers):
+        encoded = {t.number: t.post for a in local if a.uses_encoder for t in due[a.info.name]}
         encode_posts(corpus, [post for post in encoded.values() if post.text])
-        results |= _run_each(kept, due)
+        results |= _run_each(local, due)
         # Analysed outside the transaction, so that a harvest or a rater need not wait.
         with corpus.database.write() as connection:
             corrections = corrections_of(
@@ -145,7 +132,9 @@ def annotate_posts(
             )
             for name, analysed in results.items():
                 shown = [
-                    _corrected(by_name[name], task.post, one, corrections.get((task.number, name)))
+                    _with_corrections(
+                        by_name[name], task.post, one, corrections.get((task.number, name))
+                    )
                     for task, one in zip(due[name], analysed, strict=True)
                 ]
                 save_annotations(connection, tallies[name].analysis, shown)
@@ -153,7 +142,7 @@ def annotate_posts(
     return Annotated(len(numbers), list(tallies.values()))
 
 
-def _is_sent(analysis: Analysis) -> bool:
+def _runs_in_workers(analysis: Analysis) -> bool:
     """Say whether it runs in the workers. The encoder's results are in this process."""
     return analysis.in_workers and not analysis.uses_encoder
 
@@ -203,7 +192,9 @@ def _analysed(task: _Task, said: Sequence[Annotation]) -> Analysed:
     return Analysed(task.number, digest, task.basis, said)
 
 
-def _corrected(analysis: Analysis, post: Post, said: Analysed, scores: Scores | None) -> Analysed:
+def _with_corrections(
+    analysis: Analysis, post: Post, said: Analysed, scores: Scores | None
+) -> Analysed:
     """A person has the last word. A key that only they gave stands for the whole text."""
     if not scores:
         return said
@@ -229,9 +220,9 @@ def _count(tally: Tally, tasks: Sequence[_Task], analysed: Sequence[Analysed]) -
             tally.unknown_languages[task.post.lang or "unknown"] += 1
 
 
-def drop_models(folder: Path, names: Sequence[str]) -> None:
+def drop_models(corpus: Store, names: Sequence[str]) -> None:
     """Take these analyses' scores and flags out of the corpus."""
-    with open_store(folder) as corpus, corpus.database.write() as connection:
+    with corpus.database.write() as connection:
         known = [info.name for info in all_analyses(connection)]
         for name in names:
             drop_analysis(connection, require_choice("--drop", name, known))

@@ -3,24 +3,23 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from ugcmill.annotate.analyses import sentiment
 from ugcmill.annotate.analyses.registry import load_analysis
-from ugcmill.annotate.run import annotate_posts, run_analyses
+from ugcmill.annotate.run import annotate_posts
 from ugcmill.annotate.vectors import uses_encoder
 from ugcmill.core.query import Query
-from ugcmill.core.records import Progress, no_progress
 from ugcmill.core.sentiment import VALENCE
 from ugcmill.storage.annotations import all_analyses, drop_other_versions
 from ugcmill.storage.posts.context import unanalysed_numbers
 from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.store import Store, open_store
 
-SCORED_IN_PASSING = 20_000  # posts, before a filter on sentiment
+SCORED_BEFORE_A_FILTER = 20_000  # posts
 # A harvest or an import scores what is left only if that takes seconds: so many posts, with the
 # encoder and without.
 SCORED_AT_THE_END = {True: 1000, False: 5000}
@@ -43,10 +42,8 @@ def has_own_valence(corpus: Store) -> bool:
     return bool(version and not sentiment.is_shipped(version))
 
 
-def score_missing(
-    corpus: Store, selection: Query, most: int | None = None, progress: Progress = no_progress
-) -> None:
-    """Give a sentiment to the selected posts that lack one, unless they are more than `most`.
+def score_selection(corpus: Store, selection: Query) -> None:
+    """Score the posts that a filter on sentiment would otherwise miss, if they are few.
 
     The scores of another shipped model count as lacking, and are deleted in any case.
     """
@@ -57,12 +54,17 @@ def score_missing(
         with corpus.database.write() as connection:
             drop_other_versions(connection, analysis.info)
     posts = resolve(corpus, replace(selection, valence=None, editorial=False))
+    if numbers := _unscored(corpus, posts, SCORED_BEFORE_A_FILTER):
+        if analysis.uses_encoder and len(numbers) > WORTH_A_NOTICE:
+            _log.warning("Scoring the sentiment of %s posts first.", f"{len(numbers):,}")
+        annotate_posts(corpus, [analysis], numbers)
+
+
+def _unscored(corpus: Store, selection: Query, most: int) -> Sequence[int]:
+    """List the selected posts that have no sentiment, or none if they are more than `most`."""
     with corpus.database.read() as connection:
-        missing = len(unanalysed_numbers(connection, posts, VALENCE, (most or 0) + 1))
-    if missing and missing <= (most or missing):
-        if analysis.uses_encoder and missing > WORTH_A_NOTICE:
-            _log.warning("Scoring the sentiment of %s posts first.", f"{missing:,}")
-        run_analyses(corpus, [analysis], posts, progress)
+        numbers = unanalysed_numbers(connection, selection, VALENCE, most + 1)
+    return numbers if len(numbers) <= most else ()
 
 
 def _may_score(corpus: Store) -> bool:
@@ -77,9 +79,7 @@ def score_new(folder: Path) -> None:
         if not _may_score(corpus):
             return
         most = SCORED_AT_THE_END[bool(corpus.settings.embeddings)]
-        with corpus.database.read() as connection:
-            numbers = unanalysed_numbers(connection, Query(), VALENCE, most + 1)
-        if 0 < len(numbers) <= most:
+        if numbers := _unscored(corpus, Query(), most):
             annotate_posts(corpus, [load_analysis(corpus, VALENCE)], numbers)
 
 

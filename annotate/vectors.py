@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ugcmill.classify.features import encoder
 from ugcmill.classify.features.encoder import Encoded
 from ugcmill.core.annotations import Post
+from ugcmill.core.batches import batched
 from ugcmill.storage.encodings import read_encodings, save_encodings
 from ugcmill.storage.store import Store
 
@@ -22,8 +23,8 @@ def encode_posts(corpus: Store, posts: Sequence[Post], *, save: bool = True) -> 
     For a while afterwards, `encoder.encode` gives these results at no cost.
     """
     results: list[Encoded] = []
-    for start in range(0, len(posts), BATCH):
-        batch, version = posts[start : start + BATCH], encoder.version()
+    for batch in batched(posts, BATCH):
+        version = encoder.version()
         keys = [encoder.text_key(post.text) for post in batch]
         with corpus.database.read() as connection:
             stored = read_encodings(connection, set(keys), version)

@@ -1,5 +1,6 @@
 """Judge any scikit-learn estimator, or a trained model, on labelled texts."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,8 +11,9 @@ from sklearn.utils.validation import has_fit_parameter
 
 from ugcmill.classify.estimator import Examples, TextClassifier
 from ugcmill.classify.folds import Split
+from ugcmill.classify.label_metrics import LabelPredictions
 from ugcmill.classify.metrics import Confusion, Estimate, Predictions, estimates
-from ugcmill.classify.model import Flags, Indices, Scorer, post_log_odds
+from ugcmill.classify.model import Flags, Indices, Model, Scorer, post_log_odds
 
 CURVE_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)  # of the training rows, on a learning curve
 CURVE_FOLDS = 5
@@ -138,21 +140,42 @@ def summarise(
     groups: Indices,
     by: Mapping[str, Mapping[str, Indices]] | None = None,
 ) -> Result:
-    """Measure predictions. `by` gives, for a column, the rows with each value."""
+    """Measure predictions, as a whole and `by` the values of columns."""
+    confusion = Confusion(*np.mean([each.confusion() for each in repeats], axis=0).tolist())
+    slices = breakdown(repeats, groups, by or {})
+    return Result(name, estimates(repeats, groups), confusion, slices, repeats)
+
+
+def breakdown(
+    repeats: Sequence[Predictions | LabelPredictions],
+    groups: Indices,
+    by: Mapping[str, Mapping[str, Indices]],
+) -> dict[str, list[Slice]]:
+    """Measure the rows with each value of each column, less the figures of single labels."""
 
     def part(value: str, rows: Indices) -> Slice:
         figures = estimates([repeat.subset(rows) for repeat in repeats], groups[rows])
-        return Slice(value, len(rows), int(repeats[0].truth[rows].sum()), figures)
+        overall = {name: figure for name, figure in figures.items() if " " not in name}
+        return Slice(value, len(rows), int(repeats[0].truth[rows].sum()), overall)
 
-    return Result(
-        name=name,
-        figures=estimates(repeats, groups),
-        confusion=Confusion(*np.mean([each.confusion() for each in repeats], axis=0).tolist()),
-        by={
-            column: [part(*item) for item in parts.items()] for column, parts in (by or {}).items()
-        },
-        repeats=repeats,
-    )
+    return {column: [part(*item) for item in parts.items()] for column, parts in by.items()}
+
+
+def legend(
+    starts: Mapping[str, Model | None], models: Sequence[Model], *, causes: bool = False
+) -> dict[str, str]:
+    """Say what the name of each result stands for. `starts` has the model of each method."""
+    alike = defaultdict(list)
+    for method, start in starts.items():
+        basis = f"from {start.id} " if start else ""
+        meaning = f"a new model, trained {basis}on some of your rows and tested on others"
+        alike[meaning].append(method)
+    meanings = {", ".join(methods): meaning for meaning, methods in alike.items()}
+    if causes:
+        meanings["METHOD: CAUSE"] = "the same, for the posts of one cause against all others"
+    return meanings | {
+        f"model {model.id}": "that model as it is, with no training" for model in models
+    }
 
 
 def _thinned(rows: Indices, truth: Flags, share: float) -> Indices:

@@ -11,12 +11,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from ugcmill.annotate.datasets.gold import gold_rows
 from ugcmill.annotate.gold.codebook import built_in_source
 from ugcmill.annotate.gold.draw import SampleSpec
-from ugcmill.annotate.gold.load import gold_data, read_study
+from ugcmill.annotate.gold.load import read_study
 from ugcmill.annotate.gold.queue import cast_vote, open_queue
 from ugcmill.annotate.gold.raters import invite
 from ugcmill.annotate.gold.sets import create_set
+from ugcmill.classify.datasets.examples import Data
 from ugcmill.core.gold import VotingRules
 from ugcmill.storage.store import open_store
 
@@ -172,4 +174,4 @@ def harvesting(folder, address, stories):
 
 
 def gold_examples(folder, name, question=None):
-    return gold_data(folder, name, question).examples
+    return gold_rows(Data(name, folder, question)).items

@@ -77,7 +77,7 @@ def models_fixture(monkeypatch):
     for module in (annotating, scoring):
         monkeypatch.setattr(module, "load_analysis", lambda corpus, name: models[name])
     monkeypatch.setattr(sentiment, "FORMER_VERSIONS", ("valence@1",))
-    monkeypatch.setattr(registry, "DEFAULTS", tuple(models))
+    monkeypatch.setattr(registry, "DEFAULT_MODELS", tuple(models))
     return models
 
 

@@ -26,7 +26,7 @@ from ugcmill.core.settings import NEVER, FlagRules
 from ugcmill.core.text.tokens import stop_words, words
 
 FLAG_MODELS = ("insult", "malicious", "offensive", "threat", "hate", "profanity", "spam")
-SHIPPED_MODERATORS = (*FLAG_MODELS, "valence")
+DEFAULT_MODELS = (*FLAG_MODELS, "valence")  # what plain `annotate` runs
 OWN_WORD = "your word list"  # the cause of a flag that one of the moderator's words raised
 TOP_SCORE = 0.9999  # of a model that flags; a word of the moderator's gives 1
 NO_RULES = FlagRules()
@@ -119,3 +119,8 @@ def analysis_name(stem: str) -> str:
 def own_model(folder: Path, name: str) -> Path:
     """Say where a corpus keeps a model that takes the place of a shipped one, or joins them."""
     return folder / "models" / f"{name}.model"
+
+
+def own_models(folder: Path) -> list[Path]:
+    """List the model files that a corpus keeps."""
+    return sorted(folder.glob("models/*.model"))

@@ -7,11 +7,12 @@ from pkgutil import resolve_name
 
 from ugcmill.annotate.analyses.base import Analysis
 from ugcmill.annotate.analyses.models import (
+    DEFAULT_MODELS,
     FLAG_MODELS,
-    SHIPPED_MODERATORS,
     ModelAnalysis,
     analysis_name,
     own_model,
+    own_models,
 )
 from ugcmill.annotate.vectors import uses_encoder
 from ugcmill.classify.model_file import shipped_names
@@ -29,7 +30,6 @@ ANALYSES: dict[str, str] = {
     "themes": "ugcmill.annotate.analyses.themes:Themes",
     "valence": "ugcmill.annotate.analyses.sentiment:load",
 }
-DEFAULTS = SHIPPED_MODERATORS  # what plain `annotate` runs
 
 
 def registered() -> dict[str, str]:
@@ -45,7 +45,7 @@ def load_analysis(corpus: Store, name: str) -> Analysis:
     scoring = _model(corpus, name, lambda: uses_encoder(corpus))
     if not _gives_tags(scoring):
         return scoring
-    if scoring.info.name in (*DEFAULTS, *registered()):
+    if scoring.info.name in (*DEFAULT_MODELS, *registered()):
         raise UsageError(
             f'{name}: "{scoring.info.name}" names an analysis of ours. Rename the file.'
         )
@@ -58,8 +58,8 @@ def usual_analyses(corpus: Store) -> list[str]:
     """List the defaults and those applied before. The corpus's own file of a name comes first."""
     with corpus.database.read() as connection:
         applied = [info.name for info in all_analyses(connection)]
-    named = [*DEFAULTS, *filter(registered().__contains__, applied)]
-    files = (own_model(corpus.folder, name) for name in (*DEFAULTS, *applied))
+    named = [*DEFAULT_MODELS, *filter(registered().__contains__, applied)]
+    files = (own_model(corpus.folder, name) for name in (*DEFAULT_MODELS, *applied))
     own = {file.stem: str(file) for file in files if file.is_file()}
     return list(({name: name for name in named} | own).values())
 
@@ -91,6 +91,6 @@ def _check_rule_names(corpus: Store, loading: str) -> None:
     if named := corpus.settings.moderation.models.keys() - {*FLAG_MODELS, loading}:
         with corpus.database.read() as connection:
             known = [info.name for info in all_analyses(connection, AnalysisKind.FLAG)]
-        known += [analysis_name(file.stem) for file in corpus.folder.glob("models/*.model")]
+        known += [analysis_name(file.stem) for file in own_models(corpus.folder)]
         for name in sorted(named):
             require_choice(f"{FILE_NAME}: rules for", name, sorted({*FLAG_MODELS, *known}))

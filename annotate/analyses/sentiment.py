@@ -1,7 +1,6 @@
 """The analysis that gives each post its sentiment, and scores parts of posts for themes."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import compress
 
 from ugcmill.annotate.analyses.models import ModelAnalysis
@@ -23,8 +22,7 @@ class Sentiment(ModelAnalysis):
     drops_older = True
 
     def __init__(self, *, with_encoder: bool) -> None:
-        super().__init__(WITH_ENCODER if with_encoder else VALENCE)
-        self.info = replace(self.info, name=VALENCE)
+        super().__init__(WITH_ENCODER if with_encoder else VALENCE, name=VALENCE)
 
     def span_scores(
         self, posts: Sequence[Post], spans: Sequence[Sequence[Span]]

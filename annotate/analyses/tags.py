@@ -1,6 +1,7 @@
 """A model of the method `text` as an analysis: its answers are tags."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 from ugcmill.annotate.analyses.base import Analysis
 from ugcmill.classify.judgements import knows_language
@@ -23,9 +24,9 @@ class TagAnalysis(Analysis):
     def run(self, posts: Sequence[Post]) -> Iterator[list[Annotation]]:
         """Tag the posts in the languages that the model was trained on."""
         known = [knows_language(self.card, post.lang, post.text) for post in posts]
-        answers = iter(
-            self.scorer.answers([p.text for p, k in zip(posts, known, strict=True) if k])
+        answers = self.scorer.answers([post.text for post in compress(posts, known)])
+        tags = (
+            tag_annotations(labels, [chances[label] for label in labels])
+            for labels, _, chances in answers
         )
-        for is_known in known:
-            labels, _, chances = next(answers) if is_known else ([], 0, {})
-            yield tag_annotations(labels, [chances[label] for label in labels]) if is_known else []
+        return (next(tags) if is_known else [] for is_known in known)

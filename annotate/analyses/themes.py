@@ -9,7 +9,7 @@ from ugcmill.annotate.analyses import sentiment
 from ugcmill.annotate.analyses.base import Analysis
 from ugcmill.annotate.themes.catalogue import update_catalogue
 from ugcmill.annotate.themes.edits import read_edits
-from ugcmill.annotate.themes.labelling import Labeller, Mention
+from ugcmill.annotate.themes.labelling import Mention, ThemeLabeller
 from ugcmill.annotate.themes.reader import Reader
 from ugcmill.annotate.themes.terms import all_word_lists
 from ugcmill.core.annotations import THEMES, AnalysisInfo, AnalysisKind, Annotation, Post
@@ -27,7 +27,7 @@ class Themes(Analysis):
         self.sentiment = sentiment.load(corpus)
         catalogue = update_catalogue(corpus, self._reader, anew=anew)
         self._lang = catalogue.lang
-        self._labeller = Labeller(
+        self._labeller = ThemeLabeller(
             catalogue.model,
             edits,
             lambda examples: self._reader.texts([Post(text, self._lang) for text in examples]),

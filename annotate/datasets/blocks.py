@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ugcmill.core.annotations import Post
 from ugcmill.core.errors import UgcmillError
+from ugcmill.core.settings import FILE_NAME
 
 if TYPE_CHECKING:
     from ugcmill.core.stored_block import StoredBlock
@@ -42,7 +43,7 @@ def corpus_posts(folder: Path) -> Iterator[Post]:
 
 def has_corpus(folder: Path) -> bool:
     """Say whether a folder is a corpus."""
-    return (folder / "corpus.toml").exists()
+    return (folder / FILE_NAME).exists()
 
 
 def recall_vectors(folder: Path, texts: Sequence[str]) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ugcmill.annotate.datasets.removals import read_removals
 from ugcmill.annotate.datasets.reviews import read_reviews
-from ugcmill.annotate.datasets.rows import placed, read_rows
+from ugcmill.annotate.datasets.rows import read_rows, with_context
 from ugcmill.classify.datasets.examples import Data, DataKind, Item, Labelled
 from ugcmill.classify.datasets.labels import means_no, means_yes
 from ugcmill.classify.estimator import SideLabels
@@ -35,7 +35,7 @@ def read_examples(
     if kind is DataKind.REVIEWS:
         return read_reviews(data, test)
     rows = read_rows(data, test)
-    items = [placed(item, data, SideLabels(insults=_insults(item))) for item in rows.items]
+    items = [with_context(item, data, SideLabels(insults=_insults(item))) for item in rows.items]
     rows = replace(rows, items=items)
     was_trained_on = card and any(source.name == rows.name for source in card.sources)
     if rows.leaked and was_trained_on and not any(item.test for item in items):

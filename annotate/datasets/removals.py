@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from ugcmill.annotate.datasets.blocks import has_corpus, trainable_blocks
-from ugcmill.annotate.datasets.rows import Rows, block_items, placed, read_rows
+from ugcmill.annotate.datasets.rows import Rows, block_items, read_rows, with_context
 from ugcmill.classify.datasets.cause_rules import read_cause_rules
 from ugcmill.classify.datasets.examples import Data, Item, Labelled, fingerprint
 from ugcmill.classify.datasets.labels import means_no, means_yes
@@ -33,10 +33,12 @@ def read_removals(data: Data, test: Path | None) -> Labelled:
             counts.update([label_key(stated)] if stated else causes or ["(no cause)"])
             if causes is None:
                 discarded.add(at)
-            items[at] = replace(placed(item, data, SideLabels(causes=causes or ())), label=positive)
+            items[at] = replace(
+                with_context(item, data, SideLabels(causes=causes or ())), label=positive
+            )
         else:
             items[at] = replace(
-                placed(item, data) if data.category_column else item, label=negative
+                with_context(item, data) if data.category_column else item, label=negative
             )
     items, notes = [item for at, item in enumerate(items) if at not in discarded], []
     if discarded:

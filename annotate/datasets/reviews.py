@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ugcmill.annotate.datasets.blocks import trainable_blocks
-from ugcmill.annotate.datasets.rows import Rows, block_items, placed, read_rows
+from ugcmill.annotate.datasets.rows import Rows, block_items, read_rows, with_context
 from ugcmill.classify.datasets.examples import Data, Item, Labelled
 from ugcmill.classify.datasets.labels import means_yes
 from ugcmill.classify.estimator import SideLabels
@@ -27,7 +27,7 @@ def read_reviews(data: Data, test: Path | None) -> Labelled:
         stars = _rating(item) or scale.get(item.label)
         label = item.label if stars is None else ("negative", "", "positive")[_side(stars)]
         domain = item.cells.get("domain") or item.cells.get("site", "")
-        review = placed(item, data, SideLabels(stars=stars), domain)
+        review = with_context(item, data, SideLabels(stars=stars), domain)
         items.append(replace(review, label="" if label == "neutral" else label))
     if not any(item.label for item in items):
         raise UgcmillError(

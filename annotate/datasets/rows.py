@@ -13,7 +13,7 @@ from ugcmill.classify.datasets.labels import positive_and_negative, split_labels
 from ugcmill.classify.estimator import NO_SIDE_LABELS, SideLabels
 from ugcmill.classify.model import Card
 from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.core.formats.cells import column_key, label_key, truth
+from ugcmill.core.formats.cells import label_key, truth
 from ugcmill.core.formats.rows import Row
 from ugcmill.core.formats.tables import Table, read_table
 from ugcmill.core.gold import NO_LABEL, listed_labels
@@ -104,7 +104,12 @@ def read_rows(data: Data, test: Path | None = None, *, default_label: str | None
         raise UsageError("--question is for a gold set. For a table, use --label-column.")
     if data.is_table and data.model_votes:
         raise UsageError("--model-votes is for a gold set.")
-    rows = _table_rows(Path(name), data, default_label) if data.is_table else _gold_rows(data)
+    if data.is_table:
+        rows = _table_rows(Path(name), data, default_label)
+    else:
+        from ugcmill.annotate.datasets.gold import gold_rows  # a table needs no database
+
+        rows = gold_rows(data)
     if not test:
         return rows
     tested = [replace(item, test=True) for item in _table_rows(test, data, default_label).items]
@@ -127,7 +132,9 @@ def block_items(blocks: Iterable["StoredBlock"]) -> list[Item]:
     ]
 
 
-def placed(item: Item, data: Data, known: SideLabels = NO_SIDE_LABELS, domain: str = "") -> Item:
+def with_context(
+    item: Item, data: Data, known: SideLabels = NO_SIDE_LABELS, domain: str = ""
+) -> Item:
     """Add an item's context and side labels. Its `domain` stands in for a category."""
     post = row_post(item.text, item.cells, data.category_column)
     if domain and not post.categories:
@@ -151,8 +158,8 @@ def _table_rows(path: Path, data: Data, default_label: str | None) -> Rows:
             group=row[group] if group else "",
             where=table.where(row),
             cells=row.cells,
-            test=_mark(table, row, "test") is True,
-            train_ok=_mark(table, row, "train_ok") is not False,
+            test=_flag(table, row, "test") is True,
+            train_ok=_flag(table, row, "train_ok") is not False,
         )
         for id, row in zip(row_ids(table.rows), table.rows, strict=True)
     ]
@@ -164,7 +171,7 @@ def _table_rows(path: Path, data: Data, default_label: str | None) -> Rows:
     )
 
 
-def _mark(table: Table, row: Row, column: str) -> bool | None:
+def _flag(table: Table, row: Row, column: str) -> bool | None:
     """None for an empty cell. To guess at any other might train on a row that is barred."""
     if not (cell := row.cells.get(column)):
         return None
@@ -174,36 +181,3 @@ def _mark(table: Table, row: Row, column: str) -> bool | None:
             "Write true or false, or rename the column."
         )
     return said
-
-
-def _gold_rows(data: Data) -> Rows:
-    from ugcmill.annotate.gold.load import gold_data  # a table needs no database
-
-    name, group = str(data.source), column_key(data.group_column or "group")
-    if not data.corpus.is_dir():
-        raise UgcmillError(
-            f"There is no table {name}, and no corpus at {data.corpus} to hold a gold set of that "
-            "name. Check the name, or give the folder with --corpus."
-        )
-    found = gold_data(data.corpus, name, data.question, data.model_votes)
-    examples = found.examples
-    columns = dict.fromkeys(column for example in examples for column in example.cells)
-    for column in filter(None, (data.group_column, data.category_column)):
-        if column_key(column) not in columns:
-            raise UgcmillError(f'{name} has no column "{column}". It has: {", ".join(columns)}.')
-    items = [
-        Item(
-            id=example.id,
-            text=example.text,
-            label=label_key(example.label),
-            group=example.cells.get(group, ""),
-            where=f"{name}, item {example.id}",
-            cells=example.cells,
-            test=example.test,
-            by_model=example.by_model,
-        )
-        for example in examples
-    ]
-    return Rows(
-        name, items, group if group in columns else None, found.tag, found.multiple, found.leaked
-    )

@@ -10,7 +10,7 @@ from ugcmill.annotate.gold.codebook import Question
 from ugcmill.annotate.gold.import_votes import read_item_table
 from ugcmill.annotate.gold.load import find_set, load_study, read_study
 from ugcmill.annotate.gold.masking import mask_for, masked
-from ugcmill.annotate.gold.queue import recount, recount_all
+from ugcmill.annotate.gold.recount import recount, recount_all
 from ugcmill.annotate.gold.sets import typed_answers
 from ugcmill.annotate.gold.study import Outcome, State, Study
 from ugcmill.core.errors import NotFoundError, UgcmillError, UsageError

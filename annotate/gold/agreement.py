@@ -13,6 +13,7 @@ from ugcmill.core.gold import LABEL_SEPARATOR
 
 RESAMPLES = 1000
 MIN_ITEMS = 10  # for an interval
+TENTATIVE, RELIABLE = 0.667, 0.8  # Krippendorff's bounds for alpha
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,21 +50,14 @@ class Agreement:
         if self.items < MIN_ITEMS:
             return f"Under {MIN_ITEMS} items have two votes, which is too few to judge by."
         name = "Alpha" if self.ordinal_alpha is None else "Ordinal alpha"
-        if alpha >= 0.8:
+        if alpha >= RELIABLE:
             lowest = self.alpha_interval[0] if self.alpha_interval else alpha
-            if self.ordinal_alpha is None and lowest < 0.667:
+            if self.ordinal_alpha is None and lowest < TENTATIVE:
                 return "Alpha is 0.80 or more, but its interval is wide: rate more items."
             return f"{name} is 0.80 or more: the labels are reliable."
-        if alpha >= 0.667:
+        if alpha >= TENTATIVE:
             return f"{name} is between 0.67 and 0.80: enough for tentative conclusions."
         return f"{name} is under 0.67: read the disputed items together, and sharpen the codebook."
-
-
-HOW_TO_READ = (
-    "Kappa and alpha are 1 for full agreement and 0 for chance. Randolph's kappa takes every label "
-    "as equally likely by chance. Fleiss' kappa and alpha use the labels' real shares, so they are "
-    "lower where one label dominates."
-)
 
 
 def first_votes(ballots: Iterable[Ballot], count: int) -> list[Ballot]:

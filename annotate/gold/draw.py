@@ -14,7 +14,6 @@ from ugcmill.annotate.gold.sampling import (
     middle_lengths,
     reserve_groups,
     seeded_random,
-    text_digest,
 )
 from ugcmill.core.annotations import Post, story_of
 from ugcmill.core.errors import UgcmillError, UsageError
@@ -24,6 +23,7 @@ from ugcmill.core.formats.tables import Table, read_table
 from ugcmill.core.gold import Item
 from ugcmill.core.query import FILTERS, Query, language_code
 from ugcmill.core.stored_block import StoredBlock
+from ugcmill.core.text.digests import text_digest
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold.pool import pool_blocks
 from ugcmill.storage.posts.context import openings
@@ -101,10 +101,8 @@ def sample(
         table = read_table(spec.table, [spec.text_column, *_columns(spec)])
         pool, size = _table_pool(table, spec, present), spec.size or len(table.rows)
     else:
-        pool, size = (
-            _corpus_pool(connection, selection, spec, codebook),
-            spec.size or DEFAULT_SIZE,
-        )
+        pool = _corpus_pool(connection, selection, spec, codebook)
+        size = spec.size or DEFAULT_SIZE
 
     languages = selection.lang
 
@@ -143,10 +141,10 @@ def sample(
         rest, _ = drawn(len(items) - len(test), unsure=True, barred=tested)
         items = sorted(test + rest, key=lambda item: seeded_random(spec.seed, "order", item.id))
     reserved = {item.id for item in test}
-    items = [_as_asked(item, codebook, test=item.id in reserved) for item in items]
+    items = [_for_raters(item, codebook, test=item.id in reserved) for item in items]
     filters = selection.describe(corpus.hide_names) + ["on the corpus's topic"] * selection.on_topic
     among = f"the {pool_size:,} in {pool.name}"
-    return Drawn(items, _account(spec, items, ", ".join([among, *filters]), lengths))
+    return Drawn(items, _description(spec, items, ", ".join([among, *filters]), lengths))
 
 
 def _test_part(
@@ -179,7 +177,7 @@ def _columns(spec: SampleSpec) -> list[str]:
     return [name for name in spec.by if name != PREDICTED] + ["lang"] * bool(spec.selection.lang)
 
 
-def _as_asked(item: Item, codebook: Codebook, test: bool) -> Item:
+def _for_raters(item: Item, codebook: Codebook, test: bool) -> Item:
     """Without the context that raters are not to see."""
     if "story" not in codebook.context:
         item = replace(item, story=None)
@@ -206,7 +204,9 @@ def _candidates(
             encode_posts(corpus, list(map(Post, texts)), save=False)
         margins = model.scorer.log_odds(texts)
         called = (
-            _called(model.scorer, texts, margins) if PREDICTED in spec.by else [""] * len(texts)
+            _predicted_strata(model.scorer, texts, margins)
+            if PREDICTED in spec.by
+            else [""] * len(texts)
         )
         for entry, odds, label in zip(batch, margins, called, strict=True):
             strata = (*entry.strata, label) if label else entry.strata
@@ -214,7 +214,9 @@ def _candidates(
             yield Candidate(entry.id, text_digest(entry.text), "\n".join(strata), certainty)
 
 
-def _called(scorer: "Scorer", texts: Sequence[str], margins: Iterable[float]) -> list[str]:
+def _predicted_strata(
+    scorer: "Scorer", texts: Sequence[str], margins: Iterable[float]
+) -> list[str]:
     """A name for what the model says of each text."""
     from ugcmill.classify.methods.text_scorer import TextScorer
 
@@ -317,7 +319,7 @@ def _story(title: str | None, lead: str | None) -> str | None:
     return story_of(title, lead) or None
 
 
-def _account(spec: SampleSpec, items: Sequence[Item], pool: str, lengths: range | None) -> str:
+def _description(spec: SampleSpec, items: Sequence[Item], pool: str, lengths: range | None) -> str:
     size, tested = len(items), sum(item.test for item in items)
     how = f"{size:,} texts at random"
     if spec.unsure and tested < size:

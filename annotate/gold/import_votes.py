@@ -9,9 +9,9 @@ from pathlib import Path
 from ugcmill.annotate.gold import label_studio
 from ugcmill.annotate.gold.codebook import Codebook
 from ugcmill.annotate.gold.load import find_set, load_study
-from ugcmill.annotate.gold.queue import MAX_NOTE, fails, is_final, recount_all, set_standing
+from ugcmill.annotate.gold.queue import MAX_NOTE
 from ugcmill.annotate.gold.raters import add_rater, as_person, name_key, pseudonym
-from ugcmill.annotate.gold.sampling import text_digest
+from ugcmill.annotate.gold.recount import is_final, recount_all, set_standing, should_bar
 from ugcmill.annotate.gold.sets import typed_answers
 from ugcmill.annotate.gold.study import Study
 from ugcmill.core.errors import UgcmillError
@@ -19,6 +19,7 @@ from ugcmill.core.formats.cells import truth
 from ugcmill.core.formats.tables import Table, read_table
 from ugcmill.core.gold import Channel, Item, Rater, Standing, Vote
 from ugcmill.core.privacy.mask import Mask
+from ugcmill.core.text.digests import text_digest
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold import leases, sets, votes
 from ugcmill.storage.store import Store
@@ -66,16 +67,16 @@ def import_votes(
     mask = corpus.mask()
     with corpus.database.write() as connection:
         study = load_study(connection, find_set(connection, name))
-        intake = _Intake(connection, study, mask)
+        importer = _Importer(connection, study, mask)
         for table in tables:
-            entries = list(_entries(table, study.codebook, intake.problems))
+            entries = list(_entries(table, study.codebook, importer.problems))
             if rater and len({name_key(entry.rater) for entry in entries} - {""}) > 1:
                 raise UgcmillError(f"{table.path} has several raters' votes. Leave --rater out.")
             for entry in entries:
-                intake.take(replace(entry, rater=rater or entry.rater))
-        if intake.problems:
-            raise UgcmillError(_refusal(intake.problems))
-        return intake.store()
+                importer.take(replace(entry, rater=rater or entry.rater))
+        if importer.problems:
+            raise UgcmillError(_refusal(importer.problems))
+        return importer.store()
 
 
 def read_item_table(path: Path) -> Table:
@@ -132,7 +133,7 @@ def _label_studio_entries(
             )
 
 
-class _Intake:
+class _Importer:
     """Checks entries one by one, so that all bad rows can be named at once."""
 
     def __init__(self, connection: Connection, study: Study, mask: Mask) -> None:
@@ -201,7 +202,7 @@ class _Intake:
         leases.release_items(connection, list(self._unanswered()))
         raters = sets.raters_of(connection, gold_set)
         tested = {vote.rater for vote in fresh if vote.item in self.study.keys}
-        barred = [r for r in raters if r.id in tested and fails(connection, gold_set, r)]
+        barred = [r for r in raters if r.id in tested and should_bar(connection, gold_set, r)]
         for rater in barred:
             set_standing(connection, rater, Standing.BARRED)
         recount_all(connection, gold_set)

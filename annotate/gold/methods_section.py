@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from ugcmill.annotate.gold.assignment import MISSES_TO_BAR
 from ugcmill.annotate.gold.sampling import has_threads, leaking
-from ugcmill.annotate.gold.status import QuestionStatus, Status, coefficients
+from ugcmill.annotate.gold.status import QuestionStatus, Status
 from ugcmill.annotate.gold.study import State, Study
+from ugcmill.annotate.gold.wording import coefficients
 from ugcmill.core.formatting import pluralise
 from ugcmill.core.gold import MODEL_PREFIX, Channel, Method, Standing
 

@@ -15,7 +15,17 @@ from ugcmill.annotate.gold.raters import MAX_NAME
 from ugcmill.annotate.gold.sheets import context_of
 from ugcmill.annotate.gold.study import Study
 from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.core.gold import MODEL_PREFIX, NO_LABEL, Answers, Channel, Item, Rater, Standing, Vote
+from ugcmill.core.gold import (
+    MODEL_PREFIX,
+    NO_LABEL,
+    Answers,
+    Channel,
+    GoldSet,
+    Item,
+    Rater,
+    Standing,
+    Vote,
+)
 from ugcmill.core.records import Progress, no_progress
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold import sets, votes
@@ -53,7 +63,7 @@ def ask_model(
     size: int | None = None,
     again: bool = False,
     max_tokens: int = MAX_TOKENS,
-    report: Progress = no_progress,
+    progress: Progress = no_progress,
 ) -> Asked:
     """Have a model vote on the items that it has not answered. Each vote is stored at once."""
     if not (0 < len(model) <= MAX_NAME and model.isprintable()):
@@ -76,7 +86,8 @@ def ask_model(
             raise UgcmillError(f"{error}{kept * bool(labelled)}") from None
         seconds = round(time.monotonic() - started, 1)
         with corpus.database.write() as connection:
-            gold_set, rater = find_set(connection, name), _enrol(connection, name, rater_name)
+            gold_set = find_set(connection, name)
+            rater = _enrol(connection, gold_set, rater_name)
             if sets.find_item(connection, gold_set, item.code):  # or it was forgotten meanwhile
                 vote = Vote(item.code, rater.id, answers, note, seconds, Channel.MODEL)
                 votes.save_votes(connection, [vote])
@@ -85,7 +96,7 @@ def ask_model(
                 f"{model} gave no valid answer for {MAX_FAILURES} items in a row. The last time, "
                 f"{note}. Try a larger model."
             )
-        report(done, len(due))
+        progress(done, len(due))
     return Asked(rater_name, labelled, len(due) - labelled, len(waiting) - len(due))
 
 
@@ -99,11 +110,12 @@ def _waiting(study: Study, rater_name: str, again: bool) -> tuple[list[Item], se
     return waiting, set(cast)
 
 
-def _enrol(connection: Connection, set_name: str, name: str) -> Rater:
-    gold_set = find_set(connection, set_name)
+def _enrol(connection: Connection, gold_set: GoldSet, name: str) -> Rater:
     known = next((r for r in sets.raters_of(connection, gold_set) if r.name == name), None)
     if known and not known.is_model:
-        raise UgcmillError(f'"{set_name}" has a person named {name}, so the model cannot rate it.')
+        raise UgcmillError(
+            f'"{gold_set.name}" has a person named {name}, so the model cannot rate it.'
+        )
     rater = known or replace(sets.add_rater(connection, gold_set, name), standing=Standing.MODEL)
     if not known:
         sets.save_rater(connection, rater)

@@ -9,12 +9,10 @@ from datetime import timedelta
 
 from ugcmill.annotate.gold import assignment
 from ugcmill.annotate.gold.codebook import parse_codebook
-from ugcmill.annotate.gold.load import load_study
 from ugcmill.annotate.gold.masking import masked
-from ugcmill.annotate.gold.study import Study
-from ugcmill.annotate.gold.tags import update_tags
+from ugcmill.annotate.gold.recount import is_final, recount, recount_all, set_standing, should_bar
 from ugcmill.core.errors import NotFoundError, UsageError
-from ugcmill.core.gold import Answers, Channel, GoldSet, Item, Method, Rater, Standing, Vote
+from ugcmill.core.gold import Answers, GoldSet, Item, Rater, Standing, Vote
 from ugcmill.core.records import now
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold import leases, sets, votes
@@ -87,49 +85,6 @@ def _assigned(connection: Connection, rater: Rater) -> assignment.Assignment:
     return assignment.Assignment(votes.count_votes(connection, rater), asked)
 
 
-def recount(connection: Connection, gold_set: GoldSet, item: Item) -> None:
-    """Note the votes that an item still wants, and its tags. Call it when its votes change."""
-    raters, cast = sets.raters_of(connection, gold_set), votes.votes_on(connection, item)
-    study = Study(gold_set, [item], raters, cast)
-    sets.save_wanted(connection, {item.code: study.wanted(item)})
-    # Under Dawid-Skene one vote can move any label, but only a complete item is worth that work.
-    if gold_set.rules.method == Method.DAWID_SKENE and any(o.consensus for o in study.outcomes):
-        study = load_study(connection, gold_set)
-    update_tags(connection, gold_set, study.outcomes)
-
-
-def recount_all(connection: Connection, gold_set: GoldSet) -> None:
-    """Note the wanted votes and the tags of every item. Call it when rules or raters change."""
-    study = load_study(connection, gold_set)
-    sets.save_wanted(connection, {item.code: study.wanted(item) for item in study.items})
-    update_tags(connection, gold_set, study.outcomes)
-
-
-def set_standing(connection: Connection, rater: Rater, to: Standing) -> Rater:
-    """Bar or reinstate a rater. Call `recount_all` after this, since other votes then count."""
-    rater = replace(rater, standing=to)
-    if to == Standing.REINSTATED:
-        rater = replace(rater, forgiven=votes.last_vote_number(connection, rater))
-    sets.save_rater(connection, rater)
-    if rater.barred:
-        leases.release(connection, rater)
-    return rater
-
-
-def fails(connection: Connection, gold_set: GoldSet, rater: Rater) -> bool:
-    """Say whether a rater is now to be barred for missing gold questions."""
-    answered = votes.gold_answers(connection, rater, after=rater.forgiven)
-    score = assignment.gold_score(answered, parse_codebook(gold_set.codebook))
-    return rater.counted and score.fails(gold_set.rules.bar)
-
-
-def is_final(vote: Vote | None, item: Item, gold_set: GoldSet) -> bool:
-    """Say whether a vote is a miss in the browser, which stands since the answer was shown."""
-    if not (vote and vote.answers and item.key and vote.channel == Channel.BROWSER):
-        return False
-    return not parse_codebook(gold_set.codebook).passes(vote.answers, item.key)
-
-
 def open_queue(corpus: Store, rater: Rater) -> Queue:
     """Lease a rater's next items, and give them masked."""
     with corpus.database.write() as connection:
@@ -162,7 +117,7 @@ def cast_vote(
             vote = Vote(code, rater.id, answers, note.strip()[:MAX_NOTE], seconds)
             votes.save_votes(connection, [vote])
             recount(connection, gold_set, item)
-            if item.key and fails(connection, gold_set, rater):
+            if item.key and should_bar(connection, gold_set, rater):
                 rater = set_standing(connection, rater, Standing.BARRED)
                 recount_all(connection, gold_set)
         batch = assign_items(connection, rater, BATCH, LEASE)

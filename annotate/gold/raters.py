@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from ugcmill.annotate.gold.codebook import Codebook, parse_codebook
 from ugcmill.annotate.gold.load import find_set
-from ugcmill.annotate.gold.queue import recount_all, set_standing
+from ugcmill.annotate.gold.recount import recount_all, set_standing
 from ugcmill.core.errors import NotFoundError, UsageError
 from ugcmill.core.gold import MODEL_PREFIX, GoldSet, Rater, Standing
 from ugcmill.core.privacy.access_tokens import token_hash
@@ -19,7 +19,7 @@ from ugcmill.storage.store import Store
 
 DEFAULT_URL = "http://127.0.0.1:8765"
 MAX_NAME = 100
-_URL_FACT = "serve_url"
+_URL_KEY = "serve_url"
 
 
 def name_key(name: str) -> str:
@@ -32,7 +32,7 @@ def pseudonym(name: str, mask: Mask) -> str:
     return str(mask.author(name, "raters")).replace("user", "rater")
 
 
-def _named(connection: Connection, gold_set: GoldSet, name: str) -> Rater | None:
+def _find_rater(connection: Connection, gold_set: GoldSet, name: str) -> Rater | None:
     raters = sets.raters_of(connection, gold_set)
     found = next((rater for rater in raters if name_key(rater.name) == name_key(name)), None)
     return found and as_person(found)
@@ -45,8 +45,8 @@ def as_person(rater: Rater) -> Rater:
     return rater
 
 
-def _known(connection: Connection, gold_set: GoldSet, name: str) -> Rater:
-    if rater := _named(connection, gold_set, name):
+def _require_rater(connection: Connection, gold_set: GoldSet, name: str) -> Rater:
+    if rater := _find_rater(connection, gold_set, name):
         return rater
     names = ", ".join(rater.name for rater in sets.raters_of(connection, gold_set)[:12])
     raise NotFoundError(f'"{gold_set.name}" has no rater "{name}". Its raters: {names or "none"}.')
@@ -64,7 +64,7 @@ def add_rater(connection: Connection, gold_set: GoldSet, name: str) -> Rater:
 
 def enrol(connection: Connection, gold_set: GoldSet, name: str) -> Rater:
     """Find the rater of that name, or add one."""
-    return _named(connection, gold_set, name) or add_rater(connection, gold_set, name)
+    return _find_rater(connection, gold_set, name) or add_rater(connection, gold_set, name)
 
 
 def invite(
@@ -83,9 +83,9 @@ def invite(
     links = {}
     with corpus.database.write() as connection:
         gold_set = find_set(connection, set_name)
-        url = url or read_metadata(connection, _URL_FACT) or DEFAULT_URL
+        url = url or read_metadata(connection, _URL_KEY) or DEFAULT_URL
         for name in names or [f"guest-{secrets.token_hex(3)}"]:
-            known = _named(connection, gold_set, name)
+            known = _find_rater(connection, gold_set, name)
             if known and not (renew and known.name == " ".join(name.split())):
                 raise UsageError(
                     f'"{set_name}" already has a rater {known.name}. For someone else, choose '
@@ -113,7 +113,7 @@ def link_warning(link: str) -> str | None:
 def remember_url(corpus: Store, url: str) -> None:
     """Store where the server can be reached, for the links to come."""
     with corpus.database.write() as connection:
-        write_metadata(connection, _URL_FACT, url)
+        write_metadata(connection, _URL_KEY, url)
 
 
 def admit(corpus: Store, rater_id: int, token: str) -> Rater | None:
@@ -134,10 +134,11 @@ def codebook_for(corpus: Store, rater: Rater) -> Codebook:
 def revoke(corpus: Store, set_name: str, name: str) -> str:
     """End a rater's link and free their items. Returns what to tell the owner."""
     with corpus.database.write() as connection:
-        rater = _known(connection, find_set(connection, set_name), name)
+        gold_set = find_set(connection, set_name)
+        rater = _require_rater(connection, gold_set, name)
         sets.save_rater(connection, replace(rater, token_hash=None, revoked=True))
         leases.release(connection, rater)
-        recount_all(connection, find_set(connection, set_name))
+        recount_all(connection, gold_set)
     return f"The link of {rater.name} no longer works. Their votes are kept."
 
 
@@ -145,6 +146,6 @@ def change_standing(corpus: Store, set_name: str, name: str, to: Standing) -> st
     """Bar or reinstate a rater. Returns what to tell the owner."""
     with corpus.database.write() as connection:
         gold_set = find_set(connection, set_name)
-        rater = set_standing(connection, _known(connection, gold_set, name), to)
+        rater = set_standing(connection, _require_rater(connection, gold_set, name), to)
         recount_all(connection, gold_set)
     return f"{rater.name} is {to}. Their votes {'no longer ' * rater.barred}count."

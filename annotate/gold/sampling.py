@@ -2,7 +2,6 @@
 
 import hashlib
 import heapq
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
@@ -21,12 +20,6 @@ class Candidate(NamedTuple):
 class Sample(NamedTuple):
     ids: list[str]  # in a random order
     pool: int  # how many candidates there were
-
-
-def text_digest(text: str) -> str:
-    """Hash a text, alike for those that differ only in case or spacing."""
-    plain = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-    return hashlib.blake2b(plain.encode(errors="replace"), digest_size=12).hexdigest()
 
 
 def seeded_random(seed: int, purpose: str, name: str) -> float:

@@ -9,14 +9,14 @@ from typing import Any
 from ugcmill.annotate.gold.codebook import BUILT_IN, Codebook, built_in_source, parse_codebook
 from ugcmill.annotate.gold.draw import Drawn, SampleSpec, row_item, sample
 from ugcmill.annotate.gold.load import find_set
-from ugcmill.annotate.gold.queue import recount_all
-from ugcmill.annotate.gold.sampling import text_digest
+from ugcmill.annotate.gold.recount import recount_all
 from ugcmill.annotate.gold.tags import drop_tags
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.formats.rows import Row
 from ugcmill.core.formats.tables import read_table
 from ugcmill.core.formats.toml import read_source
 from ugcmill.core.gold import Answers, GoldSet, Item, Method, VotingRules
+from ugcmill.core.text.digests import text_digest
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold import sets, votes
 from ugcmill.storage.store import Store
@@ -58,12 +58,12 @@ def create_set(
     with corpus.database.write() as connection:
         _refuse_taken(connection, name)
         gold_set = sets.add_set(connection, name, source, rules)
-        _add_new(connection, gold_set, [_like(item, drawn.items) for item in gold])
+        _add_new(connection, gold_set, [_blended_in(item, drawn.items) for item in gold])
         _add_drawn(connection, gold_set, drawn)
     return drawn
 
 
-def _like(question: Item, items: Sequence[Item]) -> Item:
+def _blended_in(question: Item, items: Sequence[Item]) -> Item:
     """A gold question with a story would stand out among items that have none."""
     return question if any(item.story for item in items) else replace(question, story=None)
 
@@ -162,7 +162,7 @@ def change_set(corpus: Store, name: str, source: str | None = None, **changes: A
     """Change the rules, or put in a codebook that words the same questions better."""
     with corpus.database.write() as connection:
         gold_set = find_set(connection, name)
-        if source and _skeleton(source) != _skeleton(gold_set.codebook):
+        if source and _structure(source) != _structure(gold_set.codebook):
             raise UgcmillError(
                 f'That codebook has other questions, labels or context than "{name}". '
                 "Change only the wording, or make a new set."
@@ -174,7 +174,7 @@ def change_set(corpus: Store, name: str, source: str | None = None, **changes: A
     return rules
 
 
-def _skeleton(source: str) -> object:
+def _structure(source: str) -> object:
     codebook = parse_codebook(source)
     return codebook.context, [(q.name, q.labels, q.only_if, q.multiple) for q in codebook.questions]
 

@@ -7,12 +7,12 @@ import tomlkit
 
 from ugcmill.annotate.gold.codebook import parse_codebook
 from ugcmill.annotate.gold.draw import block_item
-from ugcmill.annotate.gold.queue import recount
-from ugcmill.annotate.gold.sampling import text_digest
+from ugcmill.annotate.gold.recount import recount
 from ugcmill.core.annotations import DISMISSED, UPHELD, AnalysisInfo
 from ugcmill.core.errors import NotFoundError, UsageError
 from ugcmill.core.gold import REVIEW_PREFIX, GoldSet, Item, Rater, Vote, VotingRules
 from ugcmill.core.stored_block import StoredBlock
+from ugcmill.core.text.digests import text_digest
 from ugcmill.storage.annotations import all_analyses
 from ugcmill.storage.database import Connection
 from ugcmill.storage.gold import sets, votes
@@ -52,9 +52,8 @@ def _set_of(connection: Connection, model: AnalysisInfo) -> GoldSet:
         )
         draw = f"the posts that a moderator reviewed, as the model {model.name} ranked them"
         sets.save_set(connection, replace(gold_set, draws=(draw,)))
-    elif [(q.name, len(q.labels)) for q in parse_codebook(gold_set.codebook).questions] != [
-        (QUESTION, 2)
-    ]:
+    questions = parse_codebook(gold_set.codebook).questions
+    if [(each.name, len(each.labels)) for each in questions] != [(QUESTION, 2)]:
         raise UsageError(f'The gold set "{name}" asks other questions. Export it, then delete it.')
     return gold_set
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ugcmill.annotate.analyses.base import Analysis
+from ugcmill.annotate.analyses.models import own_models
 from ugcmill.annotate.analyses.registry import flag_analyses
 from ugcmill.annotate.moderation.api_keys import key_name, list_keys
 from ugcmill.annotate.vectors import uses_encoder
@@ -89,7 +90,7 @@ class LiveScorer:
 
     def _current(self) -> list[Analysis]:
         folder = self._corpus.folder
-        files = [folder / FILE_NAME, *sorted(folder.glob("models/*.model"))]
+        files = [folder / FILE_NAME, *own_models(folder)]
         state = [
             (file, file.stat().st_mtime_ns, file.stat().st_size) for file in files if file.exists()
         ]

@@ -188,7 +188,7 @@ class Describer:
             strangers = self._common_subjects - {w for term in keywords for w in term.split()}
             others = rows[[terms.isdisjoint(strangers) for terms in said]]
             theme = self.centre(np.concatenate([keyed, keyed, others]))
-        name = joined(
+        name = theme_name(
             [usage[phrase].heading for phrase in heads.values()], usage[next(iter(heads))].lang
         )
         spelled = {term: usage[term].spelling for term in keywords}
@@ -204,7 +204,7 @@ class Describer:
             return None
         name = vocabulary.usage[phrase].heading
         return replace(
-            self.centre(rows), name=joined([name], None), keywords={term: name}, heads=[term]
+            self.centre(rows), name=theme_name([name], None), keywords={term: name}, heads=[term]
         )
 
     def centre(self, rows: Array) -> Theme:
@@ -306,7 +306,7 @@ class Describer:
 _AND = {"en": "and", "de": "und", "es": "y", "fr": "et", "it": "e", "nl": "en", "pt": "e"}
 
 
-def joined(phrases: Sequence[str], lang: str | None) -> str:
+def theme_name(phrases: Sequence[str], lang: str | None) -> str:
     """Make a name of one or more phrases: "Ants, flies and mice"."""
     first = ", ".join(phrases[:-1])
     name = f"{first} {_AND.get(lang or '', '/')} {phrases[-1]}" if first else phrases[0]

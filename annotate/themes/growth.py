@@ -12,7 +12,7 @@ from ugcmill.annotate.themes.discovery import (
     MAX_THEMES,
     Describer,
     find_themes,
-    joined,
+    theme_name,
     with_themes,
 )
 from ugcmill.annotate.themes.model import Theme, ThemeModel, likeness
@@ -75,7 +75,7 @@ def with_new_subjects(
         if not (words := _own_words(clauses, rows, is_new, vocabulary, theme, model, encode)):
             continue
         lang = clauses.texts[clauses.post[rows[0]]].lang
-        name = joined(list(words.values())[:3], lang)
+        name = theme_name(list(words.values())[:3], lang)
         theme = replace(theme, name=name, keywords=words, heads=[*words][:3], new_in=latest)
         fits = with_themes(model, [theme], vocabulary).fits(clauses)[:, -1]
         earlier = fits[~is_new[clauses.post]].max()

@@ -25,7 +25,7 @@ class Mention(NamedTuple):
     fit: float
 
 
-class Labeller:
+class ThemeLabeller:
     def __init__(
         self, model: ThemeModel, edits: Edits, read: Callable[[Sequence[str]], Sequence[Text]]
     ) -> None:

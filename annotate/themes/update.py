@@ -45,8 +45,10 @@ def update_themes(
     Of very many posts that were never read, it reads a `sample`, or else none.
     """
     themes = Themes(corpus, anew=anew)
-    whatever = replace(selection, theme=(), complaint=(), praise=(), valence=None, editorial=False)
-    posts = resolve(corpus, whatever)
+    unfiltered = replace(
+        selection, theme=(), complaint=(), praise=(), valence=None, editorial=False
+    )
+    posts = resolve(corpus, unfiltered)
     with corpus.database.read() as connection:
         waiting = never_analysed(connection, posts, 2 * SAMPLE + 1)
         if len(waiting) > 2 * SAMPLE:

@@ -111,7 +111,7 @@ class Vocabulary:
         self.lang = "en" if 4 * spoken["en"] > spoken[usual] else usual
         shares = {term: len(use.posts) / spoken[use.lang] for term, use in single.items()}
         own = {term for term, use in single.items() if _is_product(use, shares[term])}
-        self.product = {*asked, *_with_kin(own | {*asked} & {*single}, single, shares)}
+        self.product = {*asked, *_with_variants(own | {*asked} & {*single}, single, shares)}
         self.names = {term for term, use in single.items() if _is_name(use)}
         # So is a word that often stands before the product's, as "class" in "first class lounge".
         self.names |= {
@@ -163,7 +163,7 @@ class Vocabulary:
         return not all(part.endswith(PLAIN) for part in parts)
 
 
-def _with_kin(own: set[str], usage: dict[str, Usage], shares: dict[str, float]) -> set[str]:
+def _with_variants(own: set[str], usage: dict[str, Usage], shares: dict[str, float]) -> set[str]:
     """With other spellings, such as Café for Kaffee, and both parts of common compounds."""
     outlines = {term: _outline(use.spelling) for term, use in usage.items()}
     known = {outlines[term] for term in own}

@@ -79,7 +79,7 @@ def test_another_package_registers_an_analysis(tmp_path, monkeypatch, run):
     point = EntryPoint("prices", "analysis:load", registry.ENTRY_POINTS)
     monkeypatch.syspath_prepend(EXAMPLE.parent)
     monkeypatch.setattr(registry, "entry_points", lambda group: [point])
-    monkeypatch.setattr(registry, "DEFAULTS", ())
+    monkeypatch.setattr(registry, "DEFAULT_MODELS", ())
     import_rows(tmp_path / "corpus", ROWS[:1])
     run("annotate", "prices")
     import_rows(tmp_path / "corpus", ROWS)

@@ -11,7 +11,7 @@ from tests.moderation_support import (  # noqa: F401
     models_fixture,
 )
 from ugcmill.annotate import run as annotating
-from ugcmill.annotate.analyses.models import SHIPPED_MODERATORS
+from ugcmill.annotate.analyses.models import DEFAULT_MODELS
 from ugcmill.annotate.run import annotate
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.query import Query
@@ -83,7 +83,7 @@ def test_an_interrupted_call_keeps_its_batches(tmp_path, models, monkeypatch):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        annotate(folder, report=interrupt)
+        annotate(folder, progress=interrupt)
     assert len(judged(folder, models)["insult"]) == 5
 
 
@@ -98,7 +98,7 @@ def test_the_shipped_models_score_what_they_know(tmp_path):
     import_rows(folder := tmp_path / "corpus", [FORUM[1], FORUM[7] | {"lang": "fi"}])
     annotate(folder)
     posts = by_number(folder)
-    assert posts[2].annotations.keys() == set(SHIPPED_MODERATORS)
+    assert posts[2].annotations.keys() == set(DEFAULT_MODELS)
     assert 0 <= posts[2].annotations["insult"].score <= 1
     assert -2 <= posts[2].valence <= 2
     assert posts[8].annotations["insult"].score is None
@@ -126,7 +126,7 @@ def test_a_filter_on_valence_first_scores_the_posts_that_have_none(forum, models
     before = negative()
     import_rows(forum, [{"text": f"Kettle {n} leaks."} for n in range(3)])
     with monkeypatch.context() as patch:
-        patch.setattr("ugcmill.annotate.scoring.SCORED_IN_PASSING", 2)
+        patch.setattr("ugcmill.annotate.scoring.SCORED_BEFORE_A_FILTER", 2)
         with pytest.raises(UgcmillError, match="ugcmill annotate"):
             negative()
     assert negative() == before + 3

@@ -24,7 +24,7 @@ from ugcmill.core.formatting import shell_word
 
 if TYPE_CHECKING:
     from ugcmill.classify.datasets.examples import Data
-    from ugcmill.models.methods import Settings
+    from ugcmill.models.methods import MethodSettings
 
 app = typer.Typer()
 
@@ -100,7 +100,7 @@ class TrainOptions:
     """What a method learns from, and how."""
 
     data: "Data"
-    settings: "Settings"
+    settings: "MethodSettings"
     start_from: str | None
     embeddings: bool
 
@@ -135,7 +135,7 @@ def _train_options(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> TrainOptions:
     from ugcmill.classify.datasets.examples import Data
-    from ugcmill.models.methods import Settings
+    from ugcmill.models.methods import MethodSettings
     from ugcmill.models.parameters import read_parameters
 
     columns = (text_column, label_column, group_column)
@@ -144,7 +144,7 @@ def _train_options(
     )
     return TrainOptions(
         source,
-        Settings(cost_factor, prior, valence, read_parameters(parameters or [])),
+        MethodSettings(cost_factor, prior, valence, read_parameters(parameters or [])),
         start_from,
         embeddings,
     )
@@ -241,9 +241,9 @@ def evaluate(
     Example: ugcmill evaluate ugc,dfpr labels.csv --by lang --html report.html
     """
     from ugcmill.classify.datasets.splits import CvSpec
+    from ugcmill.classify.label_evaluation import LabelEvaluation
     from ugcmill.models import evaluate as evaluation
     from ugcmill.models import evaluation_tables, label_tables
-    from ugcmill.models.evaluate_labels import LabelEvaluation
 
     found = evaluation.evaluate(
         subject,

@@ -36,7 +36,8 @@ class AnnotateMethods(CorpusBase):
         """Take these models' scores and flags out. A moderator's decisions stay."""
         from ugcmill.annotate.run import drop_models
 
-        drop_models(self.folder, names)
+        with self.store() as store:
+            drop_models(store, names)
 
     def correct(
         self,

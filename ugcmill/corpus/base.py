@@ -81,9 +81,9 @@ class CorpusBase:
             if selection.theme or selection.complaint or selection.praise:
                 self._update_themes(store, selection, sample=False)
             if selection.valence and self.catch_up and not store.database.read_only:
-                from ugcmill.annotate.scoring import SCORED_IN_PASSING, score_missing
+                from ugcmill.annotate.scoring import score_selection
 
-                score_missing(store, selection, SCORED_IN_PASSING)
+                score_selection(store, selection)
             yield store, resolve(store, selection)
 
     def _update_themes(

@@ -159,7 +159,7 @@ class GoldSets:
         from ugcmill.annotate.gold.model_rater import ask_model
 
         with self.corpus.store() as store:
-            return ask_model(store, name, endpoint, model, report=progress, **options)
+            return ask_model(store, name, endpoint, model, progress=progress, **options)
 
     # What a rater's page does
 

@@ -1,6 +1,5 @@
 """Judge methods or models on a table or a gold set."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -27,10 +26,12 @@ from ugcmill.classify.evaluation import (
     curve_point,
     held_out_predictions,
     left_out_rows,
+    legend,
     model_predictions,
     summarise,
 )
 from ugcmill.classify.folds import Split
+from ugcmill.classify.label_evaluation import LabelEvaluation
 from ugcmill.classify.methods.causes import learnable_causes, of_cause
 from ugcmill.classify.methods.text import AnyLabelClassifier
 from ugcmill.classify.methods.text_scorer import TextScorer
@@ -38,13 +39,13 @@ from ugcmill.classify.metrics import Predictions, baselines, mean_figures
 from ugcmill.classify.model import Model, Role, probability
 from ugcmill.classify.model_file import load_model, shipped_names
 from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.models.evaluate_labels import LabelEvaluation, evaluate_labels
+from ugcmill.models.evaluate_labels import evaluate_labels
 from ugcmill.models.methods import (
     COMPARISONS,
-    DEFAULTS,
     METHODS,
+    NO_SETTINGS,
     TEXT,
-    Settings,
+    MethodSettings,
     check_settings,
     estimator_for,
     learnt_from,
@@ -66,7 +67,7 @@ def evaluate(
     shipped: bool = False,
     start_from: str | None = None,
     embeddings: bool = False,
-    settings: Settings = DEFAULTS,
+    settings: MethodSettings = NO_SETTINGS,
     cost_sweep: bool = False,
     learning_curves: bool = False,
     sweep_sizes: bool = False,
@@ -107,7 +108,7 @@ def evaluate(
         )
     for model in models[1:]:  # the labels were matched to the first
         positive_and_negative(labelled.name, labelled.items, labelled.positive, model.card)
-    models += _namesakes(methods, labelled)
+    models += _shipped_namesakes(methods, labelled)
 
     examples = labelled.examples()
     planned = (
@@ -135,9 +136,11 @@ def evaluate(
             results.append(summarise(f"{method}: {cause}", [found], tested_examples.groups))
     ways = {"by_category": bool(data.category_column), "by_size": sweep_sizes}
     designs = list(sweep_designs(examples, repeats[0], **ways)) if svms else []
-    with_cause = (
-        methods if kind is DataKind.REMOVALS and len(learnable_causes(examples)) > 1 else []
-    )
+    names_causes = kind is DataKind.REMOVALS and len(learnable_causes(examples)) > 1
+    accuracies = {
+        method: cause_accuracy(with_causes(method, estimators[method]), examples, repeats[0])
+        for method in track(methods if names_causes else [])
+    }
     return Evaluation(
         data=labelled.name,
         design=planned.description,
@@ -160,20 +163,12 @@ def evaluate(
             for method, (suffix, splits) in track(list(product(svms, designs)))
         },
         causes=labelled.causes,
-        cause_accuracy={
-            method: accuracy
-            for method in track(with_cause)
-            if (
-                accuracy := cause_accuracy(
-                    with_causes(method, estimators[method]), examples, repeats[0]
-                )
-            )
-        },
+        cause_accuracy={method: each for method, each in accuracies.items() if each},
         notes=[
             *labelled.notes,
             *caveats(labelled, tested, design, [*models, *started], trains=bool(methods)),
         ],
-        legend=_legend(starts, models, causes=len(results) > len(predictions)),
+        legend=legend(starts, models, causes=len(results) > len(predictions)),
     )
 
 
@@ -190,22 +185,6 @@ def _any_labels(methods: list[str], models: list[Model], data: Data) -> list[str
     return [label for each in many for label in each.labels] if can else None
 
 
-def _legend(
-    starts: dict[str, Model | None], models: list[Model], *, causes: bool
-) -> dict[str, str]:
-    alike = defaultdict(list)
-    for method, start in starts.items():
-        basis = f"from {start.id} " if start else ""
-        meaning = f"a new model, trained {basis}on some of your rows and tested on others"
-        alike[meaning].append(method)
-    legend = {", ".join(methods): meaning for meaning, methods in alike.items()}
-    if causes:
-        legend["METHOD: CAUSE"] = "the same, for the posts of one cause against all others"
-    return legend | {
-        f"model {model.id}": "that model as it is, with no training" for model in models
-    }
-
-
 def _subjects(subject: str, shipped: bool) -> tuple[list[str], list[Model]]:
     given = [subject] if Path(subject).is_file() else map(str.strip, subject.split(","))
     names = dict.fromkeys(name for each in given for name in COMPARISONS.get(each, [each]))
@@ -218,7 +197,7 @@ def _subjects(subject: str, shipped: bool) -> tuple[list[str], list[Model]]:
     return methods, [load_model(name) for name in others]
 
 
-def _namesakes(methods: list[str], labelled: Labelled) -> Iterator[Model]:
+def _shipped_namesakes(methods: list[str], labelled: Labelled) -> Iterator[Model]:
     """The shipped models of the methods' names, where the labels fit them."""
     for model in map(load_model, sorted(set(methods) & set(shipped_names()))):
         yes = model.card.role != Role.LABELLING and means_yes(labelled.positive)

@@ -7,12 +7,12 @@ from typing import Any
 
 from ugcmill.annotate.datasets.blocks import has_corpus
 from ugcmill.classify.evaluation import CurvePoint, Evaluation
+from ugcmill.classify.label_evaluation import LabelEvaluation
 from ugcmill.classify.metrics import Predictions
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.models import evaluation_tables as tables
 from ugcmill.models import label_tables
 from ugcmill.models.charts import COLOURS, Chart, Series, log_axis, share_axis
-from ugcmill.models.evaluate_labels import LabelEvaluation
 from ugcmill.models.pages import render
 from ugcmill.storage.posts.read import blocks_by_id
 from ugcmill.storage.store import open_store

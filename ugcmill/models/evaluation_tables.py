@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ugcmill.classify.evaluation import CurvePoint, Evaluation, Result
+from ugcmill.classify.label_evaluation import LabelEvaluation
 from ugcmill.classify.metrics import Estimate, sweep_figures
 from ugcmill.core.batches import batched
 from ugcmill.core.formats.text_table import TextTable
@@ -155,13 +156,16 @@ def details(evaluation: Evaluation) -> list[TextTable]:
 def evaluation_text(evaluation: Evaluation) -> str:
     """Write the evaluation for the terminal."""
     curves = curve_tables(evaluation.learning_curves, "Balanced accuracy")
-    grids = [*intervals(evaluation), *details(evaluation), *curves]
-    parts = [
-        f"{evaluation.data}\n{summary(evaluation)}",
-        comparison(evaluation).text(),
-        "\n".join(f"{name} = {meaning}" for name, meaning in evaluation.legend.items()),
-        *(grid.text() for grid in grids),
-    ]
+    tables = [*intervals(evaluation), *details(evaluation), *curves]
+    return terminal_text(evaluation, summary(evaluation), comparison(evaluation), tables)
+
+
+def terminal_text(
+    evaluation: Evaluation | LabelEvaluation, lead: str, main: TextTable, others: list[TextTable]
+) -> str:
+    """Join an evaluation's summary, main table, legend and other tables."""
+    legend = "\n".join(f"{name} = {meaning}" for name, meaning in evaluation.legend.items())
+    parts = [f"{evaluation.data}\n{lead}", main.text(), legend, *(each.text() for each in others)]
     return "\n\n".join([*parts, INTERVALS])
 
 

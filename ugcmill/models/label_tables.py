@@ -5,9 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from ugcmill.classify.label_evaluation import LabelEvaluation, LabelResult
 from ugcmill.core.formats.text_table import TextTable
-from ugcmill.models.evaluate_labels import LabelEvaluation, LabelResult
-from ugcmill.models.evaluation_tables import INTERVALS, curve_tables, figure_text, interval_text
+from ugcmill.models.evaluation_tables import (
+    curve_tables,
+    figure_text,
+    interval_text,
+    terminal_text,
+)
 
 _OVERALL = {
     "macro_f1": "Macro F1",
@@ -98,13 +103,7 @@ def details(evaluation: LabelEvaluation) -> list[TextTable]:
 def evaluation_text(evaluation: LabelEvaluation) -> str:
     """Write the evaluation for the terminal."""
     tables = [*details(evaluation), *curve_tables(evaluation.learning_curves, "Macro F1")]
-    parts = [
-        f"{evaluation.data}\n{summary(evaluation)}",
-        comparison(evaluation).text(),
-        "\n".join(f"{name} = {meaning}" for name, meaning in evaluation.legend.items()),
-        *(table.text() for table in tables),
-    ]
-    return "\n\n".join([*parts, INTERVALS])
+    return terminal_text(evaluation, summary(evaluation), comparison(evaluation), tables)
 
 
 def evaluation_data(evaluation: LabelEvaluation) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from ugcmill.annotate.analyses.models import own_model
 from ugcmill.annotate.datasets.tagged import tagged_rows
 from ugcmill.classify.datasets.examples import Data
 from ugcmill.core.tags import YES, tag_name
-from ugcmill.models.methods import DEFAULTS, TEXT, estimator_for
+from ugcmill.models.methods import NO_SETTINGS, TEXT, estimator_for
 from ugcmill.models.train import Trained, train_on
 from ugcmill.storage.store import Store
 
@@ -23,6 +23,6 @@ def learn_tag(corpus: Store, name: str) -> Trained:
     has_yes = any(item.label == YES for item in rows.items)
     labelled = rows.many_labelled() or rows.labelled(YES if has_yes else None)
     data = Data(rows.name, corpus.folder)
-    estimator = estimator_for(TEXT, data, DEFAULTS, start=None, embeddings=False)
+    estimator = estimator_for(TEXT, data, NO_SETTINGS, start=None, embeddings=False)
     labelled = replace(labelled, notes=notes + labelled.notes)
     return train_on(TEXT, estimator, labelled, data, tag_model(corpus.folder, name))

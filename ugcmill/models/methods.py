@@ -7,10 +7,11 @@ from typing import Any
 
 from sklearn.base import clone
 
-from ugcmill.annotate.analyses.models import SHIPPED_MODERATORS, own_model
+from ugcmill.annotate.analyses.models import DEFAULT_MODELS, own_model
 from ugcmill.annotate.datasets.blocks import has_corpus, recall_vectors, trainable_blocks
 from ugcmill.classify.datasets.examples import Data, DataKind, Labelled
 from ugcmill.classify.estimator import TextClassifier
+from ugcmill.classify.features import encoder
 from ugcmill.classify.methods.categories import PerCategory
 from ugcmill.classify.methods.causes import WithCauses
 from ugcmill.classify.methods.lexicon_svm import CueClassifier, PositiveUnlabelled
@@ -43,7 +44,7 @@ class Method:
 
 
 @dataclass(frozen=True, slots=True)
-class Settings:
+class MethodSettings:
     """The parameters of single methods that a user may set."""
 
     cost_factor: float | None = None
@@ -57,7 +58,7 @@ class Settings:
         return {name: value for name, value in own.items() if value is not None} | dict(self.others)
 
 
-DEFAULTS = Settings()
+NO_SETTINGS = MethodSettings()
 
 _UGC_METHODS = {
     "ugc": NgramClassifier(),
@@ -125,7 +126,7 @@ def _reviewed_model(data: Data) -> Model | None:
         own = load_model(file)
         if all(source.name != data.source for source in own.card.sources):
             return own
-    return load_model(name) if name in SHIPPED_MODERATORS else None
+    return load_model(name) if name in DEFAULT_MODELS else None
 
 
 def method_of(card: Card) -> str:
@@ -139,7 +140,7 @@ def learnt_from(card: Card) -> DataKind:
     return METHODS[name].learns_from if name in METHODS else DataKind.LABELS
 
 
-def check_settings(methods: list[str], settings: Settings) -> None:
+def check_settings(methods: list[str], settings: MethodSettings) -> None:
     """Refuse a setting that none of the methods has."""
     known = {name for method in methods for name in method_named(method).estimator.get_params()}
     for name, takers in {"cost_factor": "svm-...", "prior": "pnb", "valence": "multistep"}.items():
@@ -164,7 +165,7 @@ def default_estimator(method: str) -> TextClassifier:
 
 
 def estimator_for(
-    method: str, data: Data, settings: Settings, *, start: Model | None, embeddings: bool
+    method: str, data: Data, settings: MethodSettings, *, start: Model | None, embeddings: bool
 ) -> TextClassifier:
     """Make a method's estimator with the user's settings, less the naming of causes."""
     estimator = default_estimator(method)
@@ -173,31 +174,28 @@ def estimator_for(
         if start or data.category_column:
             raise UsageError(f"The method {TEXT} takes neither --start-from nor --category-column.")
         if "embeddings" not in settings.others:
-            estimator.set_params(embeddings=embeddings or _may_encode(data.corpus))
+            usable = embeddings or encoder.is_usable(read_settings(data.corpus), data.corpus)
+            estimator.set_params(embeddings=usable)
         return estimator
     if isinstance(estimator, Multistep):
         estimator.set_params(relevance=_corpus_relevance(data.corpus))
         if settings.valence:
             estimator.set_params(valence=load_model(settings.valence).scorer)
-    if not start and "start" in estimator.get_params():
-        estimator.set_params(start=None)
-    if start:
-        if "start" not in estimator.get_params():
-            raise UsageError(f"{method} cannot start from a model. Use ugc, insult, pu or valence.")
-        if isinstance(estimator, NgramClassifier) and not isinstance(start.scorer, LinearScorer):
-            raise UsageError(
-                "--start-from takes ugc, or a model trained by that method without --embeddings."
-            )
-        estimator.set_params(start=start.scorer)
+    if (
+        start
+        and isinstance(estimator, NgramClassifier)
+        and not isinstance(start.scorer, LinearScorer)
+    ):
+        raise UsageError(
+            "--start-from takes ugc, or a model trained by that method without --embeddings."
+        )
+    if "start" in estimator.get_params():
+        estimator.set_params(start=start.scorer if start else None)
+    elif start:
+        raise UsageError(f"{method} cannot start from a model. Use ugc, insult, pu or valence.")
     if embeddings:
         estimator = WithEmbeddings(estimator)
     return PerCategory(estimator) if data.category_column else estimator
-
-
-def _may_encode(folder: Path) -> bool:
-    from ugcmill.classify.features import encoder
-
-    return encoder.is_usable(read_settings(folder), folder)
 
 
 def prepare(estimator: TextClassifier, labelled: Labelled, data: Data) -> list[str]:

@@ -11,6 +11,7 @@ from ugcmill.classify.datasets.splits import PAPER_FOLDS, CvSpec, label_plan, pl
 from ugcmill.classify.estimator import Examples, TextClassifier
 from ugcmill.classify.evaluation import fitted, held_out_predictions, model_predictions
 from ugcmill.classify.folds import most_folds
+from ugcmill.classify.label_evaluation import held_out_labels, model_labels
 from ugcmill.classify.methods.ngram_scorer import LinearScorer
 from ugcmill.classify.methods.text import AnyLabelClassifier
 from ugcmill.classify.methods.text_scorer import TextScorer
@@ -19,12 +20,11 @@ from ugcmill.classify.model_file import load_model, save_model
 from ugcmill.classify.papers.multistep import missing_signals
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.tags import tag_name
-from ugcmill.models import evaluate_labels
 from ugcmill.models.methods import (
-    DEFAULTS,
+    NO_SETTINGS,
     NO_START,
     TEXT,
-    Settings,
+    MethodSettings,
     check_settings,
     estimator_for,
     method_named,
@@ -35,6 +35,7 @@ from ugcmill.models.methods import (
 )
 
 CARD_FOLDS = 5
+RESERVED = "the reserved test part"
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +52,7 @@ def train(
     start_from: str | None = None,
     embeddings: bool = False,
     licence: str = "",
-    settings: Settings = DEFAULTS,
+    settings: MethodSettings = NO_SETTINGS,
 ) -> Trained:
     """Train on all rows that allow it, measure the result, and write the model."""
     inputs = [Path(each).resolve() for each in (data.source, data.unlabelled, data.causes) if each]
@@ -103,7 +104,7 @@ def train_on(
     model, notes = Model(scorer, card), labelled.notes + untrained_rows(labelled) + lacking
     if start:
         model = Model(scorer, _inherited(card, start, method), _main_text(start, scorer))
-        notes.append(_taken(start, model.card, card))
+        notes.append(_inheritance_note(start, model.card, card))
     elif data.reviewed and role is Role.MODERATION:
         notes.append(
             "Decisions on flags hold few harmless posts, so a model that learns from them alone "
@@ -127,7 +128,7 @@ def _learn_two(
         kind = method_named(method).learns_from
         return scorer, _held_out_quality(estimator, training, examples, kind)
     reserved = model_predictions(scorer, labelled.reserved().examples())
-    return scorer, [reserved.measurement("the reserved test part")]
+    return scorer, [reserved.measurement(RESERVED)]
 
 
 def _learn_many(
@@ -137,16 +138,11 @@ def _learn_many(
     scorer = estimator.learn_labels(rows)
     try:
         if len(tested):
-            found, design = (
-                evaluate_labels.model_predictions(scorer, tested, ""),
-                "the reserved test part",
-            )
+            found, design = model_labels(scorer, tested, ""), RESERVED
         else:
             planned = label_plan(labelled.training(), CvSpec(CARD_FOLDS, 1))
-            found, design = (
-                evaluate_labels.held_out(estimator, rows, planned.repeats[0]),
-                planned.description,
-            )
+            found = held_out_labels(estimator, rows, planned.repeats[0])
+            design = planned.description
     except UgcmillError:  # too few rows or groups
         return scorer, []
     figures = found.figures()
@@ -168,7 +164,7 @@ def _inherited(card: Card, start: Model, method: str) -> Card:
     )
 
 
-def _taken(start: Model, card: Card, own: Card) -> str:
+def _inheritance_note(start: Model, card: Card, own: Card) -> str:
     """What `card` has from the starting model, beyond what the user's rows gave."""
     added = ", ".join(lang for lang in card.languages if lang not in own.languages)
     taken = [

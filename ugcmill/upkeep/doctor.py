@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
-from ugcmill.annotate.analyses.models import SHIPPED_MODERATORS, ModelAnalysis
+from ugcmill.annotate.analyses.models import DEFAULT_MODELS, ModelAnalysis
 from ugcmill.classify.features import encoder
 from ugcmill.classify.features.encoder_files import prepared_folder
 from ugcmill.classify.labelling import load_labeller
@@ -97,7 +97,7 @@ def examine(folder: Path, offline: bool = False) -> Iterator[Finding]:
     if sound:
         yield _check("exports and reports", partial(_deliveries, folder))
     yield _check("model ugc", lambda: load_labeller(settings.model_source(folder)).model.id)
-    for name in SHIPPED_MODERATORS:
+    for name in DEFAULT_MODELS:
         yield _check(f"model {name}", lambda: ModelAnalysis(name).info.version)  # noqa: B023
     if sound and settings.embeddings:
         yield _encoder(settings, folder)

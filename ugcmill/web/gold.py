@@ -9,8 +9,7 @@ import tomlkit
 from flask import Blueprint, abort, flash, g, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
-from ugcmill.annotate.gold import adjudication, status
-from ugcmill.annotate.gold.agreement import HOW_TO_READ
+from ugcmill.annotate.gold import adjudication, wording
 from ugcmill.annotate.gold.codebook import BUILT_IN, KEYS, built_in_source, parse_codebook
 from ugcmill.annotate.gold.export import FILES
 from ugcmill.annotate.gold.raters import link_warning
@@ -30,7 +29,7 @@ PAGE = 50  # items
 
 @pages.context_processor
 def _wording() -> dict[str, Any]:
-    return {"words": status, "how_to_read": HOW_TO_READ, "keys": KEYS}
+    return {"words": wording, "how_to_read": wording.HOW_TO_READ, "keys": KEYS}
 
 
 @pages.get("/")

@@ -4,7 +4,8 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ugcmill.annotate.gold.sampling import Candidate, draw, middle_lengths, text_digest
+from ugcmill.annotate.gold.sampling import Candidate, draw, middle_lengths
+from ugcmill.core.text.digests import text_digest
 
 
 def pool(**sizes):

@@ -9,7 +9,7 @@ from tests.review_support import BAD, GOOD, corpus_of, saying, usual
 from ugcmill.annotate.themes.clauses import Clauses, Text
 from ugcmill.annotate.themes.discovery import find_themes
 from ugcmill.annotate.themes.edits import Edits
-from ugcmill.annotate.themes.labelling import Labeller
+from ugcmill.annotate.themes.labelling import ThemeLabeller
 from ugcmill.annotate.themes.vocabulary import Vocabulary
 from ugcmill.classify.features.clauses import clause_spans
 from ugcmill.core.errors import UgcmillError, UsageError
@@ -163,5 +163,5 @@ def test_any_texts_give_themes_with_distinct_names_and_spans_within_them(posts, 
     model = find_themes(clauses, Vocabulary(clauses))
     names = [theme.name for theme in model.themes if theme.name]
     assert len(set(names)) == len(names)
-    for text, found in zip(texts, Labeller(model, Edits(), list).label(texts), strict=True):
+    for text, found in zip(texts, ThemeLabeller(model, Edits(), list).label(texts), strict=True):
         assert all(mention.span in text.spans for each in found.values() for mention in each)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.classify.moderation.posts import TOPICS, conversation, side_labels
-from ugcmill.annotate.analyses.models import SHIPPED_MODERATORS, ModelAnalysis
+from ugcmill.annotate.analyses.models import DEFAULT_MODELS, ModelAnalysis
 from ugcmill.classify.datasets.examples import Data
 from ugcmill.classify.datasets.splits import CvSpec
 from ugcmill.classify.model_file import SHIPPED, load_model
@@ -161,7 +161,7 @@ def test_predict_gives_no_score_in_an_unknown_language(table):
 
 def test_the_shipped_models_are_small_and_credit_their_data():
     assert sum(path.stat().st_size for path in SHIPPED.glob("*.model")) < 20_000_000
-    for name in SHIPPED_MODERATORS:
+    for name in DEFAULT_MODELS:
         card = load_model(name).card
         assert all(source.credit and source.licence for source in card.sources)
         assert name == "valence" or any("hatecheck" in each.on for each in card.quality)

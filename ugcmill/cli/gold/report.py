@@ -4,9 +4,12 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from ugcmill.annotate.gold.adjudication import Case, votes_in_words
-from ugcmill.annotate.gold.agreement import HOW_TO_READ, Agreement
-from ugcmill.annotate.gold.status import (
-    Status,
+from ugcmill.annotate.gold.agreement import Agreement
+from ugcmill.annotate.gold.status import Status
+from ugcmill.annotate.gold.study import Study
+from ugcmill.annotate.gold.vote_tables import VoteTable
+from ugcmill.annotate.gold.wording import (
+    HOW_TO_READ,
     alpha_text,
     coefficients,
     model_agreement,
@@ -17,8 +20,6 @@ from ugcmill.annotate.gold.status import (
     rules_in_words,
     votes_measured,
 )
-from ugcmill.annotate.gold.study import Study
-from ugcmill.annotate.gold.vote_tables import VoteTable
 from ugcmill.core.formats.text_table import TextTable
 from ugcmill.core.formatting import pluralise
 from ugcmill.core.gold import VotingRules

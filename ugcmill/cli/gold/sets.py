@@ -171,7 +171,7 @@ def change(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Change a set's rules or instructions. What you do not name stays."""
-    from ugcmill.annotate.gold.status import rules_in_words
+    from ugcmill.annotate.gold.wording import rules_in_words
 
     say(rules_in_words(opened(corpus).gold.change(name, codebook, **changes)))
 
