@@ -1,107 +1,197 @@
-"""Times the commands on ten thousand blocks and on a million, with as many URLs queued.
+"""Times commands, Python calls and web pages on corpora of several sizes. Linux only.
 
-python -m benchmarks.scale FOLDER     keeps the corpora there (3 GB), and uses them again
+    python -m benchmarks.scale FOLDER [PART...] [--sizes N...] [--postgres ADDRESS]
+
+The parts are commands, calls, pages and jobs, and by default all run. The corpora are built in
+FOLDER, or on the server, and used again: about 3 GB for a million posts. Jobs change a copy, and
+run on at most 100,000 posts.
 """
 
+import argparse
 import json
-import lzma
-import random
 import re
-import shutil
-import sys
-from datetime import UTC, datetime, timedelta
+import shlex
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
-from benchmarks.measuring import HARVEST, SHARED, best_of, cost_of, replayed, unbarred
-from ugcmill.core.extraction import Extraction, Thread
-from ugcmill.core.links import Link, LinkRole
-from ugcmill.core.records import Block, Kind, Label, Page
-from ugcmill.storage.crawl import frontier, runs
-from ugcmill.storage.crawl.visits import Visit, store_visit
-from ugcmill.storage.store import open_store
+from benchmarks.large_corpora import (
+    LARGE_SITE,
+    RARE_LANG,
+    RARE_SITE,
+    RARE_WORD,
+    SEED,
+    corpus_of,
+    scratch_copy,
+    sentences,
+)
+from benchmarks.measuring import Cost, best_of
+from ugcmill.corpus import Corpus, open_corpus
+from ugcmill.web.app import create_app
+from ugcmill.web.guards import Access
 
-SIZES = (10_000, 1_000_000)
-POSTS, THREADS, QUEUED = 20, 50, 100  # to a thread, to a site, to a host
-WITHOUT_PANDAS = "import sys; sys.modules['pandas'] = None; "  # which would flatter us
-QUICK = {
-    "--help": ["--help"],
-    "status": ["status"],
-    "search, a rare word": ["search", "battery"],
-    "search, a common word": ["search", "the"],
-    "search, a phrase, newest first": ["search", '"it is"', "--sort", "newest"],
+MOST_FOR_JOBS = 100_000
+RARE = {
+    "lang": RARE_LANG,
+    "site": RARE_SITE,
+    "kind": "review",
+    "theme": RARE_WORD,
+    "tag": "batch=rare",
+    "flag": "rare",
+    "where": "plan=trial",
 }
+COMMON = {
+    "lang": "en",
+    "site": LARGE_SITE,
+    "kind": "post",
+    "theme": "{theme}",
+    "tag": "batch=common",
+    "flag": "offensive",
+    "where": "plan=paid",
+}
+COMMANDS = (
+    "status",
+    "search battery",
+    "search the --valence negative",
+    """search '"it is"' --sort newest""",
+    f"export --lang {RARE_LANG}",
+    "themes",
+    "tag",
+    "flags",
+)
+JOBS = (
+    "export",
+    "report",
+    "statistics",
+    "gold new pilot",
+    f"annotate profanity --site {LARGE_SITE}",
+    f"themes rename {RARE_WORD} airship",
+    "import ../new.jsonl",
+    "train pu ../new.jsonl --output ../own.model",
+    f"forget --site {RARE_SITE} --yes",
+)
+PAGES = (
+    "/collect/",
+    "/report/",
+    f"/report/?lang={RARE_LANG}",
+    "/themes/",
+    "/posts/",
+    "/posts/?search=battery",
+    "/posts/?search=the&valence=negative",
+    f"/posts/?lang={RARE_LANG}",
+    "/posts/?theme={theme}",
+    "/posts/{post}",
+    "/coverage/",
+    "/review/",
+    "/review/authors",
+    "/review/models",
+    "/gold/",
+)
+Rows = list[tuple[str, str]]  # a label and its figures
 
 
-def sentences() -> list[str]:
-    with lzma.open(SHARED / "data/texts/ugc/en.jsonl.xz") as lines:
-        texts = [row["text"] for row in map(json.loads, lines) if row["label"] == "ugc"]
-    return [part for text in texts for part in re.findall(r"\w[^.!?]{20,200}.", text)]
+def _shown(cost: Cost) -> str:
+    return f"{cost.wall:.2f} s, {cost.megabytes:.0f} MB"
 
 
-def thread(number: int, said: list[str]) -> Extraction:
-    chance = random.Random(number)
-    url, name = (
-        f"http://site{number // THREADS}.example/topic/{number}",
-        f"{chance.getrandbits(80):020x}",
-    )
-    begun = datetime(2020, 1, 1, tzinfo=UTC) + timedelta(days=2000 * chance.random())
-    texts = (" ".join(chance.choices(said, k=3)) for _ in range(POSTS))
-    blocks = (
-        Block(
-            *(f"{chance.getrandbits(80):020x}", url, Kind.POST, text, text, name),
-            author=f"member{chance.randrange(5000)}",
-            date=(begun + timedelta(hours=place)).isoformat(timespec="seconds"),
-            position=place,
-            lang="en",
-            label=Label.UGC,
-        )
-        for place, text in enumerate(texts, 1)
-    )
-    return Extraction(Thread(name, url, chance.choice(said), "en", POSTS), tuple(blocks))
+def _run(lines: tuple[str, ...], rounds: int, corpus: Path) -> Rows:
+    commands = (["-m", "ugcmill", *shlex.split(line), "--corpus", "."] for line in lines)
+    return list(zip(lines, (_shown(best_of(rounds, c, corpus)) for c in commands), strict=True))
 
 
-def build(folder: Path, size: int) -> None:
-    unbarred(folder)
+def commands(corpus: Path, server: str | None) -> Rows:
+    return _run(COMMANDS, 1, corpus)
+
+
+def jobs(corpus: Path, server: str | None) -> Rows:
     said = sentences()
-    with open_store(folder, create=True, durable=False) as corpus, corpus.exclusive():
-        with corpus.database.write() as connection:
-            run = runs.begin_run(connection, runs.RunKind.HARVEST)
-        for number in range(0, size // POSTS, THREADS):
-            with corpus.database.write() as connection:
-                for read in (thread(number + n, said) for n in range(THREADS)):
-                    url = read.blocks[0].url
-                    frontier.enqueue(connection, [Link(url, LinkRole.THREAD)], corpus.topic)
-                    visit = Visit(frontier.find_entry(connection, url), read, Page(url, b""))
-                    store_visit(connection, run, visit, corpus.topic)
-        with corpus.database.write() as connection:
-            urls = (f"http://host{n // QUEUED}.example/topic/{n}" for n in range(size))
-            frontier.enqueue(connection, (Link(url, LinkRole.ENTRY) for url in urls), corpus.topic)
-            runs.finish_run(connection, run)
+    rows = ({"text": " ".join(said[n : n + 3]), "label": "removed"} for n in range(0, 900, 3))
+    (corpus.parent / "new.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    return _run(JOBS, 1, scratch_copy(corpus, server))
+
+
+def _twice(call: Callable[[], object]) -> str:
+    """Give the time of a first call and of a second, and this process's peak meanwhile."""
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    times = []
+    for _ in range(2):
+        began = time.perf_counter()
+        call()
+        times.append(f"{1000 * (time.perf_counter() - began):,.0f}")
+    (peak,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return f"{' / '.join(times)} ms, {int(peak) / 1024:.0f} MB"
+
+
+def _examples(folder: Path) -> dict[str, str]:
+    """The seed's first post and largest theme, which every corpus has."""
+    seed = open_corpus(folder.with_name("seed"))
+    return {"post": next(iter(seed.blocks())).id, "theme": seed.themes()[0].name}
+
+
+def each_call(corpus: Corpus) -> Iterator[tuple[str, Callable[[], object]]]:
+    examples = _examples(corpus.folder)
+
+    def first_page(**filters: str) -> object:
+        return list(corpus.search(limit=20, **filters))
+
+    for name, value in RARE.items():
+        yield f"search({name}=rare)", partial(first_page, **{name: value})
+    for name, value in COMMON.items():
+        yield f"search({name}=common)", partial(first_page, **{name: value.format(**examples)})
+    yield "blocks(lang=rare)", lambda: list(corpus.blocks(lang=RARE_LANG))
+    yield "blocks().count()", lambda: corpus.blocks().count()
+    yield "report(theme=rare)", partial(corpus.report, theme=RARE_WORD)
+    yield "browse(tag=common)", partial(corpus.browse, tag=COMMON["tag"])
+    yield "thread()", partial(corpus.thread, examples["post"])
+    yield "status()", corpus.status
+
+
+def calls(folder: Path, server: str | None) -> Rows:
+    for _, call in each_call(open_corpus(folder.with_name("seed"))):
+        call()  # for the imports
+    return [(label, _twice(call)) for label, call in each_call(open_corpus(folder))]
+
+
+def each_page(corpus: Corpus) -> Iterator[tuple[str, Callable[[], object]]]:
+    examples = _examples(corpus.folder)
+    with corpus.held_open() as held:
+        client = create_app(held, Access("token", "http://localhost")).test_client()
+        client.get("/?token=token")
+
+        def get(address: str) -> None:
+            assert client.get(address.format(**examples)).status_code == 200, address
+
+        yield from ((address, partial(get, address)) for address in PAGES)
+
+
+def pages(folder: Path, server: str | None) -> Rows:
+    for _, call in each_page(open_corpus(folder.with_name("seed"))):
+        call()  # for the imports
+    return [(label, _twice(call)) for label, call in each_page(open_corpus(folder))]
 
 
 def main() -> None:
-    folder = Path(sys.argv[1]).resolve()
-    folder.mkdir(exist_ok=True)
-    for size in SIZES:
-        if not (folder / str(size)).exists():
-            build(folder / str(size), size)
-    imports = best_of(5, ["-c", WITHOUT_PANDAS + "import scrapy, sklearn.svm"], folder).wall
-    print(f'python -c "import scrapy, sklearn.svm": {imports:.2f} s\n')
-    print("| | 10,000 blocks | 1,000,000 blocks |\n|---|---|---|")
-    for label, command in {**QUICK, "export": ["export"]}.items():
-        calls = ([*HARVEST[:2], *command, *["--corpus", n] * (label != "--help")] for n in SIZES)
-        costs = (best_of(3 if label in QUICK else 1, call, folder) for call in calls)
-        print(f"| `{label}` |", *(f"{c.wall:.2f} s, {c.megabytes:.0f} MB |" for c in costs))
-
-    unbarred(folder / "empty")
-    shutil.copytree(folder / str(SIZES[-1]), folder / "full")
-    print("\n| Harvest into | Wall, ms a page | CPU, ms a page | MB |\n|---|---|---|---|")
-    with replayed(folder) as (proxy, pages):
-        for name in ("empty", "full"):
-            cost = cost_of([*HARVEST, "--max-pages", pages, "--corpus", name], folder, proxy)
-            shutil.rmtree(folder / name)
-            each = f"{1000 * cost.wall / pages:.1f} | {1000 * cost.cpu / pages:.1f}"
-            print(f"| {name} | {each} | {cost.megabytes:.0f} |")
+    parts = {part.__name__: part for part in (commands, calls, pages, jobs)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("parts", nargs="*")
+    parser.add_argument("--sizes", nargs="+", type=int, default=[SEED, 10 * SEED, 100 * SEED])
+    parser.add_argument("--postgres", help="a database on a server, as a superuser")
+    options = parser.parse_args()
+    (folder := options.folder.resolve()).mkdir(exist_ok=True)
+    for name in options.parts or parts:
+        columns = {}
+        for size in (n for n in options.sizes if name != "jobs" or n <= MOST_FOR_JOBS):
+            corpus = corpus_of(folder, size, options.postgres)
+            with ProcessPoolExecutor(1) as fresh:  # so that no size inherits another's memory
+                columns[size] = fresh.submit(parts[name], corpus, options.postgres).result()
+        twice = ", first / again" * (name in ("calls", "pages"))
+        print(f"\n| {name.title()}{twice} |", *(f"{size:,} posts |" for size in columns))
+        print("|---" * (len(columns) + 1) + "|")
+        for row in zip(*columns.values(), strict=True):
+            print(f"| `{row[0][0]}` |", *(f"{figures} |" for _, figures in row), flush=True)
 
 
 if __name__ == "__main__":
