@@ -72,7 +72,7 @@ def uncorrect(corpus: Store, block_id: str) -> None:
 
 
 def _annotate_again(corpus: Store, number: int, names: list[str]) -> None:
-    """Corrections are applied wherever results are stored, so those are stored anew."""
+    """Run the named analyses on a post again, which applies its corrections."""
     sources = {Path(source).stem: source for source in usual_analyses(corpus)}
     analyses = [load_analysis(corpus, sources.get(n, n)) for n in names if n != TOPIC]
     with corpus.database.write() as connection:

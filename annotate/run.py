@@ -185,7 +185,7 @@ def _run(analysis: Analysis, tasks: Sequence[_Task]) -> list[Analysed]:
 
 
 def _analysed(task: _Task, said: Sequence[Annotation]) -> Analysed:
-    """A decision holds for all posts with one digest, so that must cover what was judged."""
+    """Pair annotations with the digest of the text that was judged, which decisions are about."""
     post, digest = task.post, task.digest
     if post.own_quotes and (not post.text or any(each.label == OWN_QUOTE for each in said)):
         digest = text_digest(post.full_text)
@@ -195,7 +195,7 @@ def _analysed(task: _Task, said: Sequence[Annotation]) -> Analysed:
 def _with_corrections(
     analysis: Analysis, post: Post, said: Analysed, scores: Scores | None
 ) -> Analysed:
-    """A person has the last word. A key that only they gave stands for the whole text."""
+    """Apply a person's corrections. A key that only they gave spans the whole text."""
     if not scores:
         return said
     by_key = {each.key: each for each in said.annotations}

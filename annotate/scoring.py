@@ -68,7 +68,7 @@ def _unscored(corpus: Store, selection: Query, most: int) -> Sequence[int]:
 
 
 def _may_score(corpus: Store) -> bool:
-    """Not while the encoder is wanted and missing: the scores would soon be replaced."""
+    """Say whether to score now. While a wanted encoder is missing, scores would not last."""
     is_ready = not corpus.settings.embeddings or uses_encoder(corpus, download=False)
     return is_ready and not has_own_valence(corpus)
 

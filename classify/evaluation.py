@@ -185,7 +185,7 @@ def _thinned(rows: Indices, truth: Flags, share: float) -> Indices:
 
 
 def _verdicts(model: Any, examples: Examples) -> tuple[Any, Any]:
-    """Flags and scores. Margins come before probabilities, which tie at 0 and 1."""
+    """Give a model's flags and scores: margins if it has them, as probabilities tie at 0 and 1."""
     if isinstance(model, TextClassifier):  # reads the texts once
         odds = model.decision_function(examples.inputs)
         return odds >= 0, odds

@@ -117,5 +117,5 @@ def reads_quotes(model: Model) -> bool:
 
 
 def _usual_language(card: Card) -> str | None:
-    """A model that does not know English is given texts in its own language, as a rule."""
+    """Give the language to assume for a short text, if the model does not know English."""
     return None if LANGUAGES[0] in card.languages else card.languages[0]

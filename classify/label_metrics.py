@@ -76,7 +76,7 @@ class LabelPredictions:
         return rows, bins, claimed - self.truth[rows, columns]
 
     def _calibration_error(self, weights: Floats) -> float:
-        """How far a chosen label's probability is from how often such labels are right."""
+        """Measure how far the chosen labels' probabilities are from how often they are right."""
         rows, bins, gaps = self._claims
         total = weights[rows].sum()
         return (

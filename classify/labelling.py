@@ -72,7 +72,7 @@ def _longest(blocks: Sequence[Block]) -> Block:
 
 
 def _pooled_score(model: Model, texts: Sequence[Block], most: int) -> float:
-    """The stretches of a main text share a writer, so they share a score."""
+    """Give the stretches of a main text one score, since they share a writer."""
     known = [block for block in texts if block.lang in model.card.languages]
     if not (text := " ".join(block.own_text for block in known)):
         return 0.0

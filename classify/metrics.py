@@ -19,6 +19,8 @@ MIN_GROUPS = 5  # fewer would give an interval that looks surer than it is
 
 
 class Confusion(NamedTuple):
+    """The confusion matrix of two labels. Counts may be weighted."""
+
     true_positive: float
     false_negative: float
     false_positive: float

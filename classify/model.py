@@ -17,6 +17,8 @@ Indices = NDArray[np.intp]
 
 
 class Scorer(Protocol):
+    """The part of a trained model that scores texts."""
+
     def log_odds(self, texts: Sequence[str]) -> Floats:
         """Give each text's calibrated log-odds of the positive label."""
 

@@ -246,7 +246,7 @@ def _record(kind: Any, values: dict[str, Any]) -> Any:
 
 
 def _typed(value: Any, hint: Any) -> Any:
-    """The value, if it is what a field's annotation says. A wrong one would fail later, in use."""
+    """Check a value against its field's annotation. A wrong one would fail later, in use."""
     kind, within = get_origin(hint) or hint, get_args(hint)
     if kind in (UnionType, Union):
         return None if value is None and NoneType in within else _typed(value, within[0])

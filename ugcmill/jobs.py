@@ -61,6 +61,8 @@ class JobProgress(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Job:
+    """A command in the background. Its state is read from its folder each time."""
+
     folder: Path
 
     @property

@@ -78,7 +78,7 @@ def _gives_tags(analysis: ModelAnalysis) -> bool:
 
 
 def _model(corpus: Store, source: str, has_encoder: Callable[[], bool]) -> ModelAnalysis:
-    """A shipped model gives way to its -embeddings variant, and keeps its name and decisions."""
+    """Load a model. A shipped one gives way to its -embeddings variant, under the same name."""
     name = analysis_name(Path(source).stem)
     _check_rule_names(corpus, name)
     if source in FLAG_MODELS and f"{source}-embeddings" in shipped_names() and has_encoder():
@@ -87,7 +87,7 @@ def _model(corpus: Store, source: str, has_encoder: Callable[[], bool]) -> Model
 
 
 def _check_rule_names(corpus: Store, loading: str) -> None:
-    """Rules under a misspelt name would silently do nothing."""
+    """Refuse rules under a misspelt model name, which would silently do nothing."""
     if named := corpus.settings.moderation.models.keys() - {*FLAG_MODELS, loading}:
         with corpus.database.read() as connection:
             known = [info.name for info in all_analyses(connection, AnalysisKind.FLAG)]

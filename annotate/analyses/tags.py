@@ -12,6 +12,8 @@ from ugcmill.core.tags import tag_annotations
 
 
 class TagAnalysis(Analysis):
+    """Gives each post the labels of a model as values of one tag."""
+
     def __init__(self, name: str, model: Model) -> None:
         assert isinstance(model.scorer, TextScorer)
         self.card, self.scorer = model.card, model.scorer

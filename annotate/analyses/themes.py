@@ -21,6 +21,8 @@ METHOD = 1  # raise it when the same themes would go to other clauses
 
 
 class Themes(Analysis):
+    """Gives each post its themes. Making it finds any themes that the corpus lacks."""
+
     def __init__(self, corpus: Store, *, anew: bool = False) -> None:
         """Bring the corpus's themes up to date, and apply themes.toml to them."""
         edits, self._reader = read_edits(corpus.folder), Reader(corpus)
@@ -74,6 +76,6 @@ class Themes(Analysis):
 def _annotation(
     name: str, mentions: Sequence[Mention], valence: dict[tuple[int, int], float | None]
 ) -> Annotation:
-    """Of several clauses on a theme, one that fits well and takes a side speaks for the post."""
+    """Annotate a theme by one of its clauses: the one that fits best and takes a side."""
     span, fit = max(mentions, key=lambda each: each.fit * (0.5 + abs(valence[each.span] or 0)))
     return Annotation(name, valence[span], span=span, confidence=round(fit, 3))

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def corpus_blocks(folder: Path, *, editorial: bool = False) -> Iterator["StoredBlock"]:
-    """Thread by thread, in reading order."""
+    """Read the corpus's blocks thread by thread, in reading order."""
     # A table needs no database, and SQLAlchemy is slow to import.
     from ugcmill.core.query import Query
     from ugcmill.storage.posts.read import select_blocks
@@ -25,7 +25,7 @@ def corpus_blocks(folder: Path, *, editorial: bool = False) -> Iterator["StoredB
 
 
 def trainable_blocks(folder: Path, *, editorial: bool = False) -> Iterator["StoredBlock"]:
-    """Less copies, and the blocks of sites that refuse training."""
+    """Read the corpus's blocks, less copies and those of sites that refuse training."""
     blocks = corpus_blocks(folder, editorial=editorial)
     return (each for each in blocks if each.train_ok and each.own_text and not each.duplicate_of)
 

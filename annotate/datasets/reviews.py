@@ -39,7 +39,7 @@ def read_reviews(data: Data, test: Path | None) -> Labelled:
 
 
 def _scale(rows: Rows) -> dict[str, float]:
-    """The stars that labels stand for, where they are numbers other than 0 and 1."""
+    """Give the stars that labels stand for, where they are numbers other than 0 and 1."""
     labels = {item.label for item in rows.items if not _rating(item)}
     numbers = {label: int(label) for label in labels if re.fullmatch(r"-?[0-9]{1,3}", label)}
     if (met := set(numbers.values())) <= {0, 1}:

@@ -44,7 +44,7 @@ class Rows:
         return Labelled(self.name, items, *named, self.grouped_by, notes, self.tag)
 
     def many_labelled(self, known: Sequence[str] = ()) -> ManyLabelled | None:
-        """Give the same with all their labels and the `known` ones, unless those are just two."""
+        """Keep the usable rows with their labels and the `known` ones. None if those are two."""
         listed, multiple = split_labels(self.items, self.multiple)
         items, notes = replace(self, items=listed)._usable()
         each = (listed_labels(item.label) if multiple else [item.label] for item in items)
@@ -172,7 +172,7 @@ def _table_rows(path: Path, data: Data, default_label: str | None) -> Rows:
 
 
 def _flag(table: Table, row: Row, column: str) -> bool | None:
-    """None for an empty cell. To guess at any other might train on a row that is barred."""
+    """Read a cell as true, false or empty. A guess at any other might train on a barred row."""
     if not (cell := row.cells.get(column)):
         return None
     if (said := truth(cell)) is None:

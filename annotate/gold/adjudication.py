@@ -35,6 +35,8 @@ class Opinion:
 
 @dataclass(frozen=True, slots=True)
 class Case:
+    """An item with its votes, as the owner sees it."""
+
     item: Item  # masked
     state: State
     labels: Answers
@@ -114,7 +116,7 @@ def _outcomes(study: Study) -> dict[str, Outcome]:
 
 
 def _decision(study: Study, outcome: Outcome, typed: Mapping[str, str]) -> Answers:
-    """Questions that are not in dispute keep their label, unless another is given."""
+    """Read typed answers as a decision. Undisputed questions keep their label by default."""
     for name in typed:
         study.codebook.question(name)
     given = {name: answer for name, answer in typed.items() if answer}
@@ -188,7 +190,7 @@ def import_decisions(corpus: Store, name: str, path: Path) -> int:
 
 
 def _row_decision(study: Study, outcome: Outcome, typed: Mapping[str, str]) -> Answers | None:
-    """None for a row that says nothing beyond what is settled already."""
+    """Read a sheet's row as a decision, or None if it adds nothing to what is settled."""
     given = {name: answer for name, answer in typed.items() if answer}
     if LEAVE_OUT in map(label_key, given.values()):
         return None if outcome.state == State.DROPPED else {}

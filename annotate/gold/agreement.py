@@ -135,7 +135,7 @@ def _beyond_chance(observed: float, chance: float) -> float | None:
 
 
 def _alphas(counts: Floats, weightings: Iterable[Floats], distance: Floats) -> list[float]:
-    """Alpha under each weighting of the rows for which it is defined."""
+    """Give alpha under each weighting of the rows for which it is defined."""
     within = ((counts @ distance) * counts).sum(axis=1) / (counts.sum(axis=1) - 1)
     alphas = []
     for weights in weightings:
@@ -150,7 +150,7 @@ def _alpha(counts: Floats, weights: Floats, distance: Floats) -> float | None:
 
 
 def _ordinal(totals: Floats) -> Floats:
-    """Krippendorff's ordinal distance: that between the labels' mean ranks, squared."""
+    """Give Krippendorff's ordinal distances: those between the labels' mean ranks, squared."""
     ranks = totals.cumsum() - totals / 2
     distance: Floats = np.square(ranks[:, None] - ranks)
     return distance

@@ -78,13 +78,13 @@ def mix_in_gold(
 
 
 def gold_to_come(items: int, gold: int, so_far: Assignment) -> int:
-    """About how many of `gold` questions will be mixed into the next `items`."""
+    """Estimate how many of `gold` questions will be mixed into the next `items`."""
     later = (so_far.items + items - FIRST_GOLD * EARLY_GAP) // LATER_GAP
     return max(min(FIRST_GOLD + max(later, 0) - so_far.gold, gold), 0)
 
 
 def _place(number: int, seed: int) -> int:
-    """How many items come before a rater's gold question of this number."""
+    """Say how many items come before a rater's gold question of this number."""
     early = min(number, FIRST_GOLD)
     gap = EARLY_GAP if number < FIRST_GOLD else LATER_GAP
     jitter = random.Random(f"{seed} {number}").randrange(gap)

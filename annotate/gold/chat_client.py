@@ -106,7 +106,7 @@ class ChatClient:
         return choice.message.content or ""
 
     def _complaint(self, content: bytes) -> str:
-        """OpenAI and llama.cpp nest their message, and Ollama may not."""
+        """Read an error's message. OpenAI and llama.cpp nest it, and Ollama may not."""
         try:
             said = json.loads(content)["error"]
             text = str(said["message"] if isinstance(said, dict) else said)

@@ -33,12 +33,12 @@ _RESERVED = re.compile(
 
 
 def _as_text(value: Any) -> Any:
-    """TOML lets people write a label as 2 or true."""
+    """Make a string of a label that is written as 2 or true."""
     return str(value).lower() if isinstance(value, int) else value
 
 
 def _joined(value: Any) -> Any:
-    """The answer to a multiple-choice question may be written as a list."""
+    """Make one string of a multiple-choice answer that is written as a list."""
     is_list = isinstance(value, list)
     return LABEL_SEPARATOR.join(str(_as_text(e)) for e in value) or NO_LABEL if is_list else value
 

@@ -150,7 +150,7 @@ def sample(
 def _test_part(
     items: Sequence[Item], spec: SampleSpec, trained: Collection[str], tested: Collection[str]
 ) -> list[Item]:
-    """Whole threads, since a model that has seen some of a thread knows the rest too well."""
+    """Choose the test items, in whole threads: part of a thread gives the rest of it away."""
     sizes = Counter(item.group or item.id for item in items)
     wanted = round(len(items) * spec.test) - sum(sizes[group] for group in tested)
     placed = {*trained, *tested}
@@ -169,7 +169,7 @@ def _test_part(
 
 
 def _language(typed: str | None) -> str | None:
-    """A table may also name its languages in its own way."""
+    """Read a language as its code. One that a table names in its own way stays as it is."""
     return language_code(typed) or typed if typed else None
 
 
@@ -178,7 +178,7 @@ def _columns(spec: SampleSpec) -> list[str]:
 
 
 def _for_raters(item: Item, codebook: Codebook, test: bool) -> Item:
-    """Without the context that raters are not to see."""
+    """Take out the context that raters are not to see, and mark whether it is a test item."""
     if "story" not in codebook.context:
         item = replace(item, story=None)
     if "parent" not in codebook.context:
@@ -217,7 +217,7 @@ def _candidates(
 def _predicted_strata(
     scorer: "Scorer", texts: Sequence[str], margins: Iterable[float]
 ) -> list[str]:
-    """A name for what the model says of each text."""
+    """Name each text's stratum by what the model says of it."""
     from ugcmill.classify.methods.text_scorer import TextScorer
 
     if isinstance(scorer, TextScorer):

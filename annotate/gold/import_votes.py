@@ -216,7 +216,7 @@ class _Importer:
         )
 
     def _unanswered(self) -> Iterator[tuple[str, int]]:
-        """The item and rater of each empty row. The sheet is back, so others need not wait."""
+        """List the item and rater of each empty row, so that others need not wait for it."""
         for entry in self.blank:
             rater = self.raters.get(name_key(entry.rater.removeprefix("'")))
             if rater and (item := self.items.get(entry.item)):
@@ -224,7 +224,7 @@ class _Importer:
 
 
 def _says_more(new: Vote, old: Vote) -> bool:
-    """Another answer, or a first note on the same. A note alone never replaces an answer."""
+    """Say whether a vote has another answer, or a first note. A note never replaces an answer."""
     return bool(new.note and not old.note if new.answers == old.answers else new.answers)
 
 

@@ -101,7 +101,7 @@ def ask_model(
 
 
 def _waiting(study: Study, rater_name: str, again: bool) -> tuple[list[Item], set[str]]:
-    """The items to ask about, first those that show how it agrees; and those that it failed on."""
+    """List the items to ask about, those with people's labels first; and those tried before."""
     cast = {v.item: v.answers for v in study.votes if study.names[v.rater] == rater_name}
     cast = {} if again else cast
     labelled = {outcome.item.code for outcome in study.outcomes if outcome.labels}
@@ -142,7 +142,7 @@ def _answers(client: ChatClient, codebook: Codebook, item: Item) -> Answers:
 
 
 def _as_data(fields: Mapping[str, str]) -> str:
-    """As JSON, with no marker such as <|im_end|> or [INST] left that could end the user's turn."""
+    """Write fields as JSON, with no marker such as <|im_end|> or [INST] that could end the turn."""
     text = json.dumps(fields, ensure_ascii=False)
     return re.sub(r"<(?=[^\s\d])|\[(?=/?[A-Z_]{4,}\])", lambda m: f"\\u{ord(m[0]):04x}", text)
 

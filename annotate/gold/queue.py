@@ -147,7 +147,7 @@ def undo_vote(corpus: Store, rater: Rater, code: str) -> Queue:
 
 
 def _current(connection: Connection, rater: Rater) -> Rater:
-    """The rater as of this transaction: the owner may have acted since they were let in."""
+    """Read a rater again, since the owner may have acted after they were let in."""
     current = sets.find_rater(connection, rater.id)
     if current is None:
         raise NotFoundError("This set has been deleted.")

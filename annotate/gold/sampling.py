@@ -41,7 +41,7 @@ def middle_lengths(lengths: Iterable[int]) -> range:
 
 
 def draw(candidates: Iterable[Candidate], size: int, seed: int, *, equal: bool = False) -> Sample:
-    """Up to `size` different texts: from each stratum in proportion to its size, or `equal`ly."""
+    """Draw up to `size` different texts: from each stratum in proportion, or `equal`ly."""
     sizes: Counter[str] = Counter()
     strata: dict[str, dict[str, tuple[float, float, str]]] = defaultdict(dict)
     for candidate in candidates:

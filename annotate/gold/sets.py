@@ -64,7 +64,7 @@ def create_set(
 
 
 def _blended_in(question: Item, items: Sequence[Item]) -> Item:
-    """A gold question with a story would stand out among items that have none."""
+    """Drop a gold question's story if no item has one, since it would stand out."""
     return question if any(item.story for item in items) else replace(question, story=None)
 
 

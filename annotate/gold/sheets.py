@@ -72,7 +72,7 @@ def csv_text(table: Iterable[Sequence[object]]) -> str:
 
 
 def _workbook(table: Sequence[Sequence[str]], codebook: Codebook, how: str) -> bytes:
-    """The rows as XLSX, with a drop-down for each answer and the codebook on a second sheet."""
+    """Write rows as XLSX, with a drop-down for each answer and the codebook on a second sheet."""
     from openpyxl.utils import get_column_letter
 
     from ugcmill.core.formats.xlsx import DropDown, Sheet, write_workbook

@@ -181,7 +181,7 @@ def _rater(study: Study, rater: Rater, votes: list[Vote], agreeing: float | None
 
 
 def _agreement_with_others(study: Study, first: int | None) -> dict[int, float]:
-    """For barred raters too, since that helps the owner to decide on reinstating them."""
+    """Measure each rater's agreement with the others. Barred raters get theirs too."""
     question = study.codebook.questions[0]
     panel: dict[str, dict[str, str]] = defaultdict(dict)
     for code, name, label in study.ballots(question, first):

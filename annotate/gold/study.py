@@ -30,6 +30,8 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Study:
+    """A gold set as it was read at one moment, with its items, raters and votes."""
+
     gold_set: GoldSet
     items: list[Item]  # gold questions too
     raters: list[Rater]
@@ -140,7 +142,7 @@ class Study:
         return Outcome(item, state, labels, consensus)
 
     def _lacks_raters(self, item: Item) -> bool:
-        """Whether nobody disagrees, and the set has too few raters for the item's votes."""
+        """Say whether nobody disagrees, and the set has too few raters for the item's votes."""
         too_few = len(self._active) < self.gold_set.rules.votes
         lacking = 0 < len(self.answers_on(item)) < self.gold_set.rules.votes
         return too_few and lacking and not self.is_split(item)

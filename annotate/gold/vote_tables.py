@@ -22,7 +22,7 @@ class VoteTable:
     remarks: list[str]  # on what was not taken as it stood
 
     def labels(self, method: Method, threshold: float | None = None) -> dict[str, str | None]:
-        """Dawid-Skene is chosen to settle close votes, so by default it leaves only ties open."""
+        """Settle each task. By default, Dawid-Skene leaves only ties open."""
         if threshold is None:
             threshold = VotingRules().threshold if method == Method.MAJORITY else 0.0
         found = verdicts(self.ballots, method, threshold)

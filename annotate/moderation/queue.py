@@ -60,7 +60,7 @@ def flagging_models(corpus: Store) -> list[AnalysisInfo]:
 
 
 def _at_issue(flags: Sequence[Flag], status: ReviewStatus, models: Sequence[str]) -> list[Flag]:
-    """All of a post's flags are decided at once, even where only one model's are listed."""
+    """Choose the flags to decide on: all of a post's, even where one model's are listed."""
     if status is ReviewStatus.OPEN:
         return [flag for flag in flags if flag.flagged and not flag.decision]
     if status is ReviewStatus.UNFLAGGED:

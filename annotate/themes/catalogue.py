@@ -44,6 +44,8 @@ class ThemeInfo:
 
 @dataclass(frozen=True, slots=True)
 class Catalogue:
+    """A corpus's found themes, and how far its posts have been searched for more."""
+
     model: ThemeModel = field(default_factory=ThemeModel)
     lang: str | None = None  # of most posts, and taken for those whose own is unknown
     clustered: int = 0  # how many posts there were when they were last clustered
@@ -143,14 +145,14 @@ class _Finder:
         return without_boilerplate(Clauses.of(self._read(self._draw(self._posts), SAMPLE_CLAUSES)))
 
     def vocabulary(self, clauses: Clauses) -> Vocabulary:
-        """The words of the queries are in the posts by design, and so are no finding."""
+        """Make the vocabulary of some clauses, in which the queries' words name no theme."""
         langs = {text.lang for text in clauses.texts}
         queries = self._corpus.settings.queries
         asked = (terms_of(read_words(query, lang)) for query in queries for lang in langs)
         return Vocabulary(clauses, set().union(*asked))
 
     def latest(self, whole: stored.Extent) -> dict[str, Any] | None:
-        """What counts as new at the first look: the last run's posts, or else the newest."""
+        """Give the filter for what is new at the first look: the last run, or the newest posts."""
         with self._corpus.database.read() as connection:
             day = stored.day_of_newest(connection, self._posts, NEWEST)
         for latest in ({"since": whole.last_run}, {"date": f"{day}.."} if day else None):

@@ -30,6 +30,8 @@ class Text:
 
 @dataclass(frozen=True, slots=True)
 class Clauses:
+    """The clauses of some posts. Each field but `texts` has a row for each clause."""
+
     texts: Sequence[Text]
     post: Array  # for each clause, its place in `texts`
     spans: list[Span]

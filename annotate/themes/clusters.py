@@ -49,7 +49,7 @@ def in_context(points: Array, post: Array) -> Array:
 
 
 def _components(terms: Sparse, count: int) -> Array:
-    """The main directions among the terms, by randomised SVD."""
+    """Find the main directions among the terms, by randomised SVD."""
     basis = np.random.default_rng(SEED).standard_normal((terms.shape[1], count + 10), np.float32)
     for _ in range(4):
         basis = np.linalg.qr(terms.T @ (terms @ basis))[0]
@@ -98,7 +98,7 @@ def _k_means(points: Array, count: int, random: np.random.Generator) -> Array:
 
 
 def _moved(graph: Sparse, labels: Array, random: np.random.Generator) -> Array:
-    """Each point joins the cluster that it is tied to most, beyond what chance would give."""
+    """Move each point to the cluster that it is tied to most, beyond what chance would give."""
     degrees = graph.sum(axis=1)[:, None]
     for _ in range(10):
         member = one_hot(labels)
@@ -110,7 +110,7 @@ def _moved(graph: Sparse, labels: Array, random: np.random.Generator) -> Array:
 
 
 def _merged(graph: Sparse, labels: Array, most: int) -> Array:
-    """Clusters join while they are tied more than chance would give, or are too many."""
+    """Join clusters while they are tied more than chance would give, or are too many."""
     member = one_hot(labels)
     ties, labels = (member.T @ graph @ member).toarray(), labels.copy()
     while len(left := np.unique(labels)) > 1:

@@ -57,7 +57,7 @@ def find_themes(
 
 
 def _left_over(themes: Sequence[Theme], vocabulary: Vocabulary, posts: int) -> list[str]:
-    """Common subjects that no cluster has to itself, such as a quality of many things."""
+    """List common subjects that no cluster has to itself, such as a quality of many things."""
     heads = {word for theme in themes for term in theme.heads for word in term.split()}
     taken = {word for theme in themes for term in theme.keywords for word in term.split()}
     return [
@@ -75,7 +75,7 @@ def _common(posts: int) -> float:
 
 
 def _largest(themes: Sequence[Theme], vocabulary: Vocabulary) -> list[Theme]:
-    """The largest first. Those beyond the limit lose their names."""
+    """Rank themes by size. Those beyond the limit lose their names."""
 
     def size(theme: Theme) -> int:
         return len({post for term in theme.keywords for post in vocabulary.usage[term].posts})
@@ -137,7 +137,7 @@ class Describer:
         self._threads = Counter(text.thread for text in clauses.texts)
 
     def _counts(self, rows: Array) -> Array:
-        """For each term, the number of clauses among these that hold it."""
+        """Count for each term the clauses among these that hold it."""
         return np.asarray(self._held[rows].sum(axis=0))
 
     def themes(self, groups: Sequence[Array]) -> list[Theme]:
@@ -166,7 +166,7 @@ class Describer:
         return list(map(np.concatenate, parts.values())) if len(parts) < len(groups) else None
 
     def _theme(self, rows: Array, most: Array) -> Theme:
-        """`most` has each term's highest count in any group."""
+        """Make a theme of some clauses. `most` has each term's highest count in any group."""
         theme, usage = self.centre(rows), self._vocabulary.usage
         said = [self._clauses.terms[row] for row in rows]
         keywords = self._keywords(rows, most)
@@ -218,7 +218,7 @@ class Describer:
         return Theme("", {self._names[column]: weight for column, weight in weights}, vector)
 
     def _keywords(self, rows: Array, most: Array) -> dict[str, int]:
-        """The terms that these clauses use and others seldom do, with their counts."""
+        """Give the terms that these clauses use and others seldom do, with their counts."""
         counts, vocabulary = self._counts(rows), self._vocabulary
         own = counts / (self._uses + 1)
         typical = (counts >= most) & (counts >= 0.5 * len(rows)) & (own >= MIN_OWN / 2)
@@ -251,19 +251,19 @@ class Describer:
         return {self._names[column]: int(counts[column]) for column in found}
 
     def _stands_alone(self, column: int) -> bool:
-        """Whether a common word is no part of one subject: a quality, or a setting for names."""
+        """Say whether a common word belongs to no one subject, as a quality or a setting."""
         term = self._names[column]
         if len(self._vocabulary.usage[term].posts) < _common(len(self._clauses.texts)):
             return False
         return self._vocabulary.is_quality(term) or self._is_setting(column)
 
     def _is_setting(self, column: int) -> bool:
-        """Whether a word mostly stands beside a name, as in "Oslo airport"."""
+        """Say whether a word mostly stands beside a name, as in "Oslo airport"."""
         beside = (self._held.T @ self._names_any)[column] / self._uses[column]
         return bool(beside > max(0.5, 1.3 * self._names_any.mean()))
 
     def _goes_with(self, column: int, others: list[int]) -> bool:
-        """Without vectors, two terms are of one subject only if they stand together often."""
+        """Say whether a term shares the others' subject. Without vectors, they must co-occur."""
         if self._vectors is not None:
             return True
         beside = self._held[:, others].sum(axis=1) > 0
@@ -280,7 +280,7 @@ class Describer:
         return share > 1 / 3 or len(texts) - inside >= MIN_ELSEWHERE * len(texts) * (1 - share)
 
     def _heads(self, keywords: dict[str, int], said: Collection[set[str]]) -> dict[str, str]:
-        """The main keyword and perhaps a close second, each with the phrase it mostly stands in."""
+        """Choose the main keyword and perhaps a second, each with its usual phrase."""
         usage = self._vocabulary.usage
         first, *others = keywords
         heads = {first: self._phrase(first, said)}
@@ -314,5 +314,5 @@ def theme_name(phrases: Sequence[str], lang: str | None) -> str:
 
 
 def _overlap(one: str, other: str) -> bool:
-    """Whether two terms share a word, or a part of one, as Mail and Email do."""
+    """Say whether two terms share a word, or a part of one, as Mail and Email do."""
     return any(a[:5] in b or b[:5] in a for a in one.split() for b in other.split())

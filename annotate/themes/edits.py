@@ -58,6 +58,8 @@ class Edit(BaseModel):
 
 
 class Edits(BaseModel):
+    """The content of themes.toml."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     exclude_quotes: _Texts = ()

@@ -42,7 +42,7 @@ def prune_themes(connection: Connection) -> None:
 
 
 def _unused_terms(connection: Connection, catalogue: Catalogue) -> set[str]:
-    """Themes are made of common terms, so this seldom has to read all posts."""
+    """Find the themes' terms that no post holds. Being common, most are soon met."""
     model = catalogue.model
     unused = set(model.weights).union(*(theme.keywords for theme in model.themes))
     with closing(stored.newest_texts(connection)) as posts:

@@ -95,7 +95,7 @@ def _own_words(
     model: ThemeModel,
     encode: Encode | None,
 ) -> dict[str, str]:
-    """The words that set a group apart, with their spelling: the most telling first."""
+    """Give the words that set a group apart, with their spelling: the most telling first."""
     local = Vocabulary(clauses.only(rows), vocabulary.product, fewest=1)
     earlier = Counter(
         term for row in np.flatnonzero(~is_new[clauses.post]) for term in clauses.terms[row]

@@ -26,10 +26,12 @@ class Mention(NamedTuple):
 
 
 class ThemeLabeller:
+    """Applies a theme model and the analyst's edits to posts."""
+
     def __init__(
         self, model: ThemeModel, edits: Edits, read: Callable[[Sequence[str]], Sequence[Text]]
     ) -> None:
-        """`read` cuts the analyst's examples into clauses, as posts are."""
+        """Add the edits to the model. `read` cuts the analyst's examples into clauses."""
         shown = [edit for edit in edits.themes if not edit.hidden]
         self._names: list[str | None] = []  # for each of the model's themes
         for theme in model.themes:
@@ -81,7 +83,7 @@ def _line(words: Sequence[str], lang: str | None) -> str:
 
 
 def _pattern(phrase: str, lang: str | None) -> str:
-    """A phrase as it stands in a clause's `_line`. With * at its end it is a prefix."""
+    """Write a phrase as it stands in a clause's `_line`. With * at its end it is a prefix."""
     line = _line([word.folded for word in read_words(phrase, lang)], lang)
     return line.rstrip() if phrase.endswith("*") and line.strip() else line
 

@@ -71,7 +71,7 @@ class ThemeModel:
         return fits
 
     def _needed(self, clauses: Clauses) -> Array:
-        """The fit that each clause needs for each theme that is not its nearest."""
+        """Give the fit that each clause needs for each theme that is not its nearest."""
         owners = {
             term: (at, WITH_NAME if term in theme.heads else WITH_KEYWORD)
             for at, theme in enumerate(self.themes)

@@ -46,7 +46,7 @@ def new_groups(
 
 
 def _whitened(vectors: Array) -> Array:
-    """What the corpus often talks about counts less, so that a mouse at the buffet is no food."""
+    """Damp the directions that the corpus often takes, so that a mouse at the buffet is no food."""
     spread, axes = np.linalg.eigh(vectors.T @ vectors)
     return np.asarray(unit_rows(vectors @ (axes / np.sqrt(spread + spread.mean() + 1e-6))))
 
@@ -59,7 +59,7 @@ class _Scan:
         self._place = np.cumsum(np.diff(post, prepend=-1) != 0) - 1  # of each clause's post
 
     def _alike(self, rows: Array) -> Array:
-        """The cosines of some clauses with all."""
+        """Give the cosines of some clauses with all."""
         alike: Array = (self._terms[rows] @ self._terms.T).toarray()
         if self._vectors is None:
             return alike
@@ -68,7 +68,7 @@ class _Scan:
         )
 
     def _ranked(self, alike: Array) -> tuple[Array, Array]:
-        """For each row of cosines: the nearest posts, and the surprise of each first few."""
+        """Give for each row of cosines the nearest posts, and the surprise of each first few."""
         by_post = np.maximum.reduceat(alike, self._starts, axis=1)
         count = min(NEIGHBOURS, by_post.shape[1])
         nearest = np.argpartition(-by_post, count - 1, axis=1)[:, :count]

@@ -21,6 +21,8 @@ MAX_CHARACTERS = encoder.MAX_CHARACTERS  # of one post
 
 
 class Reader:
+    """Reads a corpus's posts as `Text`s."""
+
     def __init__(self, corpus: Store) -> None:
         self._corpus = corpus
         self.encodes = uses_encoder(corpus)

@@ -75,7 +75,7 @@ def word_lists(lang: str | None) -> WordLists:
 
 @lru_cache(maxsize=CACHED_WORDS)
 def _term(word: str, lang: str | None) -> tuple[str | None, str | None]:
-    """A folded word's term, and the name of the quality that it stands for."""
+    """Give a folded word's term, and the name of the quality that it stands for."""
     lists, word = word_lists(lang), _POSSESSIVE.sub("", word)
     if word in stop_words(lang) or word in lists.articles or "'" in word:
         return None, None

@@ -90,7 +90,7 @@ class Vocabulary:
         asked: Collection[str] = (),
         fewest: int = 2,
     ) -> None:
-        """`asked` are the terms of the queries."""
+        """Count how clauses use their terms. `asked` are the terms of the queries."""
         counts = Counter(term for terms in clauses.terms for term in terms)
         usage: dict[str, Usage] = defaultdict(Usage)
         for post, words in zip(clauses.post.tolist(), clauses.words, strict=True):
@@ -164,7 +164,7 @@ class Vocabulary:
 
 
 def _with_variants(own: set[str], usage: dict[str, Usage], shares: dict[str, float]) -> set[str]:
-    """With other spellings, such as Café for Kaffee, and both parts of common compounds."""
+    """Add other spellings, such as Café for Kaffee, and both parts of common compounds."""
     outlines = {term: _outline(use.spelling) for term, use in usage.items()}
     known = {outlines[term] for term in own}
     for ending in sorted(
@@ -181,14 +181,14 @@ def _outline(spelling: str) -> str:
 
 
 def _is_product(use: Usage, share: float) -> bool:
-    """People call it "this hotel", or it is an abbreviation that many of them use."""
+    """Say whether a term names the product, as "this hotel" or a common abbreviation does."""
     pointed = use.after_pointer >= max(4, MIN_POINTED * use.uses)
     shouted = use.spelling.isupper() and share >= 3 * MIN_PRODUCT
     return (pointed and share >= MIN_PRODUCT) or shouted
 
 
 def _is_name(use: Usage) -> bool:
-    """Of a person, a brand or a place."""
+    """Say whether a term is the name of a person, a brand or a place."""
     bare = use.after_article < MIN_ARTICLES * use.uses
     if use.spelling.isupper():
         return 2 * use.leading > use.uses or (bare and use.uses > 5)

@@ -26,6 +26,8 @@ _Names = Annotated[list[_Name], BeforeValidator(lambda v: [v] if isinstance(v, s
 
 
 class CauseRules(BaseModel):
+    """The settings of causes.toml: which causes to discard, cluster and find by keywords."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     discard: _Names

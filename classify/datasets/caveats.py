@@ -40,7 +40,7 @@ def label_caveats(
     *,
     trains: bool,
 ) -> Iterator[str]:
-    """Give the same for many labels."""
+    """Say why the figures of an evaluation on many labels may mislead."""
     counts = dict(zip(tested.labels, tested.matrix().marks.sum(axis=0).tolist(), strict=True))
     if few := sorted(
         (label for label in counts if counts[label] < FEW_ROWS), key=counts.__getitem__

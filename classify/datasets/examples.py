@@ -86,6 +86,8 @@ class Item:
 
 @dataclass(frozen=True, slots=True)
 class Labelled:
+    """Rows with a text and a label. One label is the positive one, against all others."""
+
     name: str
     items: list[Item]
     positive: str

@@ -64,7 +64,7 @@ def positive_and_negative(
 
 
 def _likely_positive(labels: list[str], card: Card | None) -> str:
-    """Of two labels, the commoner first."""
+    """Guess which of two labels is the positive one. `labels` has the commoner first."""
     common, rare = labels
     if card and card.positive in labels:
         return card.positive

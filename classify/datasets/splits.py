@@ -70,7 +70,7 @@ def plan(labelled: Labelled, examples: Examples, design: CvSpec, kind: DataKind)
 
 
 def label_plan(labelled: ManyLabelled, design: CvSpec) -> Plan:
-    """Plan the same for many labels. A rare label may be missing from some folds."""
+    """Split rows with many labels. A rare label may be missing from some folds."""
     if labelled.frozen:
         return _frozen_plan(labelled)
     rows, folds = labelled.matrix(), design.folds or LABEL_FOLDS
@@ -107,7 +107,7 @@ def _frozen_plan(labelled: Labelled) -> Plan:
 
 
 def _without_leaks(labelled: Labelled, repeats: list[list[Split]]) -> list[list[Split]]:
-    """Less the rows that may not train, copies of tested texts, and model-labelled test rows."""
+    """Drop barred rows and copies of tested texts from training, and model labels from tests."""
     trainable = np.array([item.trainable for item in labelled.items])
     by_people = np.array([not item.by_model for item in labelled.items])
     if not by_people.any():

@@ -148,7 +148,7 @@ def _tokens(text: str, lexicon: Lexicon) -> list[Token]:
 
 
 def _is_addressed(tokens: Sequence[Token], at: int) -> bool:
-    """Whether a hostile phrase is said to the reader, unlike that in "he should shut up"."""
+    """Say whether a hostile phrase is said to the reader, unlike that in "he should shut up"."""
     token = tokens[at]
     before = [each for each in tokens[max(at - NEAR, 0) : at] if each.clause == token.clause]
     if _any(before, "hedge"):
@@ -159,7 +159,7 @@ def _is_addressed(tokens: Sequence[Token], at: int) -> bool:
 
 
 def _aim(tokens: Sequence[Token], at: int, strength: str) -> str:
-    """Whom or what the abusive word at that place is said of."""
+    """Say whom or what the abusive word at that place is said of."""
     token = tokens[at]
     if token.quoted:
         return "reported"
@@ -203,7 +203,7 @@ def _aim(tokens: Sequence[Token], at: int, strength: str) -> str:
 
 
 def _violence(tokens: Sequence[Token], at: int, *, english: bool) -> Iterator[Cue]:
-    """A violent word is a threat if it has a human victim, and is intended or urged."""
+    """Judge a violent word. It is a threat if it has a human victim, and is intended or urged."""
     token = tokens[at]
     kind = next(kind for kind in _VIOLENCE if kind in token.kinds)
     before = tokens[max(at - 2 * NEAR, 0) : at]
@@ -229,7 +229,7 @@ def _violence(tokens: Sequence[Token], at: int, *, english: bool) -> Iterator[Cu
 
 
 def _is_human(tokens: Sequence[Token], passable: set[str]) -> bool:
-    """Whether the first noun among the tokens is a person, or part of one."""
+    """Say whether the first noun among the tokens is a person, or part of one."""
     for at, token in enumerate(tokens):
         if "your" in token.kinds or token.words[0] in ("his", "their"):
             return _any(tokens[at + 1 : at + 3], "kin")
@@ -241,7 +241,7 @@ def _is_human(tokens: Sequence[Token], passable: set[str]) -> bool:
 
 
 def _hate(tokens: Sequence[Token], at: int) -> Iterator[Cue]:
-    """What a sentence says around the name of a protected group."""
+    """Find what a sentence says around the name of a protected group."""
     yield Cue("group")
     near = range(max(at - NEAR, 0), min(at + 2 * NEAR, len(tokens)))
     for place in near:

@@ -37,7 +37,7 @@ def _sentence_abuse(sentence: Sentence, reading: Reading) -> Iterator[Cue]:
 
 
 def _aim(sentence: Sentence, at: int, places: dict[str, list[int]]) -> str:
-    """Whom the word at that place is meant for, going by the nearest pronoun before it."""
+    """Say whom the word at that place is meant for, going by the nearest pronoun before it."""
     before = [(p, who) for who in ("you", "third", "self") for p in places[who] if p < at]
     place, who = max(before, default=(-1, None))
     if who and at - place <= NEAR:

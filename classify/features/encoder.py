@@ -82,7 +82,7 @@ class Encoded:
         return np.array(_HEAD.unpack_from(self.packed)[2:], np.float32)
 
     def sentiment_of(self, span: Span) -> Vectors | None:
-        """Give the same logits for a part of the text, or None if that part was not read."""
+        """Give the logits of sentiment for a part of the text, or None if it was not read."""
         clauses, tokens = self._counts
         ends = np.frombuffer(self.packed, "<u2", tokens, self._after_vectors + 4 * clauses)
         logits = np.frombuffer(self.packed, np.int8, offset=len(self.packed) - 3 * tokens)

@@ -54,7 +54,7 @@ class _Graph:
         return self._residual(inner, states, layer, "output")
 
     def _residual(self, inputs: str, skipped: str, layer: Layer, name: str) -> str:
-        """The fused SkipLayerNormalization takes five times as long as these three steps."""
+        """Add a dense layer, its skip and its norm. The fused operator takes five times as long."""
         product = self._product(inputs, layer[f"{name}.dense.weight"])
         total = self.node("Add", self.node("Add", product, layer[f"{name}.dense.bias"]), skipped)
         norm = layer[f"{name}.LayerNorm.weight"], layer[f"{name}.LayerNorm.bias"]

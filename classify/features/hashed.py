@@ -70,7 +70,7 @@ class TermWeights(HashedWeights):
 
 @lru_cache(maxsize=CACHED_WORDS // 4)
 def _word_ids(word: str) -> tuple[int, ...]:
-    """A word that starts with a mark, such as a negated one, is not cut into parts."""
+    """Hash a word and its parts. One that starts with a mark, such as a negation, has no parts."""
     padded = f" {word[:LONGEST]} " if word[0].isalnum() else ""
     parts = (padded[at : at + size] for size in PARTS for at in range(len(padded) - size + 1))
     return word_id(word), *(_id(part) & ~1 for part in parts)

@@ -37,6 +37,8 @@ def fold(word: str) -> str:
 
 
 class Lexicon:
+    """A word list in one language, compiled for looking words and phrases up."""
+
     def __init__(self, entries: Mapping[str, Sequence[str]]) -> None:
         self.exact: dict[str, list[str]] = defaultdict(list)
         self._phrases: dict[str, list[tuple[str, _Phrase]]] = defaultdict(list)
@@ -57,7 +59,7 @@ class Lexicon:
         self._continued = lru_cache(maxsize=CACHED_WORDS)(self._phrases_from)
 
     def find(self, words: Sequence[str]) -> Iterator[tuple[str, int, int]]:
-        """Kind, start and end of each entry in the folded words; at one start, phrases first."""
+        """Give the kind, start and end of each entry in folded words, phrases first."""
         for start, word in enumerate(words):
             if word in self._phrases and start + 1 < len(words):
                 for pattern, size, kind in self._continued(word, words[start + 1]):
@@ -67,7 +69,7 @@ class Lexicon:
                 yield kind, start, start + 1
 
     def _phrases_from(self, first: str, second: str) -> list[_Phrase]:
-        """Common words start many phrases, of which the second word leaves few."""
+        """List the phrases that may begin with two words. The first alone would leave many."""
         return [phrase for start, phrase in self._phrases[first] if second.startswith(start)]
 
     def _kinds(self, word: str) -> tuple[str, ...]:
@@ -129,7 +131,7 @@ def _read(folder: Path, names: Sequence[str]) -> WordLists:
 
 
 def _entries(path: Path) -> dict[str, dict[str, str]]:
-    """The folded entries of a file, by language and kind."""
+    """Read the folded entries of a file, by language and kind."""
     tables = tomllib.loads(path.read_text(encoding="utf-8"))
     homographs = tables.pop("homographs", None)
     entries: dict[str, dict[str, list[str]]] = {lang: defaultdict(list) for lang in tables}

@@ -58,7 +58,7 @@ def length_cues(reading: Reading) -> Iterator[Cue]:
 
 
 def valence_cues(reading: Reading) -> Iterator[Cue]:
-    """Praise and blame, marked where they are negated, in doubt, or follow a "but"."""
+    """Find praise and blame, marked where they are negated, in doubt, or follow a "but"."""
     for sentence in reading.sentences:
         reached, negated_until, doubted, contrasted = 0, 0, False, False
         for kind, start, end in reading.lexicon("valence").find(sentence.words):

@@ -41,7 +41,7 @@ class _Symbols:
     step: int = 1  # 2 skips every other symbol
 
     def ngrams(self, salt: int) -> Iterator[tuple[int, Hashes]]:
-        """For each order: how far its n-grams reach, and the id of the one at each symbol."""
+        """Give for each order how far its n-grams reach, and the id of the one at each symbol."""
         state = self.hashes + np.uint32(salt << 24)
         for order in range(1, self.orders[-1] + 1):
             if reach := (order - 1) * self.step:
@@ -141,7 +141,7 @@ def _scramble(hashes: Hashes) -> Hashes:
 
 @cache
 def _alphabet() -> tuple[Hashes, Hashes]:
-    """Each character of the basic plane folded to its plain lower case, and its class."""
+    """Give each character of the basic plane in its plain lower case, and its class."""
     folding = np.arange(0x10000, dtype="<u4")
     characters = folding.tobytes().decode("utf-32-le", errors="surrogatepass")
     by_category = {"Lu": _UPPER, "Nd": _DIGIT} | dict.fromkeys(

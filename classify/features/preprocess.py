@@ -35,6 +35,8 @@ class Cue(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Reading:
+    """A post as the models of abuse, spam and valence read it."""
+
     original: str
     sentences: list[Sentence]
     lang: str

@@ -52,7 +52,7 @@ def find_profanity(text: str, lists: WordLists, name: str = "profanity") -> list
 
 @lru_cache(maxsize=CACHED_WORDS)
 def _readings(token: str, spaced: bool, listed: Lexicon) -> tuple[tuple[int, int, str], ...]:
-    """The words of a token, each with its start and end."""
+    """Give the words of a token, each with its start and end."""
     if len(token) > MAX_WORD or re.match(_LINK, token):
         return ()
     if spaced:
@@ -73,7 +73,7 @@ def _readings(token: str, spaced: bool, listed: Lexicon) -> tuple[tuple[int, int
 
 
 def _undisguised(token: str, listed: Lexicon) -> str | None:
-    """The listed word that a token spells."""
+    """Find the listed word that a token spells."""
     word = fold(token)
     letters, digits = sum(map(str.isalpha, word)), sum(map(str.isdigit, word))
     if not letters or digits > letters:  # an A55 is a road, or a phone
@@ -94,7 +94,7 @@ def _spellings(word: str) -> Iterator[str]:
 
 
 def _unmasked(word: str, listed: Lexicon) -> str | None:
-    """The listed word of the same length that fits one with hidden letters, such as f**k."""
+    """Find the listed word that fits one with hidden letters, such as f**k."""
     if not _GRAWLIX.search(word):
         word = word.translate(_LOOKALIKES)
     hidden = re.sub(r"[*#%@$&!]|(?<=\w)_(?=\w)|-(?=-)|(?<=-)-", ".", word)

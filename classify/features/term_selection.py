@@ -45,13 +45,13 @@ def document_frequency(counts: TermCounts) -> Floats:
 
 
 def probability_ratio(counts: TermCounts) -> Floats:
-    """P(term | positive) / P(term | negative): infinite if only positives hold it, 1 if none do."""
+    """Give P(term | positive) / P(term | negative): infinite with no negative, 1 with neither."""
     above, below = counts.in_positive / counts.positives, counts.in_negative / counts.negatives
     return np.divide(above, below, out=np.where(above > 0, np.inf, 1.0), where=below > 0)
 
 
 def normalised_ratio(counts: TermCounts) -> Floats:
-    """1 - min(PR, 1/PR): 0 where the classes use a term alike, 1 where only one of them does."""
+    """Give 1 - min(PR, 1/PR): 0 where the classes use a term alike, 1 where only one does."""
     ratio = probability_ratio(counts)
     with np.errstate(divide="ignore"):
         return 1 - np.minimum(ratio, 1 / ratio)

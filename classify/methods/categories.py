@@ -39,6 +39,8 @@ class CategoryScorer(PostScorer):
 
 
 class PerCategory(TextClassifier):
+    """`estimator`, trained on all rows and again on each category that has enough."""
+
     def __init__(self, estimator: TextClassifier) -> None:
         self.estimator = estimator
 

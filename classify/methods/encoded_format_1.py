@@ -91,7 +91,7 @@ def _encoder() -> tuple[Any, Any]:
 
 
 def _fetch(name: str) -> Path:
-    """A file of the encoder. Once it is cached, the network is not asked again."""
+    """Find a file of the encoder in the cache, or else download it."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     if isinstance(cached := try_to_load_from_cache(ENCODER, name), str):

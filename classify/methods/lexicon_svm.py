@@ -136,7 +136,7 @@ class PositiveUnlabelled(CueClassifier):
         return super().learn(examples.subset(rows), weights[rows])
 
     def helps(self, start_odds: Floats, truth: Flags) -> bool:
-        """Use no start that knows nothing of why posts are removed here, as for spam."""
+        """Say whether the starting model ranks removed posts above others at all."""
         return bool(roc_auc_score(truth, start_odds) > 0.5)
 
     def threshold(self, odds: Floats, truth: Flags, weights: Floats) -> float:
@@ -151,7 +151,7 @@ class PositiveUnlabelled(CueClassifier):
 
 
 def _column_scales(matrix: Any, truth: Flags, weights: Floats, first_cue: int) -> Floats:
-    """A scale for each column. Rare and one-sided terms are stretched, to count sooner."""
+    """Give each column a scale. Rare and one-sided terms get a larger one, to count sooner."""
 
     def totals(values: Floats) -> Floats:
         each = np.repeat(values, np.diff(matrix.indptr))

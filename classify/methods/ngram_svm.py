@@ -62,7 +62,7 @@ class NgramClassifier(TextClassifier):
     def _svm(
         self, matrix: Any, lengths: Floats, truth: Flags, weights: Floats
     ) -> tuple[Floats, float]:
-        """A weight for every column, 0 where the term is not selected, and the bias."""
+        """Fit a weight for every column, 0 where the term is not selected, and the bias."""
         weights = balanced(truth, weights)
         documents = np.bincount(matrix.indices, minlength=matrix.shape[1])
         counts = TermCounts.of(matrix, truth, weights).smoothed(PRIOR_DOCUMENTS)
@@ -96,7 +96,7 @@ def stretched_svm(
 
 
 def _length_weights(lengths: Floats, truth: Flags) -> Floats:
-    """More weight for a label where it is rare: among the short, the middling or the long texts."""
+    """Weigh a label more where it is rare: among the short, the middling or the long texts."""
     thirds, labels = np.digitize(lengths, np.quantile(lengths, [1 / 3, 2 / 3])), truth.astype(int)
     counts = np.bincount(2 * thirds + labels, minlength=6).reshape(3, 2)
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(truth)

@@ -79,7 +79,7 @@ class PassageScorer:
         return text_evidence(passage, self.inner.subject, self.inner.lists).cues
 
     def _with_doubt(self, text: str, odds: Floats) -> Floats:
-        """Doubt moves the threshold, and keeps the order of the passages that it applies to."""
+        """Lower the log-odds of the passages that lack signs, and keep their order."""
         if odds.max() <= -1:
             return odds
         odds, cues = odds.copy(), [self.cues(passage).keys() for passage in passages(text)]

@@ -124,7 +124,7 @@ class AnyLabelClassifier(TextClassifier):
 
 
 def _read_targets(y: Any) -> tuple[Any, Flags, bool]:
-    """The classes, a matrix of texts by them, and whether a text may have several."""
+    """Give the classes, a matrix of texts by them, and whether a text may have several."""
     listed = list(y) if getattr(y, "ndim", 1) == 1 else []
     if getattr(y, "ndim", 1) == 2:
         return np.arange(y.shape[1]), np.asarray(y, dtype=bool), True
@@ -138,7 +138,7 @@ def _read_targets(y: Any) -> tuple[Any, Flags, bool]:
 
 
 def _named_labels(labels: Sequence[str]) -> dict[int, str]:
-    """The labels that are words, as texts, by their place."""
+    """Give the labels that are words, as texts, by their place."""
     names = (re.sub(r"[_#]+", " ", label).lower() for label in labels)
     return {at: name for at, name in enumerate(names) if _WORDED.search(name)}
 
@@ -239,7 +239,7 @@ def _ridge(features: _Features, marks: Flags, weights: Floats, smoothing: float)
 
 
 def _scale_each(scores: Floats, marks: Flags, weights: Floats) -> tuple[Floats, Floats]:
-    """Platt scaling for each label. Slopes are fitted as multiples of the usual one."""
+    """Fit Platt scaling for each label, with slopes as multiples of the usual one."""
     shares = (weights @ marks + 1) / (weights.sum() + 2)
     fits = [
         calibrate([USUAL_SLOPE * column], has, weights, [1.0], expected_bias=np.log(s / (1 - s)))
@@ -249,7 +249,7 @@ def _scale_each(scores: Floats, marks: Flags, weights: Floats) -> tuple[Floats, 
 
 
 def _scale_together(scores: Floats, marks: Flags, weights: Floats) -> tuple[Floats, Floats]:
-    """One temperature for the softmax, and how far the labels' shares count beside the scores."""
+    """Fit one temperature for the softmax, and how far the labels' shares count beside it."""
     log_shares = np.log(weights @ marks + 1)
     columns = np.stack([USUAL_SLOPE * scores, np.broadcast_to(log_shares, scores.shape)])
     expected = np.array([1.0, 0.5])

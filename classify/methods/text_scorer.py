@@ -114,7 +114,7 @@ class TextScorer:
         return as_probabilities(logits, multiple=self.multiple), chosen
 
     def answers(self, texts: Sequence[str]) -> list[Answer]:
-        """Give the same for each text, by the labels' names."""
+        """Classify texts, and give the labels and probabilities by name."""
         found = []
         for row, marks in zip(*self.classify(texts), strict=True):
             chances = dict(zip(self.labels, row.round(4).tolist(), strict=True))

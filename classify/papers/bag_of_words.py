@@ -19,6 +19,8 @@ from ugcmill.core.errors import UgcmillError
 
 @dataclass(frozen=True, eq=False)
 class Bag:
+    """A vocabulary, and how a text becomes a row of counts over it."""
+
     terms: str  # a name in TERMS
     vocabulary: list[str]
     presence: bool = False  # in place of frequency
@@ -64,6 +66,8 @@ class Bag:
 
 @dataclass(frozen=True, eq=False)
 class BagScorer:
+    """Log-odds are linear in a text's row of a `Bag`."""
+
     bag: Bag
     weights: Floats
     bias: float

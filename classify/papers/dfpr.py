@@ -73,7 +73,7 @@ class PaperClassifier(TextClassifier):
     def _search(
         self, examples: Examples, matrix: Any, weights: Floats
     ) -> tuple[float, float | None, float]:
-        """The most accurate cost and gamma, and the slope that makes their margins log-odds."""
+        """Find the most accurate cost and gamma, and the slope that makes margins log-odds."""
         gammas: list[float | None] = [*GAMMAS] if self.kernel == "rbf" else [None]
         truth, folds = examples.truth, examples.inner_folds()
         if not folds:

@@ -34,6 +34,8 @@ def kernel(these: Any, those: Any, gamma: float | None) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class KernelScorer:
+    """Log-odds are the bias plus a text's weighted kernel with each support vector."""
+
     vocabulary: list[str]
     vector_words: NDArray[np.int32]  # the support vectors, as the indices and
     vector_ends: NDArray[np.int32]  # row pointers of a sparse matrix

@@ -27,6 +27,8 @@ UNKNOWN = np.nan
 
 @dataclass(frozen=True, eq=False)
 class FirstSteps:
+    """The four models whose scores are the signals for the last step."""
+
     valence: Scorer | None
     relevance: Relevance
     insult: Scorer
@@ -137,7 +139,7 @@ class Multistep(TextClassifier):
         }
 
     def _signals(self, examples: Examples, weights: Floats) -> tuple[FirstSteps, Floats]:
-        """The trained first steps, and each row's signals from ones that had not seen it."""
+        """Train the first steps, and give each row's signals from ones that had not seen it."""
         stories = {post.subject for post in examples.posts} - {""}
         relevance = self.relevance or Relevance.of([*examples.texts, *stories])
         signals = np.full((len(examples), len(SIGNALS)), UNKNOWN)

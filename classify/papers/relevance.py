@@ -58,7 +58,7 @@ class Relevance:
         return content_words(text, self.lists, self.stemmer)
 
     def _vector(self, story: str) -> dict[str, float]:
-        """Of unit length, so that one threshold suits long and short stories."""
+        """Give a story's tf-idf at unit length, so that one threshold suits all lengths."""
         values = {
             word: count * math.log(max(self.documents, 1) / self._frequency.get(word, 1))
             for word, count in Counter(self._words(story)).items()

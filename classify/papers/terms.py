@@ -87,7 +87,7 @@ WITH_NLTK = {name.removeprefix("nltk-"): name for name in TERMS if name.startswi
 
 
 def _lowered(text: str) -> str:
-    """An accent that is stored apart from its letter, as macOS does, would split its word."""
+    """Put a text in lower case, with accents joined to their letters so that no word splits."""
     return unicodedata.normalize("NFKC", text).lower()
 
 

@@ -71,7 +71,7 @@ def _within(values: Iterable[float | None], spans: dict[str, Span]) -> _Counts:
 
 
 def _periods(traits: Sequence[Traits]) -> _Counts:
-    """Years, months or days, the latest first. A single row would tell nothing."""
+    """Count by years, months or days, the latest first. A single row would tell nothing."""
     dates = [one.date for one in traits if one.date]
     chosen: Counter[str] = Counter()
     for length in map(len, ("2026", "2026-03", "2026-03-15")):
@@ -83,7 +83,7 @@ def _periods(traits: Sequence[Traits]) -> _Counts:
 
 
 def _on_topic(traits: Sequence[Traits]) -> _Counts:
-    """Where all is on topic, there is nothing to choose."""
+    """Count the blocks on topic, unless all are and there is nothing to choose."""
     if (count := sum(one.on_topic for one in traits)) < len(traits):
         yield "1", count
 
@@ -94,7 +94,7 @@ def _flags(traits: Sequence[Traits]) -> _Counts:
 
 
 def _since(traits: Sequence[Traits], runs: Sequence[Run]) -> _Counts:
-    """All is new since the first run, so that is left out."""
+    """Count what is new since each of the last runs. All is new since the first, so not that."""
     added = [run for run in runs if run.kind is not RunKind.REPROCESS][1:]
     for run in reversed(added[-RUNS:]):
         yield str(run.id), sum(one.first_seen >= run.started_at for one in traits)
@@ -143,7 +143,7 @@ def _facet(option: str, part: Sample, counts: _Counts) -> Facet:
 
 
 def _own_columns(counter: _Counter, mask: Mask | None) -> Iterator[Facet]:
-    """Those that sort posts into groups. A value that names someone is not offered."""
+    """Give the imported columns that sort posts into groups, less values that name someone."""
     for name in field_names(counter.connection)[: 3 * OWN_COLUMNS]:
         facet = counter.by_pairs("where", name, count_field_values)
         values = {choice: choice.value.partition("=")[2] for choice in facet.choices}

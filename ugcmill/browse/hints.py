@@ -45,7 +45,7 @@ def search_hints(connection: Connection, selection: Query, mask: Mask | None) ->
 
 
 def _likeliest(connection: Connection, spellings: set[str], mask: Mask | None) -> str | None:
-    """It reads masked texts, so that it suggests nobody's name."""
+    """Choose the commonest of some spellings. It reads masked texts, so it suggests no name."""
     numbers = some_matching(connection, AnyOf(tuple(map(Phrase, sorted(spellings)))), READ)
     blocks = all_masked(blocks_by_number(connection, numbers).values(), mask)
     counts = Counter(t for block in blocks for t in index_terms(block.own_text) if t in spellings)

@@ -75,7 +75,7 @@ class Thread:
 
 
 def _paged(page: int, size: int, per_page: int) -> tuple[int, int]:
-    """The nearest page that exists, and the last."""
+    """Give the nearest page that exists, and the last."""
     last = max(math.ceil(size / per_page), 1)
     return min(max(page, 1), last), last
 
@@ -96,7 +96,7 @@ def read_matches(
 
 
 def _passages(block: StoredBlock, phrases: Sequence[Phrase]) -> Iterator[Passage]:
-    """Search does not read quotes, so nothing in them is marked."""
+    """Cut a post into quotes and own lines. Search does not read quotes, so they get no marks."""
     own = set(block.own_text.split("\n"))
     lines = filter(str.strip, block.text.split("\n"))
     for quoted, run in groupby(lines, lambda line: line not in own):

@@ -43,7 +43,7 @@ class UrlOutcome(NamedTuple):
 
 
 def _masked_urls(connection: Connection, mask: Mask, urls: Sequence[str]) -> Iterator[str]:
-    """As exports have them."""
+    """Mask URLs as exports do."""
     for batch in batched(urls, BATCH):
         threads = threads_by_url(connection, batch)
         sites = {url: site_of(host_of(url)) for url in batch}

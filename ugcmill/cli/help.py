@@ -21,7 +21,7 @@ def _in_usage(argument: Any) -> str:
 
 
 def _with_value(option: Any, names: str) -> str:
-    """In place of a type in angle brackets: the choices, N, or a word for the value."""
+    """Replace a type in angle brackets with the choices, N, or a word for the value."""
 
     def value(kind: re.Match[str]) -> str:
         if "|" in kind[1]:
@@ -60,6 +60,8 @@ class _Command(TyperCommand):
 
 
 class Menu(TyperGroup):
+    """A group of commands whose help lists them under their headings."""
+
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         commands: dict[str, Any] = dict(self.commands)
         width = max(map(len, commands))
@@ -73,7 +75,7 @@ class Menu(TyperGroup):
 def _verbose(
     verbose: Annotated[bool, typer.Option("--verbose", "-v", hidden=True)] = False,
 ) -> None:
-    """The main help names it once, but it works after any command too."""
+    """Take --verbose after any command, though only the main help names it."""
     if verbose:
         log_verbosely()
 

@@ -66,7 +66,7 @@ def _row(tally: "Tally") -> tuple[str | int, ...]:
 
 
 def _note_silent(models: "Sequence[AnalysisInfo]") -> None:
-    """No flags from such a model do not mean that there is nothing to find."""
+    """Name the models that only score, since their lack of flags means nothing."""
     from ugcmill.core.settings import NEVER
 
     if silent := [model.name for model in models if model.threshold == NEVER]:

@@ -25,7 +25,7 @@ COUNTED = 10_000  # matches; to count them all takes longer than to show the fir
 
 
 def _styled(text: str, style: str) -> str:
-    """Only our own escapes reach the terminal."""
+    """Style a text for the terminal, which gets no escapes but our own."""
     colours = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     return f"\x1b[{style}m{printable(text)}\x1b[0m" if colours else printable(text)
 

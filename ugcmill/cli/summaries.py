@@ -98,7 +98,7 @@ def gap_lines(coverage: "Coverage", corpus: Path, threads: int) -> Iterator[str]
 
 
 def _export_lines(coverage: "Coverage", corpus: Path) -> Iterator[str]:
-    """What can be imported in place of the sites that a harvest could not read."""
+    """Say what can be imported in place of the sites that a harvest could not read."""
     if not coverage.closed:
         return
     from ugcmill.crawler.sources.tables.layouts import exports_for

@@ -33,7 +33,7 @@ _SAMPLING = [field.name for field in fields(SampleSpec) if field.name != "select
 
 
 def _sample_spec(options: Mapping[str, Any]) -> SampleSpec:
-    """Options that are not about sampling are filters."""
+    """Read the options of a sample. Those that are not about sampling are filters."""
     own = {
         name: value for name, value in options.items() if name in _SAMPLING and value is not None
     }

@@ -21,6 +21,7 @@ _HTML = "text/html; charset=utf-8"
 
 @cache
 def pages() -> dict[str, str]:
+    """Render every page of the made-up sites, by its URL."""
     sites = packaged_toml("ugcmill.demo", "sites.toml")
     templates = Environment(loader=PackageLoader("ugcmill.demo", "."), autoescape=True)
     web = {}
@@ -39,7 +40,7 @@ def pages() -> dict[str, str]:
 
 
 def _search(query: str) -> list[dict[str, str]]:
-    """Like a real engine it gives one page of a thread, and not always the first."""
+    """Find one page of each matching thread. As with a real engine, it need not be the first."""
     words = query.lower().split()
     texts = {url: re.sub("<[^>]*>", " ", html).lower() for url, html in pages().items()}
     found = (url for url, text in texts.items() if all(word in text for word in words))
@@ -47,6 +48,7 @@ def _search(query: str) -> list[dict[str, str]]:
 
 
 def answer(url: str) -> tuple[int, str, str]:
+    """Give the status, content type and body for a URL."""
     parts = urlsplit(url)
     if url.startswith(f"{SEARCH_URL}/search"):
         fields = parse_qs(parts.query)
@@ -73,6 +75,7 @@ class _Proxy(BaseHTTPRequestHandler):
 
 @contextmanager
 def serving() -> Iterator[str]:
+    """Run the proxy, and give its address."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Proxy) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:

@@ -46,7 +46,7 @@ def _moment(name: str, block: StoredBlock) -> datetime | None:
 
 
 def _day(block: StoredBlock) -> date | None:
-    """`date` is as precise as its page, so it can only be text. A month alone is no day."""
+    """Give the day on which a block was written, or None if its page names only a month or year."""
     try:
         return date.fromisoformat(block.date[:10]) if block.date else None
     except ValueError:

@@ -58,7 +58,7 @@ def write_convokit(export: Export, stream: BinaryIO) -> None:
 
 
 def _trees(blocks: Iterable[StoredBlock]) -> Iterator[tuple[StoredBlock, str, str | None]]:
-    """Each block with its root and its parent, which ConvoKit needs to be present.
+    """Give each block with its root and its parent, which ConvoKit needs to be present.
 
     A post whose parent is unknown or not exported answers the first. A review starts its own tree.
     """
@@ -79,7 +79,7 @@ def _speaker(block: StoredBlock) -> str:
 
 
 def _timestamp(date: str | None) -> int | None:
-    """Unix seconds, or None for a date that is no day. A time without a zone counts as UTC."""
+    """Give Unix seconds, or None for a date that is no day. A time without a zone is UTC."""
     with suppress(ValueError, OverflowError):
         return int(assume_utc(datetime.fromisoformat(date or "")).timestamp())
     return None

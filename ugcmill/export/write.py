@@ -101,7 +101,7 @@ def _write(export: Export, name: str, stream: BinaryIO) -> list[str]:
 
 
 def _write_folder(export: Export, name: str, folder: Path) -> list[str]:
-    """No file takes the place of an earlier one until all are written."""
+    """Unpack a format's zip into a folder. No file is replaced until all are written."""
     with tempfile.TemporaryFile() as packed, ExitStack() as drafts:
         notes = _write(export, name, cast(BinaryIO, packed))
         folder.mkdir(exist_ok=True)

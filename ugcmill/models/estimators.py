@@ -23,7 +23,7 @@ from ugcmill.models.methods import default_estimator
 
 
 def _checked_texts(texts: Iterable[str]) -> list[str]:
-    """A lone string, or a whole DataFrame, would be read as its letters or its column names."""
+    """List texts. A lone string or a DataFrame would be read as its letters or column names."""
     if isinstance(texts, str) or getattr(texts, "ndim", 1) != 1:
         raise UsageError('Give a list or one column of texts, such as ["..."] or frame.own_text.')
     listed = list(texts)

@@ -173,7 +173,7 @@ def evaluate(
 
 
 def _any_labels(methods: list[str], models: list[Model], data: Data) -> list[str] | None:
-    """The labels that the models give, if all that is judged can take more than two."""
+    """List the models' labels, or give None unless all that is judged can take more than two."""
     scorers = [model.scorer for model in models]
     many = [each for each in scorers if isinstance(each, TextScorer) and not each.is_binary]
     can = set(methods) <= {TEXT} and len(many) == len(models)
@@ -198,7 +198,7 @@ def _subjects(subject: str, shipped: bool) -> tuple[list[str], list[Model]]:
 
 
 def _shipped_namesakes(methods: list[str], labelled: Labelled) -> Iterator[Model]:
-    """The shipped models of the methods' names, where the labels fit them."""
+    """Load the shipped models of the methods' names, where the labels fit them."""
     for model in map(load_model, sorted(set(methods) & set(shipped_names()))):
         yes = model.card.role != Role.LABELLING and means_yes(labelled.positive)
         if yes or model.card.positive == labelled.positive:
@@ -224,7 +224,7 @@ def _learning_curve(estimator: Any, examples: Examples, splits: list[Split]) -> 
 
 
 def _worst_mistakes(predictions: Predictions, tested: Labelled) -> list[Mistake]:
-    """The misses and then the false alarms, each with the surest first."""
+    """List the misses and then the false alarms, each with the surest first."""
     rising, scores = np.argsort(predictions.scores, kind="stable"), probability(predictions.scores)
     wrong = rising[(predictions.flagged != predictions.truth)[rising]]
     misses, alarms = wrong[predictions.truth[wrong]], wrong[~predictions.truth[wrong]][::-1]

@@ -116,7 +116,7 @@ def starting_model(method: str, named: str | None, data: Data) -> Model | None:
 
 
 def _reviewed_model(data: Data) -> Model | None:
-    """The one whose flags a set decides on: the corpus's own, or else the shipped one.
+    """Load the model whose flags a set decides on: the corpus's own, or else the shipped one.
 
     A model that has learnt from the set is passed over, as it knows the rows that would test it.
     """
@@ -199,7 +199,7 @@ def estimator_for(
 
 
 def prepare(estimator: TextClassifier, labelled: Labelled, data: Data) -> list[str]:
-    """Ready a method for these rows. Gives notes on any part of it that has to do without."""
+    """Load what a method needs for these rows, and give notes on any part that it lacks."""
     if isinstance(estimator, AnyLabelClassifier):
         if not estimator.embeddings:
             return [f"{TEXT} learnt from n-grams alone. With the encoder it needs fewer labels."]

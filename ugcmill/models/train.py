@@ -76,7 +76,7 @@ def train_on(
     embeddings: bool = False,
     licence: str = "",
 ) -> Trained:
-    """Do that with rows that have been read."""
+    """Train on rows that have been read, measure the result, and write the model."""
     role, training = method_named(method).role, labelled.training()
     lacking = prepare(estimator, labelled, data)
     if isinstance(labelled, ManyLabelled):
@@ -151,7 +151,7 @@ def _learn_many(
 
 
 def _inherited(card: Card, start: Model, method: str) -> Card:
-    """A starting model with the same job also gives its languages, and the names of its labels."""
+    """Add a starting model's sources to a card and, if it has the same job, its languages too."""
     old = start.card
     if card.positive == old.positive or (means_yes(card.positive) and method == method_of(old)):
         languages = sorted({*card.languages, *old.languages})
@@ -165,7 +165,7 @@ def _inherited(card: Card, start: Model, method: str) -> Card:
 
 
 def _inheritance_note(start: Model, card: Card, own: Card) -> str:
-    """What `card` has from the starting model, beyond what the user's rows gave."""
+    """Say what `card` has from the starting model, beyond what the user's rows gave."""
     added = ", ".join(lang for lang in card.languages if lang not in own.languages)
     taken = [
         f"its weights, learnt from {sum(each.rows for each in start.card.sources):,} rows",
@@ -181,7 +181,7 @@ def _inheritance_note(start: Model, card: Card, own: Card) -> str:
 
 
 def _main_text(start: Model, scorer: Scorer) -> Scorer | None:
-    """The starting model's scorer for main text, moved as the labels moved its general one."""
+    """Move the starting model's scorer for main text as training moved its general one."""
     parts = [start.main_text, getattr(scorer, "inner", scorer), start.scorer]
     linear = [part for part in parts if isinstance(part, LinearScorer)]
     return LinearScorer.sum(linear, [1, 1, -1], 0) if len(linear) == len(parts) else None

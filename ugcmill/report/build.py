@@ -105,7 +105,7 @@ def build_report(
 
 
 def _shown(table: PostTable, filters: Filters, hide: Callable[[str], str] | None) -> Filters:
-    """The filters as the page may name them. "last-run" would mean other posts next week."""
+    """Give the filters as the page may name them: masked, and with "last-run" as its number."""
     shown: Filters = {}
     for name in table.selection.active():
         spec, given = FILTERS[name], filters[name]
@@ -127,7 +127,7 @@ def _new_subjects(
     themes: Mapping[str, ThemeInfo],
     findings: Findings,
 ) -> Iterator[NewSubject]:
-    """Those that came with the latest posts, or with any of those since the report's `since`."""
+    """Give the subjects that came with the latest posts, or since the report's `since`."""
     since = table.selection.first_seen
     for name, theme in themes.items():
         if theme.new_in and not theme.hidden:
@@ -155,7 +155,7 @@ def _busiest(table: PostTable, mask: Mask | None) -> Iterator[BusyThread]:
 
 
 def _ranked(pairs: Iterable[tuple[Key, SentimentCounts]]) -> dict[Key, SentimentCounts]:
-    """The sum for each key, the largest first."""
+    """Sum the counts of each key, the largest first."""
     sums: dict[Key, SentimentCounts] = defaultdict(SentimentCounts)
     for key, counts in pairs:
         sums[key] += counts
@@ -174,7 +174,7 @@ def _star_check(stars: Mapping[int, SentimentCounts]) -> StarCheck:
 def _models(
     corpus: Store, table: PostTable, languages: Iterable[str], crawled: bool
 ) -> list[ModelQuality]:
-    """Those that the report rests on. No model labels imported posts."""
+    """Give the quality of the models that the report rests on. None labels imported posts."""
     flags = table.selection.flag
     used = [
         analysis_quality(model)
@@ -195,6 +195,6 @@ def check_report_name(output: Path) -> None:
 
 
 def _name_of(folder: Path) -> str:
-    """A folder's name makes a title, unless it is the one that nobody chose."""
+    """Make a title of a folder's name, unless that is the default."""
     name = folder.resolve().name
     return "Your posts" if name == "corpus" else name

@@ -24,6 +24,8 @@ _ALL_NEGATIVE = ("", "negative")
 
 
 class Findings:
+    """Works out a report's complaints, praise, changes and new subjects."""
+
     def __init__(
         self,
         table: PostTable,

@@ -103,7 +103,7 @@ def _overlap(name: str, *ranges: str) -> str:
 
 
 def _quoted(value: str) -> str:
-    """Double quotes work in every shell, but only single ones keep these signs as text."""
+    """Quote a value with double quotes, which all shells know, unless it needs single ones."""
     if re.fullmatch(r"[\w.=:+-]+", value):
         return value
     return (
@@ -112,6 +112,6 @@ def _quoted(value: str) -> str:
 
 
 def _period(start: date, unit: str) -> tuple[str, str]:
-    """Its name within the year, and the year."""
+    """Give a period's name within the year, and the year."""
     names = {"month": f"{start:%b}", "quarter": f"Q{(start.month + 2) // 3}", "year": ""}
     return names.get(unit, f"{start.day} {start:%b}"), str(start.year)

@@ -31,7 +31,7 @@ class Quoter:
     def __init__(
         self, table: PostTable, mask: Mask | None, excluded: Collection[str], lang: str | None
     ) -> None:
-        """It prefers posts in English, as the page is, and in the corpus's main `lang`."""
+        """Favour posts in English, as the page is, and in the corpus's main `lang`."""
         self._table, self._mask, self._excluded = table, mask, tuple(excluded)
         readable = np.array([code in ("en", lang) for code in table.values["lang"]], bool)
         self._favour = np.where(readable[table.posts["lang"]], 1, 0.7)
@@ -87,7 +87,7 @@ class Quoter:
         return list(found.values())
 
     def _may_quote(self, block: StoredBlock) -> bool:
-        """Its writer took a post that is gone back, and a flagged one is no fair example."""
+        """Say whether a post may be quoted: not if it is deleted, flagged or excluded."""
         return not (block.gone_at or block.flags or block.id.startswith(self._excluded))
 
 
@@ -115,7 +115,7 @@ def _readability(
     keywords: Collection[str],
     heads: Collection[str],
 ) -> float:
-    """Best is a whole sentence of one or two lines that names the theme and no other."""
+    """Score a clause: best is a short, whole sentence that names the theme and no other."""
     start, end = _span(block, theme)
     clause, size = block.own_text[start:end], end - start
     first, last = _sentence(block.own_text, start, end)
@@ -132,7 +132,7 @@ def _readability(
 
 
 def _cues(block: StoredBlock, theme: str) -> tuple[bool, bool, bool]:
-    """Whether the clause has a word that agrees with its sentiment, one against it, and an "if"."""
+    """Say whether the clause has a word for its sentiment, one against it, and an "if"."""
     own = next(each for each in block.themes if each.theme == theme)
     lexicon = word_lists("valence").lexicon("valence", block.lang or "")
     kinds = {kind for kind, _, _ in lexicon.find(words(block.own_text[own.start : own.end]))}
@@ -149,7 +149,7 @@ def _plainness(block: StoredBlock, theme: str) -> float:
 
 
 def _is_borne_out(block: StoredBlock, theme: str) -> bool:
-    """No quote is better than a wrong one, so a word or the stars must back a model in doubt."""
+    """Say whether a word, the stars or a strong score back the clause's sentiment."""
     valence = next(each.valence or 0 for each in block.themes if each.theme == theme)
     agrees, differs, _ = _cues(block, theme)
     if block.rating and (block.rating - 3) * valence > 0:

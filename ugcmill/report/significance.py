@@ -45,7 +45,7 @@ def compare_shares(hit: Subset, these: Subset, others: Subset, voices: NDArray[A
 
 
 def _correlation(hit: Subset, voices: NDArray[Any]) -> float:
-    """How far two posts of one voice go together, from 0 to 1 (the intraclass correlation)."""
+    """Give the intraclass correlation: how far two posts of one voice go together, 0 to 1."""
     deviations, sizes = hit - hit.mean(), np.bincount(voices)
     products = (np.bincount(voices, deviations) ** 2).sum() - deviations @ deviations
     scale = sizes @ (sizes - 1) * hit.var()
@@ -53,7 +53,10 @@ def _correlation(hit: Subset, voices: NDArray[Any]) -> float:
 
 
 def _design_effect(hit: Subset, voices: NDArray[Any], correlation: float) -> float:
-    """A voice that fills a group does not stand out in it, so `correlation` is that of both."""
+    """Give the number of a group's posts that count as one independent post.
+
+    `correlation` is that of both groups, since a voice that fills one does not stand out in it.
+    """
     share, sizes = hit.mean(), np.bincount(voices)
     count, expected = np.count_nonzero(sizes), 1 + (sizes @ sizes / len(hit) - 1) * correlation
     if share in (0, 1) or count in (1, len(hit)):
@@ -63,7 +66,7 @@ def _design_effect(hit: Subset, voices: NDArray[Any], correlation: float) -> flo
 
 
 def _fisher(hits: int, posts: int, other_hits: int, other_posts: int) -> float:
-    """Twice the smaller tail."""
+    """Give the p-value of Fisher's exact test, as twice the smaller tail."""
     total = hits + other_hits
     ours = np.arange(max(0, total - other_posts), min(total, posts) + 1)
     chances = np.exp(

@@ -94,7 +94,7 @@ def new_sentence(subject: NewSubject) -> str:
 
 
 def _ratings(complaints: Sequence[Finding]) -> Iterator[tuple[str, str]]:
-    """The two complaints whose posts fall short of the others by most stars in all."""
+    """Name the two complaints whose posts fall short of the others by most stars in all."""
     lower = [
         (stars.rated * (stars.others - stars.mean), each.theme, stars.mean, stars.others)
         for each in complaints

@@ -30,7 +30,7 @@ def _next(start: date, unit: str) -> date:
 
 
 def _dates(start: date, unit: str) -> str:
-    """No more precise than the unit, so that a post dated "2026-05" is in its month."""
+    """Write a period's range only as precisely as its unit, so "2026-05" falls in its month."""
     ends = start, _next(start, unit) - timedelta(1)
     return "..".join(day.isoformat()[: _UNITS[unit][1]] for day in ends)
 
@@ -43,7 +43,7 @@ def _starts(first: date, last: date, unit: str) -> Iterator[date]:
 
 
 def _first_days(days: Mapping[str | None, SentimentCounts]) -> dict[str, date]:
-    """The earliest first. A date may be only a year or a month."""
+    """Give the first day of each date, which may be a year or a month, the earliest first."""
     found = {}
     for text in sorted(filter(None, days)):
         with suppress(ValueError):
@@ -52,7 +52,7 @@ def _first_days(days: Mapping[str | None, SentimentCounts]) -> dict[str, date]:
 
 
 def _day_after(share: float, days: Mapping[str | None, SentimentCounts]) -> date | None:
-    """The first day by the end of which more than this share of the dated posts is written."""
+    """Find the first day by whose end more than this share of the dated posts is written."""
     dates = _first_days(days)
     totals = list(accumulate(days[text].posts for text in dates))
     passed = (day for day, n in zip(dates.values(), totals, strict=True) if n > share * totals[-1])

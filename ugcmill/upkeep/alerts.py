@@ -103,7 +103,7 @@ def _digest(text: str) -> str:
 
 
 def _findings(report: Report, alert: Alert) -> Iterator[tuple[str, str]]:
-    """Each complaint's theme and sentence. For one that is new and rising too, the later wins."""
+    """Give each complaint's theme and sentence. One that is rising and new comes twice."""
     for finding in report.changes if "rising" in alert.on else ():
         if (finding.sentiment, finding.trend.verdict) == ("negative", "rising"):
             yield finding.theme, f"Rising. {change_sentence(finding)}"
@@ -113,7 +113,7 @@ def _findings(report: Report, alert: Alert) -> Iterator[tuple[str, str]]:
 
 
 def _service(folder: Path, number: int, alert: Alert) -> Any:
-    """No message here may show the address, which holds a key."""
+    """Make an alert's sender. No error may show its address, which holds a key."""
     try:
         from apprise import Apprise
     except ImportError:

@@ -31,6 +31,7 @@ def _navigation() -> dict[str, Any]:
 
 @pages.get("/")
 def index() -> ResponseReturnValue:
+    """Show a page of the selected posts, with the filters beside it."""
     order, page = request.args.get("sort") or "best", request.args.get("page", 1, type=int)
     given, status, mistake = filters(), 200, None
     try:
@@ -44,7 +45,7 @@ def index() -> ResponseReturnValue:
 
 
 def _for_the_panel(given: dict[str, Any], mistake: str) -> "Matches | None":
-    """The other filters stay on offer beside the one that is wrong."""
+    """Browse without the filter that is wrong, so that the others stay on offer."""
     right = {n: v for n, v in given.items() if not mistake.startswith(f"--{FILTERS[n].option} ")}
     with suppress(UgcmillError):
         if right != given:
@@ -59,6 +60,7 @@ def _back() -> ResponseReturnValue:
 
 @pages.post("/tags")
 def tag_selection() -> ResponseReturnValue:
+    """Give the selected posts a tag, take it off, or learn it."""
     tag, corpus = request.form["tag"].strip(), g.corpus
     match request.form["action"]:
         case "add":
@@ -73,7 +75,7 @@ def tag_selection() -> ResponseReturnValue:
 
 @pages.post("/<code>/corrections")
 def correct(code: str) -> ResponseReturnValue:
-    """A field that is empty was left as it is."""
+    """Store or undo the corrections of a post. An empty field leaves its value as it is."""
     form = request.form
     if form["action"] == "undo":
         g.corpus.uncorrect(code)
@@ -90,6 +92,7 @@ def correct(code: str) -> ResponseReturnValue:
 
 @pages.post("/<code>/tags")
 def tag_post(code: str) -> ResponseReturnValue:
+    """Give one post a tag, or take it off."""
     change = g.corpus.tag if request.form["action"] == "add" else g.corpus.untag
     change(request.form["tag"].strip(), ids=code)
     return _back()
@@ -97,6 +100,7 @@ def tag_post(code: str) -> ResponseReturnValue:
 
 @pages.get("/<code>")
 def post(code: str) -> ResponseReturnValue:
+    """Show a post within its thread."""
     page = request.args.get("thread-page", type=int)
     thread = g.corpus.thread(code, page, filters().get("search"))
     return render_template("browse_thread.html", thread=thread)

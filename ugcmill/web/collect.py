@@ -42,7 +42,7 @@ def _lines(field: str) -> list[str]:
 
 
 def _services() -> Iterator[str]:
-    """Those ticked. A new address counts as a tick, or the subjects would go to the defaults."""
+    """List the ticked search services. A new address counts as a tick."""
     services, ticked = g.corpus.search_services(), request.form.getlist("service")
     for name in (service.name for service in services.known):
         address = request.form.get(f"address-{name}", "").strip()

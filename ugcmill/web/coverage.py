@@ -28,6 +28,7 @@ def _since() -> int | None:
 
 @pages.get("/")
 def index() -> ResponseReturnValue:
+    """Show the counts by outcome, site and query."""
     overview = g.corpus.status(_since())
     wanted = request.args.get("site", "").strip().lower()
     wanted = site_name(wanted) if "/" in wanted else wanted.removeprefix("www.")
@@ -37,6 +38,7 @@ def index() -> ResponseReturnValue:
 
 @pages.get("/<code>")
 def addresses(code: str) -> ResponseReturnValue:
+    """List the URLs with one outcome, a page at a time."""
     if code not in MEANINGS:
         abort(404, "There is no such outcome.")
     page = min(max(request.args.get("page", 1, type=int), 1), MAX_PAGE)

@@ -79,7 +79,7 @@ def grow() -> ResponseReturnValue:
 
 
 def _codebook() -> str:
-    """The TOML of the one that the form chose, wrote or uploaded."""
+    """Give the TOML of the codebook that the form chose, wrote or uploaded."""
     form = request.form
     if form["codebook"] in BUILT_IN:
         return built_in_source(form["codebook"])

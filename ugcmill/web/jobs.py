@@ -47,7 +47,7 @@ def _title(job: Job) -> str:
 
 @pages.app_template_filter("without_folder")
 def _without_folder(message: str, job: Job) -> str:
-    """People know an upload by its name, and not by where the job keeps it."""
+    """Name an upload in a message as its owner knows it, without the job's folder."""
     return message.replace(f"{job.folder / INPUTS}{os.sep}", "")
 
 
@@ -112,7 +112,7 @@ def job(id: str) -> ResponseReturnValue:
 
 
 def _gained(job: Job) -> "Status | None":
-    """What the corpus has gained since the job began, if it is the latest to add posts."""
+    """Count what the corpus has gained since a job began, if it is the latest to add posts."""
     adding = [each for each in g.corpus.jobs() if each.command[0] in _ADD_POSTS]
     return g.corpus.status(job.started_at.isoformat()) if adding[:1] == [job] else None
 

@@ -45,7 +45,7 @@ class _Request(BaseModel):
     @field_validator("input", mode="before")
     @classmethod
     def _as_texts(cls, given: Any) -> Any:
-        """Typed parts make up one input between them, and so get one result."""
+        """Read the input as a list of texts. Typed parts make up one text between them."""
         if not (isinstance(given, list) and given and all(isinstance(p, dict) for p in given)):
             return [given] if isinstance(given, str) else given
         if any(

@@ -107,7 +107,7 @@ def suggest_score() -> ResponseReturnValue:
 
 
 def _rescaled(flag: "Flag") -> float:
-    """The reply has no flags, so scores are stretched to put the corpus's threshold at 0.5."""
+    """Stretch a score so that the corpus's threshold is at 0.5, since the reply has no flags."""
     if flag.threshold == NEVER:
         return flag.score
     if not flag.flagged:

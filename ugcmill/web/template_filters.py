@@ -9,7 +9,7 @@ from ugcmill.core.sentiment import sentiment_of
 
 
 def period(iso: str) -> str:
-    """A year, month or day, as precise as it is given."""
+    """Write a year, month or day, as precisely as it is given."""
     try:
         day = start_of(iso[:10]).date()
     except ValueError:
@@ -18,13 +18,13 @@ def period(iso: str) -> str:
 
 
 def when(moment: str | datetime) -> str:
-    """A site's time as it gives it, and one of ours in this machine's zone."""
+    """Write a site's time as it gives it, and one of ours in this machine's zone."""
     iso = moment if isinstance(moment, str) else moment.astimezone().isoformat()
     return ", ".join(filter(None, (period(iso), iso[11:16])))
 
 
 def sentence(phrase: str) -> str:
-    """With a capital, unless it starts with a name that has none."""
+    """Give a phrase a capital, unless it starts with a name that has none."""
     name = phrase.startswith(("robots.txt", "ugcmill"))
     return (phrase if name else phrase[:1].upper() + phrase[1:]).replace("`", "")
 

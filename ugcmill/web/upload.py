@@ -33,12 +33,12 @@ WAITING = 3  # files that are uploaded but not imported; an older one is deleted
 
 @pages.record_once
 def _make_folder(state: BlueprintSetupState) -> None:
-    """Outside the corpus, and gone when the server stops."""
+    """Make the folder for uploads, which is outside the corpus and goes when the server stops."""
     state.app.extensions["uploads"] = TemporaryDirectory(prefix="ugcmill-")
 
 
 def _folders() -> list[Path]:
-    """One for each upload, the newest first."""
+    """List the uploads' folders, the newest first."""
     root = Path(current_app.extensions["uploads"].name)
     return sorted(root.iterdir(), key=lambda folder: -folder.stat().st_mtime_ns)
 

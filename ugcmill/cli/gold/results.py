@@ -38,7 +38,7 @@ _FORMULA = re.compile(r"[=@＝＠]|[-+＋－].*[^\w .-]", re.DOTALL)
 
 
 def _vote_table(source: str) -> "VoteTable | None":
-    """The votes in the file of that name, unless it can only be the name of a set."""
+    """Read the votes in the file of that name, unless it can only be the name of a set."""
     if re.fullmatch(r"[\w-]+", source) and not Path(source).is_file():
         return None
     from ugcmill.annotate.gold.vote_tables import read_votes
@@ -127,7 +127,7 @@ def adjudicate(
 
 
 def _answers(typed: Sequence[str], questions: Sequence[str]) -> dict[str, str]:
-    """A bare label answers the first question. Several for one question are several choices."""
+    """Read typed labels. A bare one answers the first question, and several are several choices."""
     given = defaultdict(list)
     for word in typed:
         name, has_name, label = word.partition("=")
