@@ -149,15 +149,14 @@ def card_of(name: str, examples: Sequence[Example], languages: list[str]) -> Car
     sizes = Counter(each.source for each in examples).most_common()
     sources = [Source(source, rows, *CREDITS[source]) for source, rows in sizes]
     return Card(
-        name,
-        "sentiment",
-        "positive",
-        "negative",
-        languages,
-        sources,
-        "CC BY-SA 4.0",
-        [],
-        Role.VALENCE,
+        name=name,
+        method="sentiment",
+        positive="positive",
+        negative="negative",
+        languages=languages,
+        sources=sources,
+        licence="CC BY-SA 4.0",
+        role=Role.VALENCE,
     )
 
 

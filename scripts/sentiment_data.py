@@ -1,7 +1,5 @@
 """The texts that the shipped sentiment models learn from. Only rows with `train_ok` are read."""
 
-import json
-import lzma
 import random
 import re
 import tomllib
@@ -12,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from scripts.ugc_data import records
 from ugcmill.classify.features.clauses import clause_spans
 
 Shares = tuple[float, float, float]  # negative, neutral, positive
@@ -77,17 +76,14 @@ class Example:
 
 
 @cache
-def _records(data: Path, pattern: str) -> list[dict[str, Any]]:
-    found = []
-    for path in sorted(data.glob(f"{pattern}.jsonl.xz")):
-        with lzma.open(path, "rt", encoding="utf-8") as lines:
-            found += map(json.loads, lines)
+def _shuffled_records(data: Path, pattern: str) -> list[dict[str, Any]]:
+    found = (row for path in sorted(data.glob(f"{pattern}.jsonl.xz")) for row in records(path))
     return sorted(found, key=lambda row: zlib.crc32(row["id"].encode()))
 
 
 def rows_of(data: Path, pattern: str, source: str, *, train_ok: bool = True) -> list[Any]:
     """Read a source's rows in a fixed random order, so that the first ones are a sample."""
-    rows = _records(data, pattern)
+    rows = _shuffled_records(data, pattern)
     return [row for row in rows if row["source"].startswith(source) and row["train_ok"] == train_ok]
 
 

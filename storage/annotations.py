@@ -91,14 +91,14 @@ class Analysed(NamedTuple):
     annotations: Sequence[Annotation]
 
 
-def row_of(analysis: str, key: str = WHOLE_POST) -> sa.ColumnElement[bool]:
-    """Give the condition that joins a block with one of its annotations."""
-    return OF_BLOCK & (annotations.c.analysis == analysis) & (annotations.c.key == key)
+def row_of(analysis: str) -> sa.ColumnElement[bool]:
+    """Give the condition that joins a block with what an analysis said of it as a whole."""
+    return OF_BLOCK & (annotations.c.analysis == analysis) & (annotations.c.key == WHOLE_POST)
 
 
-def score_of(analysis: str, key: str = WHOLE_POST) -> sa.ScalarSelect[Any]:
+def score_of(analysis: str) -> sa.ScalarSelect[Any]:
     """Give a block's score as a column, for a query on `blocks`."""
-    query = sa.select(annotations.c.score).where(row_of(analysis, key))
+    query = sa.select(annotations.c.score).where(row_of(analysis))
     return query.correlate(blocks).scalar_subquery()
 
 
@@ -119,10 +119,9 @@ def has_key(
     )
 
 
-def is_analysed(analysis: str, version: str | None = None) -> sa.ColumnElement[bool]:
-    """Select the blocks that an analysis has read, in any version or in that one."""
-    current = [annotations.c.version == version] if version else []
-    return sa.exists().where(row_of(analysis), *current).correlate(blocks)
+def is_analysed(analysis: str) -> sa.ColumnElement[bool]:
+    """Select the blocks that an analysis has read, in any version."""
+    return sa.exists().where(row_of(analysis)).correlate(blocks)
 
 
 _OF_NUMBERS = annotations.c.block_number.in_(sa.bindparam("numbers", expanding=True))

@@ -126,9 +126,3 @@ def theme_counts(connection: Connection, selection: Query) -> dict[str, tuple[in
     query = query.join(annotations, OF_BLOCK & (annotations.c.analysis == THEMES)).where(IS_KEYED)
     rows = connection.execute(query.group_by(annotations.c.key))
     return {name: (posts, negative, positive) for name, posts, negative, positive in rows}
-
-
-def post_ids(connection: Connection, start: str) -> Sequence[str]:
-    """List up to two ids that start like this."""
-    query = sa.select(blocks.c.id).where(blocks.c.id >= start, blocks.c.id < start + "~")
-    return connection.scalars(query.limit(2)).all()

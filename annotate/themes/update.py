@@ -12,9 +12,10 @@ from ugcmill.annotate.themes.reader import Reader
 from ugcmill.core.errors import UsageError
 from ugcmill.core.query import Query
 from ugcmill.core.records import Progress, no_progress
+from ugcmill.storage.posts.read import ids_starting_with
 from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.store import Store
-from ugcmill.storage.themes import never_analysed, outdated, post_ids, theme_counts
+from ugcmill.storage.themes import never_analysed, outdated, theme_counts
 
 SAMPLE = 2500  # posts that are read in passing, where more than twice as many are waiting
 MIN_ID = 8  # characters
@@ -89,7 +90,7 @@ def exclude_quotes(corpus: Store, ids: Sequence[str]) -> None:
     whole: list[str] = []
     with corpus.database.read() as connection:
         for typed in ids:
-            found = post_ids(connection, start := typed.strip().lower())
+            found = ids_starting_with(connection, start := typed.strip().lower())
             if len(start) < MIN_ID or len(found) != 1:
                 raise UsageError(
                     f'No single post has the id "{typed}". Copy it from below the quote.'

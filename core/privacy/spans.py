@@ -12,6 +12,7 @@ K = TypeVar("K", covariant=True)
 
 UPPER = "[A-ZÀ-ÖØ-ÞĆČĎİŁŚŞŠŻŽ]"
 CAPITALISED = rf"{UPPER}[^\W\d_]{{0,30}}+"
+_LEAD = 32  # characters
 
 
 class Span(NamedTuple):
@@ -76,9 +77,9 @@ def bare_words(text: str) -> frozenset[bytes]:
     return frozenset(bare(text).split())
 
 
-def before(text: str, at: int, reach: int = 32) -> str:
+def before(text: str, at: int) -> str:
     """Give the few characters before a place, which may say what stands there."""
-    return text[max(0, at - reach) : at]
+    return text[max(0, at - _LEAD) : at]
 
 
 def around(places: Iterable[int], reach: int) -> Iterator[tuple[int, int]]:

@@ -103,6 +103,6 @@ def conditions(selection: Query) -> list[Condition]:
     return [~blocks.c.retired, *ugc, *(CONDITIONS[name](selection) for name in selection.active())]
 
 
-def selected(selection: Query, *columns: Any) -> sa.Select[Any]:
+def selected(selection: Query, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
     """Select some columns of `blocks` and `threads`, for the blocks that pass."""
     return sa.select(*columns).join_from(blocks, threads).where(*conditions(selection))

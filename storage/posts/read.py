@@ -92,3 +92,9 @@ def all_sites(connection: Connection) -> list[str]:
 def find_block(connection: Connection, block_id: str) -> StoredBlock | None:
     """Read one block by its id."""
     return next(stored_blocks(connection, STORED_BLOCKS.where(blocks.c.id == block_id)), None)
+
+
+def ids_starting_with(connection: Connection, start: str) -> Sequence[str]:
+    """List up to two ids that start like this."""
+    query = sa.select(blocks.c.id).where(blocks.c.id >= start, blocks.c.id < start + "~")
+    return connection.scalars(query.limit(2)).all()

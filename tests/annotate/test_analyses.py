@@ -54,7 +54,6 @@ def test_a_score_is_bounded_on_the_row_of_its_key(priced):
     assert selected(priced, has_key("prices", ["USD"], (0, 21))) == [2]
     assert selected(priced, has_score("prices", 0, 99)) == []
     assert selected(priced, is_analysed("prices")) == [1, 2, 3]
-    assert selected(priced, is_analysed("prices", "prices@2")) == []
 
 
 def test_a_filter_on_a_key_reads_its_index(priced, database):
