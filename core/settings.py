@@ -244,6 +244,9 @@ class Settings(BaseModel):
         default_factory=lambda: os.environ.get("UGCMILL_EMBEDDINGS") or True, validate_default=True
     )
     database: Annotated[str, AfterValidator(database_url)] | None = None
+    old_databases: Annotated[
+        tuple[Annotated[str, AfterValidator(database_url)], ...], OneOrMany
+    ] = ()
     exports: tuple[ScheduledExport, ...] = ()
     reports: tuple[ScheduledReport, ...] = Field(
         default_factory=lambda: (ScheduledReport(output="reports/{run}.html"),)

@@ -15,7 +15,7 @@ from ugcmill.core.identity.ids import is_deleted_account, is_distinctive, plain_
 from ugcmill.core.identity.traces import MAX_PHRASES
 from ugcmill.core.links import LinkRole
 from ugcmill.core.outcomes import Outcome
-from ugcmill.core.records import Kind
+from ugcmill.core.records import Kind, Label
 from ugcmill.storage.database import Connection, Database, read_metadata, write_metadata
 from ugcmill.storage.gold.schema import items
 from ugcmill.storage.posts.dedup import release_copies
@@ -63,6 +63,8 @@ class ErasurePlan:
     raw_pages: int
     gold_items: int
     examples: list[str]
+    previews: int = 0  # of those blocks, the passages of other pages that repeat a removed post
+    old_copies: tuple[str, ...] = ()  # the databases that `move` left, which lose the same
 
 
 def _threads_within(target: Target) -> sa.Select[str]:
@@ -130,6 +132,10 @@ def traces_of_target(connection: Connection, target: Target) -> Traces:
     """Find where other pages and posts repeat what is to be forgotten."""
     if target.whole_threads and not target.thread_ids:  # the site's other pages go anyway
         return Traces()
+    if not (target.before or target.authors):
+        # A site repeats its own notices and boilerplate, so those are no sign of this thread.
+        by_site = (blocks.c.kind == Kind.TEXT) & (blocks.c.label == Label.EDITORIAL)
+        return find_traces(connection, _targeted(target), (), MAX_PHRASES, unsought=by_site)
     if not target.before:
         return find_traces(connection, _targeted(target), target.authors, MAX_PHRASES)
     # Age takes so many posts that their first words are in other texts by chance. So no text is
@@ -160,6 +166,7 @@ def plan_erasure(connection: Connection, target: Target, traces: Traces) -> Eras
         len({*connection.scalars(raw_pages), *traces.pages}),
         gold_items,
         list(connection.scalars(examples)),
+        len(traces.previews),
     )
 
 

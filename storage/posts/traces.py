@@ -14,6 +14,7 @@ from ugcmill.storage.posts.tombstones import is_preview, quotes, traces_on
 from ugcmill.storage.schema import blocks, pages, threads, urls, versions
 
 SAMPLE = 2000  # remaining posts, from which a site's stock phrases are learned
+_NONE = sa.false()
 
 
 @dataclass(slots=True)
@@ -29,9 +30,16 @@ class Traces:
 
 
 def find_traces(
-    connection: Connection, targeted: sa.ColumnElement[bool], names: tuple[str, ...], most: int
+    connection: Connection,
+    targeted: sa.ColumnElement[bool],
+    names: tuple[str, ...],
+    most: int,
+    unsought: sa.ColumnElement[bool] = _NONE,
 ) -> Traces:
-    """Search the sites of some blocks for these names, and for `most` phrases of each block."""
+    """Search the sites of some blocks for these names, and for `most` phrases of each block.
+
+    The blocks in `unsought` give no phrases.
+    """
     found = Traces()
     touched = sa.select(blocks.c.thread_id).where(targeted).correlate(None)
     found.sites.update(
@@ -41,7 +49,8 @@ def find_traces(
         connection.scalars(sa.select(urls.c.site).where(urls.c.thread_id.in_(touched)))
     )
     for query in (sa.select(blocks.c.own_text), sa.select(versions.c.text).join(blocks)):
-        for text in connection.scalars(query.where(targeted).execution_options(yield_per=2000)):
+        sought = query.where(targeted, unsought.is_not(True))
+        for text in connection.scalars(sought.execution_options(yield_per=2000)):
             found.phrases |= traces.text_traces(text, most)
     spared = blocks.c.number.not_in(sa.select(blocks.c.number).where(targeted).correlate(None))
     posts = sa.select(blocks.c.own_text).where(spared, blocks.c.kind != Kind.TEXT).limit(SAMPLE)

@@ -452,6 +452,30 @@ def test_previews_and_quotes_on_other_pages_are_forgotten_too(mill):
         mill.harvest(refresh=True)
 
 
+def test_a_forgotten_thread_takes_its_previews_along_but_not_the_sites_boilerplate(mill):
+    notice = (
+        "Everything published here represents independent journalism, financed through voluntary "
+        "subscriptions. Affiliate commissions never influence editorial recommendations. "
+    )
+
+    def article(text, comments):
+        return page(comments).replace("</h1>", f"</h1><article><p>{text}</p></article>")
+
+    web = {
+        f"{SITE}/news/1": article(3 * notice, [*posts(1, 2), post(3, SECRET)]),
+        f"{SITE}/news/2": article(f"Kettles got dearer. {3 * notice}", posts(4, 6)),
+        f"{SITE}/news/3": article(f"A reader wrote to us. {5 * f'{SECRET} '}", posts(7, 9)),
+    }
+    mill.web = web.get
+    mill.harvest(*web)
+    with mill.store.database.write() as connection:
+        passages = schema.blocks.update().where(schema.blocks.c.kind == "text")
+        assert connection.execute(passages.values(label="editorial")).rowcount == 3
+    mill.forget(thread_ids=[row.thread_id for row in mill.posts() if row.own_text == SECRET])
+    left = mill.rows(sa.select(schema.blocks.c.url).where(schema.blocks.c.kind == "text"))
+    assert left == [(f"{SITE}/news/2",)] and "zyxwombat" not in held(mill)
+
+
 @pytest.mark.parametrize("status", [403, 429, 500])
 def test_no_post_is_gone_while_a_part_of_its_api_fails(mill, status):
     web, thread = Web(SITE), posts(1, 65)

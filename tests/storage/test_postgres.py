@@ -18,8 +18,8 @@ from ugcmill.core.query import Query
 from ugcmill.core.settings import save_settings
 from ugcmill.storage.posts.read import select_blocks
 from ugcmill.storage.schema import metadata
-from ugcmill.storage.store import open_store
-from ugcmill.upkeep.forget import forget
+from ugcmill.storage.store import connect, open_store
+from ugcmill.upkeep.forget import files_beside, forget
 from ugcmill.upkeep.move import move
 
 
@@ -50,6 +50,32 @@ def test_a_corpus_moves_there_and_back_whole(postgres, models, tmp_path):
         mill.run({f"http://{destination[:6]}.example/": "<p>New rows get new numbers.</p>"})
         before = every_row(tmp_path)
     assert (tmp_path / "moved-1.sqlite").exists()
+
+
+def test_forget_reaches_the_copies_that_moves_left(postgres, tmp_path):
+    Mill(tmp_path).run({URL: page([*posts(1, 2), post(3, "My zyxwombat leaks.", author="Ann")])})
+    move(tmp_path, address := postgres.fresh())
+    move(tmp_path, "sqlite")
+    file = tmp_path / "moved-1.sqlite"
+    assert forget(tmp_path, lambda plan: False, author="Ann") is None
+    assert b"zyxwombat" in file.read_bytes()
+
+    assert forget(tmp_path, lambda plan: True, author="Ann").old_copies == (str(file), address)
+    assert not any(b"zyxwombat" in path.read_bytes() for path in tmp_path.glob("*.sqlite*"))
+    for location in (file, address):
+        with connect(location) as database, database.read() as connection:
+            assert len(list(select_blocks(connection, Query()))) == 2
+    assert files_beside(tmp_path) == []
+
+
+def test_forget_spares_another_corpus_and_reports_a_copy_that_it_cannot_reach(postgres, tmp_path):
+    for name in ("a", "b"):
+        Mill(tmp_path / name).run({URL: page([*posts(1, 2), post(3, "It leaks.", author="Ann")])})
+    move(tmp_path / "b", reused := postgres.fresh())
+    save_settings(tmp_path / "a", {"old_databases": [f"{postgres.url}nope", reused]})
+    with pytest.raises(UgcmillError, match=r"may remain in an old copy.*does not exist"):
+        forget(tmp_path / "a", lambda plan: True, author="Ann")
+    assert [len(stored(tmp_path / name)) for name in ("a", "b")] == [2, 3]
 
 
 def test_nothing_is_overwritten_or_hidden(postgres, tmp_path):

@@ -26,7 +26,7 @@ from ugcmill.cli import (
     themes,
     upkeep,
 )
-from ugcmill.cli.console import log_verbosely, say
+from ugcmill.cli.console import log_verbosely, say, show
 from ugcmill.cli.help import Menu, add_section
 from ugcmill.core.errors import UgcmillError, UsageError
 
@@ -46,8 +46,20 @@ add_section(app, "Models", models.app)
 add_section(app, "Upkeep", upkeep.app)
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        show(f"ugcmill {version('ugcmill')}")
+        raise typer.Exit
+
+
 @app.callback()
 def _options(
+    _version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
     verbose: Annotated[
         bool, typer.Option("--verbose", "-v", help="Log each URL, and where an error arose.")
     ] = False,

@@ -109,6 +109,10 @@ def forget(
         largest = sorted(plan.sites.items(), key=lambda item: -item[1])[:SHOWN_SITES]
         for line in (*table(largest), *(f'  "{" ".join(t.split())[:80]}"' for t in plan.examples)):
             say(line)
+        if plan.previews:
+            say(f"That includes {pluralise(plan.previews, 'preview')} of them on other pages.")
+        for copy in plan.old_copies:
+            say(f"The same is removed from the old copy in {copy}.")
         return yes or (sys.stdin.isatty() and typer.confirm("Go on?", err=True))
 
     plan = opened(corpus).forget(
@@ -155,5 +159,5 @@ def move(
     with progress_bar("Moving", "rows") as report:
         moved = opened(corpus).move(database, report)
     say(f"Moved {pluralise(moved.blocks, 'block')}, with pages, votes and scores, to {moved.to}.")
-    say(f"The old copy stays in {moved.old_copy}. `forget` does not reach it.")
+    say(f"The old copy stays in {moved.old_copy}.")
     say("Check the corpus with `ugcmill status`, and then delete that copy.")

@@ -7,14 +7,15 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from ugcmill.annotate.themes.forget import prune_themes
-from ugcmill.core.errors import UsageError
+from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.records import now
-from ugcmill.core.settings import FILE_NAME
+from ugcmill.core.settings import FILE_NAME, read_settings
 from ugcmill.core.urls import clean_url, fetchable, host_of, site_of
 from ugcmill.crawler.extract.ids import thread_id
 from ugcmill.crawler.extract.links.url_patterns import address
 from ugcmill.jobs import FOLDER as JOBS
 from ugcmill.jobs import remove_jobs
+from ugcmill.storage.database import REVISION, Database, read_metadata
 from ugcmill.storage.posts.authors import accounts_on
 from ugcmill.storage.posts.forget import (
     ErasurePlan,
@@ -25,7 +26,9 @@ from ugcmill.storage.posts.forget import (
     traces_of_target,
 )
 from ugcmill.storage.posts.read import all_sites
-from ugcmill.storage.store import DATABASE_NAME, Store, open_store
+from ugcmill.storage.posts.traces import Traces
+from ugcmill.storage.store import DATABASE_NAME, Store, connect, open_store
+from ugcmill.upkeep.move import old_copies
 
 _DAYS = {"d": 1, "w": 7, "mo": 30, "y": 365}
 
@@ -63,11 +66,9 @@ def _with_url(corpus: Store, target: Target, url: str) -> Target:
 
 def files_beside(folder: Path) -> list[Path]:
     """List what else is in the corpus folder: trained models, reports and exports."""
-    ours = {
-        FILE_NAME,
-        JOBS,
-        *(DATABASE_NAME + end for end in ("", "-wal", "-shm")),
-    }
+    copies = (copy for copy in old_copies(folder, read_settings(folder)) if isinstance(copy, Path))
+    databases = [DATABASE_NAME, *(copy.name for copy in copies)]
+    ours = {FILE_NAME, JOBS, *(name + end for name in databases for end in ("", "-wal", "-shm"))}
     others = (path for path in folder.iterdir() if path.name not in {*ours, "models"})
     others = (path for path in others if not path.name.endswith(".lock"))
     return sorted([*others, *(path for path in folder.glob("models/**/*") if path.is_file())])
@@ -91,17 +92,60 @@ def forget(
         if site_of(host) != host.removeprefix("www."):
             raise UsageError(f"--site {site}: sites are whole domains. Give {site_of(host)}.")
         target = replace(target, site=site_of(host))
-    with open_store(folder) as corpus, corpus.exclusive():
-        target = _with_url(corpus, target, url) if url else target
-        target = _with_author(corpus, target, author) if author else target
-        with corpus.database.read() as connection:
-            traces = traces_of_target(connection, target)
-            plan = plan_erasure(connection, target, traces)
-        if not agree(plan):
-            return None
-        with corpus.database.write() as connection:
-            erase(connection, target, traces)
-            prune_themes(connection)
-        remove_jobs(folder)  # their logs, commands and uploads may hold what was erased
-        corpus.database.scrub()
+
+    def stored_in(corpus: Store) -> Target:
+        found = _with_url(corpus, target, url) if url else target
+        return _with_author(corpus, found, author) if author else found
+
+    with open_store(folder) as corpus:
+        with corpus.exclusive():
+            found, copies = stored_in(corpus), old_copies(folder, corpus.settings)
+            with corpus.database.read() as connection:
+                traces = traces_of_target(connection, found)
+                plan = plan_erasure(connection, found, traces)
+            if not agree(plan := replace(plan, old_copies=tuple(map(str, copies)))):
+                return None
+            _erase(corpus.database, found, traces)
+            remove_jobs(folder)  # their logs, commands and uploads may hold what was erased
+            corpus.database.scrub()
+        failures = []
+        for location in copies:
+            try:
+                _forget_in_copy(corpus, location, stored_in)
+            except UgcmillError as error:
+                failures.append(str(error))
+    if failures:
+        raise UgcmillError(
+            "The posts are gone from the corpus, but may remain in an old copy. "
+            f"{' '.join(failures)} Forget them again once that is mended. If you have deleted "
+            f"the copy, take it out of old_databases in {FILE_NAME}."
+        )
     return plan
+
+
+def _erase(database: Database, target: Target, traces: Traces) -> None:
+    with database.write() as connection:
+        erase(connection, target, traces)
+        prune_themes(connection)
+
+
+def _key_of(database: Database) -> str:
+    with database.read() as connection:
+        return str(read_metadata(connection, "pseudonym_key"))
+
+
+def _forget_in_copy(
+    corpus: Store, location: Path | str, stored_in: Callable[[Store], Target]
+) -> None:
+    """Remove the same from an old copy, unless its database now holds another corpus, or none."""
+    with connect(location) as database:
+        if not (revision := database.revision()) or _key_of(database) != _key_of(corpus.database):
+            return
+        if revision != REVISION:
+            database.migrate()
+        with database.exclusive():
+            target = stored_in(replace(corpus, database=database))
+            with database.read() as connection:
+                traces = traces_of_target(connection, target)
+            _erase(database, target, traces)
+            database.scrub()

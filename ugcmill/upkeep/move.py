@@ -6,11 +6,12 @@ from pathlib import Path
 
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.records import Progress, no_progress
-from ugcmill.core.settings import database_url, save_settings
+from ugcmill.core.settings import Settings, database_url, save_settings
 from ugcmill.storage.move import copy_corpus
 from ugcmill.storage.store import DATABASE_NAME, connect, open_store
 
 SQLITE = "sqlite"
+_OLD_FILE = "moved-{}.sqlite"
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +19,12 @@ class Moved:
     blocks: int
     to: str
     old_copy: str
+
+
+def old_copies(folder: Path, settings: Settings) -> list[Path | str]:
+    """List the SQLite files and the PostgreSQL databases that earlier moves left behind."""
+    servers = (url for url in settings.old_databases if url != settings.database)
+    return [*sorted(folder.glob(_OLD_FILE.format("*"))), *servers]
 
 
 def move(folder: Path, destination: str, report: Progress = no_progress) -> Moved:
@@ -43,9 +50,11 @@ def move(folder: Path, destination: str, report: Progress = no_progress) -> Move
             blocks = copy_corpus(source, target, report)
     if not url:
         _rename(draft, file)
-    save_settings(folder, {"database": url})
+    left = dict.fromkeys(filter(None, (*corpus.settings.old_databases, old)))
+    left.pop(url or "", None)
+    save_settings(folder, {"database": url, "old_databases": list(left) or None})
     if not old:
-        names = (folder / f"moved-{number}.sqlite" for number in count(1))
+        names = (folder / _OLD_FILE.format(number) for number in count(1))
         _rename(file, kept := next(name for name in names if not name.exists()))
         old = str(kept)
     return Moved(blocks, url or str(file), old)
