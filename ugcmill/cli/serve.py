@@ -12,6 +12,12 @@ from ugcmill.cli.gold.raters import UrlOption
 app = typer.Typer()
 
 
+def _show_new_link(link: str) -> None:
+    say("Every browser was signed out, and the link above no longer works. This is the new one:")
+    show(link)
+    sys.stdout.flush()
+
+
 @app.command()
 def serve(
     host: Annotated[
@@ -31,7 +37,10 @@ def serve(
 
     # Within a corpus's own folder, a new one below it would be a mistake.
     open_corpus(corpus, create=corpus != DEFAULT_CORPUS or not Path(FILE_NAME).exists())
-    with opened(corpus).held_open() as held, listening(held, host, port, url) as server:
+    with (
+        opened(corpus).held_open() as held,
+        listening(held, host, port, url, _show_new_link) as server,
+    ):
         if server.exposed:
             say("Other machines can connect, without encryption. Use a network that you trust.")
         say("Open this link as the owner, and keep it to yourself. Ctrl-C stops the server.")

@@ -1,6 +1,7 @@
 """The application: one blueprint for each area, behind the same guards and in one layout."""
 
 import mimetypes
+import secrets
 from dataclasses import replace
 
 from flask import Flask, g, jsonify, redirect, render_template, request, url_for
@@ -56,7 +57,7 @@ def create_app(corpus: Corpus, access: Access) -> Flask:
     app.config.update(
         MAX_CONTENT_LENGTH=MAX_REQUEST,
         MAX_FORM_MEMORY_SIZE=MAX_REQUEST,
-        SECRET_KEY=access.owner_token,  # signs the cookie that carries `flash` messages
+        SECRET_KEY=secrets.token_bytes(32),  # signs the cookie that carries `flash` messages
         SESSION_COOKIE_NAME=f"{access.cookie}-messages",
         SESSION_COOKIE_SAMESITE="Lax",
     )

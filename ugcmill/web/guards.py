@@ -7,6 +7,8 @@ opens to a key, and to nothing else.
 import hmac
 import ipaddress
 import re
+import secrets
+from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -32,11 +34,21 @@ HEADERS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Access:
     owner_token: str
     url: str  # at which people reach the server
     names: frozenset[str] = frozenset()  # that this machine also goes by
+    announce: Callable[[str], None] = lambda link: None  # tells the owner of a new link
+
+    @property
+    def owner_link(self) -> str:
+        return f"{self.url}/?token={self.owner_token}"
+
+    def replace_link(self) -> None:
+        """End the owner's link, which others may have seen, and announce a new one."""
+        self.owner_token = secrets.token_urlsafe(24)
+        self.announce(self.owner_link)
 
     def knows(self, host: str) -> bool:
         """Tell whether a Host is ours. A hostile site can point its name at us, but no bare IP."""
@@ -92,6 +104,7 @@ def guard(app: Flask, corpus: Corpus, sessions: OwnerSessions, access: Access) -
 
     @app.post("/sign-out")
     def sign_out() -> Response:
+        access.replace_link()
         sessions.end_all()
         return redirect("/", 303)
 

@@ -32,15 +32,25 @@ class Server:
 
 
 @contextmanager
-def listening(corpus: Corpus, host: str, port: int, url: str | None = None) -> Iterator[Server]:
-    """Listen on a port, and keep the corpus's jobs and schedule going meanwhile."""
+def listening(
+    corpus: Corpus,
+    host: str,
+    port: int,
+    url: str | None = None,
+    announce: Callable[[str], None] = lambda link: None,
+) -> Iterator[Server]:
+    """Listen on a port, and keep the corpus's jobs and schedule going meanwhile.
+
+    `announce` gets the owner's new link, when they have signed out everywhere.
+    """
     with _bind(host, port) as listener:
         address, port = listener.getsockname()[:2]
         bound = ipaddress.ip_address(address)
         machine = socket.gethostname().lower()
         name = machine if bound.is_unspecified else f"[{host}]" if ":" in host else host.lower()
         names = {host.lower()} if bound.is_loopback else {host.lower(), machine, f"{machine}.local"}
-        access = Access(secrets.token_urlsafe(24), url or f"http://{name}:{port}", frozenset(names))
+        url = url or f"http://{name}:{port}"
+        access = Access(secrets.token_urlsafe(24), url, frozenset(names), announce)
         corpus.gold.remember_url(access.url)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # waiting a turn is normal
         app = create_app(corpus, access)
@@ -58,8 +68,7 @@ def listening(corpus: Corpus, host: str, port: int, url: str | None = None) -> I
         stopped = threading.Event()
         threading.Thread(target=_keep_going, args=[corpus, stopped], daemon=True).start()
         try:
-            link = f"{access.url}/?token={access.owner_token}"
-            yield Server(link, exposed=not bound.is_loopback, run=server.run)
+            yield Server(access.owner_link, exposed=not bound.is_loopback, run=server.run)
         finally:
             stopped.set()
             server.close()

@@ -111,6 +111,17 @@ def test_the_owner_stays_signed_in_across_a_restart_until_signing_out(app, corpu
     assert restarted().get("/gold/").status_code == 403
 
 
+def test_signing_out_everywhere_replaces_the_owners_link(corpus):
+    announced = []
+    access = Access("owner-token", URL, announce=announced.append)
+    app = create_app(Corpus(corpus.folder, _held=corpus), access)
+    client, csrf = enter(app, access.owner_link)
+    client.post("/sign-out", headers=csrf)
+    assert app.test_client().get("/?token=owner-token").status_code == 403
+    (new_link,) = announced
+    enter(app, new_link)
+
+
 def test_no_token_is_stored(app, corpus):
     token = link(corpus, "Ann").partition("token=")[2].encode()
     assert not any(token in path.read_bytes() for path in corpus.folder.iterdir())
