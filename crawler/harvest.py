@@ -39,12 +39,12 @@ def harvest(
     if plan.archives:
         return _from_archives(plan, say, report)
     if options.cluster:
-        with connected(options.cluster) as cluster, opened(plan) as corpus:
+        with connected(options.cluster) as cluster, opened(plan, say) as corpus:
             start = plan.start(corpus, say)
             if start.queries:
                 searcher = Searcher(chosen_chains(plan.settings), plan.settings, say)
                 run_searches(searcher, partial(queue_hits, corpus, start, searcher))
-            crawl_on(cluster, corpus, start.run, plan.model, report)
+            crawl_on(cluster, corpus, start, plan.model, report)
             return _ended(corpus, start, completed=True)
     with prepared(plan, say, report) as (start, crawl):
         return _ended(crawl.corpus, start, run_crawl(crawl))
@@ -53,7 +53,7 @@ def harvest(
 def _from_archives(plan: Plan, say: Say, report: Report) -> Harvest:
     with (
         open_workers(plan.options.workers or cores(), plan.options.cluster) as pool,
-        opened(plan) as corpus,
+        opened(plan, say) as corpus,
     ):
         with corpus.database.write() as connection:
             run = begin_run(connection, RunKind.ARCHIVE)

@@ -15,6 +15,7 @@ from ugcmill.core.settings import Settings, explain, read_settings, save_setting
 from ugcmill.core.text.topic import Topic
 from ugcmill.crawler.crawl import Crawl
 from ugcmill.crawler.offline.archives import archives_in
+from ugcmill.crawler.offline.reprocess import reprocess_if_outdated
 from ugcmill.crawler.rendering import check_browser_extra
 from ugcmill.crawler.scheduler import Budget, Scheduler, Tally
 from ugcmill.crawler.search import chosen_chains
@@ -94,10 +95,10 @@ def plan_of(options: HarvestOptions) -> Plan:
     if options.warc and (options.urls or options.search or options.refresh):
         raise UsageError("--warc fetches nothing. Leave out --urls, --search and --refresh.")
     others = (options.queries, options.urls, options.search, options.refresh, options.warc)
-    if options.retry and (any(others) or options.cluster):
+    if options.retry and any(others):
         raise UsageError(
-            "--retry fetches only what failed, on this machine. "
-            "Leave out queries, --urls, --search, --refresh, --warc and --cluster."
+            "--retry fetches only what failed. "
+            "Leave out queries, --urls, --search, --refresh and --warc."
         )
     if options.cluster and not (options.warc or settings.database):
         raise UsageError(
@@ -124,13 +125,14 @@ def plan_of(options: HarvestOptions) -> Plan:
 
 
 @contextmanager
-def opened(plan: Plan) -> Iterator[Store]:
+def opened(plan: Plan, say: Callable[[str], None]) -> Iterator[Store]:
     """The corpus, for this harvest alone and with its settings."""
     folder = plan.options.corpus
     with open_store(folder, create=True, durable=False) as corpus, corpus.exclusive():
         save_settings(folder, plan.changes)
         corpus = replace(corpus, settings=plan.settings, topic=Topic(plan.settings.queries))
         rematch_queries(corpus.database, corpus.topic)
+        reprocess_if_outdated(corpus, plan.options.workers, plan.options.cluster, say)
         yield corpus
 
 
@@ -141,7 +143,7 @@ def prepared(
     """A crawl on this machine."""
     options, settings = plan.options, plan.settings
     with (
-        opened(plan) as corpus,
+        opened(plan, say) as corpus,
         closing(WorkerPool(options.workers or cores(), plan.model)) as workers,
     ):
         start = plan.start(corpus, say)

@@ -8,9 +8,9 @@ from ugcmill.core.cluster import Cluster
 from ugcmill.core.errors import UgcmillError
 from ugcmill.crawler.distributed.shard_task import ShardResult, ShardTask, work
 from ugcmill.crawler.scheduler import Budget, Tally
+from ugcmill.crawler.seeding import Start
 from ugcmill.storage.crawl import frontier
 from ugcmill.storage.crawl.frontier import Scope
-from ugcmill.storage.crawl.runs import Run
 from ugcmill.storage.postgres import Postgres
 from ugcmill.storage.posts.dedup import settle_copies
 from ugcmill.storage.store import Store
@@ -27,10 +27,10 @@ def assign_shards(waiting: Mapping[int, int], workers: int) -> list[tuple[int, .
 
 
 def crawl_on(
-    cluster: Cluster, corpus: Store, run: Run, model: str, report: Callable[[Tally], None]
+    cluster: Cluster, corpus: Store, start: Start, model: str, report: Callable[[Tally], None]
 ) -> None:
     """Crawl on a cluster. All state is in the database, so Dask may repeat a task that died."""
-    database, settings = corpus.database, corpus.settings
+    database, settings, run = corpus.database, corpus.settings, start.run
     assert isinstance(database, Postgres)
     coordinator, budget, tally = database.coordinator_pid(), Budget.of(settings.max_pages), Tally()
     running: dict[Future[ShardResult], ShardTask] = {}
@@ -43,7 +43,9 @@ def crawl_on(
         if database.coordinator_pid() != coordinator:
             raise UgcmillError(f"{database.name}: the connection was lost. Run the command again.")
         with database.read() as connection:
-            scope = Scope(settings.follow.roles, new_links=budget.pages > 0)
+            scope = Scope(
+                settings.follow.roles, new_links=budget.pages > 0, after_id=start.after_id
+            )
             waiting = frontier.waiting_shards(connection, scope)
             tally.visited = frontier.count_visited(connection, run)
         tally.expected = tally.visited + sum(waiting.values())
@@ -52,7 +54,7 @@ def crawl_on(
         free = {shard: count for shard, count in waiting.items() if shard not in taken}
         groups = assign_shards(free, budget.most_shares(cluster.slots() - len(running)))
         for shards, share in zip(groups, budget.share_out(len(groups)), strict=True):
-            task = ShardTask(settings, model, run, coordinator, shards, share)
+            task = ShardTask(settings, model, run, coordinator, shards, share, start.after_id)
             running[cluster.executor.submit(work, task)] = task
         if not running:
             settle_copies(database)

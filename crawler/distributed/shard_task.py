@@ -36,6 +36,7 @@ class ShardTask:
     coordinator: int | None  # the harvest's process on the database server
     shards: tuple[int, ...]
     budget: Budget
+    after_id: int  # as in `Scope`
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +102,7 @@ def _crawl(task: ShardTask) -> ShardResult:
         threading.Thread(
             target=_end_with_coordinator, args=(database, task.coordinator), daemon=True
         ).start()
-        scope = Scope(settings.follow.roles, shards=task.shards)
+        scope = Scope(settings.follow.roles, shards=task.shards, after_id=task.after_id)
         scheduler = Scheduler(scope, task.budget, settings.delay, until=time.monotonic() + SECONDS)
         corpus = Store(Path(), settings, Topic(settings.queries), database)
         crawl = Crawl(corpus, Start(task.run), workers, lambda _: None, scheduler)

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 
 from ugcmill.classify.labelling import labeller_source
 from ugcmill.core.compression import DamagedPageError, unpacked
 from ugcmill.core.extraction import Extraction, Rules
+from ugcmill.core.formatting import pluralise
 from ugcmill.core.links import Follow
 from ugcmill.core.outcomes import Outcome, Verdict
 from ugcmill.core.parallel import cores, open_workers, ordered_map
@@ -20,9 +22,11 @@ from ugcmill.storage.crawl.frontier import Entry
 from ugcmill.storage.crawl.pages import count_pages, stored_pages
 from ugcmill.storage.crawl.runs import RunKind, begin_run, finish_run
 from ugcmill.storage.crawl.visits import Visit, store_again
+from ugcmill.storage.database import read_metadata, write_metadata
 from ugcmill.storage.store import Store, open_store
 
 MIN_PAGES_FOR_WORKERS = 200
+_READ_WITH = "extractor"  # in the corpus's metadata
 Job = tuple[Entry, Page, Rules]
 
 
@@ -59,12 +63,42 @@ def reprocess(
     report: Callable[[Reprocessing], None] = lambda _: None,
     cluster: str | None = None,
 ) -> Reprocessing:
-    with (
-        open_store(folder, durable=False) as corpus,
-        corpus.exclusive(),
-        open_workers(workers or cores(), cluster) as pool,
-    ):
-        model = labeller_source(corpus.settings, folder)
+    """Extract and label all stored pages again."""
+    with open_store(folder, durable=False) as corpus, corpus.exclusive():
+        return _reprocess(corpus, workers, report, cluster)
+
+
+def reprocess_if_outdated(
+    corpus: Store, workers: int | None, cluster: str | None, say: Callable[[str], None]
+) -> None:
+    """Reprocess a corpus whose pages were read by another version, or with other selectors.
+
+    A harvest would otherwise take the differences for edits. The caller holds the lock.
+    """
+    with corpus.database.write() as connection:
+        if read_metadata(connection, _READ_WITH) == _extractor(corpus):
+            return
+        if not (total := count_pages(connection)):
+            write_metadata(connection, _READ_WITH, _extractor(corpus))
+            return
+    say(f"ugcmill or the selectors have changed. Reading {pluralise(total, 'stored page')} again.")
+    _reprocess(corpus, workers, lambda _: None, cluster)
+
+
+def _extractor(corpus: Store) -> dict[str, object]:
+    """Name all that decides which texts a page gives."""
+    selectors = {
+        name: site.model_dump(exclude={"render", "next_page"}, exclude_none=True)
+        for name, site in corpus.settings.sites.items()
+    }
+    return {"version": version("ugcmill"), "selectors": {n: s for n, s in selectors.items() if s}}
+
+
+def _reprocess(
+    corpus: Store, workers: int | None, report: Callable[[Reprocessing], None], cluster: str | None
+) -> Reprocessing:
+    with open_workers(workers or cores(), cluster) as pool:
+        model = labeller_source(corpus.settings, corpus.folder)
         model_id = labeller_of(model).model.id
         chosen = {name: site for name, site in corpus.settings.sites.items() if site.selectors}
         with corpus.database.write() as connection:
@@ -93,4 +127,5 @@ def reprocess(
             report(tally)
         with corpus.database.write() as connection:
             finish_run(connection, run)
+            write_metadata(connection, _READ_WITH, _extractor(corpus))
     return tally

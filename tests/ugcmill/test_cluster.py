@@ -16,7 +16,7 @@ from tests.conftest import need
 from tests.harvest_support import exported, write_warc
 from tests.servers import free_port, listening
 from tests.servers.forum import add_thread, page, posts
-from tests.servers.web import redirect
+from tests.servers.web import Reply, redirect
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.urls import host_of
 from ugcmill.crawler.distributed.coordinator import assign_shards
@@ -126,6 +126,17 @@ def test_a_budget_and_the_other_jobs_on_a_cluster(postgres, cluster, web, ugcmil
     search = ("phone", "--search", "searxng=http://search.example", "--follow", "none")
     ugcmill("harvest", *search, "--delay", 0, *there, env=web.as_proxy)
     assert ugcmill.outcomes()["http://new.example/topic/1"][0] == "stored"
+
+
+def test_a_retry_on_a_cluster_fetches_only_what_failed(postgres, cluster, web, ugcmill, tmp_path):
+    postgres.set_up(tmp_path / "corpus")
+    failed, waiting = "http://a.example/topic/1", "http://a.example/topic/2"
+    web.pages[failed] = Reply(b"", status=500)
+    listed = ("--urls", failed, "--urls", waiting, "--max-pages", 1)
+    ugcmill("harvest", *listed, "--delay", 0, env=web.as_proxy)
+    web.pages |= {failed: page(posts(1, 3)), waiting: page(posts(4, 6))}
+    ugcmill("harvest", "--retry", "--delay", 0, "--cluster", cluster.address)
+    assert ugcmill.outcomes() == {failed: ("stored", None), waiting: ("queued", None)}
 
 
 @given(st.dictionaries(st.integers(0, 255), st.integers(1, 1000)), st.integers(0, 9))

@@ -12,6 +12,8 @@ from warcio.warcwriter import WARCWriter
 
 from tests.servers.forum import add_thread, page, post, posts
 from tests.servers.web import Reply
+from ugcmill.storage.database import write_metadata
+from ugcmill.storage.store import open_store
 
 CHECKOUT = Path(__file__).parents[2]
 SEARCH = ("--search", "searxng=http://search.example")
@@ -136,6 +138,27 @@ def test_reprocess_applies_selectors_offline_and_keeps_ids(ugcmill, web, tmp_pat
     settings.write_text(plain)
     ugcmill("reprocess", env=web.as_proxy)
     assert (ugcmill.rows("export", "--all"), len(web.log)) == (before, asked)
+
+
+@pytest.mark.parametrize("change", ["selectors", "version"])
+def test_a_refresh_takes_no_change_of_extraction_for_an_edit(ugcmill, web, tmp_path, change):
+    shown = [post(n, f"{post(n)['text']} [{post(n + 10)['text']}]") for n in (1, 2, 3)]
+    web.pages[THREAD] = page(shown).replace("[", "<span class=x>").replace("]", "</span>")
+    settings = tmp_path / "corpus/corpus.toml"
+    settings.parent.mkdir()
+    settings.write_text('[sites."a.example"]\nremove = ".x"')
+    ugcmill("harvest", "--urls", THREAD, "--delay", 0, env=web.as_proxy)
+    settings.write_text("")
+    if change == "version":  # as if another extractor had dropped those lines by itself
+        with open_store(settings.parent) as corpus, corpus.database.write() as connection:
+            write_metadata(connection, "extractor", {"version": "0.0", "selectors": {}})
+    web.pages[THREAD] = web.pages[THREAD].replace("</p>", " Solved.</p>", 1)
+    refresh = ("harvest", "--refresh", "--delay", 0)
+    assert "1 stored page again" in ugcmill(*refresh, env=web.as_proxy).stderr
+    rows = ugcmill.rows("export")
+    assert rows[2]["text"].endswith(post(13)["text"])
+    assert [bool(row["edited_at"]) for row in rows] == [True, False, False]
+    assert "page again" not in ugcmill(*refresh, env=web.as_proxy).stderr
 
 
 def test_scrapy_lists_and_runs_the_spider(ugcmill, web, tmp_path):
