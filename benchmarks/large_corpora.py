@@ -147,28 +147,32 @@ def _repeat(connection: Connection, copy: int, last_block: int, last_url: int) -
 
 
 def _multiply(folder: Path, times: int) -> None:
-    with open_store(folder, durable=False) as store, store.exclusive():
-        with store.database.write() as connection:
-            run = connection.exec_driver_sql
-            for name in "urls pages threads blocks annotations block_fields bands".split():  # noqa: SIM905
-                run(f"CREATE TEMPORARY TABLE seed_{name} AS SELECT * FROM {name}")
-            words = "CREATE TEMPORARY TABLE seed_words AS SELECT"
-            if is_postgres(connection):
-                run("SET LOCAL session_replication_role = replica")  # checks no foreign key
-                run(f"{words} rowid AS number, words FROM block_words WHERE rowid <= {SEED}")
-            else:
-                run("PRAGMA cache_size = -2000000")
-                connection.connection.create_function("fts5_text", 1, fts5_text)
-                run(f"{words} number, fts5_text(own_text) words FROM blocks WHERE number <= {SEED}")
-            last = run("SELECT max(number), (SELECT max(id) FROM urls) FROM blocks").one()
-            for copy in range(1, times):
-                _repeat(connection, copy, *last)
-            if is_postgres(connection):
-                run("SELECT setval(pg_get_serial_sequence('urls', 'id'), max(id)) FROM urls")
-                run("ANALYZE")
-            posts = times * last[0]  # no repeat is to be searched for new themes
-            themes = replace(read_catalogue(connection), clustered=posts, seen=posts)
-            save_catalogue(connection, themes)
+    with (
+        open_store(folder, durable=False) as store,
+        store.exclusive(),
+        store.database.write() as connection,
+    ):
+        run = connection.exec_driver_sql
+        for name in "urls pages threads blocks annotations block_fields bands".split():  # noqa: SIM905
+            run(f"CREATE TEMPORARY TABLE seed_{name} AS SELECT * FROM {name}")
+        words = "CREATE TEMPORARY TABLE seed_words AS SELECT"
+        if is_postgres(connection):
+            run("SET LOCAL session_replication_role = replica")  # checks no foreign key
+            run(f"{words} rowid AS number, words FROM block_words WHERE rowid <= {SEED}")
+        else:
+            run("PRAGMA cache_size = -2000000")
+            connection.connection.create_function("fts5_text", 1, fts5_text)
+            run(f"{words} number, fts5_text(own_text) words FROM blocks WHERE number <= {SEED}")
+        last = run("SELECT max(number), (SELECT max(id) FROM urls) FROM blocks").one()
+        for copy in range(1, times):
+            _repeat(connection, copy, *last)
+        if is_postgres(connection):
+            run("SELECT setval('urls_id_seq', max(id)) FROM urls")
+            run("SELECT setval('blocks_number_seq', max(number)) FROM blocks")
+            run("ANALYZE")
+        posts = times * last[0]  # no repeat is to be searched for new themes
+        themes = replace(read_catalogue(connection), clustered=posts, seen=posts)
+        save_catalogue(connection, themes)
 
 
 def corpus_of(folder: Path, posts: int, server: str | None = None) -> Path:
