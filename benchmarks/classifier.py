@@ -16,14 +16,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline, make_union
 
-from scripts.ugc_data import (
-    Passage,
-    as_page,
-    is_test_blog,
-    is_test_forum,
-    labelled_texts,
-    records,
-)
+from benchmarks.measuring import records
+from scripts.ugc_data import Passage, as_page, is_test_blog, is_test_forum, labelled_texts
 from ugcmill.classify.estimator import Examples
 from ugcmill.classify.evaluation import fitted, model_predictions
 from ugcmill.classify.folds import grouped_folds, numbered

@@ -8,7 +8,6 @@ and the clauses. Loading is not timed on either side.
 
 import argparse
 import json
-import lzma
 import os
 import resource
 import subprocess
@@ -19,7 +18,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.measuring import SHARED
+from benchmarks.measuring import SHARED, records
 from ugcmill.classify.features import encoder, encoder_files
 
 PEER = """
@@ -39,10 +38,9 @@ def main() -> None:
     parser.add_argument("--peer", required=True, metavar="PYTHON")
     parser.add_argument("--texts", type=int, default=2000)
     options = parser.parse_args()
-    with lzma.open(SHARED / "data/opinions/tone.jsonl.xz") as lines:
-        # Short enough that the peer reads all of each.
-        fitting = (text for line in lines if len(text := json.loads(line)["text"]) < 250)
-        texts = list(dict.fromkeys(islice(fitting, options.texts)))
+    rows = records(SHARED / "data/opinions/tone.jsonl.xz")
+    fitting = (row["text"] for row in rows if len(row["text"]) < 250)  # the peer reads all of these
+    texts = list(dict.fromkeys(islice(fitting, options.texts)))
 
     encoder.encode(["Ready?"])
     began = time.process_time()

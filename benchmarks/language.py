@@ -4,7 +4,6 @@ python -m benchmarks.language [ROWS]
 """
 
 import json
-import lzma
 import random
 import sys
 import zlib
@@ -12,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import ugcmill
-from benchmarks.measuring import SHARED
+from benchmarks.measuring import SHARED, records
 
 ENGLISH_SHARE = 0.8
 
@@ -21,11 +20,10 @@ def labelled_openings(count: int) -> list[tuple[str, str]]:
     """Give shuffled texts with their languages, from the half that no weight was chosen on."""
     english, others = [], []
     for name in ("tone", "aspects"):
-        with lzma.open(SHARED / f"data/opinions/{name}.jsonl.xz") as lines:
-            for row in map(json.loads, lines):
-                if zlib.crc32(str(row["doc"]).encode()) % 2:
-                    opening = " ".join(row["text"].split()[:9])
-                    (english if row["lang"] == "en" else others).append((opening, row["lang"]))
+        for row in records(SHARED / f"data/opinions/{name}.jsonl.xz"):
+            if zlib.crc32(str(row["doc"]).encode()) % 2:
+                opening = " ".join(row["text"].split()[:9])
+                (english if row["lang"] == "en" else others).append((opening, row["lang"]))
     chance, in_english = random.Random(0), round(ENGLISH_SHARE * count)
     rows = chance.sample(english, in_english) + chance.sample(others, count - in_english)
     return chance.sample(rows, count)

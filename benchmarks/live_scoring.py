@@ -18,8 +18,7 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.measuring import SHARED
-from scripts.ugc_data import records
+from benchmarks.measuring import SHARED, records
 from ugcmill import open_corpus
 from ugcmill.annotate.vectors import uses_encoder
 

@@ -1,5 +1,7 @@
-"""What the benchmarks of whole commands share."""
+"""What the benchmarks share: the public data, and the cost of a whole command."""
 
+import json
+import lzma
 import os
 import subprocess
 import sys
@@ -7,7 +9,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 SHARED = Path(__file__).parents[2] / "shared"
 SETS = ("webforum", "wcxb_forum", "dragnet", "article_bodies", "products", "wcxb_no_ugc")
@@ -21,7 +23,7 @@ class Cost(NamedTuple):
 
 
 def cost_of(arguments: Sequence[object], folder: Path, proxy: str = "") -> Cost:
-    """Of a whole Python command, start-up included."""
+    """Measure a whole Python command, start-up included."""
     env = os.environ | {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": ""}
     env.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     command = [sys.executable, *map(str, arguments)]
@@ -39,7 +41,7 @@ def best_of(rounds: int, arguments: Sequence[object], folder: Path) -> Cost:
 
 @contextmanager
 def replayed(folder: Path, sets: Sequence[str] = SETS) -> Iterator[tuple[str, int]]:
-    """The address of a proxy that serves real pages, and their number. Writes urls.txt."""
+    """Serve real pages as a proxy, write urls.txt, and give the address and the pages' number."""
     files = [SHARED / f"data/pages/{name}.jsonl.xz" for name in sets]
     serve = [sys.executable, SHARED / "tools/replay_web.py", *files, "--port=0", "--urls=urls.txt"]
     with subprocess.Popen(serve, cwd=folder, stdout=subprocess.PIPE, text=True) as web:
@@ -52,6 +54,12 @@ def replayed(folder: Path, sets: Sequence[str] = SETS) -> Iterator[tuple[str, in
 
 
 def unbarred(corpus: Path, more: str = "") -> None:
-    """So that we fetch the same pages as the others."""
+    """Begin a corpus that bars no site, so that we fetch the same pages as the peers."""
     corpus.mkdir()
     (corpus / "corpus.toml").write_text(f"barred_sites = []\n{more}")
+
+
+def records(path: Path) -> Iterator[dict[str, Any]]:
+    """Read a compressed file of JSON lines."""
+    with lzma.open(path, "rt", encoding="utf-8") as lines:
+        yield from map(json.loads, lines)

@@ -18,9 +18,9 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.measuring import records
 from scripts.moderation_data import comments, reviews, sample
 from scripts.moderation_quality import TESTS, figures, measure
-from scripts.ugc_data import records
 from ugcmill.classify.estimator import Examples
 from ugcmill.classify.evaluation import fitted, held_out_predictions, model_predictions
 from ugcmill.classify.folds import numbered, sixty_forty

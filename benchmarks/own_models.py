@@ -4,8 +4,6 @@ python -m benchmarks.own_models few|unsure|speed [--data ../shared/data] [--draw
 """
 
 import argparse
-import json
-import lzma
 import time
 from pathlib import Path
 from typing import Any
@@ -13,6 +11,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import f1_score, roc_auc_score
 
+from benchmarks.measuring import records
 from ugcmill.classify.features import encoder
 from ugcmill.classify.methods.text import AnyLabelClassifier
 
@@ -28,11 +27,10 @@ START, STEP, UNSURE, RANDOM = 50, 50, 250, 400  # labels
 
 def rows(data: Path, name: str) -> tuple[Any, Any]:
     file, column, count = SETS[name]
-    with lzma.open(data / f"opinions/{file}.jsonl.xz", "rt", encoding="utf-8") as lines:
-        found = [row for row in map(json.loads, lines) if row["source"] == name][:count]
-    return np.array([row["text"] for row in found], object), np.array(
-        [row[column] for row in found]
-    )
+    every = records(data / f"opinions/{file}.jsonl.xz")
+    found = [row for row in every if row["source"] == name][:count]
+    texts, labels = ([row[key] for row in found] for key in ("text", column))
+    return np.array(texts, object), np.array(labels)
 
 
 def quality(model: AnyLabelClassifier, texts: Any, labels: Any) -> dict[str, float]:

@@ -10,7 +10,6 @@ python -m benchmarks.themes report [--posts N]        the report on N analysed p
 
 import argparse
 import json
-import lzma
 import random
 import shutil
 import subprocess
@@ -26,7 +25,7 @@ import numpy as np
 import sqlalchemy as sa
 
 import ugcmill
-from benchmarks.measuring import SHARED, best_of, cost_of
+from benchmarks.measuring import SHARED, best_of, cost_of, records
 from ugcmill.annotate.themes.reader import Reader
 from ugcmill.annotate.vectors import encode_posts
 from ugcmill.core.annotations import Post
@@ -57,8 +56,7 @@ BERTopic(language=None).fit_transform(json.load(open("texts.json")), numpy.load(
 
 
 def read(name: str) -> list[Row]:
-    with lzma.open(SHARED / "data" / f"{name}.jsonl.xz", "rt", encoding="utf-8") as lines:
-        return list(map(json.loads, lines))
+    return list(records(SHARED / "data" / f"{name}.jsonl.xz"))
 
 
 def lounges() -> list[Row]:

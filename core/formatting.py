@@ -1,5 +1,6 @@
 """Wording that the terminal, the pages and the report share."""
 
+import json
 import re
 import shlex
 import sys
@@ -7,6 +8,17 @@ from pathlib import PurePath
 
 # Escapes, NUL, halves of surrogate pairs, and overrides that would turn the text after them.
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# JSON allows these two bare, but some readers take them for the end of a line.
+_ESCAPED_IN_JSON = re.compile(rf"{CONTROLS.pattern}|[\u2028\u2029]")
+_as_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=str).encode
+
+
+def json_line(value: object) -> str:
+    """Write a value as one line of JSON, which no reader splits and no terminal obeys."""
+    line = _as_json(value)
+    if line.isprintable():
+        return line
+    return _ESCAPED_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
 
 
 def printable(text: str) -> str:

@@ -12,8 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.measuring import records
 from scripts.build_ugc_model import BROAD_LANGUAGES, FALSE_ALARMS, NARROW_SOURCES
-from scripts.ugc_data import Passage, is_test_blog, records
+from scripts.ugc_data import Passage, is_test_blog
 from ugcmill.classify.estimator import balanced, calibrate
 from ugcmill.classify.features import encoder
 from ugcmill.classify.labelling import PASSAGE

@@ -11,7 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from scripts.ugc_data import FACTS, is_test_forum, records
+from benchmarks.measuring import records
+from scripts.ugc_data import FACTS, is_test_forum
 
 _HERE = Path(__file__).parent
 _FACTS = tomllib.loads((_HERE / "moderation_sources.toml").read_text(encoding="utf-8"))

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from scripts.ugc_data import records
+from benchmarks.measuring import records
 from ugcmill.classify.features.clauses import clause_spans
 
 Shares = tuple[float, float, float]  # negative, neutral, positive

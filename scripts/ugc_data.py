@@ -6,8 +6,6 @@ personal blogs of core_en.
 """
 
 import html
-import json
-import lzma
 import random
 import re
 import tomllib
@@ -18,6 +16,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from benchmarks.measuring import records
 from ugcmill.core.records import Block, Kind, Page
 from ugcmill.crawler.extract.document import parse
 from ugcmill.crawler.extract.page import extract
@@ -46,12 +45,6 @@ class Passage:
     source: str
     genre: str
     doc: str  # a document, a thread or a site
-
-
-def records(path: Path) -> Iterator[dict[str, Any]]:
-    """Read a compressed file of JSON lines."""
-    with lzma.open(path, "rt", encoding="utf-8") as lines:
-        yield from map(json.loads, lines)
 
 
 def labelled_texts(data: Path, *, train_ok: bool) -> list[Passage]:

@@ -23,7 +23,7 @@ from typing import Any, NamedTuple
 from filelock import FileLock, Timeout
 
 from ugcmill.core.errors import INTERRUPTED, UgcmillError, UsageError
-from ugcmill.core.formats.files import atomic_write
+from ugcmill.core.formats.files import write_text
 from ugcmill.core.records import now
 
 FOLDER = "jobs"  # within the corpus
@@ -207,8 +207,7 @@ class Job:
 
     def write(self, name: str, value: Any) -> None:
         """Write one of its records."""
-        with atomic_write(self.folder / f"{name}.json") as draft:
-            draft.write_text(json.dumps(value), encoding="utf-8")
+        write_text(self.folder / f"{name}.json", json.dumps(value))
 
 
 def read_record(file: Path) -> Any:

@@ -81,7 +81,7 @@ def multiple_choice_agreement(ballots: Sequence[Ballot], choices: Sequence[str])
 
 
 def _masi(answers: Sequence[str], choices: Sequence[str]) -> Floats:
-    """Passonneau's distance: 1 less Jaccard's index, scaled down unless one set holds the other."""
+    """Give Passonneau's distances: 1 less Jaccard's index, which counts more for a subset."""
     ticks = np.array([[c in a.split(LABEL_SEPARATOR) for c in choices] for a in answers], float)
     ticks = ticks.reshape(len(answers), len(choices))
     shared, sizes = ticks @ ticks.T, ticks.sum(axis=1)

@@ -18,7 +18,7 @@ from ugcmill.annotate.gold.sets import changed_rules
 from ugcmill.annotate.gold.status import status
 from ugcmill.annotate.gold.study import Study
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.formats.files import atomic_write
+from ugcmill.core.formats.files import atomic_write, write_text
 from ugcmill.core.gold import Answers, Item, Method, Part
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.storage.store import Store
@@ -61,12 +61,6 @@ def export_folder(corpus: Store, name: str, folder: Path, *, identify: bool = Fa
     for file, text in texts.items():
         write_text(folder / file, text)
     return list(FILES)
-
-
-def write_text(path: Path, text: str) -> None:
-    """Write a file, which appears whole or not at all."""
-    with atomic_write(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="")
 
 
 def set_labels(

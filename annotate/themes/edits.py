@@ -10,7 +10,7 @@ from filelock import FileLock
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 
 from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.core.formats.files import atomic_write
+from ugcmill.core.formats.files import write_text
 from ugcmill.core.formats.toml import parse_document, read_source
 from ugcmill.core.formatting import printable
 from ugcmill.core.query import require_name
@@ -190,5 +190,4 @@ def editing(folder: Path, found: Sequence[str]) -> Iterator[Editor]:
         yield Editor(document, _checked(path, document), found)
         text = tomlkit.dumps(document)
         _checked(path, parse_document(text, path))
-        with atomic_write(path) as draft:
-            draft.write_text(text, encoding="utf-8", newline="")
+        write_text(path, text)

@@ -51,6 +51,12 @@ def atomic_write(path: Path) -> Iterator[Path]:
         yield draft
 
 
+def write_text(path: Path, text: str) -> None:
+    """Write a text as UTF-8, with its line ends as they are. It appears whole or not at all."""
+    with atomic_write(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="")
+
+
 @contextmanager
 def _draft_of(path: Path) -> Iterator[Path]:
     target = path.resolve()

@@ -28,10 +28,14 @@ class TextTable:
     rows: list[list[str]]
 
     def text(self) -> str:
-        """Lay the table out. A line break in a heading stacks it, which keeps its column narrow."""
+        """Lay the table out under its title."""
+        return "\n".join([self.title, *self.lines()])
+
+    def lines(self) -> list[str]:
+        """Lay the rows out. A line break in a heading stacks it, which keeps its column narrow."""
         depth = max(heading.count("\n") for heading in self.header)
         stacked = [("\n" * (depth - h.count("\n")) + h).split("\n") for h in self.header]
         lines = [*map(list, zip(*stacked, strict=True)), *self.rows]
         lines = [[" ".join(cell.split()) for cell in line] for line in lines]
         right = [column > 0 for column in range(len(self.header))]
-        return "\n".join([self.title, *_aligned(lines, right)])
+        return list(_aligned(lines, right))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ugcmill.core.errors import UsageError
 from ugcmill.core.extraction import Extraction, Rules
-from ugcmill.core.formats.files import atomic_write
+from ugcmill.core.formats.files import write_text
 from ugcmill.core.parallel import cores, ordered_map
 from ugcmill.core.records import Page
 from ugcmill.core.settings import Settings, read_settings
@@ -67,6 +67,5 @@ def explain_file(
     if output.resolve() == files[0].resolve():
         raise UsageError(f"--explain would overwrite {output}. Name another file.")
     page, extraction = next(extract_files(sources, 1, corpus, url))
-    with atomic_write(output) as draft:
-        draft.write_text(explain(parse(page), extraction.blocks), encoding="utf-8")
+    write_text(output, explain(parse(page), extraction.blocks))
     return page, extraction

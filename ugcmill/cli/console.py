@@ -1,6 +1,5 @@
 """What commands share: data goes to stdout, everything else to stderr."""
 
-import json
 import logging
 import sys
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ugcmill.core.formatting import CONTROLS, printable
+from ugcmill.core.formatting import json_line, printable, shell_word
 
 if TYPE_CHECKING:
     from ugcmill.corpus import Corpus
@@ -36,8 +35,7 @@ def show(report: str = "") -> None:
 
 def show_json(data: Any) -> None:
     """Print a result as one line of JSON."""
-    line = json.dumps(data, ensure_ascii=False, default=str)
-    print(CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", line))
+    print(json_line(data))
 
 
 def opened(folder: Path, identify: bool = False) -> "Corpus":
@@ -45,6 +43,11 @@ def opened(folder: Path, identify: bool = False) -> "Corpus":
     from ugcmill.corpus import Corpus
 
     return Corpus(folder, identify)
+
+
+def corpus_flag(corpus: Path) -> str:
+    """Give the --corpus option for a suggested command, unless it is the default."""
+    return "" if corpus == DEFAULT_CORPUS else f" --corpus {shell_word(corpus)}"
 
 
 class _Say(logging.Handler):

@@ -4,10 +4,9 @@ from pathlib import Path
 
 import typer
 
-from ugcmill.cli.console import CorpusOption, opened, say
+from ugcmill.cli.console import CorpusOption, corpus_flag, opened, say
 from ugcmill.cli.harvest import run_harvest
 from ugcmill.cli.report import DEFAULT_REPORT, announce
-from ugcmill.cli.summaries import corpus_flag
 from ugcmill.core.formats.text_table import table
 
 app = typer.Typer()

@@ -7,9 +7,16 @@ from typing import Annotated
 
 import typer
 
-from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, JsonOption, opened, say, show_json
+from ugcmill.cli.console import (
+    DEFAULT_CORPUS,
+    CorpusOption,
+    JsonOption,
+    corpus_flag,
+    opened,
+    say,
+    show_json,
+)
 from ugcmill.cli.progress import progress_bar
-from ugcmill.cli.summaries import corpus_flag
 from ugcmill.core.errors import UsageError
 from ugcmill.core.formatting import pluralise
 from ugcmill.core.query import language_option

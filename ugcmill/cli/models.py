@@ -12,6 +12,7 @@ from ugcmill.cli.console import (
     DEFAULT_CORPUS,
     CorpusOption,
     JsonOption,
+    corpus_flag,
     opened,
     say,
     show,
@@ -19,7 +20,7 @@ from ugcmill.cli.console import (
 )
 from ugcmill.cli.filters import Filters, with_filters
 from ugcmill.cli.shared_options import shared
-from ugcmill.cli.summaries import corpus_flag
+from ugcmill.core.formats.files import write_text
 from ugcmill.core.formatting import shell_word
 
 if TYPE_CHECKING:
@@ -361,11 +362,9 @@ def statistics(
 
 
 def _write_page(path: Path, page: str) -> None:
-    from ugcmill.core.formats.files import atomic_write
 
     path.parent.mkdir(parents=True, exist_ok=True)
-    with atomic_write(path) as draft:
-        draft.write_text(page, encoding="utf-8")
+    write_text(path, page)
 
 
 @app.command()

@@ -13,6 +13,7 @@ from ugcmill.cli.console import (
     CorpusOption,
     JsonOption,
     WorkersOption,
+    corpus_flag,
     opened,
     say,
     show,
@@ -20,7 +21,6 @@ from ugcmill.cli.console import (
 )
 from ugcmill.cli.filters import Filters, IdentifyOption, with_filters
 from ugcmill.cli.progress import progress_bar
-from ugcmill.cli.summaries import corpus_flag
 from ugcmill.core.errors import UsageError
 from ugcmill.core.formats.text_table import table
 from ugcmill.core.formatting import pluralise

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ugcmill.cli.console import DEFAULT_CORPUS
+from ugcmill.cli.console import corpus_flag
 from ugcmill.core.formats.text_table import table
-from ugcmill.core.formatting import pluralise, shell_word
+from ugcmill.core.formatting import pluralise
 from ugcmill.core.outcomes import MEANINGS, READ, Gap, Outcome
 
 if TYPE_CHECKING:
@@ -15,11 +15,6 @@ if TYPE_CHECKING:
 
 SHOWN_SITES = 15
 SHOWN_THREADS = 5
-
-
-def corpus_flag(corpus: Path) -> str:
-    """Give the --corpus option for a suggested command, unless it is the default."""
-    return "" if corpus == DEFAULT_CORPUS else f" --corpus {shell_word(corpus)}"
 
 
 def headline(coverage: "Coverage", new: bool) -> str:

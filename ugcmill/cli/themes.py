@@ -19,7 +19,7 @@ from ugcmill.cli.console import (
 from ugcmill.cli.help import Menu, add_section
 from ugcmill.cli.progress import progress_bar
 from ugcmill.core.formats.text_table import TextTable
-from ugcmill.core.formatting import pluralise, printable
+from ugcmill.core.formatting import pluralise
 
 commands = typer.Typer()
 menu = typer.Typer(
@@ -67,12 +67,10 @@ def list_themes(as_json: JsonOption = False, corpus: CorpusOption = DEFAULT_CORP
         else [f"{t.name} (hidden)", "", "", ""]
         for t in themes
     ]
-    lines = (
-        TextTable("", ["Theme", "Posts", "Complain", "Praise"], rows).text().strip("\n").split("\n")
-    )
+    lines = TextTable("", ["Theme", "Posts", "Complain", "Praise"], rows).lines()
     words = ["Words", *(", ".join(theme.words[:SHOWN_WORDS]) for theme in themes)]
     each = zip(lines, words, strict=True)
-    show(printable("\n".join(f"{line:<{len(lines[0])}}  {own}".rstrip() for line, own in each)))
+    show("\n".join(f"{line:<{len(lines[0])}}  {own}".rstrip() for line, own in each))
 
 
 @commands.command()

@@ -74,7 +74,7 @@ def _trees(blocks: Iterable[StoredBlock]) -> Iterator[tuple[StoredBlock, str, st
 
 
 def _speaker(block: StoredBlock) -> str:
-    """Unnamed writers are not one person, nor are namesakes on two sites."""
+    """Name a block's speaker. Each unnamed writer is one, and so is a name on each site."""
     return f"{block.author}@{block.site}" if block.author else f"unknown-{block.id}"
 
 

@@ -44,7 +44,7 @@ _CAVEATS = {
 }
 
 
-class _Sort(NamedTuple):
+class _Traits(NamedTuple):
     """What is counted of a block."""
 
     site: str
@@ -62,9 +62,9 @@ class _Sort(NamedTuple):
     unjudged: bool
 
 
-def _sort(block: StoredBlock) -> _Sort:
+def _traits(block: StoredBlock) -> _Traits:
     versions = [said.version for said in block.annotations.values() if said.score is not None]
-    return _Sort(
+    return _Traits(
         *(block.site, block.lang, block.kind, block.label, block.model, tuple(versions)),
         undated=not block.date,
         unsigned=not block.author,
@@ -81,7 +81,7 @@ class Contents:
     """What an export held, counted as it streams by."""
 
     threads: int = 0
-    sorts: Counter[_Sort] = field(default_factory=Counter)
+    traits: Counter[_Traits] = field(default_factory=Counter)
     spans: dict[str, tuple[str, str]] = field(default_factory=dict)
 
     def counting(self, blocks: Iterable[StoredBlock]) -> Iterator[StoredBlock]:
@@ -90,7 +90,7 @@ class Contents:
         for block in blocks:
             self.threads += block.thread_id != thread
             thread = block.thread_id
-            self.sorts[_sort(block)] += 1
+            self.traits[_traits(block)] += 1
             for name, moment in (("Written", block.date), ("First seen", block.first_seen)):
                 if moment:
                     first, last = self.spans.get(name, (moment, moment))
@@ -99,13 +99,13 @@ class Contents:
 
     @property
     def blocks(self) -> int:
-        return self.sorts.total()
+        return self.traits.total()
 
     def of(self, name: str) -> Counter[Any]:
         """Count the blocks by one of their traits."""
         counts: Counter[Any] = Counter()
-        for sort, count in self.sorts.items():
-            value = getattr(sort, name)
+        for traits, count in self.traits.items():
+            value = getattr(traits, name)
             counts.update(dict.fromkeys(value if isinstance(value, tuple) else [value], count))
         return counts
 
@@ -118,7 +118,7 @@ def _shown(value: Any) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 
-def _most(counts: Counter[str]) -> str:
+def _commonest(counts: Counter[str]) -> str:
     listed = [f"{name or 'unknown'} {count:,}" for name, count in counts.most_common(LISTED)]
     more = [f"and {len(counts) - LISTED:,} more"] if len(counts) > LISTED else []
     return ", ".join(listed + more)
@@ -128,7 +128,7 @@ def _provenance(corpus: Store, connection: Connection) -> dict[str, Any]:
     runs = all_runs(connection)
     said: dict[str, Any] = {
         "Queries": tuple(f'"{query}"' for query in corpus.settings.queries) or "none",
-        "Runs": _most(Counter(run.kind for run in runs)),
+        "Runs": _commonest(Counter(run.kind for run in runs)),
     }
     for run in runs[-LISTED:]:
         searches = (
@@ -181,7 +181,8 @@ def datasheet(
                 for name, (first, last) in contents.spans.items()
             },
             **{
-                f"By {name}": _most(contents.of(name)) for name in ("label", "kind", "lang", "site")
+                f"By {name}": _commonest(contents.of(name))
+                for name in ("label", "kind", "lang", "site")
             },
         },
         "Selection": {
@@ -196,8 +197,8 @@ def datasheet(
             "sites with rules of their own": tuple(settings.sites),
         },
         "Model versions, with the blocks that each scored": {
-            "UGC or editorial": _most(contents.of("model")),
-            "Annotations": _most(contents.of("versions")) or "none",
+            "UGC or editorial": _commonest(contents.of("model")),
+            "Annotations": _commonest(contents.of("versions")) or "none",
         },
         "Known gaps": _gaps(connection, contents),
         "Use": {

@@ -5,6 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
+from ugcmill.core.batches import batched
 from ugcmill.core.formats.tables import read_table
 from ugcmill.core.query import Query
 from ugcmill.export.writers import text_hash
@@ -31,10 +32,8 @@ def verify(folder: Path, ids: Path) -> Iterator[Checked]:
     listed: dict[str, list[tuple[str, str]]] = {}
     for row in read_table(ids, ["id", "thread_id", "sha256"]).rows:
         listed.setdefault(row["thread_id"], []).append((row["id"], row["sha256"].lower()))
-    threads = list(listed)
     with open_store(folder) as corpus, corpus.database.read() as connection:
-        for start in range(0, len(threads), BATCH):
-            batch = tuple(threads[start : start + BATCH])
+        for batch in map(tuple, batched(listed, BATCH)):
             hashes, by_hash = {}, {}
             for block in select_blocks(connection, Query(editorial=True, thread=batch)):
                 hashes[block.id] = text_hash(block)

@@ -5,8 +5,6 @@ One takes an `Export` and a binary stream, and may give notes on what a reader w
 
 import hashlib
 import io
-import json
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,6 +17,7 @@ from ugcmill.core.annotations import Result
 from ugcmill.core.errors import UsageError
 from ugcmill.core.formats.parquet import write_parquet_rows
 from ugcmill.core.formats.spreadsheets import LIST_SEPARATOR, csv_writer
+from ugcmill.core.formatting import json_line
 from ugcmill.core.privacy.mask import Mask, is_usable_link
 from ugcmill.core.query import Query
 from ugcmill.core.stored_block import FIELDS, StoredBlock, all_masked, prefetching_authors
@@ -32,10 +31,7 @@ ID_FIELDS = (
     "tags",
 )  # fmt: skip
 
-# JSON allows these bare, but they break lines for some readers, or drive a terminal.
-_UNSAFE = re.compile(r"[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _values = attrgetter(*FIELDS)
-_as_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,12 +110,10 @@ def id_record(block: StoredBlock, mask: Mask | None) -> dict[str, Any]:
 
 
 def write_json_records(records: Iterable[dict[str, Any]], stream: BinaryIO) -> None:
-    """Write records as JSON Lines that no reader splits wrongly."""
+    """Write records as JSON Lines."""
     with _as_text(stream) as text:
-        for line in map(_as_json, records):
-            if not line.isprintable():
-                line = _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
-            text.write(line + "\n")
+        for record in records:
+            text.write(json_line(record) + "\n")
 
 
 def _csv_cell(value: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ugcmill.core.formats.files import atomic_write
+from ugcmill.core.formats.files import write_text
 from ugcmill.core.formatting import pluralise, printable
 from ugcmill.core.query import FILTERS
 from ugcmill.core.sentiment import SentimentCounts
@@ -29,8 +29,7 @@ _LANGUAGES = {
 
 def write_report(report: Report, output: Path) -> None:
     """Write the page, which appears whole or not at all."""
-    with atomic_write(output) as draft:
-        draft.write_text(report_html(report), encoding="utf-8", newline="\n")
+    write_text(output, report_html(report))
 
 
 class Served(NamedTuple):

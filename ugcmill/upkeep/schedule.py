@@ -13,7 +13,7 @@ from cronsim import CronSim, CronSimError
 from tzlocal import get_localzone
 
 from ugcmill.core.errors import UsageError
-from ugcmill.core.formats.files import atomic_write
+from ugcmill.core.formats.files import write_text
 from ugcmill.core.records import now
 from ugcmill.jobs import FOLDER, PYTHON, JobState, all_jobs, place_of, read_record, start_job
 from ugcmill.storage.crawl.runs import CRAWLS, all_runs
@@ -113,5 +113,4 @@ def _save_from_now(folder: Path, cron: str) -> None:
     file = _served_file(folder)
     file.parent.mkdir(exist_ok=True)
     saved = {"cron": cron, "since": now().isoformat(), "place": place_of(folder)}
-    with atomic_write(file) as draft:
-        draft.write_text(json.dumps(saved), encoding="utf-8")
+    write_text(file, json.dumps(saved))

@@ -13,6 +13,7 @@ from ugcmill.cli.console import (
     DEFAULT_CORPUS,
     CorpusOption,
     JsonOption,
+    corpus_flag,
     opened,
     say,
     show,
@@ -20,7 +21,6 @@ from ugcmill.cli.console import (
 )
 from ugcmill.cli.gold.sets import SetArgument
 from ugcmill.cli.progress import progress_bar
-from ugcmill.cli.summaries import corpus_flag
 from ugcmill.core.errors import UsageError
 from ugcmill.core.formatting import pluralise, shell_word
 

@@ -94,7 +94,7 @@ def _agreement(figures: Agreement) -> Iterator[str]:
 
 
 def _table(rows: Sequence[list[str]]) -> list[str]:
-    return TextTable("", rows[0], list(rows[1:])).text().split("\n")[1:]
+    return TextTable("", rows[0], list(rows[1:])).lines()
 
 
 def case_report(study: Study, case: Case) -> str:

@@ -16,14 +16,15 @@ from ugcmill.cli.console import (
     DEFAULT_CORPUS,
     CorpusOption,
     JsonOption,
+    corpus_flag,
     opened,
     say,
     show,
     show_json,
 )
 from ugcmill.cli.gold.sets import MethodOption, SetArgument, share_option
-from ugcmill.cli.summaries import corpus_flag
 from ugcmill.core.errors import UsageError
+from ugcmill.core.formats.files import write_text
 from ugcmill.core.formatting import pluralise, shell_word
 from ugcmill.core.gold import LABEL_SEPARATOR, Method, Part, VotingRules
 
@@ -187,7 +188,6 @@ def export(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Export labels, votes, methods or Label Studio tasks."""
-    from ugcmill.annotate.gold.export import write_text
     from ugcmill.annotate.gold.load import unlabelled
 
     if folder and (part or output):

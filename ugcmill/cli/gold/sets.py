@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, opened, say, show
+from ugcmill.cli.console import DEFAULT_CORPUS, CorpusOption, corpus_flag, opened, say, show
 from ugcmill.cli.filters import Filters, with_filters
 from ugcmill.cli.shared_options import shared
-from ugcmill.cli.summaries import corpus_flag
 from ugcmill.core.gold import Method
 
 if TYPE_CHECKING:
