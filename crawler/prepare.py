@@ -14,7 +14,7 @@ from ugcmill.core.parallel import cores
 from ugcmill.core.settings import Settings, explain, read_settings, save_settings
 from ugcmill.core.text.topic import Topic
 from ugcmill.crawler.crawl import Crawl
-from ugcmill.crawler.offline.archives import archives_in
+from ugcmill.crawler.offline.files import WARC_ENDINGS, files_in
 from ugcmill.crawler.offline.reprocess import reprocess_if_outdated
 from ugcmill.crawler.rendering import check_browser_extra
 from ugcmill.crawler.scheduler import Budget, Scheduler, Tally
@@ -121,7 +121,9 @@ def plan_of(options: HarvestOptions) -> Plan:
         check_browser_extra()
     before, after = (s.model_dump(mode="json", include=set(REMEMBERED)) for s in (saved, settings))
     changes = {name: value for name, value in after.items() if value != before[name]}
-    return Plan(options, settings, changes, queries, listed, archives_in(options.warc), model)
+    return Plan(
+        options, settings, changes, queries, listed, files_in(options.warc, WARC_ENDINGS), model
+    )
 
 
 @contextmanager

@@ -24,18 +24,6 @@ from ugcmill.storage.crawl.visits import Visit, has_newer
 from ugcmill.storage.store import Store
 
 
-def archives_in(sources: Iterable[Path]) -> list[Path]:
-    """List the archives in files and folders, so that a typo does not end a job half-way."""
-    found = []
-    for source in sources:
-        inside = (p for p in source.rglob("*") if p.name.lower().endswith((".warc", ".warc.gz")))
-        files = sorted(inside) if source.is_dir() else [source]
-        if not files or not source.exists():
-            raise UgcmillError(f"--warc {source}: there is no such file, or folder of WARC files.")
-        found += files
-    return found
-
-
 def _read(settings: Settings, model: str, page: Page) -> tuple[Extraction, Page | None]:
     host = host_of(page.url)
     if barred := blocked_by(settings.barred_sites, host):

@@ -18,20 +18,24 @@ from ugcmill.core.records import Page, cut_short, now
 from ugcmill.crawler.extract.limits import MAX_PAGE_BYTES, may_be_readable
 
 MAX_HEADER_BYTES = 2**20
-_ENDINGS = (".html", ".htm", ".xhtml", ".html.gz", ".warc", ".warc.gz")
+WARC_ENDINGS = (".warc", ".warc.gz")
+ALL_ENDINGS = (".html", ".htm", ".xhtml", ".html.gz", *WARC_ENDINGS)
 
 
 class _DamageError(Exception):
     pass
 
 
-def files_in(sources: Iterable[Path]) -> list[Path]:
-    """List the files to extract from, so that a typo does not end a job half-way."""
+def files_in(sources: Iterable[Path], endings: tuple[str, ...] = ALL_ENDINGS) -> list[Path]:
+    """List the files to read, so that a typo does not end a job half-way.
+
+    Of a folder these are the files with one of the endings, less the "._" files that macOS adds.
+    """
     found: list[Path] = []
     for source in sources:
         if str(source).startswith(("http:", "https:")):
             raise UgcmillError(
-                "extract reads files. Save the page first, or use harvest --urls URL."
+                "A file is needed, and not a URL. Save it first, or use harvest --urls URL."
             )
         if not source.exists():
             raise UgcmillError(f"There is no file or folder {source}.")
@@ -39,11 +43,11 @@ def files_in(sources: Iterable[Path]) -> list[Path]:
             Path(folder, name)
             for folder, _, names in os.walk(source)
             for name in names
-            if name.lower().endswith(_ENDINGS) and not name.startswith("._")
+            if name.lower().endswith(endings) and not name.startswith("._")
         )
         files = sorted(inside) if source.is_dir() else [source]
         if not files:
-            raise UgcmillError(f"{source} holds no file ending in {', '.join(_ENDINGS)}.")
+            raise UgcmillError(f"{source} holds no file ending in {', '.join(endings)}.")
         found += files
     return found
 

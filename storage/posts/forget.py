@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from ugcmill.core.batches import batched
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.identity.ids import is_deleted_account, is_distinctive, plain_name
+from ugcmill.core.identity.marks import Mark, Neighbours, TombstoneKind, post_marks
 from ugcmill.core.identity.traces import MAX_PHRASES
 from ugcmill.core.links import LinkRole
 from ugcmill.core.outcomes import Outcome
@@ -21,15 +22,7 @@ from ugcmill.storage.gold.schema import items
 from ugcmill.storage.posts.dedup import release_copies
 from ugcmill.storage.posts.fulltext import purge_index, unindex_texts
 from ugcmill.storage.posts.positions import mark_unordered
-from ugcmill.storage.posts.tombstones import (
-    BATCH,
-    Beside,
-    Mark,
-    TombstoneKind,
-    add_tombstones,
-    find_tombstones,
-    post_marks,
-)
+from ugcmill.storage.posts.tombstones import BATCH, add_tombstones, find_tombstones
 from ugcmill.storage.posts.traces import Traces, find_traces, pages_with_old_traces
 from ugcmill.storage.schema import bands, blocks, pages, thread_queries, threads, urls, versions
 from ugcmill.storage.stats.totals import invalidate_thread_counts
@@ -254,7 +247,7 @@ def _erase_traces(connection: Connection, traces: Traces) -> None:
             _clear_context(connection, thread_id)
 
 
-def _beside(connection: Connection, row: sa.Row[Any]) -> Beside:
+def _beside(connection: Connection, row: sa.Row[Any]) -> Neighbours:
     if is_distinctive(row.own_text):  # it needs no neighbours
         return "", ""
     place = {"thread": row.thread_id, "position": row.position}

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from ugcmill.core.extraction import Extraction
 from ugcmill.core.identity.ids import places_of, post_id
+from ugcmill.core.identity.marks import TombstoneKind
 from ugcmill.core.identity.matching import match_posts
 from ugcmill.core.identity.order import Placed, reading_order
 from ugcmill.core.links import LinkRole
@@ -21,7 +22,6 @@ from ugcmill.storage.posts.fulltext import purge_index
 from ugcmill.storage.posts.positions import mark_unordered, set_positions, slot_of
 from ugcmill.storage.posts.threads import change_thread, known_thread
 from ugcmill.storage.posts.tombstones import (
-    TombstoneKind,
     find_tombstones,
     forgotten_among,
     has_tombstones,

@@ -1,14 +1,8 @@
-"""What must not come back. Only keyed hashes are kept, so the list itself names nobody.
-
-A forgotten post leaves several marks, so that it is still known after its thread has moved, its
-writer was renamed, its time shifted or its text was edited.
-"""
+"""What must not come back. Only keyed hashes are kept, so the list itself names nobody."""
 
 import hmac
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from enum import StrEnum
-from typing import Any, TypeAlias
 
 import sqlalchemy as sa
 
@@ -21,48 +15,30 @@ from ugcmill.core.identity.ids import (
     fingerprint,
     is_distinctive,
     is_placeholder,
-    letters,
     places_of,
     plain_name,
-    post_key,
 )
-from ugcmill.core.identity.times import days_around, exact_minute
+from ugcmill.core.identity.marks import (
+    Mark,
+    TombstoneKind,
+    certain_marks,
+    has_traced_quote,
+    is_preview,
+    likely_marks,
+    post_marks,
+    traces_of,
+)
+from ugcmill.core.identity.written import Written
 from ugcmill.core.outcomes import Outcome, Verdict
-from ugcmill.core.records import BY_INTERFACE, Block, Kind, Page
+from ugcmill.core.records import BY_INTERFACE, Page
 from ugcmill.storage.database import Connection, add_new, read_metadata
 from ugcmill.storage.posts.candidates import rows_with
 from ugcmill.storage.schema import thread_aliases, tombstones
 from ugcmill.storage.site_locks import is_by_site, require_whole_corpus
 
 BATCH = 5000
-ANY = ""  # in place of a site, thread, writer or day
 _FIRST = sa.select(tombstones.c.hash).limit(1)
 _AMONG = sa.select(tombstones).where(tombstones.c.hash.in_(sa.bindparam("hashes", expanding=True)))
-
-
-class TombstoneKind(StrEnum):
-    SITE = "site"
-    THREAD = "thread"
-    AUTHOR = "author"  # with the site
-    # A thread that lost some posts. Its raw pages and its quotes may still hold them.
-    PART_OF = "part of"
-    # Of one post:
-    BLOCK = "block"  # its id; version 0.1 wrote these
-    USED_ID = "used id"  # which no other post may get
-    TEXT = "text"
-    TEXT_OF_AUTHOR = "text of author"  # who was forgotten with all their posts
-    SOURCE_ID = "source id"
-    MINUTE = "minute"
-    OPENING = "opening"
-    NAMELESS = "nameless"
-    # For the previews on other pages:
-    HAS_TRACES = "has traces"  # a site
-    PHRASE = "phrase"
-
-
-Mark = tuple[str, ...]
-Beside = tuple[str, str]  # the texts of the posts before and after one; empty at an end
-Written: TypeAlias = Block | sa.Row[Any]
 
 
 def _hashes(connection: Connection, marks: Iterable[Mark]) -> list[tuple[str, Mark]]:
@@ -97,59 +73,6 @@ def has_tombstones(connection: Connection) -> bool:
     return connection.scalar(_FIRST) is not None
 
 
-def post_marks(post: Written, thread: str, with_author: bool, beside: Beside) -> Iterator[Mark]:
-    """Give the marks that a forgotten post leaves."""
-    day = next(iter(days_around(post.date, post.relative_date)), ANY)
-    yield from _marks(post, thread, [day], by_id=True)
-    yield from _nameless_marks(post, thread, [day], beside)
-    if with_author and is_distinctive(post.own_text):
-        yield TombstoneKind.TEXT_OF_AUTHOR, letters(post.own_text)
-
-
-def _marks(post: Written, thread: str, days: Sequence[str], by_id: bool) -> Iterator[Mark]:
-    author, text = plain_name(post.author), letters(post.own_text)
-    named, start = not is_placeholder(post.author), traces.opening(post.own_text)
-    if is_distinctive(post.own_text):
-        yield TombstoneKind.TEXT, thread, ANY, text
-        yield TombstoneKind.TEXT, ANY, author, text
-    if post.source_id and by_id:
-        yield TombstoneKind.SOURCE_ID, thread, post.source_id
-    if post.source_id and named and days[0]:  # enough even where ids are places
-        yield TombstoneKind.SOURCE_ID, thread, post.source_id, author, days[0]
-    if minute := exact_minute(post.date, post.relative_date):
-        yield TombstoneKind.MINUTE, thread, minute, "text", text
-        if named:
-            yield TombstoneKind.MINUTE, thread, minute, "author", author
-    for day in days:
-        yield TombstoneKind.OPENING, ANY if named and day else thread, author, start, day
-
-
-def _nameless_marks(
-    post: Written, thread: str, days: Sequence[str], beside: Beside
-) -> Iterator[Mark]:
-    """For when its writer's name is gone. Only its neighbours tell one "Thanks" from another."""
-    start = traces.opening(post.own_text)
-    places = [(side, traces.opening(text)) for side, text in zip("<>", beside, strict=True) if text]
-    for place in [()] if is_distinctive(post.own_text) else places:
-        yield from ((TombstoneKind.NAMELESS, thread, start, day, *place) for day in days)
-
-
-def _signs_of(post: Written, thread: str, by_id: bool, beside: Beside) -> Iterator[Mark]:
-    """The marks that would show a post to be a forgotten one."""
-    days = [*days_around(post.date, post.relative_date), ANY]
-    yield from _marks(post, thread, days, by_id)
-    yield TombstoneKind.TEXT_OF_AUTHOR, letters(post.own_text)
-    if is_placeholder(post.author):
-        yield from _nameless_marks(post, thread, days, beside)
-
-
-def _certain_signs(post: Written, thread: str, sites: Collection[str]) -> Iterator[Mark]:
-    date = None if post.relative_date else post.date
-    yield TombstoneKind.BLOCK, post.id
-    yield TombstoneKind.BLOCK, post_key(thread, post.source_id, post.author, date, post.text)
-    yield from ((TombstoneKind.AUTHOR, site, plain_name(post.author)) for site in (ANY, *sites))
-
-
 def names_of(connection: Connection, thread_id: str) -> list[str]:
     """Give a thread's id, and those that its other addresses give it."""
     aliases = sa.select(thread_aliases.c.alias).where(thread_aliases.c.thread_id == thread_id)
@@ -163,11 +86,11 @@ def forgotten_among(
     threads = names_of(connection, thread_id)
     from_data = any(post.found_by == BY_INTERFACE for post in posts)
     by_id = from_data or not places_of([post.source_id for post in posts])
-    certain = {p.id: {m for t in threads for m in _certain_signs(p, t, sites)} for p in posts}
+    certain = {p.id: {m for t in threads for m in certain_marks(p, t, sites)} for p in posts}
     texts = ["", *(post.own_text for post in posts), ""]
     beside = {post.id: (texts[index], texts[index + 2]) for index, post in enumerate(posts)}
     likely = {
-        p.id: {m for t in threads for m in _signs_of(p, t, by_id, beside[p.id])} for p in posts
+        p.id: {m for t in threads for m in likely_marks(p, t, by_id, beside[p.id])} for p in posts
     }
     found = find_tombstones(connection, set[Mark]().union(*certain.values(), *likely.values()))
     suspects = [post for post in posts if likely[post.id] & found]
@@ -201,12 +124,6 @@ def forgotten_among(
         marks += ((TombstoneKind.PHRASE, phrase) for phrase in phrases)
         add_tombstones(connection, [(TombstoneKind.PART_OF, thread_id), *marks])
     return ids
-
-
-def traces_of(post: Written, with_author: bool) -> set[str]:
-    """Give the phrases that show a post on another page."""
-    names = traces.name_traces(post.author) if with_author else set()
-    return names | traces.text_traces(post.own_text)
 
 
 def screen(
@@ -264,15 +181,5 @@ def screen_traces(
     if not phrases and extraction.verdict.outcome is not Outcome.LISTING:
         return None
     kept = (block for block in extraction.blocks if not is_preview(block, phrases))
-    unquoted = (replace(b, text=b.own_text) if quotes(b, phrases) else b for b in kept)
+    unquoted = (replace(b, text=b.own_text) if has_traced_quote(b, phrases) else b for b in kept)
     return replace(extraction, blocks=tuple(unquoted))
-
-
-def is_preview(block: Written, phrases: set[str]) -> bool:
-    """Tell whether main text repeats a forgotten post. One phrase may be there by chance."""
-    return block.kind == Kind.TEXT and len(phrases & traces.phrases_in(block.own_text)) > 1
-
-
-def quotes(block: Written, phrases: set[str]) -> bool:
-    """Tell whether a post's quotes may hold a forgotten post."""
-    return block.text != block.own_text and not phrases.isdisjoint(traces.phrases_in(block.text))

@@ -7,10 +7,11 @@ import sqlalchemy as sa
 
 from ugcmill.core.compression import DamagedPageError, unpacked
 from ugcmill.core.identity import traces
+from ugcmill.core.identity.marks import has_traced_quote, is_preview
 from ugcmill.core.outcomes import Outcome
 from ugcmill.core.records import Kind, Page
 from ugcmill.storage.database import Connection
-from ugcmill.storage.posts.tombstones import is_preview, quotes, traces_on
+from ugcmill.storage.posts.tombstones import traces_on
 from ugcmill.storage.schema import blocks, pages, threads, urls, versions
 
 SAMPLE = 2000  # remaining posts, from which a site's stock phrases are learned
@@ -96,7 +97,7 @@ def _search_blocks(
     for row in connection.execute(query.execution_options(yield_per=2000)):
         if is_preview(row, found.phrases):
             found.previews.append(row.number)
-        elif quotes(row, found.phrases):
+        elif has_traced_quote(row, found.phrases):
             found.quoting.append(row.number)
     earlier = sa.select(versions.c.block_id, versions.c.text).join(blocks).where(of_site, spared)
     for block_id, text in connection.execute(earlier.execution_options(yield_per=2000)):

@@ -75,3 +75,12 @@ def test_captures_in_one_call_or_under_two_urls_keep_the_latest_text(ugcmill, tm
 def test_a_barred_site_is_barred_with_a_closing_dot_too(tmp_path):
     pages = [("http://www.reddit.com./topic/1", page(posts(1, 3)))]
     assert read(tmp_path, pages).outcomes == {"terms": 1}
+
+
+def test_a_folder_is_read_without_what_only_looks_like_an_archive(tmp_path):
+    (folder := tmp_path / "crawls" / "may.warc").mkdir(parents=True)
+    write_warc(folder / "a.warc.gz", [(URL, page(posts(1, 3)))])
+    (folder / "._a.warc.gz").write_bytes(b"\x00\x05\x16\x07Mac OS X")
+    (folder / "index.html").write_text("<p>About these files</p>")
+    options = HarvestOptions(tmp_path / "corpus", warc=[folder.parent], workers=1)
+    assert harvest(options).coverage.outcomes == {"stored": 1}
