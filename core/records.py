@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from enum import StrEnum
+from typing import Self
 
 Progress = Callable[[int, int], None]  # takes the number done, and the number in all
 
@@ -76,6 +77,10 @@ class Block:
     found_by: str = ""
     source_id: str | None = None  # the site's own id for the post
     relative_date: bool = False  # worked out from "3 days ago"
+
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        """Pickle it as a call, which is quicker than field by field. Workers send every block."""
+        return type(self), tuple(map(self.__getattribute__, self.__match_args__))
 
 
 def no_progress(done: int, total: int) -> None:

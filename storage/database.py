@@ -133,15 +133,15 @@ def _resolving(
 ) -> Any:
     row = _insert(dialect, table)
     if not replaced:
-        return row.on_conflict_do_nothing()
+        return row.on_conflict_do_nothing().execution_options(preserve_rowcount=True)
     changes = {name: row.excluded[name] for name in replaced}
     return row.on_conflict_do_update(index_elements=key, set_=changes)
 
 
-def add_new(connection: Connection, table: sa.Table, rows: Rows) -> None:
-    """Insert those that are not there yet."""
-    if rows:
-        connection.execute(_resolving(connection.dialect.name, table, (), ()), rows)
+def add_new(connection: Connection, table: sa.Table, rows: Rows) -> bool:
+    """Insert those that are not there yet. Tell whether that is known to be all of them."""
+    insert = _resolving(connection.dialect.name, table, (), ())
+    return not rows or connection.execute(insert, rows).rowcount == len(rows)
 
 
 def save_rows(connection: Connection, table: sa.Table, rows: Rows, *key: str) -> None:

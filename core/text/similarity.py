@@ -5,11 +5,13 @@ from itertools import pairwise
 
 # Not `tokens.words`: corpora store hashes of these words, by which copies are found.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\w+")
+_SPACES = {code: " " for code in range(128) if not _WORD.match(chr(code))}
 
 
 def words(text: str) -> list[str]:
     """Cut a text into lower-case words."""
-    return _WORD.findall(text.casefold())
+    folded = text.casefold()
+    return folded.translate(_SPACES).split() if folded.isascii() else _WORD.findall(folded)
 
 
 def word_pairs(text: str) -> set[str]:

@@ -22,6 +22,7 @@ from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.candidates import last_position, rows_like
 from ugcmill.storage.posts.dedup import mark_deferred_copies
 from ugcmill.storage.posts.forget import erase_old_traces, erase_renamed
+from ugcmill.storage.posts.fulltext import indexing_at_the_end
 from ugcmill.storage.posts.moves import resolve_thread
 from ugcmill.storage.posts.threads import known_thread, lose_end, note_quiet, store_thread
 from ugcmill.storage.posts.tombstones import has_tombstones, may_have_traces, screen, screen_traces
@@ -64,7 +65,8 @@ def store_visits(
 ) -> list[StoreResult]:
     """Store some visits, in a transaction that others may write beside."""
     _lock_sites_of(connection, visits)
-    return [store_visit(connection, run, visit, topic) for visit in visits]
+    with indexing_at_the_end(connection):
+        return [store_visit(connection, run, visit, topic) for visit in visits]
 
 
 def _lock_sites_of(connection: Connection, visits: Sequence[Visit]) -> None:

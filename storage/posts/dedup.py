@@ -57,7 +57,8 @@ def mark_copies(connection: Connection, numbered: Mapping[int, Written]) -> None
     """
     wanted = {number: bands_of(block) for number, block in numbered.items()}
     claims = [{"band": band, "block_number": n} for n, own in wanted.items() for band in own]
-    add_new(connection, bands, claims)
+    if add_new(connection, bands, claims):
+        return
     holders = _holders(connection, wanted)
     alike = [n for n, own in wanted.items() if any(holders.get(band) != n for band in own)]
     if not is_by_site(connection):

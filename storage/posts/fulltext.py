@@ -1,6 +1,7 @@
 """The full-text index over blocks' own text: FTS5 in SQLite, and a tsvector in PostgreSQL."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import sqlalchemy as sa
@@ -15,17 +16,37 @@ from ugcmill.storage.schema import blocks
 
 _index = sa.table("block_words", sa.column("rowid"), sa.column("words"), sa.column("block_words"))
 _ADD = _index.insert()
+_WAITING = "texts to index"  # in `Connection.info`
+
+
+@contextmanager
+def indexing_at_the_end(connection: Connection) -> Iterator[None]:
+    """Index the texts of many pages together. Until then, a search does not find them.
+
+    Otherwise FTS5 writes a segment for each page, at the next UPDATE, and must merge them all.
+    """
+    info = connection.info
+    waiting = info[_WAITING] = dict[int, str]()
+    try:
+        yield
+    finally:
+        info.pop(_WAITING, None)
+    index_texts(connection, waiting)
 
 
 def index_texts(connection: Connection, texts: Mapping[int, str]) -> None:
     """Add texts to the full-text index, by block number."""
     words = tsvector if is_postgres(connection) else fts5_text
-    if texts:
+    if _WAITING in connection.info:
+        connection.info[_WAITING].update(texts)
+    elif texts:
         connection.execute(_ADD, [{"rowid": n, "words": words(t)} for n, t in texts.items()])
 
 
 def unindex_texts(connection: Connection, texts: Mapping[int, str]) -> None:
     """Take texts out of the full-text index. Each must be as it was indexed."""
+    waiting = connection.info.get(_WAITING, {})
+    texts = {n: text for n, text in texts.items() if waiting.pop(n, None) is None}
     if is_postgres(connection):
         connection.execute(_index.delete().where(_index.c.rowid.in_(texts)))
     elif texts:  # FTS5 holds no copy of the text, so removing a row takes the words that went in

@@ -74,7 +74,8 @@ def merge_blocks(connection: Connection, context: PageContext, found: Sequence[B
         parent = block.parent_id and (
             ids.get(block.parent_id) or (row and row.parent_id) or block.parent_id
         )
-        block = replace(block, id=ids[key], parent_id=parent)
+        if (ids[key], parent) != (key, block.parent_id):
+            block = replace(block, id=ids[key], parent_id=parent)
         if not row:
             new.append((keys[key], block))
         elif context.run.kind is not RunKind.ARCHIVE or context.seen_at > row.last_seen:

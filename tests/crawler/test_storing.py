@@ -2,14 +2,15 @@ import asyncio
 from dataclasses import replace
 
 from tests.moderation_support import stored
-from tests.servers.forum import page, posts
+from tests.servers.forum import page, post, posts
 from ugcmill.core.extraction import Rules
 from ugcmill.core.links import Link, LinkRole
 from ugcmill.core.records import Page
 from ugcmill.crawler.storing import Batcher
 from ugcmill.crawler.worker import read_and_pack
 from ugcmill.storage.crawl import frontier, runs
-from ugcmill.storage.crawl.visits import Visit
+from ugcmill.storage.crawl.visits import Visit, store_visits
+from ugcmill.storage.posts.fulltext import numbers_matching
 from ugcmill.storage.stats.coverage import measure
 from ugcmill.storage.store import open_store
 
@@ -38,3 +39,20 @@ def test_a_page_that_cannot_be_stored_costs_the_others_of_its_batch_nothing(tmp_
         () if n == 5 else visit.extraction.blocks for n, visit in enumerate(visits)
     ]
     assert len(stored(tmp_path)) == 57
+
+
+def test_a_post_that_changes_within_a_batch_is_indexed_as_it_ends_up(tmp_path, database):
+    said = {"http://a.example/topic/1": "A zebra.", "http://a.example/topic/1?page=1": "A yak."}
+    with open_store(tmp_path, create=True) as corpus:
+        visits = []
+        with corpus.database.write() as connection:
+            run = runs.begin_run(connection, runs.RunKind.HARVEST)
+            for url, ending in said.items():
+                frontier.enqueue(connection, [Link(url, LinkRole.HIT)], corpus.topic)
+                html = page([*posts(1, 2), post(3, f"{post(3)['text']} {ending}")])
+                read = read_and_pack(Page(url, html.encode()), Rules(), "ugc")
+                visits.append(Visit(frontier.find_entry(connection, url), *read))
+        with corpus.database.write() as connection:
+            store_visits(connection, run, visits, corpus.topic)
+            found = [connection.scalars(numbers_matching(w)).all() for w in ("zebra", "yak")]
+    assert found == [[], [3]]
