@@ -9,7 +9,7 @@ from ugcmill.core.parallel import cores, open_workers
 from ugcmill.crawler.distributed.coordinator import crawl_on
 from ugcmill.crawler.engine import run_crawl, run_searches
 from ugcmill.crawler.offline.archives import read_archives
-from ugcmill.crawler.prepare import HarvestOptions, Plan, opened, plan_of, prepared
+from ugcmill.crawler.prepare import HarvestOptions, Plan, local_crawl, open_for_harvest, plan_of
 from ugcmill.crawler.scheduler import Tally
 from ugcmill.crawler.search import Searcher, chosen_chains
 from ugcmill.crawler.seeding import Start, end_run, queue_hits
@@ -39,21 +39,21 @@ def harvest(
     if plan.archives:
         return _from_archives(plan, say, report)
     if options.cluster:
-        with connected(options.cluster) as cluster, opened(plan, say) as corpus:
+        with connected(options.cluster) as cluster, open_for_harvest(plan, say) as corpus:
             start = plan.start(corpus, say)
             if start.queries:
                 searcher = Searcher(chosen_chains(plan.settings), plan.settings, say)
                 run_searches(searcher, partial(queue_hits, corpus, start, searcher))
             crawl_on(cluster, corpus, start, plan.model, report)
             return _ended(corpus, start, completed=True)
-    with prepared(plan, say, report) as (start, crawl):
+    with local_crawl(plan, say, report) as (start, crawl):
         return _ended(crawl.corpus, start, run_crawl(crawl))
 
 
 def _from_archives(plan: Plan, say: Say, report: Report) -> Harvest:
     with (
         open_workers(plan.options.workers or cores(), plan.options.cluster) as pool,
-        opened(plan, say) as corpus,
+        open_for_harvest(plan, say) as corpus,
     ):
         with corpus.database.write() as connection:
             run = begin_run(connection, RunKind.ARCHIVE)

@@ -50,7 +50,8 @@ class HarvestOptions:
     cluster: str | None = None  # the address of a Dask scheduler
 
 
-def _ordered(saved: Settings, options: HarvestOptions) -> Settings:
+def _with_options(saved: Settings, options: HarvestOptions) -> Settings:
+    """Give the saved settings with those that the options change."""
     given = {
         "queries": (*saved.queries, *options.queries),
         "search": options.search or None,
@@ -90,8 +91,9 @@ class Plan:
 
 
 def plan_of(options: HarvestOptions) -> Plan:
+    """Check a harvest's options against the corpus, and read the files that they name."""
     saved = read_settings(options.corpus)
-    settings = _ordered(saved, options)
+    settings = _with_options(saved, options)
     if options.warc and (options.urls or options.search or options.refresh):
         raise UsageError("--warc fetches nothing. Leave out --urls, --search and --refresh.")
     others = (options.queries, options.urls, options.search, options.refresh, options.warc)
@@ -127,8 +129,8 @@ def plan_of(options: HarvestOptions) -> Plan:
 
 
 @contextmanager
-def opened(plan: Plan, say: Callable[[str], None]) -> Iterator[Store]:
-    """The corpus, for this harvest alone and with its settings."""
+def open_for_harvest(plan: Plan, say: Callable[[str], None]) -> Iterator[Store]:
+    """Open the corpus for this harvest alone, and save the settings that it changes."""
     folder = plan.options.corpus
     with open_store(folder, create=True, durable=False) as corpus, corpus.exclusive():
         save_settings(folder, plan.changes)
@@ -139,13 +141,13 @@ def opened(plan: Plan, say: Callable[[str], None]) -> Iterator[Store]:
 
 
 @contextmanager
-def prepared(
+def local_crawl(
     plan: Plan, say: Callable[[str], None], report: Callable[[Tally], None]
 ) -> Iterator[tuple[Start, Crawl]]:
-    """A crawl on this machine."""
+    """Set up a crawl on this machine, with its corpus and its workers."""
     options, settings = plan.options, plan.settings
     with (
-        opened(plan, say) as corpus,
+        open_for_harvest(plan, say) as corpus,
         closing(WorkerPool(options.workers or cores(), plan.model)) as workers,
     ):
         start = plan.start(corpus, say)

@@ -63,6 +63,7 @@ def reprocess(
     report: Callable[[Reprocessing], None] = lambda _: None,
     cluster: str | None = None,
 ) -> Reprocessing:
+    """Extract and label every stored page again, with today's extractor, selectors and model."""
     """Extract and label all stored pages again."""
     with open_store(folder, durable=False) as corpus, corpus.exclusive():
         return _reprocess(corpus, workers, report, cluster)

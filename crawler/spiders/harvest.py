@@ -22,7 +22,7 @@ from ugcmill.crawler.crawl import Crawl
 from ugcmill.crawler.extract.limits import may_be_readable
 from ugcmill.crawler.extract.links.feeds import MAX_LISTING_BYTES
 from ugcmill.crawler.middlewares.errors import Postponed
-from ugcmill.crawler.prepare import HarvestOptions, plan_of, prepared
+from ugcmill.crawler.prepare import HarvestOptions, local_crawl, plan_of
 from ugcmill.crawler.rendering import Browser, browser_settings
 from ugcmill.crawler.responses import page_of, verdict_of
 from ugcmill.crawler.seeding import end_run
@@ -75,7 +75,7 @@ class HarvestSpider(Spider):
             "workers": int(given.get("workers", 0)),
         }
         _, crawl = self._resources.enter_context(
-            prepared(plan_of(HarvestOptions(**given)), self.logger.info, lambda _: None)
+            local_crawl(plan_of(HarvestOptions(**given)), self.logger.info, lambda _: None)
         )
         return crawl
 

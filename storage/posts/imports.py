@@ -13,11 +13,12 @@ from ugcmill.core.records import BY_IMPORT, Block, Kind
 from ugcmill.core.text.topic import Topic
 from ugcmill.storage.crawl.runs import Run
 from ugcmill.storage.database import Connection
+from ugcmill.storage.posts.candidates import PageContext
 from ugcmill.storage.posts.fields import save_fields
 from ugcmill.storage.posts.threads import add_thread, change_thread, known_thread
 from ugcmill.storage.posts.tombstones import screen
 from ugcmill.storage.posts.topics import score_stored
-from ugcmill.storage.posts.write import Merged, PageContext, merge_blocks
+from ugcmill.storage.posts.write import Merged, merge_blocks
 from ugcmill.storage.schema import blocks, threads
 from ugcmill.storage.stats.totals import invalidate_thread_counts
 

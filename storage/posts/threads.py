@@ -17,8 +17,9 @@ from ugcmill.storage.crawl.frontier import Entry
 from ugcmill.storage.crawl.revisits import API_END_RANK, EMPTY, next_visit
 from ugcmill.storage.crawl.runs import Run, RunKind
 from ugcmill.storage.database import Connection, add_new
+from ugcmill.storage.posts.candidates import PageContext
 from ugcmill.storage.posts.topics import score_stored
-from ugcmill.storage.posts.write import Merged, PageContext, merge_blocks
+from ugcmill.storage.posts.write import Merged, merge_blocks
 from ugcmill.storage.schema import hits, thread_queries, threads, urls
 from ugcmill.storage.stats.totals import invalidate_thread_counts
 

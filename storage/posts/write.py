@@ -32,8 +32,6 @@ from ugcmill.storage.posts.positions import mark_unordered
 from ugcmill.storage.schema import blocks, versions
 from ugcmill.storage.stats.totals import invalidate_counts, invalidate_thread_counts
 
-__all__ = ["Merged", "PageContext", "merge_blocks", "retire_notice", "retire_unfound"]
-
 _FROM_BLOCK = tuple(name for name in Block.__slots__ if name in blocks.c)
 _WORDING = ("text", "own_text", "fingerprint", "lang", "label", "ugc_score", "model")
 _DETAILS = ("author", "date", "permalink", "parent_id", "rating", "source_id")
