@@ -1,9 +1,9 @@
 """Judge any scikit-learn estimator, or a trained model, on labelled texts."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from sklearn.base import clone
@@ -14,11 +14,12 @@ from ugcmill.classify.folds import Split
 from ugcmill.classify.label_metrics import LabelPredictions
 from ugcmill.classify.metrics import Confusion, Estimate, Predictions, estimates
 from ugcmill.classify.model import Flags, Indices, Model, Scorer, post_log_odds
+from ugcmill.core.records import Progress
 
 CURVE_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)  # of the training rows, on a learning curve
 CURVE_FOLDS = 5
 
-Track = Callable[[Sequence[Any]], Iterable[Any]]  # wraps the steps of a job, to show progress
+Step = TypeVar("Step")
 
 
 @dataclass(frozen=True, slots=True)
@@ -194,3 +195,10 @@ def _verdicts(model: Any, examples: Examples) -> tuple[Any, Any]:
     if hasattr(model, "decision_function"):
         return flags, model.decision_function(texts)
     return flags, model.predict_proba(texts)[:, 1] if hasattr(model, "predict_proba") else flags
+
+
+def tracked(steps: Sequence[Step], progress: Progress) -> Iterator[Step]:
+    """Give each step in turn, and report how many are done."""
+    for done, step in enumerate(steps):
+        progress(done, len(steps))
+        yield step

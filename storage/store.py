@@ -24,6 +24,7 @@ from ugcmill.storage.sqlite import Sqlite
 from ugcmill.storage.stats.totals import count_changed
 
 DATABASE_NAME = "corpus.sqlite"
+SQLITE_ENDINGS = ("", "-wal", "-shm")  # of the files that make up one database
 _log = logging.getLogger(__name__)
 
 

@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from ugcmill.cli import (
-    corpus,
     demo,
+    export,
     extract,
     gold,
     harvest,
@@ -22,8 +22,10 @@ from ugcmill.cli import (
     report,
     search,
     serve,
+    status,
     tags,
     themes,
+    training,
     upkeep,
 )
 from ugcmill.cli.console import log_verbosely, say, show
@@ -40,9 +42,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 add_section(app, "Collect", demo.app, harvest.app, importing.app, extract.app)
-add_section(app, "Read", search.app, report.app, themes.app, corpus.app)
+add_section(app, "Read", search.app, report.app, themes.app, status.app, export.app)
 add_section(app, "Moderate and rate", moderation.app, tags.app, serve.app, keys.app, gold.app)
-add_section(app, "Models", models.app)
+add_section(app, "Models", training.app, models.app)
 add_section(app, "Upkeep", upkeep.app)
 
 

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -25,8 +26,8 @@ from ugcmill.core.formatting import pluralise
 
 if TYPE_CHECKING:
     from ugcmill.corpus import Corpus
+    from ugcmill.export.write import Exported
     from ugcmill.storage.posts.forget import ErasurePlan
-    from ugcmill.upkeep.alerts import Alerts
 
 app = typer.Typer()
 
@@ -57,7 +58,7 @@ def schedule(
     if not cron:
         with alerts.watching():
             check_deliveries(corpus)
-            _run_once(opened(corpus), alerts)
+            _run_once(opened(corpus))
         return
     check_deliveries(corpus)
     if crontab:
@@ -71,16 +72,12 @@ def schedule(
                 alerts.send_failure("The run was killed, perhaps for lack of memory.")
 
 
-def _run_once(corpus: "Corpus", alerts: "Alerts") -> None:
-    from ugcmill.upkeep.post_harvest import post_harvest
+def _run_once(corpus: "Corpus") -> None:
+    def exported(done: "Exported", path: Path) -> None:
+        say(f"Wrote {pluralise(done.blocks, 'block')} to {path}.")
 
     result = run_harvest(corpus)
-    with post_harvest(corpus.folder) as due:
-        for path, filters in due.files(due.settings.exports):
-            say(f"Wrote {pluralise(corpus.export(path, **filters).blocks, 'block')} to {path}.")
-        for path, filters in due.files(due.settings.reports):
-            announce(corpus.report(path, **filters), path)
-    if sent := alerts.send_findings(corpus.report):
+    if sent := corpus.deliver(exported, announce):
         say(f"Sent {pluralise(sent, 'alert')}.")
     if result.problems:
         raise UgcmillError(" ".join(result.problems))

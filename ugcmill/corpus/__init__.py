@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Corpus(
-    CollectMethods, ReadMethods, ThemeMethods, AnnotateMethods, ModerationMethods, UpkeepMethods
+    CollectMethods, ThemeMethods, AnnotateMethods, ModerationMethods, UpkeepMethods, ReadMethods
 ):
     """All that it gives is masked, unless `identify` is set. `filters` are those of `Query`."""
 

@@ -7,9 +7,13 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from ugcmill.core.records import Progress, no_progress
-from ugcmill.corpus.base import CorpusBase
+from ugcmill.corpus.read import ReadMethods
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
+    from ugcmill.export.write import Exported
+    from ugcmill.report.records import Report
     from ugcmill.storage.posts.forget import ErasurePlan
     from ugcmill.upkeep.doctor import Finding
     from ugcmill.upkeep.move import Moved
@@ -17,7 +21,7 @@ if TYPE_CHECKING:
     from ugcmill.upkeep.sessions import OwnerSessions
 
 
-class UpkeepMethods(CorpusBase):
+class UpkeepMethods(ReadMethods):
     def forget(
         self,
         *,
@@ -43,6 +47,25 @@ class UpkeepMethods(CorpusBase):
         from ugcmill.upkeep.move import move
 
         return move(self.folder, database, progress)
+
+    def deliver(
+        self,
+        exported: Callable[[Exported, Path], None] = lambda done, path: None,
+        reported: Callable[[Report, Path], None] = lambda report, path: None,
+    ) -> int:
+        """Finish a scheduled run: annotate, write the files of corpus.toml, and send its alerts.
+
+        The two functions are told of each file. Gives the number of alerts sent.
+        """
+        from ugcmill.upkeep.alerts import Alerts
+        from ugcmill.upkeep.post_harvest import post_harvest
+
+        with post_harvest(self.folder) as due:
+            for path, filters in due.files(due.settings.exports):
+                exported(self.export(path, **filters), path)
+            for path, filters in due.files(due.settings.reports):
+                reported(self.report(path, **filters), path)
+        return Alerts(self.folder).send_findings(self.report)
 
     def schedule(self) -> ServedSchedule | None:
         """Give the schedule that `serve` keeps on this machine, and when it is next due."""

@@ -22,7 +22,7 @@ from ugcmill.export.datasheet import ENDING, Contents, datasheet
 from ugcmill.export.formats import FORMATS
 from ugcmill.export.writers import Export
 from ugcmill.storage.posts.read import select_blocks
-from ugcmill.storage.store import DATABASE_NAME, Store
+from ugcmill.storage.store import DATABASE_NAME, SQLITE_ENDINGS, Store
 
 _SYNONYMS = {"": "jsonl", "ndjson": "jsonl"}
 
@@ -70,7 +70,7 @@ def _target(output: Path | None, name: str | None, identify: bool) -> Target:
 def export_target(folder: Path, output: Path | None, name: str | None, identify: bool) -> Target:
     """Choose the format, and check that it can be written there."""
     target = _target(output, name, identify)
-    own = (FILE_NAME, DATABASE_NAME, f"{DATABASE_NAME}-wal", f"{DATABASE_NAME}-shm")
+    own = (FILE_NAME, *(DATABASE_NAME + ending for ending in SQLITE_ENDINGS))
     if output and output.resolve() in [(folder / part).resolve() for part in own]:
         raise UsageError(f"{output} is part of the corpus. Name another file.")
     if output and target.is_folder and output.is_file():

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -22,13 +23,13 @@ from ugcmill.classify.evaluation import (
     Evaluation,
     Mistake,
     Result,
-    Track,
     curve_point,
     held_out_predictions,
     left_out_rows,
     legend,
     model_predictions,
     summarise,
+    tracked,
 )
 from ugcmill.classify.folds import Split
 from ugcmill.classify.label_evaluation import LabelEvaluation
@@ -39,6 +40,7 @@ from ugcmill.classify.metrics import Predictions, baselines, mean_figures
 from ugcmill.classify.model import Model, Role, probability
 from ugcmill.classify.model_file import load_model, shipped_names
 from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.core.records import Progress, no_progress
 from ugcmill.models.evaluate_labels import evaluate_labels
 from ugcmill.models.methods import (
     COMPARISONS,
@@ -71,7 +73,7 @@ def evaluate(
     cost_sweep: bool = False,
     learning_curves: bool = False,
     sweep_sizes: bool = False,
-    track: Track = iter,
+    progress: Progress = no_progress,
 ) -> Evaluation | LabelEvaluation:
     """Judge a method or a model, or several with commas between them, on the same rows.
 
@@ -79,7 +81,7 @@ def evaluate(
     With `shipped` it means that model alone. With `sweep_sizes`, the cost sweep is also made with
     fewer training rows.
     """
-    design = design or CvSpec()
+    design, track = design or CvSpec(), partial(tracked, progress=progress)
     methods, models = _subjects(subject, shipped)
     if not methods and (start_from or embeddings):
         raise UsageError(f"--start-from and --embeddings are for methods; {subject} is a model.")
@@ -104,7 +106,13 @@ def evaluate(
     if isinstance(labelled, ManyLabelled):
         text = next((e for e in estimators.values() if isinstance(e, AnyLabelClassifier)), None)
         return evaluate_labels(
-            labelled, text, models, design, by=by, learning_curves=learning_curves, track=track
+            labelled,
+            text,
+            models,
+            design,
+            by=by,
+            learning_curves=learning_curves,
+            progress=progress,
         )
     for model in models[1:]:  # the labels were matched to the first
         positive_and_negative(labelled.name, labelled.items, labelled.positive, model.card)

@@ -8,10 +8,10 @@ from ugcmill.classify.datasets.caveats import label_caveats
 from ugcmill.classify.datasets.examples import ManyLabelled
 from ugcmill.classify.datasets.splits import CvSpec, Plan, label_plan
 from ugcmill.classify.evaluation import (
-    Track,
     breakdown,
     left_out_rows,
     legend,
+    tracked,
 )
 from ugcmill.classify.label_evaluation import (
     LabelEvaluation,
@@ -27,6 +27,7 @@ from ugcmill.classify.methods.text_scorer import TextScorer
 from ugcmill.classify.metrics import estimates, mean_figures
 from ugcmill.classify.model import Model
 from ugcmill.core.gold import LABEL_SEPARATOR, NO_LABEL
+from ugcmill.core.records import Progress
 
 MISTAKES = 25
 
@@ -39,7 +40,7 @@ def evaluate_labels(
     *,
     by: Sequence[str],
     learning_curves: bool,
-    track: Track,
+    progress: Progress,
 ) -> LabelEvaluation:
     """Test the method in folds or on the test part, and each model on the same rows."""
     every = labelled.matrix()
@@ -49,7 +50,8 @@ def evaluate_labels(
     found, curves = {}, {}
     if estimator:
         found["text"] = [
-            held_out_labels(estimator, every, splits) for splits in track(planned.repeats)
+            held_out_labels(estimator, every, splits)
+            for splits in tracked(planned.repeats, progress)
         ]
         if learning_curves:
             curves["text"] = list(label_curve(estimator, every, planned.repeats[0]))

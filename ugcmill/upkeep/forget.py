@@ -27,7 +27,7 @@ from ugcmill.storage.posts.forget import (
 )
 from ugcmill.storage.posts.read import all_sites
 from ugcmill.storage.posts.traces import Traces
-from ugcmill.storage.store import DATABASE_NAME, Store, connect, open_store
+from ugcmill.storage.store import DATABASE_NAME, SQLITE_ENDINGS, Store, connect, open_store
 from ugcmill.upkeep.move import old_copies
 
 _DAYS = {"d": 1, "w": 7, "mo": 30, "y": 365}
@@ -45,7 +45,7 @@ def _cutoff(age: str) -> datetime:
 
 
 def _with_author(corpus: Store, target: Target, given: str) -> Target:
-    """A name in any letter case, or the pseudonym from an export, which is of one site."""
+    """Narrow a target to a name in any letter case, or to a pseudonym and its one site."""
     mask = corpus.mask()
     with corpus.database.read() as connection:
         known = list(accounts_on(connection, all_sites(connection)))
@@ -68,7 +68,7 @@ def files_beside(folder: Path) -> list[Path]:
     """List what else is in the corpus folder: trained models, reports and exports."""
     copies = (copy for copy in old_copies(folder, read_settings(folder)) if isinstance(copy, Path))
     databases = [DATABASE_NAME, *(copy.name for copy in copies)]
-    ours = {FILE_NAME, JOBS, *(name + end for name in databases for end in ("", "-wal", "-shm"))}
+    ours = {FILE_NAME, JOBS, *(name + end for name in databases for end in SQLITE_ENDINGS)}
     others = (path for path in folder.iterdir() if path.name not in {*ours, "models"})
     others = (path for path in others if not path.name.endswith(".lock"))
     return sorted([*others, *(path for path in folder.glob("models/**/*") if path.is_file())])

@@ -8,7 +8,7 @@ from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.records import Progress, no_progress
 from ugcmill.core.settings import Settings, database_url, save_settings
 from ugcmill.storage.move import copy_corpus
-from ugcmill.storage.store import DATABASE_NAME, connect, open_store
+from ugcmill.storage.store import DATABASE_NAME, SQLITE_ENDINGS, connect, open_store
 
 SQLITE = "sqlite"
 _OLD_FILE = "moved-{}.sqlite"
@@ -61,8 +61,8 @@ def move(folder: Path, destination: str, report: Progress = no_progress) -> Move
 
 
 def _rename(source: Path, target: Path | None) -> None:
-    """Or remove. SQLite would apply a log that stayed behind to the next file of that name."""
-    for ending in ("", "-wal", "-shm"):
+    """Rename a SQLite file with its log, or delete both. A stray log would apply to the next."""
+    for ending in SQLITE_ENDINGS:
         part = Path(f"{source}{ending}")
         if target:
             Path(f"{target}{ending}").unlink(missing_ok=True)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from flask import Blueprint, abort, flash, g, redirect, render_template, request, url_for
+from flask import Blueprint, abort, flash, g, render_template, request
 from flask.typing import ResponseReturnValue
 
 from ugcmill.core.errors import UgcmillError, UsageError
@@ -12,7 +12,7 @@ from ugcmill.core.query import FILTERS
 from ugcmill.export.formats import FORMATS
 from ugcmill.web.files import send_written
 from ugcmill.web.filters import as_options, filters, navigation
-from ugcmill.web.guards import own_path
+from ugcmill.web.guards import go_back
 from ugcmill.web.jobs import watch
 
 if TYPE_CHECKING:
@@ -54,10 +54,6 @@ def _for_the_panel(given: dict[str, Any], mistake: str) -> "Matches | None":
     return None
 
 
-def _back() -> ResponseReturnValue:
-    return redirect(own_path(request.form.get("back")) or url_for(".index"), 303)
-
-
 @pages.post("/tags")
 def tag_selection() -> ResponseReturnValue:
     """Give the selected posts a tag, take it off, or learn it."""
@@ -70,7 +66,7 @@ def tag_selection() -> ResponseReturnValue:
         case _:
             name = tag.partition("=")[0]
             return watch(corpus.start("tag", name, learn=True), request.form.get("back"))
-    return _back()
+    return go_back()
 
 
 @pages.post("/<code>/corrections")
@@ -79,7 +75,7 @@ def correct(code: str) -> ResponseReturnValue:
     form = request.form
     if form["action"] == "undo":
         g.corpus.uncorrect(code)
-        return _back()
+        return go_back()
     tones = zip(form.getlist("theme"), form.getlist("tone"), strict=False)
     g.corpus.correct(
         code,
@@ -87,7 +83,7 @@ def correct(code: str) -> ResponseReturnValue:
         on_topic={"yes": True, "no": False}.get(form.get("on-topic", "")),
         themes={name: None if tone == "none" else tone for name, tone in tones if name and tone},
     )
-    return _back()
+    return go_back()
 
 
 @pages.post("/<code>/tags")
@@ -95,7 +91,7 @@ def tag_post(code: str) -> ResponseReturnValue:
     """Give one post a tag, or take it off."""
     change = g.corpus.tag if request.form["action"] == "add" else g.corpus.untag
     change(request.form["tag"].strip(), ids=code)
-    return _back()
+    return go_back()
 
 
 @pages.get("/<code>")

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from flask import Flask, abort, g, redirect, request
+from flask import Flask, abort, g, redirect, request, url_for
 from werkzeug import Response
 
 from ugcmill.core.urls import fetchable, host_of
@@ -36,6 +36,8 @@ HEADERS = {
 
 @dataclass(slots=True)
 class Access:
+    """The owner's token, and the names by which the server may be asked."""
+
     owner_token: str
     url: str  # at which people reach the server
     names: frozenset[str] = frozenset()  # that this machine also goes by
@@ -127,6 +129,11 @@ def own_path(address: str | None) -> str | None:
     """Keep an address from a form or a link only if it leads to a page of this server."""
     is_own = address and address.isprintable() and re.match(r"/(?![/\\])", address)
     return address if is_own else None
+
+
+def go_back() -> Response:
+    """Redirect to the page that a form names in `back`, or else to its area's first page."""
+    return redirect(own_path(request.form.get("back")) or url_for(".index"), 303)
 
 
 def _same(given: str, secret: str) -> bool:

@@ -4,11 +4,11 @@ import io
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
-from flask import Blueprint, flash, g, redirect, render_template, request, send_file, url_for
+from flask import Blueprint, flash, g, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from ugcmill.web.filters import filters, navigation, url_fields
-from ugcmill.web.guards import own_path, safe_link
+from ugcmill.web.guards import go_back, safe_link
 
 if TYPE_CHECKING:
     from ugcmill.report.records import Report
@@ -72,4 +72,4 @@ def exclude_quote(code: str) -> ResponseReturnValue:
     """Keep all reports from quoting a post."""
     g.corpus.exclude_quotes(code)
     flash("No report will quote that post.")
-    return redirect(own_path(request.form.get("back")) or url_for(".index"), 303)
+    return go_back()
