@@ -1,6 +1,6 @@
-"""The method `text`: quality from few labels, choosing where it is unsure, and training time.
+"""Own models: `text` from few labels, where it is unsure and its speed; `valence` from stars.
 
-python -m benchmarks.own_models few|unsure|speed [--data ../shared/data] [--draws N]
+python -m benchmarks.own_models few|unsure|speed|stars [--data ../shared/data] [--draws N]
 """
 
 import argparse
@@ -12,6 +12,7 @@ import numpy as np
 from sklearn.metrics import f1_score, roc_auc_score
 
 from benchmarks.measuring import records
+from ugcmill import estimator
 from ugcmill.classify.features import encoder
 from ugcmill.classify.methods.text import AnyLabelClassifier
 
@@ -22,6 +23,7 @@ SETS = {
     "suggestions": ("tags", "label", 2000),
 }
 TESTED = 800
+SIDES = ("negative", "positive")
 START, STEP, UNSURE, RANDOM = 50, 50, 250, 400  # labels
 
 
@@ -100,9 +102,31 @@ def speed(data: Path, _: int) -> None:
     print(f"1,000 rows with 28 labels: {time.perf_counter() - started:.1f} s")
 
 
+def stars(data: Path, _: int) -> None:
+    """Train `valence` on 500 reviews, and test it on 500 others and on texts of other kinds."""
+    reviews = (r for r in records(data / "texts/valence/en.jsonl.xz") if r["source"] == "skytrax")
+    sided = [(r["text"], r["polarity"]) for r in reviews if r.get("polarity") in SIDES]
+    drawn = np.random.default_rng(0).permutation(np.array(sided, object))
+    tests = {"skytrax": drawn[500:1000]}
+    for source in ("github", "airline_tweets"):
+        found = (r for r in records(data / "opinions/tone.jsonl.xz") if r["source"] == source)
+        tests[source] = np.array([(row["text"], row["label"]) for row in found], object)
+    models = {"default": estimator("valence"), "alone": estimator("valence", start=None)}
+    for title, model in models.items():
+        model.fit(drawn[:500, 0], drawn[:500, 1] == "positive")
+        for source, (texts, labels) in ((name, test.T) for name, test in tests.items()):
+            valences = 2 * np.tanh(model.decision_function(texts) / 2)
+            called = np.where(abs(valences) < 0.5, "neutral", np.take(SIDES, valences > 0))
+            figures = {"accuracy": np.mean(called == labels)}
+            if (neutral := labels == "neutral").any():
+                figures["macro F1"] = f1_score(labels, called, average="macro")
+                figures["neutral given a side"] = np.mean(called[neutral] != "neutral")
+            report(f"{title}, {source}, {len(texts)} rows", [figures])
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["few", "unsure", "speed"])
+    parser.add_argument("part", choices=["few", "unsure", "speed", "stars"])
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--draws", type=int, default=10)
     given = parser.parse_args()

@@ -61,6 +61,7 @@ KINDS = {
     "text": "ugcmill.classify.methods.text_scorer:TextScorer",
     "text-anchors": "ugcmill.classify.methods.text_scorer:Anchors",
     "text-terms": "ugcmill.classify.methods.text_scorer:Terms",
+    "valence": "ugcmill.classify.methods.valence:ValenceScorer",
     "term-weights": "ugcmill.classify.features.hashed:TermWeights",
 }
 

@@ -70,8 +70,8 @@ def take_unmatched_imports(connection: Connection, sites: Collection[str] | None
     write_metadata(connection, TAKEN_WHOLE, sorted(known | new))
     corrected = sa.select(corrections.c.block_number).where(corrections.c.analysis == TOPIC)
     for batch in batched(new, BATCH):
-        theirs = blocks.c.thread_id.in_(sa.select(threads.c.id).where(threads.c.site.in_(batch)))
-        theirs &= IMPORTED & blocks.c.number.not_in(corrected)
+        of_sites = sa.select(threads.c.id).where(threads.c.site.in_(batch))
+        theirs = blocks.c.thread_id.in_(of_sites) & IMPORTED & blocks.c.number.not_in(corrected)
         invalidate_counts(connection, theirs)
         connection.execute(blocks.update().where(theirs).values(on_topic=True))
 

@@ -19,6 +19,7 @@ from ugcmill.classify.methods.ngram_scorer import LinearScorer
 from ugcmill.classify.methods.ngram_svm import NgramClassifier
 from ugcmill.classify.methods.stacking import WithEmbeddings
 from ugcmill.classify.methods.text import AnyLabelClassifier
+from ugcmill.classify.methods.valence import ValenceClassifier
 from ugcmill.classify.model import Card, Model, Role
 from ugcmill.classify.model_file import load_model
 from ugcmill.classify.papers.dfpr import PaperClassifier
@@ -86,7 +87,7 @@ METHODS = {
     "multistep": Method(Multistep()),
     "pu": Method(PositiveUnlabelled("removal"), learns_from=DataKind.REMOVALS, start="insult"),
     **{name: Method(each, learns_from=DataKind.REMOVALS) for name, each in _PULL_METHODS.items()},
-    "valence": Method(CueClassifier("valence"), Role.VALENCE, DataKind.REVIEWS),
+    "valence": Method(ValenceClassifier("valence"), Role.VALENCE, DataKind.REVIEWS, "valence"),
     "rts": Method(ReasoningThroughSearch(), Role.VALENCE, DataKind.REVIEWS),
 }
 # Names for several methods, to be evaluated side by side.

@@ -175,6 +175,18 @@ def test_valence_reads_labels_that_are_stars_or_the_codebooks_scale(table, outpu
     assert [each.label for each in found] == ["positive", "positive", "negative"]
 
 
+def test_valence_from_stars_finds_no_side_in_a_question(table, output):
+    train("valence", Data(table(REVIEWS)), output)
+    texts = (
+        "It is wonderful.",
+        "Which cable does it take?",
+        "How do I set the clock?",
+        "It is awful.",
+    )
+    labels = [each.label for each in verdicts(output, table, *texts)]
+    assert labels == ["positive", "neutral", "neutral", "negative"]
+
+
 def test_valence_does_not_guess_at_another_scale(table, output):
     with pytest.raises(UgcmillError, match="run from 1 to 2"):
         train(
