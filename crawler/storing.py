@@ -16,7 +16,7 @@ from ugcmill.storage.stats.totals import count_changed
 from ugcmill.storage.store import Store
 
 WORKER_DIED = Extraction(trouble=Verdict(Outcome.EXTRACTION_ERROR, "the worker died"))
-BATCH = 16  # pages
+BATCH = 32  # pages
 LONGEST_WAIT = 0.3  # seconds
 COUNT_EVERY = 5000  # URLs, so that `status` stays quick during a long job
 

@@ -63,12 +63,14 @@ def _is_latin(text: str) -> bool:
 
 
 def page_language(text: str, declared: str | None = None) -> str | None:
-    """Give the language of a page's text. Templates misdeclare, so `declared` only fills a gap."""
+    """Give the language of a page's text. Templates misdeclare, so `declared` never beats it."""
     sample = text[:PAGE_SAMPLE]
     if sum(map(str.isalpha, sample)) < MIN_PAGE_LETTERS:
         return declared
     if plain := _plain_language(sample) or _sure_language(sample):
         return plain
+    if declared and block_language(sample) == declared:
+        return declared
     from langdetect import LangDetectException
 
     detector = langdetect_factory().create()

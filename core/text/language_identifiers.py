@@ -25,7 +25,7 @@ def py3langid_identifier() -> Any:
 
     model = _cached_model(user_cache_path("ugcmill") / f"py3langid-{__version__}.npy")
     weights, priors, codes, *automaton = (model[name] for name in _ARRAYS)
-    moves, rows, features = map(memoryview, automaton)  # which Python indexes faster than arrays
+    moves, rows, features = (array.data for array in automaton)  # quicker to index than arrays
     return LanguageIdentifier(
         weights, priors, codes.tolist(), moves, features, norm_probs=True, tk_row=rows
     )
@@ -74,10 +74,9 @@ class _NgramShares:
 
     def __init__(self, profiles: list[dict[str, Any]]) -> None:
         self._counts = [(profile["freq"], profile["n_words"]) for profile in profiles]
-        self._known = set().union(*(profile["freq"] for profile in profiles))
 
     def __contains__(self, ngram: str) -> bool:
-        return ngram in self._known
+        return any(ngram in counts for counts, _ in self._counts)
 
     def __getitem__(self, ngram: str) -> list[float]:
         return [counts.get(ngram, 0) / totals[len(ngram) - 1] for counts, totals in self._counts]

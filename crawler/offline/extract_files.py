@@ -1,11 +1,11 @@
 """Extraction from files, with no corpus."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ugcmill.core.errors import UsageError
+from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.extraction import Extraction, Rules
 from ugcmill.core.formats.files import write_text
 from ugcmill.core.parallel import cores, ordered_map
@@ -14,16 +14,26 @@ from ugcmill.core.settings import Settings, read_settings
 from ugcmill.core.urls import clean_url, host_of
 from ugcmill.crawler.extract.document import parse
 from ugcmill.crawler.offline.files import files_in, pages_in
-from ugcmill.crawler.worker import labeller_of, read_page
+from ugcmill.crawler.worker import Job, is_full, labeller_of, read_pages
 
 # Below this, starting processes that each load the models costs more than it saves.
 MIN_BYTES_FOR_WORKERS = 20 * 2**20
 
 
-def _read(settings: Settings, model: str, page: Page) -> Extraction:
-    saved = settings.sites and page.url.startswith("file:")
-    url = parse(page).base_url if saved else page.url
-    return read_page(page, Rules(settings.site(host_of(url)).selectors), model)
+def _batches(pages: Iterable[Page], settings: Settings) -> Iterator[list[Job]]:
+    batch: list[Job] = []
+    try:
+        for page in pages:
+            saved = settings.sites and page.url.startswith("file:")
+            url = parse(page).base_url if saved else page.url
+            batch.append((page, Rules(settings.site(host_of(url)).selectors)))
+            if is_full(batch):
+                yield batch
+                batch = []
+    except (UgcmillError, OSError):
+        yield batch  # the pages before a damaged file are still wanted
+        raise
+    yield batch
 
 
 def extract_files(
@@ -46,7 +56,13 @@ def extract_files(
             raise UsageError(f"--url {url} is not an http(s) URL.")
         pages = (replace(page, url=url) for page in [_only(pages, "--url")])
     small = sum(path.stat().st_size for path in files) < MIN_BYTES_FOR_WORKERS
-    return ordered_map(partial(_read, settings, model), pages, workers or (1 if small else cores()))
+    read = partial(read_pages, model=model)
+    results = ordered_map(read, _batches(pages, settings), workers or (1 if small else cores()))
+    return (
+        (page, extraction)
+        for batch, extractions in results
+        for (page, _), extraction in zip(batch, extractions, strict=True)
+    )
 
 
 def _only(pages: Iterator[Page], option: str) -> Page:

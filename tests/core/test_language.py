@@ -26,6 +26,11 @@ def test_a_few_english_words_do_not_make_a_chinese_page_english():
     assert page_language(text, "en") == "zh"
 
 
+def test_a_list_of_prices_has_the_language_that_its_page_declares():
+    text = "12 products Sale price: $14.50 Original price: $25.00 Limited Time! " * 3
+    assert page_language(text, "en") == "en"
+
+
 def test_a_short_text_inherits():
     assert page_language("lol ok", "de") == block_language("lol ok", "de") == "de"
 
