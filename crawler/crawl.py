@@ -75,10 +75,10 @@ class Crawl:
             self._named.add(place)
         return True
 
-    def next_entry(self) -> Entry | None:
-        """Take the next URL to fetch, if one may be fetched now."""
+    def next_entries(self) -> list[Entry]:
+        """Take all the URLs that may be fetched now, the best first."""
         with self.corpus.database.read() as connection:
-            return self.scheduler.take(connection)
+            return list(iter(partial(self.scheduler.take, connection), None))
 
     async def read(self, entry: Entry, page: Page, permission: Permission) -> tuple[Block, ...]:
         """Extract and store a response. Gives its new blocks."""

@@ -20,11 +20,8 @@ class WorkerPool:
         self._reading = 0
         self._slots = asyncio.Semaphore(AHEAD * count)
         self._gathering: tuple[list[Job], asyncio.Task[list[Reading]]] | None = None
-
-    def start(self) -> None:
-        """Have the workers load their models while the first pages are on their way."""
-        for _ in range(self._count):
-            self._pool.submit(warm_up, self._model)
+        for _ in range(count):  # they load their models while the crawl starts
+            self._pool.submit(warm_up, model)
 
     @property
     def are_busy(self) -> bool:

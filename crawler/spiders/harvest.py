@@ -93,13 +93,13 @@ class HarvestSpider(Spider):
         return spider
 
     async def start(self) -> AsyncIterator[Request]:
-        self.crawl.workers.start()
         try:
             await self._begin()
             while not self.error:
                 self._visit_ended.clear()
-                if entry := self.crawl.next_entry():
-                    yield self._request(entry)
+                if entries := self.crawl.next_entries():
+                    for entry in entries:
+                        yield self._request(entry)
                 elif self.crawl.scheduler.under_way:
                     await self._visit_ended.wait()
                 else:

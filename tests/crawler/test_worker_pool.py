@@ -14,8 +14,7 @@ def test_a_page_survives_the_death_of_its_worker():
     async def read_through_a_kill(workers):
         response = Page("http://a.example/topic/1", page(posts(1, 3)).encode())
         reading = asyncio.create_task(workers.read(response, Rules()))
-        while not set(multiprocessing.active_children()) - others:
-            await asyncio.sleep(0)
+        await asyncio.sleep(0.01)
         (worker,) = set(multiprocessing.active_children()) - others
         worker.kill()
         return await reading

@@ -88,7 +88,7 @@ class Harvester:
     async def _crawl(self, crawl):
         asked = []
         await crawl.begin(download=None)
-        while under_way := list(iter(crawl.next_entry, None)):
+        while under_way := crawl.next_entries():
             self.shuffle(under_way)
             for entry in under_way:
                 asked.append(entry.url)
