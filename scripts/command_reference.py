@@ -9,7 +9,7 @@ from typing import Any
 
 import typer
 
-from ugcmill.cli import app
+from ugcmill.cli.menu import build_menu
 
 PAGE = Path(__file__).parents[1] / "docs/commands.md"
 HEAD = """# Commands
@@ -22,7 +22,7 @@ a wrong call and 130 when interrupted. This page is what `--help` prints;
 
 def commands(group: Any = None, path: str = "") -> Iterator[tuple[str, Any]]:
     """List the commands, each with the words that call it."""
-    for name, command in (group or typer.main.get_command(app)).commands.items():
+    for name, command in (group or typer.main.get_command(build_menu())).commands.items():
         if hasattr(command, "commands"):
             yield from commands(command, f"{path}{name} ")
         else:

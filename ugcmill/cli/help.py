@@ -83,7 +83,7 @@ def _verbose(
 def add_section(menu: typer.Typer, heading: str, *parts: typer.Typer) -> None:
     """Add commands to the menu under a heading, each with --verbose."""
     for part in parts:
-        for command in part.registered_commands:
+        for command in (each for each in part.registered_commands if each.cls is not _Command):
             command.cls, command.rich_help_panel = _Command, heading
             command.callback = command.callback and shared(None, _verbose)(command.callback)
         for group in part.registered_groups:
