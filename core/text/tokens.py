@@ -37,7 +37,7 @@ _RUN = rf"{_LETTER}++(?:[{MARKS}{_INVISIBLE}]++{_LETTER}*+)*+"
 _SUFFIX = r"(?:(?<=[^\W\d_])(?:\+\+?|#)(?!\w))?"  # C++ is not C
 # Without spaces, each character is a word. In Thai and Lao it takes the vowels around it.
 _CHARACTER = rf"[เ-ไເ-ໄ]?(?=\w)[{_UNSPACED}][{MARKS}ะาำະາຳ]*+"
-_WORD = re.compile(rf"{_RUN}(?:['’]{_RUN})*+{_SUFFIX}|{_CHARACTER}")
+_WORD = rf"{_RUN}(?:['’]{_RUN})*+{_SUFFIX}|{_CHARACTER}"
 _ASCII_WORD = re.compile(rf"[a-z0-9]++(?:'[a-z0-9]++)*+{_SUFFIX}")  # the same, and quicker
 
 # Accents of Latin, Greek and Cyrillic, and the optional vowel signs of Hebrew and Arabic.
@@ -90,15 +90,21 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", folded)
 
 
+@cache
+def _any_word() -> re.Pattern[str]:
+    """Compile it only when needed, since that takes a hundredth of a second."""
+    return re.compile(_WORD)
+
+
 def words(text: str) -> list[str]:
     """Cut a text into folded words: "Don't e-mail C++ 电池" is don't, e, mail, c++, 电, 池."""
     folded = fold(text)
-    return (_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
+    return (_ASCII_WORD if folded.isascii() else _any_word()).findall(folded)
 
 
 def tokens(text: str) -> Iterator[Token]:
     """Give the `words` of a text with their places in it."""
-    for found in _WORD.finditer(text):
+    for found in _any_word().finditer(text):
         if word := fold(found[0]):
             yield Token(word, *found.span())
 

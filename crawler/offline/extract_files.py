@@ -4,29 +4,48 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from ugcmill.classify.labelling import SMALL
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.extraction import Extraction, Rules
 from ugcmill.core.formats.files import write_text
 from ugcmill.core.parallel import cores, ordered_map
 from ugcmill.core.records import Page
-from ugcmill.core.settings import Settings, read_settings
 from ugcmill.core.urls import clean_url, host_of
 from ugcmill.crawler.extract.document import parse
 from ugcmill.crawler.offline.files import files_in, pages_in
 from ugcmill.crawler.worker import Job, is_full, labeller_of, read_pages
 
+if TYPE_CHECKING:
+    from ugcmill.core.settings import Settings
+
 # Below this, starting processes that each load the models costs more than it saves.
 MIN_BYTES_FOR_WORKERS = 20 * 2**20
 
 
-def _batches(pages: Iterable[Page], settings: Settings) -> Iterator[list[Job]]:
+def _settings_of(corpus: Path | None) -> tuple["Settings | None", str]:
+    """Give a corpus's settings and model. Without a corpus, their import is not waited for."""
+    if not corpus:
+        return None, SMALL
+    from ugcmill.core.settings import read_settings
+
+    settings = read_settings(corpus, must_exist=True)
+    return settings, settings.model_source(corpus)
+
+
+def _rules(page: Page, settings: "Settings | None") -> Rules:
+    if not (settings and settings.sites):
+        return Rules()
+    url = parse(page).base_url if page.url.startswith("file:") else page.url
+    return Rules(settings.site(host_of(url)).selectors)
+
+
+def _batches(pages: Iterable[Page], settings: "Settings | None") -> Iterator[list[Job]]:
     batch: list[Job] = []
     try:
         for page in pages:
-            saved = settings.sites and page.url.startswith("file:")
-            url = parse(page).base_url if saved else page.url
-            batch.append((page, Rules(settings.site(host_of(url)).selectors)))
+            batch.append((page, _rules(page, settings)))
             if is_full(batch):
                 yield batch
                 batch = []
@@ -47,8 +66,7 @@ def extract_files(
     `corpus` lends its selectors and its model. `url` says where a single page came from.
     """
     files = files_in(sources)
-    settings = read_settings(corpus, must_exist=True) if corpus else Settings()
-    model = settings.model_source(corpus or Path())
+    settings, model = _settings_of(corpus)
     labeller_of(model)  # a model that cannot be used fails here, before any page is read
     pages = (page for path in files for page in pages_in(path))
     if url:

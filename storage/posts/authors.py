@@ -81,11 +81,13 @@ def accounts_on(connection: Connection, sites: Iterable[str]) -> Iterator[tuple[
         yield from ((name, site) for name in connection.scalars(query) if name)
 
 
-def threads_by_url(connection: Connection, addresses: Collection[str]) -> dict[str, str]:
-    """Give the thread's id, for those addresses that show one."""
-    visited = sa.select(urls.c.url, urls.c.thread_id).where(urls.c.url.in_(addresses))
-    first = sa.select(threads.c.url, threads.c.id).where(threads.c.url.in_(addresses))
-    return {url: id_ for url, id_ in connection.execute(visited.union_all(first)) if id_}
+def places_of(
+    connection: Connection, addresses: Collection[str]
+) -> dict[str, tuple[str | None, str]]:
+    """Give for each of these stored addresses the id of the thread that it shows, and its site."""
+    visited = sa.select(*urls.c["url", "thread_id", "site"]).where(urls.c.url.in_(addresses))
+    first = sa.select(*threads.c["url", "id", "site"]).where(threads.c.url.in_(addresses))
+    return {url: (id_, site) for url, id_, site in connection.execute(visited.union_all(first))}
 
 
 def _is_coined(database: Database, name: str) -> bool:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from ugcmill.core.batches import batched
 from ugcmill.core.outcomes import Outcome
 from ugcmill.core.privacy.mask import Mask
-from ugcmill.core.urls import host_of, site_of
 from ugcmill.storage.crawl.runs import (
     Run,
     Search,
@@ -19,7 +18,7 @@ from ugcmill.storage.crawl.runs import (
     searches_of,
 )
 from ugcmill.storage.database import Connection
-from ugcmill.storage.posts.authors import threads_by_url
+from ugcmill.storage.posts.authors import places_of
 from ugcmill.storage.stats.coverage import Counts, Coverage, measure, url_outcomes
 from ugcmill.storage.store import Store
 
@@ -45,13 +44,12 @@ class UrlOutcome(NamedTuple):
 def _masked_urls(connection: Connection, mask: Mask, urls: Sequence[str]) -> Iterator[str]:
     """Mask URLs as exports do."""
     for batch in batched(urls, BATCH):
-        threads = threads_by_url(connection, batch)
-        sites = {url: site_of(host_of(url)) for url in batch}
+        places = places_of(connection, batch)
         if mask.authors:
-            mask.authors.expect({thread: sites[url] for url, thread in threads.items()})
+            mask.authors.expect({thread: site for thread, site in places.values() if thread})
         for url in batch:
-            within = mask.within(threads[url], sites[url]) if url in threads else mask
-            yield within.address(url, sites[url])
+            thread, site = places[url]
+            yield (mask.within(thread, site) if thread else mask).address(url, site)
 
 
 def _mask_coverage(connection: Connection, mask: Mask, coverage: Coverage) -> None:
