@@ -34,7 +34,8 @@ class LinearScorer(HashedWeights):
         for start in range(0, len(texts), BATCH):
             rows, ids = present_terms([readable(text) for text in texts[start : start + BATCH]])
             firsts = np.searchsorted(rows, np.arange(rows[-1] + 1, dtype=rows.dtype))
-            sums = np.add.reduceat(self._weight_of.take(ids), firsts)
+            weights = self._weight_of.take(ids, mode="wrap")  # none wraps, but checks take longer
+            sums = np.add.reduceat(weights, firsts)
             odds[start : start + BATCH] += sums / np.sqrt(np.diff(firsts, append=len(rows)))
         return odds
 
