@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+FIRST_YEAR, LAST_YEAR = 1980, 2200  # of a post; programs write "never" as 1, 1970 or 9999
+
 
 def assume_utc(moment: datetime) -> datetime:
     """Put a time that has no zone into UTC, so that the machine's own zone never counts."""

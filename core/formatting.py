@@ -26,6 +26,12 @@ def printable(text: str) -> str:
     return CONTROLS.sub("\ufffd", text)
 
 
+def storable(text: str) -> str:
+    """Remove a NUL or half an emoji, which JSON can spell but no file or database takes."""
+    text = text.replace("\0", "")
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 def pluralise(count: int, noun: str, plural: str | None = None) -> str:
     """Write a count with its noun: "1 post", "2,000 posts"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit, urlunsplit
 from w3lib.url import safe_url_string
 
 MAX_URL_LENGTH = 2000
+MAX_SITE_LENGTH = 253  # as of a domain; PostgreSQL cannot index names of any length
 
 _NOISE = re.compile(
     r"(?:utm_\w+|fbclid|gclid|msclkid|srsltid|mc_[ce]id|_ga|hilit|highlight|replytocom"
@@ -93,7 +94,7 @@ def blocked_by(sites: Iterable[str], host: str) -> str | None:
 def site_name(typed: str) -> str:
     """Give the registered domain of an address, or else the name itself."""
     url = fetchable(typed if "://" in typed else f"http://{typed}") if "." in typed else None
-    return site_of(host_of(url)) if url else typed.strip().lower()
+    return site_of(host_of(url)) if url else typed.strip().lower()[:MAX_SITE_LENGTH]
 
 
 def shape_of(url: str) -> str:

@@ -13,7 +13,7 @@ from ugcmill.classify.datasets.labels import positive_and_negative, split_labels
 from ugcmill.classify.estimator import NO_SIDE_LABELS, SideLabels
 from ugcmill.classify.model import Card
 from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.core.formats.cells import label_key, truth
+from ugcmill.core.formats.cells import label_key, lacks_label, truth
 from ugcmill.core.formats.rows import Row
 from ugcmill.core.formats.tables import Table, read_table
 from ugcmill.core.gold import NO_LABEL, listed_labels
@@ -149,7 +149,8 @@ def _table_rows(path: Path, data: Data, default_label: str | None) -> Rows:
     required = list(filter(None, named if optional else [*named, data.label_column]))
     table = read_table(path, required)
     group = data.group_column or next(filter(table.has, GROUP_COLUMNS), None)
-    label_of, labelled = cache(label_key), table.has(data.label_column)
+    label_of = cache(lambda cell: "" if lacks_label(cell) else label_key(cell))
+    labelled = table.has(data.label_column)
     items = [
         Item(
             id=id,

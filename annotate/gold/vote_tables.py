@@ -7,12 +7,11 @@ from pathlib import Path
 from ugcmill.annotate.gold.agreement import Agreement, agreement, first_votes
 from ugcmill.annotate.gold.consensus import Ballot, verdicts
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.formats.cells import label_key, truth
+from ugcmill.core.formats.cells import label_key, lacks_label, truth
 from ugcmill.core.formats.tables import read_table
 from ugcmill.core.gold import Method, VotingRules
 
 MAX_LABELS = 1000
-GAPS = ("", "NA", "#N/A", "NaN")  # as people, R, Excel and NumPy write a missing label
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +52,7 @@ def read_votes(path: Path) -> VoteTable:
         tasks[task] = None
         if truth(row["counted"]) is False:
             continue
-        if label in GAPS:
+        if lacks_label(label):
             gaps.append(row.number)
         elif (task, worker) in cast:
             repeats.append(row.number)

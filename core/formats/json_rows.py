@@ -53,20 +53,37 @@ def _json_objects(file: InputFile) -> Iterator[tuple[int, dict[str, Any]]]:
                 continue
             try:
                 record, end = decode(text, start)
-            except (ValueError, RecursionError):
+            except (ValueError, RecursionError) as error:
                 rest = text[start:]
                 if len(rest) < MAX_RECORD and (more := stream.read(max(CHUNK, len(rest)))):
                     text, counted, end = rest + more, 0, 0
                     continue
                 if not found or skipped:
                     return
-                record = None
+                raise _invalid(file, number, _problem(error, text, start, number)) from None
             if not isinstance(record, dict):
-                raise UgcmillError(
-                    f"{file.path}, row {number}: this is not valid JSONL, is cut short, or is an "
-                    f'object of over {MAX_RECORD:,} characters. Write one a line: {{"text": "..."}}'
-                )
+                raise _invalid(file, number, "it is no object")
             yield number, record
+
+
+def _problem(error: Exception, text: str, start: int, line: int) -> str:
+    """Say why the object that begins at `start`, on that line, could not be decoded."""
+    if not isinstance(error, json.JSONDecodeError):
+        return "it is nested too deeply, or has a number of thousands of digits"
+    if len(text) - start >= MAX_RECORD:
+        return f"it is damaged, or has over {MAX_RECORD:,} characters"
+    line += text.count("\n", start, error.pos)
+    rest = " ".join(text[error.pos : error.pos + 30].split())
+    if not rest or error.msg.startswith("Unterminated"):
+        return "it is cut short"
+    return f"{error.msg.removesuffix(' at').lower()} in line {line}, at: {rest}"
+
+
+def _invalid(file: InputFile, number: int, problem: str) -> UgcmillError:
+    return UgcmillError(
+        f"{file.path}, row {number}: this is not valid JSONL ({problem}). "
+        'Write one object a line: {"text": "..."}'
+    )
 
 
 def _items_in(record: dict[str, Any], wanted: list[list[str]]) -> list[dict[str, Any]]:

@@ -38,13 +38,13 @@ Reading = Callable[[], Iterator[Line]]
 
 
 def checked_row(file: InputFile, number: int, cells: Mapping[str, str]) -> Row:
-    """Make a row of trimmed cells, or refuse one with a cell that is too long."""
+    """Make a row of trimmed cells without NUL, or refuse one with a cell that is too long."""
     if max(map(len, cells.values()), default=0) > MAX_CELL:
         raise UgcmillError(
             f"{file.path}, row {number}: a cell has over {MAX_CELL:,} characters, the limit. "
             "Shorten it."
         )
-    return Row(number, {key: cell.strip() for key, cell in cells.items()})
+    return Row(number, {key: cell.replace("\0", "").strip() for key, cell in cells.items()})
 
 
 def check_cell_count(path: Path, count: int) -> None:

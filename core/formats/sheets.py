@@ -1,5 +1,6 @@
 """Reading the sheets of an XLSX workbook."""
 
+import re
 import warnings
 import zipfile
 import zlib
@@ -15,7 +16,12 @@ from ugcmill.core.formats.rows import MAX_BYTES, Line, Reading, check_cell_count
 from ugcmill.core.formats.spreadsheets import MAX_SHEET_ROWS
 from ugcmill.core.formats.streams import InputFile
 
-_WORKBOOK_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError, ValueError)
+# openpyxl checks little, so a damaged part can raise nearly anything.
+_WORKBOOK_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, ArithmeticError, AttributeError, EOFError, LookupError),
+    *(OSError, RuntimeError, SyntaxError, TypeError, ValueError),
+)
+_PERCENT_FORMAT = re.compile(r"[0#](?:\.([0#]{1,9}))?(?:\\?\s)?%")
 
 
 @contextmanager
@@ -23,12 +29,13 @@ def sheet_readings(file: InputFile) -> Iterator[list[Reading]]:
     """Give a way to read each sheet of a workbook, the hidden ones last."""
     import openpyxl
 
+    # It warns of styles, which we do not read, and of dates that it gives as #VALUE! anyway.
+    warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
     with file.binary() as stream:
         try:
             members = zipfile.ZipFile(stream).infolist()
             file.check_size(sum(member.file_size for member in members), MAX_BYTES)
-            with warnings.catch_warnings(action="ignore"):  # about styles, which we do not read
-                book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+            book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
         except _WORKBOOK_DAMAGE as error:
             raise UgcmillError(
                 f"{file.path} is not an XLSX workbook. Unpack it if it is an archive. "
@@ -39,20 +46,32 @@ def sheet_readings(file: InputFile) -> Iterator[list[Reading]]:
 
 
 def _sheet(path: Path, sheet: Any) -> Iterator[Line]:
-    from openpyxl.utils.escape import unescape
-
-    def written(value: object) -> str:
-        return "" if value is None else str(unescape(cell_text(value))).replace("\r\n", "\n")
-
     sheet.reset_dimensions()  # some programs write wrong ones
     count = 0
     try:
-        for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-            count += len(values)  # with the gaps, which take no room in the file
+        for number, cells in enumerate(sheet.iter_rows(), 1):
+            count += len(cells)  # with the gaps, which take no room in the file
             check_cell_count(path, count)
             if number > MAX_SHEET_ROWS:
                 raise ValueError("Excel has no such row")
-            if values.count(None) < len(values):
-                yield Line(number, list(map(written, values)))
+            if cells:
+                yield Line(number, ["" if cell.value is None else _written(cell) for cell in cells])
     except _WORKBOOK_DAMAGE as error:
         raise UgcmillError(f"{path} is damaged. Save it again from Excel.") from error
+
+
+def _written(cell: Any) -> str:
+    """Write a cell as it would stand in a CSV file. One that shows 80% holds the number 0.8."""
+    value = cell.value
+    if isinstance(value, str):
+        return cell_text(_unescaped(value) if "_x" in value else value).replace("\r\n", "\n")
+    if type(value) in (int, float) and (percent := _PERCENT_FORMAT.search(cell.number_format)):
+        return f"{value:.{len(percent[1] or '')}%}"
+    return cell_text(value)
+
+
+def _unescaped(text: str) -> str:
+    """Read escapes such as _x000D_. Some programs write an emoji as two, for its UTF-16 halves."""
+    from openpyxl.utils.escape import unescape
+
+    return str(unescape(text)).encode("utf-16", "surrogatepass").decode("utf-16", "replace")

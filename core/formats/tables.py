@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from ugcmill.core.errors import UgcmillError
-from ugcmill.core.formats.cells import column_key
+from ugcmill.core.formats.cells import MAX_NAME, column_key
 from ugcmill.core.formats.delimited import SEPARATORS, delimited_readings
 from ugcmill.core.formats.json_rows import is_json, json_rows
 from ugcmill.core.formats.rows import (
@@ -106,7 +106,7 @@ def _under_header(
     for reading in readings:
         try:
             for at, line in enumerate(islice(_filled(reading()), HEADER_WITHIN)):
-                header = [column_key(cell[:200]) for cell in line.cells]
+                header = [column_key(cell[:MAX_NAME]) for cell in line.cells]
                 whole = [set(names) <= set(header) for names in wanted]
                 found = len(set(wanted[0]) & set(header))
                 # With nothing to go by, the first row is the likeliest header.

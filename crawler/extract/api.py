@@ -9,12 +9,13 @@ from datetime import datetime
 from typing import TypeVar
 
 from ugcmill.core.extraction import Extraction, Rules, Thread
+from ugcmill.core.formatting import storable
 from ugcmill.core.links import Follow, Link, LinkRole
 from ugcmill.core.records import Page
 from ugcmill.core.text.language import page_language
 from ugcmill.core.urls import clean_url
 from ugcmill.crawler.extract.document import Document
-from ugcmill.crawler.extract.ids import post_blocks, storable, thread_id
+from ugcmill.crawler.extract.ids import post_blocks, thread_id
 from ugcmill.crawler.extract.limits import check_posts
 from ugcmill.crawler.extract.links.url_patterns import address
 from ugcmill.crawler.extract.records import Content, Post

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from ugcmill.core.extraction import Thread
+from ugcmill.core.formatting import storable
 from ugcmill.core.identity.ids import digest, letters, places_of, post_id, post_key
 from ugcmill.core.records import Block, Kind
 from ugcmill.core.text.language import block_language
@@ -13,12 +14,6 @@ from ugcmill.crawler.extract.records import Content, Post
 def thread_id(key: str) -> str:
     """Give the id of the thread that a URL's key names."""
     return digest("thread", key)
-
-
-def storable(text: str) -> str:
-    """Remove a NUL or half an emoji, which JSON can spell but no file or database takes."""
-    text = text.replace("\0", "")
-    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def _key(thread: str, post: Post, by_id: bool) -> str:

@@ -8,7 +8,7 @@ from datetime import datetime
 from html import escape
 from typing import Any, ClassVar, Protocol
 
-from ugcmill.core.dates import assume_utc
+from ugcmill.core.dates import FIRST_YEAR, LAST_YEAR, assume_utc
 from ugcmill.core.records import BY_INTERFACE, Kind, Page
 from ugcmill.core.urls import fetchable, host_of
 from ugcmill.crawler.extract.document import Document
@@ -180,7 +180,7 @@ def api_post(
         source_id=str(id_),
         author=" ".join(str(author or "").split()) or None,
         date=iso_moment(date),
-        parent_source_id=str(parent) if parent else None,
+        parent_source_id=str(parent) if parent and str(parent) != str(id_) else None,
         **rest,
     )
 
@@ -195,6 +195,8 @@ def iso_moment(date: Any) -> str | None:
     try:
         moment = datetime.fromisoformat(date or "")
     except ValueError:  # imported comments may be of the year 0
+        return None
+    if not FIRST_YEAR <= moment.year <= LAST_YEAR:
         return None
     return assume_utc(moment).replace(microsecond=0).isoformat()
 

@@ -20,7 +20,7 @@ BATCH = 50  # the most that the API gives
 OVERLAP = 10  # a rerun starts this far back, since deletions move later posts forward
 _DISCUSSION = re.compile(r"(.+?)/d/(\d+)")
 _PAYLOADS = ('id="flarum-json-payload"', "flarum.core.app.load({")  # the second in older releases
-_MENTION = re.compile(r"<a\b(?=[^>]*\bPostMention\b)[^>]*\bdata-id=.(\d+)")
+_MENTION = re.compile(r"<a\b(?=[^<>]*\bPostMention\b)[^<>]*\bdata-id=.(\d+)")
 
 
 class Flarum(Source):
@@ -58,7 +58,7 @@ class Flarum(Source):
         return ApiThread(
             url := f"{base}/d/{discussion}",
             _posts(comments, data.get("included") or (), url),
-            positions=[comment["attributes"]["number"] for comment in comments],
+            positions=[int(comment["attributes"]["number"]) for comment in comments],
             next_url=_api_url(base, discussion, reached) if goes_on else None,
             resume_url=None if goes_on else _api_url(base, discussion, max(reached - OVERLAP, 0)),
         )

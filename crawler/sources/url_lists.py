@@ -13,7 +13,7 @@ from ugcmill.crawler.extract.links.feeds import ListingTooLargeError, listed_lin
 
 _BARE = re.compile(r"(?:[\w-]+\.)+[^\W\d_]{2,}(?::\d+)?(?:[/?]\S*)?")
 _IN_TEXT = re.compile(r"""https?://(?:(?![,;]\s|[,;]https?://)[^\s"<>])+""", re.IGNORECASE)
-_URL_COLUMN = re.compile(r"""(?:^|[,;\t])[\s"]*url[\s"]*(?:[,;\t]|$)""", re.IGNORECASE)
+_URL_COLUMN = re.compile(r"""(?:^|[,;\t])[ \xa0"]*url[\s"]*(?:[,;\t]|$)""", re.IGNORECASE)
 _URL_KEY = re.compile(r'[{,]\s*"\s*url\s*"\s*:', re.IGNORECASE)
 _TRIMMED = " \t\u00a0\u200b\ufeff\"'<>,;"
 

@@ -12,11 +12,11 @@ from ugcmill.crawler.sources.base import ApiThread, HtmlPage, Route, Source, api
 
 BATCH = 100
 OVERLAP = 20  # a rerun starts this far back, since deletions move later comments forward
-_ROOT_HEADER = re.compile(r"<([^>]+)>;\s*rel=.https?://api\.w\.org/")
+_ROOT_HEADER = re.compile(r"<([^<>]+)>;\s*rel=.https?://api\.w\.org/")
 _ROOT_LINK = re.compile(r"<link rel=.https?://api\.w\.org/. href=.([^\"'>]+)")
 _POST_ID = re.compile(
     r"wp/v2/(?:posts|pages)/(\d+)|name=.comment_post_ID. value=.(\d+)"
-    r"|shortlink. href=[^>]+\?p=(\d+)"
+    r"|shortlink. href=[^>]{1,500}\?p=(\d+)"
 )
 _PRODUCT = re.compile(r"single-product\b|woocommerce-Reviews|wp/v2/product/|<li class=.review ")
 

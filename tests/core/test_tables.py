@@ -5,7 +5,9 @@ import io
 import json
 import lzma
 import os
+import random
 import threading
+import zipfile
 from datetime import date
 
 import openpyxl
@@ -13,6 +15,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.fuzz_support import refusal_allowed
 from ugcmill.core.compression import zstd
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.formats import delimited, json_rows, tables
@@ -113,6 +116,48 @@ def test_typed_values_become_what_a_csv_would_hold(read):
     assert pairs(read('{"text": "half \\ud83d", "label": NaN}')) == [("half ?", "")]
 
 
+@pytest.mark.parametrize(
+    ("value", "shown_as", "expected"),
+    [
+        (0.8, "0%", "80%"),
+        (1, "0.00\\ %", "100.00%"),
+        (80, '0"%"', "80"),
+        (1.23456789012346e18, "0", "1.23456789012346E+18"),
+        ("Fine _xD83D__xDE00__x0000_", "@", "Fine 😀"),
+        (2**63, "yyyy-mm-dd", "#VALUE!"),
+    ],
+)
+def test_a_workbooks_cell_is_read_as_it_is_shown(read, value, shown_as, expected):
+    book = openpyxl.Workbook()
+    book.active.append(["text"])
+    book.active.cell(2, 1, value).number_format = shown_as
+    book.save(buffer := io.BytesIO())
+    assert read(buffer.getvalue(), ["text"]).rows[0]["text"] == expected
+
+
+def test_a_damaged_workbook_is_read_or_refused(read):
+    whole, chance = workbook([["text", "label"], ["a", date(2024, 2, 1)]]), random.Random(0)
+    with zipfile.ZipFile(io.BytesIO(whole)) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist() if "theme" not in name}
+
+    def scratched(content):
+        at = chance.randrange(len(content))
+        return content[:at] + chance.choice(b"\x01c9-").to_bytes() + content[at + 1 :]
+
+    for name in [*parts] * 5:
+        with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+            for part, content in (parts | {name: scratched(parts[name])}).items():
+                archive.writestr(part, content)
+        for content in (buffer.getvalue(), whole[:-600] + scratched(whole[-600:])):
+            with refusal_allowed():
+                assert read(content).has("text")
+
+
+def test_nul_is_dropped_from_cells_and_names(read):
+    assert pairs(read(f"text,label\n{FIRST.replace(',', '') * 5}\0,a\0\n"))[0][1] == "a"
+    assert pairs(read('{"text\\u0000": "a\\u0000", "label": 1}')) == [("a", "1")]
+
+
 def test_an_accent_after_a_long_stretch_of_ascii(read):
     table = read("text,label\n" + "plain words,a\n" * 100_000 + "café,b\n")
     assert table.rows[-1]["text"] == "café"
@@ -131,6 +176,7 @@ def test_an_accent_after_a_long_stretch_of_ascii(read):
         ("text,label\nfine,a\nWell, no,b\n", "row 3: 3 cells under a header of 2"),
         ('text,label\nfine,a\n"open,b\nnext,c\n', "row 3: a quotation mark is not closed"),
         ('{"text": "a", "label": 1}\n{"text": \n', "row 2: this is not valid JSONL"),
+        ('[{"text": "a",\n"label": 1,\n}]', "double quotes in line 3, at: }]"),
         (b"PK\x03\x04 cut short", "not an XLSX workbook"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(500), "Save it as CSV"),
     ],

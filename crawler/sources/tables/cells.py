@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 
+from ugcmill.core.formats.cells import SPREADSHEET_ERROR
 from ugcmill.core.query import language_code
 from ugcmill.core.records import Kind, now
 from ugcmill.core.urls import fetchable
@@ -23,7 +24,6 @@ _SERIAL_DAY = re.compile(r"\d{5}(?:[.,]\d+)?")
 _SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?[eE][-+]?\d\d?")
 _EXCEL_EPOCH = datetime.fromisoformat("1899-12-30")
 _FIRST_SERIAL_DATE = date(1990, 1, 1)
-_EXCEL_ERROR = re.compile(r"#(?:DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|WERT!|BEZUG!|NV|#{3,})")
 _STARS = r"(?:stars?|sterne?n?|étoiles?|estrellas?|estrelas?|stell[ae]|sterren|★)"
 _RATING = re.compile(
     r"(?:(?:rated|rating|bewertet mit|bewertung|noté|note|valorada con|valutata):? ?)?"
@@ -53,7 +53,7 @@ class UnreadableError(ValueError):
 
 def computed(cell: str) -> str:
     """Pass a cell on, unless it is a spreadsheet's error."""
-    if _EXCEL_ERROR.fullmatch(cell):
+    if SPREADSHEET_ERROR.fullmatch(cell):
         raise UnreadableError("a spreadsheet's error stands in for the value")
     return cell
 
@@ -142,7 +142,7 @@ def stars(cell: str, best: int) -> float | None:
     if _SCIENTIFIC.fullmatch(cell):
         cell = f"{float(cell.replace(',', '.')):.2f}"
     cell = _NUMBER_WORD.sub(lambda word: _NUMBER_WORDS[word[0]], " ".join(cell.lower().split()))
-    cell = re.sub(r"(\d+)つ星のうち ?(.+)", r"\2/\1", cell)
+    cell = re.sub(r"(?<!\d)(\d++)つ星のうち ?(.+)", r"\2/\1", cell)
     if not (found := _RATING.fullmatch(cell)):
         raise UnreadableError("this is no rating, such as 4 or 8/10")
     stated = "100" if found["percent"] else found["best"]
@@ -156,7 +156,7 @@ def stars(cell: str, best: int) -> float | None:
 
 def key(cell: str) -> str:
     """Read an id. pandas writes 12 as 12.0 in a column that has gaps."""
-    if re.fullmatch(r"\d[.,]\d+E\+\d\d", cell):
+    if re.fullmatch(r"\d[.,]\d+[Ee]\+\d{2,3}", cell):
         raise ValueError("a spreadsheet has rounded this id; format its column as text")
     return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
 

@@ -18,7 +18,7 @@ LEFT_OUT = "left_out"
 
 _REMOVED = re.compile(r"\[ ?(?:deleted|removed)(?: by \w+)? ?\]", re.IGNORECASE)
 _ENTITY = re.compile(r"&(?:amp;)?(?:amp|lt|gt|nbsp|#x200B);")
-_ROOT = re.compile(r"<(?![?!])(\w+)")
+_ROOT = re.compile(r"<(?![?!])([\w:]+)")
 _FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # in XML, yet in real exports
 _CONTENT = "{http://purl.org/rss/1.0/modules/content/}encoded"
 _DSQ_ID = "{http://disqus.com/disqus-internals}id"
@@ -70,7 +70,7 @@ def _unescaped(text: str) -> str:
 
 def _reddit_parent(parent: str, thread: str) -> str:
     """Give the id of the comment that is answered, if any. Some dumps have ids in base 10."""
-    if parent.isdecimal():
+    if parent.isdecimal() and len(parent) < 20:
         from numpy import base_repr
 
         parent = base_repr(int(parent), 36).lower()
@@ -81,12 +81,12 @@ def xml_rows(file: InputFile) -> tuple[str, Iterator[Row]] | None:
     """Give the layout and the rows of an XML export, or None if the file is not XML."""
     if file.is_zip or not re.match(r"\s*<(?:\?xml|!DOCTYPE|!--|disqus\b|rss\b)", file.head):
         return None
-    if re.search(r"<!(?:ENTITY|DOCTYPE[^>]*\[)", file.head.partition("<![CDATA[")[0]):
+    if re.search(r"<!(?:ENTITY|DOCTYPE[^<>]*\[)", file.head.partition("<![CDATA[")[0]):
         raise UgcmillError(
             f"{file.path} declares XML entities, which no export does and which can fill any "
             "memory. Export it again."
         )
-    root = _ROOT.search(re.sub(r"<!--.*?-->", "", file.head, flags=re.DOTALL))
+    root = _ROOT.search(re.sub(r"<!--.*?(?:-->|$)", "", file.head, flags=re.DOTALL))
     name = root[1] if root else ""
     if name != "disqus" and not (name == "rss" and "wordpress.org/export/" in file.head):
         raise UgcmillError(

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.core.formats.cells import column_key, truth
+from ugcmill.core.formats.cells import NULLS, column_key, truth
 from ugcmill.core.formats.rows import Row
-from ugcmill.core.formatting import pluralise, printable
+from ugcmill.core.formatting import pluralise, printable, storable
 from ugcmill.core.identity.ids import digest
 from ugcmill.core.records import BY_IMPORT, Kind, Label
 from ugcmill.core.text.language import block_language, main_language
@@ -35,7 +35,6 @@ from ugcmill.crawler.sources.tables.layouts import Layout
 DEFAULT_SITE = "imported"
 SHOWN_ROWS = 10  # of those that are wrong
 SAMPLE = 200  # rows that show a table's language and markup
-_NULLS = ("NULL", r"\N", "#N/A")  # as databases and Excel write a gap
 _NO_VALUE = re.compile(r"|n/?a[nt]?|null|none|-|0000-00-00.*", re.IGNORECASE)  # but may be a name
 T = TypeVar("T")
 
@@ -270,4 +269,4 @@ def _page_url(cell: str) -> str | None:
 
 
 def _cleaned(cell: str) -> str:
-    return "" if cell in _NULLS else unicodedata.normalize("NFC", cell.replace("\0", ""))
+    return "" if cell in NULLS else unicodedata.normalize("NFC", storable(cell))

@@ -126,6 +126,19 @@ def test_the_language_of_a_reviewers_device_yields_to_the_text(load, posts):
     assert [post.lang for post in posts()] == ["en", "de"]
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "id,text\n1.23456789012346E+018,As LibreOffice saves it\n",
+        "id,text\n1.2345678901234568e+18,As pandas saves it\n",
+        '{"id": 1.2345678901234568e+18, "text": "As a number"}',
+    ],
+)
+def test_a_rounded_id_is_refused(load, table):
+    with pytest.raises(UgcmillError, match="has rounded this id"):
+        load(table)
+
+
 def test_joined_files_keep_no_header_as_a_post(load):
     assert load(PLAY + PLAY).new == 3
 
