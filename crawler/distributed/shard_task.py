@@ -10,7 +10,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,12 +65,17 @@ def main() -> None:
     """Read a task from stdin, crawl, and write the result to stdout."""
     task: ShardTask = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_end_with_worker, daemon=True).start()
-    result: ShardResult | UgcmillError
     try:
-        result = _crawl(task)
+        _answer(_crawl(task))
     except UgcmillError as error:
-        result = UgcmillError(f"On the worker {platform.node()}: {error}")
-    pickle.dump(result, sys.stdout.buffer)
+        _answer(error)
+
+
+def _answer(result: ShardResult | UgcmillError) -> None:
+    if isinstance(result, UgcmillError):
+        result = UgcmillError(f"On the worker {platform.node()}: {result}")
+    sys.stdout.buffer.write(pickle.dumps(result))
+    sys.stdout.buffer.flush()
 
 
 def _end_with_worker() -> None:
@@ -80,10 +85,13 @@ def _end_with_worker() -> None:
 
 def _end_with_coordinator(database: Postgres, coordinator: int | None) -> None:
     """Dask cannot stop a job that has begun, and a harvest that was killed cannot ask it to."""
-    with suppress(UgcmillError):
+    try:
         while database.coordinator_pid() == coordinator:
             time.sleep(1)
-    os._exit(1)
+    except UgcmillError as error:
+        _answer(error)
+    finally:
+        os._exit(1)
 
 
 def _crawl(task: ShardTask) -> ShardResult:
