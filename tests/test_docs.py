@@ -1,4 +1,4 @@
-"""The docs say what is so: the guides' commands run, and the links and the reference hold."""
+"""The docs say what is so: the tutorials' commands run, and the links and the reference hold."""
 
 import csv
 import re
@@ -23,14 +23,15 @@ CHECKOUT = Path(__file__).parents[1]
 PAGES = [*CHECKOUT.glob("*.md"), *(CHECKOUT / "docs").rglob("*.md")]
 
 
-def follow(guide, ugcmill, before=lambda command: None):
-    """Do as a guide says, with the demo's web in place of the real one. Gives what was printed."""
+def follow(reader, ugcmill, before=lambda command: None):
+    """Do as a tutorial says, with the demo's web in place of the real one. Gives what was printed."""
     settings = ugcmill.folder / "corpus/corpus.toml"
     settings.parent.mkdir()
     settings.write_text(f'search = "{SEARCH}"\ndelay = 0\n')
-    text, printed = (CHECKOUT / f"docs/guides/{guide}.md").read_text("utf-8"), {}
+    tutorials = (CHECKOUT / "docs/tutorials.md").read_text("utf-8").split("\n## ")
+    text, printed = next(each for each in tutorials if each.startswith(f"For {reader}s")), {}
     with serving() as proxy:
-        for kind, code in re.findall(r"(?s)```(\w+)\n(.*?)```", text):
+        for kind, code in re.findall(r"(?s)```(sh|toml)\n(.*?)```", text):
             if kind == "toml":
                 settings.write_text(f"{settings.read_text()}\n{code}")
                 continue
@@ -49,14 +50,14 @@ def follow(guide, ugcmill, before=lambda command: None):
     return printed
 
 
-def test_the_analysts_guide(ugcmill, tmp_path):
+def test_the_analysts_tutorial(ugcmill, tmp_path):
     printed = follow("analyst", ugcmill)
     assert "charger" in printed["search"] and "charger" in (tmp_path / "report.html").read_text()
     assert (tmp_path / "complaints.xlsx").exists() and any(tmp_path.glob("corpus/exports/*.xlsx"))
     assert "hillclimber" not in {row["author"] for row in ugcmill.rows("export", "--identify")}
 
 
-def test_the_researchers_guide(ugcmill, tmp_path):
+def test_the_researchers_tutorial(ugcmill, tmp_path):
     def rate(command):
         """Three raters who agree with the shipped model, on all but the gold questions."""
         if command[:2] != ["gold", "import"]:
@@ -79,7 +80,7 @@ def test_the_researchers_guide(ugcmill, tmp_path):
     assert len(list((tmp_path / "pilot").iterdir())) >= 4
 
 
-def test_the_moderators_guide(ugcmill, tmp_path):
+def test_the_moderators_tutorial(ugcmill, tmp_path):
     rude = [
         f"You {word}, shut up about number {n}" for n in range(15) for word in ("idiot", "moron")
     ]
