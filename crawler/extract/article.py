@@ -1,8 +1,8 @@
 """A page's main text, cut into passages.
 
 trafilatura decides what is main text. Its time goes with the size of the tree, so it gets a copy
-of only the region where the prose is. It is not asked about a plain article, nor about a sprawling
-page with no article at all, such as a shop's: there it is slowest, and does no better.
+of only the region where the prose is. It is not asked about an article with plain bounds, nor
+about a sprawling page such as a shop's: there it is slowest, and does no better.
 """
 
 import re
@@ -18,30 +18,22 @@ from ugcmill.crawler.extract import class_roles
 from ugcmill.crawler.extract.dom_index import DomIndex, Node
 from ugcmill.crawler.extract.records import Post
 from ugcmill.crawler.extract.simple_article import (
+    BESIDE_TEXT,
     HEADINGS,
     MAX_LEAD_DISTANCE,
     MIN_LEAD,
+    MIN_PROSE,
     MIN_SENTENCE,
     Stretch,
-    plain_article,
-    runs,
+    find_article,
 )
 from ugcmill.crawler.extract.text import render, squeeze
 
 PASSAGE_LENGTH = 1500  # characters
 MIN_PASSAGE_LENGTH = 300
-MIN_PROSE = 400  # with less, the whole page is the region
 REGION_SHARE = 0.9
 MIN_SPRAWL = 300  # elements
-MIN_ARTICLE = 1500  # characters in one run of paragraphs
 MAX_DEPTH = 100  # trafilatura recurses
-_BESIDE_TEXT = (
-    class_roles.COMMENT
-    | class_roles.PROMO
-    | class_roles.ASIDE
-    | class_roles.HIDDEN
-    | class_roles.FORM
-)
 _NOT_TEXT = (
     class_roles.PROMO
     | class_roles.ASIDE
@@ -78,12 +70,18 @@ def read_paragraphs(
 def _main_text(outline: DomIndex, posts: set[Node]) -> list[Paragraph]:
     prose = _prose(outline, posts)
     expected = prose[outline.nodes[0]]
-    if expected >= MIN_PROSE and (article := plain_article(outline, posts, prose)):
-        return _rendered(article)
+    if article := find_article(outline, posts, prose):
+        paragraphs = _rendered(article)
+        while paragraphs and paragraphs[-1].is_heading:  # of what was left out
+            paragraphs.pop()
+        return paragraphs
     region = _region(outline, prose)
-    spare = set(_spare_parts(outline, region, posts, prose))
+    half = 0.5 * region.size
+    spare = outline.outermost(
+        region, lambda node: node in posts or (node.size < half and _is_spare(node, prose))
+    )
     elements = region.end - region.start - sum(node.end - node.start for node in spare)
-    if elements > MIN_SPRAWL and not _has_article(prose):
+    if elements > MIN_SPRAWL and not any(_BLOG_ENTRY(node.name) for node in prose):
         return list(dict.fromkeys(_rendered(Stretch([region], spare))))
     excerpt = _excerpt(outline, region, spare)
     paragraphs = _paragraphs(excerpt)
@@ -91,11 +89,6 @@ def _main_text(outline: DomIndex, posts: set[Node]) -> list[Paragraph]:
         etree.strip_attributes(excerpt, "class", "id")  # a name has misled it
         paragraphs = max(paragraphs, _paragraphs(excerpt), key=_length)
     return paragraphs
-
-
-def _has_article(prose: Counter[Node]) -> bool:
-    is_long = max(runs(prose).values(), default=0) >= MIN_ARTICLE
-    return is_long or any(_BLOG_ENTRY(node.name) for node in prose)
 
 
 def _rendered(stretch: Stretch) -> list[Paragraph]:
@@ -120,7 +113,7 @@ def _prose(outline: DomIndex, posts: set[Node]) -> Counter[Node]:
     for node in reversed([n for n in nodes if n.size >= MIN_SENTENCE]):
         amount = prose.get(node, 0) + (node.own if node.own >= MIN_SENTENCE else 0)
         if amount and node.tag not in ("a", "title", "noscript"):
-            if node.roles & _BESIDE_TEXT and node.size < 0.5 * page_size:
+            if node.roles & BESIDE_TEXT and node.size < 0.5 * page_size:
                 amount //= 4
             prose[node] = amount
             if node.parent:
@@ -143,19 +136,6 @@ def _region(outline: DomIndex, prose: Counter[Node]) -> Node:
             break
         region = inner
     return region
-
-
-def _spare_parts(
-    outline: DomIndex, region: Node, posts: set[Node], prose: Counter[Node]
-) -> Iterator[Node]:
-    at = max(region.start, 1)
-    while at < region.end:
-        node = outline.nodes[at]
-        if node in posts or (node.size < 0.5 * region.size and _is_spare(node, prose)):
-            yield node
-            at = node.end
-        else:
-            at += 1
 
 
 def _excerpt(outline: DomIndex, region: Node, spare: set[Node]) -> HtmlElement:

@@ -251,6 +251,17 @@ class DomIndex:
             yield (node := self.nodes[start])
             start = node.end
 
+    def outermost(self, node: Node, test: Callable[[Node], object]) -> set[Node]:
+        """Find a node's descendants that pass a test, without looking inside those that do."""
+        found, at = set(), node.start + 1
+        while at < node.end:
+            if test(inner := self.nodes[at]):
+                found.add(inner)
+                at = inner.end
+            else:
+                at += 1
+        return found
+
     def subtree(self, node: Node, without: Collection[Node] = ()) -> list[Node]:
         """List the node and its descendants in page order, less the subtrees of some."""
         if not without:
