@@ -76,8 +76,8 @@ def _annotate_again(corpus: Store, number: int, names: list[str]) -> None:
     sources = {Path(source).stem: source for source in usual_analyses(corpus)}
     analyses = [load_analysis(corpus, sources.get(n, n)) for n in names if n != TOPIC]
     with corpus.database.write() as connection:
+        invalidate_counts_of(connection, number)
         if TOPIC in names and corpus.topic.queries:
-            invalidate_counts_of(connection, number)
             score_blocks(connection, corpus.topic, [number])
         for analysis in analyses:
             drop_annotations(connection, analysis.info.name, [number])

@@ -33,6 +33,7 @@ from ugcmill.storage.corrections import Scores, corrections_of
 from ugcmill.storage.posts.context import read_posts, selected_numbers
 from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.store import Store, open_store
+from ugcmill.storage.unread import note_complete
 
 BATCH = 500  # posts, which commit together
 MIN_POSTS_FOR_WORKERS = 3000
@@ -88,6 +89,7 @@ def annotate(
         with open_workers(workers, cluster) as pool:
             used = pool if cluster or worth_workers else 1
             done = annotate_posts(corpus, loaded, numbers, progress, used)
+        note_complete(corpus.database, [analysis.info.name for analysis in loaded])
     return replace(done, sources=[each for each in given if isinstance(each, str)])
 
 

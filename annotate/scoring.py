@@ -18,6 +18,7 @@ from ugcmill.storage.annotations import all_analyses, drop_other_versions
 from ugcmill.storage.posts.context import unanalysed_numbers
 from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.store import Store, open_store
+from ugcmill.storage.unread import note_complete
 
 SCORED_BEFORE_A_FILTER = 20_000  # posts
 # A harvest or an import scores what is left only if that takes seconds: so many posts, with the
@@ -58,6 +59,7 @@ def score_selection(corpus: Store, selection: Query) -> None:
         if analysis.uses_encoder and len(numbers) > WORTH_A_NOTICE:
             _log.warning("Scoring the sentiment of %s posts first.", f"{len(numbers):,}")
         annotate_posts(corpus, [analysis], numbers)
+        note_complete(corpus.database, [VALENCE])
 
 
 def _unscored(corpus: Store, selection: Query, most: int) -> Sequence[int]:
@@ -81,6 +83,7 @@ def score_new(folder: Path) -> None:
         most = SCORED_AT_THE_END[bool(corpus.settings.embeddings)]
         if numbers := _unscored(corpus, Query(), most):
             annotate_posts(corpus, [load_analysis(corpus, VALENCE)], numbers)
+        note_complete(corpus.database, [VALENCE])
 
 
 @contextmanager

@@ -294,6 +294,8 @@ class Query:
     accounts: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     # Likewise: the languages whose inflections `search` finds, the corpus's main one first.
     inflect: tuple[str, ...] = field(default=(), repr=False)
+    # Likewise: the filter that the fewest blocks pass, if they are few. It changes no result.
+    rarest: str | None = field(default=None, repr=False)
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "Query":

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -19,7 +19,15 @@ from ugcmill.core.annotations import (
 from ugcmill.storage.database import Connection, save_rows
 from ugcmill.storage.encodings import drop_encodings
 from ugcmill.storage.gold.schema import items
-from ugcmill.storage.schema import Integer, Text, blocks, metadata, partial_index
+from ugcmill.storage.schema import (
+    Integer,
+    Text,
+    blocks,
+    is_filled,
+    metadata,
+    optional_index,
+    partial_index,
+)
 
 analyses = Table(
     "analyses",
@@ -32,6 +40,7 @@ analyses = Table(
     Column("negative", Text, nullable=False),
     Column("tag", Text),
     Column("origin", Text, nullable=False),
+    Column("complete_version", Text),  # the one that has read every post; see unread.py
 )
 
 # Every block that an analysis has read has a row for the whole post, even if it says nothing.
@@ -61,6 +70,7 @@ IS_WHOLE_POST = annotations.c.key == _NO_KEY
 IS_FLAGGED = annotations.c.flagged == sa.true()
 partial_index("annotations_keyed", IS_KEYED, *annotations.c["analysis", "key"])
 partial_index("annotations_flagged", IS_FLAGGED, annotations.c.analysis)
+optional_index(annotations.c.digest)
 
 # A decision is about a text, so it holds for its copies and lapses with an edit.
 reviews = Table(
@@ -79,6 +89,10 @@ REVIEWED = annotations.outerjoin(
 # On `REVIEWED`. The moderator has the last word.
 IS_UPHELD = reviews.c.decision == UPHELD
 IS_ACTIVE_FLAG = sa.case((reviews.c.decision.is_(None), annotations.c.flagged), else_=IS_UPHELD)
+# Holds wherever there is a decision, and lets the few of those lead to their annotations.
+MAY_BE_REVIEWED = is_filled(annotations.c.digest) & annotations.c.digest.in_(
+    sa.select(reviews.c.digest).correlate(None)
+)
 OF_BLOCK = annotations.c.block_number == blocks.c.number
 
 
@@ -108,20 +122,19 @@ def has_score(analysis: str, low: float, high: float) -> sa.ColumnElement[bool]:
     return sa.exists().where(row_of(analysis), within).correlate(blocks)
 
 
-def has_key(
+def with_key(
     analysis: str, keys: Collection[str], scores: tuple[float, float] | None = None
-) -> sa.ColumnElement[bool]:
-    """Select the blocks with one of these keys, by the index. `scores` bounds that key's score."""
-    found = sa.select(annotations.c.block_number).correlate(None)
+) -> sa.Select[Any]:
+    """Select the numbers of the blocks with one of these keys. `scores` bounds that key's score."""
+    found = sa.select(annotations.c.block_number)
     found = found.where(IS_KEYED, annotations.c.analysis == analysis, annotations.c.key.in_(keys))
-    return blocks.c.number.in_(
-        found.where(annotations.c.score.between(*scores)) if scores else found
-    )
+    return found.where(annotations.c.score.between(*scores)) if scores else found
 
 
-def is_analysed(analysis: str) -> sa.ColumnElement[bool]:
-    """Select the blocks that an analysis has read, in any version."""
-    return sa.exists().where(row_of(analysis)).correlate(blocks)
+def is_analysed(analysis: str, version: str | None = None) -> sa.ColumnElement[bool]:
+    """Select the blocks that an analysis has read, in any version or in that one."""
+    current = [annotations.c.version == version] if version else []
+    return sa.exists().where(row_of(analysis), *current).correlate(blocks)
 
 
 _OF_NUMBERS = annotations.c.block_number.in_(sa.bindparam("numbers", expanding=True))
@@ -166,7 +179,8 @@ def analysed_before(
 
 def all_analyses(connection: Connection, *kinds: AnalysisKind) -> list[AnalysisInfo]:
     """List the analyses that the corpus has, or only those of some kinds."""
-    query = analyses.select().where(analyses.c.kind.in_(kinds or tuple(AnalysisKind)))
+    query = sa.select(*(analyses.c[field.name] for field in fields(AnalysisInfo)))
+    query = query.where(analyses.c.kind.in_(kinds or tuple(AnalysisKind)))
     return [AnalysisInfo(*row) for row in connection.execute(query.order_by(analyses.c.name))]
 
 
@@ -198,6 +212,12 @@ def drop_other_versions(connection: Connection, info: AnalysisInfo) -> None:
         theirs = annotations.c.analysis == info.name, annotations.c.version == old
         connection.execute(annotations.delete().where(*theirs))
         save_analyses(connection, [info])
+        _end_other_versions(connection, info)
+
+
+def _end_other_versions(connection: Connection, info: AnalysisInfo) -> None:
+    other = analyses.c.name == info.name, analyses.c.complete_version != info.version
+    connection.execute(analyses.update().where(*other).values(complete_version=None))
 
 
 def drop_annotations(connection: Connection, analysis: str, numbers: Sequence[int]) -> None:
@@ -220,6 +240,7 @@ def save_annotations(connection: Connection, info: AnalysisInfo, new: Sequence[A
     numbers = [one.block_number for one in new]
     there = set(connection.scalars(sa.select(blocks.c.number).where(blocks.c.number.in_(numbers))))
     drop_annotations(connection, info.name, numbers)
+    _end_other_versions(connection, info)
     if rows := [row for one in new if one.block_number in there for row in _rows(info, one)]:
         connection.execute(annotations.insert(), rows)
 

@@ -16,7 +16,7 @@ Connection: TypeAlias = sa.Connection
 Rows: TypeAlias = Sequence[Mapping[str, Any]]
 T = TypeVar("T")
 
-REVISION = "0010"  # the newest migration; known here so that opening need not import Alembic
+REVISION = "0011"  # the newest migration; known here so that opening need not import Alembic
 LOCK_SECONDS = 60
 
 

@@ -15,6 +15,7 @@ from ugcmill.storage.annotations import (
     IS_FLAGGED,
     IS_UPHELD,
     IS_WHOLE_POST,
+    MAY_BE_REVIEWED,
     OF_BLOCK,
     REVIEWED,
     analyses,
@@ -38,8 +39,8 @@ class ReviewStatus(StrEnum):
 _UNDECIDED = reviews.c.decision.is_(None)
 _HAS_STATUS = {
     ReviewStatus.OPEN: IS_FLAGGED & _UNDECIDED,
-    ReviewStatus.UPHELD: IS_UPHELD,
-    ReviewStatus.DISMISSED: reviews.c.decision == DISMISSED,
+    ReviewStatus.UPHELD: MAY_BE_REVIEWED & IS_UPHELD,
+    ReviewStatus.DISMISSED: MAY_BE_REVIEWED & (reviews.c.decision == DISMISSED),
     ReviewStatus.UNFLAGGED: annotations.c.score.is_not(None),
 }
 _FLAGGING = REVIEWED.join(
@@ -116,7 +117,7 @@ def decided_scores(connection: Connection, model: AnalysisInfo) -> list[tuple[fl
     query = (
         sa.select(sa.func.max(annotations.c.score), reviews.c.decision)
         .select_from(REVIEWED)
-        .where(IS_WHOLE_POST, annotations.c.analysis == model.name, ~_UNDECIDED)
+        .where(IS_WHOLE_POST, annotations.c.analysis == model.name, MAY_BE_REVIEWED, ~_UNDECIDED)
         .where(annotations.c.version == model.version, annotations.c.score < 1)
         .group_by(annotations.c.digest, reviews.c.decision)
     )

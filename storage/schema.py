@@ -43,6 +43,16 @@ def partial_index(name: str, rows: sa.ColumnElement[bool], *columns: Column[Any]
     return Index(name, *columns, sqlite_where=rows, postgresql_where=rows)
 
 
+def is_filled(column: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
+    """Give the condition by which a query asks for a column's `optional_index`."""
+    return column != sa.literal_column("''", Text)  # a bound one would not match the index
+
+
+def optional_index(column: Column[Any], *more: Column[Any]) -> Index:
+    """Declare an index that SQLite uses only on request. It would take any value for a rare one."""
+    return partial_index(f"{column.table.name}_{column.name}", is_filled(column), column, *more)
+
+
 metadata = sa.MetaData()
 
 facts = Table(
@@ -168,6 +178,7 @@ MAY_BE_SHORT = threads.c.stated_posts > sa.func.coalesce(
 )
 partial_index("threads_uncounted", UNCOUNTED, threads.c.id)
 partial_index("threads_short", MAY_BE_SHORT, threads.c.id)
+optional_index(threads.c.site, threads.c.id)
 
 # The ids that a thread's other addresses give it. They outlast a forgotten thread.
 thread_aliases = Table(
@@ -244,6 +255,8 @@ blocks = Table(
 )
 for _rare in blocks.c["duplicate_of", "edited_at", "gone_at"]:
     partial_index(f"blocks_{_rare.name}", _rare.is_not(None), _rare)
+optional_index(blocks.c.lang)
+optional_index(blocks.c.kind)
 
 # The queries for which a block is on topic.
 block_queries = Table(

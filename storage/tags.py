@@ -19,7 +19,6 @@ from ugcmill.storage.annotations import (
     save_annotations,
 )
 from ugcmill.storage.database import Connection
-from ugcmill.storage.schema import blocks
 
 BATCH = 2000
 
@@ -33,13 +32,17 @@ def _precedence(of: sa.FromClause) -> sa.ColumnElement[Any]:
 def _is_overruled() -> sa.ColumnElement[bool]:
     """For `annotations` joined with `analyses`: a better origin gave the post this tag too."""
     said, other = annotations.alias(), analyses.alias()
-    return sa.exists().where(
+    has_spoken = sa.exists().where(
         said.c.block_number == annotations.c.block_number,
         said.c.analysis == other.c.name,
         said.c.key == "",
         said.c.label.is_not(None),
+    )
+    return sa.exists().where(
         other.c.tag == analyses.c.tag,
+        other.c.name != analyses.c.name,
         _precedence(other) < _precedence(analyses),
+        has_spoken.correlate(annotations, other),
     )
 
 
@@ -53,10 +56,10 @@ def tag_values(name: str) -> sa.Select[int, str, str]:
     return query.where(IS_KEYED, annotations.c.analysis.in_(sources), ~_is_overruled())
 
 
-def has_tag(name: str, values: Collection[str]) -> sa.ColumnElement[bool]:
-    """Select the blocks with any of these values of a tag, by the index of keys."""
+def with_tag(name: str, values: Collection[str]) -> sa.Select[Any]:
+    """Select the numbers of the blocks with any of these values of a tag."""
     found = tag_values(name).where(annotations.c.key.in_(values))
-    return blocks.c.number.in_(found.with_only_columns(annotations.c.block_number))
+    return found.with_only_columns(annotations.c.block_number)
 
 
 def known_tags(connection: Connection) -> dict[str, list[str]]:

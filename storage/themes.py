@@ -8,11 +8,12 @@ import sqlalchemy as sa
 from ugcmill.core.annotations import THEMES
 from ugcmill.core.query import Query
 from ugcmill.core.sentiment import SENTIMENTS, VALENCE
-from ugcmill.storage.annotations import IS_KEYED, OF_BLOCK, annotations, is_analysed, row_of
+from ugcmill.storage.annotations import IS_KEYED, OF_BLOCK, annotations, is_analysed
 from ugcmill.storage.corrections import corrections
 from ugcmill.storage.database import Connection, read_metadata, write_metadata
 from ugcmill.storage.posts.filters import selected
 from ugcmill.storage.schema import blocks
+from ugcmill.storage.unread import unread
 
 _MODEL, _NAMES = "theme_model", "theme_names"
 # Knuth's multiplicative hash: the same even shuffle on every database, at every call.
@@ -100,20 +101,20 @@ def day_of_newest(connection: Connection, selection: Query, posts: int) -> str |
 
 def never_analysed(connection: Connection, selection: Query, limit: int) -> Sequence[int]:
     """Draw the numbers of some blocks that were never read for themes."""
-    query = selected(selection, blocks.c.number).where(~is_analysed(THEMES))
+    query = selected(selection, blocks.c.number).where(unread(connection, THEMES))
     return connection.scalars(query.order_by(_SHUFFLED).limit(limit)).all()
 
 
 def outdated(connection: Connection, selection: Query, version: str) -> Sequence[int]:
     """List the blocks that were read for other themes, were edited, or lack a sentiment."""
-    stale = (annotations.c.version != version) | blocks.c.edited_at.is_not(None)
-    scored = annotations.alias()
-    stale |= ~sa.exists().where(
-        scored.c.block_number == blocks.c.number, scored.c.analysis == VALENCE
+    read = selected(selection, blocks.c.number).where(is_analysed(THEMES))
+    edited = sa.select(blocks.c.number).where(blocks.c.edited_at.is_not(None)).correlate(None)
+    causes = (
+        unread(connection, THEMES, version),
+        unread(connection, VALENCE),
+        blocks.c.number.in_(edited),
     )
-    return connection.scalars(
-        selected(selection, blocks.c.number).join(annotations, row_of(THEMES)).where(stale)
-    ).all()
+    return sorted({number for cause in causes for number in connection.scalars(read.where(cause))})
 
 
 def theme_counts(connection: Connection, selection: Query) -> dict[str, tuple[int, int, int]]:

@@ -9,13 +9,16 @@ from ugcmill.annotate.scoring import has_own_valence
 from ugcmill.annotate.themes.catalogue import read_catalogue, update_catalogue
 from ugcmill.annotate.themes.edits import Editor, editing, read_edits
 from ugcmill.annotate.themes.reader import Reader
+from ugcmill.core.annotations import THEMES
 from ugcmill.core.errors import UsageError
 from ugcmill.core.query import Query
 from ugcmill.core.records import Progress, no_progress
+from ugcmill.core.sentiment import VALENCE
 from ugcmill.storage.posts.read import ids_starting_with
 from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.store import Store
 from ugcmill.storage.themes import never_analysed, outdated, theme_counts
+from ugcmill.storage.unread import note_complete
 
 SAMPLE = 2500  # posts that are read in passing, where more than twice as many are waiting
 MIN_ID = 8  # characters
@@ -58,6 +61,7 @@ def update_themes(
     if due:
         sentiment = [] if has_own_valence(corpus) else [themes.sentiment]
         annotate_posts(corpus, [*sentiment, themes], due, progress)
+        note_complete(corpus.database, [VALENCE, THEMES])
 
 
 def list_themes(corpus: Store, selection: Query) -> list[ThemeCount]:

@@ -9,10 +9,10 @@ from ugcmill.core.annotations import Post, story_of
 from ugcmill.core.batches import batched
 from ugcmill.core.query import Query
 from ugcmill.core.records import Kind
-from ugcmill.storage.annotations import is_analysed
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.filters import selected
 from ugcmill.storage.schema import blocks, threads
+from ugcmill.storage.unread import unread
 
 _parents = blocks.alias("answered")
 
@@ -28,7 +28,7 @@ def unanalysed_numbers(
 ) -> Sequence[int]:
     """Give the first numbers, above `after`, of selected blocks that an analysis has not read."""
     query = selected(selection, blocks.c.number)
-    query = query.where(blocks.c.number > after, ~is_analysed(analysis))
+    query = query.where(blocks.c.number > after, unread(connection, analysis))
     return connection.scalars(query.order_by(blocks.c.number).limit(most)).all()
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import Column, ForeignKey, Index, Table
@@ -74,8 +75,15 @@ def field_values(
     return connection.scalars(query.order_by(sa.func.count().desc(), block_fields.c.folded))
 
 
-def has_field(name: str, values: Collection[str]) -> sa.ColumnElement[bool]:
-    """Select the blocks whose field has one of these values, in any case. "" is no value."""
-    named = sa.select(block_fields.c.block_number).where(block_fields.c.name == name)
-    fitting = blocks.c.number.in_(named.where(block_fields.c.folded.in_([*map(_folded, values)])))
-    return fitting | blocks.c.number.not_in(named) if "" in values else fitting
+def with_field(name: str, values: Collection[str]) -> sa.Select[Any]:
+    """Select the numbers of the blocks whose field has one of these values, in any case.
+
+    "" is no value.
+    """
+    named, folded = block_fields.c.name == name, block_fields.c.folded
+    fits = folded.in_([*map(_folded, values)])
+    if "" not in values:
+        return sa.select(block_fields.c.block_number).where(named, fits)
+    post = blocks.alias()
+    query = sa.select(post.c.number).where(fits | folded.is_(None))
+    return query.outerjoin(block_fields, named & (block_fields.c.block_number == post.c.number))

@@ -6,12 +6,12 @@ from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import TSQUERY
-from sqlalchemy.ext.compiler import compiles
 
 from ugcmill.core.text.expressions import Expression, parse_expression
 from ugcmill.core.text.index_terms import fts5_query, fts5_text, tsquery, tsvector
 from ugcmill.core.text.inflections import inflected
 from ugcmill.storage.database import Connection, is_postgres
+from ugcmill.storage.planner import Either
 from ugcmill.storage.schema import blocks
 
 _index = sa.table("block_words", sa.column("rowid"), sa.column("words"), sa.column("block_words"))
@@ -62,25 +62,14 @@ def purge_index(connection: Connection) -> None:
         connection.execute(_ADD, {"block_words": "optimize"})
 
 
-class _Either(sa.FunctionElement[Any]):
-    """Its first argument in SQLite, and its second in PostgreSQL."""
-
-    inherit_cache = True
-
-
-@compiles(_Either)
-def _choose(element: _Either, compiler: Any, **options: Any) -> Any:
-    return compiler.process(list(element.clauses)[compiler.dialect.name == "postgresql"], **options)
-
-
 def _found(parsed: Expression) -> sa.Select[Any]:
     """The `number` and the `rank` of each block that fits."""
     query = sa.cast(tsquery(parsed), TSQUERY)
-    fits = _Either(
+    fits = Either(
         _index.c.block_words.op("MATCH")(fts5_query(parsed)), _index.c.words.op("@@")(query)
     )
     by_length = sa.literal_column("1", sa.Integer)
-    rank = _Either(
+    rank = Either(
         sa.literal_column("block_words.rank"), -sa.func.ts_rank(_index.c.words, query, by_length)
     )
     return sa.select(_index.c.rowid.label("number"), rank.label("rank")).where(fits)

@@ -14,8 +14,9 @@ from ugcmill.storage.annotations import all_analyses, results_of
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.fields import fields_of
 from ugcmill.storage.posts.filters import conditions
-from ugcmill.storage.schema import blocks, thread_queries, threads
+from ugcmill.storage.schema import blocks, is_filled, thread_queries, threads
 
+_SITES = sa.select(threads.c.site).where(is_filled(threads.c.site))
 _QUERIES = (
     sa.select(sa.func.aggregate_strings(thread_queries.c.query, "\n"))
     .where(thread_queries.c.thread_id == threads.c.id)
@@ -86,7 +87,12 @@ def blocks_by_number(connection: Connection, numbers: Sequence[int]) -> dict[int
 
 def all_sites(connection: Connection) -> list[str]:
     """List the sites that have a thread."""
-    return list(connection.scalars(sa.select(threads.c.site).distinct().order_by(threads.c.site)))
+    return list(connection.scalars(_SITES.distinct().order_by(threads.c.site)))
+
+
+def has_site(connection: Connection, site: str) -> bool:
+    """Tell whether a site has a thread."""
+    return bool(connection.scalar(_SITES.where(threads.c.site == site).limit(1)))
 
 
 def find_block(connection: Connection, block_id: str) -> StoredBlock | None:

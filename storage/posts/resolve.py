@@ -17,18 +17,19 @@ from ugcmill.core.query import (
 from ugcmill.core.tags import resolve_tag
 from ugcmill.core.text.inflections import INFLECTED_LANGUAGES
 from ugcmill.core.urls import site_name
-from ugcmill.storage.annotations import flag_names, is_analysed
+from ugcmill.storage.annotations import flag_names
 from ugcmill.storage.crawl.runs import all_runs, moment_of
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.authors import accounts_on
 from ugcmill.storage.posts.fields import field_names
-from ugcmill.storage.posts.filters import selected
-from ugcmill.storage.posts.read import all_sites
+from ugcmill.storage.posts.filters import find_rarest, selected
+from ugcmill.storage.posts.read import all_sites, has_site
 from ugcmill.storage.schema import blocks
 from ugcmill.storage.stats.totals import posts_by_language
 from ugcmill.storage.store import Store
 from ugcmill.storage.tags import known_tags
 from ugcmill.storage.themes import theme_names
+from ugcmill.storage.unread import unread
 
 
 def resolve(store: Store, selection: Query) -> Query:
@@ -45,9 +46,7 @@ def resolve(store: Store, selection: Query) -> Query:
             named = (require_name("--query", q, store.settings.queries) for q in selection.query)
             selection = replace(selection, query=tuple(named))
         if selection.site:
-            known = all_sites(connection)
-            named = (site if site in known else site_name(site) for site in selection.site)
-            sites = tuple(require_choice("--site", site, known) for site in named)
+            sites = tuple(_site(connection, typed) for typed in selection.site)
             selection = replace(selection, site=sites)
         if any(map(PSEUDONYM.fullmatch, selection.author)):
             selection = replace(selection, accounts=_accounts(store, connection, selection))
@@ -65,6 +64,7 @@ def resolve(store: Store, selection: Query) -> Query:
             selection = replace(selection, tag=tuple(meant))
         for name in values_by_name(selection.where):
             require_choice("--where", name, field_names(connection))
+        selection = replace(selection, rarest=find_rarest(connection, selection))
         unbounded: dict[str, Any] = dict.fromkeys(selection.scores())
         for name in unbounded:
             if _has_unanalysed(connection, replace(selection, editorial=False, **unbounded), name):
@@ -80,6 +80,12 @@ def _main_languages(connection: Connection) -> tuple[str, ...]:
     counts = posts_by_language(connection)
     common = (lang for lang, posts in counts.most_common() if 100 * posts >= counts.total())
     return tuple(lang for lang in common if lang in INFLECTED_LANGUAGES) or INFLECTED_LANGUAGES[:1]
+
+
+def _site(connection: Connection, typed: str) -> str:
+    if has_site(connection, typed):
+        return typed
+    return require_choice("--site", site_name(typed), all_sites(connection))
 
 
 def _themes(connection: Connection, option: str, typed: Sequence[str]) -> Any:
@@ -100,4 +106,4 @@ def _accounts(
 
 def _has_unanalysed(connection: Connection, selection: Query, analysis: str) -> bool:
     query = selected(selection, blocks.c.number)
-    return connection.scalar(query.where(~is_analysed(analysis)).limit(1)) is not None
+    return connection.scalar(query.where(unread(connection, analysis)).limit(1)) is not None

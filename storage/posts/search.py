@@ -12,7 +12,8 @@ from ugcmill.core.sentiment import VALENCE
 from ugcmill.core.stored_block import StoredBlock
 from ugcmill.storage.annotations import IS_ACTIVE_FLAG, OF_BLOCK, REVIEWED, annotations, score_of
 from ugcmill.storage.database import Connection
-from ugcmill.storage.posts.filters import by_flag_models, conditions
+from ugcmill.storage.planner import unindexed
+from ugcmill.storage.posts.filters import LOOKUPS, by_flag_models, conditions
 from ugcmill.storage.posts.fulltext import numbers_matching, ranked
 from ugcmill.storage.posts.read import blocks_by_id
 from ugcmill.storage.posts.topics import topic_score
@@ -21,6 +22,7 @@ from ugcmill.storage.schema import blocks, threads
 BATCH = 500
 # To rank every match of a common word takes seconds, and finds no better first page.
 RANKED = 10_000
+PASSED_OVER = 100  # blocks for each that is wanted, before the filters are looked up instead
 
 
 def _score(*conditions: sa.ColumnElement[bool]) -> sa.ScalarSelect[Any]:
@@ -31,10 +33,11 @@ def _score(*conditions: sa.ColumnElement[bool]) -> sa.ScalarSelect[Any]:
 def _by_relevance(selection: Query, expression: str, limit: int | None) -> sa.Select[str]:
     """With a limit, the best of the matches that were stored last."""
     found = ranked(expression, selection.inflect)
+    number = unindexed(found.c.number)  # FTS5 takes long to rank one block at a time
     matches = (
         sa.select(blocks.c.id, found.c.number, found.c.rank)
-        .select_from(found.join(blocks, found.c.number == blocks.c.number).join(threads))
-        .where(*conditions(replace(selection, search=None)))
+        .select_from(found.join(blocks, number == blocks.c.number).join(threads))
+        .where(*conditions(replace(selection, search=None), number))
         .order_by(found.c.number.desc())
         .limit(limit and max(limit, RANKED))
         .subquery()
@@ -46,15 +49,25 @@ def _is_common(connection: Connection, expression: str) -> bool:
     return connection.scalar(numbers_matching(expression).offset(RANKED).limit(1)) is not None
 
 
+def _within_reach(connection: Connection, newest: bool, limit: int) -> sa.ColumnElement[bool]:
+    """Select so many of the newest blocks, or the oldest."""
+    date = blocks.c.date
+    dates = sa.select(date).order_by((date.desc() if newest else date.asc()).nulls_last())
+    if (last := connection.scalar(dates.offset(limit).limit(1))) is None:
+        return sa.false()
+    return date >= last if newest else date <= last
+
+
 def _ids(connection: Connection, selection: Query, order: str, limit: int | None) -> Any:
     valence = score_of(VALENCE)
     flags = _score(IS_ACTIVE_FLAG, by_flag_models(selection)).desc()
     on_topic = topic_score(selection.query).desc()
-    usual = on_topic if selection.query or selection.on_topic else blocks.c.date.desc()
+    newest, oldest = blocks.c.date.desc(), blocks.c.date.asc()
+    usual = on_topic if selection.query or selection.on_topic else newest
     keys: dict[str, sa.UnaryExpression[Any]] = {
         "best": flags if selection.flag else usual,
-        "newest": blocks.c.date.desc(),
-        "oldest": blocks.c.date.asc(),
+        "newest": newest,
+        "oldest": oldest,
         "flags": flags,
         "topic": on_topic,
         "negative": valence.asc(),
@@ -62,21 +75,24 @@ def _ids(connection: Connection, selection: Query, order: str, limit: int | None
     }
     if order not in keys:
         raise UsageError(f"--sort {order}: choose from {', '.join(keys)}.")
-    expression, passed = selection.search, conditions(selection)
+    expression, key = selection.search, keys[order]
     if expression is not None and order == "best":
         return _by_relevance(selection, expression, limit)
-    if (
-        expression
-        and limit
-        and order in ("newest", "oldest")
-        and _is_common(connection, expression)
-    ):
-        # The sum hides the key, so that SQLite walks the dates and does not sort all matches.
-        passed = conditions(replace(selection, search=None))
-        passed.append((blocks.c.number + 0).in_(numbers_matching(expression, selection.inflect)))
-    query = sa.select(blocks.c.id).join_from(blocks, threads).where(*passed)
-    ties = [blocks.c.date.desc().nulls_last()] if keys[order] is on_topic else []
-    return query.order_by(keys[order].nulls_last(), *ties, blocks.c.number)
+    ties = [newest.nulls_last()] if key is on_topic else []
+    query = sa.select(blocks.c.id).join_from(blocks, threads)
+    query = query.order_by(key.nulls_last(), *ties, blocks.c.number)
+    if limit and (key is newest or key is oldest):
+        # Where matches are common, to walk the dates is quicker than to sort them all.
+        if expression and _is_common(connection, expression):
+            matches = numbers_matching(expression, selection.inflect)
+            others = conditions(replace(selection, search=None))
+            return query.where(*others, unindexed(blocks.c.number).in_(matches))
+        if not expression and selection.active().keys() & LOOKUPS.keys():
+            near = _within_reach(connection, key is newest, PASSED_OVER * limit)
+            walk = query.where(near, *conditions(selection, look_up=False))
+            if connection.scalar(walk.offset(limit - 1).limit(1)):
+                return walk
+    return query.where(*conditions(selection))
 
 
 def search_blocks(

@@ -52,12 +52,6 @@ _SET_SCORE = blocks.update().where(blocks.c.number == sa.bindparam("row"))
 _FORGET = block_queries.delete().where(block_queries.c.block_number.in_(_NUMBERS))
 
 
-def is_about(queries: Collection[str]) -> sa.ColumnElement[bool]:
-    """Select the blocks that are on topic for one of these queries."""
-    about = sa.select(block_queries.c.block_number).where(block_queries.c.query.in_(queries))
-    return blocks.c.number.in_(about.correlate(None))
-
-
 def topic_score(queries: Collection[str]) -> sa.ColumnElement[Any]:
     """Give a block's best score for these queries, or with none for any."""
     if not queries:

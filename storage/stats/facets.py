@@ -19,6 +19,7 @@ from ugcmill.storage.annotations import (
     row_of,
 )
 from ugcmill.storage.database import Connection, count_rows
+from ugcmill.storage.planner import listed, unindexed
 from ugcmill.storage.posts.fields import block_fields
 from ugcmill.storage.posts.filters import conditions
 from ugcmill.storage.posts.fulltext import numbers_matching
@@ -57,14 +58,15 @@ class Sample:
 
 def _numbers(selection: Query, among: Sequence[int] | None = None) -> sa.Select[int]:
     query = sa.select(blocks.c.number).join_from(blocks, threads)
-    query = query.where(*conditions(replace(selection, search=None)))
     number: sa.ColumnElement[int] = blocks.c.number
     if selection.search is not None:
-        # The sum hides the index's key, so that its matches are walked once and never collected.
+        # The matches are walked once, and never collected.
         found = numbers_matching(selection.search, selection.inflect).subquery()
-        number = found.c[0] + 0
+        number = unindexed(found.c[0])
         query = query.join(found, number == blocks.c.number)
-    return query if among is None else query.where(number.in_(among))
+    is_led = among is not None or (selection.search and selection.rarest == "search")
+    query = query.where(*conditions(replace(selection, search=None), number, look_up=not is_led))
+    return query if among is None else query.where(number.in_(listed(among)))
 
 
 def count_up_to(connection: Connection, selection: Query, most: int | None) -> int:
@@ -87,7 +89,7 @@ def sample(connection: Connection, selection: Query, most: int) -> Sample:
 def _traits(connection: Connection, numbers: Sequence[int]) -> list[Traits]:
     flags = defaultdict(list)
     standing = sa.select(*annotations.c["block_number", "analysis"]).select_from(REVIEWED)
-    standing = standing.where(annotations.c.block_number.in_(numbers), IS_ACTIVE_FLAG)
+    standing = standing.where(annotations.c.block_number.in_(listed(numbers)), IS_ACTIVE_FLAG)
     for number, model in connection.execute(standing):
         flags[number].append(model)
     query = (
@@ -97,7 +99,7 @@ def _traits(connection: Connection, numbers: Sequence[int]) -> list[Traits]:
         .add_columns(annotations.c.analysis.is_(None) & (blocks.c.label == Label.UGC))
         .join_from(blocks, threads)
         .outerjoin(annotations, row_of(VALENCE))
-        .where(blocks.c.number.in_(numbers))
+        .where(blocks.c.number.in_(listed(numbers)))
     )
     rows = connection.execute(query)
     return [Traits._make((*row, flags.get(number, ()))) for number, *row in rows]
@@ -107,7 +109,7 @@ def _commonest(
     connection: Connection, values: sa.Select[*tuple[Any, ...]], numbers: Sequence[int]
 ) -> Counts:
     """`values` selects a block's number and one of its values."""
-    rows = values.where(values.selected_columns[0].in_(numbers)).subquery()
+    rows = values.where(values.selected_columns[0].in_(listed(numbers))).subquery()
     query = sa.select(rows.c[1], sa.func.count()).group_by(rows.c[1])
     found = connection.execute(query.order_by(sa.func.count().desc(), rows.c[1]))
     return [(value, count) for value, count in found]
@@ -134,6 +136,6 @@ def count_field_values(connection: Connection, name: str, numbers: Sequence[int]
     """Count how many of these blocks have each value in a column of an imported table."""
     fields = block_fields.c
     query = sa.select(sa.func.min(fields.value), sa.func.count()).group_by(fields.folded)
-    query = query.where(fields.block_number.in_(numbers), fields.name == name)
+    query = query.where(fields.block_number.in_(listed(numbers)), unindexed(fields.name) == name)
     found = connection.execute(query.order_by(sa.func.count().desc(), fields.folded))
     return [(value, count) for value, count in found]

@@ -28,6 +28,7 @@ from ugcmill.storage.schema import (
     threads,
 )
 from ugcmill.storage.site_locks import lock_sites
+from ugcmill.storage.unread import check_threads
 
 BATCH = 2000  # threads
 SITES_AT_ONCE = 100  # whose writers wait while they are counted
@@ -149,6 +150,7 @@ def _count(by_site: Mapping[str, Sequence[str]], connection: Connection) -> None
     given = list(chain.from_iterable(by_site.values()))
     if ids := list(connection.scalars(_STILL_UNCOUNTED, {"ids": given})):
         renumber_marked(connection, ids)
+        check_threads(connection, ids)
         _add(connection, ids, 1)
         connection.execute(_THESE.values(stored_posts=POSTS_OF_THREAD), {"ids": ids})
 

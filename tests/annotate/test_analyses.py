@@ -11,7 +11,7 @@ from ugcmill.annotate.analyses import registry
 from ugcmill.annotate.run import annotate
 from ugcmill.core.annotations import Annotation
 from ugcmill.export.writers import as_record
-from ugcmill.storage.annotations import has_key, has_score, is_analysed
+from ugcmill.storage.annotations import has_score, is_analysed, with_key
 from ugcmill.storage.schema import blocks
 from ugcmill.storage.store import open_store
 
@@ -47,6 +47,10 @@ def test_keys_and_spans_come_back_in_order(priced):
     )
     assert posts[3].annotations["prices"].keyed == ()
     assert as_record(posts[2])["annotations"]["prices"]["keys"] == {"USD": 9}
+
+
+def has_key(*key):
+    return blocks.c.number.in_(with_key(*key))
 
 
 def test_a_score_is_bounded_on_the_row_of_its_key(priced):
