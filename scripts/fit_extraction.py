@@ -42,6 +42,7 @@ from ugcmill.crawler.extract import content
 from ugcmill.crawler.extract.dates import ANY_CALENDAR, is_absolute, looks_like_date, read_date
 from ugcmill.crawler.extract.document import parse
 from ugcmill.crawler.extract.posts import author, platforms, scoring, timestamps, weights
+from ugcmill.crawler.extract.posts.author_names import name_in
 from ugcmill.crawler.extract.posts.clean_text import read_text
 from ugcmill.crawler.extract.posts.page_type import PageType
 from ugcmill.crawler.extract.posts.record import Record, spread
@@ -59,7 +60,7 @@ VERDICTS = ("posts", "opener")  # the choices that are a yes or a no
 DECISIVE = {
     "opener": "above_heading heading_in_body summary around_replies article long",
     "author": "author_class own_class name_class profile_link signed control other_class typed "
-    "rank_class",
+    "rank_class other_label phrase in_remark heading",
     "date": "other_class other_label tooltip in_quotation",
 }
 DECISIVE_PRIOR = 3.0
@@ -110,11 +111,14 @@ def extract_posts(page: Page) -> list[Gold]:
 
 
 def disguise(gold: Gold, page: Page, variant: int) -> tuple[Gold, Page]:
-    """Scramble all class names (variant 1), or half of them and all words and links (2)."""
+    """Scramble all class names (variant 1), or half of them and all words and links (2).
+
+    Variant 3 has all class names and links scrambled, and no pictures.
+    """
 
     def scramble(text: str) -> str:
         return (
-            text if variant == 1 or looks_like_date(text.strip()) else codecs.encode(text, "rot13")
+            text if variant != 2 or looks_like_date(text.strip()) else codecs.encode(text, "rot13")
         )
 
     def rename(word: re.Match[str]) -> str:
@@ -123,6 +127,8 @@ def disguise(gold: Gold, page: Page, variant: int) -> tuple[Gold, Page]:
 
     tree = parse(page).tree
     etree.strip_elements(tree, "script", "style", with_tail=False)
+    if variant == 3:
+        etree.strip_elements(tree, "img", with_tail=False)
     for element in tree.iter(etree.Element):
         try:
             element.text = element.text and scramble(element.text)
@@ -136,9 +142,11 @@ def disguise(gold: Gold, page: Page, variant: int) -> tuple[Gold, Page]:
                     element.set(name, re.sub("[A-Z]?[a-z]+", rename, value))
         except ValueError:  # a character that lxml reads but will not write
             continue
-    url = page.url if variant == 1 else "http://example.com/"
+    url = page.url if variant != 2 else "http://example.com/"
     html = etree.tostring(tree, method="html", encoding="utf-8")
-    return gold | {"scrambled": variant == 2}, replace(page, url=url, body=html)
+    return gold | {"scrambled": variant == 2, "is_bare": variant == 3}, replace(
+        page, url=url, body=html
+    )
 
 
 class Labeller:
@@ -270,7 +278,7 @@ class Labeller:
 
     def authors(self, slots: list[Slot], records: Sequence[Record]) -> None:
         def is_right(node: Any, post: Gold) -> bool | None:
-            name = author.name_in(node)
+            name = name_in(node)
             return self.bag(name) == self.bag(post["author"]) if name else None
 
         self.add_slots("author", slots, records, lambda post: post["author"], is_right)
@@ -394,7 +402,7 @@ def training_pages() -> Iterator[tuple[Gold, Page]]:
             if seen[kind] <= 3:
                 yield gold, page
             if seen[kind] == 1 and gold["posts"]:
-                yield from (disguise(gold, page, variant) for variant in (1, 2))
+                yield from (disguise(gold, page, variant) for variant in (1, 2, 3))
             elif seen[kind] == 1 and gold["is_labelled"]:
                 yield disguise(gold, page, Random(gold["id"]).choice((1, 2)))
 
@@ -415,6 +423,8 @@ def page_examples(gold: Gold, page: Page) -> list[Example]:
     examples = collect(gold, page)
     if gold.get("is_found") and "scrambled" not in gold:  # the detector would teach itself
         examples = [each for each in examples if each.choice in VERDICTS]
+    if gold.get("is_bare"):  # avatars and profile links would otherwise carry the choice of a name
+        examples = [each for each in examples if each.choice == "author"]
     kinds = [(each.choice, each.choice in VERDICTS and not each.options[0]) for each in examples]
     counts = Counter(kinds)
     trust = 0.5 if gold.get("is_found") else 1.0 if gold["posts"] else FALSE_ALARM_COST

@@ -132,6 +132,12 @@ def _looks_like_date(text: str) -> bool:
     return bool(_WEEKDAY.search(text) or (_NEAR_DAY.search(text) and _CLOCK.search(text)))
 
 
+def is_day_name(word: str) -> bool:
+    """Tell whether a word is "today" or the like, or a weekday, which may be cut short."""
+    word = word.lower().rstrip(".")
+    return word in _DAYS or any(day.startswith(word) for day in _WEEKDAYS)
+
+
 @lru_cache(maxsize=2048)
 def has_clock(text: str) -> bool:
     """Tell whether a text holds a time of day."""

@@ -1,14 +1,29 @@
 """Who wrote a post."""
 
 import re
-from collections.abc import Hashable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 
+from ugcmill.core.records import Kind
 from ugcmill.crawler.extract import class_roles as roles
-from ugcmill.crawler.extract.dates import MAX_LENGTH, looks_like_date
+from ugcmill.crawler.extract.dates import MAX_LENGTH
 from ugcmill.crawler.extract.dom_index import Node, joint_roles
-from ugcmill.crawler.extract.posts.record import Record, share
+from ugcmill.crawler.extract.posts.author_names import (
+    GUEST,
+    MAX_NAME,
+    if_name,
+    is_profile,
+    is_signature,
+    is_signed,
+    link_around,
+    name_by_date,
+    name_in,
+    signed_name,
+    without_shared_words,
+)
+from ugcmill.crawler.extract.posts.record import WIDE, Record, spread
 from ugcmill.crawler.extract.posts.slots import (
     Filling,
     Slot,
@@ -19,61 +34,35 @@ from ugcmill.crawler.extract.posts.slots import (
     variety,
 )
 from ugcmill.crawler.extract.posts.timestamps import find_dates
-from ugcmill.crawler.extract.posts.weights import Signs
-from ugcmill.crawler.extract.text import squeeze, visible
+from ugcmill.crawler.extract.posts.weights import Signs, weigh
+from ugcmill.crawler.extract.text import squeeze
 
-MAX_NAME = 60
 MAX_CANDIDATES = 16  # short texts of a post that are looked at
 SAMPLE = 5  # names of a slot that are read
-# For an address in lower case, since a pattern that ignores case cannot skip ahead.
-_PROFILE = re.compile(
-    r"/(?:u|users?|members?|profiles?|people|profil|mitglied(?:er)?|benutzer|membres?|"
-    r"usuarios?|author|persona|utente|uzytkownik|uye|space)[/.?-]|member(?:list)?\.php|profile?\.|action=profile|"
-    r"u(?<=[?&;]u)(?:id|ser_?id)?=|showuser=|/[~@]\w|viewprofile|user_?info"
-)
-_SAYS = (
-    r"(?:says?|said|wrote|writes|replied|commented|sagte?|schrieb|schreibt|meinte?|a dit|a écrit|"
-    r"dit|dice|dijo|ha detto|disse|zegt|schreef|pisze|говорит|пишет)\b"
-)
-_BY = (
-    r"(?:(?:posted|submitted|written|reviewed|review|comment|reply|answered|asked|started|"
-    r"geschrieben|erstellt|verfasst|kommentar|beitrag|posté|écrit|publié) )?"
-    r"(?:by|von|par|por|door|from|author|autor|автор|作者)\b:?"
-)
-_BEFORE_NAME = re.compile(rf"^(?:\W*{_BY} ?|[#(]?\d+(?:[.):] ?| )|[-–—~|·•:：] ?)+", re.I)
-_AFTER_NAME = re.compile(
-    rf"(?: {_SAYS}.*| (?:on|am|le|at|op|el) (?:\w+,? )?(?:\w+\.? )?\d.*| [|·•/–—»@-]( .*)?|"
-    r" \(.*|,? (?:on|am|le|in)|[ :：,…]+| ?(?:说道?|說|より|さん)[:：]?|\.\.\.)$",
-    re.I,
-)
-_DATE_AFTER_NAME = re.compile(r",? \d{1,4}[./-]\d\d?[./-]\d{1,4}\b.*")
-# These two are for text in lower case as well.
-_SIGNED = re.compile(rf"(?:^|[^\w ] ?)(?!from){_BY} ?\w|\w {_SAYS}(?:\W*$| on | am | at )")
-_LEADS_NAME = re.compile(rf"(?:^|\d |[^\w ] ?){_BY}$")
-_FOLLOWS_NAME = re.compile(rf"{_SAYS}(?:\W*$| on\b| am\b| at\b)", re.I)
-_ENDS_IN_SAYS = re.compile(rf"\w {_SAYS}\W*$", re.I)
-_NO_NAME = re.compile(
-    rf"{_BY}|{_SAYS}|reply(?: to .*)?|quote|zitat|permalink|link|profile?|view .*|"
-    r"posts?:?.*\d|\W*|follow|replied to|in reply to.*|"
-    r"(?:read|see|show) more|(?:ver|leer) más|weiterlesen|lire la suite|"
-    r"report|antworten|verified.*|posted|re:.*|online|offline|https?://.*|(?:your )?name\W*|"
-    r"e-?mail\W*|(?:leave a |add a |\d+ )?comments?|@ ?\d.*|.* (?:ago|response|reply|anzeigen)|"
-    r"(?:response|reply|answer) from.*|#\d+|[\d,.]{1,4}|\d+ ?[ap]m",
-    re.I,
-)
-_RANK = re.compile(
-    r"op|author|member|moderator|admin(?:istrator)?s|(?:thread|topic) (?:starter|author)|[\d ]+|"
-    r"(?:registered|senior|junior|new|active|well-known) (?:user|member)",
-    re.I,
-)
+DOUBT = -1.5  # log odds that are enough where posts would be left without a name
 _BOLD_TAGS = frozenset(["cite", "b", "strong"])
-_GUEST = re.compile(
-    r"an[oó]n|guest|gast\b|invité|invitado|visitor|vierailija|gość|ospite|gäst|гость|аноним|匿名|名無し",
-    re.I,
-)
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _COUNT = re.compile(r"^\W*\d[\d.,]*(?:\W|k\b|$)|[:：] ?\d|\b\d[\d.,]*\W*$|^\d+\w$")
 _SENTENCE = re.compile(r"\w\w[.!?。！？，]$|[?!，。]|\. \w+ \w+ ")
+_PHRASE = re.compile(
+    r" (?!(?:v[ao]n|de[lnr]?|d[aiou]|l[ae]|from|aus|in|of|the|and) )"
+    r"[a-zà-ÿа-я]\w* \w| \w+ [a-zà-ÿа-я]{3}"
+)
+_NO_PERSONS_NAME = re.compile(
+    r"(?:rank|group|role|level|badge|product|file|city|country)[-_]*name|"
+    r"(?:user|member|reviewer)[-_]*(?:title|type|from)",
+    re.I,
+)
+# What leads to someone else's name, or to another field of a profile. For text in lower case.
+_OTHER_LABEL = re.compile(
+    r"(?:\bto|@|[▶►↪]|antwort (?:an|auf)|réponse à|respuesta a|回复|回覆|"
+    r"(?:edited|liked|modified|thanked) by|(?:bearbeitet|geändert) von|modifié par|"
+    r"(?:location|city|country|rank|group|ort|lieu|localisation|ubicación|откуда|город|来自)"
+    r" ?(?=[:：])) ?[:：]?$"
+)
+# Signs that names are unusual, which is no reason to doubt markup that calls them names.
+_ODDITIES = ("same", "always_same", "wordy", "phrase", "long", "count", "comma", "mention")
+_MARKS = ("author_class", "name_class", "profile_link", "signed", "cite")
 
 
 def read_bylines(records: Sequence[Record]) -> None:
@@ -81,62 +70,80 @@ def read_bylines(records: Sequence[Record]) -> None:
     find_dates(records)
     if all(record.author for record in records):
         return
-    for record, found in fill("author", records, author_slots, name_in).items():
+    found = fill("author", records, author_slots, name_in)
+    for record, byline in (found | _usual_bylines(found)).items():
         if not record.author:
-            record.author, record.author_node = found
+            record.author, record.author_node = byline
     for record in records:
         record.author = record.author or _stated_author(record)
 
 
-def is_profile(href: str) -> bool:
-    """Tell whether an address looks like that of a member's page."""
-    return bool(_PROFILE.search(f"/{href[:500].lower()}"))
+def settle_authors(records: Sequence[Record]) -> None:
+    """Complete and tidy the names of records that are known to be posts.
+
+    A name is evidence of a post, so `read_bylines` must be strict. But a post nearly always shows
+    one, so less will do now.
+    """
+    if unsigned := [record for record in records if not record.author]:
+        signed = spread([record for record in records if record.author], SAMPLE)
+        for nodes in _doubtful_slots(unsigned, signed):
+            for record, node in nodes.items():
+                if not record.author and (name := name_by_date(node)):
+                    record.author, record.author_node = name, node
+    _strip_shared_words(records)
 
 
-def is_visitor(author: Node) -> bool:
-    """Tell whether a name is shown as only a commenter's is: "says", or an unendorsed link."""
-    near = [author, *(node for node in author.ancestors(2) if node.size <= author.size + 12)]
-    if any({"external", "nofollow"} <= set(n.element.get("rel", "").split()) for n in near):
-        return True
-    return bool(_ENDS_IN_SAYS.search(near[-1].label))
+def _doubtful_slots(unsigned: Sequence[Record], signed: Sequence[Record]) -> list[Filling]:
+    """The slots that may hold the missing names, the best first."""
+    scored = []
+    for nodes, signs, _ in _slots([*unsigned, *signed], name_by_date):
+        if any(_is_beside_name(nodes[record], record) for record in signed if record in nodes):
+            continue
+        if _may_be_name(signs, unsigned[0].kind):
+            scored.append((weigh("author", signs), nodes))
+    return [nodes for _, nodes in sorted(scored, key=lambda pair: -pair[0])]
 
 
-def link_around(node: Node) -> str | None:
-    """Return the address of the link that an element is, or is just inside."""
-    near: Node | None = node
-    for _ in range(3):
-        if not near:
-            break
-        if near.tag == "a":
-            return near.element.get("href")
-        near = near.parent
-    return None
+def _may_be_name(signs: Signs, kind: Kind) -> bool:
+    if any(signs[sign] for sign in _MARKS):
+        return weigh("author", signs | dict.fromkeys(_ODDITIES, 0)) > DOUBT
+    is_headline = signs["phrase"] > 0.3 or (signs["title_class"] and kind is Kind.REVIEW)
+    if is_headline or signs["paragraph"] or signs["typed"] or signs["initial"]:
+        return False
+    # A thread may have one writer, and a board one name for all of its guests.
+    is_lead = signs["first"] and kind is not Kind.REVIEW
+    return weigh("author", signs | {"always_same": 0} if is_lead else signs) > DOUBT
 
 
-def name_in(node: Node) -> str | None:
-    """Return the name that an element shows, less the words around it in a byline."""
-    text = squeeze(visible(node.text[: MAX_LENGTH + 1])) or node.label
-    href = link_around(node)
-    if href and is_profile(href) and not text.lower().startswith("by "):
-        # As it stands: "Von Trapp", "moderator", "1010".
-        return text if text.isdigit() and not node.roles & roles.RANK else _if_name(text)
-    if node.roles & roles.STAMP and node.roles & roles.AUTHOR:
-        text = _DATE_AFTER_NAME.sub("", text[: MAX_LENGTH + 1])
-    return _signed_name(text) if len(text) <= MAX_LENGTH else None
+def _is_beside_name(node: Node, record: Record) -> bool:
+    """Whether an element shows something else, such as a rank, in a post whose author is known."""
+    return name_by_date(node) not in (None, record.author)
 
 
-@lru_cache(maxsize=4096)
-def _signed_name(byline: str) -> str | None:
-    if byline.startswith(": ") and not any(map(str.isalnum, byline)):
-        return byline[2:]  # what a guest typed into the field, such as "-"
-    name = _AFTER_NAME.sub("", _AFTER_NAME.sub("", _BEFORE_NAME.sub("", byline)))
-    return None if _RANK.fullmatch(name) else _if_name(name)
+def _strip_shared_words(records: Sequence[Record]) -> None:
+    """Words that every name in one place starts or ends with are a label, in any language."""
+    places: dict[str, dict[Record, str]] = defaultdict(dict)
+    for record in records:
+        if record.author and record.author_node and record.author_node.tag != "a":
+            places[record.author_node.place][record] = record.author
+    for bylines in places.values():
+        shortened = without_shared_words(set(bylines.values()))
+        for record, name in bylines.items():
+            record.author = shortened.get(name, name)
 
 
-@lru_cache(maxsize=4096)
-def _if_name(name: str) -> str | None:
-    is_other = len(name) > MAX_NAME or _NO_NAME.fullmatch(name) or looks_like_date(name)
-    return None if is_other else name
+def _usual_bylines(found: dict[Record, tuple[str, Node]]) -> dict[Record, tuple[str, Node]]:
+    """A name after the one in the usual place is of someone who was answered, or who edited."""
+    places = Counter(node.place for _, node in found.values())
+    if len(places) < 2 or 2 * places[usual := max(places, key=places.__getitem__)] < len(found):
+        return {}
+    bylines = {}
+    for record, (_, node) in found.items():
+        if node.place != usual:
+            before = [n for n in record.frame if n.end <= node.start and n.own and n.place == usual]
+            if len(before) == 1 and (name := name_in(before[0])):
+                bylines[record] = name, before[0]
+    return bylines
 
 
 def _stated_author(record: Record) -> str | None:
@@ -146,39 +153,48 @@ def _stated_author(record: Record) -> str | None:
             is_author = joint_roles([node, *node.ancestors(1)]) & roles.AUTHOR
             name = node.element.get("content") if is_author else None
         if name:
-            return _if_name(squeeze(name))
+            return if_name(squeeze(name))
     return None
 
 
 def author_slots(records: Sequence[Record]) -> Iterator[Slot]:
     """Yield the parts of a template that may hold the author's name, each with its signs."""
+    return _slots(records, name_in)
+
+
+def _slots(records: Sequence[Record], read: Callable[[Node], str | None]) -> Iterator[Slot]:
     contexts: dict[Record, _Context] = {}
+    seen: list[Filling] = []
     fillings = group_by_slot(records, _candidates)
     most = max(map(len, fillings), default=0)
     for nodes in fillings:
-        if len(nodes) > 0.8 * most and _is_label(nodes):
+        # One writer may well have the first posts to themselves.
+        pairs = spread(list(nodes.items()), 2 * SAMPLE)
+        if len(nodes) > 0.8 * most and _is_label([node for _, node in pairs]):
             continue
-        pairs = islice(nodes.items(), 2 * SAMPLE)
-        named = ((record, node, name) for record, node in pairs if (name := name_in(node)))
+        named = ((record, node, name) for record, node in pairs if (name := read(node)))
         if shown := list(islice(named, SAMPLE)):
             record, node, name = shown[0]
             context = contexts.get(record) or contexts.setdefault(record, _Context(record))
             signs = _markup_signs(node, record) | context.signs(node, name)
             signs |= _text_signs([name for _, _, name in shown], nodes, most)
+            before = sum(other[record].start < node.start for other in seen if record in other)
+            signs |= {"first": before == 0, "late": min(before, 8) / 8}
+            seen.append(nodes)
             yield Slot(nodes, signs, {})
 
 
-def _is_label(nodes: Filling) -> bool:
+def _is_label(nodes: list[Node]) -> bool:
     """Whether a slot is not worth weighing: plain words that every post has, such as "Share"."""
-    first, *others = islice(nodes.values(), 2 * SAMPLE)
+    first, *others = nodes
     if len(others) < 2 or any(node.text != first.text for node in others):
         return False
     near = [first, *first.ancestors(2)]
     is_named = joint_roles(near) & (roles.AUTHOR | roles.NAME)
     is_bold = any(node.tag in _BOLD_TAGS for node in near)
-    is_marked = is_bold or first.roles & roles.STAMP or _GUEST.match(first.text)
+    is_marked = is_bold or first.roles & (roles.STAMP | roles.TITLE) or GUEST.match(first.text)
     return not (
-        is_named or is_marked or is_profile(link_around(first) or "") or _is_signature(first.text)
+        is_named or is_marked or is_profile(link_around(first) or "") or is_signature(first.text)
     )
 
 
@@ -191,13 +207,25 @@ def _candidates(record: Record) -> Iterator[tuple[Hashable, Node]]:
         in_body = start <= node.start < end
         if not node.roles & (roles.AUTHOR | roles.NAME):
             is_prose = len(text) > MAX_NAME and not node.roles & roles.STAMP
-            if left <= 0 or node.roles & roles.CONTROLS or (is_prose and not _is_signature(text)):
+            if is_prose and not is_signature(text):
                 continue
+            is_passed_over = left <= 0 or node.roles & roles.CONTROLS
+            if is_passed_over and not (
+                node.tag == "a" and is_profile(node.element.get("href", ""))
+            ):
+                continue
+        if (
+            node.own < 3
+            and text.isupper()
+            and (node.roles | (node.parent or node).roles) & roles.AVATAR
+        ):
+            continue  # initials that stand in for a picture
         left -= 1
         is_anchor = node.tag == "a" and "#" in node.element.get("href", "#")
-        yield (node.place, is_anchor, in_body), node
+        yield (node.place, node.roles & roles.NAME, is_anchor, in_body), node
 
 
+@lru_cache(maxsize=1024)
 def _letters(text: str) -> str:
     return _NOT_LETTERS.sub("", text).lower()
 
@@ -207,27 +235,22 @@ class _Context:
 
     def __init__(self, record: Record) -> None:
         self.record = record
-        self.names: list[str] = []  # the slots so far
         self.picture_links = set()
         said = [record.root.element.get("data-author") or ""]
         for node in (record.frame or record.inside)[:60]:
             if node.tag == "img":
                 said += (node.element.get("alt") or "", node.element.get("title") or "")
                 self.picture_links.add(link_around(node))
-        self.captions = _letters(" ".join(said))
+        self.captions = "".join(_letters(caption[:200]) for caption in said)
 
     def signs(self, node: Node, name: str) -> Signs:
         href, letters, date = link_around(node), _letters(name), self.record.date_node
         is_telling = len(letters) > 2 or not letters.isascii()
         has_page = href is not None and not href.startswith(("#", "javascript"))
-        before = len(self.names)
-        self.names.append(name)
         return {
             "on_avatar": is_telling and letters in self.captions,
             "avatar_link": has_page and href in self.picture_links,
             "in_address": is_telling and letters in _letters((href or "")[-80:]),
-            "first": before == 0,
-            "late": min(before, 8) / 8,
             "near_date": 1 / (1 + abs(date.start - node.start) / 4) if date else 0,
             "after_date": date is not None and node.start >= date.end,
             "is_date": node is date,
@@ -235,27 +258,49 @@ class _Context:
 
 
 def _text_signs(names: list[str], nodes: Filling, posts: int) -> Signs:
-    words = sum(name.count(" ") for name in names) / len(names)
-    guests = share(list(map(_GUEST.match, names)))
+    means = [sum(column) / len(names) for column in zip(*map(_traits, names), strict=True)]
+    spaces, length, guest, phrase, initial, count, sentence, comma, mention = means
     return {
         "missing": 1 - len(nodes) / posts,
-        "same": sameness(names) * (1 - guests),
+        "same": sameness(names) * (1 - guest),
         "always_same": len(names) > 3 and len(nodes) == posts and len(set(names)) == 1,
         "varies": variety(names),
-        "wordy": min(max(words - 1, 0), 4) / 4,
-        "long": min(max(sum(map(len, names)) / len(names) - 16, 0) / 30, 1),
-        "initial": all(len(name) == 1 for name in names),
-        "count": share(list(map(_COUNT.search, names))),
-        "sentence": share(list(map(_SENTENCE.search, names))),
-        "guest": guests,
-        "comma": share([", " in name for name in names]),
-        "mention": share([name[0] == "@" for name in names]),
+        "wordy": min(max(spaces - 1, 0), 4) / 4,
+        "phrase": phrase,
+        "long": min(max(length - 16, 0) / 30, 1),
+        "initial": initial == 1,
+        "count": count,
+        "sentence": sentence,
+        "guest": guest,
+        "comma": comma,
+        "mention": mention,
     }
+
+
+@lru_cache(maxsize=4096)
+def _traits(name: str) -> tuple[int, ...]:
+    """What one text adds to the signs of its slot. Most texts come up many times."""
+    return (
+        name.count(" "),
+        len(name) * (1 + (name[0] >= WIDE)),
+        bool(GUEST.match(name)),
+        bool(_PHRASE.search(name)),
+        len(name) == 1 or (len(name) == 2 and name.isupper()),
+        bool(_COUNT.search(name)),
+        bool(_SENTENCE.search(name)),
+        ", " in name,
+        name.startswith(("@", "(@")),
+    )
+
+
+@lru_cache(maxsize=256)
+def _is_other_label(words: str) -> bool:
+    return bool(_OTHER_LABEL.search(words.lower()))
 
 
 def _markup_signs(node: Node, record: Record) -> Signs:
     tight, tags = [node], {node.tag}  # those with little other text
-    own = near = node.roles
+    near = node.roles
     for above in node.ancestors(4):
         if above.size > 2 * MAX_LENGTH or not record.holds(above) or above.holds(record.body[0]):
             break
@@ -263,36 +308,47 @@ def _markup_signs(node: Node, record: Record) -> Signs:
         if above.size <= node.size + 12:
             tight.append(above)
             tags.add(above.tag)
-            own |= 0 if above.own > 2 and _signed_name(above.text) else above.roles
-    href, text = link_around(node), node.text
+    own = inner = _without_false_roles(node, near)
+    for above in tight[1:]:
+        if above.roles and not (above.own > 2 and signed_name(above.text)):
+            own |= _without_false_roles(above, near)
+    href, text, lead = link_around(node), node.text, node.words_before
+    is_member = bool(href and is_profile(href))
+    is_other = _is_other_label((lead or tight[-1].words_before)[-30:])
+    is_named = own & (roles.AUTHOR | roles.NAME)
+    is_control = own & roles.CONTROLS and not own & roles.AUTHOR
+    other_roles = roles.OTHER_TIME | (0 if inner & roles.AUTHOR else roles.RATING | roles.QUOTE)
     is_link = href is not None and "#" not in href and not href.startswith("javascript")
     in_body = record.in_body(node)
-    date = record.date_node
+    date, line = record.date_node, tight[-1] if tight[-1].size > node.size else tight[-1].parent
     is_by_date = date is not None and record.in_body(date) and 0 <= date.start - node.start < 5
     is_furniture = bool(near & roles.FURNITURE) or text[0] == ":"
     return {
         "bias": 1,
         "author_class": bool(own & roles.AUTHOR),
         "name_class": bool(own & roles.NAME),
-        "own_class": bool(node.roles & (roles.AUTHOR | roles.NAME)),
+        "own_class": bool(inner & (roles.AUTHOR | roles.NAME)),
         "author_around": bool(near & roles.AUTHOR),
-        "rank_class": bool(own & roles.RANK) and not node.roles & roles.NAME,
-        "title_class": bool(own & roles.TITLE) and not own & (roles.NAME | roles.AUTHOR),
+        "rank_class": bool(own & roles.RANK)
+        and not (inner if inner & roles.RANK else own) & roles.NAME,
+        "title_class": bool(own & roles.TITLE) and not is_named,
         "date_class": bool(node.roles & roles.DATE),
-        "control": bool(own & roles.CONTROLS) and not own & roles.AUTHOR,
+        "control": bool(is_control) and not (is_member and node.start < record.body[0].start),
         "among_controls": bool(near & roles.CONTROLS),
-        "other_class": bool(own & (roles.OTHER_TIME | roles.RATING | roles.QUOTE)),
+        "other_class": bool(own & other_roles),
         "hidden": bool(near & (roles.HIDDEN | roles.CONCEALED)),
-        "heading": "h1" in tags or "h2" in tags,
+        "heading": ("h1" in tags or "h2" in tags) and not (is_named or is_member),
         "bold": not _BOLD_TAGS.isdisjoint(tags),
         "cite": "cite" in tags,
         "link": is_link,
         "anchor_link": href is not None and not is_link,
-        "profile_link": bool(href and is_profile(href)),
+        "profile_link": is_member,
         "home_page": any("external" in n.element.get("rel", "") for n in tight),
-        "signed": _is_signature(text) or any(map(_is_signed, tight)),
+        "signed": not is_other and (is_signature(text) or any(map(is_signed, tight))),
+        "other_label": is_other,
         "label": text.endswith((":", "：")) or (node.element.tail or "").startswith(":"),
-        "after_label": text[0] == ":" or node.words_before.endswith(":"),
+        "after_label": text[0] == ":" or (lead.endswith(":") and not is_other),
+        "with_date": bool(date and line and line.holds(date) and not line.holds(record.body[0])),
         "after_body": node.start >= record.body[-1].end,
         "in_remark": is_in_remark(node, record),
         "in_body": in_body and not near & roles.DETAILS,
@@ -304,15 +360,15 @@ def _markup_signs(node: Node, record: Record) -> Signs:
     }
 
 
+def _without_false_roles(node: Node, near: int) -> int:
+    """An element's roles, less those of a name if it is a product's, a rank's or a review's."""
+    if not node.roles & (roles.AUTHOR | roles.NAME):
+        return node.roles
+    is_items = node.element.get("itemprop") == "name" and not near & (roles.AUTHOR | roles.TYPED)
+    is_false = is_items or _names_no_person(node.name)
+    return node.roles & ~(roles.AUTHOR | roles.NAME) if is_false else node.roles
+
+
 @lru_cache(maxsize=256)
-def _is_signature(words: str) -> bool:
-    """Whether words read "by Ann" or "Ann says"."""
-    words = words.replace("\xa0", " ").lower()
-    return " " in words and bool(_SIGNED.search(words))
-
-
-def _is_signed(node: Node) -> bool:
-    """Whether "by" comes before the element or "says" after it."""
-    lead, trail = node.words_before, (node.element.tail or "").strip()
-    is_led = lead and _LEADS_NAME.search(lead[-40:].lower())
-    return bool(is_led or (trail and _FOLLOWS_NAME.match(trail)))
+def _names_no_person(classes: str) -> bool:
+    return bool(_NO_PERSONS_NAME.search(classes))

@@ -15,7 +15,8 @@ from ugcmill.core.selectors import Selectors
 from ugcmill.crawler.extract import class_roles
 from ugcmill.crawler.extract.dom_index import DomIndex, Node
 from ugcmill.crawler.extract.limits import check_posts
-from ugcmill.crawler.extract.posts.author import name_in, read_bylines
+from ugcmill.crawler.extract.posts.author import read_bylines
+from ugcmill.crawler.extract.posts.author_names import name_in
 from ugcmill.crawler.extract.posts.body import find_bodies
 from ugcmill.crawler.extract.posts.ratings import rating_in, scaled
 from ugcmill.crawler.extract.posts.record import Record, make_record

@@ -8,7 +8,7 @@ from itertools import pairwise
 from ugcmill.crawler.extract import class_roles as roles
 from ugcmill.crawler.extract.dates import ANY_CALENDAR, read_dates
 from ugcmill.crawler.extract.dom_index import DomIndex, Node, joint_roles, pruned
-from ugcmill.crawler.extract.posts.author import is_profile, is_visitor, link_around
+from ugcmill.crawler.extract.posts.author_names import is_profile, is_visitor, link_around
 from ugcmill.crawler.extract.posts.body import replies_in
 from ugcmill.crawler.extract.posts.page_type import POST_TYPES, PageType, item_type
 from ugcmill.crawler.extract.posts.record import WIDE, Parts, Record, share

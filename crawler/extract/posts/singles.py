@@ -7,7 +7,7 @@ from ugcmill.core.records import Kind
 from ugcmill.crawler.extract import class_roles as roles
 from ugcmill.crawler.extract.dom_index import Node
 from ugcmill.crawler.extract.posts import scoring
-from ugcmill.crawler.extract.posts.author import is_profile, link_around
+from ugcmill.crawler.extract.posts.author_names import is_profile, link_around
 from ugcmill.crawler.extract.posts.candidates import (
     MAX_PARTS,
     closed_run,

@@ -43,11 +43,11 @@ def fill(
 ) -> dict[Record, tuple[str, Node]]:
     """Read each post's value from the best slot that it has, if that is more likely than not."""
     found: dict[Record, tuple[str, Node]] = {}
-    likely = []
+    likely, is_cut_short = [], False
     for slot in find_slots(records):
         if (score := weigh(choice, slot.signs)) > 0:
             likely.append((score + weigh(choice, slot.merits), slot.nodes))
-            if score > SURE and len(slot.nodes) == len(records) and not slot.merits:
+            if is_cut_short := score > SURE and len(slot.nodes) == len(records) and not slot.merits:
                 break
     for _, nodes in sorted(likely, key=lambda pair: -pair[0]):
         for record, node in nodes.items():
@@ -55,7 +55,7 @@ def fill(
                 found[record] = value, node
     # Those that are left may have a template of their own, as guests and replies do.
     rest = [record for record in records if record not in found]
-    if rest and 2 * len(rest) <= len(records):
+    if rest and found and (is_cut_short or 2 * len(rest) <= len(records)):
         found |= fill(choice, rest, find_slots, read)
     return found
 

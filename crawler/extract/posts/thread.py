@@ -10,6 +10,7 @@ from ugcmill.crawler.extract.document import Document
 from ugcmill.crawler.extract.dom_index import DomIndex, Node
 from ugcmill.crawler.extract.json_ld import Item, types_of
 from ugcmill.crawler.extract.posts import platforms
+from ugcmill.crawler.extract.posts.author import settle_authors
 from ugcmill.crawler.extract.posts.clean_text import (
     is_stub,
     mark_common_parts,
@@ -57,6 +58,7 @@ def find_posts(
     for review in [record for record in records if record.kind is Kind.REVIEW]:
         records += company_replies(outline, review, roots)
     if not chosen:
+        settle_authors(records)
         mark_common_parts(records)
     is_wordpress = bool(_WORDPRESS.search(document.html))
     posts = _read(records, document, is_wordpress)
