@@ -58,6 +58,7 @@ class ErasurePlan:
     examples: list[str]
     previews: int = 0  # of those blocks, the passages of other pages that repeat a removed post
     old_copies: tuple[str, ...] = ()  # the databases that `move` left, which lose the same
+    files: tuple[str, ...] = ()  # the user's own in the corpus folder, which stay as they are
 
 
 def _threads_within(target: Target) -> sa.Select[str]:

@@ -95,7 +95,6 @@ def forget(
     corpus: CorpusOption = DEFAULT_CORPUS,
 ) -> None:
     """Remove the blocks that fit all given options, for good. It first shows what will go."""
-    from ugcmill.upkeep.forget import files_beside
 
     def agree(plan: "ErasurePlan") -> bool:
         say(
@@ -124,9 +123,9 @@ def forget(
         )
     say("Forgotten, and kept out of later harvests.")
     say("Earlier exports, reports and backups may still hold it.")
-    if files := files_beside(corpus):
+    if plan.files:
         say("In the corpus folder, delete these or write them anew:")
-        say("\n".join(f"  {path}" for path in files))
+        say("\n".join(f"  {path}" for path in plan.files))
 
 
 @app.command()

@@ -103,7 +103,9 @@ def forget(
             with corpus.database.read() as connection:
                 traces = traces_of_target(connection, found)
                 plan = plan_erasure(connection, found, traces)
-            if not agree(plan := replace(plan, old_copies=tuple(map(str, copies)))):
+            files = tuple(map(str, files_beside(folder)))
+            plan = replace(plan, old_copies=tuple(map(str, copies)), files=files)
+            if not agree(plan):
                 return None
             _erase(corpus.database, found, traces)
             remove_jobs(folder)  # their logs, commands and uploads may hold what was erased

@@ -124,6 +124,8 @@ def test_a_writer_is_forgotten_only_once_it_is_confirmed(tmp_path):
         assert send(client, "/forget/", author=" ").status_code == 400
         assert "This removes" in send(client, "/forget/", author="Bob").text
         assert len(stored(folder)) == len(before)
-        assert "Removed" in send(client, "/forget/", author="Bob", confirmed="1").text
+        (folder / "monday.html").touch()
+        done = send(client, "/forget/", author="Bob", confirmed="1").text
+        assert "Removed" in done and "monday.html" in done
     assert "Bob" in before
     assert [block.author for block in stored(folder)] == [name for name in before if name != "Bob"]
