@@ -22,6 +22,7 @@ from ugcmill.core.batches import batched
 from ugcmill.core.extraction import Extraction, Rules
 from ugcmill.core.links import Link, LinkRole
 from ugcmill.core.records import Page
+from ugcmill.core.runs import Run, RunKind
 from ugcmill.crawler.worker import read_and_pack, warm_up
 from ugcmill.storage.crawl import frontier, runs
 from ugcmill.storage.crawl.visits import Visit, store_visits
@@ -61,7 +62,7 @@ class Timed(Postgres):
             self.seconds.value += time.perf_counter() - began
 
 
-def write(corpus: Store, run: runs.Run, visits: Sequence[Visit]) -> None:
+def write(corpus: Store, run: Run, visits: Sequence[Visit]) -> None:
     with closing(Timed(corpus.database.name, durable=False)) as database, database.worker_lock(()):
         for some in batched(visits, PAGES_A_COMMIT):
             database.write_sites(lambda db, some=some: store_visits(db, run, some, corpus.topic))
@@ -70,7 +71,7 @@ def write(corpus: Store, run: runs.Run, visits: Sequence[Visit]) -> None:
 def stored_by(writers: int, corpus: Store, read: dict[str, Read]) -> float:
     """Store the pages, with the hosts shared out as on a cluster. Give the seconds."""
     with corpus.database.write() as connection:
-        run = runs.begin_run(connection, runs.RunKind.HARVEST)
+        run = runs.begin_run(connection, RunKind.HARVEST)
         frontier.enqueue(connection, (Link(url, LinkRole.HIT) for url in read), corpus.topic)
         visits = [Visit(frontier.find_entry(connection, url), *read[url]) for url in read]
     corpus.database.close()  # a child must not use our connections

@@ -25,6 +25,7 @@ from ugcmill.core.annotations import AnalysisInfo, AnalysisKind, Annotation, Pos
 from ugcmill.core.extraction import Extraction, Thread
 from ugcmill.core.links import Link, LinkRole
 from ugcmill.core.records import Block, Kind, Label, Page
+from ugcmill.core.runs import RunKind
 from ugcmill.core.settings import save_settings
 from ugcmill.core.text.index_terms import fts5_text
 from ugcmill.storage.crawl import frontier, runs
@@ -86,7 +87,7 @@ def _build_seed(folder: Path) -> None:
         store.exclusive(),
         store.database.write() as connection,
     ):
-        run = runs.begin_run(connection, runs.RunKind.HARVEST)
+        run = runs.begin_run(connection, RunKind.HARVEST)
         for number in range(ON_RARE_SITE + 1):
             url = (read := thread(number, said)).blocks[0].url
             frontier.enqueue(connection, [Link(url, LinkRole.THREAD)], store.topic)

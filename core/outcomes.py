@@ -67,8 +67,8 @@ class Verdict:
     requested: bool = True  # or else it costs no page of the budget, and is no failed try
 
     @property
-    def may_pass(self) -> bool:
-        """Tell whether a page was read, but should be asked for again."""
+    def is_transient(self) -> bool:
+        """Tell whether a page was read with a fault that the next request may not have."""
         return self.detail in (Gap.CUT, Gap.NO_POSTS)
 
     @property

@@ -6,6 +6,7 @@ from functools import partial
 
 from ugcmill.core.cluster import connected
 from ugcmill.core.parallel import cores, open_workers
+from ugcmill.core.runs import Run, RunKind
 from ugcmill.crawler.distributed.coordinator import crawl_on
 from ugcmill.crawler.engine import run_crawl, run_searches
 from ugcmill.crawler.offline.archives import read_archives
@@ -13,7 +14,7 @@ from ugcmill.crawler.prepare import HarvestOptions, Plan, local_crawl, open_for_
 from ugcmill.crawler.scheduler import Tally
 from ugcmill.crawler.search import Searcher, chosen_chains
 from ugcmill.crawler.seeding import Start, end_run, queue_hits
-from ugcmill.storage.crawl.runs import Run, RunKind, begin_run
+from ugcmill.storage.crawl.runs import begin_run
 from ugcmill.storage.stats.coverage import Coverage, collapsed_sites, measure
 from ugcmill.storage.store import Store
 

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from ugcmill.classify.labelling import labeller_source
 from ugcmill.core.errors import UsageError
 from ugcmill.core.parallel import cores
+from ugcmill.core.runs import RunKind
 from ugcmill.core.settings import Settings, explain, read_settings, save_settings
 from ugcmill.core.text.topic import Topic
 from ugcmill.crawler.crawl import Crawl
@@ -24,7 +25,6 @@ from ugcmill.crawler.sources.url_lists import read_urls
 from ugcmill.crawler.worker import labeller_of
 from ugcmill.crawler.worker_pool import WorkerPool
 from ugcmill.storage.crawl.frontier import Scope
-from ugcmill.storage.crawl.runs import RunKind
 from ugcmill.storage.posts.rematch import rematch_queries
 from ugcmill.storage.store import Store, location_of, may_exist, open_store
 

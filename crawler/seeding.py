@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 from ugcmill.core.formatting import pluralise
 from ugcmill.core.links import Follow, Link, LinkRole
+from ugcmill.core.runs import Run, RunKind
 from ugcmill.crawler.search import Answer, Download, Searcher, SearchOutcome
 from ugcmill.storage.crawl import frontier, revisits, runs
-from ugcmill.storage.crawl.runs import Run, RunKind, Search
+from ugcmill.storage.crawl.runs import Search
 from ugcmill.storage.database import read_metadata, write_metadata
 from ugcmill.storage.posts.forget import scrub_if_due
 from ugcmill.storage.posts.gone import mark_dead_threads, mark_gone

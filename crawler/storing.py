@@ -9,8 +9,8 @@ from functools import partial
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.extraction import Extraction
 from ugcmill.core.outcomes import Outcome, Verdict
+from ugcmill.core.runs import Run
 from ugcmill.crawler.worker import failed
-from ugcmill.storage.crawl.runs import Run
 from ugcmill.storage.crawl.visits import StoreResult, Visit, store_visits
 from ugcmill.storage.stats.totals import count_changed
 from ugcmill.storage.store import Store

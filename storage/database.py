@@ -10,7 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 import sqlalchemy as sa
 
 from ugcmill.core.errors import UgcmillError
-from ugcmill.storage.schema import facts
+from ugcmill.storage.schema import corpus_metadata
 
 Connection: TypeAlias = sa.Connection
 Rows: TypeAlias = Sequence[Mapping[str, Any]]
@@ -99,7 +99,7 @@ class Database(ABC):
             tables = set(sa.inspect(connection).get_table_names())
             stored = sa.text("SELECT version_num FROM alembic_version")
             revision = connection.scalar(stored) if "alembic_version" in tables else None
-        if tables and not (revision and facts.name in tables):
+        if tables and not (revision and corpus_metadata.name in tables):
             raise UgcmillError(f"{self.name} holds tables that are no corpus. Use an empty one.")
         if revision and revision > REVISION:
             raise UgcmillError(f"{self.name} was written by a newer ugcmill. Upgrade to open it.")
@@ -152,16 +152,20 @@ def save_rows(connection: Connection, table: sa.Table, rows: Rows, *key: str) ->
         connection.execute(_resolving(connection.dialect.name, table, key, others), rows)
 
 
-def count_rows(connection: Connection, rows: sa.FromClause) -> int:
-    """Count the rows of a table or subquery."""
-    return connection.scalar(sa.select(sa.func.count()).select_from(rows)) or 0
+def count_rows(
+    connection: Connection, rows: sa.FromClause, *conditions: sa.ColumnElement[bool]
+) -> int:
+    """Count the rows of a table or subquery, or only those that meet some conditions."""
+    return connection.scalar(sa.select(sa.func.count()).select_from(rows).where(*conditions)) or 0
 
 
 def read_metadata(connection: Connection, name: str) -> Any:
     """Read one of the corpus's named values, or None."""
-    return connection.scalar(sa.select(facts.c.value).where(facts.c.name == name))
+    return connection.scalar(
+        sa.select(corpus_metadata.c.value).where(corpus_metadata.c.name == name)
+    )
 
 
 def write_metadata(connection: Connection, name: str, value: Any) -> None:
     """Store one of the corpus's named values."""
-    save_rows(connection, facts, [{"name": name, "value": value}])
+    save_rows(connection, corpus_metadata, [{"name": name, "value": value}])

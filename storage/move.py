@@ -9,7 +9,7 @@ from ugcmill.storage.database import REVISION, Connection, Database, count_rows,
 from ugcmill.storage.gold.schema import sets
 from ugcmill.storage.posts import fields  # noqa: F401  (likewise)
 from ugcmill.storage.posts.fulltext import index_texts
-from ugcmill.storage.schema import blocks, facts, metadata, pages, runs
+from ugcmill.storage.schema import blocks, corpus_metadata, metadata, pages, runs
 
 
 def copy_corpus(source: Connection, target: Database, report: Progress) -> int:
@@ -20,7 +20,7 @@ def copy_corpus(source: Connection, target: Database, report: Progress) -> int:
     with target.exclusive(), target.write() as connection:
         if count_rows(connection, runs) or count_rows(connection, sets):
             raise UgcmillError(f"{target.name} already holds a corpus. Name an empty database.")
-        connection.execute(facts.delete())
+        connection.execute(corpus_metadata.delete())
         for table in metadata.sorted_tables:
             rows = sa.select(table).order_by(*table.primary_key)
             rows = rows.execution_options(yield_per=50 if table is pages else 2000)

@@ -55,7 +55,8 @@ def optional_index(column: Column[Any], *more: Column[Any]) -> Index:
 
 metadata = sa.MetaData()
 
-facts = Table(
+# Named values, such as the key of the pseudonyms.
+corpus_metadata = Table(
     "facts",
     metadata,
     Column("name", Text, primary_key=True),

@@ -6,6 +6,7 @@ from ugcmill.core.extraction import Rules
 from ugcmill.core.links import Follow, Link, LinkRole
 from ugcmill.core.query import Query
 from ugcmill.core.records import Page
+from ugcmill.core.runs import RunKind
 from ugcmill.crawler.worker import read_and_pack
 from ugcmill.storage import schema
 from ugcmill.storage.crawl import frontier, runs
@@ -21,7 +22,7 @@ class Mill:
     def __init__(self, folder):
         self.folder = folder
 
-    def run(self, pages, role=LinkRole.LISTED, kind=runs.RunKind.HARVEST, run=None):
+    def run(self, pages, role=LinkRole.LISTED, kind=RunKind.HARVEST, run=None):
         """A page is its HTML, or the status of an error."""
         with (
             open_store(self.folder, create=True) as corpus,
@@ -35,7 +36,7 @@ class Mill:
                 response = Page(url, b"", {}, html or 500) if failed else Page(url, html.encode())
                 read = read_and_pack(response, Rules(follow=Follow.THREADS), "ugc")
                 store_visit(db, run, Visit(frontier.find_entry(db, url), *read), corpus.topic)
-            if run.kind is runs.RunKind.REFRESH:
+            if run.kind is RunKind.REFRESH:
                 mark_gone(db, run)
             return run
 

@@ -15,11 +15,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ugcmill.core.errors import UgcmillError
+from ugcmill.core.runs import Run
 from ugcmill.core.settings import Settings
 from ugcmill.core.text.topic import Topic
 from ugcmill.crawler.scheduler import Budget, Scheduler
 from ugcmill.storage.crawl.frontier import Scope
-from ugcmill.storage.crawl.runs import Run
 from ugcmill.storage.postgres import Postgres
 from ugcmill.storage.store import Store
 

@@ -12,6 +12,7 @@ from ugcmill.core.links import Follow, Link, LinkRole
 from ugcmill.core.outcomes import Outcome, Verdict
 from ugcmill.core.parallel import Workers, ordered_map
 from ugcmill.core.records import Page
+from ugcmill.core.runs import Run
 from ugcmill.core.settings import Settings
 from ugcmill.core.urls import blocked_by, fetchable, host_of
 from ugcmill.crawler.offline.files import pages_in
@@ -19,7 +20,6 @@ from ugcmill.crawler.scheduler import Tally
 from ugcmill.crawler.storing import WORKER_DIED, store
 from ugcmill.crawler.worker import read_and_pack
 from ugcmill.storage.crawl import frontier
-from ugcmill.storage.crawl.runs import Run
 from ugcmill.storage.crawl.visits import Visit, has_newer
 from ugcmill.storage.store import Store
 

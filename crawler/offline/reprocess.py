@@ -14,13 +14,14 @@ from ugcmill.core.links import Follow
 from ugcmill.core.outcomes import Outcome, Verdict
 from ugcmill.core.parallel import cores, open_workers, ordered_map
 from ugcmill.core.records import Kind, Page
+from ugcmill.core.runs import RunKind
 from ugcmill.core.urls import host_of
 from ugcmill.crawler.rules import rules_for
 from ugcmill.crawler.storing import WORKER_DIED
 from ugcmill.crawler.worker import labeller_of, read_page
 from ugcmill.storage.crawl.frontier import Entry
 from ugcmill.storage.crawl.pages import count_pages, stored_pages
-from ugcmill.storage.crawl.runs import RunKind, begin_run, finish_run
+from ugcmill.storage.crawl.runs import begin_run, finish_run
 from ugcmill.storage.crawl.visits import Visit, store_again
 from ugcmill.storage.database import read_metadata, write_metadata
 from ugcmill.storage.store import Store, open_store

@@ -15,10 +15,10 @@ from ugcmill.core.extraction import Thread
 from ugcmill.core.links import SEEDS, Link, LinkRole
 from ugcmill.core.outcomes import READ, Gap, Outcome, Verdict
 from ugcmill.core.records import now
+from ugcmill.core.runs import Run
 from ugcmill.core.text.topic import Topic
 from ugcmill.core.urls import host_of, shape_of, site_of
-from ugcmill.storage.crawl.runs import Run
-from ugcmill.storage.database import Connection, add_new, save_rows
+from ugcmill.storage.database import Connection, add_new, count_rows, save_rows
 from ugcmill.storage.schema import hits, pauses, urls
 
 # Threads are finished before others are begun, and seeds come before what they lead to.
@@ -195,7 +195,7 @@ def waiting_shards(connection: Connection, scope: Scope) -> dict[int, int]:
 
 def count_visited(connection: Connection, run: Run) -> int:
     """Count the URLs that a run has visited."""
-    return connection.scalar(sa.select(sa.func.count()).where(urls.c.run_id == run.id)) or 0
+    return count_rows(connection, urls, urls.c.run_id == run.id)
 
 
 @cache
@@ -254,7 +254,7 @@ def mark_visited(
         values |= {"thread_id": thread.id, "page_number": thread.page_number}
     if verdict.outcome in READ or verdict.is_missing:
         values |= {"read_in": run.id, "posts_hash": posts_hash}
-    if verdict.outcome in READ and not verdict.may_pass:
+    if verdict.outcome in READ and not verdict.is_transient:
         connection.execute(_MARK, values | {"failures": 0})
     elif verdict.is_missing:  # an outage before it says nothing of how long it has been missing
         as_before = (urls.c.outcome == verdict.outcome) & urls.c.detail.is_not_distinct_from(

@@ -12,9 +12,9 @@ import sqlalchemy as sa
 from ugcmill.core.links import Link, LinkRole
 from ugcmill.core.outcomes import READ, Gap, Outcome
 from ugcmill.core.records import now
+from ugcmill.core.runs import Run
 from ugcmill.core.text.topic import Topic
 from ugcmill.storage.crawl.frontier import enqueue
-from ugcmill.storage.crawl.runs import Run
 from ugcmill.storage.database import Connection
 from ugcmill.storage.schema import runs, threads, urls
 

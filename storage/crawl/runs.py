@@ -1,39 +1,15 @@
 """Runs, and the searches that they made."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from enum import StrEnum
 from importlib.metadata import version
 
 import sqlalchemy as sa
 
-from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.records import now
+from ugcmill.core.runs import CRAWLS, Run, RunKind
 from ugcmill.storage.database import Connection
 from ugcmill.storage.schema import runs, searches
-
-
-class RunKind(StrEnum):
-    HARVEST = "harvest"
-    REFRESH = "refresh"
-    RETRY = "retry"
-    ARCHIVE = "archive"
-    IMPORT = "import"
-    REPROCESS = "reprocess"
-
-
-CRAWLS = (RunKind.HARVEST, RunKind.REFRESH)
-FETCHING = (*CRAWLS, RunKind.RETRY)
-
-
-@dataclass(frozen=True, slots=True)
-class Run:
-    id: int
-    kind: RunKind
-    started_at: datetime
-    finished_at: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,30 +51,6 @@ def runs_ahead_of(since: datetime | None) -> sa.Select[int]:
     named = sa.select(sa.func.min(runs.c.id)).where(runs.c.started_at == since).correlate(None)
     earlier = runs.c.id < named.scalar_subquery()
     return sa.select(runs.c.id).where(earlier, runs.c.started_at > since).correlate(None)
-
-
-def means_last_run(since: str) -> bool:
-    """Tell whether a value of `--since` is a spelling of last-run."""
-    return re.fullmatch(r"last[-_ ]?run", since.strip().lower()) is not None
-
-
-def moment_of(runs: Sequence[Run], since: str) -> datetime:
-    """Read `--since`: last-run, a run's number, or a date in the user's time zone."""
-    wanted = since.strip().lower()
-    if means_last_run(since):
-        if added := [run for run in runs if run.kind is not RunKind.REPROCESS]:
-            return added[-1].started_at
-        raise UgcmillError("--since last-run: this corpus has had no harvest or import yet.")
-    if wanted.isdecimal() and len(wanted) < len("20270102"):
-        if run := next((run for run in runs if run.id == int(wanted)), None):
-            return run.started_at
-        raise UsageError(f"--since {since}: there is no such run. The last is {len(runs)}.")
-    try:
-        return datetime.fromisoformat(wanted.upper()).astimezone()
-    except (ValueError, OverflowError, OSError):  # the last on Windows, before 1970
-        raise UsageError(
-            f"--since {since}: give last-run, a run's number, or a date such as 2027-01-31."
-        ) from None
 
 
 def record_search(connection: Connection, run: Run, search: Search) -> None:

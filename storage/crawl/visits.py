@@ -11,20 +11,20 @@ from ugcmill.core.identity.ids import fingerprint
 from ugcmill.core.links import Link, LinkRole
 from ugcmill.core.outcomes import READ, Gap, Outcome, Verdict
 from ugcmill.core.records import Block, Kind, Page, now
+from ugcmill.core.runs import FETCHING, Run, RunKind
 from ugcmill.core.text.topic import Topic
 from ugcmill.core.urls import host_of, site_of
 from ugcmill.storage.crawl import frontier
 from ugcmill.storage.crawl.frontier import Entry
 from ugcmill.storage.crawl.pages import drop_page, save_page
 from ugcmill.storage.crawl.revisits import ThreadPages
-from ugcmill.storage.crawl.runs import FETCHING, Run, RunKind
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.candidates import last_position, rows_like
 from ugcmill.storage.posts.dedup import mark_deferred_copies
 from ugcmill.storage.posts.forget import erase_old_traces, erase_renamed
 from ugcmill.storage.posts.fulltext import indexing_at_the_end
 from ugcmill.storage.posts.moves import resolve_thread
-from ugcmill.storage.posts.threads import known_thread, lose_end, note_quiet, store_thread
+from ugcmill.storage.posts.threads import known_thread, postpone_visit, reset_end_url, store_thread
 from ugcmill.storage.posts.tombstones import has_tombstones, may_have_traces, screen, screen_traces
 from ugcmill.storage.posts.write import Merged, retire_notice, retire_unfound
 from ugcmill.storage.schema import blocks, pages, thread_aliases, threads, urls
@@ -107,7 +107,7 @@ def store_visit(connection: Connection, run: Run, visit: Visit, topic: Topic) ->
             save_page(connection, entry, page)
         # What we take from an index that a search hit depends on the queries, which change.
         by_topic = verdict.outcome is Outcome.LISTING and entry.role is LinkRole.HIT
-        if verdict.outcome in READ and not (by_topic or verdict.may_pass):
+        if verdict.outcome in READ and not (by_topic or verdict.is_transient):
             sent = page.headers
             validators = {ask: sent[had] for had, ask in _CONDITIONS.items() if had in sent}
         if thread:
@@ -128,8 +128,8 @@ def store_visit(connection: Connection, run: Run, visit: Visit, topic: Topic) ->
         merged = replace(merged, starts_with_news=True, ends_with_news=True)
     frontier.mark_visited(connection, run, entry, verdict, thread, validators, posts_hash)
     if entry.thread_id and verdict.requested and not thread:
-        lose_end(connection, entry)
-        note_quiet(connection, entry.thread_id, now())
+        reset_end_url(connection, entry)
+        postpone_visit(connection, entry.thread_id, now())
 
     links = list(extraction.links)
     paging = [link for link in links if link.role is LinkRole.PAGE]
@@ -167,7 +167,7 @@ def store_unchanged(connection: Connection, run: Run, entry: Entry) -> StoreResu
     frontier.mark_unchanged(connection, run, entry)
     if not entry.thread_id:
         return StoreResult(Merged(), ())
-    note_quiet(connection, entry.thread_id, now())
+    postpone_visit(connection, entry.thread_id, now())
     siblings = ThreadPages(connection, run, entry.thread_id, entry.page_number)
     siblings.find_lost_end()
     return StoreResult(Merged(), tuple(siblings.queued))

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from ugcmill.core.gold import Item, Rater
-from ugcmill.storage.database import Connection, upsert
+from ugcmill.storage.database import Connection, count_rows, upsert
 from ugcmill.storage.gold.schema import IS_GOLD_QUESTION, IS_WANTED, items, leases, votes
 from ugcmill.storage.gold.sets import ITEMS
 
@@ -49,7 +49,7 @@ def free_items(
 
 def count_open(connection: Connection, rater: Rater, now: datetime) -> int:
     """Count the items that a rater could still vote on, leased to them or not."""
-    return connection.scalar(sa.select(sa.func.count()).where(*_open_to(rater, now))) or 0
+    return count_rows(connection, items, *_open_to(rater, now))
 
 
 def unanswered_gold(connection: Connection, rater: Rater) -> list[Item]:
@@ -89,6 +89,4 @@ def release_items(connection: Connection, held: Collection[tuple[str, int]]) -> 
 def count_leased_to_others(connection: Connection, rater: Rater, now: datetime) -> int:
     """Count the items that would be free for a rater if they were not leased to others."""
     lacking = (items.c.set_id == rater.set_id, IS_WANTED, _lacks(votes, rater))
-    return (
-        connection.scalar(sa.select(sa.func.count()).where(*lacking, ~_has_room(rater, now))) or 0
-    )
+    return count_rows(connection, items, *lacking, ~_has_room(rater, now))

@@ -6,7 +6,7 @@ from dataclasses import asdict, fields
 import sqlalchemy as sa
 
 from ugcmill.core.gold import Answers, Channel, GoldSet, Item, Rater, Vote
-from ugcmill.storage.database import Connection, save_rows
+from ugcmill.storage.database import Connection, count_rows, save_rows
 from ugcmill.storage.gold.leases import release_items
 from ugcmill.storage.gold.schema import IS_GOLD_QUESTION, items, raters, votes
 
@@ -65,7 +65,7 @@ def gold_answers(
 
 def count_votes(connection: Connection, rater: Rater) -> int:
     """Count a rater's votes."""
-    return connection.scalar(sa.select(sa.func.count()).where(votes.c.rater == rater.id)) or 0
+    return count_rows(connection, votes, votes.c.rater == rater.id)
 
 
 def latest_item(connection: Connection, rater: Rater) -> str | None:

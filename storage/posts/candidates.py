@@ -13,7 +13,7 @@ from ugcmill.core.identity.alignment import NEARBY, StoredPost
 from ugcmill.core.identity.ids import fingerprint, is_distinctive
 from ugcmill.core.identity.matching import match_posts
 from ugcmill.core.records import BY_INTERFACE, Block, Kind
-from ugcmill.storage.crawl.runs import FETCHING, Run, RunKind
+from ugcmill.core.runs import FETCHING, Run, RunKind
 from ugcmill.storage.database import Connection
 from ugcmill.storage.schema import blocks, urls
 

@@ -17,7 +17,7 @@ from ugcmill.core.identity.traces import MAX_PHRASES
 from ugcmill.core.links import LinkRole
 from ugcmill.core.outcomes import Outcome
 from ugcmill.core.records import Kind, Label
-from ugcmill.storage.database import Connection, Database, read_metadata, write_metadata
+from ugcmill.storage.database import Connection, Database, count_rows, read_metadata, write_metadata
 from ugcmill.storage.gold.schema import items
 from ugcmill.storage.posts.dedup import release_copies
 from ugcmill.storage.posts.fulltext import purge_index, unindex_texts
@@ -142,19 +142,14 @@ def traces_of_target(connection: Connection, target: Target) -> Traces:
 def plan_erasure(connection: Connection, target: Target, traces: Traces) -> ErasurePlan:
     """Count what `erase` would remove."""
 
-    def count(table: sa.FromClause, condition: sa.ColumnElement[bool]) -> int:
-        return (
-            connection.scalar(sa.select(sa.func.count()).select_from(table).where(condition)) or 0
-        )
-
     raw_pages = sa.select(pages.c.url_id).where(_their_raw_pages(target))
     by_site = sa.select(threads.c.site, sa.func.count()).join_from(blocks, threads)
     examples = sa.select(blocks.c.own_text).where(_targeted(target)).limit(3)
-    sites, gold_items = Counter[str](), count(items, _their_items(target))
+    sites, gold_items = Counter[str](), count_rows(connection, items, _their_items(target))
     previews = [blocks.c.number.in_(numbers) for numbers in batched(traces.previews, BATCH)]
     for these in (_targeted(target), *previews):
         sites.update(dict(connection.execute(by_site.where(these).group_by(threads.c.site)).all()))
-    gold_items += sum(count(items, _items_of(these)) for these in previews)
+    gold_items += sum(count_rows(connection, items, _items_of(these)) for these in previews)
     return ErasurePlan(
         dict(sites),
         len({*connection.scalars(raw_pages), *traces.pages}),

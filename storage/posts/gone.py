@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from ugcmill.core.links import LinkRole
 from ugcmill.core.outcomes import Outcome
 from ugcmill.core.records import BY_INTERFACE, Kind, now
+from ugcmill.core.runs import Run
 from ugcmill.storage.crawl.revisits import DEAD, EMPTY
-from ugcmill.storage.crawl.runs import Run
 from ugcmill.storage.database import Connection
 from ugcmill.storage.schema import blocks, threads, urls
 

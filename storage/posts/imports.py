@@ -10,8 +10,8 @@ import sqlalchemy as sa
 from ugcmill.core.batches import batched
 from ugcmill.core.extraction import Extraction, Thread
 from ugcmill.core.records import BY_IMPORT, Block, Kind
+from ugcmill.core.runs import Run
 from ugcmill.core.text.topic import Topic
-from ugcmill.storage.crawl.runs import Run
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.candidates import PageContext
 from ugcmill.storage.posts.fields import save_fields

@@ -25,7 +25,7 @@ from ugcmill.storage.posts.tombstones import (
     find_tombstones,
     forgotten_among,
     has_tombstones,
-    names_of,
+    thread_ids_of,
 )
 from ugcmill.storage.schema import blocks, pages, thread_aliases, thread_queries, threads, urls
 from ugcmill.storage.stats.totals import invalidate_thread_counts
@@ -85,7 +85,7 @@ def _has_moved(
     keys = [] if places_of(source_ids) else [post_id(former, id_) for id_ in source_ids]
     if rows_like(connection, former, telling) or rows_with(connection, former, "key", keys):
         return True
-    lost = [(TombstoneKind.PART_OF, name) for name in names_of(connection, former)]
+    lost = [(TombstoneKind.PART_OF, name) for name in thread_ids_of(connection, former)]
     return bool(
         find_tombstones(connection, lost) and forgotten_among(connection, former, [old.site], posts)
     )
@@ -133,7 +133,7 @@ def _screen_both(connection: Connection, elder: Row, younger: Row) -> bool:
         rows = _rows_of(connection, thread.id)
         for id_ in forgotten_among(connection, elder.id, {elder.site, younger.site}, rows):
             erase_blocks(connection, blocks.c.id == id_)
-    marks = [(TombstoneKind.PART_OF, name) for name in names_of(connection, elder.id)]
+    marks = [(TombstoneKind.PART_OF, name) for name in thread_ids_of(connection, elder.id)]
     return bool(find_tombstones(connection, marks))
 
 

@@ -14,11 +14,12 @@ from ugcmill.core.query import (
     require_name,
     values_by_name,
 )
+from ugcmill.core.runs import moment_of
 from ugcmill.core.tags import resolve_tag
 from ugcmill.core.text.inflections import INFLECTED_LANGUAGES
 from ugcmill.core.urls import site_name
 from ugcmill.storage.annotations import flag_names
-from ugcmill.storage.crawl.runs import all_runs, moment_of
+from ugcmill.storage.crawl.runs import all_runs
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.authors import accounts_on
 from ugcmill.storage.posts.fields import field_names

@@ -11,11 +11,11 @@ from ugcmill.core.extraction import Extraction, Thread
 from ugcmill.core.identity.order import sort_direction
 from ugcmill.core.outcomes import READ
 from ugcmill.core.records import Block, Kind
+from ugcmill.core.runs import Run, RunKind
 from ugcmill.core.text.topic import Topic
 from ugcmill.core.urls import host_of, site_of
 from ugcmill.storage.crawl.frontier import Entry
 from ugcmill.storage.crawl.revisits import API_END_RANK, EMPTY, next_visit
-from ugcmill.storage.crawl.runs import Run, RunKind
 from ugcmill.storage.database import Connection, add_new
 from ugcmill.storage.posts.candidates import PageContext
 from ugcmill.storage.posts.topics import score_stored
@@ -145,13 +145,13 @@ def credit_known_hits(connection: Connection) -> None:
         add_new(connection, thread_queries, new)
 
 
-def note_quiet(connection: Connection, thread_id: str, seen_at: datetime) -> None:
+def postpone_visit(connection: Connection, thread_id: str, seen_at: datetime) -> None:
     """Put off the next visit to a thread that had nothing new."""
     if known := known_thread(connection, thread_id):
         change_thread(connection, thread_id, due_at=next_visit(known.grew_at, seen_at))
 
 
-def lose_end(connection: Connection, entry: Entry) -> None:
+def reset_end_url(connection: Connection, entry: Entry) -> None:
     """Start from a page that worked, once a thread's last page is gone or its API has closed."""
     working = (urls.c.thread_id == threads.c.id, urls.c.outcome.in_(sorted(READ)), ~EMPTY)
     page = sa.select(urls.c.url).where(*working).order_by(urls.c.page_number.desc(), urls.c.id)

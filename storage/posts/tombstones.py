@@ -62,8 +62,7 @@ def add_tombstones(connection: Connection, marks: Iterable[Mark]) -> None:
 def find_tombstones(connection: Connection, marks: Iterable[Mark]) -> set[Mark]:
     """Give those of the marks that are stored."""
     marked = _hashes(connection, set(marks))
-    batches = batched(marked, BATCH)
-    queries = ({"hashes": [hash_ for hash_, _ in batch]} for batch in batches)
+    queries = ({"hashes": batch} for batch in batched((hash_ for hash_, _ in marked), BATCH))
     found = {hash_ for query in queries for hash_ in connection.scalars(_AMONG, query)}
     return {mark for hash_, mark in marked if hash_ in found}
 
@@ -73,7 +72,7 @@ def has_tombstones(connection: Connection) -> bool:
     return connection.scalar(_FIRST) is not None
 
 
-def names_of(connection: Connection, thread_id: str) -> list[str]:
+def thread_ids_of(connection: Connection, thread_id: str) -> list[str]:
     """Give a thread's id, and those that its other addresses give it."""
     aliases = sa.select(thread_aliases.c.alias).where(thread_aliases.c.thread_id == thread_id)
     return [thread_id, *connection.scalars(aliases)]
@@ -83,7 +82,7 @@ def forgotten_among(
     connection: Connection, thread_id: str, sites: Collection[str], posts: Sequence[Written]
 ) -> set[str]:
     """Give the ids of the forgotten ones among some posts, and mark them as they are now."""
-    threads = names_of(connection, thread_id)
+    threads = thread_ids_of(connection, thread_id)
     from_data = any(post.found_by == BY_INTERFACE for post in posts)
     by_id = from_data or not places_of([post.source_id for post in posts])
     certain = {p.id: {m for t in threads for m in certain_marks(p, t, sites)} for p in posts}
@@ -133,7 +132,7 @@ def screen(
     thread, sites = extraction.thread, {site, *former_sites}
     if not thread or not has_tombstones(connection):
         return None
-    threads = names_of(connection, thread.id)
+    threads = thread_ids_of(connection, thread.id)
     whole = {(TombstoneKind.SITE, s) for s in sites} | {(TombstoneKind.THREAD, t) for t in threads}
     found = find_tombstones(connection, [*whole, *((TombstoneKind.PART_OF, t) for t in threads)])
     if found & whole:

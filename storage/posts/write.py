@@ -12,10 +12,10 @@ from ugcmill.core.batches import batched
 from ugcmill.core.extraction import UNKNOWN_PAGE
 from ugcmill.core.identity.ids import digest, fingerprint, is_distinctive, is_placeholder, letters
 from ugcmill.core.records import BY_INTERFACE, Block, Kind, Label
+from ugcmill.core.runs import Run, RunKind
 from ugcmill.core.sentiment import VALENCE
 from ugcmill.core.text.similarity import words
 from ugcmill.storage.annotations import drop_annotations, drop_spans
-from ugcmill.storage.crawl.runs import Run, RunKind
 from ugcmill.storage.database import Connection, is_postgres
 from ugcmill.storage.posts.candidates import (
     BATCH,

@@ -9,8 +9,9 @@ import sqlalchemy as sa
 
 from ugcmill.core.outcomes import Outcome
 from ugcmill.core.records import Kind, Label
-from ugcmill.storage.crawl.runs import Run, runs_ahead_of
-from ugcmill.storage.database import Connection
+from ugcmill.core.runs import Run
+from ugcmill.storage.crawl.runs import runs_ahead_of
+from ugcmill.storage.database import Connection, count_rows
 from ugcmill.storage.schema import MAY_BE_SHORT, blocks, hits, runs, threads, urls
 from ugcmill.storage.stats.totals import POSTS_OF_THREAD, all_tallies, tallies_since
 
@@ -102,9 +103,7 @@ def _count_urls(connection: Connection, coverage: Coverage, since: datetime | No
         by_query.where(_visited(since)).group_by(hits.c.query)
     ):
         coverage.queries[name] = Counts(count, gave)
-    coverage.queued = (
-        connection.scalar(sa.select(sa.func.count()).where(urls.c.queued == sa.true())) or 0
-    )
+    coverage.queued = count_rows(connection, urls, urls.c.queued == sa.true())
 
 
 def _count_blocks(connection: Connection, coverage: Coverage, since: datetime | None) -> None:

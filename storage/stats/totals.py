@@ -103,8 +103,7 @@ def _add(connection: Connection, thread_ids: list[str], sign: int) -> None:
 
 def invalidate_thread_counts(connection: Connection, thread_ids: Collection[str]) -> None:
     """Take threads out of the totals, before their blocks change."""
-    given = list(thread_ids)
-    for batch in batched(given, BATCH):
+    for batch in batched(thread_ids, BATCH):
         if ids := list(connection.scalars(_STILL_COUNTED, {"ids": batch})):
             _add(connection, ids, -1)
             connection.execute(_THESE.values(stored_posts=None), {"ids": ids})

@@ -16,8 +16,9 @@ from tests.servers.web import Asked, Web
 from ugcmill.core.compression import unpacked
 from ugcmill.core.outcomes import Gap
 from ugcmill.core.records import Page, now
+from ugcmill.core.runs import moment_of
 from ugcmill.storage import schema
-from ugcmill.storage.crawl.runs import all_runs, moment_of
+from ugcmill.storage.crawl.runs import all_runs
 from ugcmill.storage.stats.coverage import measure
 from ugcmill.storage.store import open_store
 

@@ -6,6 +6,7 @@ from tests.servers.forum import page, post, posts
 from ugcmill.core.extraction import Rules
 from ugcmill.core.links import Link, LinkRole
 from ugcmill.core.records import Page
+from ugcmill.core.runs import RunKind
 from ugcmill.crawler.storing import Batcher
 from ugcmill.crawler.worker import read_and_pack
 from ugcmill.storage.crawl import frontier, runs
@@ -19,7 +20,7 @@ def test_a_page_that_cannot_be_stored_costs_the_others_of_its_batch_nothing(tmp_
     with open_store(tmp_path, create=True) as corpus:
         visits = []
         with corpus.database.write() as connection:
-            run = runs.begin_run(connection, runs.RunKind.HARVEST)
+            run = runs.begin_run(connection, RunKind.HARVEST)
             for n in range(20):
                 url = f"http://a.example/topic/{n + 1}"
                 frontier.enqueue(connection, [Link(url, LinkRole.HIT)], corpus.topic)
@@ -46,7 +47,7 @@ def test_a_post_that_changes_within_a_batch_is_indexed_as_it_ends_up(tmp_path, d
     with open_store(tmp_path, create=True) as corpus:
         visits = []
         with corpus.database.write() as connection:
-            run = runs.begin_run(connection, runs.RunKind.HARVEST)
+            run = runs.begin_run(connection, RunKind.HARVEST)
             for url, ending in said.items():
                 frontier.enqueue(connection, [Link(url, LinkRole.HIT)], corpus.topic)
                 html = page([*posts(1, 2), post(3, f"{post(3)['text']} {ending}")])

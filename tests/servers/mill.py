@@ -10,13 +10,13 @@ import sqlalchemy as sa
 from ugcmill.core import records
 from ugcmill.core.compression import packed
 from ugcmill.core.records import Label, Page
+from ugcmill.core.runs import RunKind
 from ugcmill.crawler import seeding
 from ugcmill.crawler.crawl import Crawl
 from ugcmill.crawler.extract.page import extract
 from ugcmill.crawler.middlewares.robots_rules import Permission
 from ugcmill.crawler.scheduler import Budget, Scheduler
 from ugcmill.storage.crawl.frontier import Scope
-from ugcmill.storage.crawl.runs import RunKind
 from ugcmill.storage.postgres import Postgres
 from ugcmill.storage.posts import forget
 from ugcmill.storage.posts.dedup import settle_copies

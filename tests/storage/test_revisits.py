@@ -7,10 +7,11 @@ import pytest
 from tests.servers.forum import page, posts
 from tests.storage_support import URL, Mill
 from ugcmill.core.links import Follow, Link, LinkRole
+from ugcmill.core.runs import RunKind
 from ugcmill.core.text.topic import Topic
 from ugcmill.crawler.offline.reprocess import reprocess
 from ugcmill.storage import schema
-from ugcmill.storage.crawl import frontier, revisits, runs
+from ugcmill.storage.crawl import frontier, revisits
 from ugcmill.storage.posts.gone import mark_dead_threads
 from ugcmill.storage.stats.coverage import measure, sites_by_outcome
 
@@ -47,7 +48,7 @@ def test_reprocessing_in_the_middle_of_a_refresh_marks_nothing_as_gone(tmp_path)
     mill, pages = Mill(tmp_path), {URL: page(posts(1, 5)), SECOND: page(posts(6, 9))}
     mill.run(pages)
     mill.ask(revisits.queue_everything)
-    refresh = mill.run({URL: pages[URL]}, kind=runs.RunKind.REFRESH)
+    refresh = mill.run({URL: pages[URL]}, kind=RunKind.REFRESH)
     reprocess(tmp_path, workers=1)
     mill.run({SECOND: pages[SECOND]}, run=refresh)
     assert [block.gone_at for block in mill.blocks()] == 9 * [None]
@@ -69,7 +70,7 @@ def test_a_first_page_that_never_worked_marks_no_post_of_another_as_gone(tmp_pat
     mill.run({SECOND: page(posts(6, 9), f'<a href="{URL}">1</a>')}, LinkRole.HIT)
     for answers, gone in (({URL: 404}, 0), ({URL: 404, SECOND: 404}, 4)):
         for _ in range(2):
-            mill.ask(mark_dead_threads, mill.run(answers, LinkRole.PAGE, runs.RunKind.RETRY))
+            mill.ask(mark_dead_threads, mill.run(answers, LinkRole.PAGE, RunKind.RETRY))
         assert sum(bool(block.gone_at) for block in mill.blocks()) == gone
 
 

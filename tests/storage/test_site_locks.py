@@ -15,6 +15,7 @@ from tests.servers.mill import as_worker
 from ugcmill.core.extraction import Rules
 from ugcmill.core.links import Follow, Link, LinkRole
 from ugcmill.core.records import Page
+from ugcmill.core.runs import RunKind
 from ugcmill.crawler.worker import read_and_pack
 from ugcmill.storage import store as corpora
 from ugcmill.storage.crawl import frontier, runs
@@ -33,7 +34,7 @@ class Job:
     def __init__(self, store):
         self.store = store
         with store.database.write() as connection:
-            self.run = runs.begin_run(connection, runs.RunKind.HARVEST)
+            self.run = runs.begin_run(connection, RunKind.HARVEST)
 
     def visit(self, url, shown, lands_at=None):
         with self.store.database.write() as connection:

@@ -11,6 +11,7 @@ from tests.storage_support import URL, Mill
 from ugcmill.core.extraction import Rules
 from ugcmill.core.links import Link, LinkRole
 from ugcmill.core.records import Page, now
+from ugcmill.core.runs import RunKind
 from ugcmill.core.settings import save_settings
 from ugcmill.crawler.worker import read_and_pack
 from ugcmill.storage import schema
@@ -113,7 +114,7 @@ def test_queries_that_are_edited_during_a_job_apply_to_all_of_its_blocks(mill):
         with job.database.write() as db:
             frontier.enqueue(db, [Link(URL, LinkRole.HIT)], job.topic)
             read = read_and_pack(Page(URL, page(posts(1, 4)).encode()), Rules(), "ugc")
-            run = runs.begin_run(db, runs.RunKind.HARVEST)
+            run = runs.begin_run(db, RunKind.HARVEST)
             store_visit(db, run, Visit(frontier.find_entry(db, URL), *read), job.topic)
     assert len(mill.blocks(on_topic=True)) == 4
 
@@ -160,9 +161,9 @@ def test_paging_stops_where_a_page_adds_no_post(mill):
 def test_a_refresh_marks_a_post_as_gone_only_if_the_thread_was_read_in_full(mill):
     second = f"{URL}?page=2"
     mill.run({URL: page(posts(1, 4)), second: page(posts(5, 7))})
-    mill.run({URL: page(posts(2, 4)), second: None}, kind=runs.RunKind.REFRESH)
+    mill.run({URL: page(posts(2, 4)), second: None}, kind=RunKind.REFRESH)
     assert not any(block.gone_at for block in mill.blocks())
-    mill.run({URL: page(posts(2, 5)), second: page(posts(6, 7))}, kind=runs.RunKind.REFRESH)
+    mill.run({URL: page(posts(2, 5)), second: page(posts(6, 7))}, kind=RunKind.REFRESH)
     assert [block.text for block in mill.blocks() if block.gone_at] == [post(1)["text"]]
 
 

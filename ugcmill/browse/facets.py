@@ -11,8 +11,9 @@ from ugcmill.core.annotations import THEMES
 from ugcmill.core.formatting import rounded
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.core.query import ANY_FLAG, FILTERS, Query, Span, rating_span
+from ugcmill.core.runs import Run, RunKind
 from ugcmill.core.sentiment import SENTIMENTS
-from ugcmill.storage.crawl.runs import Run, RunKind, all_runs
+from ugcmill.storage.crawl.runs import all_runs
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.fields import field_names
 from ugcmill.storage.stats.facets import (

@@ -9,14 +9,8 @@ from typing import NamedTuple
 from ugcmill.core.batches import batched
 from ugcmill.core.outcomes import Outcome
 from ugcmill.core.privacy.mask import Mask
-from ugcmill.storage.crawl.runs import (
-    Run,
-    Search,
-    all_runs,
-    last_crawl,
-    moment_of,
-    searches_of,
-)
+from ugcmill.core.runs import Run, moment_of
+from ugcmill.storage.crawl.runs import Search, all_runs, last_crawl, searches_of
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.authors import places_of
 from ugcmill.storage.stats.coverage import Counts, Coverage, measure, url_outcomes

@@ -5,8 +5,9 @@ from datetime import date, datetime
 from typing import Any, TypeAlias
 
 from ugcmill.classify.model import Measurement
+from ugcmill.core.runs import Run
 from ugcmill.core.sentiment import SentimentCounts
-from ugcmill.storage.crawl.runs import Run, Search
+from ugcmill.storage.crawl.runs import Search
 from ugcmill.storage.stats.report import LeftOut
 
 Filters: TypeAlias = dict[str, Any]  # as keywords for `Corpus.search`

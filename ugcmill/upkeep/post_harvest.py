@@ -11,10 +11,11 @@ from ugcmill.core.annotations import THEMES
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.parallel import cores
 from ugcmill.core.records import now
+from ugcmill.core.runs import Run, means_last_run, moment_of
 from ugcmill.core.settings import FILE_NAME, ScheduledFile, Settings, read_settings
 from ugcmill.export.write import check_unattended
 from ugcmill.report.build import check_report_name
-from ugcmill.storage.crawl.runs import Run, all_runs, last_crawl, means_last_run, moment_of
+from ugcmill.storage.crawl.runs import all_runs, last_crawl
 from ugcmill.storage.database import read_metadata, write_metadata
 from ugcmill.storage.store import location_of, may_exist, open_store
 

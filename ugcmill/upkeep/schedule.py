@@ -15,8 +15,9 @@ from tzlocal import get_localzone
 from ugcmill.core.errors import UsageError
 from ugcmill.core.formats.files import write_text
 from ugcmill.core.records import now
+from ugcmill.core.runs import CRAWLS
 from ugcmill.jobs import FOLDER, PYTHON, JobState, all_jobs, place_of, read_record, start_job
-from ugcmill.storage.crawl.runs import CRAWLS, all_runs
+from ugcmill.storage.crawl.runs import all_runs
 from ugcmill.storage.database import read_metadata
 from ugcmill.storage.store import open_store
 from ugcmill.upkeep.post_harvest import DELIVERED, check_deliveries

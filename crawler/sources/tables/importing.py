@@ -8,11 +8,12 @@ from pathlib import Path
 from ugcmill.core.errors import UgcmillError, UsageError
 from ugcmill.core.formats.rows import Row
 from ugcmill.core.records import BY_IMPORT, Progress, no_progress
+from ugcmill.core.runs import RunKind
 from ugcmill.crawler.sources.tables.columns import ImportOptions
 from ugcmill.crawler.sources.tables.posts import DEFAULT_SITE, PostReader, RowPost, RowTally
 from ugcmill.crawler.sources.tables.rows import open_rows
 from ugcmill.crawler.sources.tables.threads import StagedFile, post_keys, thread_parts
-from ugcmill.storage.crawl.runs import RunKind, begin_run, finish_run
+from ugcmill.storage.crawl.runs import begin_run, finish_run
 from ugcmill.storage.posts.imports import imported_posts, store_imported
 from ugcmill.storage.posts.rematch import take_unmatched_imports
 from ugcmill.storage.staging import Staging, open_staging
