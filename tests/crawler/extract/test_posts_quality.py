@@ -6,7 +6,7 @@ from benchmarks import extraction
 from ugcmill.crawler.extract.posts import platforms
 
 FLOORS = {
-    "wild": {"post F1": 0.97, "post F1 by page": 0.95, "author": 0.95, "date": 0.96},
+    "wild": {"post F1": 0.97, "post F1 by page": 0.95, "author": 0.97, "date": 0.96},
     "webforum": {"post F1": 0.98, "author": 0.99, "date": 0.95, "permalink": 0.98},
     "wcxb_forum": {"post F1": 0.86, "macro token F1": 0.92},
 }
