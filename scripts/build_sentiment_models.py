@@ -26,7 +26,7 @@ from ugcmill.classify.features.sentiment_terms import (
     SUPPOSED,
     sentiment_parts,
 )
-from ugcmill.classify.methods.sentiment import DAMPING, EncodedSentiment, TermSentiment, term_id
+from ugcmill.classify.methods.sentiment import DAMPING, EncodedSentiment, TermSentiment, term_ids
 from ugcmill.classify.model import Card, Floats, Model, Role, Source
 from ugcmill.classify.model_file import SHIPPED, load_model, save_model
 
@@ -128,7 +128,7 @@ def small_scorer(examples: Sequence[Example]) -> TermSentiment:
     of_class = sparse.csr_array((np.full(len(classes), LIST_SCALE), where), shape=shape)
     sharing = sparse.hstack([sparse.diags_array(scales), of_class], format="csr")
     fitted = regression(present @ sharing, examples, COST)
-    ids, first = np.unique(np.array(list(map(term_id, terms)), np.uint32), return_index=True)
+    ids, first = np.unique(np.fromiter(term_ids(terms), np.uint32), return_index=True)
     weights = (sharing @ fitted[:-1])[first].astype(np.float16)
     return TermSentiment(
         ids, weights, (fitted[-1] + SMALL_SHIFT).tolist(), MIXING, CALMING, context=0.2

@@ -3,7 +3,7 @@
 import re
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise
@@ -102,14 +102,13 @@ class SentimentScorer(PostScorer):
     def _valences(self, posts: Sequence[Post]) -> Floats:
         scores = np.zeros(len(posts))
         plain = [row for row, post in enumerate(posts) if not post.aspect.strip()]
-        for row, (whole, parts) in zip(
-            plain, self.read([posts[r].text for r in plain]), strict=True
-        ):
-            balance = balance_of(valence_of(parts)) if len(parts) > 1 else 0
-            # Any long post holds a few harsh words, which are no complaint yet.
-            lengths = np.clip(len(posts[row].text.encode(errors="ignore")) / SHORT, 1, LONG / SHORT)
-            calmed = np.add(whole, [0, self.calming * np.log(lengths), 0])
-            scores[row] = valence_of(calmed) * (1 - self.mixing * balance)
+        readings = self.read(texts := [posts[row].text for row in plain])
+        balances = [balance_of(valence_of(parts)) if len(parts) > 1 else 0 for _, parts in readings]
+        # Any long post holds a few harsh words, which are no complaint yet.
+        sizes = np.clip([len(text.encode(errors="ignore")) for text in texts], SHORT, LONG)
+        calmed = np.array([whole for whole, _ in readings], float).reshape(-1, 3)
+        calmed[:, 1] += self.calming * np.log(sizes / SHORT)
+        scores[plain] = valence_of(calmed) * (1 - self.mixing * np.array(balances))
         named = {row: aspect_spans(post) for row, post in enumerate(posts) if post.aspect.strip()}
         if rows := [row for row, spans in named.items() for _ in spans]:
             logits = self.term_logits([posts[row].text for row in rows], [*chain(*named.values())])
@@ -117,9 +116,9 @@ class SentimentScorer(PostScorer):
         return scores
 
 
-def term_id(term: str) -> int:
-    """Hash a term, so that a model holds no text."""
-    return crc32(term.encode(errors="replace"))
+def term_ids(terms: Iterable[str]) -> Iterator[int]:
+    """Hash terms, so that a model holds no text."""
+    return map(crc32, map(str.encode, terms))
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,7 +174,7 @@ class TermSentiment(SentimentScorer):
         return {written.get(word, word): share for word, share in shares.items()}
 
     def _rows(self, terms: Collection[str]) -> list[int]:
-        return [row for row in map(self._row_of.get, map(term_id, terms)) if row is not None]
+        return [row for row in map(self._row_of.get, term_ids(terms)) if row is not None]
 
     def _logits(self, rows: Sequence[Collection[int]], sizes: Sequence[int]) -> Floats:
         weights = self._table[np.fromiter(chain(*rows), np.intp)]
