@@ -95,11 +95,9 @@ class StoredBlock:
 
 def all_masked(blocks: Iterable[StoredBlock], mask: Mask | None) -> Iterator[StoredBlock]:
     """Mask blocks, or with no mask give them as they are."""
-    return (
-        (block.masked(mask) for block in prefetching_authors(blocks, mask))
-        if mask
-        else iter(blocks)
-    )
+    for block in prefetching_authors(blocks, mask):
+        mask = mask and mask.within(block.thread_id, block.site)  # once for a run of its blocks
+        yield block.masked(mask) if mask else block
 
 
 def prefetching_authors(blocks: Iterable[StoredBlock], mask: Mask | None) -> Iterator[StoredBlock]:

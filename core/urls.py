@@ -6,8 +6,6 @@ from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import urlsplit, urlunsplit
 
-from w3lib.url import safe_url_string
-
 MAX_URL_LENGTH = 2000
 MAX_SITE_LENGTH = 253  # as of a domain; PostgreSQL cannot index names of any length
 
@@ -29,6 +27,8 @@ def fetchable(url: str) -> str | None:
 
     Hits and listed URLs are fetched like this: they are known to work as they are.
     """
+    from w3lib.url import safe_url_string  # which imports an HTTP client
+
     try:
         parts = urlsplit(safe_url_string(url.strip()))
         host, port = parts.hostname, parts.port

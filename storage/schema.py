@@ -39,8 +39,11 @@ class UtcDateTime(sa.TypeDecorator[datetime]):
 
 
 def partial_index(name: str, rows: sa.ColumnElement[bool], *columns: Column[Any]) -> Index:
-    """Declare an index on some rows. A query uses it only if it spells the condition just so."""
-    return Index(name, *columns, sqlite_where=rows, postgresql_where=rows)
+    """Declare an index on some rows. A query uses it only if it spells the condition just so.
+
+    Migrations make it on both databases. To name PostgreSQL here would import its dialect.
+    """
+    return Index(name, *columns, sqlite_where=rows)
 
 
 def is_filled(column: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
@@ -252,7 +255,7 @@ blocks = Table(
     Index("blocks_thread", "thread_id", "key"),
     Index("blocks_fingerprint", "thread_id", "fingerprint"),
     Index("blocks_position", "thread_id", "position"),
-    Index("blocks_author", "author", postgresql_using="hash"),  # which takes names of any length
+    Index("blocks_author", "author"),  # on PostgreSQL a hash index, for names of any length
 )
 for _rare in blocks.c["duplicate_of", "edited_at", "gone_at"]:
     partial_index(f"blocks_{_rare.name}", _rare.is_not(None), _rare)

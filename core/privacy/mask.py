@@ -100,7 +100,7 @@ class Mask:
     def within(self, thread_id: str, site: str) -> "Mask":
         """Give the mask for the texts of one thread, which name its writers."""
         names = self.authors.of_thread(thread_id, site) if self.authors else self.names
-        return Mask(self.key, self.authors, names)
+        return self if names is self.names else Mask(self.key, self.authors, names)
 
     def writer_of(self, block_id: str | None) -> str | None:
         """Look up a block's writer, where its text is at hand and the block is not."""

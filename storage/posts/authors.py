@@ -157,7 +157,8 @@ class StoredAuthors:
 
     def of_thread(self, thread_id: str, site: str) -> Names:
         """Give the names to mask in a thread."""
-        self.expect({thread_id: site})
+        if thread_id not in self._known:
+            self.expect({thread_id: site})
         return self._known[thread_id]
 
     def in_text(self, text: str, site: str) -> Names:

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import TSQUERY
 
 from ugcmill.core.text.expressions import Expression, parse_expression
 from ugcmill.core.text.index_terms import fts5_query, fts5_text, tsquery, tsvector
@@ -62,9 +61,18 @@ def purge_index(connection: Connection) -> None:
         connection.execute(_ADD, {"block_words": "optimize"})
 
 
+class _TsQuery(sa.types.UserDefinedType[str]):
+    """PostgreSQL's type for a query. SQLAlchemy's own comes with the import of a whole dialect."""
+
+    cache_ok = True
+
+    def get_col_spec(self, **_: Any) -> str:
+        return "TSQUERY"
+
+
 def _found(parsed: Expression) -> sa.Select[Any]:
     """The `number` and the `rank` of each block that fits."""
-    query = sa.cast(tsquery(parsed), TSQUERY)
+    query = sa.cast(tsquery(parsed), _TsQuery())
     fits = Either(
         _index.c.block_words.op("MATCH")(fts5_query(parsed)), _index.c.words.op("@@")(query)
     )
