@@ -15,6 +15,7 @@ from typing import Any, Literal, TypeAlias
 from ugcmill.core.dates import start_of
 from ugcmill.core.errors import UsageError
 from ugcmill.core.formats.cells import column_key
+from ugcmill.core.formatting import storable
 from ugcmill.core.records import Kind
 from ugcmill.core.sentiment import SENTIMENTS
 from ugcmill.core.text.expressions import parse_expression
@@ -187,7 +188,7 @@ class Filter:
             if not isinstance(given, bool):
                 raise UsageError(f"{name} is true or false, not {given!r}.")
             return given
-        typed = self.typed(given)
+        typed = list(map(storable, self.typed(given)))  # a terminal may send bytes of no character
         if self.shape == "many":
             if not typed:
                 raise UsageError(f"{name} is empty. Leave it out to take all.")

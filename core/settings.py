@@ -22,8 +22,8 @@ from pydantic import (
 from w3lib.encoding import html_to_unicode
 
 from ugcmill.core.errors import UgcmillError, UsageError
-from ugcmill.core.formats.files import atomic_write
-from ugcmill.core.formats.toml import parse_document
+from ugcmill.core.formats.files import atomic_write, user_path
+from ugcmill.core.formats.toml import BACKSLASH_ADVICE, parse_document
 from ugcmill.core.links import Follow
 from ugcmill.core.query import FILTERS, Query, language_code
 from ugcmill.core.selectors import Selectors
@@ -63,11 +63,19 @@ def _query(query: str) -> str:
     return " ".join(query.split())
 
 
+def _path(name: str) -> str:
+    if re.search(r"[\x00-\x1f]", name):  # "reports\new.csv" holds a line break
+        raise ValueError(BACKSLASH_ADVICE)
+    return name
+
+
 def _switch_or_folder(value: object) -> object:
     switches = {"true": True, "1": True, "false": False, "0": False, "": False}
     if not isinstance(value, bool | str):
         raise ValueError("give true, false, or in quotes the folder that holds the encoder")
-    return switches.get(str(value).strip().lower(), value)
+    return switches.get(
+        str(value).strip().lower(), _path(value) if isinstance(value, str) else value
+    )
 
 
 def database_url(url: str) -> str:
@@ -132,7 +140,7 @@ class _Filtered(BaseModel):
 class ScheduledFile(_Filtered):
     """A file that each scheduled run writes."""
 
-    output: str = Field(min_length=1)
+    output: Annotated[str, AfterValidator(_path)] = Field(min_length=1)
 
     @property
     def keywords(self) -> dict[str, Any]:
@@ -239,7 +247,7 @@ class Settings(BaseModel):
     )
     local_hosts: Annotated[tuple[_SiteName, ...], OneOrMany] = ()
     ignore_tdm_reservation: bool = False
-    model: str = "ugc"
+    model: Annotated[str, AfterValidator(_path)] = "ugc"
     embeddings: Annotated[bool | str, BeforeValidator(_switch_or_folder)] = Field(
         default_factory=lambda: os.environ.get("UGCMILL_EMBEDDINGS") or True, validate_default=True
     )
@@ -257,7 +265,7 @@ class Settings(BaseModel):
 
     def model_source(self, folder: Path) -> str:
         """Give the model's shipped name, or its path, which starts at the corpus."""
-        in_corpus = folder / Path(self.model).expanduser()
+        in_corpus = folder / user_path(self.model)
         return (
             str(in_corpus.resolve()) if self.model != "ugc" and in_corpus.exists() else self.model
         )

@@ -78,7 +78,7 @@ class ChatClient:
                 continue
             if status not in _BUSY or (wait := next(waits, None)) is None:
                 raise UgcmillError(f"{self.url} answered {status}: {said} {self._advice(status)}")
-            time.sleep(min(int(retry_after), MAX_WAIT) if retry_after.isdecimal() else wait)
+            time.sleep(min(float(retry_after), MAX_WAIT) if retry_after.isdecimal() else wait)
 
     def _post(self, body: Mapping[str, Any]) -> tuple[int, str, bytes]:
         headers = {"Content-Type": "application/json", "User-Agent": "ugcmill"}

@@ -21,6 +21,7 @@ from ugcmill.classify.features import encoder_files as files
 from ugcmill.classify.features.clauses import Span, clause_spans
 from ugcmill.classify.features.encoder_files import EncoderError
 from ugcmill.core.batches import batched
+from ugcmill.core.formats.files import user_path
 from ugcmill.core.parallel import cores
 
 if TYPE_CHECKING:
@@ -166,7 +167,7 @@ def is_usable(settings: "Settings", folder: Path, *, download: bool = True) -> b
     If it cannot be had, warn once. A caller that must not wait passes `download=False`.
     """
     if isinstance(settings.embeddings, str):  # in the environment, workers see it too
-        named = (folder / Path(settings.embeddings).expanduser()).resolve()
+        named = (folder / user_path(settings.embeddings)).resolve()
         os.environ[files.FOLDER_VARIABLE] = str(named)
     if not settings.embeddings:
         return False

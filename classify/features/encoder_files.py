@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ugcmill.core.errors import UgcmillError
+from ugcmill.core.formats.files import user_path
 
 REPOSITORY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
@@ -49,7 +50,7 @@ def cache_folder() -> Path:
 
 def named_folder() -> Path | None:
     """Give the folder in which the user keeps the encoder, if they named one."""
-    return Path(name).expanduser() if (name := os.environ.get(FOLDER_VARIABLE)) else None
+    return user_path(name) if (name := os.environ.get(FOLDER_VARIABLE)) else None
 
 
 def prepared_folder() -> Path | None:

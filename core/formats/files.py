@@ -1,5 +1,6 @@
-"""Writing a file so that it is whole, or else as it was."""
+"""The files that users name, and writing one so that it is whole, or else as it was."""
 
+import os
 import secrets
 import shutil
 import signal
@@ -10,6 +11,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ugcmill.core.errors import UgcmillError
+
+
+def user_path(file: str | os.PathLike[str]) -> Path:
+    """Make a path of a file's name, in which ~ may stand for the home folder."""
+    # Path.expanduser fails on other names that start so, such as Excel's lock file ~$book.xlsx.
+    return Path(os.path.expanduser(file))  # noqa: PTH111
 
 
 def check_writable(path: Path) -> None:

@@ -41,6 +41,11 @@ def sheet_readings(file: InputFile) -> Iterator[list[Reading]]:
                 f"{file.path} is not an XLSX workbook. Unpack it if it is an archive. "
                 "Save it as CSV, TSV, XLSX or JSONL."
             ) from error
+        if not book.worksheets:  # openpyxl finds none in the strict form
+            raise UgcmillError(
+                f"{file.path} has no sheet that ugcmill can read. Save it as an Excel Workbook, "
+                "not as Strict Open XML."
+            )
         sheets = sorted(book.worksheets, key=lambda sheet: sheet.sheet_state != "visible")
         yield [partial(_sheet, file.path, sheet) for sheet in sheets]
 

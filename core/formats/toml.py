@@ -11,6 +11,16 @@ from ugcmill.core.errors import UgcmillError
 from ugcmill.core.formats.decoding import decode
 
 MAX_BYTES = 250_000
+BACKSLASH_ADVICE = "write / in place of \\ in a path, or put the text in 'single quotes'"
+# By what the faulty line shows, for mistakes that the parser's message does not explain.
+_ADVICE = {
+    r"^\s*```": "remove the lines with ```",
+    r"[=\[,]\s*[“”„‘’]|=\s*\"[^\"]*[“”]\W*$": 'use straight quotes ("), not curly ones',
+    r'"[^"]*\\': BACKSLASH_ADVICE,
+    r"=\s*(?:True|False|TRUE|FALSE)\s*$": "write true and false in lower case",
+    r"=\s*\d+,\d+\s*$": "write a number with a point, such as 2.5",
+    r"=[\s\[]*+(?!true|false)[^\W\d]": 'put text in "quotes"',
+}
 
 
 def read_source(path: Path) -> str:
@@ -29,10 +39,15 @@ def read_source(path: Path) -> str:
 
 def parse_document(source: str, name: str | Path) -> tomlkit.TOMLDocument:
     """Parse TOML with its comments, also as it is pasted from a web page or a word processor."""
+    source = re.sub("\r(?!\n)", "\n", source).replace("\xa0", " ")
     try:  # unlike tomllib, tomlkit limits the depth of keys
-        return tomlkit.parse(re.sub("\r(?!\n)", "\n", source).replace("\xa0", " "))
+        return tomlkit.parse(source)
     except (TOMLKitError, RecursionError) as error:
-        raise UgcmillError(f"{name} is not valid TOML: {' '.join(str(error).split())}") from None
+        number = getattr(error, "line", 0)
+        line = "".join(source.splitlines()[number - 1 : number])[:500]
+        advice = next((f"; {fix}" for sign, fix in _ADVICE.items() if re.search(sign, line)), "")
+        problem = " ".join(str(error).split())
+        raise UgcmillError(f"{name} is not valid TOML: {problem}{advice}") from None
 
 
 def parse_toml(source: str, name: str | Path) -> dict[str, Any]:

@@ -7,20 +7,19 @@ from ugcmill.core.errors import UgcmillError
 from ugcmill.core.formats.decoding import decode
 from ugcmill.core.formats.rows import MAX_BYTES
 from ugcmill.core.formats.streams import open_input
-from ugcmill.core.formats.tables import read_table
+from ugcmill.core.formats.tables import read_table, stream_table
 from ugcmill.core.urls import fetchable
 from ugcmill.crawler.extract.links.feeds import ListingTooLargeError, listed_links
 
 _BARE = re.compile(r"(?:[\w-]+\.)+[^\W\d_]{2,}(?::\d+)?(?:[/?]\S*)?")
-_IN_TEXT = re.compile(r"""https?://(?:(?![,;]\s|[,;]https?://)[^\s"<>])+""", re.IGNORECASE)
-_URL_COLUMN = re.compile(r"""(?:^|[,;\t])[ \xa0"]*url[\s"]*(?:[,;\t]|$)""", re.IGNORECASE)
+_IN_TEXT = re.compile(r"""https?://(?:(?![,;]\s|[,;]https?://|\]\()[^\s"<>“”`])+""", re.IGNORECASE)
+_URL_COLUMN = re.compile(r"""(?:^|[,;\t])[ \xa0"]*(?:url|link)[\s"]*(?=[,;\t]|$)""", re.IGNORECASE)
 _URL_KEY = re.compile(r'[{,]\s*"\s*url\s*"\s*:', re.IGNORECASE)
 _TRIMMED = " \t\u00a0\u200b\ufeff\"'<>,;"
 
 
 def _url(text: str) -> str | None:
     cell = text.strip(_TRIMMED)
-    cell = cell.removesuffix(")") if "(" not in cell else cell  # [a link](https://...)
     return fetchable(f"https://{cell}" if _BARE.fullmatch(cell) else cell)
 
 
@@ -47,17 +46,36 @@ def _of_file(path: Path) -> list[str]:
         raise UgcmillError(f"{path}: {error}. Split it.") from None
     text = "" if content.startswith(b"PK\x03\x04") else decode(path, content)
     if (not text.strip() and content.startswith(b"PK")) or _has_more_columns(text):
-        table = read_table(path, ["url"])
-        return [_checked(row["url"], table.where(row)) for row in table.rows if row["url"]]
+        return _of_table(path)
     urls: list[str] = []
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
-        if not line.strip(_TRIMMED) or line.startswith("#"):
+        if not line.strip(f"{_TRIMMED}[]`") or line.startswith("#"):
             continue
         # Bullets, names and notes may stand around a URL, and a title above the first.
-        for cell in _IN_TEXT.findall(line) or [line.split("\t")[0]]:
+        for cell in _within(line) or [line.split("\t")[0]]:
             if urls or "://" in cell or _url(cell):
                 urls.append(_checked(cell, f"{path}, line {number}"))
-    return urls
+    return list(dict.fromkeys(urls))
+
+
+def _of_table(path: Path) -> list[str]:
+    with open_input(path) as file, stream_table(file, ["url"], ["link"]) as (columns, _):
+        name = "link" if "link" in columns and "url" not in columns else "url"
+    table = read_table(path, [name])
+    return [_checked(row[name], table.where(row)) for row in table.rows if row[name]]
+
+
+def _within(line: str) -> list[str]:
+    """Find a line's URLs. One that follows other text loses the punctuation after it."""
+    start = len(line) - len(line.lstrip(f"{_TRIMMED}-•"))
+    return [
+        url[0] if url.start() == start else _unpunctuated(url[0]) for url in _IN_TEXT.finditer(line)
+    ]
+
+
+def _unpunctuated(url: str) -> str:
+    closers = "".join(end for start, end in ("()", "[]") if start not in url)
+    return url.rstrip(f".,;:!*|'’{closers}")
 
 
 def _has_more_columns(text: str) -> bool:
@@ -65,7 +83,7 @@ def _has_more_columns(text: str) -> bool:
     if _URL_KEY.search(text):  # JSON, where long texts with links of their own may come first
         return True
     top = (line for line in text[:20_000].splitlines()[:20] if _URL_COLUMN.search(line))
-    return next(top, "url").strip(_TRIMMED).lower() != "url"
+    return next(top, "url").strip(_TRIMMED).lower() not in ("url", "link")
 
 
 def _checked(text: str, where: str) -> str:

@@ -1,7 +1,10 @@
 import re
+from contextlib import suppress
 
 import pytest
+import tomlkit
 
+from tests.fuzz_support import ODD_VALUES, damaged
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.settings import Settings, read_settings, save_settings
 
@@ -28,7 +31,14 @@ def test_settings_read_as_typed_and_keep_their_comments(tmp_path, encoding):
         ("[[exports]]\noutput = 'a.csv'\ndelay = 1", "delay: move this setting above"),
         ("delay = -1", "delay: Input should be greater"),
         ("lang = 'german'", "two-letter"),
-        ("queries = [battery]", "not valid TOML"),
+        ("queries = [battery]", 'put text in "quotes"'),
+        ("delay = 1\r\nqueries = [“lid”]\r\n", "use straight quotes"),
+        ('lang = "de”\n', "use straight quotes"),
+        ("delay = 2,5", "with a point"),
+        ("embeddings = False", "in lower case"),
+        ('model = "C:\\Users\\a.model"', "write / in place of"),
+        ('[[exports]]\noutput = "out\\new.csv"', "output: write / in place of"),
+        ('embeddings = "D:\\files"', "embeddings: write / in place of"),
         ("[sites.a.example]\npost = 'p'", "put the site in quotes"),
         ("[sites.'a.example']\ndelay = 2", "above the first [sites]"),
         ("[sites.'a.example']\npost = 'div['", "not a CSS selector"),
@@ -65,3 +75,23 @@ def test_the_examples_in_a_new_file_are_valid_and_show_the_defaults(tmp_path):
 def test_pasted_spaces_old_line_ends_and_an_empty_language_are_read(tmp_path):
     (tmp_path / "corpus.toml").write_bytes('delay\xa0= 2\rlang = ""\r'.encode())
     assert read_settings(tmp_path) == Settings(delay=2)
+
+
+def test_a_name_may_start_with_a_tilde_and_mean_no_home(tmp_path):
+    assert Settings(model="~$copy.model").model_source(tmp_path) == "~$copy.model"
+
+
+def test_any_value_of_a_setting_is_read_or_refused(tmp_path):
+    given = {
+        "queries": ["lid"],
+        "delay": 1,
+        "barred_sites": ["a.example"],
+        "exports": [{"output": "a.csv", "date": "2026"}],
+        "alerts": [{"url": "http://a.example"}],
+        "sites": {"a.example": {"post": "div"}},
+        "moderation": {"insult": {"threshold": 0.5, "words": ["fool*"]}},
+    }
+    for changed in damaged(given, 150, [v for v in ODD_VALUES if "None" not in repr(v)]):
+        (tmp_path / "corpus.toml").write_text(tomlkit.dumps(changed), "utf-8", "replace")
+        with suppress(UgcmillError):
+            assert 0 <= read_settings(tmp_path).delay <= 3600

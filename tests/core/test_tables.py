@@ -153,6 +153,18 @@ def test_a_damaged_workbook_is_read_or_refused(read):
                 assert read(content).has("text")
 
 
+def test_a_strict_workbook_is_not_called_empty(read):
+    usual = b"schemas.openxmlformats.org/officeDocument/2006/relationships"
+    with (
+        zipfile.ZipFile(io.BytesIO(workbook([["text", "label"]]))) as whole,
+        zipfile.ZipFile(buffer := io.BytesIO(), "w") as strict,
+    ):
+        for name in whole.namelist():
+            strict.writestr(name, whole.read(name).replace(usual, b"purl.oclc.org/ooxml"))
+    with pytest.raises(UgcmillError, match="not as Strict"):
+        read(buffer.getvalue())
+
+
 def test_nul_is_dropped_from_cells_and_names(read):
     assert pairs(read(f"text,label\n{FIRST.replace(',', '') * 5}\0,a\0\n"))[0][1] == "a"
     assert pairs(read('{"text\\u0000": "a\\u0000", "label": 1}')) == [("a", "1")]

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ugcmill.core.formats.files import user_path
 from ugcmill.corpus.annotate import AnnotateMethods
-from ugcmill.corpus.base import File, user_path
+from ugcmill.corpus.base import File
 from ugcmill.corpus.collect import CollectMethods
 from ugcmill.corpus.moderate import ModerationMethods
 from ugcmill.corpus.read import ReadMethods

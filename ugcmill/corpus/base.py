@@ -22,11 +22,6 @@ if TYPE_CHECKING:
 File: TypeAlias = str | PathLike[str]
 
 
-def user_path(file: File) -> Path:
-    """Make a path of a file's name as a script gives it, which may start with ~."""
-    return Path(file).expanduser()
-
-
 @dataclass(frozen=True)
 class CorpusBase:
     folder: Path

@@ -7,8 +7,9 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from ugcmill.core.errors import UgcmillError
+from ugcmill.core.formats.files import user_path
 from ugcmill.core.records import Progress, no_progress
-from ugcmill.corpus.base import File, user_path
+from ugcmill.corpus.base import File
 from ugcmill.corpus.read import ReadMethods
 
 if TYPE_CHECKING:

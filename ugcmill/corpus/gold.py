@@ -17,11 +17,12 @@ from ugcmill.annotate.gold.status import Status, status
 from ugcmill.annotate.gold.study import Outcome, Study
 from ugcmill.annotate.gold.tags import gives_tags, tag_of
 from ugcmill.core.errors import UsageError
+from ugcmill.core.formats.files import user_path
 from ugcmill.core.gold import Method, Part, Rater, Standing, VotingRules
 from ugcmill.core.privacy.mask import Mask
 from ugcmill.core.query import Query, require_choice
 from ugcmill.core.records import Progress, no_progress
-from ugcmill.corpus.base import CorpusBase, File, user_path
+from ugcmill.corpus.base import CorpusBase, File
 from ugcmill.storage.store import open_store
 
 if TYPE_CHECKING:

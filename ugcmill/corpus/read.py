@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ugcmill.core.errors import UsageError
-from ugcmill.core.formats.files import check_writable
+from ugcmill.core.formats.files import check_writable, user_path
 from ugcmill.core.query import Query
 from ugcmill.core.records import Progress, no_progress
-from ugcmill.corpus.base import CorpusBase, File, user_path
+from ugcmill.corpus.base import CorpusBase, File
 
 if TYPE_CHECKING:
     from ugcmill.browse.posts import Matches, Thread

@@ -9,6 +9,7 @@ from typing import Any
 from ugcmill.annotate.run import annotate
 from ugcmill.core.annotations import THEMES
 from ugcmill.core.errors import UgcmillError, UsageError
+from ugcmill.core.formats.files import user_path
 from ugcmill.core.parallel import cores
 from ugcmill.core.records import now
 from ugcmill.core.runs import Run, means_last_run, moment_of
@@ -34,7 +35,7 @@ class ScheduledRun:
     def files(self, entries: Iterable[ScheduledFile]) -> Iterator[tuple[Path, dict[str, Any]]]:
         """Give for each entry of corpus.toml where it goes, and its keywords."""
         for entry in entries:
-            path = self.folder / Path(entry.output.replace("{run}", self.stamp)).expanduser()
+            path = self.folder / user_path(entry.output.replace("{run}", self.stamp))
             path.parent.mkdir(parents=True, exist_ok=True)
             is_news = means_last_run(str(entry.filters.get("since")))
             yield path, entry.keywords | ({"since": self.first_new_run} if is_news else {})
@@ -50,7 +51,7 @@ def check_deliveries(folder: Path) -> None:
     for table, entries, check_name in listed:
         for entry in entries:
             with _naming(folder, f'{table}.output "{entry.output}"'):
-                path = folder / Path(entry.output).expanduser()
+                path = folder / user_path(entry.output)
                 if path.is_dir():
                     raise UsageError("That is a folder. Name a file to write.")
                 check_name(path)

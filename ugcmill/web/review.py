@@ -4,6 +4,7 @@ from typing import Any
 
 from flask import Blueprint, abort, g, jsonify, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from pydantic import TypeAdapter, ValidationError
 
 from ugcmill.annotate.moderation.decisions import set_name
 from ugcmill.annotate.moderation.thresholds import MIN_DECISIONS
@@ -17,6 +18,7 @@ pages = Blueprint("review", __name__, url_prefix="/review")
 
 SHARES = 100  # rows
 MAX_SKIP = 10**9
+_DECISIONS = TypeAdapter(dict[str, bool | None])
 
 
 @pages.context_processor
@@ -89,10 +91,9 @@ def set_threshold(name: str) -> ResponseReturnValue:
 @pages.post("/posts/<code>")
 def decide(code: str) -> ResponseReturnValue:
     """Store the moderator's decisions on a post's flags."""
-    decisions = request.get_json()
-    if not isinstance(decisions, dict) or not all(
-        right is None or isinstance(right, bool) for right in decisions.values()
-    ):
+    try:
+        decisions = _DECISIONS.validate_json(request.get_data(), strict=True)
+    except ValidationError:
         abort(400, "Send true, false or null for each model.")
     g.corpus.review(code, decisions)
     return jsonify(saved=True)

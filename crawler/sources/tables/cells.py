@@ -18,6 +18,9 @@ from ugcmill.crawler.extract.text import fragment_text
 from ugcmill.crawler.sources.base import as_html
 
 _NUMERIC_DATE = re.compile(r"(?<![\d./:-])(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)(?!\d)")
+# Times as Finnish and Spanish spreadsheets write them after a date: 14.05.00, and 2:05 p. m.
+_DOTTED_TIME = re.compile(r"(?<=\d\d )([01]?\d|2[0-3])\.([0-5]\d)(?:\.([0-5]\d))?$")
+_SPACED_HALF = re.compile(r"(?<=\b[ap]\.)\s(?=m\.)")
 _PERIOD = re.compile(r"(?:19|20)\d\d(?:-(?:0[1-9]|1[0-2]))?")
 _COMPACT_DAY = re.compile(r"(?:19|20)\d{6}")
 _SERIAL_DAY = re.compile(r"\d{5}(?:[.,]\d+)?")
@@ -27,8 +30,9 @@ _FIRST_SERIAL_DATE = date(1990, 1, 1)
 _STARS = r"(?:stars?|sterne?n?|étoiles?|estrellas?|estrelas?|stell[ae]|sterren|★)"
 _RATING = re.compile(
     r"(?:(?:rated|rating|bewertet mit|bewertung|noté|note|valorada con|valutata):? ?)?"
-    rf"(?P<value>\d++(?:[.,]\d\d?0*+)?)(?P<percent> ?%)?(?:[ -]?{_STARS})?"
-    rf"(?: ?(?:/|of|out of|von|sur|de|su|van) ?(?P<best>\d+)(?:[.,]0)?)?(?: ?{_STARS})?\.?",
+    rf"(?P<value>\d++(?:[.,](?:\d{{4,}}+|\d\d?0*+))?)(?P<percent> ?%)?(?:[ -]?{_STARS})?"
+    rf"(?: ?(?:/|of|out of|von|sur|de|su|van) ?(?P<best>\d+)(?:[.,]0)?)?(?: ?{_STARS})?\.?"
+    r"(?: ?[-–=(] ?[^\W\d]\D*)?",  # a survey's words for the step, as in "4 - Good"
     re.IGNORECASE,
 )
 _NUMBER_WORDS = {"one": "1", "two": "2", "three": "3", "four": "4", "five": "5"}
@@ -85,9 +89,16 @@ def markup_in(cell: str) -> str | None:
     return next((name for name, sign in _MARKUP.items() if sign.search(cell)), None)
 
 
+def _with_usual_time(cell: str) -> str:
+    if "." not in cell:
+        return cell
+    cell = _DOTTED_TIME.sub(lambda time: ":".join(filter(None, time.groups())), cell)
+    return _SPACED_HALF.sub("", cell)
+
+
 def _shown_order(cell: str) -> bool | None:
     """Whether the day comes first, where the date itself shows it."""
-    if not (found := _NUMERIC_DATE.search(cell)):
+    if not (found := _NUMERIC_DATE.search(_with_usual_time(cell))):
         return None
     first, second = int(found[1]), int(found[3])
     return first > 12 if (first > 12) != (second > 12) else None
@@ -95,7 +106,7 @@ def _shown_order(cell: str) -> bool | None:
 
 def depends_on_order(cell: str) -> bool:
     """Say whether a date is in numbers with the year last, such as 03/04/2026."""
-    return bool(_NUMERIC_DATE.search(cell))
+    return bool(_NUMERIC_DATE.search(_with_usual_time(cell)))
 
 
 def day_comes_first(cells: Iterable[str]) -> bool | None:
@@ -105,6 +116,7 @@ def day_comes_first(cells: Iterable[str]) -> bool | None:
 
 def iso_date(cell: str, day_first: bool | None, lang: str | None) -> str:
     """Read a date with a year, as sites, programs and spreadsheets write it."""
+    cell = _with_usual_time(cell)
     if _PERIOD.fullmatch(cell):
         return cell
     if _SERIAL_DAY.fullmatch(cell):

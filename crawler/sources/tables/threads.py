@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ugcmill.core.dates import start_of
 from ugcmill.core.extraction import Thread
+from ugcmill.core.formatting import storable
 from ugcmill.core.records import BY_IMPORT, Block, Kind, Label
 from ugcmill.core.text.language import block_language, main_language
 from ugcmill.crawler.extract.ids import post_blocks, text_blocks, thread_id
@@ -78,7 +79,7 @@ def thread_parts(
 
 def _thread(id_: str, entries: Sequence[RowPost], file: StagedFile) -> Thread:
     first = entries[0]
-    url = (first.url or f"{BY_IMPORT}:{file.path.name}").partition("#")[0]
+    url = (first.url or f"{BY_IMPORT}:{storable(file.path.name)}").partition("#")[0]
     title = next(filter(None, (entry.title for entry in entries)), None)
     lang = first.lang or main_language((e.post.own_text for e in entries[:20]), file.lang)
     return Thread(id_, url, title, lang, page_number=1)

@@ -35,6 +35,16 @@ def test_large_pages_are_read_and_extreme_ones_refused_within_the_caps():
     assert results == [*BELOW.values(), *(f"too_large: {why}" for why in PAST.values())]
 
 
+def test_a_tag_with_too_many_attributes_is_refused_and_one_with_a_long_value_is_not():
+    names = " ".join(f"a{n}" for n in range(limits.MAX_ATTRIBUTES + 1))
+    many, long = (
+        extract(Page("http://a.example/", f"<p {within}>The lid sticks on mine.</p>".encode()))
+        for within in (names, f'title="{names} > {names}"')
+    )
+    assert many.trouble.detail == "over 10,000 attributes in one tag"
+    assert long.verdict.outcome != "too_large"
+
+
 def platform_posts(count):
     post = '<li class="message"><blockquote class="messageText">Post {}</blockquote></li>'
     return "".join(map(post.format, range(count)))

@@ -153,6 +153,12 @@ def test_dates(folder, cells, day_first, dates):
     assert [post.date for _, post in sorted(by_number(folder).items())] == dates
 
 
+def test_times_as_other_countries_spreadsheets_write_them(folder):
+    cells = ("2026-03-25 14.05.09", "25.3.2026 14.05.09", "25/03/2026 2:05:09 p.\xa0m.")
+    import_rows(folder, column("date", *cells))
+    assert [post.date for post in stored(folder)] == ["2026-03-25T14:05:09"] * 3
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
@@ -217,6 +223,9 @@ def test_a_failure_half_way_stores_nothing(folder):
         ("Two Stars", 5, 2),
         ("60%", 5, 3),
         ("⭐️⭐️", 5, 2),
+        ("4 - Good", 5, 4),
+        ("5 (Very satisfied)", 5, 5),
+        ("4.333333333", 5, 4.33),
     ],
 )
 def test_ratings(cell, best, stars):
