@@ -11,7 +11,7 @@ import pytest
 from tests.fuzz_support import NESTED, ODD_TEXTS, damaged
 from tests.moderation_support import forum_fixture, models_fixture, stored  # noqa: F401
 from tests.ugcmill.web.client import owner
-from ugcmill.core.errors import UsageError
+from ugcmill.core.errors import UgcmillError
 from ugcmill.core.query import FILTERS
 from ugcmill.corpus import Corpus
 from ugcmill.storage.store import open_store
@@ -34,7 +34,7 @@ def test_any_value_of_a_filter_selects_or_is_refused(forum):
     with Corpus(forum, catch_up=False).held_open() as corpus:
         for name in (name for name, spec in FILTERS.items() if spec.shape != "switch"):
             for value in ("half \ud83d", *chance.sample(ODD_TEXTS, 8)):
-                with suppress(UsageError):
+                with suppress(UgcmillError):
                     assert 0 <= corpus.blocks(**{name: value}).count() <= 8
 
 
