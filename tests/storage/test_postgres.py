@@ -5,6 +5,7 @@ import tomllib
 
 import pytest
 import sqlalchemy as sa
+from alembic import command
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,6 +17,8 @@ from ugcmill.annotate.run import annotate
 from ugcmill.core.errors import UgcmillError
 from ugcmill.core.query import Query
 from ugcmill.core.settings import save_settings
+from ugcmill.storage.database import REVISION
+from ugcmill.storage.migrations import alembic_config
 from ugcmill.storage.posts.read import select_blocks
 from ugcmill.storage.schema import metadata
 from ugcmill.storage.store import connect, open_store
@@ -197,3 +200,22 @@ def test_a_corpus_that_is_open_elsewhere_does_not_move(postgres, tmp_path):
             (tmp_path / "corpus.sqlite-wal").write_bytes(b"stale")
         move(tmp_path, destination)
         assert not (tmp_path / "corpus.sqlite-wal").exists() and len(stored(tmp_path)) == 3
+
+
+def test_whoever_upgrades_a_corpus_its_owner_keeps_all_of_it(postgres):
+    postgres.sql("CREATE ROLE keeper LOGIN; CREATE ROLE guest LOGIN IN ROLE pg_read_all_data")
+    postgres.sql("CREATE SCHEMA kept AUTHORIZATION keeper")
+    address = f"{postgres.url}?options=-csearch_path%3Dkept"
+    with connect(address.replace("tester", "keeper")) as database, database.write() as connection:
+        command.upgrade(alembic_config(connection), "0001")
+    with (
+        connect(address.replace("tester", "guest")) as database,
+        pytest.raises(UgcmillError, match="as its owner, keeper"),
+    ):
+        database.migrate()
+    with connect(address) as database:  # an administrator
+        database.migrate()
+        assert database.revision() == REVISION
+        assert database.ask("SELECT current_user") == "tester"
+    owners = "SELECT DISTINCT pg_get_userbyid(relowner) FROM pg_class"
+    assert postgres.sql(f"{owners} WHERE relnamespace = 'kept'::regnamespace") == [("keeper",)]
