@@ -13,10 +13,10 @@ from ugcmill.storage.database import Connection
 
 MOST_SITES = 200  # for one transaction; the server has room for some thousand locks in all
 _HELD = "locked sites"  # in `Connection.info`
-_LOCK = sa.text(
-    "SELECT pg_advisory_xact_lock(hashtextextended(current_schema() || ' ' || site, 0)) "
-    "FROM unnest(CAST(:sites AS text[])) AS site"
-)
+_KEY = "hashtextextended(current_schema() || ' ' || site, 0)"
+_SITES = "unnest(CAST(:sites AS text[])) AS site"
+_LOCK = sa.text(f"SELECT pg_advisory_xact_lock({_KEY}) FROM {_SITES}")
+_LOCK_IDLE = sa.text(f"SELECT site FROM {_SITES} WHERE pg_try_advisory_xact_lock({_KEY})")
 _RACES = ("40P01", "23505")  # a deadlock; a key that another writer has just taken
 
 
@@ -63,3 +63,12 @@ def lock_sites(connection: Connection, sites: Collection[str]) -> bool:
         connection.execute(_LOCK, {"sites": new})
         held.update(new)
     return bool(new)
+
+
+def lock_idle_sites(connection: Connection, sites: Collection[str]) -> Collection[str]:
+    """Hold those of some sites that nobody is writing, and give them."""
+    if not is_by_site(connection):
+        return sites
+    idle = connection.scalars(_LOCK_IDLE, {"sites": list(sites)}).all()
+    connection.info[_HELD].update(idle)
+    return idle

@@ -36,9 +36,6 @@ def crawl_on(
     running: dict[Future[ShardResult], ShardTask] = {}
     settled = time.monotonic()
     while True:
-        if time.monotonic() > settled + SETTLE_EVERY:
-            settle_copies(database)
-            settled = time.monotonic()
         began = time.monotonic()
         if database.coordinator_pid() != coordinator:
             raise UgcmillError(f"{database.name}: the connection was lost. Run the command again.")
@@ -60,7 +57,14 @@ def crawl_on(
             settle_copies(database)
             return
         # Counting a long queue takes a while, and must not keep the server busy.
-        done, _ = wait(running, max(1, 20 * (time.monotonic() - began)), FIRST_COMPLETED)
+        done: set[Future[ShardResult]] = set()
+        for _ in range(max(1, round(20 * (time.monotonic() - began)))):  # seconds
+            # Meanwhile copies pile up, and too many would outlast the workers' lock timeout.
+            if time.monotonic() > settled + SETTLE_EVERY:
+                settle_copies(database)
+                settled = time.monotonic()
+            if done := wait(running, 1, FIRST_COMPLETED).done:
+                break
         for future in done:
             del running[future]
             budget.pages += future.result().unspent

@@ -121,11 +121,15 @@ def _compare(connection: Connection, numbers: Sequence[int]) -> None:
         _hold(connection, {band: n for band, n in holders.items() if before.get(band) != n})
 
 
-def _link(connection: Connection, links: Mapping[str, str]) -> None:
+def _link(connection: Connection, links: dict[str, str]) -> None:
     """Point each copy, and what pointed at it, at its original."""
-    if links:
-        invalidate_counts(connection, blocks.c.id.in_(links))
-        connection.execute(_LINK, [{"copy": c, "duplicate_of": o} for c, o in links.items()])
+    # An original may have become a copy since. Step by step, its copies would move for each.
+    firsts: dict[str, str] = {}
+    for copy, original in reversed(links.items()):
+        firsts[copy] = firsts.get(original, original)
+    if firsts:
+        invalidate_counts(connection, blocks.c.id.in_(firsts))
+        connection.execute(_LINK, [{"copy": c, "duplicate_of": o} for c, o in firsts.items()])
 
 
 def release_copies(connection: Connection, block_id: str) -> None:

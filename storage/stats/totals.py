@@ -27,7 +27,7 @@ from ugcmill.storage.schema import (
     thread_queries,
     threads,
 )
-from ugcmill.storage.site_locks import lock_sites
+from ugcmill.storage.site_locks import lock_idle_sites
 from ugcmill.storage.unread import check_threads
 
 BATCH = 2000  # threads
@@ -128,11 +128,15 @@ def invalidate_all_counts(connection: Connection) -> None:
 
 
 def count_changed(database: Database) -> None:
-    """Put the threads that have changed back into the totals."""
-    uncounted = sa.select(*threads.c["site", "id"]).where(UNCOUNTED).limit(BATCH)
+    """Put the threads that have changed back into the totals.
+
+    A cluster's worker makes one pass and skips busy sites, since the others never stop writing.
+    """
+    uncounted = sa.select(*threads.c["site", "id"]).where(UNCOUNTED).order_by(threads.c.id)
+    last = ""
     while True:  # in batches, so that raters can vote meanwhile
         with database.read() as connection:
-            rows = connection.execute(uncounted).all()
+            rows = connection.execute(uncounted.where(threads.c.id > last).limit(BATCH)).all()
         by_site = defaultdict(list)
         for site, id_ in rows:
             by_site[site].append(id_)
@@ -140,13 +144,13 @@ def count_changed(database: Database) -> None:
             database.write_sites(partial(_count, {site: by_site[site] for site in sites}))
         if len(rows) < BATCH:
             break
+        last = rows[-1].id
     empty = tallies.delete().where(*(tallies.c[name] == 0 for name in _COUNTS))
     database.write_sites(lambda connection: connection.execute(empty))  # of a forgotten site, say
 
 
 def _count(by_site: Mapping[str, Sequence[str]], connection: Connection) -> None:
-    lock_sites(connection, by_site)
-    given = list(chain.from_iterable(by_site.values()))
+    given = [id_ for site in lock_idle_sites(connection, by_site) for id_ in by_site[site]]
     if ids := list(connection.scalars(_STILL_UNCOUNTED, {"ids": given})):
         renumber_marked(connection, ids)
         check_threads(connection, ids)

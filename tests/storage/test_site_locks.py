@@ -20,8 +20,9 @@ from ugcmill.crawler.worker import read_and_pack
 from ugcmill.storage import store as corpora
 from ugcmill.storage.crawl import frontier, runs
 from ugcmill.storage.crawl.visits import Visit, store_visits
-from ugcmill.storage.posts.dedup import has_deferred_copies, settle_copies
+from ugcmill.storage.posts.dedup import has_deferred_copies, mark_deferred_copies, settle_copies
 from ugcmill.storage.schema import blocks, threads, urls
+from ugcmill.storage.stats import totals
 from ugcmill.storage.store import open_store
 from ugcmill.upkeep.forget import forget
 
@@ -159,6 +160,39 @@ def test_the_copies_that_a_killed_crawl_left_are_marked_when_the_corpus_is_opene
     with open_store(store.folder) as again, again.database.read() as connection:
         copies = sa.select(blocks.c.url).where(blocks.c.duplicate_of.is_not(None))
         assert connection.scalars(copies).all() == [topic("b")]
+
+
+def test_copies_that_come_newest_first_are_each_written_once(store, workers):
+    job, text = Job(store), post(1)["text"]
+    for number in range(30, 0, -1):
+        shown = [post(10 * number, text), *posts(10 * number + 1, 10 * number + 2)]
+        job.commit(workers[0], job.visit(topic("a", number), shown))
+    written = sa.text("SELECT pg_stat_get_xact_tuples_updated(CAST('blocks' AS regclass))")
+    with store.database.write() as connection:
+        before = connection.scalar(written)
+        mark_deferred_copies(connection)
+        assert connection.scalar(written) - before == 29
+        oldest = connection.scalar(sa.select(blocks.c.id).order_by(blocks.c.date).limit(1))
+    assert [row[5] for row in contents(store)[0] if row[5]] == 29 * [oldest]
+
+
+def test_a_worker_counts_what_it_can_and_waits_for_no_other(store, workers, monkeypatch):
+    monkeypatch.setattr(totals, "BATCH", 1)
+    job = Job(store)
+    for number, site in enumerate("abc"):
+        job.commit(workers[0], job.visit(topic(site), posts(10 * number + 1, 10 * number + 3)))
+    visit = job.visit(topic("b", 2), posts(51, 53))
+
+    def meanwhile(connection):
+        job.write(connection, visit)
+        pool.submit(totals.count_changed, workers[1].database).result(PATIENCE)
+
+    with ThreadPoolExecutor() as pool:
+        workers[0].database.write_sites(meanwhile)
+    counted = {row[2] for row in contents(store)[1] if row[3]}
+    assert counted == {"a.example", "c.example"}
+    corpora.count_changed(store.database)
+    assert [row[3] for row in contents(store)[1]] == 4 * [3]
 
 
 def mirrored_web(chance):
