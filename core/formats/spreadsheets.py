@@ -27,6 +27,11 @@ def _cell(value: object) -> object:
     return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
 
 
+def unguarded(cell: str) -> str:
+    """Take off the apostrophe that kept a cell of a CSV file from being a formula."""
+    return cell[1:] if cell[:1] == "'" and cell.startswith(_FORMULA_STARTS, 1) else cell
+
+
 def csv_writer(stream: TextIO) -> Callable[[Iterable[object]], object]:
     """Give a function that writes rows which Excel opens with accents right and no live formula.
 

@@ -22,6 +22,7 @@ from ugcmill.core.formats.rows import (
     checked_row,
 )
 from ugcmill.core.formats.sheets import sheet_readings
+from ugcmill.core.formats.spreadsheets import unguarded
 from ugcmill.core.formats.streams import CHUNK, InputFile, open_input
 
 HEADER_WITHIN = 20  # rows that are not empty; titles and notes may stand above the header
@@ -147,7 +148,7 @@ def _rows(file: InputFile, header: list[str], lines: Iterable[Line]) -> Iterator
         count, lacking = count + 1, len(header) - len(cells)
         short += lacking > 0
         row = checked_row(
-            file, number, {key: c for key, c in zip(header, cells, strict=False) if key}
+            file, number, {key: unguarded(c) for key, c in zip(header, cells, strict=False) if key}
         )
         repeats_header = all(
             len(cell) < 2 * len(key) and column_key(cell) == key for key, cell in row.cells.items()

@@ -8,10 +8,10 @@ from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
+from ugcmill.core.dates import FIRST_YEAR
 from ugcmill.core.formats.packaged import packaged_toml
 
 MAX_LENGTH = 160
-FIRST_YEAR = 1980
 MAX_SILENCE = 14  # days
 
 _LANGUAGES = packaged_toml(__package__, "dates.toml")

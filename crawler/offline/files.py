@@ -106,7 +106,8 @@ def _records(stream: BinaryIO) -> Iterator[Page]:
             archive.left = MAX_HEADER_BYTES
             if page:
                 yield page
-    except (ArchiveLoadFailed, AttributeError) as error:  # the latter if a record has no address
+    # The latter two if a record has no address, or an impossible length.
+    except (ArchiveLoadFailed, AttributeError, OverflowError) as error:
         raise _DamageError(error) from None
 
 

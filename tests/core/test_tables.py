@@ -21,6 +21,7 @@ from ugcmill.core.errors import UgcmillError
 from ugcmill.core.formats import delimited, json_rows, tables
 from ugcmill.core.formats import rows as table_rows
 from ugcmill.core.formats.cells import truth
+from ugcmill.core.formats.spreadsheets import csv_writer
 from ugcmill.core.formats.tables import read_table
 
 FIRST, SECOND = "Schöne Grüße, das Gerät läuft; für 5 €!", 'Er sagte "nein"\nund ging.'
@@ -163,6 +164,14 @@ def test_a_strict_workbook_is_not_called_empty(read):
             strict.writestr(name, whole.read(name).replace(usual, b"purl.oclc.org/ooxml"))
     with pytest.raises(UgcmillError, match="not as Strict"):
         read(buffer.getvalue())
+
+
+def test_our_own_csv_comes_back_without_its_guards_against_formulas(read):
+    rows = [("- a list", "-2"), ("@ann =1+1", "+1"), ("'Tis so", "'")]
+    write = csv_writer(text := io.StringIO())
+    for row in [("text", "label"), *rows]:
+        write(row)
+    assert pairs(read(text.getvalue())) == rows
 
 
 def test_nul_is_dropped_from_cells_and_names(read):
