@@ -78,7 +78,7 @@ def present_terms(texts: Sequence[str], *, topical: bool = False) -> tuple[Hashe
     return keys >> BITS, keys & np.uint32(TERM_IDS - 1)
 
 
-def word_shares(text: str, weight_of: NDArray[np.float32]) -> dict[str, float]:
+def word_shares(text: str, weight_of: NDArray[np.float16]) -> dict[str, float]:
     """Say what each word of a `readable` text adds to its score: a share of each of its terms."""
     views = _views([text])
     spans = [

@@ -33,7 +33,7 @@ class HashedWeights:
         return cls(terms[used].astype(np.uint32), weights[used].astype(np.float16), bias)
 
     @cached_property
-    def _weight_of(self) -> NDArray[np.float32]:
-        table = np.zeros(self.TERM_IDS, dtype=np.float32)
+    def _weight_of(self) -> NDArray[np.float16]:
+        table = np.zeros(self.TERM_IDS, dtype=self.weights.dtype)
         table[self.terms] = self.weights
         return table

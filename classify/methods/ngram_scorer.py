@@ -35,7 +35,7 @@ class LinearScorer(HashedWeights):
             rows, ids = present_terms([readable(text) for text in texts[start : start + BATCH]])
             firsts = np.searchsorted(rows, np.arange(rows[-1] + 1, dtype=rows.dtype))
             weights = self._weight_of.take(ids, mode="wrap")  # none wraps, but checks take longer
-            sums = np.add.reduceat(weights, firsts)
+            sums = np.add.reduceat(weights.astype(np.float32), firsts)
             odds[start : start + BATCH] += sums / np.sqrt(np.diff(firsts, append=len(rows)))
         return odds
 
