@@ -1,5 +1,6 @@
 """Worker processes for work that needs every core."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -35,6 +36,7 @@ def cores() -> int:
 def _enter_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides how to stop
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # there is a process on each core already
+    gc.set_threshold(50_000)  # at the default of 700, its models are searched again and again
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
