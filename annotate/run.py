@@ -89,6 +89,7 @@ def annotate(
         with open_workers(workers, cluster) as pool:
             used = pool if cluster or worth_workers else 1
             done = annotate_posts(corpus, loaded, numbers, progress, used)
+        corpus.refresh_statistics()
         note_complete(corpus.database, [analysis.info.name for analysis in loaded])
     return replace(done, sources=[each for each in given if isinstance(each, str)])
 

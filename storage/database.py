@@ -52,6 +52,10 @@ class Database(ABC):
         """Keep other harvests out. The lock is freed if this process dies."""
 
     @abstractmethod
+    def watching(self) -> AbstractContextManager[Callable[[], object]]:
+        """Give a function whose value changes with every commit, by whichever program."""
+
+    @abstractmethod
     def is_open_elsewhere(self) -> bool:
         """Tell whether another program is connected. Ours must be idle."""
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import sqlalchemy as sa
@@ -161,6 +161,9 @@ class Postgres(Database):
             f"AND classid = {_CORPUS}::oid AND objid = ({lock})::oid AND pid != pg_backend_pid()"
         )
         return pid
+
+    def watching(self) -> AbstractContextManager[Callable[[], object]]:
+        return nullcontext(lambda: self.ask("SELECT CAST(txid_current_snapshot() AS text)"))
 
     def is_open_elsewhere(self) -> bool:
         self._engine.dispose()

@@ -1,7 +1,7 @@
 """A corpus in one file."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
@@ -69,6 +69,17 @@ class Sqlite(Database):
             yield
         finally:
             lock.release()
+
+    @contextmanager
+    def watching(self) -> Iterator[Callable[[], object]]:
+        def version() -> object:
+            with self._transaction("BEGIN", watcher) as connection:
+                return connection.exec_driver_sql("PRAGMA data_version").scalar()
+
+        with self._explaining():
+            watcher = self._engine.connect()  # it counts the commits of all other connections
+        with watcher:
+            yield version
 
     def is_open_elsewhere(self) -> bool:
         self._engine.dispose()

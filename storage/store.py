@@ -16,6 +16,7 @@ from ugcmill.core.privacy.names import Names, lowered
 from ugcmill.core.settings import FILE_NAME, Settings, read_settings, save_settings
 from ugcmill.core.text.topic import Topic
 from ugcmill.storage.database import REVISION, BusyError, Database, read_metadata
+from ugcmill.storage.planner import refresh_statistics
 from ugcmill.storage.postgres import Postgres
 from ugcmill.storage.posts.authors import StoredAuthors, all_names
 from ugcmill.storage.posts.dedup import has_deferred_copies, settle_copies
@@ -64,6 +65,13 @@ class Store:
             rematch_queries(self.database, self.topic)
             yield
             count_changed(self.database)
+            self.refresh_statistics()
+
+    def refresh_statistics(self) -> None:
+        """Have the database plan for its tables as they are after a job."""
+        if isinstance(self.database, Postgres):
+            with self.database.write() as connection:
+                refresh_statistics(connection)
 
 
 def location_of(folder: Path, settings: Settings) -> Path | str:

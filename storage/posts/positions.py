@@ -16,6 +16,26 @@ LAST_PAGE = 2**62
 _PLACES = sa.select(
     *blocks.c["number", "kind", "page_number", "page_position", "position", "first_run", "last_run"]
 ).where(blocks.c.thread_id == sa.bindparam("thread"), ~blocks.c.retired)
+_RUNS = _PLACES.with_only_columns(sa.func.count(blocks.c.last_run.distinct()))
+# What `reading_order` comes to where one run has seen all posts. An imported thread may have
+# millions, and this holds none of them in memory.
+_BY_SLOT = _PLACES.with_only_columns(
+    blocks.c.number,
+    sa.func.row_number()
+    .over(
+        partition_by=blocks.c.kind == Kind.TEXT.value,
+        order_by=(
+            blocks.c.page_number == UNKNOWN_PAGE,
+            *blocks.c["page_number", "page_position", "number"],
+        ),
+    )
+    .label("place"),
+).subquery()
+_NUMBER_BY_SLOT = (
+    blocks.update()
+    .where(blocks.c.number == _BY_SLOT.c.number, blocks.c.position != _BY_SLOT.c.place)
+    .values(position=_BY_SLOT.c.place)
+)
 _MOVE = blocks.update().where(blocks.c.number == sa.bindparam("row"))
 _DISORDER = (
     threads.update()
@@ -33,6 +53,9 @@ def renumber_marked(connection: Connection, thread_ids: Collection[str]) -> None
     """Renumber those of some threads that need it."""
     marked = threads.update().where(threads.c.id.in_(thread_ids), ~threads.c.in_order)
     for thread_id in connection.scalars(marked.values(in_order=True).returning(threads.c.id)).all():
+        if connection.scalar(_RUNS, {"thread": thread_id}) == 1:
+            connection.execute(_NUMBER_BY_SLOT, {"thread": thread_id})
+            continue
         kinds = defaultdict(list)  # main text and posts are counted apart
         for row in connection.execute(_PLACES, {"thread": thread_id}):
             kinds[row.kind == Kind.TEXT].append(row)

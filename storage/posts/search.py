@@ -55,7 +55,7 @@ def _within_reach(connection: Connection, newest: bool, limit: int) -> sa.Column
     dates = sa.select(date).order_by((date.desc() if newest else date.asc()).nulls_last())
     if (last := connection.scalar(dates.offset(limit).limit(1))) is None:
         return sa.false()
-    return date >= last if newest else date <= last
+    return date >= str(last) if newest else date <= str(last)
 
 
 def _ids(connection: Connection, selection: Query, order: str, limit: int | None) -> Any:

@@ -141,8 +141,11 @@ def collapsed_sites(connection: Connection, run: Run) -> dict[str, tuple[int, in
     earlier_ugc = (blocks.c.first_run < run.id) & (blocks.c.label == Label.UGC)
     gave = sa.exists().where(blocks.c.url_id == urls.c.id, earlier_ugc)
     # A page that failed before has been reported before.
-    lost = _count(urls.c.outcome.not_in([Outcome.STORED, Outcome.LISTING]) & (urls.c.failures <= 1))
-    query = sa.select(urls.c.site, lost, sa.func.count()).where(urls.c.run_id == run.id, gave)
+    is_lost = urls.c.outcome.not_in([Outcome.STORED, Outcome.LISTING]) & (urls.c.failures <= 1)
+    visited = sa.select(urls.c.site).where(urls.c.run_id == run.id)
+    suspects = visited.where(is_lost).correlate(None)  # so that other sites' blocks are not read
+    query = visited.add_columns(_count(is_lost), sa.func.count())
+    query = query.where(urls.c.site.in_(suspects), gave)
     return {
         site: (lost, pages)
         for site, lost, pages in connection.execute(query.group_by(urls.c.site))

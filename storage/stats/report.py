@@ -1,6 +1,6 @@
 """What the report reads of a selection's posts: all but their text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,6 +18,7 @@ from ugcmill.storage.posts.topics import ON_TOPIC
 from ugcmill.storage.schema import blocks, threads
 
 BATCH = 5000  # rows
+Columns = list[tuple[Any, ...]]  # of one batch
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +27,12 @@ class LeftOut:
     copies: int
 
 
-def post_rows(connection: Connection, selection: Query) -> Iterable[Any]:
+def _in_columns(connection: Connection, query: sa.Select[Any]) -> Iterator[Columns]:
+    for rows in connection.execute(query.execution_options(yield_per=BATCH)).partitions():
+        yield list(zip(*rows, strict=True))
+
+
+def post_columns(connection: Connection, selection: Query) -> Iterator[Columns]:
     """Stream for each post: number, thread, whether it is a review, day, site, language, rating,
     valence, and whether it was read for themes."""
     query = selected(
@@ -39,16 +45,14 @@ def post_rows(connection: Connection, selection: Query) -> Iterable[Any]:
         score_of(VALENCE),
         is_analysed(THEMES),
     )
-    return connection.execute(query.execution_options(yield_per=BATCH))
+    return _in_columns(connection, query)
 
 
-def theme_rows(connection: Connection, selection: Query) -> Iterable[Any]:
+def theme_columns(connection: Connection, selection: Query) -> Iterator[Columns]:
     """Stream for each theme of each post: the post's number, the theme, its valence and its fit."""
     query = selected(selection, blocks.c.number, *annotations.c["key", "score", "confidence"])
     query = query.join(annotations, OF_BLOCK & (annotations.c.analysis == THEMES))
-    return connection.execute(
-        query.where(annotations.c.rank > 0).execution_options(yield_per=BATCH)
-    )
+    return _in_columns(connection, query.where(annotations.c.rank > 0))
 
 
 def left_out(connection: Connection, selection: Query) -> LeftOut:
@@ -58,7 +62,7 @@ def left_out(connection: Connection, selection: Query) -> LeftOut:
     left = {"off_topic": ~kept, "copies": kept & copy}
     counts = (sa.func.count().filter(which).label(name) for name, which in left.items())
     query = selected(replace(selection, on_topic=False, no_copies=False), *counts)
-    return LeftOut(**connection.execute(query).mappings().one())
+    return LeftOut(**connection.execute(query.where(~kept | copy)).mappings().one())
 
 
 def values_of_field(connection: Connection, selection: Query, name: str) -> list[str]:

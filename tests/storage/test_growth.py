@@ -1,6 +1,7 @@
 """A narrow selection costs little in a large corpus. Cost is counted in rows or steps, not time."""
 
 import random
+import tracemalloc
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -12,17 +13,19 @@ from ugcmill import open_corpus
 from ugcmill.annotate.analyses.base import Analysis
 from ugcmill.core.annotations import AnalysisInfo, AnalysisKind, Annotation
 from ugcmill.core.query import Query
+from ugcmill.crawler.sources.tables import importing
 from ugcmill.storage.database import is_postgres
 from ugcmill.storage.gold.pool import pool_blocks
 from ugcmill.storage.posts.context import unanalysed_numbers
 from ugcmill.storage.posts.filters import LOOKUPS, conditions
+from ugcmill.storage.posts.positions import mark_unordered, renumber_marked
 from ugcmill.storage.posts.read import select_blocks
 from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.posts.search import search_blocks
 from ugcmill.storage.review import ReviewStatus, count_texts
 from ugcmill.storage.schema import blocks, threads
 from ugcmill.storage.stats.facets import count_up_to, sample
-from ugcmill.storage.stats.report import left_out, post_rows, theme_rows
+from ugcmill.storage.stats.report import left_out, post_columns, theme_columns
 from ugcmill.storage.store import open_store
 from ugcmill.storage.themes import never_analysed, outdated, save_theme_names
 
@@ -92,7 +95,7 @@ def store(database, tmp_path_factory):
     with open_store(folder) as opened:
         with opened.database.write() as connection:
             save_theme_names(connection, ["kettle", "zeppelin"])
-            if is_postgres(connection):
+            if is_postgres(connection):  # as autovacuum would, for the values added last
                 connection.exec_driver_sql("ANALYZE")
         yield opened
 
@@ -101,6 +104,7 @@ _ROWS_READ = (
     "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables "
     "WHERE relname IN ('blocks', 'annotations', 'block_fields')"
 )
+_KNOWN_ROWS = "SELECT reltuples FROM pg_class WHERE oid = 'blocks'::regclass"
 
 
 @contextmanager
@@ -130,8 +134,8 @@ READERS = {
     "search": lambda connection, selection: search_blocks(connection, selection, "best", 1),
     "export": select_blocks,
     "gold sampling": pool_blocks,
-    "the report's posts": post_rows,
-    "the report's themes": theme_rows,
+    "the report's posts": lambda *given: next(post_columns(*given))[0],
+    "the report's themes": lambda *given: next(theme_columns(*given))[0],
     "what it leaves out": lambda connection, selection: [left_out(connection, selection)],
     "browse": lambda connection, selection: sample(connection, selection, 100).traits,
 }
@@ -200,3 +204,22 @@ def test_a_complete_analysis_misses_no_later_post_or_version(database, tmp_path)
     (newer := valence("2")).drops_older = True
     corpus.annotate(newer, search="1")
     assert waiting() == 2
+
+
+def test_a_long_imported_thread_is_numbered_in_constant_memory(database, tmp_path, monkeypatch):
+    monkeypatch.setattr(importing, "PART_BYTES", 100_000)
+    posts = [row | {"thread": "long"} for row in rows(2000, "kettle")]
+    import_rows(folder := tmp_path / "corpus", posts)
+    with open_store(folder) as opened, opened.database.write() as connection:
+        if is_postgres(connection):  # and the planner knows of its posts
+            assert connection.scalar(sa.text(_KNOWN_ROWS)) > 1500
+        thread = connection.scalar(sa.select(threads.c.id))
+        connection.execute(blocks.update().values(position=0))
+        mark_unordered(connection, thread)
+        tracemalloc.start()
+        renumber_marked(connection, [thread])
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        places = connection.execute(sa.select(blocks.c.source_id, blocks.c.position)).all()
+    assert all(position == int(id_) + 1 for id_, position in places)
+    assert peak < 200 * len(posts)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 from ugcmill.core.query import Query
 from ugcmill.core.records import Progress, no_progress
 from ugcmill.core.settings import Settings, change_settings, read_settings
+from ugcmill.corpus.cache import ResultCache, T
 from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.store import Store, open_store
 
@@ -29,6 +30,7 @@ class CorpusBase:
     # Whether a method that reads may first score the posts that it would otherwise miss.
     catch_up: bool = True
     _held: Store | None = field(default=None, repr=False, compare=False)
+    _cache: ResultCache | None = field(default=None, repr=False, compare=False)
 
     def settings(self) -> Settings:
         """Read corpus.toml."""
@@ -58,13 +60,19 @@ class CorpusBase:
 
     @contextmanager
     def held_open(self) -> Iterator[Self]:
-        """Keep the database open over many calls, as a server does."""
-        with self.store() as store:
-            yield replace(self, _held=store)
+        """Keep the database open over many calls, as a server does.
+
+        Until the corpus changes, a call that counts all posts may give the same object again.
+        """
+        with self.store() as store, store.database.watching() as state:
+            yield replace(self, _held=store, _cache=ResultCache(state))
 
     def store(self) -> AbstractContextManager[Store]:
         """Open the settings and the database. Nothing that is read this way is masked."""
         return nullcontext(self._held.refreshed()) if self._held else open_store(self.folder)
+
+    def _cached(self, store: Store, call: object, compute: Callable[[], T]) -> T:
+        return self._cache.get(store, (call, self.identify), compute) if self._cache else compute()
 
     def _mask(self, store: Store) -> Mask | None:
         return None if self.identify else store.mask()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import astuple
 from typing import TYPE_CHECKING, Any
 
 from ugcmill.core.query import require_choice
@@ -34,7 +35,12 @@ class ModerationMethods(CorpusBase):
         from ugcmill.annotate.moderation.queue import read_flag_rates
 
         with self._selecting(filters) as (store, selection):
-            return read_flag_rates(store, self._mask(store), selection, by, limit, sort)
+            asked = selection, by, limit, sort
+            return self._cached(
+                store,
+                ("flags", astuple(selection), by, limit, sort),
+                lambda: read_flag_rates(store, self._mask(store), *asked),
+            )
 
     def review_queue(self, status: str = "open", skip: int = 0, **filters: Any) -> Queue:
         """Give a page of flagged posts, each in its context."""

@@ -71,7 +71,10 @@ class ReadMethods(CorpusBase):
         from ugcmill.browse.status import read_status
 
         with self.store() as store:
-            return read_status(store, self._mask(store), str(since) if since else None)
+            when = str(since) if since else None
+            return self._cached(
+                store, ("status", when), lambda: read_status(store, self._mask(store), when)
+            )
 
     def urls(
         self, outcome: Outcome | None = None, since: object = None, skip: int = 0
@@ -141,7 +144,8 @@ class ReadMethods(CorpusBase):
         with self.store() as store:
             # Earlier posts too, since new ones are compared with them.
             self._update_themes(store, replace(Query.parse(filters), since=None), progress)
-            report = build_report(store, filters, self.identify, by, title)
+            asked = filters, self.identify, by, title
+            report = self._cached(store, ("report", asked), lambda: build_report(store, *asked))
         if output:
             write_report(report, user_path(output))
         return report

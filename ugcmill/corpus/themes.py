@@ -23,7 +23,9 @@ class ThemeMethods(CorpusBase):
 
         with self.store() as store:
             self._update_themes(store, selection := Query.parse(filters), progress)
-            return list_themes(store, resolve(store, selection))
+            return self._cached(
+                store, ("themes", selection), lambda: list_themes(store, resolve(store, selection))
+            )
 
     def rename_theme(self, name: str, new_name: str, progress: Progress = no_progress) -> None:
         """Give a theme another name. One that is in use merges the two."""

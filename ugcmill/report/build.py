@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -50,7 +51,7 @@ def build_report(
     selection, edits = resolve(corpus, Query.parse(filters)), read_edits(corpus.folder)
     mask = None if identify else corpus.mask()
     masked: Callable[[str], str] = mask.text if mask else str
-    hide = None if identify else corpus.hide_names
+    hide = None if identify else cache(corpus.hide_names)
     queries, made_at = corpus.settings.queries, now()
     by = by or ("query" if len(queries) > 1 else None)
     with corpus.database.read() as connection:

@@ -38,31 +38,52 @@ def compare_shares(hit: Subset, these: Subset, others: Subset, voices: NDArray[A
     low, high = sorted((hits / (posts or 1), other_hits / (other_posts or 1)))
     if not (posts and other_posts) or high <= MIN_RATIO * low:
         return Shares(hits, posts, other_hits, other_posts, 1)
-    alike = _correlation(hit[these | others], voices[these | others])
-    ours, theirs = (_design_effect(hit[side], voices[side], alike) for side in (these, others))
+    groups = [_Voices.of(hit, side, voices) for side in (these, others)]
+    alike = _correlation(_Voices(*map(np.add, *groups)))
+    ours, theirs = (_design_effect(group, alike) for group in groups)
     table = hits / ours, posts / ours, other_hits / theirs, other_posts / theirs
     return Shares(hits, posts, other_hits, other_posts, _fisher(*map(round, table)))
 
 
-def _correlation(hit: Subset, voices: NDArray[Any]) -> float:
+class _Voices(NamedTuple):
+    """A group of posts, counted by voice."""
+
+    hits: NDArray[Any]
+    sizes: NDArray[Any]
+
+    @classmethod
+    def of(cls, hit: Subset, group: Subset, voices: NDArray[Any]) -> "_Voices":
+        count = int(voices.max()) + 1
+        return cls(*(np.bincount(voices[some], minlength=count) for some in (hit & group, group)))
+
+    @property
+    def share(self) -> float:
+        return float(self.hits.sum() / self.sizes.sum())
+
+    @property
+    def squares(self) -> float:
+        """The sum of squares of the voices' hits, each less those that its size would give."""
+        return float(((self.hits - self.share * self.sizes) ** 2).sum())
+
+
+def _correlation(group: _Voices) -> float:
     """Give the intraclass correlation: how far two posts of one voice go together, 0 to 1."""
-    deviations, sizes = hit - hit.mean(), np.bincount(voices)
-    products = (np.bincount(voices, deviations) ** 2).sum() - deviations @ deviations
-    scale = sizes @ (sizes - 1) * hit.var()
-    return float(np.clip(products / scale, 0, 1)) if scale else 0.0
+    sizes, variance = group.sizes, group.share * (1 - group.share)
+    scale = sizes @ (sizes - 1) * variance
+    return float(np.clip((group.squares - sizes.sum() * variance) / scale, 0, 1)) if scale else 0.0
 
 
-def _design_effect(hit: Subset, voices: NDArray[Any], correlation: float) -> float:
+def _design_effect(group: _Voices, correlation: float) -> float:
     """Give the number of a group's posts that count as one independent post.
 
     `correlation` is that of both groups, since a voice that fills one does not stand out in it.
     """
-    share, sizes = hit.mean(), np.bincount(voices)
-    count, expected = np.count_nonzero(sizes), 1 + (sizes @ sizes / len(hit) - 1) * correlation
-    if share in (0, 1) or count in (1, len(hit)):
+    share, sizes, posts = group.share, group.sizes, group.sizes.sum()
+    count, expected = np.count_nonzero(sizes), 1 + (sizes @ sizes / posts - 1) * correlation
+    if share in (0, 1) or count in (1, posts):
         return float(expected)
-    spread = (np.bincount(voices, hit - share) ** 2).sum() * count / (count - 1)
-    return float(max(expected, spread / (len(hit) * share * (1 - share))))
+    spread = group.squares * count / (count - 1)
+    return float(max(expected, spread / (posts * share * (1 - share))))
 
 
 def _fisher(hits: int, posts: int, other_hits: int, other_posts: int) -> float:

@@ -1,7 +1,7 @@
 """A report's posts as columns of numbers, with no text."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import Any, NamedTuple
@@ -14,16 +14,22 @@ from ugcmill.core.sentiment import SENTIMENTS, SentimentCounts
 from ugcmill.report.significance import Subset
 from ugcmill.storage.database import Connection
 from ugcmill.storage.posts.context import selected_numbers
-from ugcmill.storage.stats.report import post_rows, theme_rows
+from ugcmill.storage.stats.report import post_columns, theme_columns
 
 Array = NDArray[Any]
-_POST = np.dtype(
-    [(name, np.int64) for name in ("number", "thread", "voice", "day", "site", "lang")]
-    + [("rating", float), ("valence", float), ("analysed", bool)]
-)
-_MENTION = np.dtype(
-    [("number", np.int64), ("theme", np.int32), ("valence", float), ("fit", np.float32)]
-)
+_POST: dict[str, type] = {
+    "number": np.int64,
+    **dict.fromkeys(("thread", "voice", "day", "site", "lang"), np.int32),
+    "rating": float,
+    "valence": float,
+    "analysed": bool,
+}
+_MENTION: dict[str, type] = {
+    "number": np.int64,
+    "theme": np.int32,
+    "valence": float,
+    "fit": np.float32,
+}
 
 
 class _Codes(defaultdict[Any, int]):
@@ -31,6 +37,19 @@ class _Codes(defaultdict[Any, int]):
 
     def __init__(self) -> None:
         super().__init__(count().__next__)
+
+    def of(self, values: Iterable[Hashable]) -> list[int]:
+        return list(map(self.__getitem__, values))
+
+
+def _by_number(batches: Iterable[Sequence[Any]], types: Mapping[str, type]) -> dict[str, Array]:
+    """Join batches of columns, in the order of the posts' numbers."""
+    parts = {name: [np.empty(0, type_)] for name, type_ in types.items()}
+    for batch in batches:
+        for (name, type_), column in zip(types.items(), batch, strict=True):
+            parts[name].append(np.array(column, type_))
+    order = np.argsort(np.concatenate(parts["number"]), kind="stable")
+    return {name: np.concatenate(parts.pop(name))[order] for name in types}
 
 
 class Mentions(NamedTuple):
@@ -71,27 +90,27 @@ class PostTable:
         self.ever = replace(selection, since=None)
         threads, voices, days, sites, langs, themes = (_Codes() for _ in range(6))
 
-        def coded() -> Iterator[tuple[Any, ...]]:
-            for number, thread, alone, day, site, lang, *rest in post_rows(connection, self.ever):
-                voice = voices[number if alone else thread]
-                yield number, threads[thread], voice, days[day], sites[site], langs[lang], *rest
+        def coded() -> Iterator[Sequence[Any]]:
+            for number, thread, alone, day, site, lang, *rest in post_columns(
+                connection, self.ever
+            ):
+                voice = (n if own else t for n, t, own in zip(number, thread, alone, strict=True))
+                codes = threads.of(thread), voices.of(voice), days.of(day), sites.of(site)
+                yield number, *codes, langs.of(lang), *rest
 
-        posts = np.fromiter(coded(), _POST)
-        self.posts = posts = posts[np.argsort(posts["number"])]
+        self.posts = posts = _by_number(coded(), _POST)
         self.values = {"thread": [*threads], "day": [*days], "site": [*sites], "lang": [*langs]}
         self.voices, self.rating, self.valence = posts["voice"], posts["rating"], posts["valence"]
         self.analysed: Subset = posts["analysed"]
-        self.shown = self.fitting(selection) if selection.since else np.ones(len(posts), bool)
-        rows = ((n, themes[key], *rest) for n, key, *rest in theme_rows(connection, self.ever))
-        found = np.fromiter(rows, _MENTION)
-        found = found[np.argsort(found["number"], kind="stable")]
-        self.themes = {
-            name: Mentions(
-                np.searchsorted(posts["number"], own["number"]), own["valence"], own["fit"]
-            )
-            for name in sorted(themes)
-            for own in [found[found["theme"] == themes[name]]]
-        }
+        self.shown = self.fitting(selection) if selection.since else np.ones_like(self.analysed)
+        said = (
+            (n, themes.of(key), *rest) for n, key, *rest in theme_columns(connection, self.ever)
+        )
+        found = _by_number(said, _MENTION)
+        every = Mentions(
+            np.searchsorted(posts["number"], found["number"]), found["valence"], found["fit"]
+        )
+        self.themes = {name: every.among(found["theme"] == themes[name]) for name in sorted(themes)}
 
     def fitting(self, selection: Query) -> Subset:
         """Tell which posts a resolved query selects."""
@@ -100,7 +119,7 @@ class PostTable:
 
     def having(self, mentions: Mentions) -> Subset:
         """Tell which posts these mentions are in."""
-        mask = np.zeros(len(self.posts), bool)
+        mask = np.zeros_like(self.analysed)
         mask[mentions.rows] = True
         return mask
 

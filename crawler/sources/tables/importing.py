@@ -14,12 +14,14 @@ from ugcmill.crawler.sources.tables.posts import DEFAULT_SITE, PostReader, RowPo
 from ugcmill.crawler.sources.tables.rows import open_rows
 from ugcmill.crawler.sources.tables.threads import StagedFile, post_keys, thread_parts
 from ugcmill.storage.crawl.runs import begin_run, finish_run
+from ugcmill.storage.planner import refresh_statistics
 from ugcmill.storage.posts.imports import imported_posts, store_imported
 from ugcmill.storage.posts.rematch import take_unmatched_imports
 from ugcmill.storage.staging import Staging, open_staging
 from ugcmill.storage.store import open_store
 
 PART_BYTES = 3_000_000  # of a thread's posts that are in memory at a time
+FIRST_STATISTICS = 1000  # posts, after which the database learns that its tables have grown
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +67,7 @@ def import_table(
             if staging.has_loose_replies():
                 staging.add_stored(imported_posts(connection))
                 staging.assign_threads()
-            run = begin_run(connection, RunKind.IMPORT)
+            run, plan_anew_at = begin_run(connection, RunKind.IMPORT), FIRST_STATISTICS
             for thread_id, staged in staging.threads(PART_BYTES):
                 parts = thread_parts(thread_id, staged, files)
                 for part, merged in store_imported(connection, run, parts, corpus.topic):
@@ -74,6 +76,9 @@ def import_table(
                     done += sum(block.found_by == BY_IMPORT for block in part.blocks)
                     sites.add(part.site)
                     report(done, total)
+                    if done >= plan_anew_at:
+                        refresh_statistics(connection)
+                        plan_anew_at = 2 * done
                 threads += 1
             known = total - new - edited
             if edited > known and not options.site and part.site == DEFAULT_SITE:
