@@ -1,26 +1,16 @@
 """Matching the stored blocks and threads again when the corpus's queries change."""
 
 import logging
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
-from ugcmill.core.batches import batched
 from ugcmill.core.text.topic import Topic
-from ugcmill.storage.corrections import TOPIC, corrections
 from ugcmill.storage.database import Connection, Database, count_rows, read_metadata, write_metadata
-from ugcmill.storage.posts.topics import (
-    BATCH,
-    IMPORTED,
-    TAKEN_WHOLE,
-    clear_scores,
-    read_subjects,
-    score_blocks,
-    sites_taken_whole,
-)
-from ugcmill.storage.schema import block_queries, blocks, threads
-from ugcmill.storage.stats.totals import count_changed, invalidate_all_counts, invalidate_counts
+from ugcmill.storage.posts.topics import BATCH, clear_scores, read_subjects, score_blocks
+from ugcmill.storage.schema import blocks, threads
+from ugcmill.storage.stats.totals import count_changed, invalidate_all_counts
 
 QUIET_ROWS = 20_000  # with more, the command that opens the corpus would seem to hang
 
@@ -39,7 +29,6 @@ def rematch_queries(database: Database, topic: Topic) -> None:
         return
     with database.write() as connection:
         write_metadata(connection, "queries", None)  # until done, no list of queries is in step
-        write_metadata(connection, TAKEN_WHOLE, None)
         if not topic.queries:
             clear_scores(connection)
     if topic.queries:
@@ -48,32 +37,7 @@ def rematch_queries(database: Database, topic: Topic) -> None:
     with database.write() as connection:
         write_metadata(connection, "queries", topic.signature)
         invalidate_all_counts(connection)
-        if topic.queries:
-            take_unmatched_imports(connection)
     count_changed(database)
-
-
-def take_unmatched_imports(connection: Connection, sites: Collection[str] | None = None) -> None:
-    """Put all that was imported for a site on topic, if none of it is about any query.
-
-    The user chose those posts, and the queries cannot have been meant for them. This lasts until
-    the queries change, so that one mention in next week's file does not take the rest out again.
-    """
-    imported = sa.select(threads.c.site).join_from(blocks, threads).where(IMPORTED).distinct()
-    matched = imported.where(blocks.c.number.in_(sa.select(block_queries.c.block_number)))
-    known = sites_taken_whole(connection)
-    new = set(connection.scalars(imported) if sites is None else sites) - known
-    if new:
-        new -= set(connection.scalars(matched))
-    if not new:
-        return
-    write_metadata(connection, TAKEN_WHOLE, sorted(known | new))
-    corrected = sa.select(corrections.c.block_number).where(corrections.c.analysis == TOPIC)
-    for batch in batched(new, BATCH):
-        of_sites = sa.select(threads.c.id).where(threads.c.site.in_(batch))
-        theirs = blocks.c.thread_id.in_(of_sites) & IMPORTED & blocks.c.number.not_in(corrected)
-        invalidate_counts(connection, theirs)
-        connection.execute(blocks.update().where(theirs).values(on_topic=True))
 
 
 def _in_batches(

@@ -17,12 +17,11 @@ from ugcmill.core.text.relevance import (
 )
 from ugcmill.core.text.topic import Topic
 from ugcmill.storage.corrections import TOPIC, corrections_of
-from ugcmill.storage.database import Connection, read_metadata
+from ugcmill.storage.database import Connection
 from ugcmill.storage.schema import block_queries, blocks, threads
 
 BATCH = 2000
 ON_TOPIC = blocks.c.on_topic == sa.true()
-TAKEN_WHOLE = "sites_taken_whole"  # in the corpus's metadata
 
 # A first post or an article's first passage sets the subject; a first review does not.
 _OPENS = sa.and_(
@@ -31,7 +30,6 @@ _OPENS = sa.and_(
     blocks.c.page_position <= 1,
     ~blocks.c.retired,
 )
-IMPORTED = blocks.c.url_id.is_(None)
 _IDS: sa.BindParameter[Any] = sa.bindparam("ids", expanding=True)
 _NUMBERS: sa.BindParameter[Any] = sa.bindparam("numbers", expanding=True)
 _THREADS = sa.select(*threads.c["id", "title", "lang", "subjects"]).where(threads.c.id.in_(_IDS))
@@ -42,8 +40,7 @@ _OPENINGS = (
 )
 _POSTS = (
     sa.select(*blocks.c["number", "own_text", "lang", "kind", "topic_score"], _OPENS.label("opens"))
-    .add_columns(*threads.c["title", "subjects", "site"], blocks.c.on_topic)
-    .add_columns(IMPORTED.label("imported"))
+    .add_columns(*threads.c["title", "subjects"])
     .join_from(blocks, threads)
     .where(blocks.c.number.in_(_NUMBERS))
 )
@@ -98,38 +95,27 @@ def score_blocks(connection: Connection, topic: Topic, numbers: Sequence[int]) -
     """Score blocks for each query, by their text and their thread's stored subjects."""
     changes, about = [], list[dict[str, Any]]()
     corrected = corrections_of(connection, numbers)
-    rows = connection.execute(_POSTS, {"numbers": numbers}).all()
-    whole = sites_taken_whole(connection) if any(row.imported for row in rows) else set()
-    for row in rows:
+    for row in connection.execute(_POSTS, {"numbers": numbers}).all():
         reviewed = row.title if row.kind == Kind.REVIEW else None
         said = PostText(row.own_text, row.lang, row.opens, reviewed)
         scores = topic_scores(topic, _subjects(row.subjects), said)
-        # A review seldom names its product, and without a title only its file says what that is.
-        is_users_choice = row.imported and (
-            row.site in whole or (row.kind == Kind.REVIEW and not row.title)
-        )
         if correction := corrected.get((row.number, TOPIC)):
             # A person's yes goes to the query that fits best.
             nearest = max(topic.queries, key=lambda query: scores.get(query, 0.0))
             scores = scores | {nearest: 1.0} if correction[WHOLE_POST] else {}
-        best = max(scores.values(), default=0.0)
-        on_topic = best >= ON_TOPIC_FROM or bool(is_users_choice and not correction)
-        if (best, on_topic) != (row.topic_score, row.on_topic):
-            changes.append({"row": row.number, "topic_score": best, "on_topic": on_topic})
+        if (best := max(scores.values(), default=0.0)) != row.topic_score:
+            changes.append(
+                {"row": row.number, "topic_score": best, "on_topic": best >= ON_TOPIC_FROM}
+            )
         about += (
             {"block_number": row.number, "query": query, "score": score}
             for query, score in scores.items()
             if score >= ON_TOPIC_FROM
         )
     connection.execute(_FORGET, {"numbers": numbers})
-    for statement, values in ((_SET_SCORE, changes), (block_queries.insert(), about)):
-        if values:
-            connection.execute(statement, values)
-
-
-def sites_taken_whole(connection: Connection) -> set[str]:
-    """Give the sites whose imported posts are all on topic, since none names a query."""
-    return set(read_metadata(connection, TAKEN_WHOLE) or ())
+    for statement, rows in ((_SET_SCORE, changes), (block_queries.insert(), about)):
+        if rows:
+            connection.execute(statement, rows)
 
 
 def clear_scores(connection: Connection) -> None:

@@ -16,7 +16,6 @@ from ugcmill.crawler.sources.tables.threads import StagedFile, post_keys, thread
 from ugcmill.storage.crawl.runs import begin_run, finish_run
 from ugcmill.storage.planner import refresh_statistics
 from ugcmill.storage.posts.imports import imported_posts, store_imported
-from ugcmill.storage.posts.rematch import take_unmatched_imports
 from ugcmill.storage.staging import Staging, open_staging
 from ugcmill.storage.store import open_store
 
@@ -58,7 +57,6 @@ def import_table(
         staging.assign_threads()
         _refuse_clashes(files, staging)
         done = new = edited = threads = 0
-        sites = set()
         with (
             open_store(folder, create=True, durable=False) as corpus,
             corpus.exclusive(),
@@ -74,7 +72,6 @@ def import_table(
                     new += sum(block.found_by == BY_IMPORT for block in merged.new)
                     edited += merged.edited
                     done += sum(block.found_by == BY_IMPORT for block in part.blocks)
-                    sites.add(part.site)
                     report(done, total)
                     if done >= plan_anew_at:
                         refresh_statistics(connection)
@@ -87,8 +84,6 @@ def import_table(
                     f"texts. Name its site with --site NAME, or add --site {DEFAULT_SITE} if these "
                     "are edits. Nothing was imported."
                 )
-            if corpus.topic.queries:
-                take_unmatched_imports(connection, sites)
             finish_run(connection, run)
     notes = [f"{file.path.name}: " * (len(files) > 1) + n for file in files for n in file.notes]
     first = files[0]

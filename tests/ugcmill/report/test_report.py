@@ -16,7 +16,6 @@ from tests.moderation_support import import_rows, run_fixture  # noqa: F401
 from tests.review_support import BAD, GOOD, corpus_of, saying, usual
 from tests.servers.forum import page, posts
 from tests.storage_support import Mill
-from ugcmill import open_corpus
 from ugcmill.annotate.themes import update
 from ugcmill.core.errors import UsageError
 from ugcmill.core.sentiment import SentimentCounts
@@ -219,39 +218,15 @@ def test_a_collapsed_site_is_named_at_the_top(folder):
     ]
 
 
-def test_a_file_that_names_no_query_is_reported_on_whole(folder):
-    corpus = open_corpus(folder, create=True)
-    corpus.configure(queries=["Zephra"])
-    import_rows(folder, [row | {"rating": ""} for row in saying("lid", BAD, 6)])
-    assert corpus.report().total.posts == corpus.status().coverage.total.on_topic == 6
-    import_rows(folder, [{"text": "Avoid Zephra."}, {"text": "The cord is too short."}])
-    assert (corpus.report().total.posts, corpus.blocks(query="Zephra").count()) == (8, 1)
-    corpus.correct(next(iter(corpus.search("cord"))).id, on_topic=False)
-    corpus.configure(queries=["Voltra"])
-    assert corpus.report().total.posts == corpus.status().coverage.total.on_topic == 7
-    corpus.configure(queries=["Zephra"])
-    assert corpus.report().total.posts == 1
-
-
-def test_imported_reviews_are_on_topic_unless_their_title_names_something_else(folder):
-    corpus = open_corpus(folder, create=True)
-    corpus.configure(queries=["Zephra"])
-    reviews = [("Avoid Zephra.", ""), ("The lid leaks.", ""), ("Burns the toast.", "Crispo 2")]
-    import_rows(folder, [{"text": t, "title": title, "rating": 1} for t, title in reviews])
-    assert {b.text for b in corpus.blocks(on_topic=True)} == {"Avoid Zephra.", "The lid leaks."}
-
-
 def test_the_command_takes_filters_and_copes_with_no_posts(folder, run, tmp_path):
-    rows = saying("lid", BAD, 6) + saying("handle", GOOD, 6, 20)
-    import_rows(folder, [row | {"title": "Crispo 2"} for row in rows])
+    import_rows(folder, saying("lid", BAD, 6) + saying("handle", GOOD, 6, 20))
     (data,) = run("report", "lid OR handle", "--valence", "negative", "--json").rows
     assert (data["total"]["posts"], data["filters"]) == (6, ["matching lid OR handle", "negative"])
     assert not (tmp_path / "report.html").exists()
-    import_rows(folder, [{"text": "I bought mine elsewhere."}])
     save_settings(folder, {"queries": ["elsewhere"]})
-    assert "12 posts off topic" in run("report", "lid OR handle").stderr
+    assert "12 posts off topic" in run("report").stderr
     assert "No posts to report on" in (tmp_path / "report.html").read_text("utf-8")
-    assert "on 13 posts" in run("report", "--off-topic").stderr
+    assert "on 12 posts" in run("report", "--off-topic").stderr
     assert "print it" in run("report", "-o", "report.pdf", status=2).stderr
 
 
