@@ -152,6 +152,7 @@ def open_store(folder: Path, *, create: bool = False, durable: bool = True) -> I
             with suppress(BusyError), database.exclusive():
                 rematch_queries(database, topic)
         if not database.read_only and has_deferred_copies(database):  # a cluster crawl was killed
-            with suppress(BusyError), database.exclusive():
+            # Or it is still running, or this role may only read. Every later job tries again.
+            with suppress(UgcmillError), database.exclusive():
                 settle_copies(database)
         yield Store(folder, settings, topic, database)

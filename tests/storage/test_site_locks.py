@@ -16,6 +16,7 @@ from ugcmill.core.extraction import Rules
 from ugcmill.core.links import Follow, Link, LinkRole
 from ugcmill.core.records import Page
 from ugcmill.core.runs import RunKind
+from ugcmill.core.settings import save_settings
 from ugcmill.crawler.worker import read_and_pack
 from ugcmill.storage import store as corpora
 from ugcmill.storage.crawl import frontier, runs
@@ -151,12 +152,18 @@ def test_writers_that_deadlock_both_store_their_pages(store, workers):
     assert (len(attempts), len(contents(store)[0])) == (3, 12)
 
 
-def test_the_copies_that_a_killed_crawl_left_are_marked_when_the_corpus_is_opened(store):
+def test_the_copies_that_a_killed_crawl_left_are_marked_when_a_writer_opens_the_corpus(
+    postgres, store, tmp_path
+):
     job = Job(store)
     with as_worker(store) as worker:
         job.commit(worker, job.visit(topic("b"), [post(9, post(1)["text"]), *posts(10, 11)]))
         job.commit(worker, job.visit(topic("a"), posts(1, 3)))
-    assert has_deferred_copies(store.database)
+    postgres.sql("CREATE ROLE analyst LOGIN IN ROLE pg_read_all_data")
+    (theirs := tmp_path / "analyst").mkdir()
+    save_settings(theirs, {"database": store.database.name.replace("tester", "analyst")})
+    with open_store(theirs) as reader:
+        assert has_deferred_copies(reader.database)
     with open_store(store.folder) as again, again.database.read() as connection:
         copies = sa.select(blocks.c.url).where(blocks.c.duplicate_of.is_not(None))
         assert connection.scalars(copies).all() == [topic("b")]
