@@ -10,6 +10,7 @@ import pytest
 
 from ugcmill.core.errors import UgcmillError
 from ugcmill.crawler.extract.page import extract
+from ugcmill.crawler.offline.extract_files import extract_files
 from ugcmill.crawler.offline.files import pages_in
 
 GERMAN = "Die Größe des Geräts gefällt mir sehr, und für 99 € ist es „wirklich“ günstig."
@@ -84,6 +85,15 @@ WHOLE = warc(f"<p>{GERMAN}</p>".encode())
 def test_a_damaged_archive_is_named(texts, content):
     with pytest.raises(UgcmillError, match="page is damaged or cut off"):
         texts(content)
+
+
+def test_the_pages_before_the_damage_are_extracted(tmp_path):
+    (path := tmp_path / "cut.warc").write_bytes((12 * warc(f"<p>{GERMAN}</p>".encode()))[:-20])
+    read = []
+    with pytest.raises(UgcmillError, match="damaged or cut off"):
+        for _, extraction in extract_files([path]):
+            read += (block.text for block in extraction.blocks)
+    assert read == 11 * [GERMAN]
 
 
 def test_heavy_libraries_load_only_when_a_page_needs_them():
