@@ -2,7 +2,6 @@
 
 import json
 import os
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -23,7 +22,10 @@ def py3langid_identifier() -> Any:
     from py3langid import __version__
     from py3langid.langid import LanguageIdentifier
 
-    model = _cached_model(user_cache_path("ugcmill") / f"py3langid-{__version__}.npy")
+    try:
+        model = _cached_model(user_cache_path("ugcmill") / f"py3langid-{__version__}.npy")
+    except (OSError, RuntimeError, UgcmillError):  # no home folder, or no writing in it
+        model = _unpacked_model()
     weights, priors, codes, *automaton = (model[name] for name in _ARRAYS)
     moves, rows, features = (array.data for array in automaton)  # quicker to index than arrays
     return LanguageIdentifier(
@@ -33,15 +35,15 @@ def py3langid_identifier() -> Any:
 
 def _cached_model(path: Path) -> NDArray[np.void]:
     """Map an unpacked copy of the model, which all processes share. Unpacking takes 0.4 s."""
-    if (model := _mapped(path)) is None:
-        from filelock import FileLock
+    if (model := _mapped(path)) is not None:
+        return model
+    from filelock import FileLock
 
-        with suppress(OSError, UgcmillError):  # without a cache it only takes longer
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(path.with_suffix(".lock"), timeout=10):
-                if (model := _mapped(path)) is None:
-                    _save(model := _unpacked_model(), path)
-    return _unpacked_model() if model is None else model
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock"), timeout=10):
+        if (model := _mapped(path)) is None:
+            _save(model := _unpacked_model(), path)
+    return model
 
 
 def _mapped(path: Path) -> NDArray[np.void] | None:

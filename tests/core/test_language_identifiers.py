@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import pytest
 from langdetect import PROFILES_DIRECTORY, DetectorFactory
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
@@ -37,6 +39,11 @@ def test_a_cache_that_was_cut_off_is_written_again(tmp_path, monkeypatch, rankin
 def test_languages_are_identified_where_no_cache_can_be_written(tmp_path, monkeypatch, rankings):
     (tmp_path / "file").touch()
     assert ranked_with_cache_in(tmp_path / "file" / "cache", monkeypatch) == rankings
+
+
+def test_languages_are_identified_without_a_home_folder(monkeypatch, rankings):
+    monkeypatch.setattr(identifiers, "user_cache_path", Mock(side_effect=RuntimeError))
+    assert identifiers.py3langid_identifier.__wrapped__().rank(TEXTS[0]) == rankings[0]
 
 
 def test_langdetect_has_the_shares_that_its_own_loader_gives():
