@@ -6,6 +6,8 @@ from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import urlsplit, urlunsplit
 
+from ugcmill.core.formatting import storable
+
 MAX_URL_LENGTH = 2000
 MAX_SITE_LENGTH = 253  # as of a domain; PostgreSQL cannot index names of any length
 
@@ -94,7 +96,7 @@ def blocked_by(sites: Iterable[str], host: str) -> str | None:
 def site_name(typed: str) -> str:
     """Give the registered domain of an address, or else the name itself."""
     url = fetchable(typed if "://" in typed else f"http://{typed}") if "." in typed else None
-    return site_of(host_of(url)) if url else typed.strip().lower()[:MAX_SITE_LENGTH]
+    return site_of(host_of(url)) if url else storable(typed).strip().lower()[:MAX_SITE_LENGTH]
 
 
 def shape_of(url: str) -> str:

@@ -202,3 +202,9 @@ def test_odd_names_and_values_are_stored_and_exported(tmp_path):
     for name in ("posts.jsonl", "posts.csv", "posts.xlsx"):
         Corpus(folder).export(tmp_path / name)
         assert (tmp_path / name).stat().st_size > len(long)
+
+
+def test_a_site_typed_in_another_encoding_can_be_stored(tmp_path):
+    (path := tmp_path / "posts").write_text("text\nThe lid sticks.\n")
+    import_table(tmp_path / "corpus", path, ImportOptions(site="Caf\udce9"))
+    assert [post.site for post in stored(tmp_path / "corpus")] == ["caf?"]
