@@ -34,6 +34,7 @@ from ugcmill.storage.database import Connection, is_postgres
 from ugcmill.storage.posts.fields import save_fields
 from ugcmill.storage.schema import metadata
 from ugcmill.storage.store import open_store
+from ugcmill.storage.unread import note_complete
 
 SEED = 10_000  # posts, and as many queued URLs
 POSTS, THREADS, QUEUED = 20, 50, 100  # to a thread, to a site, to a host
@@ -190,6 +191,8 @@ def corpus_of(folder: Path, posts: int, server: str | None = None) -> Path:
         if server:
             open_corpus(draft).move(address := _new_database(server, path.name))
         _multiply(draft, posts // SEED)
+        with open_store(draft) as store:
+            note_complete(store.database, ["valence", "themes"])
         if server:
             _on_server(address, "VACUUM")  # as the server would do by itself within minutes
         draft.rename(path)

@@ -4,11 +4,12 @@
 
 The parts are commands, calls, pages and jobs, and by default all run. The corpora are built in
 FOLDER, or on the server, and used again: about 3 GB for a million posts. Jobs change a copy, and
-run on at most 100,000 posts.
+run on at most 100,000 posts. Those that take a table or dates get about a tenth as many.
 """
 
 import argparse
 import json
+import random
 import re
 import shlex
 import time
@@ -27,7 +28,7 @@ from benchmarks.large_corpora import (
     scratch_copy,
     sentences,
 )
-from benchmarks.measuring import Cost, best_of
+from benchmarks.measuring import HARVEST, Cost, cost_of, replayed
 from ugcmill.corpus import Corpus, open_corpus
 from ugcmill.web.app import create_app
 from ugcmill.web.guards import Access
@@ -66,10 +67,10 @@ JOBS = (
     "report",
     "statistics",
     "gold new pilot",
-    f"annotate profanity --site {LARGE_SITE}",
+    "annotate profanity --date 2022-01..2022-06",
     f"themes rename {RARE_WORD} airship",
-    "import ../new.jsonl",
-    "train pu ../new.jsonl --output ../own.model",
+    "import tenth.jsonl",
+    "train text tenth.jsonl --output own.model",
     f"forget --site {RARE_SITE} --yes",
 )
 PAGES = (
@@ -96,20 +97,32 @@ def _shown(cost: Cost) -> str:
     return f"{cost.wall:.2f} s, {cost.megabytes:.0f} MB"
 
 
-def _run(lines: tuple[str, ...], rounds: int, corpus: Path) -> Rows:
+def _run(lines: tuple[str, ...], corpus: Path) -> Rows:
     commands = (["-m", "ugcmill", *shlex.split(line), "--corpus", "."] for line in lines)
-    return list(zip(lines, (_shown(best_of(rounds, c, corpus)) for c in commands), strict=True))
+    return list(zip(lines, (_shown(cost_of(c, corpus)) for c in commands), strict=True))
 
 
 def commands(corpus: Path, server: str | None) -> Rows:
-    return _run(COMMANDS, 1, corpus)
+    return _run(COMMANDS, corpus)
+
+
+def _write_table(corpus: Path) -> None:
+    """Write labelled posts, a tenth as many as the corpus has."""
+    said, chance = sentences(), random.Random(0)
+    posts = open_corpus(corpus).blocks().count() // 10
+    texts = (" ".join(chance.choices(said, k=3)) for _ in range(posts))
+    rows = ({"text": text, "label": "asks" if "?" in text else "says"} for text in texts)
+    (corpus / "tenth.jsonl").write_text("\n".join(map(json.dumps, rows)))
 
 
 def jobs(corpus: Path, server: str | None) -> Rows:
-    said = sentences()
-    rows = ({"text": " ".join(said[n : n + 3]), "label": "removed"} for n in range(0, 900, 3))
-    (corpus.parent / "new.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    return _run(JOBS, 1, scratch_copy(corpus, server))
+    _write_table(copy := scratch_copy(corpus, server))
+    with replayed(copy, ["webforum"]) as (proxy, count):
+        harvest = [*HARVEST, "--max-pages", count, "--corpus", "."]
+        return [
+            *_run(JOBS, copy),
+            (f"harvest, {count} pages", _shown(cost_of(harvest, copy, proxy))),
+        ]
 
 
 def _twice(call: Callable[[], object]) -> str:

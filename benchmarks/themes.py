@@ -3,7 +3,6 @@
 python -m benchmarks.themes quality     AMI on labelled themes, with and without the encoder
 python -m benchmarks.themes news        planted complaints, and trends under shuffled dates
 python -m benchmarks.themes speed [--peer PYTHON]     against BERTopic, installed for that Python
-python -m benchmarks.themes report [--posts N]        the report on N analysed posts and on 1,000
 
 --keep FOLDER keeps the corpora with their vectors, so that a second run encodes nothing.
 """
@@ -25,15 +24,14 @@ import numpy as np
 import sqlalchemy as sa
 
 import ugcmill
-from benchmarks.measuring import SHARED, best_of, cost_of, records
+from benchmarks.measuring import SHARED, cost_of, records
 from ugcmill.annotate.themes.reader import Reader
 from ugcmill.annotate.vectors import encode_posts
 from ugcmill.core.annotations import Post
 from ugcmill.core.settings import save_settings
 from ugcmill.corpus import Corpus
 from ugcmill.storage.annotations import annotations
-from ugcmill.storage.schema import blocks, threads
-from ugcmill.storage.themes import read_theme_model, save_theme_model
+from ugcmill.storage.schema import blocks
 
 Row = dict[str, Any]
 ROWS = 1500  # of each source
@@ -152,43 +150,11 @@ def speed(work: Path, options: argparse.Namespace) -> None:
         )
 
 
-def _multiplied(corpus: Corpus, times: int) -> None:
-    """Add the analysed posts again and again, as other posts in other threads."""
-    with corpus.store() as store, store.database.write() as connection:
-        size = connection.execute(sa.select(sa.func.max(blocks.c.number))).scalar_one()
-        for turn in range(1, times):
-            mark, shift = f"-{turn}", turn * size
-            own = sa.select(blocks.c.thread_id).where(blocks.c.number <= size)
-            for table, which, changed in (
-                (threads, threads.c.id.in_(own), {"id": mark}),
-                (blocks, blocks.c.number <= size, {"number": shift, "id": mark, "thread_id": mark}),
-                (annotations, annotations.c.block_number <= size, {"block_number": shift}),
-            ):
-                values = (c + changed[c.name] if c.name in changed else c for c in table.c)
-                rows = sa.select(*values).where(which)
-                connection.execute(table.insert().from_select(list(table.c), rows))
-        searched = {"seen": size * times, "clustered": size * times}
-        save_theme_model(connection, read_theme_model(connection) | searched)
-
-
-def report(work: Path, options: argparse.Namespace) -> None:
-    small = imported(work / "small", lounges()[:1000], embeddings=False)
-    small.report()
-    _multiplied(_copy(small, work / "large"), options.posts // 1000)
-    costs = [
-        best_of(2, ["-m", "ugcmill", "report", "--corpus", n], work) for n in ("small", "large")
-    ]
-    for posts, cost in zip((1000, options.posts), costs, strict=True):
-        print(f"report on {posts:,} analysed posts: {cost.wall:.1f} s, {cost.megabytes:.0f} MB")
-    print(f"{costs[1].wall / costs[0].wall:.1f} times as long")
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (quality, news, speed, report)}
+    parts = {part.__name__: part for part in (quality, news, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--peer")
-    parser.add_argument("--posts", type=int, default=100_000)
     parser.add_argument("--keep", type=Path)
     options = parser.parse_args()
     with TemporaryDirectory() as temporary:

@@ -132,6 +132,11 @@ CONDITIONS: dict[str, Callable[[Any], Condition]] = {
 }
 
 
+def last_number(connection: Connection) -> int:
+    """Give the highest number of a block, which is about how many there are."""
+    return connection.scalar(sa.select(sa.func.max(blocks.c.number))) or 0
+
+
 def find_rarest(connection: Connection, selection: Query) -> str | None:
     """Name the filter that the fewest blocks pass, unless many pass each. It reads only indexes."""
     if selection.thread or selection.author:
@@ -139,8 +144,7 @@ def find_rarest(connection: Connection, selection: Query) -> str | None:
     names = [name for name in LOOKUPS if getattr(selection, name)]
     if not names or (len(names) == 1 and names[0] in (*_APART, "search", "flag")):
         return None  # nothing to choose
-    last = connection.scalar(sa.select(sa.func.max(blocks.c.number))) or 0
-    rarest, fewest = None, int(RARE * last) + 1
+    rarest, fewest = None, int(RARE * last_number(connection)) + 1
     for name in names:
         for rows in LOOKUPS[name](selection):
             if (count := count_rows(connection, rows.limit(fewest).subquery())) < fewest:

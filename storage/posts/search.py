@@ -11,9 +11,9 @@ from ugcmill.core.query import Query
 from ugcmill.core.sentiment import VALENCE
 from ugcmill.core.stored_block import StoredBlock
 from ugcmill.storage.annotations import IS_ACTIVE_FLAG, OF_BLOCK, REVIEWED, annotations, score_of
-from ugcmill.storage.database import Connection
+from ugcmill.storage.database import Connection, count_rows, is_postgres
 from ugcmill.storage.planner import unindexed
-from ugcmill.storage.posts.filters import LOOKUPS, by_flag_models, conditions
+from ugcmill.storage.posts.filters import LOOKUPS, by_flag_models, conditions, last_number
 from ugcmill.storage.posts.fulltext import numbers_matching, ranked
 from ugcmill.storage.posts.read import blocks_by_id
 from ugcmill.storage.posts.topics import topic_score
@@ -30,23 +30,43 @@ def _score(*conditions: sa.ColumnElement[bool]) -> sa.ScalarSelect[Any]:
     return total.where(OF_BLOCK, *conditions).correlate(blocks).scalar_subquery()
 
 
-def _by_relevance(selection: Query, expression: str, limit: int | None) -> sa.Select[str]:
+def _by_relevance(
+    connection: Connection, selection: Query, expression: str, limit: int | None
+) -> sa.Select[str]:
     """With a limit, the best of the matches that were stored last."""
-    found = ranked(expression, selection.inflect)
+    found, others = ranked(expression, selection.inflect), replace(selection, search=None)
     number = unindexed(found.c.number)  # FTS5 takes long to rank one block at a time
     matches = (
         sa.select(blocks.c.id, found.c.number, found.c.rank)
         .select_from(found.join(blocks, number == blocks.c.number).join(threads))
-        .where(*conditions(replace(selection, search=None), number))
-        .order_by(found.c.number.desc())
-        .limit(limit and max(limit, RANKED))
-        .subquery()
+        .where(*conditions(others, number))
     )
-    return sa.select(matches.c.id).order_by(matches.c.rank, matches.c.number)
+    if limit and _is_common(connection, selection):
+        wanted = max(limit, RANKED)
+        if is_postgres(connection) and others.active():
+            matches = _among_the_last(connection, matches, wanted)
+        matches = matches.order_by(found.c.number.desc()).limit(wanted)
+    rows = matches.subquery()
+    return sa.select(rows.c.id).order_by(rows.c.rank, rows.c.number)
 
 
-def _is_common(connection: Connection, expression: str) -> bool:
-    return connection.scalar(numbers_matching(expression).offset(RANKED).limit(1)) is not None
+def _among_the_last(connection: Connection, matches: sa.Select[Any], wanted: int) -> sa.Select[Any]:
+    """Keep to as many of the last blocks as hold enough matches.
+
+    PostgreSQL expects too few to pass several filters, and would read them all.
+    """
+    last, span = last_number(connection), 2 * wanted
+    while span < last:
+        recent = matches.where(matches.selected_columns.number > last - span)
+        if (count := count_rows(connection, recent.limit(wanted).subquery())) == wanted:
+            return recent
+        span = int(1.5 * span * wanted / (count or 1))
+    return matches
+
+
+def _is_common(connection: Connection, selection: Query) -> bool:
+    (found,) = LOOKUPS["search"](selection)
+    return connection.scalar(found.offset(RANKED).limit(1)) is not None
 
 
 def _within_reach(connection: Connection, newest: bool, limit: int) -> sa.ColumnElement[bool]:
@@ -77,13 +97,13 @@ def _ids(connection: Connection, selection: Query, order: str, limit: int | None
         raise UsageError(f"--sort {order}: choose from {', '.join(keys)}.")
     expression, key = selection.search, keys[order]
     if expression is not None and order == "best":
-        return _by_relevance(selection, expression, limit)
+        return _by_relevance(connection, selection, expression, limit)
     ties = [newest.nulls_last()] if key is on_topic else []
     query = sa.select(blocks.c.id).join_from(blocks, threads)
     query = query.order_by(key.nulls_last(), *ties, blocks.c.number)
     if limit and (key is newest or key is oldest):
         # Where matches are common, to walk the dates is quicker than to sort them all.
-        if expression and _is_common(connection, expression):
+        if expression and _is_common(connection, selection):
             matches = numbers_matching(expression, selection.inflect)
             others = conditions(replace(selection, search=None))
             return query.where(*others, unindexed(blocks.c.number).in_(matches))

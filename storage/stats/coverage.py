@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from ugcmill.core.batches import batched
 from ugcmill.core.outcomes import Outcome
 from ugcmill.core.records import Kind, Label
 from ugcmill.core.runs import Run
@@ -49,11 +50,13 @@ class Coverage:
     queued: int = 0
     short_threads: list[ShortThread] = field(default_factory=list)
     closed: list[str] = field(default_factory=list)  # sites that bar us, and comment services
+    # For each outcome, the number of URLs by site.
+    outcome_sites: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
 
     def as_dict(self) -> dict[str, Any]:
         """Give the counts as plain values."""
         # Not `asdict`, which turns a Counter into a count of its items.
-        return vars(self) | {
+        return {name: value for name, value in vars(self).items() if name != "outcome_sites"} | {
             "total": asdict(self.total),
             "sites": {site: asdict(counts) for site, counts in self.sites.items()},
             "queries": {query: asdict(counts) for query, counts in self.queries.items()},
@@ -87,6 +90,7 @@ def _count_urls(connection: Connection, coverage: Coverage, since: datetime | No
     closed = set()
     for site, outcome, detail, count in connection.execute(query):
         coverage.outcomes[outcome] += count
+        coverage.outcome_sites[outcome][site] += count
         if detail:
             coverage.causes[outcome][detail] += count
         if outcome in _CLOSED:
@@ -143,12 +147,12 @@ def collapsed_sites(connection: Connection, run: Run) -> dict[str, tuple[int, in
     # A page that failed before has been reported before.
     is_lost = urls.c.outcome.not_in([Outcome.STORED, Outcome.LISTING]) & (urls.c.failures <= 1)
     visited = sa.select(urls.c.site).where(urls.c.run_id == run.id)
-    suspects = visited.where(is_lost).correlate(None)  # so that other sites' blocks are not read
-    query = visited.add_columns(_count(is_lost), sa.func.count())
-    query = query.where(urls.c.site.in_(suspects), gave)
+    losing = visited.where(is_lost).group_by(urls.c.site).having(sa.func.count() >= MIN_COLLAPSE)
+    query = visited.add_columns(_count(is_lost), sa.func.count()).where(gave).group_by(urls.c.site)
     return {
         site: (lost, pages)
-        for site, lost, pages in connection.execute(query.group_by(urls.c.site))
+        for sites in batched(connection.scalars(losing).all(), 1000)  # only their blocks are read
+        for site, lost, pages in connection.execute(query.where(urls.c.site.in_(sites)))
         if lost >= MIN_COLLAPSE and 2 * lost > pages
     }
 
@@ -163,13 +167,3 @@ def url_outcomes(
     return connection.execute(
         query.order_by(urls.c.id).execution_options(yield_per=2000)
     ).mappings()
-
-
-def sites_by_outcome(connection: Connection, since: datetime | None) -> dict[str, list[str]]:
-    """List for each outcome the sites that had it, the one with most such URLs first."""
-    query = sa.select(urls.c.outcome, urls.c.site).group_by(urls.c.outcome, urls.c.site)
-    query = query.where(_visited(since))
-    sites = defaultdict(list)
-    for outcome, site in connection.execute(query.order_by(sa.func.count().desc(), urls.c.site)):
-        sites[outcome].append(site)
-    return sites

@@ -21,7 +21,7 @@ from ugcmill.storage.annotations import (
 from ugcmill.storage.database import Connection, count_rows
 from ugcmill.storage.planner import listed, unindexed
 from ugcmill.storage.posts.fields import block_fields
-from ugcmill.storage.posts.filters import conditions
+from ugcmill.storage.posts.filters import conditions, last_number
 from ugcmill.storage.posts.fulltext import numbers_matching
 from ugcmill.storage.posts.topics import ON_TOPIC
 from ugcmill.storage.schema import block_queries, blocks, threads
@@ -79,7 +79,7 @@ def sample(connection: Connection, selection: Query, most: int) -> Sample:
     numbers, weight = connection.scalars(_numbers(selection).limit(most + 1)).all(), 1.0
     if len(numbers) > most:
         # Not the first ones, which come from a few sites. Seeded, so that a reload shows the same.
-        last = connection.scalar(sa.select(sa.func.max(blocks.c.number))) or 0
+        last = last_number(connection)
         drawn = sorted(random.Random(0).sample(range(1, last + 1), most))
         numbers = connection.scalars(_numbers(selection, drawn)).all()
         weight = last / most

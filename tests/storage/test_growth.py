@@ -16,6 +16,7 @@ from ugcmill.core.query import Query
 from ugcmill.crawler.sources.tables import importing
 from ugcmill.storage.database import is_postgres
 from ugcmill.storage.gold.pool import pool_blocks
+from ugcmill.storage.posts import search
 from ugcmill.storage.posts.context import unanalysed_numbers
 from ugcmill.storage.posts.filters import LOOKUPS, conditions
 from ugcmill.storage.posts.positions import mark_unordered, renumber_marked
@@ -187,6 +188,16 @@ def test_the_way_of_reading_changes_no_result(store):
                 led = replace(selection, rarest=rarest)
                 assert [b.id for b in search_blocks(connection, led, order, 5)] == expected[:5]
                 assert count_up_to(connection, led, None) == len(expected)
+
+
+@pytest.mark.parametrize("others", [{}, {"date": "2021"}, {"valence": "negative"}, {"lang": "fi"}])
+def test_the_last_matches_of_a_common_word_are_ranked(store, monkeypatch, others):
+    monkeypatch.setattr(search, "RANKED", 20)
+    selection = resolve(store, Query.parse({"search": "kettle"} | others))
+    every = sa.select(blocks.c.id).join(threads).where(*conditions(selection))
+    with store.database.read() as connection:
+        last = connection.scalars(every.order_by(blocks.c.number.desc()).limit(20)).all()
+        assert {block.id for block in search_blocks(connection, selection, "best", 20)} == set(last)
 
 
 def test_a_complete_analysis_misses_no_later_post_or_version(database, tmp_path):

@@ -13,7 +13,7 @@ from ugcmill.crawler.offline.reprocess import reprocess
 from ugcmill.storage import schema
 from ugcmill.storage.crawl import frontier, revisits
 from ugcmill.storage.posts.gone import mark_dead_threads
-from ugcmill.storage.stats.coverage import measure, sites_by_outcome
+from ugcmill.storage.stats.coverage import measure
 
 pytestmark = pytest.mark.usefixtures("database")
 SECOND = f"{URL}?page=2"
@@ -80,4 +80,4 @@ def test_the_sites_of_an_outcome_leave_out_a_run_whose_clock_was_ahead(tmp_path)
     mill.ask(lambda db: db.execute(schema.runs.update().values(started_at=ahead.started_at + YEAR)))
     since = mill.run({"http://new.example/": 404}).started_at
     assert mill.ask(measure, since).outcomes == {"http_status": 1}
-    assert mill.ask(sites_by_outcome, since) == {"http_status": ["new.example"]}
+    assert mill.ask(measure, since).outcome_sites == {"http_status": {"new.example": 1}}

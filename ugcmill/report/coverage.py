@@ -12,7 +12,7 @@ from ugcmill.core.outcomes import MEANINGS, Outcome
 from ugcmill.report.records import HarvestCoverage, Miss, ModelQuality
 from ugcmill.storage.crawl.runs import all_runs, last_crawl, searches_of
 from ugcmill.storage.database import Connection
-from ugcmill.storage.stats.coverage import collapsed_sites, measure, sites_by_outcome
+from ugcmill.storage.stats.coverage import collapsed_sites, measure
 
 NAMED_SITES = 3
 
@@ -22,7 +22,10 @@ def harvest_coverage(
 ) -> HarvestCoverage:
     """Sum up what the harvests reached and missed."""
     coverage, last = measure(connection, since), last_crawl(connection)
-    sites = sites_by_outcome(connection, since)
+    sites = {
+        outcome: sorted(urls, key=lambda site: (-urls[site], site))
+        for outcome, urls in coverage.outcome_sites.items()
+    }
     return HarvestCoverage(
         runs=len(all_runs(connection)),
         last_run=last,

@@ -44,7 +44,7 @@ class _Codes(defaultdict[Any, int]):
 
 def _by_number(batches: Iterable[Sequence[Any]], types: Mapping[str, type]) -> dict[str, Array]:
     """Join batches of columns, in the order of the posts' numbers."""
-    parts = {name: [np.empty(0, type_)] for name, type_ in types.items()}
+    parts: dict[str, list[Array]] = {name: [np.empty(0, type_)] for name, type_ in types.items()}
     for batch in batches:
         for (name, type_), column in zip(types.items(), batch, strict=True):
             parts[name].append(np.array(column, type_))
