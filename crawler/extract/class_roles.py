@@ -99,7 +99,7 @@ def roles_of(names: str) -> int:
     """Give the roles that an element's class names suggest, as bits."""
     roles = 0
     for name in names.split():
-        roles |= _name_roles(name)
+        roles |= _name_roles(name.rstrip("0123456789"))  # "post-7" need not be read anew
     return roles
 
 

@@ -7,30 +7,29 @@ from ugcmill.core.text.language import PAGE_SAMPLE, page_language
 from ugcmill.crawler.extract.article import cut, read_paragraphs
 from ugcmill.crawler.extract.dates import Calendar, read_date, read_dates
 from ugcmill.crawler.extract.document import Document
-from ugcmill.crawler.extract.dom_index import strip_unread
+from ugcmill.crawler.extract.dom_index import DomIndex, strip_unread
 from ugcmill.crawler.extract.heading import read_credit, read_meta, read_title
-from ugcmill.crawler.extract.json_ld import is_linked_data, read_items
+from ugcmill.crawler.extract.json_ld import read_items
 from ugcmill.crawler.extract.limits import check_posts
 from ugcmill.crawler.extract.posts.thread import find_posts
 from ugcmill.crawler.extract.records import Content
+from ugcmill.crawler.extract.widgets import find_widget
 
 _DAY_FIRST_DOMAIN = re.compile(r"https?://[^/]*\.(uk|ie|au|nz|in|za)(?:[:/]|$)")
 
 
 def read_content(document: Document, selectors: Selectors | None = None) -> Content:
     """Find a page's posts and main text. This takes `document.tree` apart."""
-    tree = document.tree
-    scripts = list(tree.iter("script"))
-    items = read_items(scripts)
-    sources = (script.text or "" for script in scripts if not is_linked_data(script))
-    meta = read_meta(tree)
-    strip_unread(tree)
-    content = Content(title=read_title(tree, meta))
-    thread = find_posts(document, items, sources, selectors)
-    check_posts(thread.posts)  # several sets may pass the limit together
-    content.posts, content.platform = thread.posts, thread.platform
-    if thread.rest:
-        content.passages = list(cut(read_paragraphs(thread.rest, thread.parts, thread.posts)))
+    items, meta = read_items(document.scripts), read_meta(document)
+    strip_unread(document.tree)
+    content = Content(title=read_title(document, meta))
+    index = DomIndex(document.tree)
+    found = find_posts(document, index, items, selectors)
+    check_posts(found.posts)  # several sets may pass the limit together
+    content.posts = found.posts
+    content.widget = None if found.posts else find_widget(index, document.html)
+    if not found.is_forum:  # which has no main text besides its posts
+        content.passages = list(cut(read_paragraphs(index, found.parts, found.posts)))
     declared = document.declared_lang
     content.lang = page_language(_sample(content), declared and declared.partition("-")[0])
     # A region says whether 03/04 is in March, but only if the page is in that language at all.

@@ -19,6 +19,8 @@ _COUNT = re.compile(
 
 
 def _heads_comments(heading: HtmlElement) -> bool:
+    if heading.tag == "h1":
+        return False
     parent = heading.getparent()
     in_comments = parent is not None and parent.get("id") == "comments"
     return in_comments or "comment" in f"{heading.get('class')} {heading.get('id')}"
@@ -30,7 +32,7 @@ def stated_posts(document: Document) -> int | None:
     if len(counts := set(_IN_DATA.findall(document.html))) == 1:
         return int(counts.pop())
     phpbb = _PAGINATION(document.tree) if "viewtopic" in document.url else []
-    for element in (*filter(_heads_comments, document.tree.iter("h2", "h3", "h4")), *phpbb):
+    for element in (*filter(_heads_comments, document.headings), *phpbb):
         if found := _COUNT.search(element.text_content()[:200]):
             return int(re.sub(r"\D", "", found[1]))
     return None

@@ -1,6 +1,7 @@
 """A page, parsed once."""
 
 from codecs import BOM_UTF8
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -20,6 +21,7 @@ _PARSER = HTMLParser(
 _PARSER.set_element_class_lookup(etree.ElementDefaultClassLookup(element=HtmlElement))
 _BASE = etree.XPath("string((head|body)/base/@href)")
 _CANONICAL = etree.XPath("string((head|body)/link[@rel='canonical']/@href)")
+_HEADINGS = ("h1", "h2", "h3", "h4")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +32,14 @@ class Document:
     base_url: str  # what relative links start from
     fetched_at: datetime
     declared_lang: str | None  # as the page gives it, in lower case: "en-gb"
-    canonical: str | None = None
-    too_deep: bool = False  # the parser gave up, so the rest of the page is missing
+    canonical: str | None
+    too_deep: bool  # the parser gave up, so the rest of the page is missing
+    # These are noted in one pass, and stay readable when the tree is taken apart.
+    title: str
+    metas: list[HtmlElement]
+    scripts: list[HtmlElement]
+    inputs: list[HtmlElement]
+    headings: list[HtmlElement]  # h1 to h4
 
     def link(self, href: str | None) -> str | None:
         """Give the absolute http(s) URL that an href means, if any."""
@@ -89,6 +97,21 @@ def parse(page: Page) -> Document:
     origin = canonical if canonical and page.url.startswith("file:") else page.url
     base_url = _absolute(origin, _BASE(tree)) or origin
     lang = (tree.get("lang") or tree.get("xml:lang") or "").strip().lower().replace("_", "-")
+    found: defaultdict[object, list[HtmlElement]] = defaultdict(list)
+    for element in tree.iter("title", "meta", "script", "input", *_HEADINGS):
+        found["heading" if (tag := element.tag) in _HEADINGS else tag].append(element)
     return Document(
-        tree, html, page.url, base_url, page.fetched_at, lang or None, canonical, too_deep
+        tree,
+        html,
+        page.url,
+        base_url,
+        page.fetched_at,
+        lang or None,
+        canonical,
+        too_deep,
+        title=" ".join((found["title"][0].text or "").split()) if found["title"] else "",
+        metas=found["meta"],
+        scripts=found["script"],
+        inputs=found["input"],
+        headings=found["heading"],
     )

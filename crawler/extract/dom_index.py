@@ -147,7 +147,7 @@ def pruned(nodes: list[Node], unwanted: Callable[[Node], object]) -> list[Node]:
 def strip_unread(tree: HtmlElement) -> None:
     """Let lxml drop what no reader needs, which is much quicker than to walk over it."""
     etree.strip_elements(tree, *_TEXTLESS_TAGS, with_tail=False)
-    if (head := tree.find("head")) is not None:
+    for head in tree.iterchildren("head"):
         etree.strip_elements(head, "meta")
     for box in list(tree.iter("nav", "ul", "header", "footer")):
         # With any of these inside, it holds content, or was never closed.
@@ -168,6 +168,8 @@ def _is_menu(box: HtmlElement) -> bool:
 class DomIndex:
     def __init__(self, tree: HtmlElement) -> None:
         self.by_element: dict[HtmlElement | None, Node] = {}
+        self.ids: set[str] = set()
+        self.attributes: set[str] = set()  # the names of those that say nothing of a role
         self._short_texts: list[tuple[Node, str]] = []
         self._walk(tree)
         self.nodes = list(self.by_element.values())
@@ -186,8 +188,14 @@ class DomIndex:
         self.mark_stamps()
         return [node for node in self.nodes if node.roles]
 
+    @cached_property
+    def names(self) -> str:
+        """All class names of the page, to search for a part of one."""
+        return " ".join({node.name for node in self.nodes})
+
     def _walk(self, tree: HtmlElement) -> None:
         by_element, short_texts = self.by_element, self._short_texts
+        note_id, note_attribute = self.ids.add, self.attributes.add
         for start, element in enumerate(tree.iter(etree.Element)):
             by_element[element] = node = Node()
             node.element, node.start, node.end = element, start, start + 1
@@ -195,23 +203,25 @@ class DomIndex:
             tag: str = element.tag  # type: ignore[assignment]
             node.tag, node.size, node.linked = tag, 0, 0
             name, roles = "", _TAG_ROLES.get(tag, 0)
-            for attribute in element.keys():  # noqa: SIM118 (an element iterates its children)
+            for attribute, value in element.items():
                 if attribute == "class":
-                    name = element.get(b"class", "").strip()
+                    name = value.strip()
                     roles |= roles_of(name)
-                elif attribute in _TELLING_ATTRIBUTES:
-                    value = element.get(attribute, "")
-                    if attribute in _NAMING_ATTRIBUTES:
-                        name = name or value
-                        if value.count("-") < 4:  # a longer id is made from a headline
-                            roles |= roles_of(value.rstrip("0123456789"))
-                    elif attribute in _TIME_ATTRIBUTES:
-                        if "20" in value and len(value) <= 45:
-                            short_texts.append((node, value))
-                    elif attribute == "itemtype":
-                        roles |= class_roles.TYPED
-                    elif "none" in value and _HIDDEN(value):
-                        roles |= class_roles.HIDDEN
+                elif attribute not in _TELLING_ATTRIBUTES:
+                    note_attribute(attribute)
+                elif attribute in _NAMING_ATTRIBUTES:
+                    name = name or value
+                    if attribute == "id":
+                        note_id(value)
+                    if value.count("-") < 4:  # a longer id is made from a headline
+                        roles |= roles_of(value.rstrip("0123456789"))
+                elif attribute in _TIME_ATTRIBUTES:
+                    if "20" in value and len(value) <= 45:
+                        short_texts.append((node, value))
+                elif attribute == "itemtype":
+                    roles |= class_roles.TYPED
+                elif "none" in value and _HIDDEN(value):
+                    roles |= class_roles.HIDDEN
             node.name, node.roles = name, roles
             # Templates indent even within a line, which must not make it seem long.
             if (text := element.text) and (text := text.strip()):

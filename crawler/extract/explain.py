@@ -10,7 +10,6 @@ from jinja2 import Environment, StrictUndefined, Template
 
 from ugcmill.core.records import Block
 from ugcmill.crawler.extract.document import Document
-from ugcmill.crawler.extract.text import squeeze
 
 MAX_INDENT = 6
 
@@ -28,7 +27,7 @@ def explain(document: Document, blocks: Sequence[Block]) -> str:
     title = next((block.title for block in blocks if block.title), None)
     return _template().render(
         url=document.url,
-        title=title or squeeze(document.tree.findtext(".//title")) or "Untitled page",
+        title=title or document.title or "Untitled page",
         rows=list(_rows(blocks)),
         kinds=Counter(block.kind for block in blocks),
         labels=Counter(block.label for block in blocks if block.label),

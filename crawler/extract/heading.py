@@ -6,6 +6,7 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
+from ugcmill.crawler.extract.document import Document
 from ugcmill.crawler.extract.json_ld import Item, first, name_of, types_of
 from ugcmill.crawler.extract.text import squeeze
 
@@ -28,24 +29,24 @@ _LOGO = re.compile(r"logo|site-?(?:title|name)|blog-?name").search
 _ARTICLE_TYPE = re.compile(r".*Article|BlogPosting|Recipe|Report")
 
 
-def read_meta(tree: HtmlElement) -> dict[str, str]:
+def read_meta(document: Document) -> dict[str, str]:
     """Read the meta tags by name. The first of each name counts."""
     return {
         name.lower(): content
-        for meta in reversed(list(tree.iter("meta")))
+        for meta in reversed(document.metas)
         if (name := meta.get("property") or meta.get("name"))
         and (content := squeeze(meta.get("content")))
     }
 
 
-def read_title(tree: HtmlElement, meta: dict[str, str]) -> str | None:
+def read_title(document: Document, meta: dict[str, str]) -> str | None:
     """Find a heading that the browser's title repeats, or else that title less the site's name."""
-    stated, shown = meta.get("og:title", ""), squeeze(tree.findtext(".//title"))
+    stated, shown = meta.get("og:title", ""), document.title
     titles = [_VIEWING.sub("", _unpaged(t[:MAX_TITLE])) for t in (stated, shown) if t]
     site = _letters(meta.get("og:site_name", ""))
     headings = [
         _unpaged(text)
-        for heading in islice(tree.iter("h1", "h2", "h3"), MAX_HEADINGS)
+        for heading in islice(document.tree.iter("h1", "h2", "h3"), MAX_HEADINGS)
         if (text := squeeze(heading.text_content()[: 4 * MAX_TITLE])) and not _is_logo(heading)
     ]
     if not titles:

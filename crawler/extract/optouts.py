@@ -1,6 +1,7 @@
 """What a page's headers and meta tags say about mining, training and following."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from lxml.html import HtmlElement
@@ -50,11 +51,11 @@ def allows_training(preferences: str) -> bool | None:
     return "n" not in said if said else None
 
 
-def read_opt_outs(page: Page, tree: HtmlElement | None, site_reserves: bool) -> OptOuts:
+def read_opt_outs(page: Page, metas: Iterable[HtmlElement], site_reserves: bool) -> OptOuts:
     """Read a page's opt-outs. By TDMRep the header overrides the site's file, and the tag both."""
     rules = _rules_for_us(page.headers.get("x-robots-tag", ""))
     in_header, in_tags = re.split(r"[,\n]", page.headers.get("tdm-reservation", "")), []
-    for meta in () if tree is None else tree.iter("meta"):
+    for meta in metas:
         name = meta.get("name", "").lower()
         if name in ("robots", BOT_NAME):
             rules.update(map(str.strip, meta.get("content", "").lower().split(",")))

@@ -66,7 +66,7 @@ def _of_body(page: Page, rules: Rules) -> Extraction:
     document = None if is_json else parse(page)
     if document and document.too_deep:
         raise TooLargeError("nested over 2,048 deep")
-    opt_outs = read_opt_outs(page, document.tree if document else None, rules.site_reserves_mining)
+    opt_outs = read_opt_outs(page, document.metas if document else [], rules.site_reserves_mining)
     if opt_outs.mining_reserved and rules.obey_reservation:
         return _only(Outcome.OPTED_OUT, "TDM reservation")
     if document:
@@ -81,11 +81,7 @@ def _of_body(page: Page, rules: Rules) -> Extraction:
 def _of_html(page: Page, document: Document, rules: Rules, opt_outs: OptOuts) -> Extraction:
     following = rules.follow is not Follow.NONE
     # Reading the content takes the tree apart, so these come first.
-    front, stated, paging = (
-        walls.read_front(document),
-        stated_posts(document),
-        read_paging(document, rules.thread),
-    )
+    stated, paging = stated_posts(document), read_paging(document, rules.thread)
     page_number = comment_page_number(document, paging)
     anchors = read_anchors(document) if following or may_be_listing(page.url) else []
     chosen = _chosen_pages(document, rules, page_number) if following else []
@@ -99,7 +95,7 @@ def _of_html(page: Page, document: Document, rules: Rules, opt_outs: OptOuts) ->
         content = replace(content, posts=content.posts[:-1], passages=content.passages[:-1])
         if not (content.posts or content.passages):
             return _only(Outcome.NETWORK_ERROR, Gap.CUT)
-    if verdict := walls.detect_soft_error(front, content):
+    if verdict := walls.detect_soft_error(document, content):
         return Extraction(trouble=verdict)
 
     listing = read_listing(document, paging, anchors, content)

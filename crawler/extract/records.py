@@ -30,4 +30,4 @@ class Content:
     title: str | None = None
     author: str | None = None  # of the main text
     date: str | None = None  # of the main text
-    platform: str | None = None
+    widget: str | None = None  # what would load the posts of a page that has none

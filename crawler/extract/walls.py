@@ -1,7 +1,6 @@
 """Pages that are not what was asked for: challenges, logins, consent, gone, or built by script."""
 
 import re
-from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from ugcmill.core.outcomes import Outcome, Verdict
@@ -56,43 +55,6 @@ _CONSENT = re.compile(
     r"|we value your privacy|(?:zustimmen|akzeptieren) und weiter|accept (?:all|and continue)",
     re.IGNORECASE,
 )
-# The elements that a script fills with posts, by their id and by other markup.
-_WIDGET_IDS = {
-    "disqus_thread": "Disqus comments",
-    "coral_thread": "Coral comments",
-    "commento": "Commento comments",
-    "isso-thread": "Isso comments",
-    "remark42": "Remark42 comments",
-    "BVRRContainer": "Bazaarvoice reviews",
-    "pr-reviewdisplay": "PowerReviews reviews",
-    "judgeme_product_reviews": "Judge.me reviews",
-    "stamped-main-widget": "Stamped reviews",
-    "looxReviews": "Loox reviews",
-    "shopify-product-reviews": "Shopify reviews",
-    "ReviewsWidget": "REVIEWS.io reviews",
-    "feefo-product-review-widgetId": "Feefo reviews",
-    "tt-reviews-list": "TurnTo reviews",
-    "klaviyo-reviews-all": "Klaviyo reviews",
-}
-_WIDGET_CLASSES = {
-    "fb-comments": "Facebook comments",
-    "yotpo-main-widget": "Yotpo reviews",
-    "jdgm-review-widget": "Judge.me reviews",
-    "okeReviews-widget-holder": "Okendo reviews",
-    "junip-product-review": "Junip reviews",
-}
-_WIDGET_MARKUP = {
-    'src="https://giscus.app/': "giscus comments",
-    'src="https://utteranc.es/': "utterances comments",
-    "<hyvor-talk-comments": "Hyvor Talk comments",
-    "data-spotim-module": "OpenWeb comments",
-    'data-bv-show="reviews"': "Bazaarvoice reviews",
-    "data-yotpo-product-id=": "Yotpo reviews",
-    "data-oke-widget": "Okendo reviews",
-}
-_WIDGET = re.compile(
-    r"=(?<=id=)[\"']?({})[\"'\s>]".format("|".join(_WIDGET_IDS)),
-)
 
 
 def challenge(page: Page) -> Verdict | None:
@@ -143,65 +105,36 @@ def check_redirect(requested: str, page: Page) -> Verdict | None:
     return None
 
 
-@dataclass(frozen=True, slots=True)
-class PageHeader:
-    """What a page shows first, noted before extraction takes the tree apart."""
-
-    title: str
-    heading: str
-    asks_password: bool
-
-
-def read_front(document: Document) -> PageHeader:
-    """Read what shows a wall or an error page, before the tree is taken apart."""
-    tree = document.tree
-    title, heading = (next(tree.iter(tag), None) for tag in ("title", "h1"))
-    return PageHeader(
-        "" if title is None else squeeze(title.text),
-        "" if heading is None else squeeze(heading.text_content()),
-        any(field.get("type") == "password" for field in tree.iter("input")),
-    )
-
-
-def detect_soft_error(front: PageHeader, content: Content) -> Verdict | None:
+def detect_soft_error(document: Document, content: Content) -> Verdict | None:
     """Recognise a wall or an error page by its wording. Good pages have login boxes too."""
     text = " ".join(content.passages)
     if content.posts or len(text) > THIN:
         return None
-    headings = (front.title, front.heading)
+    h1 = next((each.text_content() for each in document.headings if each.tag == "h1"), "")
+    headings = (document.title, squeeze(h1))
     if any(map(_CHALLENGE_TITLE.match, headings)):
         return Verdict(Outcome.WALL, "challenge")
     if any(map(_GONE.search, headings)) or (len(text) < THIN / 2 and _GONE.search(text)):
-        return Verdict(Outcome.SOFT_404, front.title[:100] or None)
+        return Verdict(Outcome.SOFT_404, document.title[:100] or None)
     if any(map(_MAINTENANCE.search, headings)) or (
         len(text) < THIN / 4 and _MAINTENANCE.search(text)
     ):
         return Verdict(Outcome.RATE_LIMITED, "maintenance notice")
-    if (front.asks_password and any(map(_LOGIN.search, headings))) or _MUST_LOGIN.search(text):
+    asks_password = any(field.get("type") == "password" for field in document.inputs)
+    if (asks_password and any(map(_LOGIN.search, headings))) or _MUST_LOGIN.search(text):
         return Verdict(Outcome.WALL, "login")
     if any(map(_CONSENT.search, headings)):
         return Verdict(Outcome.WALL, "consent")
     return None
 
 
-def _widget(html: str) -> str | None:
-    if found := _WIDGET.search(html):
-        return _WIDGET_IDS[found[1]]
-    for name, widget in _WIDGET_CLASSES.items():
-        # A shop's style sheet names the class on every page.
-        if name in html and re.search(rf"""class=["'][^"'<>]{{0,200}}{name}""", html):
-            return widget
-    return next((widget for mark, widget in _WIDGET_MARKUP.items() if mark in html), None)
-
-
 def left_to_script(document: Document, content: Content) -> Verdict | None:
     """Tell whether a page without posts would get them, or all its text, from a script."""
     if content.posts:
         return None
-    html = document.html
-    if widget := _widget(html):
-        return Verdict(Outcome.NEEDS_JAVASCRIPT, widget)
+    if content.widget:
+        return Verdict(Outcome.NEEDS_JAVASCRIPT, content.widget)
     text = " ".join(content.passages)
-    if "<script" in html and (len(text) < 40 or (len(text) < 300 and "javascript" in text.lower())):
+    if document.scripts and (len(text) < 40 or (len(text) < 300 and "javascript" in text.lower())):
         return Verdict(Outcome.NEEDS_JAVASCRIPT, "empty without scripts")
     return None

@@ -27,8 +27,6 @@ class Flarum(Source):
     name = "flarum"
 
     def embedded(self, document: Document) -> ApiThread | None:
-        if "flarum" not in document.html:
-            return None
         found = _DISCUSSION.match(document.canonical or "") or _DISCUSSION.match(document.url)
         payload = next(filter(None, (json_after(document.html, m) for m in _PAYLOADS)), None)
         if not payload or (discussion := payload["apiDocument"]["data"])["type"] != "discussions":

@@ -107,7 +107,7 @@ def test_a_group_is_ours_if_it_has_our_whole_name(agent, is_ours, end):
     ],
 )
 def test_opt_outs_in_headers(headers, reserved, train_ok):
-    opt_outs = read_opt_outs(Page("http://a.example/", b"", headers), None, site_reserves=False)
+    opt_outs = read_opt_outs(Page("http://a.example/", b"", headers), [], site_reserves=False)
     assert (opt_outs.mining_reserved, opt_outs.train_ok) == (reserved, train_ok)
 
 

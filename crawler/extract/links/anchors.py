@@ -11,7 +11,6 @@ from ugcmill.core.urls import clean_url, same_host
 from ugcmill.crawler.extract.document import Document
 
 MAX_ANCHORS = 5000
-_HEADINGS = ("h1", "h2", "h3", "h4")
 _TURNS_PAGE = re.compile(
     r"\d{1,5}$|[«»‹›<>←→]|(?:next|prev|older|newer|first|last|back|more|page|weiter|zurück|nächst"
     r"|vorherig|erste|letzte|ältere|neuere|seite|suivant|précédent|siguiente|anterior)",
@@ -43,9 +42,9 @@ def _is_aside(element: HtmlElement) -> bool:
     return next(element.iterancestors("aside", "footer", "nav"), None) is not None
 
 
-def _headlines(tree: HtmlElement) -> Iterator[HtmlElement]:
+def _headlines(document: Document) -> Iterator[HtmlElement]:
     """Links in or around a heading."""
-    for heading in tree.iter(*_HEADINGS):
+    for heading in document.headings:
         yield from heading.iter("a")
         yield from (above for above in islice(heading.iterancestors(), 2) if above.tag == "a")
 
@@ -59,10 +58,9 @@ def _label(element: HtmlElement) -> str:
 
 def read_anchors(document: Document) -> list[Anchor]:
     """Read a page's links, before extraction takes its tree apart."""
-    tree = document.tree
-    headlines = set(_headlines(tree))
+    headlines = set(_headlines(document))
     anchors = []
-    for element in tree.iter("a", "link"):
+    for element in document.tree.iter("a", "link"):
         href, rel = element.get("href"), element.get("rel", "").lower().split()
         steps = "next" in rel or "prev" in rel
         if href and href[0] != "#" and (element.tag == "a" or steps):

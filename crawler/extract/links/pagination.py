@@ -97,14 +97,11 @@ def read_paging(document: Document, linked_from: Thread | None = None) -> Paging
 
 def _linked_thread(document: Document) -> str | None:
     """The key of the thread that a page's pager or title links to, if there is just one."""
-    title, script = (
-        document.tree.findtext(".//title") or "",
-        location(document.url).partition("?")[0],
-    )
+    script = location(document.url).partition("?")[0]
     keys = set()
     for anchor in islice(document.tree.iter("a"), MAX_ANCHORS):
         label = anchor.text_content().strip()
-        if label.isdecimal() or (len(label) > 3 and label in title):
+        if label.isdecimal() or (len(label) > 3 and label in document.title):
             url = document.link(anchor.get("href"))
             if url and location(url).startswith(f"{script}?") and address(url).numbered:
                 keys.add(address(url).key)

@@ -72,10 +72,9 @@ def read_setting(document: Document, outline: DomIndex, stated_types: set[str]) 
     headings = [node for node in outline.marked if node.tag == "h1" and node.size]
     heading = max(headings, key=lambda node: node.size, default=None)
     top = [node for node in outline.children(outline.nodes[0]) if node.tag == "body"]
-    title = document.tree.findtext("head/title") or ""
     address = _HEADLINE.sub(lambda slug: re.sub(r"[^\d/]", "", slug[0]), document.url)
     hinted = (
-        bool(_FORUM_URL.search(address) or re.search(r"\bforums?\b", title, re.I))
+        bool(_FORUM_URL.search(address) or re.search(r"\bforums?\b", document.title, re.I))
         or any(node.roles & class_roles.FORUM for node in top)
         or ("Question" in types and "FAQPage" not in types)
     )

@@ -1,13 +1,11 @@
 """Posts by CSS selectors: a platform's, from platforms.toml, or the user's own."""
 
-from collections.abc import Container
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cache, lru_cache
 
 from cssselect import HTMLTranslator
 from cssselect.xpath import XPathExpr
 from lxml import etree
-from lxml.html import HtmlElement
 
 from ugcmill.core.formats.packaged import packaged_toml
 from ugcmill.core.records import Kind
@@ -21,8 +19,6 @@ from ugcmill.crawler.extract.posts.body import find_bodies
 from ugcmill.crawler.extract.posts.ratings import rating_in, scaled
 from ugcmill.crawler.extract.posts.record import Record, make_record
 from ugcmill.crawler.extract.posts.timestamps import written_date
-
-_CLASSES = etree.XPath("descendant::*/@class", smart_strings=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,30 +69,26 @@ def select(outline: DomIndex, css: str | None) -> list[Node]:
     return [outline.by_element[element] for element in matches]
 
 
-def platform_records(tree: HtmlElement, users: Selectors) -> tuple[Platform, list[Record]] | None:
-    """The posts by the first rule that fits. The user's selectors replace its own."""
-    classes = " ".join(set(_CLASSES(tree)))
+def platform_records(outline: DomIndex, users: Selectors) -> list[Record]:
+    """Find posts by the first platform's rule that fits. The user's selectors replace its own."""
     for platform in platforms():
-        if platform.marker in classes:
+        if platform.marker in outline.names:
             changes = {field: css for field, css in asdict(users).items() if css}
             rule = replace(platform, selectors=replace(platform.selectors, **changes))
-            if records := _records_by(rule, tree):
-                return platform, records
-    return None
+            if records := _records_by(rule, outline):
+                return records
+    return []
 
 
-def _records_by(platform: Platform, tree: HtmlElement) -> list[Record]:
+def _records_by(platform: Platform, outline: DomIndex) -> list[Record]:
     selectors = platform.selectors
-    roots = _compiled(selectors.post)(tree)
-    bodies = _compiled(selectors.text)(tree) if roots else []
+    roots = select(outline, selectors.post)
+    bodies = select(outline, selectors.text) if roots else []
     # With many more bodies than posts, a theme has renamed the posts.
     if not roots or len(bodies) > 1.5 * len(roots) + 1:
         return []
-    # Nothing but the posts will be read, so only the element around them is outlined.
-    above_last = set(roots[-1].iterancestors())
-    outline = DomIndex(next(filter(above_last.__contains__, roots[0].iterancestors()), tree))
-    records = _records(outline, [outline.by_element[root] for root in roots])
-    _set_bodies(records, set(map(outline.by_element.get, bodies)))
+    records = _records(outline, roots)
+    _set_bodies(records, set(bodies))
     records = apply(outline, replace(selectors, text=None), records)
     ids, numbers = (set(select(outline, css)) for css in (platform.id, platform.number))
     for record in records:
@@ -121,7 +113,7 @@ def _records(outline: DomIndex, roots: list[Node]) -> list[Record]:
     return [make_record(outline, (root,), others) for root in roots]
 
 
-def _set_bodies(records: list[Record], bodies: Container[Node | None]) -> None:
+def _set_bodies(records: list[Record], bodies: set[Node]) -> None:
     for record in records if bodies else ():
         if body := next(filter(bodies.__contains__, record.nodes), None):
             record.set_body((body,))

@@ -1,14 +1,14 @@
 """All the posts of a page, from the source that knows best."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from ugcmill.core.records import Kind
 from ugcmill.core.selectors import Selectors
 from ugcmill.crawler.extract.document import Document
 from ugcmill.crawler.extract.dom_index import DomIndex, Node
-from ugcmill.crawler.extract.json_ld import Item, types_of
+from ugcmill.crawler.extract.json_ld import Item, is_linked_data, types_of
 from ugcmill.crawler.extract.posts import platforms
 from ugcmill.crawler.extract.posts.author import settle_authors
 from ugcmill.crawler.extract.posts.clean_text import (
@@ -33,22 +33,19 @@ _WORDPRESS = re.compile("wp-(?:content|includes)/")
 
 
 @dataclass(frozen=True, slots=True)
-class Thread:
+class FoundPosts:
     posts: list[Post]  # their dates are still as written
-    platform: str | None
-    rest: DomIndex | None  # None on a forum, which has no main text besides its posts
-    parts: Collection[Node] = ()  # what the posts take up of the outline
+    is_forum: bool
+    parts: Collection[Node] = ()  # what the posts take up of the page
 
 
 def find_posts(
-    document: Document, items: list[Item], scripts: Iterable[str], selectors: Selectors | None
-) -> Thread:
-    """The user's selectors come first, then a platform's rule, then the general detector."""
+    document: Document, outline: DomIndex, items: list[Item], selectors: Selectors | None
+) -> FoundPosts:
+    """Find posts by the user's selectors, or else a platform's rule, or else the detector."""
     selectors = selectors or Selectors()
-    if not selectors.post and (found := platforms.platform_records(document.tree, selectors)):
-        platform, records = found
-        return Thread(_read(records, document, is_wordpress=False), platform.name, None)
-    outline = DomIndex(document.tree)
+    if not selectors.post and (records := platforms.platform_records(outline, selectors)):
+        return FoundPosts(_read(records, document, is_wordpress=False), is_forum=True)
     setting = read_setting(document, outline, {name for item in items for name in types_of(item)})
     chosen = _chosen_records(outline, selectors, setting)
     records = chosen or detect(outline, setting)
@@ -60,16 +57,16 @@ def find_posts(
     if not chosen:
         settle_authors(records)
         mark_common_parts(records)
-    is_wordpress = bool(_WORDPRESS.search(document.html))
+    is_wordpress = bool(records and _WORDPRESS.search(document.html))
     posts = _read(records, document, is_wordpress)
     if not chosen:
         strip_common_lines(posts)
         posts = merge(posts, linked_posts(items), document)
         if not posts or posts[0].kind is Kind.REVIEW:
+            scripts = (each.text or "" for each in document.scripts if not is_linked_data(each))
             posts = merge(posts, embedded_posts(scripts), document)
     is_forum = setting.is_forum and any(post.kind is Kind.POST for post in posts)
-    rest = None if is_forum else outline
-    return Thread(posts, "wordpress" if is_wordpress else None, rest, roots)
+    return FoundPosts(posts, is_forum, roots)
 
 
 def _chosen_records(outline: DomIndex, selectors: Selectors, setting: PageType) -> list[Record]:

@@ -57,7 +57,6 @@ def test_nested_comments_lose_their_bylines_and_keep_their_parents():
 def test_the_article_is_what_the_comments_leave():
     content = fixture("blog_nested")
     assert (content.title, content.lang) == ("Footbridge to be rebuilt", "en")
-    assert content.platform == "wordpress"
     [passage] = content.passages
     assert "ferry will carry walkers" in passage
     assert "At last" not in passage and "email address" not in passage
@@ -149,7 +148,7 @@ def test_discourse_posts_go_by_their_number_and_time_of_posting():
     assert column(content, "source_id") == ["21", "23"]
     assert column(content, "own_text") == ["It stops at 99% 😢", "Is the disk full?"]
     assert content.posts[0].date == "2024-03-02T09:05:00+00:00"
-    assert (content.platform, content.title) == ("discourse", "Backup fails")
+    assert (content.posts[0].found_by, content.title) == ("discourse", "Backup fails")
 
 
 def test_hacker_news_replies_go_by_indent():
