@@ -82,6 +82,7 @@ _WORDS = {
     PING: r"pingbacks?|trackbacks?|pings?|pinglist|tweetback",
 }
 _PATTERNS = [(role, re.compile(words).fullmatch) for role, words in _WORDS.items()]
+_ANY_WORD = re.compile("|".join(_WORDS.values())).fullmatch
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # States, taxonomies and utility classes, whose words do not describe the element.
 _NOT_A_ROLE = re.compile(
@@ -105,14 +106,18 @@ def roles_of(names: str) -> int:
 
 @lru_cache(maxsize=50_000)
 def _name_roles(name: str) -> int:
-    if _CONCEALING(name):
+    if name.endswith(("hidden", "hide", "d-none")) and _CONCEALING(name):
         return CONCEALED
-    if ":" in name or "[" in name or _NOT_A_ROLE.match(name):
+    if ":" in name or "[" in name:
         return 0
-    roles = AUTHOR if _SHOWN_NAME.fullmatch(name) else 0
+    roles = 0
     # What follows "--" is a variant of the element, such as "message--has-avatar".
     for word in _WORD.findall(name if name.startswith("field") else name.partition("--")[0]):
-        roles |= _word_roles(word[:MAX_WORD])
+        roles |= _word_roles(word)
+    if not roles or _NOT_A_ROLE.match(name):
+        return 0
+    if roles & NAME and _SHOWN_NAME.fullmatch(name):
+        roles |= AUTHOR
     if roles & BODY and roles & ANY_POST and not roles & FURNITURE and name != "message":
         # "post__body__buttons" is only a part of one.
         part = name.rpartition("__")[2] if "__" in name else ""
@@ -122,5 +127,7 @@ def _name_roles(name: str) -> int:
 
 @lru_cache(maxsize=50_000)
 def _word_roles(word: str) -> int:
-    word = word.lower()
+    word = word[:MAX_WORD].lower()
+    if not _ANY_WORD(word):  # as for most
+        return 0
     return sum([role for role, matches in _PATTERNS if matches(word)])

@@ -192,8 +192,10 @@ def _thread_start(
 def read_date(text: str, calendar: Calendar) -> Date | None:
     """Read one date as a page shows it."""
     text = " ".join(text[: 2 * MAX_LENGTH].lower().split())
-    text = _LAST.sub(r"1 \1 ago", text)
-    text = _COMPACT.sub(r"\1-\2-\3t\4:\5:", text)
+    if last := _LAST.match(text):
+        text = f"1 {last[1]} ago"
+    elif compact := _COMPACT.match(text):
+        text = compact.expand(r"\1-\2-\3t\4:\5:") + text[compact.end() :]
     if not text.isascii():
         text = re.sub(r"\d", lambda found: str(int(found[0])), text)  # digits of other scripts
     try:

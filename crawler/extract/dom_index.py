@@ -195,7 +195,6 @@ class DomIndex:
 
     def _walk(self, tree: HtmlElement) -> None:
         by_element, short_texts = self.by_element, self._short_texts
-        note_id, note_attribute = self.ids.add, self.attributes.add
         for start, element in enumerate(tree.iter(etree.Element)):
             by_element[element] = node = Node()
             node.element, node.start, node.end = element, start, start + 1
@@ -203,25 +202,27 @@ class DomIndex:
             tag: str = element.tag  # type: ignore[assignment]
             node.tag, node.size, node.linked = tag, 0, 0
             name, roles = "", _TAG_ROLES.get(tag, 0)
-            for attribute, value in element.items():
+            for attribute in element.keys():  # noqa: SIM118 (an element iterates its children)
                 if attribute == "class":
-                    name = value.strip()
+                    name = element.get(b"class", "").strip()
                     roles |= roles_of(name)
-                elif attribute not in _TELLING_ATTRIBUTES:
-                    note_attribute(attribute)
-                elif attribute in _NAMING_ATTRIBUTES:
-                    name = name or value
-                    if attribute == "id":
-                        note_id(value)
-                    if value.count("-") < 4:  # a longer id is made from a headline
-                        roles |= roles_of(value.rstrip("0123456789"))
-                elif attribute in _TIME_ATTRIBUTES:
-                    if "20" in value and len(value) <= 45:
-                        short_texts.append((node, value))
-                elif attribute == "itemtype":
-                    roles |= class_roles.TYPED
-                elif "none" in value and _HIDDEN(value):
-                    roles |= class_roles.HIDDEN
+                elif attribute in _TELLING_ATTRIBUTES:
+                    value = element.get(attribute, "")
+                    if attribute in _NAMING_ATTRIBUTES:
+                        name = name or value
+                        if attribute == "id":
+                            self.ids.add(value)
+                        if value.count("-") < 4:  # a longer id is made from a headline
+                            roles |= roles_of(value.rstrip("0123456789"))
+                    elif attribute in _TIME_ATTRIBUTES:
+                        if "20" in value and len(value) <= 45:
+                            short_texts.append((node, value))
+                    elif attribute == "itemtype":
+                        roles |= class_roles.TYPED
+                    elif "none" in value and _HIDDEN(value):
+                        roles |= class_roles.HIDDEN
+                else:
+                    self.attributes.add(attribute)
             node.name, node.roles = name, roles
             # Templates indent even within a line, which must not make it seem long.
             if (text := element.text) and (text := text.strip()):

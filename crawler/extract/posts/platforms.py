@@ -64,8 +64,9 @@ def _compiled(css: str) -> etree.XPath:
     return etree.XPath(_Translator().css_to_xpath(css))
 
 
-def select(outline: DomIndex, css: str | None) -> list[Node]:
-    matches = _compiled(css)(outline.nodes[0].element) if css else []
+def select(outline: DomIndex, css: str | None, within: Node | None = None) -> list[Node]:
+    """Find the nodes that a selector matches, on the page or within one node."""
+    matches = _compiled(css)((within or outline.nodes[0]).element) if css else []
     return [outline.by_element[element] for element in matches]
 
 
@@ -90,7 +91,8 @@ def _records_by(platform: Platform, outline: DomIndex) -> list[Record]:
     records = _records(outline, roots)
     _set_bodies(records, set(bodies))
     records = apply(outline, replace(selectors, text=None), records)
-    ids, numbers = (set(select(outline, css)) for css in (platform.id, platform.number))
+    box = _box(outline, records)
+    ids, numbers = (set(select(outline, css, box)) for css in (platform.id, platform.number))
     for record in records:
         record.kind, record.found_by = platform.kind, platform.name
         if node := _first(record, ids):
@@ -113,6 +115,12 @@ def _records(outline: DomIndex, roots: list[Node]) -> list[Record]:
     return [make_record(outline, (root,), others) for root in roots]
 
 
+def _box(outline: DomIndex, records: list[Record]) -> Node | None:
+    """The smallest element around some records, to which a search for their parts can keep."""
+    above = records[0].root.ancestors(len(outline.nodes)) if records else []
+    return next((node for node in above if all(node.holds(r.root) for r in records)), None)
+
+
 def _set_bodies(records: list[Record], bodies: set[Node]) -> None:
     for record in records if bodies else ():
         if body := next(filter(bodies.__contains__, record.nodes), None):
@@ -123,8 +131,9 @@ def apply(outline: DomIndex, selectors: Selectors, records: list[Record]) -> lis
     """Read the fields that have a selector by it, and the others as on any site."""
     if not records:
         return []
+    box = _box(outline, records)
     texts, authors, dates, links, ratings, badges = (
-        set(select(outline, getattr(selectors, field)))
+        set(select(outline, getattr(selectors, field), box))
         for field in ("text", "author", "date", "permalink", "rating", "staff")
     )
     authors = {node for node in authors if node.size}  # not the link on an avatar
