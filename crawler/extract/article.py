@@ -57,33 +57,31 @@ class Paragraph(NamedTuple):
     is_heading: bool = False
 
 
-def read_paragraphs(
-    outline: DomIndex, parts: Collection[Node], posts: list[Post]
-) -> list[Paragraph]:
+def read_paragraphs(index: DomIndex, parts: Collection[Node], posts: list[Post]) -> list[Paragraph]:
     """Read the main text of what is left without the parts that posts take up."""
-    paragraphs = _main_text(outline, set(parts))
+    paragraphs = _main_text(index, set(parts))
     # A post that was read from JSON is still in the tree.
     said = {squeeze(line) for post in posts for line in post.text.split("\n") if len(line) > 30}
     return [each for each in paragraphs if not said or squeeze(each.text) not in said]
 
 
-def _main_text(outline: DomIndex, posts: set[Node]) -> list[Paragraph]:
-    prose = _prose(outline, posts)
-    expected = prose[outline.nodes[0]]
-    if article := find_article(outline, posts, prose):
+def _main_text(index: DomIndex, posts: set[Node]) -> list[Paragraph]:
+    prose = _prose(index, posts)
+    expected = prose[index.nodes[0]]
+    if article := find_article(index, posts, prose):
         paragraphs = _rendered(article)
         while paragraphs and paragraphs[-1].is_heading:  # of what was left out
             paragraphs.pop()
         return paragraphs
-    region = _region(outline, prose)
+    region = _region(index, prose)
     half = 0.5 * region.size
-    spare = outline.outermost(
+    spare = index.outermost(
         region, lambda node: node in posts or (node.size < half and _is_spare(node, prose))
     )
     elements = region.end - region.start - sum(node.end - node.start for node in spare)
     if elements > MIN_SPRAWL and not any(_BLOG_ENTRY(node.name) for node in prose):
         return list(dict.fromkeys(_rendered(Stretch([region], spare))))
-    excerpt = _excerpt(outline, region, spare)
+    excerpt = _excerpt(index, region, spare)
     paragraphs = _paragraphs(excerpt)
     if expected >= MIN_PROSE and _length(paragraphs) < 0.3 * expected:
         etree.strip_attributes(excerpt, "class", "id")  # a name has misled it
@@ -105,11 +103,11 @@ def _length(paragraphs: list[Paragraph]) -> int:
     return sum(len(paragraph.text) for paragraph in paragraphs)
 
 
-def _prose(outline: DomIndex, posts: set[Node]) -> Counter[Node]:
+def _prose(index: DomIndex, posts: set[Node]) -> Counter[Node]:
     """How much running text each node holds."""
     prose: Counter[Node] = Counter()
-    page_size = outline.nodes[0].size
-    nodes = outline.subtree(outline.nodes[0], posts)
+    page_size = index.nodes[0].size
+    nodes = index.subtree(index.nodes[0], posts)
     for node in reversed([n for n in nodes if n.size >= MIN_SENTENCE]):
         amount = prose.get(node, 0) + (node.own if node.own >= MIN_SENTENCE else 0)
         if amount and node.tag not in ("a", "title", "noscript"):
@@ -121,15 +119,15 @@ def _prose(outline: DomIndex, posts: set[Node]) -> Counter[Node]:
     return prose
 
 
-def _region(outline: DomIndex, prose: Counter[Node]) -> Node:
+def _region(index: DomIndex, prose: Counter[Node]) -> Node:
     """The smallest container with nearly all the prose, and any lead after the headline."""
-    region = outline.nodes[0]
+    region = index.nodes[0]
     whole = prose[region]
-    headline = next((node.start for node in outline.marked if node.tag == "h1"), region.end)
+    headline = next((node.start for node in index.marked if node.tag == "h1"), region.end)
     leads = (node.start for node in prose if node.own >= MIN_LEAD and node.start > headline)
     lead = min(leads, default=region.end)
     while whole >= MIN_PROSE:
-        inner = max(outline.children(region), key=prose.__getitem__, default=None)
+        inner = max(index.children(region), key=prose.__getitem__, default=None)
         if not inner or prose[inner] < REGION_SHARE * whole or inner.tag in _IN_TEXT_TAGS:
             break
         if inner.start - MAX_LEAD_DISTANCE < lead < inner.start:
@@ -138,17 +136,17 @@ def _region(outline: DomIndex, prose: Counter[Node]) -> Node:
     return region
 
 
-def _excerpt(outline: DomIndex, region: Node, spare: set[Node]) -> HtmlElement:
+def _excerpt(index: DomIndex, region: Node, spare: set[Node]) -> HtmlElement:
     """A new tree of the region, inside its bare ancestors, whose names guide trafilatura."""
-    top = outline.nodes[0].element.makeelement("html")
+    top = index.nodes[0].element.makeelement("html")
     copies: dict[Node | None, tuple[HtmlElement, int]] = {}
-    copies[outline.nodes[0]] = (etree.SubElement(top, "body"), 0)
-    above = region.ancestors(len(outline.nodes))[::-1]
+    copies[index.nodes[0]] = (etree.SubElement(top, "body"), 0)
+    above = region.ancestors(len(index.nodes))[::-1]
     for node in above[1:]:
         _copy(node, copies)
     at = max(region.start, 1)
     while at < region.end:
-        node = outline.nodes[at]
+        node = index.nodes[at]
         if node in spare:
             at = node.end
             if node.element.tail and not node.element.tail.isspace():

@@ -176,7 +176,7 @@ class DomIndex:
         self._add_up()
 
     def mark_stamps(self) -> None:
-        """Note which elements show a date. Not every reader of an outline needs this."""
+        """Note which elements show a date. A platform's rule may not need this."""
         while self._short_texts:
             node, text = self._short_texts.pop()
             if looks_like_date(text):

@@ -7,7 +7,7 @@ from itertools import islice
 from lxml.html import HtmlElement
 
 from ugcmill.crawler.extract.document import Document
-from ugcmill.crawler.extract.json_ld import Item, first, name_of, types_of
+from ugcmill.crawler.extract.json_ld import Item, author_of, by_id, first, name_of, types_of
 from ugcmill.crawler.extract.text import squeeze
 
 MAX_TITLE = 300
@@ -89,9 +89,6 @@ def _is_logo(heading: HtmlElement) -> bool:
 def read_credit(items: list[Item], meta: dict[str, str]) -> tuple[str | None, str | None]:
     """Find the main text's author, and its date as written."""
     article = next((i for i in items if any(map(_ARTICLE_TYPE.fullmatch, types_of(i)))), {})
-    author = first(article.get("author"))
-    if isinstance(author, dict) and "name" not in author:  # a pointer into the graph
-        author = next((i for i in items if "@id" in i and i["@id"] == author.get("@id")), None)
     date = first(article.get("datePublished")) or meta.get("article:published_time")
-    name = name_of(author) or name_of(meta.get("author"))
+    name = name_of(author_of(article, by_id(items))) or name_of(meta.get("author"))
     return name, unescape(date) if isinstance(date, str) else None

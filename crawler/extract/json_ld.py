@@ -45,6 +45,20 @@ def types_of(item: Item) -> set[str]:
     return {name.rpartition("/")[2] for name in _listed(item.get("@type")) if isinstance(name, str)}
 
 
+def by_id(items: list[Item]) -> dict[str, Item]:
+    """Give the items that others can point to, by their "@id"."""
+    return {
+        item["@id"]: item for item in items if isinstance(item.get("@id"), str) and len(item) > 1
+    }
+
+
+def author_of(item: Item, known: dict[str, Item]) -> Any:
+    """Give the author, who may be described elsewhere and only pointed to by "@id"."""
+    author = first(item.get("author") or item.get("creator"))
+    key = author.get("@id") if isinstance(author, dict) and "name" not in author else author
+    return known.get(key, author) if isinstance(key, str) else author
+
+
 def name_of(person: Any) -> str | None:
     """Read a person's name from a string or an object."""
     person = first(person)

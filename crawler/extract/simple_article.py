@@ -61,31 +61,29 @@ def _runs(prose: Counter[Node]) -> Counter[Node]:
     return held
 
 
-def find_article(outline: DomIndex, posts: set[Node], prose: Counter[Node]) -> Stretch | None:
+def find_article(index: DomIndex, posts: set[Node], prose: Counter[Node]) -> Stretch | None:
     """Find an article that needs no trafilatura, at or above the longest run of paragraphs."""
     held = _runs(prose)
     box = max(held, key=held.__getitem__, default=None)
     # Prose counts for less from a sidebar, or the like, upwards.
     if not box or any(prose[node] < held[box] for node in box.ancestors(8)):
         return None
-    return _one_run(outline, box, posts, prose) or _named(outline, box, posts, prose)
+    return _one_run(index, box, posts, prose) or _named(index, box, posts, prose)
 
 
-def _one_run(
-    outline: DomIndex, box: Node, posts: set[Node], prose: Counter[Node]
-) -> Stretch | None:
-    whole = prose[outline.nodes[0]]
+def _one_run(index: DomIndex, box: Node, posts: set[Node], prose: Counter[Node]) -> Stretch | None:
+    whole = prose[index.nodes[0]]
     if whole < MIN_PROSE or box.tag in _TEXT_TAGS:
         return None
     run, omitted, doubt = [], set(posts), 0
-    for node in outline.children(box):
+    for node in index.children(box):
         if node not in posts and _is_text(node, box):
             run.append(node)
         elif node.size:
             omitted.add(node)
             if node not in posts and (not _is_apart(node) or node.size - node.linked > MAX_APART):
                 doubt += node.size - node.linked
-    leads = _leads(outline, box, prose)
+    leads = _leads(index, box, prose)
     doubt += sum(node.own for node in leads[1:])
     is_whole = box.own + sum(prose[node] for node in run) >= MIN_SHARE * whole
     is_sure = doubt <= MAX_DOUBT * (box.own + sum(node.size for node in run))
@@ -94,8 +92,8 @@ def _one_run(
     return Stretch([*leads[:1], box], omitted)
 
 
-def _named(outline: DomIndex, box: Node, posts: set[Node], prose: Counter[Node]) -> Stretch | None:
-    whole, named = prose[outline.nodes[0]], None
+def _named(index: DomIndex, box: Node, posts: set[Node], prose: Counter[Node]) -> Stretch | None:
+    whole, named = prose[index.nodes[0]], None
     path = [node for node in (box, *box.ancestors(8)) if node.tag not in _TEXT_TAGS]
     for node in path:
         if node.tag == "main" and whole >= MIN_MAIN and prose[node] >= CORE_SHARE * whole:
@@ -108,10 +106,10 @@ def _named(outline: DomIndex, box: Node, posts: set[Node], prose: Counter[Node])
     if not named:
         return None
     core = next(node for node in path if prose[node] >= CORE_SHARE * prose[named])
-    omitted = outline.outermost(core, lambda node: node in posts or _is_insert(node, core, prose))
+    omitted = index.outermost(core, lambda node: node in posts or _is_insert(node, core, prose))
     if sum(prose[node] for node in omitted) > (1 - MIN_SHARE) * prose[core]:
         return None  # the names mislead
-    return Stretch([*_leads(outline, core, prose)[:1], core], omitted)
+    return Stretch([*_leads(index, core, prose)[:1], core], omitted)
 
 
 def _is_insert(node: Node, article: Node, prose: Counter[Node]) -> bool:
@@ -144,13 +142,13 @@ def _is_apart(node: Node) -> bool:
     return node.tag not in _TEXT_TAGS and bool(_APART_NAME(node.name.lower()))
 
 
-def _leads(outline: DomIndex, box: Node, prose: Counter[Node]) -> list[Node]:
+def _leads(index: DomIndex, box: Node, prose: Counter[Node]) -> list[Node]:
     """The prose between the headline and the paragraphs."""
-    before = outline.nodes[max(box.start - MAX_LEAD_DISTANCE, 0) : box.start]
+    before = index.nodes[max(box.start - MAX_LEAD_DISTANCE, 0) : box.start]
     if not (headline := next((node for node in reversed(before) if node.tag == "h1"), None)):
         return []
     leads = []
-    for node in outline.nodes[headline.end : box.start]:
+    for node in index.nodes[headline.end : box.start]:
         if node.own >= MIN_LEAD and node in prose and not node.holds(box):
             around = (n for n in node.ancestors(4) if not n.holds(headline) and not n.holds(box))
             if not any(map(_is_apart, (node, *around))):

@@ -125,9 +125,15 @@ def fragment_text(html: str) -> tuple[str, str]:
 def titled(title: str, text: str) -> str:
     """Put a review's title before its text, unless the site made the title from its start."""
     title = squeeze(title)
-    if squeeze(text).startswith(title.rstrip(".…").strip() or title):
+    if not title or squeeze(text).startswith(title.rstrip(".…").strip() or title):
         return text
     return f"{title}\n\n{text}".strip()
+
+
+def with_headline(headline: str, text: str, own_text: str) -> tuple[str, str]:
+    """Title a text and its own text. A headline made from a quotation goes into neither."""
+    whole = titled(headline, text)
+    return whole, own_text if whole == text else titled(headline, own_text)
 
 
 def _is_file_caption(box: HtmlElement) -> bool:

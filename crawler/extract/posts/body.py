@@ -171,6 +171,7 @@ class _Prose:
         return words
 
     def steps(self, place: Parts) -> dict[Step, Node]:
+        """Give each child of a place by the step that leads to it."""
         counts: dict[str, int] = {}
         steps = {}
         for node in place if len(place) > 1 else reversed(self.children[place[0]]):

@@ -27,37 +27,39 @@ MAX_PARTS = 40
 
 
 def family(node: Node) -> str:
-    """What <li id="comment-7"> has in common with its kin, or nothing for other elements."""
+    """Give what <li id="comment-7"> has in common with its kin, or nothing for other elements."""
     name = node.element.get("id", "") if node.roles & class_roles.ANY_POST else ""
     return f"{node.tag}#{without_digits(name)}" if name[-1:].isdigit() else ""
 
 
-def numbered_families(outline: DomIndex) -> dict[str, list[Node]]:
+def numbered_families(index: DomIndex) -> dict[str, list[Node]]:
+    """Group the elements whose ids differ only by a number."""
     families: defaultdict[str, list[Node]] = defaultdict(list)
-    for node in outline.marked:
+    for node in index.marked:
         if node.roles & class_roles.ANY_POST and (name := family(node)):
             families[name].append(node)
     return families
 
 
-def repeated(outline: DomIndex, families: Iterable[list[Node]]) -> Iterator[list[Parts]]:
+def repeated(index: DomIndex, families: Iterable[list[Node]]) -> Iterator[list[Parts]]:
+    """Give the sets of elements, or of runs of siblings, that may each be a post."""
     alike: defaultdict[str, list[Node]] = defaultdict(list)
-    for node in outline.marked:
+    for node in index.marked:
         if node.roles & MARKS:
             alike[_trail(node)].append(node)
     seen: set[tuple[Node, ...]] = set()
     for marks in (*families, *alike.values()):
         for level in _summits(marks, seen):
             yield [(node,) for node in level]
-            if runs := _runs(outline, level):
+            if runs := _runs(index, level):
                 yield runs
 
 
-def closed_run(outline: DomIndex, mark: Node) -> Parts:
-    """The siblings from a heading such as "1 comment" to the byline that ends the only post."""
+def closed_run(index: DomIndex, mark: Node) -> Parts:
+    """Find the siblings from a heading such as "1 comment" to the byline of the only post."""
     run = [mark]
     for element in islice(mark.element.itersiblings(preceding=True), MAX_PARTS):
-        node = outline.by_element.get(element)
+        node = index.by_element.get(element)
         if not node or node.shape == mark.shape:
             break
         if is_announcement(node):
@@ -66,9 +68,7 @@ def closed_run(outline: DomIndex, mark: Node) -> Parts:
     return ()
 
 
-def missed_twins(
-    outline: DomIndex, records: Sequence[Record], taken: Container[Node]
-) -> list[Parts]:
+def missed_twins(index: DomIndex, records: Sequence[Record], taken: Container[Node]) -> list[Parts]:
     """Find more posts with the byline of these, in other wrappers: often a level of replies."""
     whole = [record for record in records if len(record.parts) == 1 and record.author_node]
     if 2 * len(whole) <= len(records):
@@ -77,23 +77,23 @@ def missed_twins(
     missed: list[Node] = []
     for anchor in filter(None, (model.date_node, model.author_node)):
         if anchor.name or (anchor.parent and anchor.parent.name):
-            missed += _twins_by(anchor, model, outline, records, missed)
+            missed += _twins_by(anchor, model, index, records, missed)
     return [(root,) for root in sorted(missed, key=lambda n: n.start) if root not in taken]
 
 
 def _twins_by(
-    anchor: Node, model: Record, outline: DomIndex, records: Sequence[Record], others: list[Node]
+    anchor: Node, model: Record, index: DomIndex, records: Sequence[Record], others: list[Node]
 ) -> list[Node]:
     """The elements around each unclaimed mark that is like the model's date or name."""
     author = model.author_node or anchor
-    later = outline.nodes[records[0].root.start :]
+    later = index.nodes[records[0].root.start :]
     marks = [node for node in later if node.tag == anchor.tag and node.place == anchor.place]
     # A post's own byline is its first. Any later one in the same markup is a reply's.
     known = set(marks)
     claimed = {next(filter(known.__contains__, record.nodes), None) for record in records}
     height = sum(map(model.holds, anchor.ancestors(MAX_CLIMB)))
     roots, missed = {part for record in records for part in record.parts} | set(others), []
-    covered = {node for other in others for node in outline.subtree(other, roots)}
+    covered = {node for other in others for node in index.subtree(other, roots)}
     for before, mark, after in zip(marks, marks[1:], [*marks[2:], None], strict=False):
         if mark in claimed or mark in covered:
             continue
@@ -104,7 +104,7 @@ def _twins_by(
             root = above
         if root is mark:
             continue
-        nodes = outline.subtree(root, roots)
+        nodes = index.subtree(root, roots)
         is_signed = any(n.tag == author.tag and n.shape == author.shape for n in nodes)
         is_quoted = joint_roles(root.ancestors(4)) & class_roles.QUOTE
         if is_signed and not is_quoted and claimed.isdisjoint(nodes) and _has_more(nodes, model):
@@ -178,14 +178,14 @@ def _shapes(level: list[Node]) -> int:
     return len({node.shape for node in level})
 
 
-def _runs(outline: DomIndex, level: Sequence[Node]) -> list[Parts]:
+def _runs(index: DomIndex, level: Sequence[Node]) -> list[Parts]:
     """Where nothing wraps a post, share the siblings between the marked elements among them."""
     families: dict[Node, list[Node]] = defaultdict(list)
     for node in level:
         families[node.parent or node].append(node)
-    families = {parent: _announced(outline, heads) for parent, heads in families.items()}
+    families = {parent: _announced(index, heads) for parent, heads in families.items()}
     gaps = {
-        a: list(islice(outline.siblings_from(a.end, b.start), MAX_PARTS))
+        a: list(islice(index.siblings_from(a.end, b.start), MAX_PARTS))
         for heads in families.values()
         for a, b in pairwise(heads)
     }
@@ -198,14 +198,14 @@ def _runs(outline: DomIndex, level: Sequence[Node]) -> list[Parts]:
     runs = [
         run
         for parent, heads in families.items()
-        for run in _family_runs(outline, parent, heads, [gaps[h] for h in heads[:-1]], between)
+        for run in _family_runs(index, parent, heads, [gaps[h] for h in heads[:-1]], between)
     ]
     return sorted(runs, key=lambda run: run[0].start)
 
 
-def _announced(outline: DomIndex, heads: list[Node]) -> list[Node]:
+def _announced(index: DomIndex, heads: list[Node]) -> list[Node]:
     """An article and its trackbacks may be signed like the comments, but above their heading."""
-    between = outline.siblings_from(heads[0].end, heads[-1].start)
+    between = index.siblings_from(heads[0].end, heads[-1].start)
     headings = list(islice(filter(is_announcement, between), 2))
     if len(headings) != 1 or len(heads) < 3:  # else it may be a part of each post
         return heads
@@ -213,12 +213,12 @@ def _announced(outline: DomIndex, heads: list[Node]) -> list[Node]:
 
 
 def _family_runs(
-    outline: DomIndex, parent: Node, heads: list[Node], gaps: list[list[Node]], between: set[str]
+    index: DomIndex, parent: Node, heads: list[Node], gaps: list[list[Node]], between: set[str]
 ) -> Iterator[Parts]:
     """What comes before the first mark and after the last shows where in a post the mark is."""
-    before = list(outline.siblings_from(parent.start + 1, heads[0].start))[::-1]
+    before = list(index.siblings_from(parent.start + 1, heads[0].start))[::-1]
     before = _while_in(between, before[: max(map(len, gaps), default=MAX_PARTS)])[::-1]
-    after = list(islice(outline.siblings_from(heads[-1].end, parent.end), MAX_PARTS))
+    after = list(islice(index.siblings_from(heads[-1].end, parent.end), MAX_PARTS))
     after = _while_in(between, after)
     leading = {node.shape for node in before} - {node.shape for node in after}
     # Text after the last mark is only a notice if all posts start alike, straight after a mark.

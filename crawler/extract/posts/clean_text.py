@@ -13,7 +13,7 @@ from ugcmill.crawler.extract.dom_index import Node, joint_roles, pruned, without
 from ugcmill.crawler.extract.posts.record import Record
 from ugcmill.crawler.extract.posts.staff import RESPONSE
 from ugcmill.crawler.extract.records import Post
-from ugcmill.crawler.extract.text import render, squeeze
+from ugcmill.crawler.extract.text import render, squeeze, with_headline
 
 MAX_FURNITURE = 150  # characters
 MIN_COPY = 20
@@ -79,7 +79,7 @@ _BESIDE_TEXT = class_roles.FURNITURE & ~class_roles.TITLE | class_roles.REPLY | 
 
 
 def is_stub(text: str) -> bool:
-    """Whether the site wrote this in place of a post."""
+    """Tell whether the site wrote this in place of a post."""
     if text.startswith(("[…]", "[...]")) and text.endswith(("[…]", "[...]")):
         return True  # a pingback: a machine's excerpt from another blog
     return len(text) < 200 and bool(_STUB.fullmatch(text))
@@ -134,7 +134,7 @@ def _without_end(text: str, end: int) -> str:
 
 
 def read_text(record: Record, posts: Collection[HtmlElement]) -> tuple[str, str]:
-    """The text and own text. `posts` are the elements of all posts, which may be nested."""
+    """Read the text and own text. `posts` are the elements of all posts, which may be nested."""
     byline = [n for n in (record.author_node, record.date_node) if n and record.in_body(n)]
     omitted = {node.element for node in _furniture(record, byline)}
     own_parts = {part.element for part in record.parts}
@@ -171,13 +171,6 @@ def _uncut(record: Record, text: str, own_text: str) -> tuple[str, str]:
                 if len((copy := render([box.element]))[0]) > len(text):
                     return copy
     return text, own_text
-
-
-def with_headline(headline: str, text: str, own_text: str) -> tuple[str, str]:
-    """Sites fill an empty headline with the text's first words, which need no repeating."""
-    if text.startswith(headline.rstrip(".…")):
-        return text, own_text
-    return f"{headline}\n\n{text}".strip(), f"{headline}\n\n{own_text}".strip()
 
 
 def _furniture(record: Record, byline: list[Node]) -> list[Node]:

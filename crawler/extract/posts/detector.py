@@ -19,11 +19,11 @@ LIKELY = 1.5
 MAX_SETS = 60
 
 
-def detect(outline: DomIndex, setting: PageType) -> list[Record]:
+def detect(index: DomIndex, page_type: PageType) -> list[Record]:
     """Find the posts of a page."""
-    search = Search(outline, setting)
+    search = Search(index, page_type)
     doubtful: list[Reading] = []
-    groups = sorted(repeated(outline, search.families.values()), key=_extent, reverse=True)
+    groups = sorted(repeated(index, search.families.values()), key=_extent, reverse=True)
     for group in groups[:MAX_SETS]:
         if len(group := search.free(group)) > 1:
             reading = search.judge(group)

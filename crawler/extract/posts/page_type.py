@@ -49,29 +49,32 @@ class PageType:
     announcements: list[int]  # where the headings such as "3 comments" end
 
     def announces(self, node: Node) -> bool:
+        """Tell whether an element closely follows a heading such as "3 comments"."""
         at = bisect_right(self.announcements, node.start)
         return at > 0 and node.start - self.announcements[at - 1] < ANNOUNCED_WITHIN
 
 
 def item_type(node: Node) -> str:
+    """Give the name of an element's schema.org type, if it has one."""
     address = node.element.get("itemtype", "") if node.roles & class_roles.TYPED else ""
     return address.strip().rpartition("/")[2]
 
 
 def is_announcement(node: Node) -> bool:
-    """Whether this is a heading such as "3 comments"."""
+    """Tell whether an element is a heading such as "3 comments"."""
     if node.roles & class_roles.TITLE:
         return bool(node.size and _ANNOUNCEMENT.match(node.text or node.label))
     return node.tag in _PLAIN_TAGS and bool(_PLAIN_ANNOUNCEMENT.match(node.text))
 
 
-def read_setting(document: Document, outline: DomIndex, stated_types: set[str]) -> PageType:
+def read_page_type(document: Document, index: DomIndex, stated_types: set[str]) -> PageType:
+    """Tell what kind of page this is, by its address, title and markup."""
     types = stated_types | {
-        item_type(node) for node in outline.marked if node.roles & class_roles.TYPED
+        item_type(node) for node in index.marked if node.roles & class_roles.TYPED
     }
-    headings = [node for node in outline.marked if node.tag == "h1" and node.size]
+    headings = [node for node in index.marked if node.tag == "h1" and node.size]
     heading = max(headings, key=lambda node: node.size, default=None)
-    top = [node for node in outline.children(outline.nodes[0]) if node.tag == "body"]
+    top = [node for node in index.children(index.nodes[0]) if node.tag == "body"]
     address = _HEADLINE.sub(lambda slug: re.sub(r"[^\d/]", "", slug[0]), document.url)
     hinted = (
         bool(_FORUM_URL.search(address) or re.search(r"\bforums?\b", document.title, re.I))
@@ -82,7 +85,7 @@ def read_setting(document: Document, outline: DomIndex, stated_types: set[str]) 
     is_forum = bool(types & _FORUM_TYPES or (hinted and not is_article))
     short = (
         node
-        for node in outline.nodes
+        for node in index.nodes
         if 0 < node.size < 250
         and (node.roles & class_roles.TITLE or (node.own > 10 and node.text[0] in "123456789Oo"))
     )

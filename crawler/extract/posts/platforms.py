@@ -33,6 +33,7 @@ class Platform:
 
 @cache
 def platforms() -> list[Platform]:
+    """Load the rules of platforms.toml."""
     table = packaged_toml(__package__, "platforms.toml")
     found = []
     for name, rule in table.items():
@@ -64,35 +65,35 @@ def _compiled(css: str) -> etree.XPath:
     return etree.XPath(_Translator().css_to_xpath(css))
 
 
-def select(outline: DomIndex, css: str | None, within: Node | None = None) -> list[Node]:
+def select(index: DomIndex, css: str | None, within: Node | None = None) -> list[Node]:
     """Find the nodes that a selector matches, on the page or within one node."""
-    matches = _compiled(css)((within or outline.nodes[0]).element) if css else []
-    return [outline.by_element[element] for element in matches]
+    matches = _compiled(css)((within or index.nodes[0]).element) if css else []
+    return [index.by_element[element] for element in matches]
 
 
-def platform_records(outline: DomIndex, users: Selectors) -> list[Record]:
+def platform_records(index: DomIndex, users: Selectors) -> list[Record]:
     """Find posts by the first platform's rule that fits. The user's selectors replace its own."""
     for platform in platforms():
-        if platform.marker in outline.names:
+        if platform.marker in index.names:
             changes = {field: css for field, css in asdict(users).items() if css}
             rule = replace(platform, selectors=replace(platform.selectors, **changes))
-            if records := _records_by(rule, outline):
+            if records := _records_by(rule, index):
                 return records
     return []
 
 
-def _records_by(platform: Platform, outline: DomIndex) -> list[Record]:
+def _records_by(platform: Platform, index: DomIndex) -> list[Record]:
     selectors = platform.selectors
-    roots = select(outline, selectors.post)
-    bodies = select(outline, selectors.text) if roots else []
+    roots = select(index, selectors.post)
+    bodies = select(index, selectors.text) if roots else []
     # With many more bodies than posts, a theme has renamed the posts.
     if not roots or len(bodies) > 1.5 * len(roots) + 1:
         return []
-    records = _records(outline, roots)
+    records = _records(index, roots)
     _set_bodies(records, set(bodies))
-    records = apply(outline, replace(selectors, text=None), records)
-    box = _box(outline, records)
-    ids, numbers = (set(select(outline, css, box)) for css in (platform.id, platform.number))
+    records = apply(index, replace(selectors, text=None), records)
+    box = _box(index, records)
+    ids, numbers = (set(select(index, css, box)) for css in (platform.id, platform.number))
     for record in records:
         record.kind, record.found_by = platform.kind, platform.name
         if node := _first(record, ids):
@@ -102,22 +103,23 @@ def _records_by(platform: Platform, outline: DomIndex) -> list[Record]:
     return records
 
 
-def select_records(outline: DomIndex, selectors: Selectors) -> list[Record]:
-    records = _records(outline, select(outline, selectors.post))
+def select_records(index: DomIndex, selectors: Selectors) -> list[Record]:
+    """Find posts by the user's selectors."""
+    records = _records(index, select(index, selectors.post))
     if records and not selectors.text:
         find_bodies(records)
-    return apply(outline, selectors, records)
+    return apply(index, selectors, records)
 
 
-def _records(outline: DomIndex, roots: list[Node]) -> list[Record]:
+def _records(index: DomIndex, roots: list[Node]) -> list[Record]:
     check_posts(roots)
     others = set(roots)
-    return [make_record(outline, (root,), others) for root in roots]
+    return [make_record(index, (root,), others) for root in roots]
 
 
-def _box(outline: DomIndex, records: list[Record]) -> Node | None:
+def _box(index: DomIndex, records: list[Record]) -> Node | None:
     """The smallest element around some records, to which a search for their parts can keep."""
-    above = records[0].root.ancestors(len(outline.nodes)) if records else []
+    above = records[0].root.ancestors(len(index.nodes)) if records else []
     return next((node for node in above if all(node.holds(r.root) for r in records)), None)
 
 
@@ -127,38 +129,38 @@ def _set_bodies(records: list[Record], bodies: set[Node]) -> None:
             record.set_body((body,))
 
 
-def apply(outline: DomIndex, selectors: Selectors, records: list[Record]) -> list[Record]:
+def apply(index: DomIndex, selectors: Selectors, records: list[Record]) -> list[Record]:
     """Read the fields that have a selector by it, and the others as on any site."""
     if not records:
         return []
-    box = _box(outline, records)
+    box = _box(index, records)
     texts, authors, dates, links, ratings, badges = (
-        set(select(outline, getattr(selectors, field), box))
+        set(select(index, getattr(selectors, field), box))
         for field in ("text", "author", "date", "permalink", "rating", "staff")
     )
     authors = {node for node in authors if node.size}  # not the link on an avatar
-    for unwanted in select(outline, selectors.remove):
+    for unwanted in select(index, selectors.remove):
         unwanted.roles |= class_roles.REMOVED
     _set_bodies(records, texts)
     records = [record for record in records if record.body]
     for record in records:
         if node := _first(record, authors):
-            record.author, record.author_node = _name(outline, node), node
+            record.author, record.author_node = _name(index, node), node
         if node := _first(record, dates):
             record.date, record.date_node = written_date(node), node
         if node := _first(record, links):
             record.href = node.element.get("href")
         if node := _first(record, ratings):
-            record.rating = rating_in(outline.subtree(node)) or scaled(node.label)
+            record.rating = rating_in(index.subtree(node)) or scaled(node.label)
         record.staff = record.staff or _first(record, badges) is not None
     if not all(record.date for record in records):
-        outline.mark_stamps()
+        index.mark_stamps()
     read_bylines(records)
     return records
 
 
-def _name(outline: DomIndex, node: Node) -> str | None:
-    inner = (each for each in outline.subtree(node) if each.own > 1)
+def _name(index: DomIndex, node: Node) -> str | None:
+    inner = (each for each in index.subtree(node) if each.own > 1)
     return next(filter(None, map(name_in, inner)), node.label or None)
 
 

@@ -26,7 +26,7 @@ _SPOKEN = ("aria-label", "title", "alt")
 
 
 def scaled(value: object, best: object = None, worst: object = None) -> float | None:
-    """Scales that start at 0 or 1 keep their proportion, so that 8 of 10 is 4 of 5."""
+    """Put a rating on the scale from 1 to 5. From 0 or 1 it keeps its proportion: 8 of 10 is 4."""
     if value is None:
         return None
     if isinstance(value, str) and (found := _WITH_SCALE.fullmatch(value.strip())):
@@ -44,6 +44,7 @@ def scaled(value: object, best: object = None, worst: object = None) -> float | 
 
 
 def find_rating(record: Record) -> float | None:
+    """Find a post's rating, around its text."""
     nodes = record.surroundings()
     marked = [at for at, node in enumerate(nodes) if node.roles & class_roles.RATING]
     stated = {
@@ -65,7 +66,7 @@ def find_rating(record: Record) -> float | None:
 
 
 def rating_in(nodes: list[Node]) -> float | None:
-    """The rating that an element and its descendants show."""
+    """Read the rating that an element and its descendants show."""
     for node in nodes:
         element = node.element
         for words in (*map(element.get, _SPOKEN), node.label):

@@ -43,12 +43,15 @@ class Record:
         return self.parts[0]
 
     def holds(self, node: Node) -> bool:
+        """Tell whether a node is within the post."""
         return self.parts[0].start <= node.start < self.parts[-1].end
 
     def in_body(self, node: Node) -> bool:
+        """Tell whether a node is within the post's body."""
         return self.body[0].start <= node.start < self.body[-1].end
 
     def set_body(self, body: Parts) -> None:
+        """Set the body, and so divide the nodes into those inside it and its frame."""
         self.body, self._with_edges = body, []
         first = self.nodes.index(body[0])
         end = body[-1].end
@@ -85,7 +88,7 @@ class Record:
         return bool(self.body[0].roles & class_roles.POST_BODY) and self.body != self.parts
 
     def surroundings(self) -> list[Node]:
-        """Where the byline and its links may be: the frame, and the ends of a loose body."""
+        """List where the byline and its links may be: the frame, and the ends of a loose body."""
         if not self.is_loose and self.author_node and not self.in_body(self.author_node):
             return self.frame
         if not self._with_edges:
@@ -97,8 +100,9 @@ class Record:
         return self._with_edges
 
 
-def make_record(outline: DomIndex, parts: Parts, others: Collection[Node]) -> Record:
-    return Record(parts, [node for part in parts for node in outline.subtree(part, others)])
+def make_record(index: DomIndex, parts: Parts, others: Collection[Node]) -> Record:
+    """Make the record of some elements, less the other posts that are nested in them."""
+    return Record(parts, [node for part in parts for node in index.subtree(part, others)])
 
 
 def spread(items: Sequence[T], limit: int) -> Sequence[T]:
@@ -113,4 +117,5 @@ def spread(items: Sequence[T], limit: int) -> Sequence[T]:
 
 
 def share(flags: Sequence[object]) -> float:
+    """Give the share of the flags that are true."""
     return sum(map(bool, flags)) / len(flags) if flags else 0.0

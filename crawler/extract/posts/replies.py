@@ -21,7 +21,7 @@ _MARGIN = re.compile(r"(?:margin|padding)-left: ?(\d{1,4})")
 
 
 def find_parents(records: Sequence[Record]) -> dict[Record, Record]:
-    """By nesting, or else by indentation. The records are in page order."""
+    """Find parents by nesting, or else by indentation. The records are in page order."""
     parents: dict[Record, Record] = {}
     enclosing: list[tuple[Record, int]] = []
     for at, record in enumerate(records):
@@ -91,7 +91,7 @@ def _depth(nodes: list[Node]) -> int | None:
 
 
 def stated_parent(record: Record) -> str | None:
-    """The id of the post that this one says it answers."""
+    """Read the id of the post that this one says it answers."""
     for attribute, value in record.root.element.items():
         if _PARENT_ATTRIBUTE.fullmatch(attribute) and value.isdigit() and value != "0":
             return value

@@ -50,24 +50,24 @@ _SUMMARY = re.compile(r"\d+ (?:repl|voices|views|posts|antworten|beiträge)|star
 _DATED = re.compile(r"\d| ago|vor ")
 
 
-def may_be_posts(outline: DomIndex, group: Sequence[Parts], setting: PageType) -> bool:
+def may_be_posts(index: DomIndex, group: Sequence[Parts], page_type: PageType) -> bool:
     """Take a cheap look, which turns away only what has no prospect."""
     if sum(part.size - part.linked for parts in group for part in parts) < 2 * len(group):
         return False
     middle = group[len(group) // 2]
-    around = _around(middle[0], setting)
-    nodes = outline.nodes[middle[0].start : min(middle[-1].end, middle[0].start + MAX_GLANCE)]
+    around = _around(middle[0], page_type)
+    nodes = index.nodes[middle[0].start : min(middle[-1].end, middle[0].start + MAX_GLANCE)]
     inner = joint_roles(nodes)
     is_named = (joint_roles([*middle, *around[:5]]) & SPOKEN) or any(
         node.roles & SPOKEN and node.size > 0.3 * middle[0].size for node in nodes
     )
-    if is_named or setting.announces(group[0][0]):
+    if is_named or page_type.announces(group[0][0]):
         return bool(inner & _BYLINE_ROLES) or any(n.tag in ("cite", "b", "strong") for n in nodes)
     if joint_roles([*middle, *around[:6]]) & roles.PROMO:
         return False
-    if setting.is_forum:
+    if page_type.is_forum:
         return bool(inner & _BYLINE_ROLES)
-    if setting.heading and any(parts[0].holds(setting.heading) for parts in group[:2]):
+    if page_type.heading and any(parts[0].holds(page_type.heading) for parts in group[:2]):
         return len(group) > 2 and bool(inner & roles.STAMP)
     if not inner & roles.STAMP or joint_roles(around[:4]) & roles.ASIDE:
         return False
@@ -83,9 +83,9 @@ def _is_teaser_title(node: Node) -> bool:
     return href is not None and "#" not in href
 
 
-def _around(root: Node, setting: PageType) -> list[Node]:
+def _around(root: Node, page_type: PageType) -> list[Node]:
     """The ancestors, less those of the whole page: <div class="with sidebar"> says nothing."""
-    heading = setting.heading
+    heading = page_type.heading
     return [
         node
         for node in root.ancestors(12)
@@ -100,23 +100,23 @@ def is_form(record: Record) -> bool:
     return is_named or fields > 1 or any(node.tag == "textarea" for node in record.nodes)
 
 
-def set_signs(records: Sequence[Record], count: int, setting: PageType, company: Signs) -> Signs:
+def set_signs(records: Sequence[Record], count: int, page_type: PageType, company: Signs) -> Signs:
     """Observe the signs of a set of `count` records, from a sample of them."""
     texts = [" ".join(node.text[:200] for node in record.inside[:12]).strip() for record in records]
-    each = [_signs(record, text, setting) for record, text in zip(records, texts, strict=True)]
+    each = [_signs(record, text, page_type) for record, text in zip(records, texts, strict=True)]
     columns = zip(*(signs.values() for signs in each), strict=True)
     found = {sign: sum(values) / len(each) for sign, values in zip(each[0], columns, strict=True)}
     root = records[0].root
-    around = _around(root, setting)
+    around = _around(root, page_type)
     near, far = joint_roles(around[:2]), joint_roles(around[2:7])
     is_named_around = bool(joint_roles(around[:5]) & SPOKEN)
-    is_announced = found["author"] > 0.5 and setting.announces(root)
+    is_announced = found["author"] > 0.5 and page_type.announces(root)
     authors = [record.author for record in records if record.author]
     sizes = [sum(node.own for node in record.inside) + 10 for record in records]
     is_alone = count == 1
     is_only = is_alone and not company.get("second_kind")
     is_talk = is_announced or found["member"] or found["named"] or found["named_post"]
-    has_room = setting.is_forum or is_announced or bool(found["visitor"])
+    has_room = page_type.is_forum or is_announced or bool(found["visitor"])
     is_signed = bool((found["signed_and_dated"] and is_talk) or found["sure_body"])
     # "Popular reviews" are this page's own. "Recent comments" are other pages'.
     is_review = found["rating"] and found["named"]
@@ -135,13 +135,13 @@ def set_signs(records: Sequence[Record], count: int, setting: PageType, company:
             and not is_named_around
             and not found["named"]
             and found["date"],
-            "forum": setting.is_forum,
-            "blog": setting.is_blog and not (found["named"] or is_named_around or is_announced),
+            "forum": page_type.is_forum,
+            "blog": page_type.is_blog and not (found["named"] or is_named_around or is_announced),
             "promo_around": bool(near & roles.PROMO),
             "promo_above": bool(far & roles.PROMO),
             "aside": bool(joint_roles(around) & roles.ASIDE) * (0.5 if is_named_around else 1),
             "quoted": any(node.tag == "blockquote" for node in (root, *around[:3])),
-            "above_heading": bool(setting.heading and root.end <= setting.heading.start),
+            "above_heading": bool(page_type.heading and root.end <= page_type.heading.start),
             "lone_unrated": is_alone and found["unrated_review"],
             "half_dated": count == 2 and found["date"] == 0.5,
             "alone": is_alone,
@@ -177,7 +177,7 @@ def _is_oldest_first(records: Sequence[Record]) -> bool:
     return len(set(dates)) > 1 and all(a <= b for a, b in pairwise(dates))
 
 
-def _signs(record: Record, opening: str, setting: PageType) -> Signs:
+def _signs(record: Record, opening: str, page_type: PageType) -> Signs:
     body, inside, frame = record.body[0], record.inside, record.surroundings()
     path = [body, *filter(record.holds, body.ancestors(12)), *record.parts]
     named = joint_roles(path)
@@ -195,7 +195,7 @@ def _signs(record: Record, opening: str, setting: PageType) -> Signs:
     anchors = {href.partition("#")[2] for href in hrefs if "#" in href and _ANCHOR.search(href)}
     is_dated = bool(record.date and _DATED.search(record.date))
     is_rated = bool(record.rating and (record.author or is_dated))
-    is_talk = setting.is_forum or bool(named & roles.COMMENT)
+    is_talk = page_type.is_forum or bool(named & roles.COMMENT)
     is_itself = (named & roles.REVIEW and is_rated) or (named & roles.COMMENT and numbered)
     box = body.parent if not body.name and body.parent and body.parent.size == body.size else body
     author = record.author_node
@@ -205,10 +205,10 @@ def _signs(record: Record, opening: str, setting: PageType) -> Signs:
         "named": bool(named & SPOKEN),
         "named_post": bool(named & (roles.POST | roles.REPLY)) and not named & SPOKEN,
         "typed": any(item_type(node) in POST_TYPES for node in path),
-        "promo": bool(named & roles.PROMO) or (setting.is_live_blog and not named & SPOKEN),
+        "promo": bool(named & roles.PROMO) or (page_type.is_live_blog and not named & SPOKEN),
         "author": bool(record.author),
         "author_class": bool(author and joint_roles([author, *author.ancestors(1)]) & roles.AUTHOR),
-        "member": setting.is_forum and is_member,
+        "member": page_type.is_forum and is_member,
         "visitor": is_dated and bool(author and is_visitor(author)),
         "date": is_dated,
         "signed_and_dated": is_signed,
@@ -222,8 +222,8 @@ def _signs(record: Record, opening: str, setting: PageType) -> Signs:
         "avatar": bool(joint_roles(frame) & roles.AVATAR),
         "unsigned": not (record.author or is_dated),
         "unrated_review": named & SPOKEN == roles.REVIEW and not is_rated,
-        "headline_link": not is_itself and _has_headline(record, setting),
-        "links_away": any(n.size > 25 and _leads_away(n, record, setting) for n in links[:8]),
+        "headline_link": not is_itself and _has_headline(record, page_type),
+        "links_away": any(n.size > 25 and _leads_away(n, record, page_type) for n in links[:8]),
         "titled": not is_rated
         and any(node.tag in ("h1", "h2", "h3") and node.size > 25 for node in frame),
         "tallies": any(map(_TALLY.match, labels)),
@@ -241,16 +241,16 @@ def _signs(record: Record, opening: str, setting: PageType) -> Signs:
         "byline_after": len(record.parts) > 1 and bool(author and author.start >= body.end),
         "stray": record.is_stray,
         "posts_inside": _has_posts_inside(record),
-        "article": not setting.is_forum and _is_article(record, named, setting),
+        "article": not page_type.is_forum and _is_article(record, named, page_type),
         "sections": not (is_talk or is_rated)
         and any(node.tag in ("h2", "h3") for node in (inside if is_dated else record.nodes)),
         "main_text": not is_talk and size > 2500,
     }
 
 
-def opener_signs(record: Record, replies: Sequence[Record], setting: PageType) -> Signs:
+def opener_signs(record: Record, replies: Sequence[Record], page_type: PageType) -> Signs:
     """Observe whether a record opens a thread, or is its header, the rules or an article."""
-    body, first, heading = record.body[0], replies[0], setting.heading
+    body, first, heading = record.body[0], replies[0], page_type.heading
     words = [node for node in record.inside if node.tag != "a" and not node.roles & roles.STAMP]
     size = sum(node.own for node in words if node is not record.author_node)
     longest = max((node.own for node in words), default=0)
@@ -260,9 +260,9 @@ def opener_signs(record: Record, replies: Sequence[Record], setting: PageType) -
     between = first.root.start - min(record.parts[-1].end, first.root.start)
     return {
         "bias": 1,
-        "forum": setting.is_forum,
-        "article": setting.is_article or setting.is_blog,
-        "replies_are_comments": bool(first.root.roles & roles.COMMENT) and not setting.is_forum,
+        "forum": page_type.is_forum,
+        "article": page_type.is_article or page_type.is_blog,
+        "replies_are_comments": bool(first.root.roles & roles.COMMENT) and not page_type.is_forum,
         "author": bool(record.author),
         "date": bool(record.date),
         "member": links_like(record.author_node, replies),
@@ -270,20 +270,20 @@ def opener_signs(record: Record, replies: Sequence[Record], setting: PageType) -
         "named_body": bool(body.roles & roles.POST_BODY),
         "named_text": bool(body.roles & roles.BODY),
         "same_body": bool(body.name) and body.shape == first.body[0].shape,
-        "named_topic": bool(named & (roles.FORUM | roles.POST * setting.is_forum)),
+        "named_topic": bool(named & (roles.FORUM | roles.POST * page_type.is_forum)),
         "named_article": bool(named & roles.ARTICLE),
         "short_and_signed": size < 600 and bool(record.author and record.date) and longest >= 40,
         "around_replies": body.holds(first.root) and body.own > 20,
         "typed": any(item_type(node) in POST_TYPES for node in record.parts),
-        "aside": bool(joint_roles(_around(body, setting)) & (roles.ASIDE | roles.PROMO)),
+        "aside": bool(joint_roles(_around(body, page_type)) & (roles.ASIDE | roles.PROMO)),
         "above_heading": bool(heading and body.end <= heading.start),
         "heading_in_body": bool(heading and record.in_body(heading)),
         "furniture_body": bool(body.roles & roles.FURNITURE) and not body.roles & roles.POST_BODY,
         "loose": record.date_node is not None and record.in_body(record.date_node),
         "prose": min(math.log(max(longest, 15) / 15, 8), 1),
         "scant": longest < 20,
-        "long": min(max(size - 400, 0) / 1200, 1) * (not setting.is_forum),
-        "forum_prose": setting.is_forum and longest > 80 and bool(record.author),
+        "long": min(max(size - 400, 0) / 1200, 1) * (not page_type.is_forum),
+        "forum_prose": page_type.is_forum and longest > 80 and bool(record.author),
         "summary": bool(_SUMMARY.search(opening)),
         "linked_body": body.linked > 0.5 * body.size,
         "informal": bool(_INFORMAL.search(opening) or _PERSONAL.search(opening.lower())),
@@ -303,8 +303,8 @@ def _folder(name: Node | None) -> str:
     return "".join(_FOLDER.findall(href[:200])[:1])
 
 
-def _is_article(record: Record, named: int, setting: PageType) -> bool:
-    if setting.heading and record.holds(setting.heading):
+def _is_article(record: Record, named: int, page_type: PageType) -> bool:
+    if page_type.heading and record.holds(page_type.heading):
         return True
     return bool(joint_roles(record.parts) & roles.ARTICLE and not named & SPOKEN)
 
@@ -324,14 +324,14 @@ def _has_posts_inside(record: Record) -> bool:
     )
 
 
-def _has_headline(record: Record, setting: PageType) -> bool:
+def _has_headline(record: Record, page_type: PageType) -> bool:
     """Whether the record has a title, or starts with words, that lead to another page."""
     first = next(
         (node for node in record.nodes if node.own > 3 and not node.roles & roles.STAMP), None
     )
     links = [node for node in record.frame[:80] + record.inside[:6] if node.tag == "a"]
     for link in links:
-        if link.size < 4 or not _leads_away(link, record, setting):
+        if link.size < 4 or not _leads_away(link, record, page_type):
             continue
         near = [link, *(node for node in link.ancestors(2) if node.size < link.size + 20)]
         named = joint_roles(near + [node for node in record.nodes[:40] if link.holds(node)])
@@ -346,12 +346,12 @@ def _has_headline(record: Record, setting: PageType) -> bool:
     return False
 
 
-def _leads_away(link: Node, record: Record, setting: PageType) -> bool:
+def _leads_away(link: Node, record: Record, page_type: PageType) -> bool:
     href = link.element.get("href", "#")
     if href.startswith(("#", "javascript")) or _ANCHOR.search(href) or is_profile(href):
         return False
     if record.in_body(link) and record.body[0].roles & roles.POST_BODY:
         return False
-    if (len(setting.path) > 24 and setting.path in href) or _REPLY_LINK.match(link.label):
+    if (len(page_type.path) > 24 and page_type.path in href) or _REPLY_LINK.match(link.label):
         return False
     return not (record.date_node and link.holds(record.date_node) and link.size < 50)

@@ -38,9 +38,9 @@ class Reading(NamedTuple):
 class Search:
     """The posts accepted so far, and the parts of the page that they take."""
 
-    def __init__(self, outline: DomIndex, setting: PageType) -> None:
-        self.outline, self.setting = outline, setting
-        self.families = numbered_families(outline)
+    def __init__(self, index: DomIndex, page_type: PageType) -> None:
+        self.index, self.page_type = index, page_type
+        self.families = numbered_families(index)
         self.records: list[Record] = []
         self.roots: set[Node] = set()
         self.taken: dict[Node, Record] = {}  # all that is in a post
@@ -57,7 +57,7 @@ class Search:
         families = {family(parts[0]) for parts in group[:SAMPLE]}
         others = self.roots.union(*group, *(self.families.get(name, ()) for name in families))
         chosen = spread(group, limit) if limit else group
-        records = [make_record(self.outline, parts, others) for parts in chosen]
+        records = [make_record(self.index, parts, others) for parts in chosen]
         find_bodies(copy_bodies(models, records) if models else records)
         records = [record for record in records if record.body]
         read_bylines(records)
@@ -69,7 +69,7 @@ class Search:
     def judge(self, group: Sequence[Parts]) -> Reading:
         """Score a set by a sample of it."""
         rejected = Reading(group, len(self.records))
-        if not group or not scoring.may_be_posts(self.outline, group, self.setting):
+        if not group or not scoring.may_be_posts(self.index, group, self.page_type):
             return rejected
         sample = list(filter(self.stands_alone, self.read(group, SAMPLE)))
         if 2 * len(sample) < min(len(group), SAMPLE - 1):
@@ -79,18 +79,18 @@ class Search:
             return rejected
         if share([self._has_hosts_author(record) for record in sample]) > 0.6 and count > 1:
             return rejected  # a second byline in each post, or its author's profile card
-        signs = scoring.set_signs(sample, count, self.setting, self.company(sample[0]))
+        signs = scoring.set_signs(sample, count, self.page_type, self.company(sample[0]))
         return rejected._replace(score=weigh("posts", signs), sample=sample)
 
     def _has_hosts_author(self, record: Record) -> bool:
         """Whether a record has the author of the post that it is in, or of the first in it."""
-        nodes = self.outline.nodes[record.root.start : record.root.start + scoring.MAX_GLANCE]
+        nodes = self.index.nodes[record.root.start : record.root.start + scoring.MAX_GLANCE]
         is_near = record.root in self.taken or record.root in self.around
         host = next(filter(None, map(self.taken.get, nodes if is_near else ())), None)
         return host is not None and host.author == record.author
 
     def company(self, record: Record) -> Signs:
-        """How a record stands to the posts so far. A page seldom has a second kind."""
+        """Observe how a record stands to the posts so far. A page seldom has a second kind."""
         is_apart = record.root not in self.taken and record.root not in self.around
         return {
             "second_kind": bool(self.records),
@@ -100,13 +100,13 @@ class Search:
         }
 
     def stands_alone(self, record: Record) -> bool:
-        """Whether a record that is in or around other posts has a byline of its own."""
+        """Tell whether a record that is in or around other posts has a byline of its own."""
         if record.root in self.taken or record.root in self.around:
             return bool(record.author and record.date)
         return True
 
     def free(self, group: Sequence[Parts]) -> list[Parts]:
-        """Those that are no part of a post, though they may have remarks in them or be some."""
+        """Keep those that are no part of a post, though they may hold remarks or be some."""
         if not self.records:
             return list(group)
         group = [parts for parts in group if self.roots.isdisjoint(parts)]
@@ -121,15 +121,15 @@ class Search:
         """Whether elements hold no post, or have a date and some text before the first."""
         if self.around.isdisjoint(parts):
             return True
-        heading = self.setting.heading
-        if heading and not self.setting.is_forum and parts[0].holds(heading):
+        heading = self.page_type.heading
+        if heading and not self.page_type.is_forum and parts[0].holds(heading):
             return False
-        nodes = self.outline.nodes[parts[0].start : parts[0].start + scoring.MAX_GLANCE]
+        nodes = self.index.nodes[parts[0].start : parts[0].start + scoring.MAX_GLANCE]
         lead = list(takewhile(lambda n: n not in self.roots and n.start < parts[-1].end, nodes))
         return bool(joint_roles(lead) & roles.STAMP) and sum(node.own > 0 for node in lead) > 2
 
     def may_be_remark(self, parts: Parts) -> bool:
-        """Whether elements inside a post may be a short reply to it."""
+        """Tell whether elements inside a post may be a short reply to it."""
         root, post = parts[0], self.taken[parts[0]]
         if joint_roles(parts) & _NO_REMARK or parts[-1].end <= post.body[0].start:
             return False
@@ -137,7 +137,7 @@ class Search:
             return True
         # Unnamed, it has to come after the words that it answers.
         is_after = root.start >= post.body[-1].end and post.kind is not Kind.REVIEW
-        return is_after and bool(joint_roles(self.outline.subtree(root)) & roles.STAMP)
+        return is_after and bool(joint_roles(self.index.subtree(root)) & roles.STAMP)
 
     def take(self, group: Sequence[Parts], sample: Sequence[Record]) -> None:
         """Accept a set, with the posts of its template that it lacks."""
@@ -145,13 +145,13 @@ class Search:
         if len(records) < len(group):  # the others were only parts of these, or empty
             group = [record.parts for record in records]
             records = self.read(group) if _are_wrappers(records) else records
-        if missed := self.free(missed_twins(self.outline, records, self.taken)):
+        if missed := self.free(missed_twins(self.index, records, self.taken)):
             twins = self._read_twins(missed, records)
             self.roots.update(twin.root for twin in twins)
             if not self.roots.isdisjoint(node for record in records for node in record.nodes):
                 records = self.read(group)
             records = sorted(records + twins, key=lambda record: record.root.start)
-        self.accept(_without_misfits(list(filter(self.stands_alone, records)), self.setting))
+        self.accept(_without_misfits(list(filter(self.stands_alone, records)), self.page_type))
 
     def _read_twins(self, missed: list[Parts], models: list[Record]) -> list[Record]:
         """Those without the models' kind of body need a new byline, and a score of their own."""
@@ -164,12 +164,14 @@ class Search:
             for twin in twins
             if twin.body[0].shape not in shapes and (twin.author, twin.date) not in bylines
         ]
-        signs = others and scoring.set_signs(spread(others, SAMPLE), len(others), self.setting, {})
+        signs = others and scoring.set_signs(
+            spread(others, SAMPLE), len(others), self.page_type, {}
+        )
         return alike + others if signs and weigh("posts", signs) > 0 else alike
 
     def accept(self, records: list[Record]) -> None:
         """Note records as posts, and what they take up of the page."""
-        kind = kind_of(records, self.setting)
+        kind = kind_of(records, self.page_type)
         self.templates.update(filter(None, map(_template, records)))
         robbed: dict[Record, None] = {}
         for record in records:
@@ -213,7 +215,7 @@ def _wraps(record: Record) -> bool:
     return len(record.nodes) < record.parts[-1].end - record.root.start
 
 
-def _without_misfits(records: list[Record], setting: PageType) -> list[Record]:
+def _without_misfits(records: list[Record], page_type: PageType) -> list[Record]:
     """Leave out what only shares the posts' wrapper: the article, an advertisement, the form."""
     signed = share([r.author or r.date for r in records if not r.is_stray]) > 0.6
     dated = share([record.date for record in records if not record.is_stray]) > 0.8
@@ -231,9 +233,9 @@ def _without_misfits(records: list[Record], setting: PageType) -> list[Record]:
         and not record.root.roles & roles.PING
         and (record.date or not scoring.is_form(record))
         and not (
-            setting.heading
-            and record.holds(setting.heading)
-            and (record.is_stray or not setting.is_forum)
+            page_type.heading
+            and record.holds(page_type.heading)
+            and (record.is_stray or not page_type.is_forum)
         )
     ]
 
@@ -242,7 +244,7 @@ def _shares_markup(record: Record, shapes: set[tuple[str, str]]) -> bool:
     return any(record.root.shape == root or record.body[0].shape == body for root, body in shapes)
 
 
-def kind_of(records: Sequence[Record], setting: PageType) -> Kind:
+def kind_of(records: Sequence[Record], page_type: PageType) -> Kind:
     """Tell whether some records are reviews, comments or a forum's posts."""
     named = joint_roles(
         node
@@ -251,8 +253,8 @@ def kind_of(records: Sequence[Record], setting: PageType) -> Kind:
         if record.holds(node) or node is record.root.parent
     )
     is_rated = share([record.rating for record in records]) >= 0.5
-    if is_rated or (named & roles.REVIEW and not setting.is_forum):
+    if is_rated or (named & roles.REVIEW and not page_type.is_forum):
         return Kind.REVIEW
-    if setting.is_forum or (named & (roles.POST | roles.REPLY) and not named & roles.COMMENT):
+    if page_type.is_forum or (named & (roles.POST | roles.REPLY) and not named & roles.COMMENT):
         return Kind.POST
     return Kind.COMMENT

@@ -24,7 +24,7 @@ MAX_LEAD = 600  # elements from an opening post's byline to the first reply
 
 def add_singles(search: Search) -> None:
     """Accept posts with no twin, such as the only one on its page."""
-    items = (n for n in search.outline.marked if n.roles & roles.TYPED and n not in search.taken)
+    items = (n for n in search.index.marked if n.roles & roles.TYPED and n not in search.taken)
     typed = [(n,) for n in items if item_type(n) in POST_TYPES and n not in search.around]
     scored = []
     for parts in dict.fromkeys(islice(chain(typed[:3], _single_parts(search)), MAX_SINGLES)):
@@ -32,17 +32,17 @@ def add_singles(search: Search) -> None:
             *_, score, sample = search.judge([parts])
             scored += [(score, record) for record in sample if record.author or record.date]
     scored.sort(key=lambda pair: (-pair[0], pair[1].root.size))
-    is_first, setting = not search.records, search.setting
+    is_first, page_type = not search.records, search.page_type
     added: list[Record] = []
     for score, record in scored:
         hosts = {search.taken.get(node) for node in record.nodes}
         if len(hosts) > 1 or not hosts.isdisjoint(added):
             continue
-        if is_first and added and not setting.is_forum:
+        if is_first and added and not page_type.is_forum:
             score += weigh("posts", {"second_kind": 1})
         elif is_first and len(added) == 1 and added[0].root.start < record.root.start:
             # The only reply is as much likelier as the first post looks like an opening one.
-            score += max(weigh("opener", scoring.opener_signs(added[0], [record], setting)), 0)
+            score += max(weigh("opener", scoring.opener_signs(added[0], [record], page_type)), 0)
         if score > 0:
             search.accept([record])
             added.append(record)
@@ -51,18 +51,18 @@ def add_singles(search: Search) -> None:
 def _single_parts(search: Search) -> Iterator[Parts]:
     """The elements above or before each date and author that no post has claimed."""
     seen: set[Node] = set()
-    setting = search.setting
+    page_type = search.page_type
     # What comes before a forum's replies is weighed as their opening post.
     start = min((r.root.start for r in search.records if r.kind is Kind.POST), default=0)
-    for mark in search.outline.marked:
+    for mark in search.index.marked:
         if not mark.roles & (roles.STAMP | roles.AUTHOR):
             continue
         if mark in search.taken:
             if mark.roles & (roles.STAMP | roles.BYLINE) == roles.STAMP:
                 yield from _lone_remark(search, mark)
             continue
-        may_close = mark.roles & roles.STAMP and setting.announces(mark)
-        if may_close and not search.records and (run := closed_run(search.outline, mark)):
+        may_close = mark.roles & roles.STAMP and page_type.announces(mark)
+        if may_close and not search.records and (run := closed_run(search.index, mark)):
             yield run
         if mark.parent in seen or not mark.size or mark.start < start:
             continue
@@ -76,7 +76,9 @@ def _single_parts(search: Search) -> Iterator[Parts]:
                 continue
             grows = node.size > max(mark.size, node.linked)
             is_named = node.roles & scoring.SPOKEN or item_type(node) in POST_TYPES
-            if grows and (is_named or setting.announces(node) or (setting.is_forum and not start)):
+            if grows and (
+                is_named or page_type.announces(node) or (page_type.is_forum and not start)
+            ):
                 yield (node,)
 
 
@@ -102,14 +104,14 @@ def _lone_remark(search: Search, date: Node) -> Iterator[Parts]:
 def add_opener(search: Search) -> None:
     """Accept the post that the others answer, where it has markup of its own."""
     replies = sorted(search.records, key=lambda record: record.root.start)
-    first, setting = replies[0], search.setting
-    if first.kind is Kind.REVIEW or (setting.is_article and first.kind is Kind.COMMENT):
+    first, page_type = replies[0], search.page_type
+    if first.kind is Kind.REVIEW or (page_type.is_article and first.kind is Kind.COMMENT):
         return
     scored = []
     for parts in islice(_opener_parts(search, replies), MAX_OPENERS):
         for record in search.read([parts], 1):
             if (record.author or record.date) and record.body[0].start < first.root.start:
-                signs = scoring.opener_signs(record, replies, setting)
+                signs = scoring.opener_signs(record, replies, page_type)
                 scored.append((weigh("opener", signs), record))
     score, opener = max(scored, key=lambda pair: pair[0], default=(0, first))
     if score > 0:
@@ -119,13 +121,13 @@ def add_opener(search: Search) -> None:
 
 def _opener_parts(search: Search, replies: list[Record]) -> Iterator[Parts]:
     """What is around each date and name before the first reply, the nearest first."""
-    outline, first = search.outline, replies[0].root
+    index, first = search.index, replies[0].root
     # A blog's comments are by visitors. Where members write them, one may have written the topic.
     links = (link_around(reply.author_node) or "" for reply in replies[:5] if reply.author_node)
     is_thread = replies[0].kind is Kind.POST or any(map(is_profile, links))
     is_thread = is_thread or (first.parent is not None and first.parent.own > 20)
     seen: set[Node] = set()
-    before = outline.nodes[max(first.start - MAX_LEAD, 0) : first.start] if is_thread else []
+    before = index.nodes[max(first.start - MAX_LEAD, 0) : first.start] if is_thread else []
     for mark in reversed(before):
         is_mark = mark.roles & (roles.STAMP | roles.AUTHOR) and mark.size
         if not is_mark or mark.holds(first):
@@ -142,7 +144,7 @@ def _opener_parts(search: Search, replies: list[Record]) -> Iterator[Parts]:
             if node.size > max(mark.size + 15, node.linked) and node.size < node.parent.size:
                 yield (node,)
             if node.parent.holds(first):  # the byline and the text may be side by side
-                run = outline.siblings_from(node.start, first.start)
+                run = index.siblings_from(node.start, first.start)
                 parts = tuple(islice(takewhile(lambda n: not n.holds(first), run), MAX_PARTS))
                 if len(parts) > 1 and sum(n.size - n.linked for n in parts[1:]) > 20:
                     yield parts

@@ -31,7 +31,7 @@ MAX_POSITION = 100_000
 
 
 def identify(records: Sequence[Record], is_wordpress: bool) -> None:
-    """Fills in ids and permalinks. The records are in page order."""
+    """Fill in ids and permalinks. The records are in page order."""
     starts = [-1] + [record.body[0].start for record in records]
     clues = {record: _Clues(record, start) for record, start in zip(records, starts, strict=False)}
     ids = {record: _ids(record, clues[record]) for record in records if not record.source_id}
@@ -50,6 +50,7 @@ def identify(records: Sequence[Record], is_wordpress: bool) -> None:
 
 
 def post_address(document: Document, href: str | None) -> str | None:
+    """Give the absolute URL of a link to a post."""
     if href and href.startswith("#"):  # means this page, whatever <base> says
         return document.url.partition("#")[0] + href
     return document.link(href)

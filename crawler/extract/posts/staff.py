@@ -36,6 +36,7 @@ _NO_LONGER = re.compile(r"former|retired|\bex-|ehemalig", re.I)
 
 
 def is_staff(record: Record) -> bool:
+    """Tell whether the page marks a post as the company's."""
     if record.rating:
         return False  # "Current employee" and "Customer service" mean something else in a review
     labels = [n for n in record.frame if 0 < n.own <= 60 and n is not record.author_node]
@@ -75,8 +76,8 @@ def _is_company_reply(node: Node) -> bool:
     return bool(node.roles & class_roles.OWNER and node.roles & class_roles.REPLY)
 
 
-def company_replies(outline: DomIndex, review: Record, posts: Collection[Node]) -> Iterator[Record]:
-    """The answers inside a review, which rarely have a review's markup."""
+def company_replies(index: DomIndex, review: Record, posts: Collection[Node]) -> Iterator[Record]:
+    """Find the answers inside a review, which rarely have a review's markup."""
     resume = 0
     for node in review.nodes[1:]:
         if node.start < resume or node.holds(review.body[0]):
@@ -91,7 +92,7 @@ def company_replies(outline: DomIndex, review: Record, posts: Collection[Node]) 
         if root.holds(review.body[0]) or root in posts or root.start < resume:
             continue
         resume = root.end
-        reply = make_record(outline, (root,), posts)
+        reply = make_record(index, (root,), posts)
         heading = heading or next((n for n in reply.nodes if RESPONSE.match(n.text)), None)
         if heading and heading is not root and heading.size < 100:
             heading.roles |= class_roles.DETAILS

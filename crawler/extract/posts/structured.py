@@ -8,11 +8,10 @@ from html import unescape
 from typing import Any
 
 from ugcmill.core.records import Kind
-from ugcmill.crawler.extract.json_ld import Item, first, name_of, types_of
-from ugcmill.crawler.extract.posts.clean_text import with_headline
+from ugcmill.crawler.extract.json_ld import Item, author_of, by_id, first, name_of, types_of
 from ugcmill.crawler.extract.posts.ratings import scaled
 from ugcmill.crawler.extract.records import Post
-from ugcmill.crawler.extract.text import fragment_text
+from ugcmill.crawler.extract.text import fragment_text, with_headline
 
 _KINDS = {
     "DiscussionForumPosting": Kind.POST,
@@ -73,22 +72,13 @@ def _headed(post: Post, headline: object) -> Post:
 
 def linked_posts(items: list[Item]) -> Iterator[Post]:
     """Yield the posts in a page's JSON-LD, less reviews by the writer of its article."""
-    known = {
-        item["@id"]: item for item in items if isinstance(item.get("@id"), str) and len(item) > 1
-    }
+    known = by_id(items)
     articles = (item for item in items if any("Article" in name for name in types_of(item)))
-    writers = {name_of(_author(article, known)) for article in articles}
+    writers = {name_of(author_of(article, known)) for article in articles}
     posts = _linked_posts(items, known)
     return (
         p for p in posts if p.kind is not Kind.REVIEW or not p.author or p.author not in writers
     )
-
-
-def _author(item: Item, known: dict[str, Item]) -> Any:
-    """The author, who may be described elsewhere on the page and only pointed to by "@id"."""
-    author = first(item.get("author") or item.get("creator"))
-    key = author.get("@id") if isinstance(author, dict) and "name" not in author else author
-    return known.get(key, author) if isinstance(key, str) else author
 
 
 def _linked_posts(items: list[Item], known: dict[str, Item]) -> Iterator[Post]:
@@ -102,7 +92,7 @@ def _linked_posts(items: list[Item], known: dict[str, Item]) -> Iterator[Post]:
             if kind is Kind.COMMENT and context & {"DiscussionForumPosting"}:
                 kind = Kind.POST
             if kind:
-                item = item | {"author": _author(item, known)}
+                item = item | {"author": author_of(item, known)}
             post = _linked_post(item, kind, parent) if kind and _by_user(item, context) else None
             if post:
                 yield post
@@ -147,7 +137,7 @@ def _linked_post(item: Item, kind: Kind, parent: Post | None) -> Post | None:
 
 
 def embedded_posts(scripts: Iterable[str]) -> Iterator[Post]:
-    """Only lists that are named as posts are decoded, since the whole may be megabytes."""
+    """Yield the posts in scripts. Of what may be megabytes, only lists of posts are decoded."""
     budget = MAX_LISTS
     for script in scripts:
         resume = 0

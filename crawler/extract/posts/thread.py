@@ -19,7 +19,7 @@ from ugcmill.crawler.extract.posts.clean_text import (
 )
 from ugcmill.crawler.extract.posts.detector import detect
 from ugcmill.crawler.extract.posts.merge import merge
-from ugcmill.crawler.extract.posts.page_type import PageType, read_setting
+from ugcmill.crawler.extract.posts.page_type import PageType, read_page_type
 from ugcmill.crawler.extract.posts.ratings import find_rating
 from ugcmill.crawler.extract.posts.record import Record
 from ugcmill.crawler.extract.posts.replies import find_parents, stated_parent
@@ -40,20 +40,20 @@ class FoundPosts:
 
 
 def find_posts(
-    document: Document, outline: DomIndex, items: list[Item], selectors: Selectors | None
+    document: Document, index: DomIndex, items: list[Item], selectors: Selectors | None
 ) -> FoundPosts:
     """Find posts by the user's selectors, or else a platform's rule, or else the detector."""
     selectors = selectors or Selectors()
-    if not selectors.post and (records := platforms.platform_records(outline, selectors)):
+    if not selectors.post and (records := platforms.platform_records(index, selectors)):
         return FoundPosts(_read(records, document, is_wordpress=False), is_forum=True)
-    setting = read_setting(document, outline, {name for item in items for name in types_of(item)})
-    chosen = _chosen_records(outline, selectors, setting)
-    records = chosen or detect(outline, setting)
+    page_type = read_page_type(document, index, {name for item in items for name in types_of(item)})
+    chosen = _chosen_records(index, selectors, page_type)
+    records = chosen or detect(index, page_type)
     if not selectors.post:
-        records = platforms.apply(outline, selectors, records)
+        records = platforms.apply(index, selectors, records)
     roots = {part for record in records for part in record.parts}
     for review in [record for record in records if record.kind is Kind.REVIEW]:
-        records += company_replies(outline, review, roots)
+        records += company_replies(index, review, roots)
     if not chosen:
         settle_authors(records)
         mark_common_parts(records)
@@ -65,15 +65,15 @@ def find_posts(
         if not posts or posts[0].kind is Kind.REVIEW:
             scripts = (each.text or "" for each in document.scripts if not is_linked_data(each))
             posts = merge(posts, embedded_posts(scripts), document)
-    is_forum = setting.is_forum and any(post.kind is Kind.POST for post in posts)
+    is_forum = page_type.is_forum and any(post.kind is Kind.POST for post in posts)
     return FoundPosts(posts, is_forum, roots)
 
 
-def _chosen_records(outline: DomIndex, selectors: Selectors, setting: PageType) -> list[Record]:
-    records = platforms.select_records(outline, selectors)
+def _chosen_records(index: DomIndex, selectors: Selectors, page_type: PageType) -> list[Record]:
+    records = platforms.select_records(index, selectors)
     for record in records:
         record.rating = record.rating or find_rating(record)
-    kind = kind_of(records, setting)
+    kind = kind_of(records, page_type)
     for record in records:
         record.kind, record.found_by = kind, "selectors"
     return records

@@ -20,7 +20,7 @@ from ugcmill.core.records import BY_IMPORT, Kind, Label
 from ugcmill.core.text.language import block_language, main_language
 from ugcmill.core.urls import site_name
 from ugcmill.crawler.extract.records import Post
-from ugcmill.crawler.extract.text import titled
+from ugcmill.crawler.extract.text import with_headline
 from ugcmill.crawler.sources.tables import cells
 from ugcmill.crawler.sources.tables.columns import (
     COLUMNS,
@@ -193,7 +193,7 @@ class PostReader:
         options, layout = self._options, self._layout
         text, own_text = cells.body(words("text"), self._markup)
         if headline := " ".join(words("headline").split()):
-            text, own_text = titled(headline, text), titled(headline, own_text)
+            text, own_text = with_headline(headline, text, own_text)
         if not text:
             return None
         rating = value("rating", lambda cell: cells.stars(cell, options.best_rating))

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ugcmill.core.records import Page
+from ugcmill.crawler.extract import article
 from ugcmill.crawler.extract.article import PASSAGE_LENGTH, Paragraph, cut
 from ugcmill.crawler.extract.content import read_content
 from ugcmill.crawler.extract.document import parse
@@ -52,6 +53,23 @@ def test_a_plain_article_keeps_its_lead_and_loses_what_is_between_its_paragraphs
 def test_an_article_in_several_boxes_is_read_whole():
     boxes = "".join(f"<section>{prose(topic)}</section>" for topic in ("bridge", "ferry", "road"))
     assert " ".join(read(f"<article>{boxes}</article>").passages).count("Paragraph") == 12
+
+
+def test_a_named_article_is_read_without_its_inserts_or_trafilatura(monkeypatch):
+    monkeypatch.delattr(article, "_paragraphs")
+    text = "\n\n".join(
+        read(
+            f'<div class="entry-content"><section>{prose("bridge")}</section>'
+            "<div>Why now?</div><table><tr><td>Span</td><td>80 m</td></tr></table>"
+            '<div class="newsletter">Sign up</div><div class="share">Tell a friend</div>'
+            "<figure><figcaption>The bridge in 1950</figcaption></figure>"
+            f'<div>{prose("ferry")}</div><h2>More</h2><p><a href="/a">A story</a></p>'
+            f"</div><div>{prose('publisher', 2)}</div>"
+        ).passages
+    )
+    assert text.count("Paragraph") == 8
+    assert "menu.\n\nWhy now?\n\nSpan 80 m\n\nParagraph 0" in text
+    assert text.endswith("ferry, at such a length that nobody could take it for a menu.")
 
 
 def test_a_shop_page_keeps_its_scattered_text_once_and_not_its_links():

@@ -161,12 +161,12 @@ def test_hacker_news_replies_go_by_indent():
 
 
 def test_every_platform_rule_compiles():
-    outline = platforms.DomIndex(parse(Page(BLOG, b"<p>nothing</p>")).tree)
+    index = platforms.DomIndex(parse(Page(BLOG, b"<p>nothing</p>")).tree)
     for platform in platforms.platforms():
         each = platform.selectors
         assert each.post and each.text
         for css in (each.post, each.text, each.author, each.date, each.permalink, each.remove):
-            assert platforms.select(outline, css) == []
+            assert platforms.select(index, css) == []
 
 
 def card(number, name, text):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ugcmill.crawler.extract.text import fragment_text
+from ugcmill.crawler.extract.text import fragment_text, with_headline
 
 
 @pytest.mark.parametrize(
@@ -47,3 +47,14 @@ def test_a_quotation_stays_in_the_text():
 def test_no_word_is_lost_or_changed(words):
     html = "".join(f"<p>{escape(word)}</p>" for word in words)
     assert fragment_text(html)[0] == "\n\n".join(words)
+
+
+@pytest.mark.parametrize(
+    ("headline", "text", "own_text"),
+    [
+        ("Leaks", "Leaks\n\nAnn wrote:\nDry?\n\nNo.", "Leaks\n\nNo."),
+        ("Ann wrote: Dry?...", "Ann wrote:\nDry?\n\nNo.", "No."),
+    ],
+)
+def test_a_headline_is_kept_unless_the_site_made_it_from_the_text(headline, text, own_text):
+    assert with_headline(headline, "Ann wrote:\nDry?\n\nNo.", "No.") == (text, own_text)
