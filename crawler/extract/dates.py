@@ -127,7 +127,12 @@ def _looks_like_date(text: str) -> bool:
     if text.isascii() and _DATE_WORDS.isdisjoint(_LETTERS.findall(text)):
         return False
     text = " ".join(text.split())
-    if _named(text, _MONTHS) or _LAST.match(text) or (_AGO.search(text) and _AMOUNT.search(text)):
+    # Any form will do, so the loosest come first.
+    if (
+        _named(text, _MONTHS, _NAMED[::-1])
+        or _LAST.match(text)
+        or (_AGO.search(text) and _AMOUNT.search(text))
+    ):
         return True
     return bool(_WEEKDAY.search(text) or (_NEAR_DAY.search(text) and _CLOCK.search(text)))
 
@@ -243,10 +248,12 @@ def _read(text: str, calendar: Calendar) -> Date | None:
     return _in_other_language(text, calendar)
 
 
-def _named(text: str, months: dict[str, int]) -> re.Match[str] | None:
+def _named(
+    text: str, months: dict[str, int], forms: Sequence[re.Pattern[str]] = _NAMED
+) -> re.Match[str] | None:
     if months.keys().isdisjoint(_WORD.findall(text)):
         return None
-    for pattern in _NAMED:
+    for pattern in forms:
         for found in pattern.finditer(text):
             is_sure = "year" in found.groupdict() or found["name"] not in _ALSO_WORDS
             if found["name"] in months and is_sure:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from lxml import etree
 from lxml.html import HtmlElement
@@ -66,7 +67,12 @@ def is_quote(element: HtmlElement) -> bool:
     if element.tag == "blockquote":
         return True
     names = element.get("class")
-    return bool(names and element.tag in BLOCK_TAGS and _QUOTE_CLASS.search(names))
+    return bool(names and element.tag in BLOCK_TAGS and _names_quote(names))
+
+
+@lru_cache(maxsize=4096)
+def _names_quote(names: str) -> bool:
+    return bool(_QUOTE_CLASS.search(names))
 
 
 def render(

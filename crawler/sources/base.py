@@ -206,11 +206,10 @@ def web_link(url: Any) -> str | None:
     return url if isinstance(url, str) and fetchable(url) else None
 
 
-def json_after(html: str, marker: str) -> Any:
-    """Read the first JSON object that follows a marker in a page's source, if there is one."""
-    if (found := html.find(marker)) < 0:
-        return None
-    return json.JSONDecoder().raw_decode(html, html.index("{", found))[0]
+def script_json(document: Document, id_: str) -> Any:
+    """Read the JSON in a page's script that has an id, if there is one."""
+    script = next((each for each in document.scripts if each.get("id") == id_), None)
+    return None if script is None else json.loads(script.text or "null")
 
 
 def error_json(page: Page) -> Any:

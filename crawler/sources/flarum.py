@@ -1,5 +1,6 @@
 """Flarum: a discussion's page carries its posts as JSON:API data, and the API has the rest."""
 
+import json
 import re
 from typing import Any
 from urllib.parse import parse_qs, urlencode, urlsplit
@@ -13,13 +14,13 @@ from ugcmill.crawler.sources.base import (
     Route,
     Source,
     api_post,
-    json_after,
+    script_json,
 )
 
 BATCH = 50  # the most that the API gives
 OVERLAP = 10  # a rerun starts this far back, since deletions move later posts forward
 _DISCUSSION = re.compile(r"(.+?)/d/(\d+)")
-_PAYLOADS = ('id="flarum-json-payload"', "flarum.core.app.load({")  # the second in older releases
+_OLDER_PAYLOAD = "flarum.core.app.load({"
 _MENTION = re.compile(r"<a\b(?=[^<>]*\bPostMention\b)[^<>]*\bdata-id=.(\d+)")
 
 
@@ -28,7 +29,7 @@ class Flarum(Source):
 
     def embedded(self, document: Document) -> ApiThread | None:
         found = _DISCUSSION.match(document.canonical or "") or _DISCUSSION.match(document.url)
-        payload = next(filter(None, (json_after(document.html, m) for m in _PAYLOADS)), None)
+        payload = _payload(document)
         if not payload or (discussion := payload["apiDocument"]["data"])["type"] != "discussions":
             return None
         included, about = payload["apiDocument"]["included"], discussion["attributes"]
@@ -60,6 +61,14 @@ class Flarum(Source):
             next_url=_api_url(base, discussion, reached) if goes_on else None,
             resume_url=None if goes_on else _api_url(base, discussion, max(reached - OVERLAP, 0)),
         )
+
+
+def _payload(document: Document) -> Any:
+    """The data that the page's script starts from. Older releases pass it in a call."""
+    if payload := script_json(document, "flarum-json-payload"):
+        return payload
+    html, at = document.html, document.html.find(_OLDER_PAYLOAD)
+    return json.JSONDecoder().raw_decode(html, html.index("{", at))[0] if at >= 0 else None
 
 
 def _api_url(base: str, discussion: str, offset: int) -> str:

@@ -16,11 +16,11 @@ from ugcmill.crawler.sources.base import (
     Route,
     Source,
     api_post,
-    json_after,
+    script_json,
 )
 
 _TOPIC = re.compile(r"(?P<base>.+?)(?P<api>/api)?/topic/(?P<topic>[\w-]+(?:/[^/?]+)?)")
-_PAYLOAD = 'id="ajaxify-data"'
+_PAYLOAD = "ajaxify-data"
 _MARKS = re.compile(r"component=.post/content|nodebb\.min\.js")
 
 
@@ -28,7 +28,7 @@ class NodeBB(Source):
     name = "nodebb"
 
     def embedded(self, document: Document) -> ApiThread | None:
-        data = json_after(document.html, _PAYLOAD)
+        data = script_json(document, _PAYLOAD)
         if not data or "tid" not in data:
             return None
         found = _TOPIC.match(document.canonical or "") or _TOPIC.match(document.url)
@@ -41,7 +41,7 @@ class NodeBB(Source):
             return None
         if "NodeBB" not in page.headers.get("x-powered-by", "") and not _MARKS.search(html):
             return None
-        if _PAYLOAD in html and not page.partial:
+        if f'id="{_PAYLOAD}"' in html and not page.partial:
             return Route(None)
         # A forum may show the newest first, and then new posts would not be on the last page.
         return Route(f"{found['base']}/api/topic/{found['topic']}?page=1&sort=oldest_to_newest")

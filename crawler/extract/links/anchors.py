@@ -28,9 +28,20 @@ _NEXT = re.compile(r"(?<![a-z])next", re.IGNORECASE)
 class Anchor(NamedTuple):
     href: str
     text: str
-    pages: bool  # reads like a step to another page: "2", "Next"
+    label: str  # the text, or else what a picture or an attribute says
+    rel: list[str]
     headline: bool
-    onward: bool = False  # says that it leads to the next page
+
+    @property
+    def onward(self) -> bool:
+        """Whether it says that it leads to the next page."""
+        return "next" in self.rel or (len(self.label) < 30 and bool(_ONWARD.match(self.label)))
+
+    @property
+    def pages(self) -> bool:
+        """Whether it reads like a step to another page: "2", "Next"."""
+        turns = len(self.label) < 20 and bool(_TURNS_PAGE.match(self.label))
+        return turns or "prev" in self.rel or self.onward
 
     def url(self, document: Document) -> str | None:
         """Give the URL that it leads to, if that is on this host."""
@@ -62,15 +73,11 @@ def read_anchors(document: Document) -> list[Anchor]:
     anchors = []
     for element in document.tree.iter("a", "link"):
         href, rel = element.get("href"), element.get("rel", "").lower().split()
-        steps = "next" in rel or "prev" in rel
-        if href and href[0] != "#" and (element.tag == "a" or steps):
+        if href and href[0] != "#" and (element.tag == "a" or "next" in rel or "prev" in rel):
             text = element.text_content() if len(element) else element.text or ""
             text = " ".join(text[:300].split())
-            label = text or _label(element)
-            onward = "next" in rel or (len(label) < 30 and bool(_ONWARD.match(label)))
-            pages = steps or onward or (len(label) < 20 and bool(_TURNS_PAGE.match(label)))
             headline = ("bookmark" in rel or element in headlines) and not _is_aside(element)
-            anchors.append(Anchor(href, text, pages, headline, onward))
+            anchors.append(Anchor(href, text, text or _label(element), rel, headline))
     if len(anchors) > MAX_ANCHORS:  # paging is at the top or the bottom
         del anchors[MAX_ANCHORS // 2 : -MAX_ANCHORS // 2]
     return anchors
