@@ -17,7 +17,7 @@ from ugcmill.storage.posts.filters import selected
 from ugcmill.storage.posts.topics import ON_TOPIC
 from ugcmill.storage.schema import blocks, threads
 
-BATCH = 5000  # rows
+BATCH = 300  # rows; with thousands, the garbage collector takes as long as the reading
 Columns = list[tuple[Any, ...]]  # of one batch
 
 
