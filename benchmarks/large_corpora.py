@@ -20,6 +20,7 @@ import sqlalchemy as sa
 from benchmarks.measuring import SHARED, unbarred
 from ugcmill import open_corpus
 from ugcmill.annotate.analyses.base import Analysis
+from ugcmill.annotate.analyses.registry import load_analysis
 from ugcmill.annotate.themes.catalogue import read_catalogue, save_catalogue
 from ugcmill.core.annotations import AnalysisInfo, AnalysisKind, Annotation, Post
 from ugcmill.core.extraction import Extraction, Thread
@@ -28,6 +29,7 @@ from ugcmill.core.records import Block, Kind, Label, Page
 from ugcmill.core.runs import RunKind
 from ugcmill.core.settings import save_settings
 from ugcmill.core.text.index_terms import fts5_text
+from ugcmill.storage.annotations import all_analyses
 from ugcmill.storage.crawl import frontier, runs
 from ugcmill.storage.crawl.visits import Visit, store_visit
 from ugcmill.storage.database import Connection, is_postgres
@@ -39,6 +41,7 @@ from ugcmill.storage.unread import note_complete
 SEED = 10_000  # posts, and as many queued URLs
 POSTS, THREADS, QUEUED = 20, 50, 100  # to a thread, to a site, to a host
 LARGE_SITE, RARE_SITE, RARE_WORD, RARE_LANG = "large.example", "rare.example", "zeppelin", "fi"
+FILTERED = ("valence", "themes")  # a command that reads would run these again if they had changed
 IN_RARE_LANG, ON_RARE_SITE = SEED // POSTS, SEED // POSTS + 1  # the numbers of two threads
 
 
@@ -101,7 +104,7 @@ def _build_seed(folder: Path) -> None:
         runs.finish_run(connection, run)
     corpus = open_corpus(folder)
     corpus.add_theme(RARE_WORD, RARE_WORD)
-    corpus.annotate("valence", "themes", "offensive", RareFlag())
+    corpus.annotate(*FILTERED, "offensive", RareFlag())
     corpus.tag("batch=common", site=LARGE_SITE)
     corpus.tag("batch=rare", site=RARE_SITE)
 
@@ -192,11 +195,15 @@ def corpus_of(folder: Path, posts: int, server: str | None = None) -> Path:
             open_corpus(draft).move(address := _new_database(server, path.name))
         _multiply(draft, posts // SEED)
         with open_store(draft) as store:
-            note_complete(store.database, ["valence", "themes"])
+            note_complete(store.database, FILTERED)
         if server:
             _on_server(address, "VACUUM")  # as the server would do by itself within minutes
         draft.rename(path)
-    open_corpus(path)  # which migrates one that an earlier version built
+    with open_store(path) as store:  # which migrates one that an earlier version built
+        with store.database.read() as connection:
+            versions = {info.version for info in all_analyses(connection)}
+        if not {load_analysis(store, name).info.version for name in FILTERED} <= versions:
+            raise SystemExit(f"Other models analysed {path}. Delete {folder} to build it anew.")
     return path
 
 

@@ -124,6 +124,8 @@ def theme_counts(connection: Connection, selection: Query) -> dict[str, tuple[in
         sa.func.count().filter(score.between(*SENTIMENTS[s])) for s in ("negative", "positive")
     )
     query = selected(selection, annotations.c.key, sa.func.count(), *sides)
-    query = query.join(annotations, OF_BLOCK & (annotations.c.analysis == THEMES)).where(annotations.c.rank > 0)
+    query = query.join(annotations, OF_BLOCK & (annotations.c.analysis == THEMES)).where(
+        annotations.c.rank > 0
+    )
     rows = connection.execute(query.group_by(annotations.c.key))
     return {name: (posts, negative, positive) for name, posts, negative, positive in rows}
