@@ -26,10 +26,15 @@ def cost_of(arguments: Sequence[object], folder: Path, proxy: str = "") -> Cost:
     """Measure a whole Python command, start-up included."""
     env = os.environ | {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": ""}
     env.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
-    command = [sys.executable, *map(str, arguments)]
-    quiet = subprocess.DEVNULL
+    # From a small process of its own, since a command's peak starts at that of its parent.
+    launcher = [sys.executable, "-I", __file__, *map(str, arguments)]
+    return Cost(*json.loads(subprocess.check_output(launcher, cwd=folder, env=env)))
+
+
+def _launch(arguments: Sequence[str]) -> Cost:
+    command, quiet = [sys.executable, *arguments], subprocess.DEVNULL
     began = time.perf_counter()
-    with subprocess.Popen(command, cwd=folder, env=env, stdout=quiet, stderr=quiet) as process:
+    with subprocess.Popen(command, stdout=quiet, stderr=quiet) as process:
         _, status, used = os.wait4(process.pid, 0)
     assert status == 0, command
     return Cost(time.perf_counter() - began, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
@@ -63,3 +68,7 @@ def records(path: Path) -> Iterator[dict[str, Any]]:
     """Read a compressed file of JSON lines."""
     with lzma.open(path, "rt", encoding="utf-8") as lines:
         yield from map(json.loads, lines)
+
+
+if __name__ == "__main__":
+    print(json.dumps(_launch(sys.argv[1:])))
