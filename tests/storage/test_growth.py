@@ -24,7 +24,7 @@ from ugcmill.storage.posts.read import select_blocks
 from ugcmill.storage.posts.resolve import resolve
 from ugcmill.storage.posts.search import search_blocks
 from ugcmill.storage.review import ReviewStatus, count_texts
-from ugcmill.storage.schema import blocks, threads
+from ugcmill.storage.schema import blocks, metadata, threads
 from ugcmill.storage.stats.facets import count_up_to, sample
 from ugcmill.storage.stats.report import left_out, post_columns, theme_columns
 from ugcmill.storage.store import open_store
@@ -97,7 +97,7 @@ def store(database, tmp_path_factory):
         with opened.database.write() as connection:
             save_theme_names(connection, ["kettle", "zeppelin"])
             if is_postgres(connection):  # as autovacuum would, for the values added last
-                connection.exec_driver_sql("ANALYZE")
+                connection.exec_driver_sql(f"ANALYZE block_words, {', '.join(metadata.tables)}")
         yield opened
 
 
