@@ -29,6 +29,7 @@ from ugcmill.core.records import Block, Kind, Label, Page
 from ugcmill.core.runs import RunKind
 from ugcmill.core.settings import save_settings
 from ugcmill.core.text.index_terms import fts5_text
+from ugcmill.crawler.offline.reprocess import record_extractor
 from ugcmill.storage.annotations import all_analyses
 from ugcmill.storage.crawl import frontier, runs
 from ugcmill.storage.crawl.visits import Visit, store_visit
@@ -213,6 +214,8 @@ def scratch_copy(corpus: Path, server: str | None = None) -> Path:
     shutil.copytree(corpus, copy)
     if server:
         save_settings(copy, {"database": _new_database(server, copy.name, corpus.name)})
+    with open_store(copy) as store, store.database.write() as connection:
+        record_extractor(connection, store)  # or a harvest would first reprocess all pages
     return copy
 
 

@@ -23,10 +23,11 @@ from ugcmill.storage.crawl.frontier import Entry
 from ugcmill.storage.crawl.pages import count_pages, stored_pages
 from ugcmill.storage.crawl.runs import begin_run, finish_run
 from ugcmill.storage.crawl.visits import Visit, store_again
-from ugcmill.storage.database import read_metadata, write_metadata
+from ugcmill.storage.database import Connection, read_metadata, write_metadata
 from ugcmill.storage.store import Store, open_store
 
 MIN_PAGES_FOR_WORKERS = 200
+QUIET_PAGES = 2000  # with more, a harvest that begins by reading them again would seem to hang
 _READ_WITH = "extractor"  # in the corpus's metadata
 Job = tuple[Entry, Page, Rules]
 
@@ -81,10 +82,20 @@ def reprocess_if_outdated(
         if read_metadata(connection, _READ_WITH) == _extractor(corpus):
             return
         if not (total := count_pages(connection)):
-            write_metadata(connection, _READ_WITH, _extractor(corpus))
+            record_extractor(connection, corpus)
             return
     say(f"ugcmill or the selectors have changed. Reading {pluralise(total, 'stored page')} again.")
-    _reprocess(corpus, workers, lambda _: None, cluster)
+
+    def report(done: Reprocessing) -> None:
+        if total > QUIET_PAGES and done.pages % (total // 10) == 0:
+            say(f"  {done.pages:,} of {total:,}")
+
+    _reprocess(corpus, workers, report, cluster)
+
+
+def record_extractor(connection: Connection, corpus: Store) -> None:
+    """Note that all stored pages were read by this version, with these selectors."""
+    write_metadata(connection, _READ_WITH, _extractor(corpus))
 
 
 def _extractor(corpus: Store) -> dict[str, object]:
@@ -129,5 +140,5 @@ def _reprocess(
             report(tally)
         with corpus.database.write() as connection:
             finish_run(connection, run)
-            write_metadata(connection, _READ_WITH, _extractor(corpus))
+            record_extractor(connection, corpus)
     return tally
