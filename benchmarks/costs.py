@@ -1,16 +1,19 @@
 """What one real page costs in each stage of a cluster's crawl, with one writer and with many.
 
-python -m benchmarks.costs [WRITERS...]     1, 4 and 40 by default; starts a PostgreSQL server
+    python -m benchmarks.costs [--mirrored] [WRITERS...]
+
+It starts a PostgreSQL server of its own. With --mirrored, another site repeats every fifth page.
 """
 
+import argparse
 import json
 import lzma
 import multiprocessing
-import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -92,7 +95,13 @@ def stored_by(writers: int, corpus: Store, read: dict[str, Read]) -> float:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("writers", nargs="*", type=int, default=[1, 4, 40])
+    parser.add_argument("--mirrored", action="store_true")
+    options = parser.parse_args()
     pages = real_pages()
+    if options.mirrored:
+        pages += [replace(p, url=f"http://m{n}.example/forum/1") for n, p in enumerate(pages[::5])]
     warm_up("ugc")
     began = time.process_time()
     read = {page.url: read_and_pack(page, Rules(), "ugc") for page in pages}
@@ -109,7 +118,7 @@ def main() -> None:
     print("\nWriters  Pages a second  ms a page under the shared lock  kB a page  Copies  Unlike")
     first: set[Any] = set()
     with serve_postgres() as server, tempfile.TemporaryDirectory() as name:
-        for writers in map(int, sys.argv[1:] or (1, 4, 40)):
+        for writers in options.writers:
             unbarred(folder := Path(name, str(writers)), f'database = "{server.fresh()}"')
             with open_store(folder, create=True) as corpus:
                 empty = corpus.database.check()
