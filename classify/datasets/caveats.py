@@ -21,7 +21,7 @@ def caveats(
     if rows < SMALL_SAMPLE:
         yield (
             f'A small sample: "{label}" has only {rows} of the tested rows, so each moves its '
-            f"recall by {1 / rows:.2f}. Go by the intervals, and test on {SMALL_SAMPLE} or more."
+            f"recall by {1 / rows:.2f}. Test on {SMALL_SAMPLE} or more."
         )
     for model in models:
         if model.card.positive != tested.positive and not means_yes(tested.positive):
@@ -49,7 +49,7 @@ def label_caveats(
         yield (
             f"Labels with under {FEW_ROWS} tested rows, whose figures are unsure: {listed}"
             + f" and {len(few) - 5} more" * (len(few) > 5)
-            + ". Go by the intervals."
+            + "."
         )
     yield from _any_caveats(labelled, tested, design, models, trains=trains)
 

@@ -28,7 +28,7 @@ def evaluation_html(evaluation: Evaluation | LabelEvaluation, corpus: Path | Non
     """
     shared = {
         "evaluation": evaluation,
-        "about_intervals": tables.INTERVALS,
+        "about_intervals": tables.about_intervals(evaluation),
         "masked": _masked({each.text: each.id for each in evaluation.mistakes}, corpus),
     }
     if isinstance(evaluation, LabelEvaluation):

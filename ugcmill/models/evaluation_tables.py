@@ -6,11 +6,10 @@ from typing import Any
 
 from ugcmill.classify.evaluation import CurvePoint, Evaluation, Result
 from ugcmill.classify.label_evaluation import LabelEvaluation
-from ugcmill.classify.metrics import Estimate, sweep_figures
+from ugcmill.classify.metrics import MIN_GROUPS, Estimate, sweep_figures
 from ugcmill.core.batches import batched
 from ugcmill.core.formats.text_table import TextTable
 
-INTERVALS = "Brackets hold 95% bootstrap intervals. Baselines ignore the text."
 MAX_CAUSES = 30  # the commonest
 _OVERALL = {
     "accuracy": "Accuracy",
@@ -60,7 +59,7 @@ def intervals(evaluation: Evaluation) -> list[TextTable]:
     results = evaluation.results
     return [
         TextTable(
-            "With intervals",
+            "With intervals" if _has_intervals(evaluation) else "All figures",
             ["", *(result.name for result in some)],
             [
                 [names[key], *(interval_text(result.figures[key]) for result in some)]
@@ -69,6 +68,21 @@ def intervals(evaluation: Evaluation) -> list[TextTable]:
         )
         for some in batched(results, 4)
     ]
+
+
+def about_intervals(evaluation: Evaluation | LabelEvaluation) -> str:
+    """Say what the intervals are, or why there are none."""
+    intervals = (
+        "Brackets hold 95% bootstrap intervals."
+        if _has_intervals(evaluation)
+        else f"There are no intervals, since the tested rows come from fewer than {MIN_GROUPS} "
+        "threads or groups."
+    )
+    return f"{intervals} Baselines ignore the text."
+
+
+def _has_intervals(evaluation: Evaluation | LabelEvaluation) -> bool:
+    return any(figure.low is not None for figure in evaluation.results[0].figures.values())
 
 
 def breakdowns(evaluation: Evaluation) -> list[TextTable]:
@@ -166,7 +180,7 @@ def terminal_text(
     """Join an evaluation's summary, main table, legend and other tables."""
     legend = "\n".join(f"{name} = {meaning}" for name, meaning in evaluation.legend.items())
     parts = [f"{evaluation.data}\n{lead}", main.text(), legend, *(each.text() for each in others)]
-    return "\n\n".join([*parts, INTERVALS])
+    return "\n\n".join([*parts, about_intervals(evaluation)])
 
 
 def evaluation_data(evaluation: Evaluation) -> dict[str, Any]:
