@@ -19,6 +19,7 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from tomlkit.items import AoT, Table
 from w3lib.encoding import html_to_unicode
 
 from ugcmill.core.errors import UgcmillError, UsageError
@@ -281,6 +282,7 @@ class Settings(BaseModel):
 
 
 _NO_SITE = Site()
+_OPENING_COMMENT = re.compile(r"\A(?:(?:#.*\n)+\r?\n)?")
 _TABLES: dict[str, type[BaseModel]] = {"sites": Site, "moderation": FlagRules}
 
 
@@ -309,6 +311,15 @@ def _document(path: Path) -> tomlkit.TOMLDocument:
     return parse_document(text, path)
 
 
+def _with_key(document: tomlkit.TOMLDocument, name: str) -> tomlkit.TOMLDocument:
+    """Add a key below the file's opening comment.
+
+    At the end of the file, it would fall into the first example table that the user uncomments.
+    """
+    line = tomlkit.dumps({name: 0})
+    return tomlkit.parse(_OPENING_COMMENT.sub(lambda top: top[0] + line, tomlkit.dumps(document)))
+
+
 def read_settings(folder: Path, *, must_exist: bool = False) -> Settings:
     """Read and check corpus.toml. Without the file, give the defaults."""
     path = folder / FILE_NAME
@@ -328,6 +339,8 @@ def save_settings(folder: Path, changes: Mapping[str, Any]) -> None:
         if value is None:
             document.pop(name, None)
         else:
+            if name not in document and not isinstance(tomlkit.item(value), Table | AoT):
+                document = _with_key(document, name)
             document[name] = value
     text = tomlkit.dumps(document)
     if changes or not path.exists():

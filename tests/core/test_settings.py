@@ -72,6 +72,16 @@ def test_the_examples_in_a_new_file_are_valid_and_show_the_defaults(tmp_path):
     )
 
 
+def test_a_saved_setting_holds_when_the_example_tables_are_uncommented(tmp_path):
+    save_settings(tmp_path, {"lang": "de", "local_hosts": ["wiki.intranet"]})
+    path = tmp_path / "corpus.toml"
+    settings, tables = path.read_text().split("# [[exports]]")
+    path.write_text(settings + "[[exports]]" + tables.replace("\n# ", "\n"))
+    saved = read_settings(tmp_path)
+    assert (saved.lang, saved.local_hosts, len(saved.exports)) == ("de", ("wiki.intranet",), 1)
+    assert settings.startswith("# Settings of this corpus")
+
+
 def test_pasted_spaces_old_line_ends_and_an_empty_language_are_read(tmp_path):
     (tmp_path / "corpus.toml").write_bytes('delay\xa0= 2\rlang = ""\r'.encode())
     assert read_settings(tmp_path) == Settings(delay=2)
