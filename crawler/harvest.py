@@ -70,7 +70,8 @@ def _ended(corpus: Store, start: Start, completed: bool) -> Harvest:
         coverage = measure(connection, start.run.started_at)
         collapsed = collapsed_sites(connection, start.run)
     problems = [
-        f'"{query}" could not be searched. {why}' for query, why in start.unsearched.items()
+        f'"{query}" could not be searched. {why.removesuffix(".")}.'
+        for query, why in start.unsearched.items()
     ]
     problems += (
         f"{site}: {lost} of {pages} pages that used to give UGC gave none."

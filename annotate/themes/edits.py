@@ -178,7 +178,7 @@ def _extend(table: Any, key: str, values: Collection[str]) -> None:
         before, more = (
             [each] if isinstance(each, str) else each for each in (table.get(key, ()), values)
         )
-        table[key] = list(dict.fromkeys(map(str, [*before, *more])))
+        table[key] = list(dict.fromkeys(each.strip() for each in (*before, *more)))
 
 
 @contextmanager

@@ -124,7 +124,7 @@ def forget(
     say("Forgotten, and kept out of later harvests.")
     say("Earlier exports, reports and backups may still hold it.")
     if plan.files:
-        say("In the corpus folder, delete these or write them anew:")
+        say("Check these in the corpus folder, and edit, delete or rewrite those that do:")
         say("\n".join(f"  {path}" for path in plan.files))
 
 

@@ -114,6 +114,11 @@ def test_the_file_can_be_edited_by_hand_and_keeps_its_comments(folder):
         corpus.report()
 
 
+def test_words_are_saved_without_the_spaces_around_them(folder):
+    corpus_of(folder, usual()).add_theme("Weather", words=["rain", " cold", "rain "])
+    assert 'words = ["rain", "cold"]' in (folder / "themes.toml").read_text()
+
+
 def test_a_wrong_edit_changes_nothing(folder):
     corpus = corpus_of(folder, usual())
     with pytest.raises(UsageError, match="only Lid"):

@@ -66,7 +66,7 @@ def test_an_import_says_what_the_report_leaves_out(corpus, ended_jobs):
     texts = ["My tractor stalls.", *(f"The seat {n} was broken." for n in range(3))]
     import_rows(corpus.folder, [{"text": text} for text in texts])
     page = owner(corpus).get(f"/jobs/{job.id}").text
-    assert "leaves out the other 3" in page and "/report/?since=1&amp;off-topic=1" in page
+    assert "leaves out 3 of this file" in page and "/report/?since=1&amp;off-topic=1" in page
 
 
 def test_new_posts_get_flags_once_earlier_ones_have_them(forum, tmp_path, ended_jobs):
