@@ -24,7 +24,7 @@ def test_the_mistakes_on_a_gold_set_name_no_writer(run):
 def test_intervals_are_announced_only_if_there_are_some(run, groups):
     rows = [f"Text {n} is here,{('yes', 'no')[n % 2]},g{n % groups}" for n in range(20)]
     Path("t.csv").write_text("\n".join(["text,label,group", *rows]))
-    run("evaluate", "insult", "t.csv", "--html", "e.html")
+    run("evaluate", "insult", "t.csv", "--folds", 2, "--repeats", 1, "--html", "e.html")
     page = Path("e.html").read_text("utf-8")
     assert ("Brackets hold" in page) == ("With intervals" in page) == (groups == 5)
     assert ("There are no intervals" in page) == (groups == 4)
