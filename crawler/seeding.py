@@ -78,6 +78,7 @@ def _begin(corpus: Store, kind: RunKind, listed: Iterable[str], say: Callable[[s
         write_metadata(connection, "follow", follow)
         if last and not last.finished_at and kind in (last.kind, RunKind.HARVEST) and not wider:
             say(f"Continuing run {last.id}, which was interrupted")
+            runs.resume_run(connection, last)
             return last
         if kind is RunKind.REFRESH or wider:
             revisits.queue_everything(connection)

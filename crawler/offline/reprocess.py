@@ -24,6 +24,7 @@ from ugcmill.storage.crawl.pages import count_pages, stored_pages
 from ugcmill.storage.crawl.runs import begin_run, finish_run
 from ugcmill.storage.crawl.visits import Visit, store_again
 from ugcmill.storage.database import Connection, read_metadata, write_metadata
+from ugcmill.storage.stats.totals import count_changed
 from ugcmill.storage.store import Store, open_store
 
 MIN_PAGES_FOR_WORKERS = 200
@@ -43,6 +44,18 @@ class Reprocessing:
     new: int = 0
     retired: int = 0
     failed: int = 0  # pages
+
+    def describe(self) -> Iterator[str]:
+        """Say what was done, and which selectors found nothing."""
+        yield (
+            f"Read {pluralise(self.pages, 'page')} again with {self.model}: "
+            f"{pluralise(self.kept, 'block')} kept "
+            f"({self.relabelled:,} relabelled), {self.new:,} new, {self.retired:,} no longer found."
+        )
+        for site in sorted(self.idle_sites):
+            yield (
+                f'[sites."{site}"] found no post on any stored page. Check its name and selectors.'
+            )
 
 
 def _read(model: str, job: Job) -> Extraction:
@@ -66,7 +79,6 @@ def reprocess(
     cluster: str | None = None,
 ) -> Reprocessing:
     """Extract and label every stored page again, with today's extractor, selectors and model."""
-    """Extract and label all stored pages again."""
     with open_store(folder, durable=False) as corpus, corpus.exclusive():
         return _reprocess(corpus, workers, report, cluster)
 
@@ -90,7 +102,9 @@ def reprocess_if_outdated(
         if total > QUIET_PAGES and done.pages % (total // 10) == 0:
             say(f"  {done.pages:,} of {total:,}")
 
-    _reprocess(corpus, workers, report, cluster)
+    for line in _reprocess(corpus, workers, report, cluster).describe():
+        say(line)
+    count_changed(corpus.database)  # which puts the posts that it found in their places
 
 
 def record_extractor(connection: Connection, corpus: Store) -> None:

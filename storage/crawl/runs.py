@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from ugcmill.core.records import now
 from ugcmill.core.runs import CRAWLS, Run, RunKind
 from ugcmill.storage.database import Connection
-from ugcmill.storage.schema import runs, searches
+from ugcmill.storage.schema import blocks, runs, searches
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +28,19 @@ def begin_run(connection: Connection, kind: RunKind) -> Run:
     started = now()
     row = runs.insert().values(kind=kind, version=version("ugcmill"), started_at=started)
     return Run(connection.execute(row.returning(runs.c.id)).scalar_one(), kind, started)
+
+
+def resume_run(connection: Connection, run: Run) -> None:
+    """Make an interrupted run the last to have seen its blocks, if `reprocess` came in between."""
+    between = sa.select(runs.c.id).where(runs.c.id > run.id, runs.c.kind == RunKind.REPROCESS)
+    if ids := connection.scalars(between).all():
+        before = connection.scalar(sa.select(sa.func.max(runs.c.id)).where(runs.c.id < run.id))
+        seen_in = sa.case(
+            (blocks.c.last_seen >= run.started_at, run.id), else_=before or blocks.c.last_run
+        )
+        connection.execute(
+            blocks.update().where(blocks.c.last_run.in_(ids)).values(last_run=seen_in)
+        )
 
 
 def finish_run(connection: Connection, run: Run) -> None:

@@ -37,6 +37,7 @@ _WORDING = ("text", "own_text", "fingerprint", "lang", "label", "ugc_score", "mo
 _DETAILS = ("author", "date", "permalink", "parent_id", "rating", "source_id")
 _WHERE = ("url_id", "page_number", "page_position")
 _DECIDE_TOPIC = ("own_text", "lang", "kind", "thread_id", "page_position")
+_DECIDE_ORDER = ("kind", "thread_id", "retired", "page_number", "page_position")
 _INSERT = blocks.insert()
 _UPDATE = blocks.update().where(blocks.c.number == sa.bindparam("row"))
 _LAST_NUMBER = sa.select(sa.func.max(blocks.c.number))
@@ -67,6 +68,7 @@ def merge_blocks(connection: Connection, context: PageContext, found: Sequence[B
     pinned = _pinned(context, posts, stored)
     new, edited, relabelled = [], 0, 0
     updates, changed, numbers = [], [], []
+    may_reorder = context.run.kind is not RunKind.REPROCESS  # stored pages are of different ages
     for block in found:
         key, row = block.id, stored.get(block.id)
         parent = block.parent_id and (
@@ -76,13 +78,14 @@ def merge_blocks(connection: Connection, context: PageContext, found: Sequence[B
             block = replace(block, id=ids[key], parent_id=parent)
         if not row:
             new.append((keys[key], block))
-        elif context.run.kind is not RunKind.ARCHIVE or context.seen_at > row.last_seen:
+        elif not _is_superseded(row, context):
             values = _updated(row, _values(block, keys[key], context), context, key in pinned)
             edited += _note_rewording(connection, row, values, context)
             relabelled += values["label"] != row.label
             updates.append({**values, "row": row.number})
             if (values["label"], values["own_text"]) != (row.label, row.own_text):
                 changed.append(row)
+            may_reorder |= any(values[name] != getattr(row, name) for name in _DECIDE_ORDER)
             if any(values[name] != getattr(row, name) for name in _DECIDE_TOPIC):
                 numbers.append(row.number)
     if moved := {row.thread_id for row in stored.values()} - {context.thread.id}:
@@ -94,7 +97,8 @@ def merge_blocks(connection: Connection, context: PageContext, found: Sequence[B
     for before in changed:
         compare_anew(connection, before)
     numbers += _insert(connection, context, new)
-    if not context.first_of_thread or any(block.found_by == BY_INTERFACE for block in found):
+    is_in_order = context.first_of_thread and all(b.found_by != BY_INTERFACE for b in found)
+    if (new or may_reorder) and not is_in_order:
         for thread_id in {context.thread.id, *moved}:
             mark_unordered(connection, thread_id)
     rows = [stored.get(post.id) for post in posts]
@@ -103,6 +107,13 @@ def merge_blocks(connection: Connection, context: PageContext, found: Sequence[B
     added = tuple(block for _, block in new)
     ends = any(news[:1]), any(news[-1:])
     return Merged(added, edited, unseen, relabelled, *ends, numbers=tuple(numbers), ids=ids)
+
+
+def _is_superseded(row: Row, context: PageContext) -> bool:
+    """Whether a block was stored from a later response than this archived or stored one."""
+    if context.run.kind is RunKind.REPROCESS:
+        return bool(context.seen_at < row.last_seen and row.url_id != context.url_id)
+    return context.run.kind is RunKind.ARCHIVE and context.seen_at <= row.last_seen
 
 
 def _news(context: PageContext, rows: Sequence[Row | None]) -> list[bool]:
@@ -182,9 +193,18 @@ def _updated(
 ) -> dict[str, Any]:
     """The new values, less what the stored row knows better."""
     kept = ["id", "url", "position", "edited_at"]
-    if context.run.kind is RunKind.REPROCESS:
+    is_reread = context.run.kind is RunKind.REPROCESS
+    if is_reread:
         kept += ["gone_at"]
-    elif values["author"] and row.author and is_placeholder(values["author"]):
+        if row.url_id not in (None, context.url_id) and not row.retired:
+            kept += _WHERE  # the harvest knew better which page it belongs to
+    # Read again, a page may correct a name, unless it was known to show this placeholder.
+    if (
+        row.author
+        and (shown := values["author"])
+        and is_placeholder(shown)
+        and (not is_reread or fingerprint(shown, row.own_text) == row.fingerprint)
+    ):
         kept += ["author"]  # "Deleted member": the post has no new writer
     if row.url_id != context.url_id or not context.url_id:  # pages and tables show different things
         kept += [name for name in _DETAILS if values[name] is None]
@@ -213,6 +233,7 @@ def _note_rewording(
     if values["own_text"] != row.own_text:
         unindex_texts(connection, {row.number: row.own_text})
         index_texts(connection, {row.number: values["own_text"]})
+        drop_annotations(connection, VALENCE, [row.number])  # so that it is scored like a new post
     kind = context.run.kind  # one archive may hold captures that are years apart
     by_us = kind is RunKind.REPROCESS or (
         row.first_run == context.run.id and kind is not RunKind.ARCHIVE
@@ -225,7 +246,6 @@ def _note_rewording(
     version = {"block_id": row.id, "replaced_at": context.seen_at, "text": row.text}
     connection.execute(versions.insert(), version)
     values["edited_at"] = context.noticed_at
-    drop_annotations(connection, VALENCE, [row.number])  # so that it is scored like a new post
     return bool(row.kind != Kind.TEXT)
 
 

@@ -202,6 +202,19 @@ class History:
         self.check_finally()
 
 
+class UpgradedHistory(History):
+    """The stored pages, which are of different ages, are read again before each harvest."""
+
+    def harvest(self, *listed, refresh=False):
+        def state():
+            return [(r.id, r.own_text, r.author, r.edited_at, r.gone_at) for r in self.mill.posts()]
+
+        before = state()
+        self.mill.reprocess()
+        assert state() == before, "changed by reprocess"
+        super().harvest(*listed, refresh=refresh)
+
+
 @pytest.fixture(scope="module")
 def store(database, tmp_path_factory):
     """One for all histories, since a new one must prepare every statement again."""
@@ -220,10 +233,11 @@ def _empty(store):
                 connection.execute(table.delete())
 
 
+@pytest.mark.parametrize("kind", [History, UpgradedHistory])
 @pytest.mark.parametrize("seed", SEEDS)
-def test_each_post_is_stored_once_whatever_the_forum_does(seed, store, monkeypatch):
+def test_each_post_is_stored_once_whatever_the_forum_does(seed, kind, store, monkeypatch):
     _empty(store)
-    history = History(seed, store, Clock(monkeypatch))
+    history = kind(seed, store, Clock(monkeypatch))
     try:
         history.run()
     finally:

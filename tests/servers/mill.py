@@ -4,6 +4,7 @@ import asyncio
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
 
 import sqlalchemy as sa
 
@@ -15,8 +16,10 @@ from ugcmill.crawler import seeding
 from ugcmill.crawler.crawl import Crawl
 from ugcmill.crawler.extract.page import extract
 from ugcmill.crawler.middlewares.robots_rules import Permission
+from ugcmill.crawler.offline import reprocess
 from ugcmill.crawler.scheduler import Budget, Scheduler
 from ugcmill.storage.crawl.frontier import Scope
+from ugcmill.storage.database import write_metadata
 from ugcmill.storage.postgres import Postgres
 from ugcmill.storage.posts import forget
 from ugcmill.storage.posts.dedup import settle_copies
@@ -47,18 +50,21 @@ def as_worker(store):
         yield replace(store, database=database)
 
 
-class _Inline:
-    """Extracts with no pool and no model: posts are UGC, and main text is not."""
+def _read(page, rules, model=None):
+    """Extracts with no model: posts are UGC, and main text is not."""
+    found = extract(page, rules)
+    labelled = (
+        replace(b, label=Label.EDITORIAL if b.kind == "text" else Label.UGC) for b in found.blocks
+    )
+    return replace(found, blocks=tuple(labelled))
 
+
+class _Inline:
     are_busy = False
 
     async def read(self, page, rules):
-        found = extract(page, rules)
-        labelled = (
-            replace(b, label=Label.EDITORIAL if b.kind == "text" else Label.UGC)
-            for b in found.blocks
-        )
-        return replace(found, blocks=tuple(labelled)), packed(page) if found.thread else None
+        found = _read(page, rules)
+        return found, packed(page) if found.thread else None
 
 
 class Harvester:
@@ -104,6 +110,13 @@ class Harvester:
         if page.headers.get("etag", "") == entry.validators.get("If-None-Match"):
             return replace(page, status=304, body=b"")
         return page
+
+    def reprocess(self):
+        """As before the first harvest after an upgrade."""
+        with self.store.database.write() as connection:
+            write_metadata(connection, "extractor", {})
+        with patch.object(reprocess, "read_page", _read):
+            reprocess.reprocess_if_outdated(self.store, 1, None, lambda _: None)
 
     def forget(self, **target):
         target = forget.Target(**target)

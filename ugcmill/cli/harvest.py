@@ -126,13 +126,8 @@ def reprocess(
     """Extract and label the stored pages again, offline. Ids and votes stay."""
     with progress_bar("Reprocessing", "pages") as show:
         done = opened(corpus).reprocess(workers, cluster, show)
-    say(
-        f"Read {pluralise(done.pages, 'page')} again with {done.model}: "
-        f"{pluralise(done.kept, 'block')} kept "
-        f"({done.relabelled:,} relabelled), {done.new:,} new, {done.retired:,} no longer found."
-    )
-    for site in sorted(done.idle_sites):
-        say(f'[sites."{site}"] found no post on any stored page. Check its name and selectors.')
+    for line in done.describe():
+        say(line)
     if done.failed:
         raise UgcmillError(
             f"{pluralise(done.failed, 'page')} failed, and kept their blocks. "
