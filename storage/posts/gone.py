@@ -57,7 +57,7 @@ def mark_dead_threads(connection: Connection, run: Run) -> None:
 
 def mark_gone(connection: Connection, run: Run) -> None:
     """Mark the blocks that a thread no longer has, if a refresh has read it in full."""
-    # `reprocess` may have come between a refresh and its continuation.
+    # Another run may have come between a refresh and its continuation.
     later = (blocks.c.last_run > run.id) & (blocks.c.last_seen >= run.started_at)
     seen = (blocks.c.last_run == run.id) | later
     standing = blocks.c.gone_at.is_(None) & ~blocks.c.retired
