@@ -78,12 +78,18 @@ def test_a_report_is_suggested_only_once_there_are_posts(ugcmill, web):
     assert "ugcmill report" in harvest("--urls", THREAD) and "ugcmill report" in harvest()
 
 
+def test_a_search_without_hits_says_what_to_try(ugcmill, web):
+    web.pages[f"{web.url}/search?*"] = {"results": []}
+    said = ugcmill("harvest", "zzz", "--search", f"searxng={web.url}").stderr
+    assert "fewer or commoner words" in said and "status --urls" not in said
+
+
 def test_when_nothing_can_be_searched_the_cause_is_named_and_no_key_is_kept(ugcmill, web, tmp_path):
     web.pages[f"{web.url}/search"] = Reply({"message": "Bad key s3cret"}, 403)
     env = {"SERPER_API_KEY": "s3cret"}
     done = ugcmill("harvest", "phone", "--search", f"serper={web.url}", status=1, env=env)
     assert "could not be searched" in done.stderr and "check SERPER_API_KEY" in done.stderr
-    assert "s3cret" not in done.stderr
+    assert "s3cret" not in done.stderr and done.stderr.rstrip().endswith(".")
     assert not any(b"s3cret" in path.read_bytes() for path in (tmp_path / "corpus").iterdir())
 
 

@@ -95,7 +95,8 @@ def harvest(
     if result.problems:
         raise UgcmillError(" ".join(result.problems))
     has_posts = bool(result.coverage.total.ugc) or opened(corpus).has_posts()
-    say("\n" + "\n".join(next_steps(corpus, has_posts=has_posts)))
+    has_urls = bool(result.coverage.total.urls)
+    say("\n" + "\n".join(next_steps(corpus, has_posts=has_posts, has_urls=has_urls)))
 
 
 def run_harvest(corpus: "Corpus", **options: Any) -> "Harvest":

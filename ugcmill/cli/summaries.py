@@ -105,11 +105,15 @@ def _export_lines(coverage: "Coverage", corpus: Path) -> Iterator[str]:
         )
 
 
-def next_steps(corpus: Path, *, has_posts: bool) -> Iterator[str]:
+def next_steps(corpus: Path, *, has_posts: bool, has_urls: bool) -> Iterator[str]:
     """Suggest the commands to run next."""
     flag = corpus_flag(corpus)
     if not has_posts:
-        yield f"The corpus has no posts yet. To see why: ugcmill status{flag} --urls"
+        yield "The corpus has no posts yet. " + (
+            f"To see why: ugcmill status{flag} --urls"
+            if has_urls
+            else "Search for fewer or commoner words, or name the forums that you know with --urls."
+        )
         return
     yield "Next:"
     yield from table(
