@@ -1,4 +1,4 @@
-"""Moving scores and flags to the table of annotations."""
+"""Move scores and flags to the table of annotations."""
 
 from typing import Any
 

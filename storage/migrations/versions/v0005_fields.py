@@ -1,4 +1,4 @@
-"""The other columns of imported tables."""
+"""Add a table for the other columns of imported files."""
 
 import sqlalchemy as sa
 from alembic import op

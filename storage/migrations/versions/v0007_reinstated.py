@@ -1,4 +1,4 @@
-"""Letting gold questions test reinstated raters again."""
+"""Let gold questions test reinstated raters again."""
 
 import sqlalchemy as sa
 from alembic import op

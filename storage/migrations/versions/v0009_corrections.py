@@ -1,4 +1,4 @@
-"""A person's corrections of sentiment, themes and topic."""
+"""Add a table for your corrections of sentiment, themes and topic."""
 
 import sqlalchemy as sa
 from alembic import op

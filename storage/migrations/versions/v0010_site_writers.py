@@ -1,4 +1,4 @@
-"""What a cluster's workers need to write different sites at once."""
+"""Let a cluster's workers write different sites at once."""
 
 import sqlalchemy as sa
 from alembic import op

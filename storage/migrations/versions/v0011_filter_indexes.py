@@ -1,4 +1,4 @@
-"""Indexing languages, kinds, sites and reviewed texts."""
+"""Index languages, kinds, sites and reviewed texts."""
 
 import sqlalchemy as sa
 from alembic import op
