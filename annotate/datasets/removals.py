@@ -41,6 +41,7 @@ def read_removals(data: Data, test: Path | None) -> Labelled:
                 with_context(item, data) if data.category_column else item, label=negative
             )
     items, notes = [item for at, item in enumerate(items) if at not in discarded], []
+    others = ""
     if discarded:
         notes.append(f"Posts left out for their cause (see --causes): {len(discarded):,}.")
     if data.unlabelled or not any(item.label == negative and not item.test for item in items):
@@ -48,8 +49,12 @@ def read_removals(data: Data, test: Path | None) -> Labelled:
         added = [item for item in _unlabelled(data) if fingerprint(item.text) not in known]
         items += [replace(item, label=negative) for item in added]
         notes.append(f"{len(added):,} posts of {data.unlabelled or data.corpus} are unlabelled.")
+        others = Path(data.unlabelled or data.corpus).resolve().name
     labelled = replace(rows, items=items).labelled(positive)
-    return replace(labelled, notes=notes + labelled.notes, causes=dict(counts.most_common()))
+    causes_found = dict(counts.most_common())
+    return replace(
+        labelled, notes=notes + labelled.notes, causes=causes_found, unlabelled_from=others
+    )
 
 
 def _removal_labels(rows: Rows, data: Data) -> set[str]:

@@ -96,6 +96,7 @@ class Labelled:
     notes: list[str] = field(default_factory=list)
     tag: str | None = None  # the name that the data gives its labels
     causes: dict[str, int] = field(default_factory=dict)  # removed posts by their stated cause
+    unlabelled_from: str = ""  # the table or corpus that some of the rows come from
 
     def examples(self) -> Examples:
         """Give the rows as an estimator takes them."""
@@ -115,9 +116,10 @@ class Labelled:
     @property
     def source(self) -> Source:
         by_model = sum(item.by_model for item in self.items)
-        return Source(
-            Path(self.name).name, len(self.items), f"{by_model:,} model-labelled" * bool(by_model)
-        )
+        credits = [f"{by_model:,} model-labelled"] if by_model else []
+        if self.unlabelled_from:
+            credits.append(f"counting the unlabelled posts of {self.unlabelled_from}")
+        return Source(Path(self.name).name, len(self.items), "; ".join(credits))
 
     @property
     def scoring_description(self) -> str:

@@ -66,6 +66,7 @@ def test_the_corpus_is_the_unlabelled_set(table, output, tmp_path):
     trained = train("pull", Data(table([*REMOVED, {"text": "x", "cause": "Duplicate"}])), output)
     assert trained.notes[0] == "Posts left out for their cause (see --causes): 1."
     assert len(REMOVED) < trained.model.card.sources[0].rows <= len(REMOVED) + len(ORDINARY)
+    assert trained.model.card.sources[0].credit == "counting the unlabelled posts of corpus"
     assert next(ModelAnalysis(str(output)).run([Post(RUDE)]))[0].label == "flaming"
 
 
