@@ -131,7 +131,7 @@ def test_a_migration_that_fails_leaves_the_corpus_as_it_was(location, monkeypatc
 def test_a_model_keeps_its_scores(name, run):
     tolerance = 1e-4
     if name == "embeddings":
-        need(find_spec("onnxruntime"), "onnxruntime")
+        need(find_spec("tokenizers"), "the embeddings extra")
         tolerance = 0.01  # its kernels differ from one processor to the next
     Path("probes.jsonl").write_text("\n".join(json.dumps({"text": t}) for t in EXPECTED["probes"]))
     found = run("predict", STORED / "models" / f"{name}.model", "probes.jsonl").rows
