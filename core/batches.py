@@ -12,3 +12,8 @@ def batched(values: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(values)
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+def completes_a_tenth(done: int, total: int, batch: int) -> bool:
+    """Tell whether the last `batch` of the `done` items has finished another tenth of all."""
+    return 10 * done // total > 10 * (done - batch) // total

@@ -55,9 +55,8 @@ def connected(address: str) -> Iterator[Cluster]:
     dask: Any = distributed
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we name the causes ourselves
     try:
-        asyncio.run(
-            _check_reachable(dask, address)
-        )  # a client that fails to connect takes long to close
+        # First, since a client that fails to connect takes long to close.
+        asyncio.run(_check_reachable(dask, address))
         client = dask.Client(address, timeout=TIMEOUT, set_as_default=False)
     except (OSError, ValueError, RuntimeError, TypeError) as error:
         raise UgcmillError(

@@ -40,6 +40,7 @@ CONCEALED = 1 << 30  # by a class, though perhaps only on some screens or until 
 UNUSED = 1 << 31  # and all higher bits
 
 ANY_POST = COMMENT | REVIEW | POST | REPLY
+UNSEEN = HIDDEN | CONCEALED
 FURNITURE = AUTHOR | DATE | RATING | AVATAR | TITLE | DETAILS | CONTROLS | OTHER_TIME | FORM
 
 _WORDS = {

@@ -9,6 +9,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
 
+from ugcmill.core.batches import completes_a_tenth
 from ugcmill.core.errors import UgcmillError
 from ugcmill.storage.database import is_postgres
 
@@ -54,5 +55,5 @@ def _act_as_owner(connection: Connection) -> None:
 
 def show_progress(done: int, total: int, batch: int) -> None:
     """Say when a migration that works in batches has done another tenth of its rows."""
-    if total > batch and 10 * done // total > 10 * (done - batch) // total:
+    if total > batch and completes_a_tenth(done, total, batch):
         _log.warning("  %s of %s rows", f"{min(done, total):,}", f"{total:,}")

@@ -40,6 +40,7 @@ Numbers = sa.Select[Any]  # of blocks
 RARE = 1 / 20  # of all blocks; more are read as quickly without an index
 _post, _thread = blocks.alias("post"), threads.alias("its_thread")
 _POSTS = sa.select(_post.c.number)
+_LAST_NUMBER = sa.select(sa.func.max(blocks.c.number))
 
 
 def _written(date: sa.ColumnElement[Any], first: str, last: str) -> Condition:
@@ -134,7 +135,7 @@ CONDITIONS: dict[str, Callable[[Any], Condition]] = {
 
 def last_number(connection: Connection) -> int:
     """Give the highest number of a block, which is about how many there are."""
-    return connection.scalar(sa.select(sa.func.max(blocks.c.number))) or 0
+    return connection.scalar(_LAST_NUMBER) or 0
 
 
 def find_rarest(connection: Connection, selection: Query) -> str | None:

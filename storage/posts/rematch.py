@@ -6,6 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from ugcmill.core.batches import completes_a_tenth
 from ugcmill.core.text.topic import Topic
 from ugcmill.storage.database import Connection, Database, count_rows, read_metadata, write_metadata
 from ugcmill.storage.posts.topics import BATCH, clear_scores, read_subjects, score_blocks
@@ -53,5 +54,5 @@ def _in_batches(
                 return
             change(connection, keys)
         rest, done = first.where(key > keys[-1]), done + len(keys)
-        if total > QUIET_ROWS and 10 * done // total > 10 * (done - len(keys)) // total:
+        if total > QUIET_ROWS and completes_a_tenth(done, total, len(keys)):
             _log.warning("Matching the queries: %s of %s %s", f"{done:,}", f"{total:,}", key.table)

@@ -27,6 +27,7 @@ from ugcmill.storage.posts.candidates import (
     rows_with,
 )
 from ugcmill.storage.posts.dedup import compare_anew, mark_copies, release_copies
+from ugcmill.storage.posts.filters import last_number
 from ugcmill.storage.posts.fulltext import index_texts, unindex_texts
 from ugcmill.storage.posts.positions import mark_unordered
 from ugcmill.storage.schema import blocks, versions
@@ -40,7 +41,6 @@ _DECIDE_TOPIC = ("own_text", "lang", "kind", "thread_id", "page_position")
 _DECIDE_ORDER = ("kind", "thread_id", "retired", "page_number", "page_position")
 _INSERT = blocks.insert()
 _UPDATE = blocks.update().where(blocks.c.number == sa.bindparam("row"))
-_LAST_NUMBER = sa.select(sa.func.max(blocks.c.number))
 _NEXT_NUMBERS = sa.text("SELECT nextval('blocks_number_seq') FROM generate_series(1, :count)")
 _TAKEN_IDS = sa.select(blocks.c.id).where(blocks.c.id.in_(sa.bindparam("ids", expanding=True)))
 
@@ -277,7 +277,7 @@ def _insert(
 def _new_numbers(connection: Connection, count: int) -> list[int]:
     if is_postgres(connection):  # where others may be writing too
         return list(connection.scalars(_NEXT_NUMBERS, {"count": count}))
-    first = (connection.scalar(_LAST_NUMBER) or 0) + 1
+    first = last_number(connection) + 1
     return list(range(first, first + count))
 
 

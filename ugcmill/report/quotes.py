@@ -57,11 +57,11 @@ class Quoter:
         ranked: dict[int, float] = {
             number: merit
             * _readability(blocks[number], theme, said[number], keywords, heads)
-            * (_plainness(blocks[number], theme) if sided else 1)
+            * plainness
             for number, merit in zip(numbers, merits[best].tolist(), strict=True)
             if fits[number] >= CLOSE or not (keywords and said[number].isdisjoint(keywords))
             if self._may_quote(blocks[number])
-            and (not sided or _is_borne_out(blocks[number], theme))
+            if (plainness := _plainness(blocks[number], theme) if sided else 1)
         }
         found: dict[int, Quote] = {}
 
@@ -144,14 +144,16 @@ def _cues(block: StoredBlock, theme: str) -> tuple[bool, bool, bool]:
 
 
 def _plainness(block: StoredBlock, theme: str) -> float:
+    """Score how plainly the clause shows its sentiment, with 0 if nothing backs it."""
     agrees, differs, doubts = _cues(block, theme)
+    if not _is_borne_out(block, theme, agrees, differs):
+        return 0
     return (1 if agrees else 0.6) * (0.6 if differs else 1) * (0.4 if doubts else 1)
 
 
-def _is_borne_out(block: StoredBlock, theme: str) -> bool:
+def _is_borne_out(block: StoredBlock, theme: str, agrees: bool, differs: bool) -> bool:
     """Say whether a word, the stars or a strong score back the clause's sentiment."""
     valence = next(each.valence or 0 for each in block.themes if each.theme == theme)
-    agrees, differs, _ = _cues(block, theme)
     if block.rating and (block.rating - 3) * valence > 0:
         return agrees or not differs
     asks = "?" in block.own_text[slice(*_span(block, theme))]

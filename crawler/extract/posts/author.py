@@ -336,7 +336,7 @@ def _markup_signs(node: Node, record: Record) -> Signs:
         "control": bool(is_control) and not (is_member and node.start < record.body[0].start),
         "among_controls": bool(near & roles.CONTROLS),
         "other_class": bool(own & other_roles),
-        "hidden": bool(near & (roles.HIDDEN | roles.CONCEALED)),
+        "hidden": bool(near & roles.UNSEEN),
         "heading": ("h1" in tags or "h2" in tags) and not (is_named or is_member),
         "bold": not _BOLD_TAGS.isdisjoint(tags),
         "cite": "cite" in tags,

@@ -26,7 +26,6 @@ _RUNNING_TAGS = frozenset(
 _TEXT_BLOCKS = frozenset(["p", "blockquote", "pre", "ul", "ol", "br", "figure", "h2", "h3", "h4"])
 _TABLE_TAGS = frozenset(["tr", "td", "tbody"])
 _NO_PROSE = roles.SIGNATURE | roles.HIDDEN | roles.FORM
-_UNSEEN = roles.HIDDEN | roles.CONCEALED
 _DATED_BODY = roles.STAMP | roles.POST_BODY
 
 Step = tuple[str, int]  # a child's shape, and how many of that shape come before it
@@ -148,7 +147,7 @@ class _Prose:
                 named.discard(node)
             elif node in named:
                 named.add(parent)
-            elif role & roles.POST_BODY and (node.size or not role & _UNSEEN):
+            elif role & roles.POST_BODY and (node.size or not role & roles.UNSEEN):
                 named.add(parent)
                 total = (2 * total + 20) * (0.01 if role & roles.SIGNATURE else 1)
             elif role & _NO_PROSE and not _is_editing_form(node):

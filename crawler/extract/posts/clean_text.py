@@ -18,7 +18,6 @@ from ugcmill.crawler.extract.text import render, squeeze, with_headline
 MAX_FURNITURE = 150  # characters
 MIN_COPY = 20
 MAX_COMMON_LINES = 4
-_UNSEEN = class_roles.HIDDEN | class_roles.CONCEALED
 _BUTTONS = (
     r"reply(?: to this(?: comment)?)?|log in to reply|permalink|report(?: abuse)?|antworten|"
     r"antwort|zitieren|répondre|(?:read|show|see) (?:more|less)|like(?: or dislike)?|loading|"
@@ -160,14 +159,14 @@ def _uncut(record: Record, text: str, own_text: str) -> tuple[str, str]:
     if (at := text.find(head, MIN_COPY)) > 0 and text == own_text:
         short, whole = sorted((text[:at].strip(), text[at:].strip()), key=len)
         start = _CUT.sub("", short)
-        is_copy = start != short or joint_roles(record.inside) & _UNSEEN
+        is_copy = start != short or joint_roles(record.inside) & class_roles.UNSEEN
         if is_copy and squeeze(whole).startswith(squeeze(start)):
             return whole, whole
     if _CUT.search(text[-40:]):
         for node in record.frame:
             if node.text.startswith(head) and not node.holds(record.body[0]):
                 outer = [n for n in node.ancestors(2) if not n.holds(record.body[0])]
-                box = next((n for n in (node, *outer) if n.roles & _UNSEEN), node)
+                box = next((n for n in (node, *outer) if n.roles & class_roles.UNSEEN), node)
                 if len((copy := render([box.element]))[0]) > len(text):
                     return copy
     return text, own_text
@@ -184,7 +183,7 @@ def _furniture(record: Record, byline: list[Node]) -> list[Node]:
         if not node.roles or not node.size or (node.size == size and not is_signature):
             continue
         if (node.roles & _ALWAYS_OMITTED and node.tag != "form") or (
-            node.roles & _UNSEEN and _is_hidden_form(node)
+            node.roles & class_roles.UNSEEN and _is_hidden_form(node)
         ):
             found.append(node)
         elif node.size <= MAX_FURNITURE and not node.roles & class_roles.POST_BODY:

@@ -20,6 +20,7 @@ from ugcmill.crawler.extract.posts.candidates import (
 from ugcmill.crawler.extract.posts.page_type import POST_TYPES, PageType, item_type
 from ugcmill.crawler.extract.posts.ratings import find_rating
 from ugcmill.crawler.extract.posts.record import Parts, Record, make_record, share, spread
+from ugcmill.crawler.extract.posts.slots import is_named_as_remark
 from ugcmill.crawler.extract.posts.weights import Signs, weigh
 
 SAMPLE = 5  # records that are read to judge a set
@@ -133,7 +134,7 @@ class Search:
         root, post = parts[0], self.taken[parts[0]]
         if joint_roles(parts) & _NO_REMARK or parts[-1].end <= post.body[0].start:
             return False
-        if root.roles & (roles.COMMENT | roles.REPLY) and not root.roles & roles.FURNITURE:
+        if is_named_as_remark(root):
             return True
         # Unnamed, it has to come after the words that it answers.
         is_after = root.start >= post.body[-1].end and post.kind is not Kind.REVIEW

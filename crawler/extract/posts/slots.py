@@ -60,13 +60,16 @@ def fill(
     return found
 
 
+def is_named_as_remark(node: Node) -> bool:
+    """Tell whether an element is named as a comment or reply, and not as a byline or button."""
+    return bool(node.roles & (roles.COMMENT | roles.REPLY)) and not node.roles & roles.FURNITURE
+
+
 def is_in_remark(node: Node, record: Record) -> bool:
     """Tell whether an element is in what is named as a reply, below the post's own text."""
     end = record.body[-1].end
     return node.start >= end and any(
-        above.roles & (roles.COMMENT | roles.REPLY) and not above.roles & roles.FURNITURE
-        for above in node.ancestors(8)
-        if above.start >= end
+        is_named_as_remark(above) for above in node.ancestors(8) if above.start >= end
     )
 
 
